@@ -1,0 +1,43 @@
+/* error.h - The kinds of failure, and how to report one.
+ *
+ * A message says what happened and what to do next. Callers of the API read it, except for
+ * APP_ERROR_INTERNAL and foreign domains, which only reach the log. It never holds a secret.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define APP_ERROR (app_error_quark())
+GQuark app_error_quark(void);
+
+typedef enum {
+    APP_ERROR_INTERNAL,        /* our bug */
+    APP_ERROR_MALFORMED,       /* the input cannot be parsed */
+    APP_ERROR_INVALID,         /* it parses, and breaks a rule */
+    APP_ERROR_TOO_LARGE,       /* it passes a limit on size */
+    APP_ERROR_TOO_MANY,        /* it passes a limit on number */
+    APP_ERROR_UNAUTHENTICATED, /* the caller is unknown */
+    APP_ERROR_FORBIDDEN,       /* the caller is known, and may not */
+    APP_ERROR_NOT_FOUND,       /* missing, or someone else's */
+    APP_ERROR_NO_METHOD,       /* the path exists, under other methods */
+    APP_ERROR_CONFLICT,        /* the record's state rules it out */
+    APP_ERROR_UPSTREAM,        /* an outside service failed */
+    APP_ERROR_UNAVAILABLE,     /* a part of Covey is down; trying again may work */
+    APP_ERROR_CANCELLED,       /* the work was called off */
+} AppError;
+
+/* Sets an APP_ERROR and returns false. */
+bool fail(GError **error, AppError code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* The same, for functions that return a pointer. */
+#define fail_null(...) (fail(__VA_ARGS__), NULL)
+
+static inline bool error_is(const GError *error, AppError code)
+{
+    return g_error_matches(error, APP_ERROR, (int)code);
+}
+
+/* The HTTP status that stands for error, and the text that its caller may read. */
+int error_status(const GError *error);
+const char *error_detail(const GError *error);

@@ -1,0 +1,43 @@
+/* http.h - The HTTP client.
+ *
+ * One background thread moves the bytes of every transfer, so all share connections and one copy
+ * of the CA bundle. A transfer's owner reads it as straight-line code. Redirects are not followed,
+ * because they would carry keys to another host.
+ */
+#pragma once
+
+#include "common/cancel.h"
+
+typedef struct {
+    const char *method;
+    const char *url;
+    const char *const *headers; /* "Name: value", up to a NULL; may be NULL */
+    GBytes *body;               /* may be NULL */
+    bool public_only;           /* refuse loopback, private and other special addresses */
+    size_t max_bytes;           /* the most that the response's body may hold; 0 for no limit */
+    int64_t silence_ms;         /* the longest wait for more of the response; 0 for no limit */
+    int64_t gather_ms;          /* after the first read, let bytes gather this long between reads */
+} HttpRequest;
+
+typedef struct HttpTransfer HttpTransfer;
+
+/* Starts a transfer. The request is copied; cancel, which may be NULL, must outlive the transfer. */
+HttpTransfer *http_start(const HttpRequest *request, Cancel *cancel);
+
+/* Waits for more of the body and appends it to out. Returns how many bytes that was, 0 at the end,
+ * or -1 with error set: APP_ERROR_CANCELLED, APP_ERROR_FORBIDDEN for a refused address,
+ * APP_ERROR_TOO_LARGE, or APP_ERROR_UPSTREAM for the network. Bytes that came before a network
+ * failure are delivered first. An HTTP error status is not a failure. */
+gssize http_read(HttpTransfer *transfer, GString *out, GError **error);
+
+/* Reads to the end. */
+bool http_read_all(HttpTransfer *transfer, GString *out, GError **error);
+
+/* These answer once a read has succeeded. A header is NULL if absent, and borrowed; give its name
+ * in lower case. */
+int http_status(const HttpTransfer *transfer);
+const char *http_header(const HttpTransfer *transfer, const char *name);
+
+/* Abandons the transfer if it has not ended. */
+void http_free(HttpTransfer *transfer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpTransfer, http_free)

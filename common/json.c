@@ -1,0 +1,114 @@
+#include "common/json.h"
+
+#include "common/error.h"
+#include "common/text.h"
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+enum { ESCAPE_LENGTH = 6 }; /* \uXXXX */
+
+/* The code unit of the \u escape that starts at text, or -1. */
+static int escaped_unit(const char *text)
+{
+    if (text[0] != '\\' || text[1] != 'u')
+        return -1;
+    int unit = 0;
+    for (int i = 2; i < ESCAPE_LENGTH; i++) {
+        int digit = g_ascii_xdigit_value(text[i]);
+        if (digit < 0)
+            return -1;
+        unit = unit * 16 + digit;
+    }
+    return unit;
+}
+
+static bool is_high_surrogate(int unit)
+{
+    return unit >= 0xD800 && unit <= 0xDBFF;
+}
+
+static bool is_low_surrogate(int unit)
+{
+    return unit >= 0xDC00 && unit <= 0xDFFF;
+}
+
+/* Applies text_from_bytes()'s rule to what is written as an escape. */
+static void replace_bad_escapes(char *text)
+{
+    for (char *at = strchr(text, '\\'); at && at[1]; at = strchr(at + 2, '\\')) {
+        int unit = escaped_unit(at);
+        if (is_high_surrogate(unit) && is_low_surrogate(escaped_unit(at + ESCAPE_LENGTH)))
+            at += ESCAPE_LENGTH;
+        else if (unit == 0 || is_high_surrogate(unit) || is_low_surrogate(unit))
+            memcpy(at + 2, (char[]){ 'F', 'F', 'F', 'D' }, 4);
+    }
+}
+
+static json_t *parse_repaired(const char *bytes, size_t length, json_error_t *cause)
+{
+    g_autofree char *text = text_from_bytes(bytes, length);
+    replace_bad_escapes(text);
+    size_t skipped = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    return json_loads(text + skipped, JSON_DECODE_ANY, cause);
+}
+
+static bool fits_depth(json_t *value, int levels)
+{
+    if (!json_is_object(value) && !json_is_array(value))
+        return true;
+    if (levels == 0)
+        return false;
+
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (!fits_depth(json_array_get(value, i), levels - 1))
+            return false;
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+        if (!fits_depth(json_object_iter_value(at), levels - 1))
+            return false;
+    return true;
+}
+
+json_t *json_parse(const char *bytes, size_t length, GError **error)
+{
+    json_error_t cause;
+    json_auto_t *value = json_loadb(bytes, length, JSON_DECODE_ANY, &cause);
+    if (!value)
+        value = parse_repaired(bytes, length, &cause);
+
+    if (!value && json_error_code(&cause) != json_error_stack_overflow) {
+        /* Jansson goes on to quote the input, which may be a password. */
+        const char *quote = strstr(cause.text, " near ");
+        int shown = quote ? (int)(quote - cause.text) : (int)strlen(cause.text);
+        return fail_null(error, APP_ERROR_MALFORMED, "Invalid JSON at line %d, column %d: %.*s.",
+                         cause.line, cause.column, shown, cause.text);
+    }
+    /* Each level takes two brackets, so short input needs no walk. */
+    if (!value || (length > (size_t)JSON_MAX_DEPTH * 2 && !fits_depth(value, JSON_MAX_DEPTH)))
+        return fail_null(error, APP_ERROR_INVALID, "JSON may have at most %d levels of nesting.",
+                         JSON_MAX_DEPTH);
+    return g_steal_pointer(&value);
+}
+
+static int append_piece(const char *piece, size_t length, void *out)
+{
+    g_string_append_len(out, piece, (gssize)length);
+    return 0;
+}
+
+void json_append(GString *out, const json_t *value)
+{
+    json_dump_callback(value, append_piece, out,
+                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+}
+
+char *json_format(const json_t *value)
+{
+    GString *out = g_string_new(NULL);
+    json_append(out, value);
+    return g_string_free(out, false);
+}
+
+void json_release(void *value)
+{
+    json_decref(value);
+}

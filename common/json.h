@@ -1,0 +1,47 @@
+/* json.h - Reading and writing JSON, on Jansson. */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { JSON_MAX_DEPTH = 64 };
+
+/* Parses JSON from outside. Invalid UTF-8, \u0000 and lone surrogates become U+FFFD, and a byte
+ * order mark is skipped. Returns a new reference, or NULL with APP_ERROR_MALFORMED, or
+ * APP_ERROR_INVALID past JSON_MAX_DEPTH. The message never quotes the input. */
+json_t *json_parse(const char *bytes, size_t length, GError **error);
+
+/* Appends the value in compact form, on one line. */
+void json_append(GString *out, const json_t *value);
+
+/* The same as a new string. Caller frees with g_free(). */
+char *json_format(const json_t *value);
+
+/* An object's member. These give NULL, 0 or false if the object or member is missing or of another
+ * type. Text is borrowed from the object. */
+static inline const char *json_get_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static inline int64_t json_get_int(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static inline bool json_get_bool(const json_t *object, const char *key)
+{
+    const json_t *member = json_object_get(object, key);
+    return json_is_true(member);
+}
+
+/* True if the member is this text. */
+static inline bool json_has_text(const json_t *object, const char *key, const char *text)
+{
+    return g_strcmp0(json_get_text(object, key), text) == 0;
+}
+
+/* For containers that own references. */
+void json_release(void *value);

@@ -1,0 +1,50 @@
+/* preset.h - The kinds of model provider that Covey knows, as data. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum {
+    FORMAT_CHAT,      /* OpenAI Chat Completions */
+    FORMAT_RESPONSES, /* OpenAI Responses */
+    FORMAT_ANTHROPIC, /* Anthropic Messages */
+    FORMAT_SCRIPTED,  /* built in; makes no request */
+} WireFormat;
+
+#define PRICE_UNKNOWN (-1.0)
+
+/* Prices are US dollars for a million tokens, or PRICE_UNKNOWN. An unknown size is 0. */
+typedef struct {
+    const char *id;
+    int context_tokens;
+    int max_output_tokens;
+    double input_price;
+    double output_price;
+    double cached_price; /* for input read from the provider's cache */
+} PresetModel;
+
+typedef struct {
+    const char *kind;
+    const char *label;
+    const char *hint; /* a sentence for someone choosing a provider */
+    WireFormat format;
+    const char *base_url;      /* NULL if the person must give one, or none is used */
+    const char *key_url;       /* where keys are issued; NULL if none is needed */
+    const char *key_variable;  /* the environment variable that usually holds a key, or NULL */
+    bool local;                /* runs on the team's own machines: a model without a price is free */
+    const PresetModel *models; /* the default first, up to one without an id; may be NULL */
+} Preset;
+
+extern const Preset presets[];
+extern const size_t n_presets;
+
+/* NULL if there is no such kind. */
+const Preset *preset_find(const char *kind);
+
+/* Where a provider is and how to be let in. Its strings belong to whoever filled it. */
+typedef struct {
+    const Preset *preset;
+    char *base_url; /* without a final slash; NULL for FORMAT_SCRIPTED */
+    char *api_key;  /* NULL if there is none */
+    bool public_only;
+} Endpoint;

@@ -1,0 +1,19 @@
+/* text.h - Inside Covey, all text is valid UTF-8 without NUL.
+ *
+ * Bytes become text where they enter: through text_from_bytes(), or json_parse(), which follows
+ * the same rule. Text is cut only between characters.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Replaces each NUL and invalid sequence with U+FFFD. Caller frees. */
+char *text_from_bytes(const char *bytes, size_t length);
+
+/* One line of at most max_chars characters: white space is collapsed, control characters are
+ * dropped, and an ellipsis marks a cut. Reads no more of text than it needs. Caller frees. */
+char *text_summary(const char *text, size_t max_chars);
+
+/* True for NULL, and for text that holds only white space. */
+bool text_is_blank(const char *text);
