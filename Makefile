@@ -1,0 +1,34 @@
+# Covey's commands. `make help` lists them; mk/ holds the rules.
+
+SHELL := bash
+.SHELLFLAGS := -e -o pipefail -c
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.DEFAULT_GOAL := build
+
+JOBS ?= $(shell nproc)
+SANITIZED := build/sanitize
+
+# Commands build in a second make: it starts once the packages are there, works in parallel,
+# and takes turns with any other build in this checkout.
+BUILD = mkdir -p build && flock build $(MAKE) --silent --jobs=$(JOBS)
+
+.PHONY: run build everything clean help
+
+run: build ## Install what is missing, build, and run Covey until Ctrl-C
+	@exec deploy/run
+
+build: ## Build into build/; with SANITIZE=1, under ASan and UBSan into build/sanitize/
+	@deploy/install-packages run $(if $(SANITIZE),test)
+	@$(BUILD) $(if $(SANITIZE),programs,everything)
+
+include mk/c.mk mk/web.mk mk/test.mk mk/lint.mk
+
+everything: programs $(WEB)
+
+clean: ## Remove what was built; Covey's data stays
+	rm -rf build web/node_modules tests/node_modules
+
+help: ## List these commands
+	@sed -nE 's/^([a-z0-9-]+):.*## /\1\t/p' Makefile mk/{test,lint}.mk \
+	    | awk -F'\t' '{ printf "make %-13s %s\n", $$1, $$2 }'

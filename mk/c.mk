@@ -1,0 +1,92 @@
+# The C build. Wildcards find the sources, so a new file needs no line here.
+
+ifdef SANITIZE
+# Clang, because libFuzzer needs it and one set of objects then serves every kind of test.
+# Not position-independent, because Clang 14's ASan crashes under newer kernels' wider ASLR.
+OUT := $(SANITIZED)
+CC := clang
+MODE_CFLAGS := -O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
+    -fno-omit-frame-pointer -fno-pie
+MODE_CFLAGS += -Wno-unused-variable # Clang 14 says this of scoped locks; gcc checks the rest
+MODE_LDFLAGS := -fsanitize=address,undefined -no-pie
+else
+OUT := build
+MODE_CFLAGS := -O2 -D_FORTIFY_SOURCE=3 -fstack-protector-strong -fstack-clash-protection -fPIE
+MODE_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack
+endif
+
+# pkg-config is asked once, on first use: by then the packages are installed.
+LIBRARIES := glib-2.0 jansson libpq libcurl hiredis libsodium fcgi libedit
+LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := \
+    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))))$(LIBRARY_CFLAGS)
+LIBRARY_LIBS = $(eval LIBRARY_LIBS := $(shell pkg-config --libs $(LIBRARIES)))$(LIBRARY_LIBS)
+
+OPENAPI := $(OUT)/openapi.json
+LANGUAGE_FLAGS = -std=gnu11 -I. -D_GNU_SOURCE -DOPENAPI_PATH='"$(OPENAPI)"' $(LIBRARY_CFLAGS)
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wvla -Wstrict-prototypes -Wformat-security
+LINK = $(CC) -pthread $(MODE_LDFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LIBRARY_LIBS) -lm
+
+# $(call files,FOLDERS,PATTERNS) lists what matches, at any depth.
+files = $(foreach path,$(wildcard $(1:=/*)),$(call files,$(path),$2) $(filter $2,$(path)))
+objects = $(patsubst %.c,$(OUT)/obj/%.o,$(call files,$1,%.c))
+
+SERVICES := $(patsubst services/%/main.c,$(OUT)/bin/covey-%,$(wildcard services/*/main.c))
+CLI := $(if $(wildcard cli/main.c),$(OUT)/bin/covey)
+C_FOLDERS := common services cli tests/unit tests/fuzz
+
+# Each program, less its main.c, is also an archive for tests to link. Common comes last.
+archive = $(OUT)/lib/lib$(notdir $1).a
+ARCHIVED := $(wildcard services/* cli) common
+ARCHIVES := $(foreach folder,$(ARCHIVED),$(call archive,$(folder)))
+COMMON := $(call archive,common)
+
+.PHONY: programs
+programs: $(SERVICES) $(CLI) $(OPENAPI)
+
+$(OUT)/obj/%.o: %.c mk/c.mk
+	@mkdir -p $(@D)
+	@echo "  cc    $<"
+	@$(CC) $(LANGUAGE_FLAGS) $(WARNINGS) -g -pthread $(MODE_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# The compiler's dependency lists miss what EMBED() brings in.
+$(OUT)/obj/common/migrate.o: $(wildcard migrations/*.sql)
+$(OUT)/obj/cli/spec.o: $(OPENAPI)
+
+$(foreach folder,$(ARCHIVED),\
+    $(eval $(call archive,$(folder)): $(filter-out %/main.o,$(call objects,$(folder)))))
+
+$(ARCHIVES):
+	@mkdir -p $(@D)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(SERVICES): $(OUT)/bin/covey-%: $(OUT)/obj/services/%/main.o $(OUT)/lib/lib%.a $(COMMON)
+	@mkdir -p $(@D)
+	@echo "  link  $@"
+	@$(LINK)
+
+$(OUT)/bin/covey: $(OUT)/obj/cli/main.o $(call archive,cli) $(COMMON)
+	@mkdir -p $(@D)
+	@echo "  link  $@"
+	@$(LINK)
+
+$(OUT)/tests/%_test: $(OUT)/obj/tests/unit/%_test.o $(ARCHIVES)
+	@mkdir -p $(@D)
+	@$(LINK)
+
+$(OUT)/tests/%_fuzz: $(OUT)/obj/tests/fuzz/%_fuzz.o $(ARCHIVES)
+	@mkdir -p $(@D)
+	@$(LINK) -fsanitize=fuzzer
+
+# The document is replaced only when it changes, so most edits rebuild neither CLI nor web app.
+$(OPENAPI): $(OUT)/obj/openapi.json
+	@cmp -s $< $@ || cp $< $@
+
+$(OUT)/obj/openapi.json: $(SERVICES)
+	@mkdir -p $(@D)
+	@for service in $^; do $$service openapi; done \
+	    | jq --null-input 'reduce inputs as $$part ({}; . * $$part)' > $@
+
+ALL_OBJECTS := $(call objects,$(C_FOLDERS))
+.SECONDARY: $(filter $(OUT)/obj/tests/%,$(ALL_OBJECTS))
+-include $(ALL_OBJECTS:.o=.d)

@@ -1,0 +1,38 @@
+# The formatter, the linters and the type checkers.
+
+C_FILES := $(call files,$(C_FOLDERS),%.c %.h)
+TIDIED := $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
+SHELL_FILES = $(shell grep -rlE '^\#!/bin/(ba)?sh|^\# shellcheck shell' \
+    --exclude-dir=node_modules $(wildcard .ci deploy tests))
+
+.PHONY: format lint lint-packages lint-format lint-c lint-shell lint-web lint-tests
+
+format: lint-packages ## Format the C code; FILES="a.c b.h" picks some
+	@clang-format -i $(or $(FILES),$(C_FILES))
+
+lint: lint-packages ## Check formatting, lint all code and check types
+	@$(BUILD) --keep-going lint-format lint-shell lint-web lint-tests lint-c
+
+lint-packages:
+	@deploy/install-packages run lint
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-c: programs $(TIDIED)
+
+# The object stands for the file and every header that it includes.
+build/tidy/%.c.ok: $(OUT)/obj/%.o .clang-tidy
+	@mkdir -p $(@D)
+	@echo "  tidy  $*.c"
+	@clang-tidy --quiet $*.c -- $(LANGUAGE_FLAGS) -fno-caret-diagnostics
+	@touch $@
+
+lint-shell:
+	@shellcheck --external-sources $(SHELL_FILES)
+
+lint-web: $(WEB)
+	@cd web && npm run --silent lint && npm run --silent typecheck
+
+lint-tests: $(TEST_MODULES)
+	@cd tests && npm run --silent lint

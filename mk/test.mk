@@ -1,0 +1,46 @@
+# Tests, benchmarks and linters.
+
+ONLY ?= *
+FUZZ_SECONDS ?= 5
+TEST_MODULES := tests/node_modules/.package-lock.json
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(SANITIZED)/tests/%,$(wildcard tests/unit/$(ONLY)_test.c))
+FUZZERS := $(patsubst tests/fuzz/%.c,$(SANITIZED)/tests/%,$(wildcard tests/fuzz/$(ONLY)_fuzz.c))
+
+# GLib's own allocator would hide leaks and overruns from ASan.
+SANITIZER_ENV := G_SLICE=always-malloc UBSAN_OPTIONS=print_stacktrace=1
+ON_SANITIZED := COVEY_BIN="$(CURDIR)/$(SANITIZED)/bin"
+
+.PHONY: test test-unit fuzz test-e2e test-browser test-live bench
+.PHONY: test-packages release-stack sanitized-stack
+
+test: ## Run the unit, fuzz, end-to-end and browser tests
+	@tests/run-suites test-unit fuzz test-e2e test-browser
+
+test-unit: test-packages ## Run the C tests under ASan and UBSan; ONLY=sse picks one
+	@$(BUILD) SANITIZE=1 programs $(UNIT_TESTS)
+	@$(SANITIZER_ENV) tests/unit/run $(UNIT_TESTS)
+
+fuzz: test-packages ## Run each fuzzer for FUZZ_SECONDS (5); ONLY=sse picks one
+	@$(BUILD) SANITIZE=1 programs $(FUZZERS)
+	@$(SANITIZER_ENV) tests/fuzz/run $(FUZZ_SECONDS) $(FUZZERS)
+
+test-e2e: sanitized-stack ## Test the API and the CLI through nginx, on sanitized services
+	@cd tests && $(ON_SANITIZED) npm run --silent e2e
+
+test-browser: sanitized-stack ## Test the web app in Chromium, on sanitized services
+	@cd tests && $(ON_SANITIZED) npm run --silent browser
+
+test-live: release-stack ## Chat in Chromium with the real model at LIVE_URL (LIVE_MODEL, LIVE_KEY)
+	@cd tests && npm run --silent live
+
+bench: release-stack ## Measure the release build
+	@cd tests && npm run --silent bench
+
+test-packages:
+	@deploy/install-packages run test
+
+release-stack: test-packages
+	@$(BUILD) everything $(TEST_MODULES)
+
+sanitized-stack: release-stack
+	@$(BUILD) SANITIZE=1 programs

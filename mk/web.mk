@@ -1,0 +1,17 @@
+# The web app, and the npm packages of it and of the tests.
+
+WEB := $(if $(wildcard web/package.json),build/web/index.html)
+WEB_SOURCES := $(call files,web/src web/public,%) \
+    $(wildcard web/*.html web/*.json web/*.ts web/*.js)
+
+%/node_modules/.package-lock.json: %/package-lock.json
+	@echo "  npm   $*"
+	@cd $* && npm ci --no-audit --no-fund --loglevel=error
+	@touch $@
+
+# nginx sends the .gz beside a file, so nothing is compressed for each request.
+build/web/index.html: $(WEB_SOURCES) web/node_modules/.package-lock.json build/openapi.json
+	@echo "  web   $(@D)"
+	@cd web && npm run --silent build
+	@find $(@D) -regextype egrep -regex '.*\.(html|js|css|svg|json)' \
+	    -exec gzip --best --keep --force {} +
