@@ -13,6 +13,13 @@ typedef enum {
 
 #define PRICE_UNKNOWN (-1.0)
 
+/* How a model is told how hard to think. */
+typedef enum {
+    THINKING_UNKNOWN,
+    THINKING_EFFORT, /* by a level: low, medium or high */
+    THINKING_BUDGET, /* by a number of tokens */
+} Thinking;
+
 /* Prices are US dollars for a million tokens, or PRICE_UNKNOWN. An unknown size is 0. */
 typedef struct {
     const char *id;
@@ -21,18 +28,35 @@ typedef struct {
     double input_price;
     double output_price;
     double cached_price; /* for input read from the provider's cache */
+    Thinking thinking;
 } PresetModel;
+
+/* Where a provider departs from its format. */
+typedef enum {
+    QUIRK_NO_STREAM_OPTIONS = 1 << 0, /* it reports usage unasked, and refuses unknown fields */
+    QUIRK_CLAUDE_CACHE = 1 << 1,      /* it caches prompts for anthropic/ models only if asked */
+} Quirk;
+
+/* Where a provider's list of models gives prices, as dotted paths into each entry. */
+typedef struct {
+    const char *input;
+    const char *output;
+    const char *cached;
+    double per_tokens; /* how many tokens the prices are for */
+} ListedPrices;
 
 typedef struct {
     const char *kind;
     const char *label;
     const char *hint; /* a sentence for someone choosing a provider */
     WireFormat format;
-    const char *base_url;      /* NULL if the person must give one, or none is used */
-    const char *key_url;       /* where keys are issued; NULL if none is needed */
-    const char *key_variable;  /* the environment variable that usually holds a key, or NULL */
-    bool local;                /* runs on the team's own machines: a model without a price is free */
+    const char *base_url;     /* NULL if the person must give one, or none is used */
+    const char *key_url;      /* where keys are issued; NULL if none is needed */
+    const char *key_variable; /* the environment variable that usually holds a key, or NULL */
+    bool local;               /* runs on the team's own machines: a model without a price is free */
     const PresetModel *models; /* the default first, up to one without an id; may be NULL */
+    unsigned quirks;
+    const ListedPrices *listed_prices; /* NULL if its list has none */
 } Preset;
 
 extern const Preset presets[];
@@ -40,6 +64,9 @@ extern const size_t n_presets;
 
 /* NULL if there is no such kind. */
 const Preset *preset_find(const char *kind);
+
+/* Finds a model by its id, or by that of a dated snapshot of it. NULL if the preset has none. */
+const PresetModel *preset_find_model(const Preset *preset, const char *id);
 
 /* Where a provider is and how to be let in. Its strings belong to whoever filled it. */
 typedef struct {
