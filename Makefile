@@ -10,8 +10,9 @@ JOBS ?= $(shell nproc)
 SANITIZED := build/sanitize
 
 # Commands build in a second make: it starts once the packages are there, works in parallel,
-# and takes turns with any other build in this checkout.
-BUILD = mkdir -p build && flock build $(MAKE) --silent --jobs=$(JOBS)
+# and takes turns with any other build in this checkout. What it makes is readable by all,
+# because a Covey started by root runs as another user.
+BUILD = umask 022 && mkdir -p build && flock build $(MAKE) --silent --jobs=$(JOBS)
 
 .PHONY: run build everything clean help
 

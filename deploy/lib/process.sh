@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# Who the daemons run as, and how one is started. Shared by the launcher and deploy/daemons/.
+
+PATH=$PATH:/usr/sbin:/sbin
+
+# Every process of a daemon inherits this descriptor, which holds a lock on locks/NAME.
+readonly LOCK_FD=9
+
+# Sets AS_USER, a prefix that runs a command as LAUNCH_USER.
+set_user_prefix() {
+    AS_USER=(setpriv --no-new-privs)
+    ((EUID != 0)) || AS_USER+=(--reuid "$LAUNCH_USER" --regid "$LAUNCH_GROUP" --clear-groups)
+}
+
+# shortcut VARIABLE FOLDER exports a path to the folder through an inherited descriptor. Such a
+# path is short enough for a socket, needs no quoting, and works for a user who may not enter the
+# folder's parents, such as /root.
+shortcut() {
+    local descriptor
+    exec {descriptor}<"$2"
+    export "$1=/proc/self/fd/$descriptor"
+}
+
+# Kills what is left of a daemon. nginx's workers and busy PostgreSQL backends outlive a killed
+# master, and would block its successor. The lock identifies them, where a saved pid could have
+# passed to a stranger.
+evict() {
+    local lock=$COVEY_HOME/locks/$1
+    until flock --nonblock "$lock" true; do
+        # Only their own user is sure to be allowed a look at their descriptors.
+        "${AS_USER[@]}" bash -s "$LOCK_FD" 3<"$lock" 9<&- <<'SCRIPT'
+for descriptor in /proc/[0-9]*/fd/"$1"; do
+    pid=${descriptor#/proc/}
+    [[ ! $descriptor -ef /proc/self/fd/3 ]] || kill -KILL "${pid%%/*}" 2>/dev/null || true
+done
+SCRIPT
+        sleep 0.02
+    done
+}
+
+# How each script in deploy/daemons/ begins, in the folder where runsv starts it. Sets `name`.
+begin_daemon() {
+    name=${PWD##*/}
+    exec 2>&1
+    set_user_prefix
+    evict "$name"
+    exec 9<"$COVEY_HOME/locks/$name"
+    flock "$LOCK_FD"
+}

@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# The launcher's own settings. The services read theirs from the environment that they inherit.
+
+readonly EX_CONFIG=78
+
+die() {
+    echo "Covey cannot start: $1" >&2
+    exit "${2:-1}"
+}
+
+bad_setting() {
+    die "$1" "$EX_CONFIG"
+}
+
+# check_number NAME LARGEST
+check_number() {
+    if [[ ! ${!1} =~ ^[1-9][0-9]{0,8}$ ]] || ((${!1} > $2)); then
+        bad_setting "$1 must be a number from 1 to $2, not \"${!1}\"."
+    fi
+}
+
+# Leaves COVEY_LISTEN as it is written before a port.
+check_listen() {
+    local bare=${COVEY_LISTEN#[}
+    bare=${bare%]}
+    if [[ $bare == localhost ]]; then
+        COVEY_LISTEN=127.0.0.1
+    elif [[ $bare =~ ^[[:xdigit:]]*:[[:xdigit:]]*:[[:xdigit:]:.]*$ ]]; then
+        COVEY_LISTEN=[$bare]
+    elif [[ ! $COVEY_LISTEN =~ ^[0-9]{1,3}(\.[0-9]{1,3}){3}$ ]]; then
+        bad_setting "COVEY_LISTEN must be an IP address such as 0.0.0.0, not \"$COVEY_LISTEN\"."
+    fi
+}
+
+# Applies the defaults, and sets `services` to the names of the copies to run.
+read_settings() {
+    : "${COVEY_HOME:=${XDG_DATA_HOME:-$HOME/.local/share}/covey}"
+    : "${COVEY_PORT:=8470}" "${COVEY_LISTEN:=127.0.0.1}" "${COVEY_CHAT_COPIES:=1}"
+    : "${COVEY_BIN:=${LAUNCH_DEPLOY%/*}/build/bin}"
+    check_number COVEY_PORT 65535
+    check_number COVEY_CHAT_COPIES 64
+    check_listen
+
+    COVEY_HOME=$(realpath --canonicalize-missing -- "$COVEY_HOME")
+    export COVEY_HOME COVEY_PORT
+
+    local program copy
+    for program in "$COVEY_BIN"/covey-{storage,chat,scheduler}; do
+        [[ -x $program ]] || die "$program is missing. \"make run\" builds it."
+    done
+
+    services=(storage scheduler)
+    for ((copy = 1; copy <= COVEY_CHAT_COPIES; copy++)); do
+        services+=("chat-$copy")
+    done
+}
+
+public_address() {
+    case $COVEY_LISTEN in
+    0.0.0.0) echo "http://127.0.0.1:$COVEY_PORT" ;;
+    '[::]') echo "http://[::1]:$COVEY_PORT" ;;
+    *) echo "http://$COVEY_LISTEN:$COVEY_PORT" ;;
+    esac
+}

@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# One runsv for each daemon, in run/NAME. It restarts the daemon and feeds its output to svlogd.
+# The launcher takes runsvdir's place, which lets it stop the daemons in order.
+
+declare -A supervisors=()
+
+# In a session of its own, so that a signal to our process group reaches only the launcher. If
+# the launcher is killed, the kernel tells runsv to stop.
+start_supervisor() {
+    env --default-signal setsid setpriv --pdeathsig TERM runsv "$COVEY_HOME/run/$1" \
+        </dev/null {home_lock}<&- &
+    supervisors[$1]=$!
+}
+
+start_all() {
+    local daemon folder script
+    for daemon in "${daemons[@]}"; do
+        folder=$COVEY_HOME/run/$daemon
+        script=$LAUNCH_DEPLOY/daemons/$daemon
+        [[ -e $script ]] || script=$LAUNCH_DEPLOY/daemons/service
+        mkdir -p "$folder/log"
+        ln -s "$script" "$folder/run"
+        ln -s "$LAUNCH_DEPLOY/daemons/finish" "$folder/finish"
+        ln -s "$LAUNCH_DEPLOY/daemons/log" "$folder/log/run"
+        start_supervisor "$daemon"
+    done
+}
+
+is_supervised() {
+    [[ -v supervisors[$1] ]] && kill -0 "${supervisors[$1]}" 2>/dev/null
+}
+
+restart_dead_supervisors() {
+    local daemon
+    for daemon in "${daemons[@]}"; do
+        is_supervised "$daemon" || start_supervisor "$daemon"
+    done
+}
+
+# stop_together SECONDS NAME... asks each to stop, and kills what is left after that long.
+stop_together() {
+    local deadline=$((SECONDS + $1)) daemon
+    shift
+    for daemon; do
+        is_supervised "$daemon" || continue
+        kill -TERM "${supervisors[$daemon]}"
+        # On SIGTERM alone, PostgreSQL would wait for every client to leave.
+        [[ $daemon != postgres ]] || sv interrupt "$COVEY_HOME/run/postgres" >/dev/null
+    done
+    for daemon; do
+        while is_supervised "$daemon"; do
+            ((SECONDS < deadline)) || evict "$daemon"
+            sleep 0.02
+        done
+        evict "$daemon"
+    done
+}
+
+# The services go first: they need the others to finish their work.
+stop_all() {
+    trap '' INT TERM HUP PIPE
+    trap - EXIT
+    set +e
+    local drain_ms=5000
+    [[ ! ${COVEY_DRAIN_MS:-} =~ ^[1-9][0-9]{0,8}$ ]] || drain_ms=$COVEY_DRAIN_MS
+    stop_together $((drain_ms / 1000 + 10)) "${services[@]}"
+    stop_together 60 nginx redis postgres
+}
+
+last_log_lines() {
+    tail -n "$2" "$COVEY_HOME/log/$1/current" 2>/dev/null || true
+}
