@@ -1,0 +1,167 @@
+// OpenAI Responses, stateless: reasoning must come back encrypted, as it was given.
+
+import { randomUUID } from 'node:crypto';
+import { allowOnly, demand, namedFrame } from './format.ts';
+import type { Encoder, Format, PromptMessage, Seal, Usage } from './format.ts';
+import { checkEffort, imageUrl, openai, pdfUrl } from './openai.ts';
+
+const FIELDS =
+  'model input instructions stream store include max_output_tokens reasoning temperature top_p ' +
+  'text tools tool_choice user prompt_cache_key truncation';
+
+function parseMessage(item): PromptMessage {
+  allowOnly(item, 'type id role content status phase');
+  const { role, content } = item;
+  demand(['system', 'developer', 'user', 'assistant'].includes(role), `Invalid role: '${role}'.`);
+  demand(content?.length, "Missing required parameter: 'content'.");
+
+  const textType = role === 'assistant' ? 'output_text' : 'input_text';
+  const texts: string[] = [];
+  const files: string[] = [];
+  for (const part of Array.isArray(content) ? content : [{ type: textType, text: content }]) {
+    if (part.type === textType) texts.push(part.text);
+    else if (part.type === 'input_image') files.push(imageUrl(part.image_url));
+    else if (part.type === 'input_file') files.push(pdfUrl(part));
+    else demand(false, `Invalid value: '${part.type}' in a message of role '${role}'.`);
+  }
+  return { role, text: texts.join('\n\n'), files };
+}
+
+function parseReasoning(item, next, seal: Seal) {
+  allowOnly(item, 'type id summary content encrypted_content status');
+  demand(Array.isArray(item.summary), "Missing required parameter: 'summary'.");
+  demand(item.encrypted_content, `Item '${item.id}' not found: nothing is stored.`);
+  demand(next?.role === 'assistant', 'A reasoning item came without its following item.');
+  const opened = seal.open(item.encrypted_content);
+  demand(opened, 'The encrypted content could not be verified.');
+  return opened.text;
+}
+
+class ResponsesEncoder implements Encoder {
+  private readonly id = `resp_${randomUUID()}`;
+  private readonly output: object[] = [];
+  private sequence = 0;
+  private open?: { type: 'reasoning' | 'message'; id: string; text: string };
+
+  constructor(
+    private readonly model: string,
+    private readonly seal: Seal,
+  ) {}
+
+  start() {
+    return this.response('created', { status: 'in_progress' });
+  }
+
+  think(delta: string) {
+    const begun = this.append('reasoning', delta);
+    return begun + this.inItem('reasoning_summary_text.delta', { summary_index: 0, delta });
+  }
+
+  say(delta: string) {
+    const begun = this.append('message', delta);
+    return begun + this.inItem('output_text.delta', { content_index: 0, delta });
+  }
+
+  fail(message: string) {
+    return this.response('failed', { status: 'failed', error: { code: 'server_error', message } });
+  }
+
+  finish({ input, cached, output }: Usage, truncated: boolean) {
+    const status = truncated ? 'incomplete' : 'completed';
+    const usage = {
+      input_tokens: input,
+      input_tokens_details: { cached_tokens: cached },
+      output_tokens: output,
+      total_tokens: input + output,
+    };
+    const incomplete_details = truncated ? { reason: 'max_output_tokens' } : null;
+    return this.closeItem() + this.response(status, { status, usage, incomplete_details });
+  }
+
+  private append(type: 'reasoning' | 'message', text: string) {
+    const begun = this.open?.type === type ? '' : this.closeItem() + this.openItem(type);
+    this.open!.text += text;
+    return begun;
+  }
+
+  private openItem(type: 'reasoning' | 'message') {
+    const id = `${type === 'message' ? 'msg' : 'rs'}_${randomUUID()}`;
+    this.open = { type, id, text: '' };
+    if (type === 'reasoning')
+      return (
+        this.inItem('output_item.added', { item: { id, type, summary: [] } }) +
+        this.inItem('reasoning_summary_part.added', {
+          summary_index: 0,
+          part: { type: 'summary_text', text: '' },
+        })
+      );
+    return (
+      this.inItem('output_item.added', { item: { id, type, role: 'assistant', content: [] } }) +
+      this.inItem('content_part.added', {
+        content_index: 0,
+        part: { type: 'output_text', text: '', annotations: [] },
+      })
+    );
+  }
+
+  private closeItem() {
+    if (!this.open) return '';
+    const { type, id, text } = this.open;
+    const fields =
+      type === 'reasoning'
+        ? { summary: [{ type: 'summary_text', text }], encrypted_content: this.seal.close(text) }
+        : {
+            role: 'assistant',
+            status: 'completed',
+            content: [{ type: 'output_text', text, annotations: [] }],
+          };
+    const item = { id, type, ...fields };
+    const done = this.inItem('output_item.done', { item });
+    this.output.push(item);
+    this.open = undefined;
+    return done;
+  }
+
+  private inItem(type: string, data: object) {
+    return this.event(type, { item_id: this.open?.id, output_index: this.output.length, ...data });
+  }
+
+  private response(type: string, fields: object) {
+    const { id, model, output } = this;
+    return this.event(type, { response: { id, object: 'response', model, output, ...fields } });
+  }
+
+  private event(type: string, data: object) {
+    return namedFrame(`response.${type}`, { sequence_number: this.sequence++, ...data });
+  }
+}
+
+export const responses: Format = {
+  ...openai,
+  kind: 'openai',
+  path: '/v1/responses',
+
+  parse(body, seal) {
+    allowOnly(body, FIELDS);
+    allowOnly(body.reasoning ?? {}, 'effort summary');
+    checkEffort(body.reasoning?.effort);
+    demand((body.max_output_tokens ?? 16) >= 16, "'max_output_tokens' must be at least 16.");
+    demand((body.prompt_cache_key ?? '').length <= 64, "'prompt_cache_key' is too long.");
+    demand(body.input?.length, "Missing required parameter: 'input'.");
+
+    const items = Array.isArray(body.input) ? body.input : [{ role: 'user', content: body.input }];
+    const messages: PromptMessage[] = [];
+    let reasoning: string | undefined;
+    for (const [i, item] of items.entries()) {
+      if (item.type === 'reasoning') {
+        reasoning = parseReasoning(item, items[i + 1], seal);
+      } else {
+        messages.push({ ...parseMessage(item), reasoning });
+        reasoning = undefined;
+      }
+    }
+    return { system: body.instructions ?? '', messages };
+  },
+
+  encoder: (body, _prompt, seal) => new ResponsesEncoder(body.model, seal),
+};

@@ -1,0 +1,32 @@
+// Finds processes by descent, so that a test only ever signals what it started.
+
+import { readdirSync, readFileSync } from 'node:fs';
+
+function inspect(pid: number) {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+    const [, name, state, parent] = /\((.*)\) (\S) (\d+)/s.exec(stat) ?? [];
+    return state === 'Z' ? undefined : { pid, name, parent: Number(parent) };
+  } catch {
+    return undefined;
+  }
+}
+
+export const isAlive = (pid: number) => inspect(pid) !== undefined;
+
+/** The living descendants of a process, parents before their children. */
+export function descendants(root: number) {
+  const all = readdirSync('/proc').flatMap((entry) => inspect(Number(entry)) ?? []);
+  const found = all.filter(({ parent }) => parent === root);
+  for (const { pid } of found) found.push(...all.filter(({ parent }) => parent === pid));
+  return found;
+}
+
+/** Signals a process, or a group if the id is negative, unless it has gone. */
+export function signal(pid: number, name: NodeJS.Signals) {
+  try {
+    process.kill(pid, name);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+  }
+}
