@@ -129,10 +129,11 @@ static const PresetModel scripted_models[] = {
 };
 
 static const ListedPrices openrouter_prices = { "pricing.prompt", "pricing.completion",
-                                                "pricing.input_cache_read", 1 };
-static const ListedPrices requesty_prices = { "input_price", "output_price", "cached_price", 1 };
+                                                "pricing.input_cache_read", 1, false };
+static const ListedPrices requesty_prices = { "input_price", "output_price", "cached_price", 1,
+                                              false };
 static const ListedPrices together_prices = { "pricing.input", "pricing.output",
-                                              "pricing.cached_input", 1e6 };
+                                              "pricing.cached_input", 1e6, true };
 
 const Preset presets[] = {
     {
@@ -164,6 +165,7 @@ const Preset presets[] = {
         .key_url = "https://aistudio.google.com/app/apikey",
         .key_variable = "GEMINI_API_KEY",
         .models = google_models,
+        .quirks = QUIRK_LISTS_RESOURCE_NAMES,
     },
     {
         .kind = "openrouter",

@@ -33,8 +33,9 @@ typedef struct {
 
 /* Where a provider departs from its format. */
 typedef enum {
-    QUIRK_NO_STREAM_OPTIONS = 1 << 0, /* it reports usage unasked, and refuses unknown fields */
-    QUIRK_CLAUDE_CACHE = 1 << 1,      /* it caches prompts for anthropic/ models only if asked */
+    QUIRK_NO_STREAM_OPTIONS = 1 << 0,    /* it reports usage unasked, and refuses unknown fields */
+    QUIRK_CLAUDE_CACHE = 1 << 1,         /* it caches prompts for anthropic/ models only if asked */
+    QUIRK_LISTS_RESOURCE_NAMES = 1 << 2, /* its list of models puts "models/" before each id */
 } Quirk;
 
 /* Where a provider's list of models gives prices, as dotted paths into each entry. */
@@ -42,7 +43,8 @@ typedef struct {
     const char *input;
     const char *output;
     const char *cached;
-    double per_tokens; /* how many tokens the prices are for */
+    double per_tokens;    /* how many tokens the prices are for */
+    bool zero_is_unknown; /* it writes 0 for a model that it does not sell by the token */
 } ListedPrices;
 
 typedef struct {

@@ -1,0 +1,192 @@
+/* anthropic.c - Anthropic's Messages API. Reply.replay is the thinking blocks, in order. */
+#include "common/text.h"
+#include "services/chat/model/failure.h"
+#include "services/chat/model/wire.h"
+
+enum {
+    DEFAULT_MAX_TOKENS = 32000, /* the field is required, and every current model allows this */
+    MIN_THINKING_BUDGET = 1024,
+};
+
+/* Writing a request */
+
+static json_t *file_block(const PromptFile *file)
+{
+    return json_pack("{ss s{ss ss so}}", "type", draft_is_image(file) ? "image" : "document",
+                     "source", "type", "base64", "media_type", file->media_type, "data",
+                     draft_base64(file));
+}
+
+static json_t *compose_message(Draft *draft, const DraftTurn *turn)
+{
+    json_t *content = draft_replay(draft, turn, JSON_ARRAY) ?: json_array();
+    json_auto_t *blocks = draft_parts(turn, "text", file_block);
+    json_array_extend(content, blocks);
+    return json_pack("{ss so}", "role", turn->role == PROMPT_USER ? "user" : "assistant", "content",
+                     content);
+}
+
+static int64_t thinking_budget(const char *effort)
+{
+    if (g_str_equal(effort, "low"))
+        return 2048;
+    return g_str_equal(effort, "medium") ? 8192 : 16000;
+}
+
+static void add_thinking(json_t *body, const Draft *draft, int64_t max_tokens)
+{
+    const char *effort = draft->prompt->effort;
+    const PresetModel *known = preset_find_model(draft->preset, draft->prompt->model);
+    if (!known || known->thinking != THINKING_BUDGET) {
+        json_object_set_new(body, "thinking",
+                            json_pack("{ss ss}", "type", "adaptive", "display", "summarized"));
+        json_object_set_new(body, "output_config", json_pack("{ss}", "effort", effort));
+        return;
+    }
+    /* Thinking counts towards max_tokens; half of that is left for the answer. */
+    json_int_t budget = MIN(thinking_budget(effort), max_tokens / 2);
+    if (budget >= MIN_THINKING_BUDGET)
+        json_object_set_new(body, "thinking",
+                            json_pack("{ss sI}", "type", "enabled", "budget_tokens", budget));
+}
+
+static json_t *compose(Draft *draft)
+{
+    const Prompt *prompt = draft->prompt;
+    json_int_t max_tokens = prompt->max_output_tokens ?: DEFAULT_MAX_TOKENS;
+    json_t *body =
+        json_pack("{ss sb sI}", "model", prompt->model, "stream", true, "max_tokens", max_tokens);
+    if (prompt->effort && draft_use(draft, EXTRA_EFFORT))
+        add_thinking(body, draft, max_tokens);
+
+    /* At the top level this caches up to the newest message, and leaves the messages untouched. On
+     * the system prompt it serves the agent's other chats as well. */
+    json_auto_t *cache =
+        draft_use(draft, EXTRA_CACHE) ? json_pack("{ss}", "type", "ephemeral") : NULL;
+    if (cache)
+        json_object_set(body, "cache_control", cache);
+    if (!text_is_blank(prompt->system))
+        json_object_set_new(body, "system",
+                            json_pack("[{ss ss sO*}]", "type", "text", "text", prompt->system,
+                                      "cache_control", cache));
+
+    json_t *messages = json_array();
+    for (DraftTurn turn = { 0 }; draft_next_turn(draft, &turn);)
+        json_array_append_new(messages, compose_message(draft, &turn));
+    json_object_set_new(body, "messages", messages);
+    return body;
+}
+
+/* Reading events */
+
+static int64_t count_or(const json_t *counts, const char *key, int64_t earlier)
+{
+    const json_t *count = json_object_get(counts, key);
+    return json_is_number(count) ? token_count(counts, key) : earlier;
+}
+
+/* Counts are running totals, and an event may leave some out. Cached input is counted apart. */
+static void read_usage(Usage *usage, const json_t *counts)
+{
+    if (!json_is_object(counts))
+        return;
+    int64_t fresh =
+        count_or(counts, "input_tokens",
+                 usage->input_tokens - usage->cached_tokens - usage->cache_write_tokens);
+    int64_t cached = count_or(counts, "cache_read_input_tokens", usage->cached_tokens);
+    int64_t written = count_or(counts, "cache_creation_input_tokens", usage->cache_write_tokens);
+    usage_set(usage, fresh + cached + written, cached, written,
+              count_or(counts, "output_tokens", usage->output_tokens));
+}
+
+static void read_stop_reason(Assembly *assembly, const json_t *holder)
+{
+    if (json_has_text(holder, "stop_reason", "refusal"))
+        failure_filtered(assembly_error(assembly));
+    if (json_has_text(holder, "stop_reason", "max_tokens") ||
+        json_has_text(holder, "stop_reason", "model_context_window_exceeded"))
+        assembly->reply->truncated = true;
+}
+
+/* Blocks and their deltas name their contents alike. */
+static void read_contents(Assembly *assembly, int64_t index, const json_t *contents)
+{
+    assembly_add_text(assembly, json_object_get(contents, "text"));
+
+    Piece *thought = assembly_find(assembly->thoughts, index);
+    if (thought) {
+        assembly_add_reasoning(assembly, json_object_get(contents, "thinking"));
+        assembly_extend(assembly, thought, json_object_get(contents, "thinking"));
+        assembly_set(assembly, thought, "signature", json_object_get(contents, "signature"));
+    }
+    Piece *call = assembly_find(assembly->calls, index);
+    if (call)
+        assembly_add_arguments(assembly, call,
+                               json_object_get(contents, "partial_json")
+                                   ?: json_object_get(contents, "input"));
+}
+
+static void read_block(Assembly *assembly, int64_t index, json_t *block)
+{
+    if (json_has_text(block, "type", "thinking")) {
+        assembly_add_thought(assembly, index, json_copy(block), "thinking");
+        assembly->new_paragraph = true;
+    } else if (json_has_text(block, "type", "redacted_thinking")) {
+        assembly_add_thought(assembly, index, json_copy(block), NULL);
+    } else if (json_has_text(block, "type", "tool_use")) {
+        assembly_add_call(assembly, index, json_get_text(block, "id"),
+                          json_get_text(block, "name"));
+    }
+    read_contents(assembly, index, block);
+}
+
+static void read_message(Assembly *assembly, const json_t *message)
+{
+    const json_t *blocks = json_object_get(message, "content");
+    for (size_t i = 0; i < json_array_size(blocks) && !assembly->error; i++)
+        read_block(assembly, (int64_t)i, json_array_get(blocks, i));
+    read_usage(&assembly->reply->usage, json_object_get(message, "usage"));
+    read_stop_reason(assembly, message);
+}
+
+static void read_event(Assembly *assembly, json_t *event)
+{
+    const char *type = json_get_text(event, "type") ?: "";
+    const int64_t index = json_get_int(event, "index");
+
+    if (g_str_equal(type, "content_block_delta")) {
+        read_contents(assembly, index, json_object_get(event, "delta"));
+    } else if (g_str_equal(type, "content_block_start")) {
+        read_block(assembly, index, json_object_get(event, "content_block"));
+    } else if (g_str_equal(type, "message_start")) {
+        read_message(assembly, json_object_get(event, "message"));
+    } else if (g_str_equal(type, "message_delta")) {
+        read_usage(&assembly->reply->usage, json_object_get(event, "usage"));
+        read_stop_reason(assembly, json_object_get(event, "delta"));
+    } else if (g_str_equal(type, "message_stop") || g_str_equal(type, "message")) {
+        read_message(assembly, event);
+        assembly->complete = assembly->closed = true;
+    }
+}
+
+/* A block that the output limit cut off before its signature would be refused. */
+static json_t *replay(const GPtrArray *thoughts)
+{
+    json_auto_t *blocks = json_array();
+    for (guint i = 0; i < thoughts->len; i++) {
+        Piece *piece = thoughts->pdata[i];
+        if (!piece->key || !text_is_blank(json_get_text(piece->object, "signature")))
+            json_array_append(blocks, piece_object(piece));
+    }
+    return json_array_size(blocks) > 0 ? g_steal_pointer(&blocks) : NULL;
+}
+
+const Wire wire_anthropic = {
+    .call_path = "/v1/messages",
+    .models_path = "/v1/models",
+    .key_prefix = "x-api-key: ",
+    .version_header = "anthropic-version: 2026-10-21",
+    .compose = compose,
+    .read = read_event,
+    .replay = replay,
+};

@@ -1,0 +1,323 @@
+/* completions.c - OpenAI's Chat Completions, as its many imitators speak it. */
+#include "common/text.h"
+#include "services/chat/model/failure.h"
+#include "services/chat/model/wire.h"
+
+/* Reasoning goes back in the field that it came in. These are the indexes of the thoughts. */
+enum {
+    THOUGHT_FIELDS, /* members of the message */
+    THOUGHT_PART,   /* a part of its content, as with Mistral */
+    THOUGHT_DETAIL, /* an entry in its reasoning_details, as with OpenRouter */
+};
+
+enum { NO_INDEX = -1 };
+
+static const char *const reasoning_fields[] = { "reasoning_content", "reasoning", "thinking" };
+
+/* Writing a request */
+
+static json_t *file_part(const PromptFile *file)
+{
+    if (draft_is_image(file))
+        return json_pack("{ss s{so}}", "type", "image_url", "image_url", "url",
+                         draft_data_url(file));
+    return json_pack("{ss s{ss so}}", "type", "file", "file", "filename", file->name, "file_data",
+                     draft_data_url(file));
+}
+
+static json_t *compose_message(Draft *draft, const DraftTurn *turn)
+{
+    json_t *message = json_pack("{ss}", "role", turn->role == PROMPT_USER ? "user" : "assistant");
+    json_auto_t *replay = draft_replay(draft, turn, JSON_OBJECT);
+    json_object_update_missing(message, replay);
+
+    json_t *parts = json_object_get(message, "content");
+    if (json_is_array(parts))
+        json_array_append_new(parts,
+                              json_pack("{ss so}", "type", "text", "text", draft_text(turn)));
+    else if (draft_has_files(turn))
+        json_object_set_new(message, "content", draft_parts(turn, "text", file_part));
+    else
+        json_object_set_new(message, "content", draft_text(turn));
+    return message;
+}
+
+static json_t *compose_messages(Draft *draft)
+{
+    json_t *messages = json_array();
+    if (!text_is_blank(draft->prompt->system))
+        json_array_append_new(
+            messages, json_pack("{ss ss}", "role", "system", "content", draft->prompt->system));
+    for (DraftTurn turn = { 0 }; draft_next_turn(draft, &turn);)
+        json_array_append_new(messages, compose_message(draft, &turn));
+    return messages;
+}
+
+static json_t *compose(Draft *draft)
+{
+    const Prompt *prompt = draft->prompt;
+    const unsigned quirks = draft->preset->quirks;
+    json_t *body = json_pack("{ss sb}", "model", prompt->model, "stream", true);
+
+    if (!(quirks & QUIRK_NO_STREAM_OPTIONS) && draft_use(draft, EXTRA_USAGE))
+        json_object_set_new(body, "stream_options", json_pack("{sb}", "include_usage", true));
+    if (quirks & QUIRK_CLAUDE_CACHE && g_str_has_prefix(prompt->model, "anthropic/") &&
+        draft_use(draft, EXTRA_CACHE))
+        json_object_set_new(body, "cache_control", json_pack("{ss}", "type", "ephemeral"));
+    if (prompt->effort && draft_use(draft, EXTRA_EFFORT))
+        json_object_set_new(body, "reasoning_effort", json_string(prompt->effort));
+    if (prompt->max_output_tokens > 0) {
+        const char *name =
+            draft_use(draft, EXTRA_MAX_TOKENS) ? "max_tokens" : "max_completion_tokens";
+        json_object_set_new(body, name, json_integer(prompt->max_output_tokens));
+    }
+    json_object_set_new(body, "messages", compose_messages(draft));
+    return body;
+}
+
+/* Reading reasoning and text */
+
+static Piece *thought(Assembly *assembly, int index)
+{
+    Piece *piece = assembly_find(assembly->thoughts, index);
+    return piece ? piece : assembly_add_thought(assembly, index, json_object(), NULL);
+}
+
+/* Some servers send the same words under two names, so only one is read. */
+static void read_reasoning_field(Assembly *assembly, const json_t *delta)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(reasoning_fields); i++) {
+        const json_t *text = json_object_get(delta, reasoning_fields[i]);
+        if (!json_is_string(text))
+            continue;
+        /* DeepSeek wants the field back even if it stayed empty. */
+        Piece *piece = thought(assembly, THOUGHT_FIELDS);
+        if (piece->text->len == 0)
+            piece->key = reasoning_fields[i];
+        assembly_extend(assembly, piece, text);
+        assembly_add_reasoning(assembly, text);
+        if (json_string_length(text) > 0)
+            return;
+    }
+}
+
+static bool continues_detail(const Piece *piece, const json_t *detail)
+{
+    return piece && piece->key &&
+           json_equal(json_object_get(piece->object, "type"), json_object_get(detail, "type")) &&
+           json_get_int(piece->object, "index") == json_get_int(detail, "index");
+}
+
+/* Text and summaries come in fragments, with the signature in the last; the rest come whole. */
+static void read_detail(Assembly *assembly, json_t *detail)
+{
+    Piece *piece = assembly_find(assembly->thoughts, THOUGHT_DETAIL);
+    if (!continues_detail(piece, detail)) {
+        const char *key = json_has_text(detail, "type", "reasoning.text") ? "text" : NULL;
+        if (json_has_text(detail, "type", "reasoning.summary"))
+            key = "summary";
+        piece = assembly_add_thought(assembly, THOUGHT_DETAIL, json_copy(detail), key);
+    }
+    if (piece->key)
+        assembly_extend(assembly, piece, json_object_get(detail, piece->key));
+    if (!text_is_blank(json_get_text(detail, "signature")))
+        assembly_set(assembly, piece, "signature", json_object_get(detail, "signature"));
+}
+
+static void read_reasoning(Assembly *assembly, const json_t *delta)
+{
+    read_reasoning_field(assembly, delta);
+
+    const json_t *details = json_object_get(delta, "reasoning_details");
+    for (size_t i = 0; i < json_array_size(details) && !assembly->error; i++)
+        if (json_is_object(json_array_get(details, i)))
+            read_detail(assembly, json_array_get(details, i));
+
+    json_t *signed_by_google = json_object_get(delta, "extra_content");
+    if (json_is_object(signed_by_google))
+        assembly_set(assembly, thought(assembly, THOUGHT_FIELDS), "extra_content",
+                     signed_by_google);
+}
+
+static void read_content_part(Assembly *assembly, const json_t *part)
+{
+    assembly_add_text(assembly, json_object_get(part, "text"));
+
+    const json_t *thinking = json_object_get(part, "thinking");
+    for (size_t i = 0; i < json_array_size(thinking); i++) {
+        const json_t *text = json_object_get(json_array_get(thinking, i), "text");
+        assembly_extend(assembly, thought(assembly, THOUGHT_PART), text);
+        assembly_add_reasoning(assembly, text);
+    }
+}
+
+static void read_content(Assembly *assembly, const json_t *delta)
+{
+    const json_t *content = json_object_get(delta, "content");
+    for (size_t i = 0; i < json_array_size(content); i++)
+        read_content_part(assembly, json_array_get(content, i));
+    assembly_add_text(assembly, content);
+    assembly_add_text(assembly, json_object_get(delta, "refusal"));
+}
+
+/* Reading tool calls. Servers leave indexes out, give every call the same one, or count fragments
+ * with them; they repeat ids and names, or send them empty. */
+
+typedef struct {
+    int64_t index;
+    const char *id;   /* never NULL */
+    const char *name; /* never NULL */
+    const json_t *arguments;
+} Fragment;
+
+/* The call that a fragment most likely continues, or NULL. */
+static Piece *nearest_call(const GPtrArray *calls, const Fragment *fragment)
+{
+    for (guint i = calls->len; *fragment->id && i-- > 0;) {
+        Piece *call = calls->pdata[i];
+        if (json_has_text(call->object, "id", fragment->id) &&
+            (call->index == fragment->index || !*fragment->name))
+            return call;
+    }
+    Piece *call = assembly_find(calls, fragment->index);
+    bool anonymous = !*fragment->id && !*fragment->name;
+    return !call && anonymous && calls->len > 0 ? calls->pdata[calls->len - 1] : call;
+}
+
+static bool starts_another_call(const Piece *call, const Fragment *fragment)
+{
+    if (!*fragment->name || json_has_text(call->object, "name", ""))
+        return false;
+    if (*fragment->id && !json_has_text(call->object, "id", ""))
+        return !json_has_text(call->object, "id", fragment->id);
+    if (!json_has_text(call->object, "name", fragment->name))
+        return call->text->len > 0 || fragment->index == NO_INDEX;
+    bool has_arguments = json_is_object(fragment->arguments) ||
+                         !text_is_blank(json_string_value(fragment->arguments));
+    return call->walk.closed && has_arguments;
+}
+
+static void complete_names(Assembly *assembly, Piece *call, const Fragment *fragment)
+{
+    if (*fragment->id && json_has_text(call->object, "id", "")) {
+        json_auto_t *id = json_string(fragment->id);
+        assembly_set(assembly, call, "id", id);
+    }
+    if (*fragment->name && !json_has_text(call->object, "name", fragment->name)) {
+        json_auto_t *name =
+            json_sprintf("%s%s", json_get_text(call->object, "name"), fragment->name);
+        assembly_set(assembly, call, "name", name);
+    }
+}
+
+static void read_call(Assembly *assembly, const json_t *entry, int64_t unstated_index)
+{
+    const json_t *index = json_object_get(entry, "index");
+    const json_t *function = json_object_get(entry, "function");
+    const Fragment fragment = {
+        .index = json_is_integer(index) ? json_integer_value(index) : unstated_index,
+        .id = json_get_text(entry, "id") ?: "",
+        .name = json_get_text(function, "name") ?: "",
+        .arguments = json_object_get(function, "arguments"),
+    };
+    Piece *call = nearest_call(assembly->calls, &fragment);
+    if (!call || starts_another_call(call, &fragment))
+        call = assembly_add_call(assembly, fragment.index, fragment.id, fragment.name);
+    complete_names(assembly, call, &fragment);
+    assembly_add_arguments(assembly, call, fragment.arguments);
+    assembly_set(assembly, call, "extra_content", json_object_get(entry, "extra_content"));
+}
+
+/* Reading a chunk */
+
+static void read_finish(Assembly *assembly, const json_t *choice)
+{
+    const char *reason = json_get_text(choice, "finish_reason");
+    if (text_is_blank(reason))
+        return;
+    assembly->stopped = true;
+    if (g_str_has_suffix(reason, "length"))
+        assembly->reply->truncated = true;
+    else if (g_str_has_prefix(reason, "content_filter"))
+        failure_filtered(assembly_error(assembly));
+    else if (g_strv_contains(
+                 (const char *[]){ "error", "abort", "insufficient_system_resource", NULL },
+                 reason))
+        assembly_report(assembly, choice);
+}
+
+static void read_choice(Assembly *assembly, const json_t *choice)
+{
+    const json_t *delta = json_object_get(choice, "delta");
+    const bool whole = !json_is_object(delta);
+    if (whole)
+        delta = json_object_get(choice, "message");
+
+    read_reasoning(assembly, delta);
+    read_content(assembly, delta);
+    const json_t *calls = json_object_get(delta, "tool_calls");
+    for (size_t i = 0; i < json_array_size(calls) && !assembly->error; i++)
+        read_call(assembly, json_array_get(calls, i), whole ? (int64_t)i : NO_INDEX);
+    read_finish(assembly, choice);
+    assembly->stopped = assembly->stopped || (whole && json_is_object(delta));
+}
+
+static bool read_usage(Usage *usage, const json_t *chunk)
+{
+    const json_t *counts = json_object_get(chunk, "usage");
+    if (!json_is_object(counts))
+        counts = json_object_get(json_object_get(chunk, "x_groq"), "usage");
+    const int64_t input = token_count(counts, "prompt_tokens");
+    /* xAI and Google leave reasoning out of completion_tokens, but not out of the total. */
+    const int64_t output =
+        MAX(token_count(counts, "completion_tokens"), token_count(counts, "total_tokens") - input);
+    if (input + output == 0)
+        return false;
+
+    const json_t *details = json_object_get(counts, "prompt_tokens_details");
+    const int64_t cached =
+        token_count(details, "cached_tokens") ?: token_count(counts, "prompt_cache_hit_tokens");
+    usage_set(usage, input, cached, token_count(details, "cache_write_tokens"), output);
+    return true;
+}
+
+static void read_chunk(Assembly *assembly, json_t *chunk)
+{
+    const json_t *choice = json_array_get(json_object_get(chunk, "choices"), 0);
+    if (choice)
+        read_choice(assembly, choice);
+    /* Usage alone is what closes a stream, even from a server that gives no finish_reason. */
+    bool closing = read_usage(&assembly->reply->usage, chunk) && !choice;
+    assembly->complete = assembly->stopped || closing;
+}
+
+static json_t *replay(const GPtrArray *thoughts)
+{
+    json_t *message = json_object();
+    json_auto_t *details = json_array();
+    for (guint i = 0; i < thoughts->len; i++) {
+        Piece *piece = thoughts->pdata[i];
+        if (piece->index == THOUGHT_FIELDS)
+            json_object_update(message, piece_object(piece));
+        else if (piece->index == THOUGHT_DETAIL)
+            json_array_append(details, piece_object(piece));
+        else
+            json_object_set_new(message, "content",
+                                json_pack("[{ss s[{ss ss}]}]", "type", "thinking", "thinking",
+                                          "type", "text", "text", piece->text->str));
+    }
+    if (json_array_size(details) > 0) {
+        json_object_del(message, "reasoning"); /* the details hold the same words */
+        json_object_set(message, "reasoning_details", details);
+    }
+    return message;
+}
+
+const Wire wire_completions = {
+    .call_path = "/chat/completions",
+    .models_path = "/models",
+    .key_prefix = "Authorization: Bearer ",
+    .compose = compose,
+    .read = read_chunk,
+    .replay = replay,
+};

@@ -1,0 +1,204 @@
+/* discover.c - Asks a provider which models it has. */
+#include "services/chat/model/failure.h"
+#include "services/chat/model/wire.h"
+
+enum {
+    MAX_PAGES = 50,
+    MAX_PAGE_BYTES = 16 << 20,
+    MAX_ID_BYTES = 200,
+    SILENCE_MS = 20000,
+};
+
+/* Where providers put a model's sizes. */
+static const char *const context_paths[] = {
+    "context_length",   "context_window",          "max_context_length", "max_model_len",
+    "max_input_tokens", "metadata.context_length", "meta.n_ctx",         NULL,
+};
+static const char *const output_paths[] = {
+    "max_output_tokens",
+    "max_completion_tokens",
+    "top_provider.max_completion_tokens",
+    "max_tokens",
+    NULL,
+};
+
+/* Most lists say nothing of what a model is for. A word in its id or type that starts like one of
+ * these gives away one that cannot chat. */
+static const char *const other_purposes[] = {
+    "embed", "rerank",   "moderation", "guard",   "whisper", "transcri", "tts",
+    "audio", "realtime", "image",      "dall",    "video",   "sora",     "veo",
+    "lyria", "ocr",      "davinci",    "babbage", NULL,
+};
+
+static const json_t *follow(const json_t *value, const char *path)
+{
+    for (;; path++) {
+        size_t length = strcspn(path, ".");
+        value = json_object_getn(value, path, length);
+        path += length;
+        if (!*path)
+            return value;
+    }
+}
+
+static bool names_other_purpose(const char *name)
+{
+    for (const char *at = name; at && *at; at++) {
+        if (at > name && g_ascii_isalpha(at[-1]))
+            continue;
+        for (const char *const *word = other_purposes; *word; word++)
+            if (g_ascii_strncasecmp(at, *word, strlen(*word)) == 0)
+                return true;
+    }
+    return false;
+}
+
+static bool writes_text(const json_t *modalities)
+{
+    for (size_t i = 0; i < json_array_size(modalities); i++)
+        if (g_strcmp0(json_string_value(json_array_get(modalities, i)), "text") == 0)
+            return true;
+    return json_array_size(modalities) == 0;
+}
+
+static bool can_chat(const json_t *entry, const char *id)
+{
+    const json_t *stated =
+        follow(entry, "capabilities.completion_chat") ?: follow(entry, "supports_chat");
+    return !json_is_false(stated) && writes_text(follow(entry, "architecture.output_modalities")) &&
+           !names_other_purpose(id) && !names_other_purpose(json_get_text(entry, "type"));
+}
+
+static json_t *size_of(const json_t *entry, const char *const *paths, int known)
+{
+    for (; *paths; paths++) {
+        json_int_t size = json_integer_value(follow(entry, *paths));
+        if (size > 0 && size <= G_MAXINT)
+            return json_integer(size);
+    }
+    return known > 0 ? json_integer(known) : json_null();
+}
+
+static double listed_price(const json_t *entry, const ListedPrices *listed, const char *path)
+{
+    const json_t *value = path ? follow(entry, path) : NULL;
+    const char *text = json_string_value(value);
+    if (!json_is_number(value) && !(text && g_ascii_isdigit(*text)))
+        return PRICE_UNKNOWN;
+
+    double price = text ? g_ascii_strtod(text, NULL) : json_number_value(value);
+    price *= 1e6 / listed->per_tokens;
+    return price > 1e6 || (price == 0 && listed->zero_is_unknown) ? PRICE_UNKNOWN : price;
+}
+
+static json_t *price_of(const json_t *entry, const ListedPrices *listed, const char *path,
+                        double known)
+{
+    double price = listed_price(entry, listed, path);
+    price = price >= 0 ? price : known;
+    return price >= 0 ? json_real(price) : json_null();
+}
+
+/* entry is what the provider listed, and may be NULL. */
+static json_t *describe(const Preset *preset, const char *id, const json_t *entry)
+{
+    static const PresetModel unknown = { .input_price = PRICE_UNKNOWN,
+                                         .output_price = PRICE_UNKNOWN,
+                                         .cached_price = PRICE_UNKNOWN };
+    static const ListedPrices unlisted = { 0 };
+    const PresetModel *known = preset_find_model(preset, id) ?: &unknown;
+    const ListedPrices *listed = preset->listed_prices ?: &unlisted;
+
+    json_t *model = json_pack("{ss}", "id", id);
+    json_object_set_new(model, "context_tokens",
+                        size_of(entry, context_paths, known->context_tokens));
+    json_object_set_new(model, "max_output_tokens",
+                        size_of(entry, output_paths, known->max_output_tokens));
+    json_object_set_new(model, "input_usd_per_mtok",
+                        price_of(entry, listed, listed->input, known->input_price));
+    json_object_set_new(model, "output_usd_per_mtok",
+                        price_of(entry, listed, listed->output, known->output_price));
+    json_object_set_new(model, "cached_usd_per_mtok",
+                        price_of(entry, listed, listed->cached, known->cached_price));
+    return model;
+}
+
+static void add_models(json_t *by_id, const Preset *preset, const json_t *entries)
+{
+    const char *prefix = preset->quirks & QUIRK_LISTS_RESOURCE_NAMES ? "models/" : "";
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        const char *id = json_get_text(entry, "id") ?: "";
+        if (g_str_has_prefix(id, prefix))
+            id += strlen(prefix);
+        if (*id && strlen(id) <= MAX_ID_BYTES && can_chat(entry, id))
+            json_object_set_new(by_id, id, describe(preset, id, entry));
+    }
+}
+
+/* Returns an object with the entries in "data". */
+static json_t *fetch_page(const Endpoint *endpoint, const char *after, GError **error)
+{
+    g_autofree char *cursor = after ? g_uri_escape_string(after, NULL, false) : NULL;
+    g_autofree char *path = g_strjoin("?after_id=", wire_of(endpoint)->models_path, cursor, NULL);
+    const HttpRequest request = { .method = "GET",
+                                  .max_bytes = MAX_PAGE_BYTES,
+                                  .silence_ms = SILENCE_MS };
+    g_autoptr(HttpTransfer) transfer = wire_start(endpoint, path, request, NULL, error);
+    if (!transfer)
+        return NULL;
+
+    g_autoptr(GString) body = g_string_new(NULL);
+    g_autoptr(GError) broken = NULL;
+    if (!http_read_all(transfer, body, &broken)) {
+        failure_from_transfer(broken, error);
+        return NULL;
+    }
+    json_auto_t *page =
+        status_is_success(http_status(transfer)) ? json_parse(body->str, body->len, NULL) : NULL;
+    if (json_is_array(page))
+        return json_pack("{sO}", "data", page);
+    if (json_object_get(page, "data"))
+        return g_steal_pointer(&page);
+    failure_from_response(endpoint, http_status(transfer), body, error);
+    return NULL;
+}
+
+static bool fetch_models(json_t *by_id, const Endpoint *endpoint, GError **error)
+{
+    g_autofree char *after = NULL;
+    for (int i = 0; i < MAX_PAGES; i++) {
+        json_auto_t *page = fetch_page(endpoint, after, error);
+        if (!page)
+            return false;
+        add_models(by_id, endpoint->preset, json_object_get(page, "data"));
+
+        const char *last = json_get_text(page, "last_id");
+        if (!json_get_bool(page, "has_more") || !last || g_strcmp0(last, after) == 0)
+            break;
+        g_free(after);
+        after = g_strdup(last);
+    }
+    return true;
+}
+
+json_t *model_discover(const Endpoint *endpoint, GError **error)
+{
+    const Preset *preset = endpoint->preset;
+    if (!wire_of(endpoint))
+        return json_pack("[o]", describe(preset, preset->models[0].id, NULL));
+
+    json_auto_t *by_id = json_object();
+    if (!fetch_models(by_id, endpoint, error))
+        return NULL;
+
+    /* The preset's own come first, so that the first model is a good default. */
+    json_t *models = json_array();
+    for (const PresetModel *known = preset->models; known && known->id; known++) {
+        json_array_append(models, json_object_get(by_id, known->id));
+        json_object_del(by_id, known->id);
+    }
+    for (void *at = json_object_iter(by_id); at; at = json_object_iter_next(by_id, at))
+        json_array_append(models, json_object_iter_value(at));
+    return models;
+}

@@ -1,0 +1,37 @@
+/* wire.h - The formats in which providers are spoken to. Each is one file and one row. */
+#pragma once
+
+#include "common/http.h"
+#include "services/chat/model/assembly.h"
+#include "services/chat/model/draft.h"
+
+typedef struct {
+    const char *call_path;
+    const char *models_path;
+    const char *key_prefix;     /* of the header that carries the key */
+    const char *version_header; /* may be NULL */
+
+    /* Returns the body of a request. What grows from turn to turn comes last in it. */
+    json_t *(*compose)(Draft *draft);
+    /* Takes one event of a stream, or a whole response that came in place of a stream. */
+    void (*read)(Assembly *assembly, json_t *event);
+    /* Returns Reply.replay, given at least one thought. May return NULL. */
+    json_t *(*replay)(const GPtrArray *thoughts);
+} Wire;
+
+extern const Wire wire_completions;
+extern const Wire wire_responses;
+extern const Wire wire_anthropic;
+
+/* NULL for FORMAT_SCRIPTED. */
+const Wire *wire_of(const Endpoint *endpoint);
+
+/* Starts a request to a path of the endpoint; the address, headers and address rule are filled in
+ * here. Returns NULL with a MODEL_ERROR if the endpoint cannot be used. */
+HttpTransfer *wire_start(const Endpoint *endpoint, const char *path, HttpRequest request,
+                         Cancel *cancel, GError **error);
+
+static inline bool status_is_success(int status)
+{
+    return status >= 200 && status <= 299;
+}
