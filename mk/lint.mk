@@ -29,7 +29,7 @@ build/tidy/%.c.ok: $(OUT)/obj/%.o .clang-tidy
 	@touch $@
 
 lint-shell:
-	@shellcheck --external-sources $(SHELL_FILES)
+	@shellcheck $(SHELL_FILES)
 
 lint-web: $(WEB)
 	@cd web && npm run --silent lint && npm run --silent typecheck

@@ -3,7 +3,7 @@
 
 readonly SYSTEM_USER=covey
 
-# Sets home_lock, a descriptor that only the launcher keeps.
+# Sets HOME_LOCK, a descriptor that only the launcher keeps.
 claim_home() {
     if ! mkdir -p "$COVEY_HOME" || [[ ! -w $COVEY_HOME ]]; then
         bad_setting "COVEY_HOME ($COVEY_HOME) is not a folder that you may write to."
@@ -16,8 +16,8 @@ claim_home() {
         bad_setting "COVEY_HOME ($COVEY_HOME) belongs to another user. Start Covey as that user."
     fi
 
-    exec {home_lock}<"$COVEY_HOME"
-    flock --wait 0.5 "$home_lock" ||
+    exec {HOME_LOCK}<"$COVEY_HOME"
+    flock --wait 0.5 "$HOME_LOCK" ||
         die "$COVEY_HOME is in use by another Covey. Stop that one, or choose another COVEY_HOME."
 }
 

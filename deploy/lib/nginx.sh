@@ -17,7 +17,7 @@ check_port() {
 upstream() {
     local service
     echo "upstream $1 {"
-    for service in "${services[@]}"; do
+    for service in "${SERVICES[@]}"; do
         # A dead copy refuses at once, so it costs nothing to try, and is used as soon as it is back.
         [[ ${service%-*} != "$1" ]] || echo "    server unix:$LAUNCH_SOCKETS/$service.sock max_fails=0;"
     done

@@ -32,7 +32,7 @@ check_listen() {
     fi
 }
 
-# Applies the defaults, and sets `services` to the names of the copies to run.
+# Applies the defaults, and sets SERVICES to the names of the copies to run.
 read_settings() {
     : "${COVEY_HOME:=${XDG_DATA_HOME:-$HOME/.local/share}/covey}"
     : "${COVEY_PORT:=8470}" "${COVEY_LISTEN:=127.0.0.1}" "${COVEY_CHAT_COPIES:=1}"
@@ -49,9 +49,9 @@ read_settings() {
         [[ -x $program ]] || die "$program is missing. \"make run\" builds it."
     done
 
-    services=(storage scheduler)
+    SERVICES=(storage scheduler)
     for ((copy = 1; copy <= COVEY_CHAT_COPIES; copy++)); do
-        services+=("chat-$copy")
+        SERVICES+=("chat-$copy")
     done
 }
 

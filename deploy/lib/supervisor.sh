@@ -8,13 +8,13 @@ declare -A supervisors=()
 # the launcher is killed, the kernel tells runsv to stop.
 start_supervisor() {
     env --default-signal setsid setpriv --pdeathsig TERM runsv "$COVEY_HOME/run/$1" \
-        </dev/null {home_lock}<&- &
+        </dev/null {HOME_LOCK}<&- &
     supervisors[$1]=$!
 }
 
 start_all() {
     local daemon folder script
-    for daemon in "${daemons[@]}"; do
+    for daemon in "${DAEMONS[@]}"; do
         folder=$COVEY_HOME/run/$daemon
         script=$LAUNCH_DEPLOY/daemons/$daemon
         [[ -e $script ]] || script=$LAUNCH_DEPLOY/daemons/service
@@ -32,7 +32,7 @@ is_supervised() {
 
 restart_dead_supervisors() {
     local daemon
-    for daemon in "${daemons[@]}"; do
+    for daemon in "${DAEMONS[@]}"; do
         is_supervised "$daemon" || start_supervisor "$daemon"
     done
 }
@@ -63,7 +63,7 @@ stop_all() {
     set +e
     local drain_ms=5000
     [[ ! ${COVEY_DRAIN_MS:-} =~ ^[1-9][0-9]{0,8}$ ]] || drain_ms=$COVEY_DRAIN_MS
-    stop_together $((drain_ms / 1000 + 10)) "${services[@]}"
+    stop_together $((drain_ms / 1000 + 10)) "${SERVICES[@]}"
     stop_together 60 nginx redis postgres
 }
 
