@@ -1,0 +1,151 @@
+// Debian's Chromium, and tabs of Covey that fail their test on any error in the console.
+
+import assert from 'node:assert/strict';
+import { after, before, type TestContext } from 'node:test';
+import { chromium, type Browser, type BrowserContextOptions, type Locator, type Page } from 'playwright-core';
+import type { Person } from '../support/fixtures.ts';
+import { eventually, PATIENCE_MS } from '../support/eventually.ts';
+
+export const PHONE = { viewport: { width: 390, height: 780 }, isMobile: true, hasTouch: true };
+
+export interface TabOptions extends BrowserContextOptions {
+  /** Starts with this person's login. */
+  as?: Person;
+}
+
+export class Tab {
+  private readonly errors: string[] = [];
+  /** The app asks who is logged in, and 401 is how it hears "nobody". */
+  private readonly expected = [/status of 401 .*\/api\/me$/];
+
+  constructor(readonly page: Page) {
+    page.setDefaultTimeout(PATIENCE_MS);
+    page.on('pageerror', (error) => this.errors.push(error.stack ?? error.message));
+    page.on('console', (message) => {
+      if (message.type() === 'error') this.errors.push(`${message.text()} ${message.location().url}`);
+    });
+  }
+
+  /** Allows errors that the test brings about, such as Chromium's note of a refused request. */
+  expectErrors(pattern: RegExp) {
+    this.expected.push(pattern);
+  }
+
+  assertNoErrors() {
+    const errors = this.errors.filter((error) => !this.expected.some((pattern) => pattern.test(error)));
+    assert.deepEqual(errors, [], 'The console should hold no errors');
+  }
+
+  button(name: string | RegExp, within: Page | Locator = this.page) {
+    return within.getByRole('button', { name, exact: true });
+  }
+
+  link(name: string | RegExp, within: Page | Locator = this.page) {
+    return within.getByRole('link', { name, exact: true });
+  }
+
+  field(label: string | RegExp, within: Page | Locator = this.page) {
+    return within.getByLabel(label, { exact: true });
+  }
+
+  get dialog() {
+    return this.page.getByRole('dialog');
+  }
+
+  get composer() {
+    return this.page.getByRole('textbox', { name: 'Message', exact: true });
+  }
+
+  get questions() {
+    return this.page.locator('.question .bubble');
+  }
+
+  get replies() {
+    return this.page.locator('.reply .markdown');
+  }
+
+  /** Fills fields by their labels. */
+  async fill(values: Record<string, string>, within?: Locator) {
+    for (const [label, value] of Object.entries(values)) await this.field(label, within).fill(value);
+  }
+
+  async choose(menu: string | RegExp, item: string | RegExp) {
+    await this.button(menu).click();
+    await this.page.getByRole('menuitem', { name: item }).click();
+  }
+
+  async logIn({ email, password }: { email: string; password: string }) {
+    await this.fill({ Email: email, Password: password });
+    await this.button('Log in').click();
+  }
+
+  /** Sends a message, and waits until Covey has accepted it. */
+  async send(text: string, key = 'Enter') {
+    await this.composer.fill(text);
+    await this.composer.press(key);
+    await eventually(async () => (await this.composer.inputValue()) === '', 'the draft to be sent');
+  }
+
+  async sees(text: string | RegExp, within: Page | Locator = this.page) {
+    await within.getByText(text).filter({ visible: true }).first().waitFor();
+  }
+
+  async seesHeading(name: string | RegExp) {
+    await this.page.getByRole('heading', { name, level: 1, exact: true }).waitFor();
+  }
+
+  /** Waits until the elements have exactly these texts. */
+  async shows(elements: Locator, texts: string[]) {
+    await eventually(async () => {
+      assert.deepEqual(await elements.allInnerTexts(), texts);
+      return true;
+    }, String(elements));
+  }
+
+  /** Headless tabs are always visible, so this says otherwise as the browser would. */
+  async setHidden(hidden: boolean) {
+    await this.page.evaluate((value) => {
+      Object.defineProperty(document, 'hidden', { value, configurable: true });
+      document.dispatchEvent(new Event('visibilitychange'));
+    }, hidden);
+  }
+}
+
+export function launchBrowser() {
+  return chromium.launch({ executablePath: '/usr/bin/chromium' });
+}
+
+/** Opens an address in a browser profile of its own. */
+export async function openTab(browser: Browser, url: string, { as, ...options }: TabOptions = {}) {
+  const { origin } = new URL(url);
+  const context = await browser.newContext({
+    baseURL: origin,
+    locale: 'en-US',
+    reducedMotion: 'reduce',
+    permissions: ['clipboard-read', 'clipboard-write'],
+    ...options,
+  });
+  if (as) {
+    const [name, value] = as.browser.headers.cookie.split('=');
+    await context.addCookies([{ name, value, url: origin }]);
+  }
+  const tab = new Tab(await context.newPage());
+  await tab.page.goto(url);
+  return tab;
+}
+
+/** Gives a function that opens tabs in the enclosing describe(). Each closes with its test. */
+export function useBrowser() {
+  let browser: Browser;
+  before(async () => (browser = await launchBrowser()));
+  after(() => browser.close());
+
+  return async (test: TestContext, url: string, options?: TabOptions) => {
+    const tab = await openTab(browser, url, options);
+    test.after(async () => {
+      await tab.page.context().close();
+      tab.assertNoErrors();
+    });
+    return tab;
+  };
+}

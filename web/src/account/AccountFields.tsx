@@ -1,0 +1,33 @@
+import { userFields } from '../api/fields';
+import { TextField } from '../ui/Field';
+
+type Binding = { value: string; onValue: (value: string) => void };
+
+export function NewPasswordField(props: Binding & { label: string }) {
+  const { minLength } = userFields.password;
+  return (
+    <TextField
+      type="password"
+      autoComplete="new-password"
+      required
+      minLength={minLength}
+      hint={`At least ${minLength} characters.`}
+      {...props}
+    />
+  );
+}
+
+/** What every new account needs. */
+export function AccountFields({
+  bind,
+}: {
+  bind: (name: 'name' | 'email' | 'password') => Binding;
+}) {
+  return (
+    <>
+      <TextField label="Name" required autoFocus {...bind('name')} />
+      <TextField label="Email" type="email" autoComplete="username" required {...bind('email')} />
+      <NewPasswordField label="Password" {...bind('password')} />
+    </>
+  );
+}

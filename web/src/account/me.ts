@@ -1,0 +1,35 @@
+import { queryOptions } from '@tanstack/react-query';
+import { createContext, use } from 'react';
+import { cache } from '../api/cache';
+import { api, unwrap } from '../api/client';
+import { hasStatus } from '../api/error';
+import type { User } from '../api/types';
+
+/** The person who is logged in, or null. */
+export const meQuery = queryOptions({
+  queryKey: ['me'],
+  queryFn: () =>
+    unwrap(api.GET('/api/me')).catch((error: unknown) => {
+      if (hasStatus(error, 401)) return null;
+      throw error;
+    }),
+});
+
+export const MeContext = createContext<User | null>(null);
+
+export function useMe(): User {
+  const me = use(MeContext);
+  if (!me) throw new Error('useMe() needs a login');
+  return me;
+}
+
+/** Viewers may read, but not create or send. */
+export function useCanWrite(): boolean {
+  return useMe().role !== 'viewer';
+}
+
+/** Enters the app as `user`, with nothing cached from whoever was here before. */
+export function enterAs(user: User): void {
+  cache.removeQueries({ predicate: (query) => query.queryKey[0] !== 'me' });
+  cache.setQueryData(meQuery.queryKey, user);
+}

@@ -1,0 +1,171 @@
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { Plus, X } from 'lucide-react';
+import { useLocation } from 'wouter';
+import { VisibilityField } from '../account/Visibility';
+import { refresh } from '../api/cache';
+import { api, byId, unwrap } from '../api/client';
+import { agentFields } from '../api/fields';
+import type { Agent, Provider, Starter } from '../api/types';
+import { capitalize } from '../lib/format';
+import { useFields } from '../lib/hooks';
+import { Button, IconButton, LinkButton } from '../ui/Button';
+import { NumberField, SelectField, TextArea, TextField } from '../ui/Field';
+import { Form } from '../ui/Form';
+import { Disclosure } from '../ui/Page';
+import { isSameModel, type ModelChoice, modelChoices, ModelField } from './ModelField';
+import { startersQuery } from './queries';
+
+interface Props {
+  /** The agent to change; absent when creating one. */
+  agent?: Agent;
+  initialModel: ModelChoice;
+  providers: Provider[];
+}
+
+export function AgentForm({ agent, initialModel, providers }: Props) {
+  const [, navigate] = useLocation();
+  const { values, change, bind } = useFields({
+    name: agent?.name ?? '',
+    description: agent?.description ?? '',
+    personality: agent?.personality ?? '',
+    instructions: agent?.instructions ?? '',
+    provider_id: initialModel.provider_id,
+    model: initialModel.model,
+    fallbacks: agent?.fallbacks ?? [],
+    visibility: agent?.visibility ?? (agentFields.visibility.default as Agent['visibility']),
+    reasoning: agent?.reasoning ?? (agentFields.reasoning.default as Agent['reasoning']),
+    max_output_tokens: agent?.max_output_tokens ?? null,
+  });
+  const save = useMutation({
+    mutationFn: async () => {
+      await unwrap(
+        agent
+          ? api.PATCH('/api/agents/{id}', { ...byId(agent.id), body: values })
+          : api.POST('/api/agents', { body: values }),
+      );
+      await Promise.all([refresh('agents'), refresh('chat')]);
+    },
+    onSuccess: () => navigate('/agents'),
+  });
+
+  return (
+    <div className="card">
+      <Form
+        action={save}
+        submitLabel={agent ? 'Save' : 'Create agent'}
+        buttons={<LinkButton href="/agents">Cancel</LinkButton>}
+      >
+        {!agent && (
+          <Starters
+            onPick={({ name, description, personality, instructions }) =>
+              change({ name, description, personality, instructions })
+            }
+          />
+        )}
+        <div className="columns">
+          <TextField label="Name" required {...bind('name')} />
+          <ModelField label="Model" providers={providers} value={values} onValue={change} />
+        </div>
+        <TextField
+          label="Description"
+          hint="One line that helps people choose this agent."
+          {...bind('description')}
+        />
+        <TextArea label="Personality" hint="How it speaks and behaves." {...bind('personality')} />
+        <TextArea
+          label="Instructions"
+          hint="Its job, and what it should always know or do."
+          {...bind('instructions')}
+        />
+        <VisibilityField
+          hint="Everyone can chat with it. Each person’s chats stay their own."
+          {...bind('visibility')}
+        />
+        <Disclosure summary="Expert settings">
+          <Fallbacks providers={providers} main={values} {...bind('fallbacks')} />
+          <div className="columns">
+            <SelectField
+              label="Reasoning"
+              hint="More is slower and costs more. Not every model has it."
+              {...bind('reasoning')}
+            >
+              {agentFields.reasoning.enum.map((level) => (
+                <option key={level} value={level}>
+                  {capitalize(level)}
+                </option>
+              ))}
+            </SelectField>
+            <NumberField
+              label="Longest reply"
+              hint="In tokens."
+              placeholder="The model’s own limit"
+              min={1}
+              {...bind('max_output_tokens')}
+            />
+          </div>
+        </Disclosure>
+      </Form>
+    </div>
+  );
+}
+
+function Starters({ onPick }: { onPick: (starter: Starter) => void }) {
+  const starters = useQuery(startersQuery).data ?? [];
+  return (
+    <div className="row wrap">
+      <span className="hint">Start from</span>
+      {starters.map((starter) => (
+        <Button key={starter.key} small onClick={() => onPick(starter)}>
+          {starter.name}
+        </Button>
+      ))}
+    </div>
+  );
+}
+
+interface FallbacksProps {
+  providers: Provider[];
+  main: ModelChoice;
+  value: ModelChoice[];
+  onValue: (value: ModelChoice[]) => void;
+}
+
+function Fallbacks({ providers, main, value: fallbacks, onValue }: FallbacksProps) {
+  const unused = modelChoices(providers).find(
+    (choice) => ![main, ...fallbacks].some((used) => isSameModel(used, choice)),
+  );
+  return (
+    <div className="stack tight">
+      {fallbacks.map((fallback, place) => (
+        <div key={place} className="row bottom">
+          <ModelField
+            label={`Fallback ${place + 1}`}
+            providers={providers}
+            value={fallback}
+            onValue={(choice) => onValue(fallbacks.with(place, choice))}
+          />
+          <IconButton
+            label={`Remove fallback ${place + 1}`}
+            icon={X}
+            onClick={() => onValue(fallbacks.toSpliced(place, 1))}
+          />
+        </div>
+      ))}
+      <div className="row wrap">
+        <Button
+          small
+          icon={Plus}
+          disabled={!unused}
+          onClick={() => unused && onValue([...fallbacks, unused])}
+        >
+          Add fallback model
+        </Button>
+        <span className="hint">
+          {unused
+            ? 'Tried in order when the one before fails.'
+            : 'Add another model under Providers to fall back on.'}
+        </span>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,87 @@
+import { useQuery } from '@tanstack/react-query';
+import { Plus } from 'lucide-react';
+import { useCanWrite, useMe } from '../account/me';
+import { VisibilityBadge } from '../account/Visibility';
+import { refresh } from '../api/cache';
+import { api, byId, unwrap } from '../api/client';
+import type { Agent } from '../api/types';
+import { Avatar } from '../ui/Bird';
+import { LinkButton } from '../ui/Button';
+import { DeleteButton } from '../ui/DeleteButton';
+import { Loaded } from '../ui/Loaded';
+import { Badge, Empty, Page, RecordRow } from '../ui/Page';
+import { agentsQuery } from './queries';
+
+export default function Agents() {
+  const agents = useQuery(agentsQuery);
+  const add = useCanWrite() && (
+    <LinkButton tone="primary" icon={Plus} href="/agents/new">
+      New agent
+    </LinkButton>
+  );
+  return (
+    <Page
+      title="Agents"
+      intro="Each has a model, a personality and instructions."
+      action={!!agents.data?.length && add}
+    >
+      <Loaded query={agents}>
+        {(all) =>
+          all.length === 0 ? (
+            <Empty
+              title="No agents yet"
+              intro="Your own agents, and those shared with the team, will be listed here."
+              action={add}
+            />
+          ) : (
+            <ul className="records">
+              {all.map((agent) => (
+                <AgentRow key={agent.id} agent={agent} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function AgentRow({ agent }: { agent: Agent }) {
+  const isMine = useMe().id === agent.owner_id;
+  const canWrite = useCanWrite();
+
+  async function remove() {
+    await unwrap(api.DELETE('/api/agents/{id}', byId(agent.id)));
+    await Promise.all([refresh('agents'), refresh('chat')]);
+  }
+
+  return (
+    <RecordRow
+      picture={<Avatar name={agent.name} />}
+      name={agent.name}
+      badges={
+        <>
+          <VisibilityBadge visibility={agent.visibility} />
+          <Badge>{agent.model}</Badge>
+        </>
+      }
+      detail={agent.description}
+    >
+      {canWrite && (
+        <LinkButton small href={`/?agent=${agent.id}`}>
+          Chat
+        </LinkButton>
+      )}
+      {canWrite && isMine && (
+        <>
+          <LinkButton small href={`/agents/${agent.id}`}>
+            Edit
+          </LinkButton>
+          <DeleteButton name={agent.name} onDelete={remove}>
+            Its chats are kept, and can go on with another agent.
+          </DeleteButton>
+        </>
+      )}
+    </RecordRow>
+  );
+}

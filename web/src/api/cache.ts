@@ -1,0 +1,26 @@
+import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
+import { hasStatus, isTransient } from './error';
+
+export const cache: QueryClient = new QueryClient({
+  queryCache: new QueryCache({ onError: checkLogin }),
+  mutationCache: new MutationCache({ onError: checkLogin }),
+  defaultOptions: {
+    // A Covey on this machine works while the browser thinks it is offline.
+    queries: {
+      networkMode: 'always',
+      staleTime: 10_000,
+      retry: (failures, error) => failures < 2 && isTransient(error),
+    },
+    mutations: { networkMode: 'always' },
+  },
+});
+
+/** Refetches whatever is cached under a key that starts with these parts. */
+export function refresh(...queryKey: string[]): Promise<void> {
+  return cache.invalidateQueries({ queryKey });
+}
+
+/** After a 401, asks who is logged in; if nobody is, the login page takes over. */
+export function checkLogin(error: unknown): void {
+  if (hasStatus(error, 401)) void refresh('me');
+}

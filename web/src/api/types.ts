@@ -1,0 +1,30 @@
+import type { components, operations } from './schema';
+
+type Records = components['schemas'];
+
+export type Agent = Records['Agent'];
+export type Attachment = Records['Attachment'];
+export type Chat = Records['Chat'];
+export type Message = Records['Message'];
+export type Model = Records['Model'];
+export type Preset = Records['Preset'];
+export type Provider = Records['Provider'];
+export type Run = Records['Run'];
+export type Starter = Records['Starter'];
+export type Token = Records['Token'];
+export type User = Records['User'];
+
+/** The JSON body that an operation takes. */
+export type Input<Name extends keyof operations> =
+  NonNullable<operations[Name]['requestBody']> extends {
+    content: { 'application/json': infer Body };
+  }
+    ? Body
+    : never;
+
+/** The JSON that an operation answers 200 with. */
+export type Output<Name extends keyof operations> = operations[Name]['responses'] extends {
+  200: { content: { 'application/json': infer Body } };
+}
+  ? Body
+  : never;

@@ -1,0 +1,93 @@
+import { Ellipsis, GitBranch, Pencil, Trash2 } from 'lucide-react';
+import { useState } from 'react';
+import { Link, useLocation } from 'wouter';
+import { useCanWrite, useMe } from '../account/me';
+import { refresh } from '../api/cache';
+import { api, byId, unwrap } from '../api/client';
+import type { Agent, Chat } from '../api/types';
+import { IconButton } from '../ui/Button';
+import { DeleteDialog } from '../ui/DeleteButton';
+import { FormDialog } from '../ui/Dialog';
+import { TextField } from '../ui/Field';
+import { Menu, MenuItem } from '../ui/Menu';
+import { toastError } from '../ui/Notice';
+import { AgentMenu } from './AgentMenu';
+import { draftOf } from './composer/draft';
+import { Meters } from './Meters';
+import { chatTitle, updateChat } from './queries';
+
+export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent | undefined }) {
+  return (
+    <div className="chat-header">
+      <div className="grow">
+        <h1 className="truncate">{chatTitle(chat)}</h1>
+        {chat.parent_id && (
+          <Link className="chat-parent hint" href={`/chats/${chat.parent_id}`}>
+            <GitBranch />
+            Open the original
+          </Link>
+        )}
+      </div>
+      <Meters chat={chat} />
+      {useCanWrite() && (
+        <>
+          <AgentMenu
+            agent={agent}
+            align="end"
+            onPick={(agent_id) => void updateChat(chat.id, { agent_id }).catch(toastError)}
+          />
+          <ChatMenu chat={chat} />
+        </>
+      )}
+    </div>
+  );
+}
+
+function ChatMenu({ chat }: { chat: Chat }) {
+  const me = useMe();
+  const [, navigate] = useLocation();
+  const [open, setOpen] = useState<'rename' | 'delete' | null>(null);
+  const close = () => setOpen(null);
+
+  async function remove() {
+    await unwrap(api.DELETE('/api/chats/{id}', byId(chat.id)));
+    draftOf(me.id, chat.id).clear();
+    navigate('/', { replace: true });
+    void refresh('chats');
+  }
+
+  return (
+    <>
+      <Menu align="end" trigger={<IconButton label="Chat options" icon={Ellipsis} />}>
+        <MenuItem onSelect={() => setOpen('rename')}>
+          <Pencil />
+          Rename
+        </MenuItem>
+        <MenuItem onSelect={() => setOpen('delete')}>
+          <Trash2 />
+          Delete
+        </MenuItem>
+      </Menu>
+      {open === 'rename' && <RenameDialog chat={chat} onClose={close} />}
+      {open === 'delete' && (
+        <DeleteDialog name={chatTitle(chat)} onDelete={remove} onClose={close}>
+          Its messages are removed for good. Branches made from it stay.
+        </DeleteDialog>
+      )}
+    </>
+  );
+}
+
+function RenameDialog({ chat, onClose }: { chat: Chat; onClose: () => void }) {
+  const [title, setTitle] = useState(chat.title);
+  return (
+    <FormDialog
+      title="Rename chat"
+      submitLabel="Rename"
+      onSubmit={() => updateChat(chat.id, { title })}
+      onClose={onClose}
+    >
+      <TextField label="Title" required value={title} onValue={setTitle} />
+    </FormDialog>
+  );
+}

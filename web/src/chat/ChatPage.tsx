@@ -1,0 +1,76 @@
+import './chat.css';
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { useEffect, useState } from 'react';
+import { useCanWrite, useMe } from '../account/me';
+import { agentsQuery } from '../agents/queries';
+import { hasStatus } from '../api/error';
+import { useSettled, useTitle } from '../lib/hooks';
+import { useStore } from '../lib/store';
+import { LinkButton } from '../ui/Button';
+import { Loaded } from '../ui/Loaded';
+import { Notice, toastError } from '../ui/Notice';
+import { Empty } from '../ui/Page';
+import { ChatHeader } from './ChatHeader';
+import { Composer } from './composer/Composer';
+import { draftOf } from './composer/draft';
+import { cancelRun, chatQuery, chatTitle, sendMessage } from './queries';
+import { Feed } from './transcript/feed';
+import { Transcript } from './transcript/Transcript';
+import { isUnfinished } from './transcript/turns';
+import { useStickyScroll } from './transcript/useStickyScroll';
+
+export function ChatPage({ id }: { id: string }) {
+  const me = useMe();
+  const canWrite = useCanWrite();
+  const chat = useQuery(chatQuery(id));
+  const agent = useQuery(agentsQuery).data?.find(({ id }) => id === chat.data?.agent_id);
+  const agentName = agent?.name ?? 'Agent';
+
+  const [feed] = useState(() => new Feed(id));
+  useEffect(() => feed.start(), [feed]);
+  const { turns, connected, error } = useStore(feed.state);
+  const scroll = useStickyScroll();
+  const stop = useMutation({ mutationFn: cancelRun, onError: toastError });
+  // Most drops mend at once and are not worth a notice.
+  const offline = useSettled(!connected, 1500) && !connected;
+  useTitle(chat.data ? chatTitle(chat.data) : 'Chat');
+
+  if (hasStatus(chat.error, 404) || hasStatus(error, 404)) {
+    return (
+      <Empty
+        as="h1"
+        title="This chat is not here"
+        intro="It was deleted, or it belongs to someone else."
+        action={<LinkButton href="/">Go to the start</LinkButton>}
+      />
+    );
+  }
+
+  const current = turns?.find(isUnfinished)?.run;
+  return (
+    <div className="chat">
+      {chat.data && <ChatHeader chat={chat.data} agent={agent} />}
+      <Loaded query={{ data: turns, error, refetch: feed.restart }}>
+        {(turns) => <Transcript feed={feed} turns={turns} agentName={agentName} scroll={scroll} />}
+      </Loaded>
+      <p className="unseen" role="status">
+        {current ? `${agentName} is replying` : 'Ready for your message'}
+      </p>
+      <div className="chat-foot stack tight">
+        {offline && <Notice>Reconnecting… Replies carry on, and will appear here.</Notice>}
+        {chat.data?.agent_id === null && (
+          <Notice>This chat’s agent was deleted. Choose another at the top to go on.</Notice>
+        )}
+        {canWrite && (
+          <Composer
+            draft={draftOf(me.id, id)}
+            agentName={agentName}
+            send={(message) => sendMessage(id, message)}
+            onSent={scroll.toBottom}
+            onStop={current && (() => stop.mutate(current.id))}
+          />
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,76 @@
+import * as Popover from '@radix-ui/react-popover';
+import type { Chat } from '../api/types';
+import { formatCount, formatUsd } from '../lib/format';
+import { Button } from '../ui/Button';
+
+const NEARLY_FULL = 80;
+
+/** How full the model's context is, and what the chat has cost. */
+export function Meters({ chat }: { chat: Chat }) {
+  const percent = chat.context_tokens
+    ? Math.min(100, Math.ceil((100 * chat.context_used) / chat.context_tokens))
+    : null;
+  const context = percent === null ? `${formatCount(chat.context_used)} tokens` : `${percent}%`;
+  const cost = costOf(chat);
+
+  return (
+    <Popover.Root>
+      <Popover.Trigger asChild>
+        <Button tone="quiet" small aria-label={`Context ${context}, cost ${cost}`}>
+          {percent !== null && <Ring percent={percent} />}
+          {context}
+          <span className="meter-cost">{cost}</span>
+        </Button>
+      </Popover.Trigger>
+      <Popover.Portal>
+        <Popover.Content
+          className="popup meters stack"
+          aria-label="Context and cost"
+          sideOffset={6}
+          collisionPadding={8}
+        >
+          <div>
+            <strong>Context</strong>
+            <p>
+              {chat.context_used.toLocaleString()}
+              {chat.context_tokens !== null && ` of ${chat.context_tokens.toLocaleString()}`} tokens
+            </p>
+            <p className="hint">
+              {percent === null
+                ? 'Enter this model’s context window under Providers to see how full it is.'
+                : 'How much of what the model can read at once this chat takes up. Start a new chat before it is full.'}
+            </p>
+          </div>
+          <div>
+            <strong>Cost so far</strong>
+            <p>{cost}</p>
+            {chat.unpriced && (
+              <p className="hint">
+                Some replies came from a model with no known price. Enter prices under Providers to
+                count later ones.
+              </p>
+            )}
+          </div>
+        </Popover.Content>
+      </Popover.Portal>
+    </Popover.Root>
+  );
+}
+
+function costOf({ usd, unpriced }: Chat): string {
+  if (!unpriced) return formatUsd(usd);
+  return usd > 0 ? `${formatUsd(usd)}+` : 'Unpriced';
+}
+
+function Ring({ percent }: { percent: number }) {
+  return (
+    <svg
+      className={`ring ${percent >= NEARLY_FULL ? 'plume-1' : 'plume-0'}`}
+      viewBox="0 0 16 16"
+      aria-hidden
+    >
+      <circle cx="8" cy="8" r="6.5" opacity="0.22" />
+      <circle cx="8" cy="8" r="6.5" pathLength="100" strokeDasharray={`${percent} 100`} />
+    </svg>
+  );
+}

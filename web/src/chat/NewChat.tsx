@@ -1,0 +1,103 @@
+import './chat.css';
+import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
+import { useLocation, useSearchParams } from 'wouter';
+import { useCanWrite, useMe } from '../account/me';
+import { agentsQuery } from '../agents/queries';
+import { cache } from '../api/cache';
+import { api, unwrap } from '../api/client';
+import { hasStatus } from '../api/error';
+import type { Agent, Input } from '../api/types';
+import { useTitle } from '../lib/hooks';
+import { Flock } from '../ui/Bird';
+import { LinkButton } from '../ui/Button';
+import { Loaded, Loading } from '../ui/Loaded';
+import { Empty } from '../ui/Page';
+import { AgentMenu } from './AgentMenu';
+import { Composer } from './composer/Composer';
+import { draftOf } from './composer/draft';
+import { chatQuery, chatsQuery, sendMessage } from './queries';
+
+export function NewChat() {
+  const agents = useQuery(agentsQuery);
+  const chats = useInfiniteQuery(chatsQuery);
+  const [search] = useSearchParams();
+  useTitle('New chat');
+
+  if (!useCanWrite()) {
+    return (
+      <Empty
+        as="h1"
+        title="You are a viewer"
+        intro="You can look at the team’s agents and providers. To chat, ask an admin for a member’s account."
+        action={<LinkButton href="/agents">See the agents</LinkButton>}
+      />
+    );
+  }
+  if (chats.isLoading) return <Loading />;
+
+  const wanted = search.get('agent') ?? chats.data?.pages[0]?.items[0]?.agent_id;
+  return (
+    <Loaded query={agents}>
+      {(all) => {
+        const agent = all.find(({ id }) => id === wanted) ?? all[0];
+        if (agent) return <Welcome agent={agent} />;
+        return (
+          <Empty
+            as="h1"
+            title="No agents to talk to yet"
+            intro="Connect a model and pick a starter agent. It takes about a minute."
+            action={
+              <LinkButton tone="primary" href="/setup">
+                Get set up
+              </LinkButton>
+            }
+          />
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Welcome({ agent }: { agent: Agent }) {
+  const me = useMe();
+  const [, navigate] = useLocation();
+  const draft = draftOf(me.id, 'new');
+
+  /** The chat is made on the first try and kept in the draft, so that a resend goes to it too. */
+  async function send(message: Input<'messages_send'>) {
+    let chat = draft.get().chat;
+    if (chat?.agent_id !== agent.id) {
+      const created = await unwrap(api.POST('/api/chats', { body: { agent_id: agent.id } }));
+      cache.setQueryData(chatQuery(created.id).queryKey, created);
+      chat = { id: created.id, agent_id: agent.id };
+      draft.keepChat(chat);
+    }
+    await sendMessage(chat.id, message).catch((error: unknown) => {
+      if (hasStatus(error, 404)) draft.keepChat(undefined);
+      throw error;
+    });
+  }
+
+  function open() {
+    const id = draft.get().chat?.id;
+    if (!id) return;
+    draft.moveTo(draftOf(me.id, id));
+    navigate(`/chats/${id}`);
+  }
+
+  return (
+    <div className="welcome">
+      <div className="welcome-text">
+        <Flock />
+        <h1>What shall we work on?</h1>
+        <AgentMenu
+          agent={agent}
+          align="center"
+          onPick={(id) => navigate(`/?agent=${id}`, { replace: true })}
+        />
+        <p className="soft">{agent.description}</p>
+      </div>
+      <Composer draft={draft} agentName={agent.name} send={send} onSent={open} />
+    </div>
+  );
+}

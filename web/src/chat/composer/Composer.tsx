@@ -1,0 +1,167 @@
+import './composer.css';
+import { useMutation } from '@tanstack/react-query';
+import { ArrowUp, Paperclip, Square, X } from 'lucide-react';
+import { type ClipboardEvent, type KeyboardEvent, useRef } from 'react';
+import type { Input } from '../../api/types';
+import { capitalize } from '../../lib/format';
+import { useStore } from '../../lib/store';
+import { Button, IconButton } from '../../ui/Button';
+import { Notice } from '../../ui/Notice';
+import { AttachmentChip, UploadChip } from '../Attachment';
+import type { Draft, DraftState } from './draft';
+import { useFileDrop, useUploads } from './uploads';
+
+type Outgoing = Input<'messages_send'>;
+
+/** On a touch screen Enter makes a new line, and focus would raise the keyboard over the chat. */
+const hasKeyboard = !matchMedia('(pointer: coarse)').matches;
+
+/** Enough text to fill the field at its tallest. */
+const MIRRORED = 4000;
+
+interface Props {
+  draft: Draft;
+  agentName: string;
+  send: (message: Outgoing) => Promise<unknown>;
+  onSent: () => void;
+  /** Given while a reply is under way. */
+  onStop?: () => void;
+}
+
+export function Composer({ draft, agentName, send, onSent, onStop }: Props) {
+  const { text, attachments } = useStore(draft);
+  const { uploads, errors, add, dismissErrors } = useUploads((file) => draft.attach(file));
+  const dragging = useFileDrop(add);
+  const field = useRef<HTMLTextAreaElement>(null);
+  const picker = useRef<HTMLInputElement>(null);
+
+  const sending = useMutation({
+    mutationFn: async ({ sent, queue }: { sent: DraftState; queue: Outgoing['queue'] }) => {
+      await send({
+        text: sent.text.trimEnd(),
+        attachment_ids: sent.attachments.map(({ id }) => id),
+        dedupe_key: sent.dedupeKey,
+        queue,
+      });
+      draft.subtract(sent);
+      onSent();
+    },
+  });
+  const ready = (text.trim() !== '' || attachments.length > 0) && uploads.length === 0;
+
+  function submit(queue?: Outgoing['queue']) {
+    if (!ready || sending.isPending) return;
+    dismissErrors();
+    sending.mutate({ sent: draft.get(), queue });
+    if (hasKeyboard) field.current?.focus();
+  }
+
+  function stop() {
+    onStop?.();
+    if (hasKeyboard) field.current?.focus();
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.nativeEvent.isComposing) return;
+    if (event.key === 'Escape') stop();
+    if (event.key !== 'Enter' || event.shiftKey || !hasKeyboard) return;
+    event.preventDefault();
+    submit(event.ctrlKey || event.metaKey ? 'steer' : undefined);
+  }
+
+  function onPaste({ clipboardData }: ClipboardEvent) {
+    // Office programs copy a picture of the text along with it; the text is what was meant.
+    const isRichText = ['text/plain', 'text/html'].every((type) =>
+      clipboardData.types.includes(type),
+    );
+    if (clipboardData.files.length > 0 && !isRichText) add(clipboardData.files);
+  }
+
+  return (
+    <div className="stack tight">
+      {errors.length > 0 && (
+        <Notice
+          tone="error"
+          action={<IconButton small label="Dismiss" icon={X} onClick={dismissErrors} />}
+        >
+          {errors.map((error, place) => (
+            <p key={place}>{error}</p>
+          ))}
+        </Notice>
+      )}
+      {sending.error && (
+        <Notice tone="error">
+          <strong>Your message is still here.</strong> {capitalize(sending.error.message)}
+        </Notice>
+      )}
+      <div className={`composer ${dragging ? 'dragging' : ''}`}>
+        {attachments.length + uploads.length > 0 && (
+          <ul className="composer-files row wrap" aria-label="Attachments">
+            {attachments.map((file) => (
+              <AttachmentChip
+                key={file.id}
+                file={file}
+                onRemove={() => draft.subtract({ text: '', attachments: [file] })}
+              />
+            ))}
+            {uploads.map(({ id, name, progress, cancel }) => (
+              <UploadChip key={id} name={name} progress={progress} onCancel={cancel} />
+            ))}
+          </ul>
+        )}
+        <div className="composer-text" data-text={text.slice(0, MIRRORED)}>
+          <textarea
+            ref={field}
+            rows={1}
+            dir="auto"
+            aria-label="Message"
+            placeholder={dragging ? 'Drop files to attach them' : `Message ${agentName}`}
+            autoFocus={hasKeyboard}
+            value={text}
+            onChange={(event) => draft.edit({ text: event.target.value })}
+            onKeyDown={onKeyDown}
+            onPaste={onPaste}
+          />
+        </div>
+        <div className="row">
+          <IconButton
+            label="Attach files"
+            icon={Paperclip}
+            onClick={() => picker.current?.click()}
+          />
+          <input
+            ref={picker}
+            type="file"
+            multiple
+            hidden
+            onChange={({ target }) => {
+              add(target.files);
+              target.value = '';
+            }}
+          />
+          <span className="grow" />
+          {onStop && ready && (
+            <Button
+              tone="quiet"
+              title="Stop this reply and any queued messages, and send (Ctrl+Enter)"
+              onClick={() => submit('steer')}
+            >
+              Send now
+            </Button>
+          )}
+          {onStop && (
+            <IconButton tone="plain" className="stop" label="Stop" icon={Square} onClick={stop} />
+          )}
+          <IconButton
+            tone="primary"
+            label={onStop ? 'Queue' : 'Send'}
+            icon={ArrowUp}
+            disabled={!ready}
+            busy={sending.isPending}
+            onClick={() => submit()}
+          />
+        </div>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,33 @@
+import { infiniteQueryOptions, queryOptions } from '@tanstack/react-query';
+import { cache, refresh } from '../api/cache';
+import { api, byId, unwrap } from '../api/client';
+import type { Input } from '../api/types';
+
+export const chatsQuery = infiniteQueryOptions({
+  queryKey: ['chats'],
+  queryFn: ({ pageParam }) =>
+    unwrap(api.GET('/api/chats', { params: { query: { cursor: pageParam } } })),
+  initialPageParam: undefined as string | undefined,
+  getNextPageParam: (page) => page.next,
+});
+
+export const chatQuery = (id: string) =>
+  queryOptions({
+    queryKey: ['chat', id],
+    queryFn: () => unwrap(api.GET('/api/chats/{id}', byId(id))),
+  });
+
+export async function updateChat(id: string, body: Input<'chats_update'>): Promise<void> {
+  const chat = await unwrap(api.PATCH('/api/chats/{id}', { ...byId(id), body }));
+  cache.setQueryData(chatQuery(id).queryKey, chat);
+  void refresh('chats');
+}
+
+export const chatTitle = (chat: { title: string }) => chat.title || 'Untitled chat';
+
+export function sendMessage(id: string, body: Input<'messages_send'>) {
+  return unwrap(api.POST('/api/chats/{id}/messages', { ...byId(id), body }));
+}
+
+export const cancelRun = (id: string) => unwrap(api.POST('/api/runs/{id}/cancel', byId(id)));
+export const retryRun = (id: string) => unwrap(api.POST('/api/runs/{id}/retry', byId(id)));

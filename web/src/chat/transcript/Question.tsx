@@ -1,0 +1,81 @@
+import { Pencil } from 'lucide-react';
+import { useState } from 'react';
+import { useCanWrite } from '../../account/me';
+import type { Message } from '../../api/types';
+import { formatMoment } from '../../lib/format';
+import { Button, IconButton } from '../../ui/Button';
+import { CopyButton } from '../../ui/CopyButton';
+import { TextArea } from '../../ui/Field';
+import { Form } from '../../ui/Form';
+import { AttachmentLink } from '../Attachment';
+import { useBranch } from './useBranch';
+
+/** A person's message, shown exactly as they typed it. */
+export function Question({ message, canEdit }: { message: Message; canEdit: boolean }) {
+  const canWrite = useCanWrite();
+  const [editing, setEditing] = useState(false);
+  if (editing) return <Editor message={message} onClose={() => setEditing(false)} />;
+
+  return (
+    <div className="question" id={`message-${message.id}`}>
+      <span className="unseen">You said:</span>
+      {message.attachments.length > 0 && (
+        <div className="row end wrap">
+          {message.attachments.map((file) => (
+            <AttachmentLink key={file.id} file={file} />
+          ))}
+        </div>
+      )}
+      {message.text && (
+        <p className="bubble" dir="auto">
+          {message.text}
+        </p>
+      )}
+      {canEdit && (
+        <div className="message-tools">
+          <time className="hint" dateTime={message.created_at}>
+            {formatMoment(message.created_at)}
+          </time>
+          <CopyButton text={message.text} label="Copy message" />
+          {canWrite && (
+            <IconButton
+              small
+              label="Edit in a new branch"
+              icon={Pencil}
+              onClick={() => setEditing(true)}
+            />
+          )}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Editor({ message, onClose }: { message: Message; onClose: () => void }) {
+  const [text, setText] = useState(message.text);
+  const branch = useBranch(message, text);
+  return (
+    <div className="card question-editor">
+      <Form
+        action={branch}
+        submitLabel="Send in a new branch"
+        buttons={<Button onClick={onClose}>Cancel</Button>}
+      >
+        <TextArea
+          label="Edit your message"
+          hint="This chat stays as it is. The branch has everything before this message."
+          autoFocus
+          required={message.attachments.length === 0}
+          value={text}
+          onValue={setText}
+          onFocus={({ target }) => target.setSelectionRange(text.length, text.length)}
+          onKeyDown={(event) => {
+            if (event.key === 'Escape') onClose();
+            if (event.key === 'Enter' && (event.ctrlKey || event.metaKey))
+              event.currentTarget.form?.requestSubmit();
+          }}
+        />
+      </Form>
+    </div>
+  );
+}

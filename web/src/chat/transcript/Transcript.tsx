@@ -1,0 +1,123 @@
+import './transcript.css';
+import { useMutation } from '@tanstack/react-query';
+import { ArrowDown } from 'lucide-react';
+import { useEffect, useLayoutEffect, useRef } from 'react';
+import { useSearchParams } from 'wouter';
+import { useStore } from '../../lib/store';
+import { Button, IconButton } from '../../ui/Button';
+import { ErrorNotice, toastError } from '../../ui/Notice';
+import { Empty } from '../../ui/Page';
+import type { Feed } from './feed';
+import { hasStarted, isUnfinished, type Turn } from './turns';
+import { TurnView } from './TurnView';
+import type { StickyScroll } from './useStickyScroll';
+
+/** Older messages are fetched when the reader comes this near the top. */
+const PREFETCH_PX = 800;
+const LARGEST_PAGE = 200;
+
+interface Props {
+  feed: Feed;
+  turns: Turn[];
+  agentName: string;
+  scroll: StickyScroll;
+}
+
+export function Transcript({ feed, turns, agentName, scroll }: Props) {
+  const { attach, atBottom, release, toBottom } = scroll;
+  const { older } = useStore(feed.state);
+  const loadOlder = useMutation({ mutationFn: () => feed.loadOlder() });
+  const list = useSteadyTop(turns);
+  useFoundMessage(feed, older, release);
+
+  const current = turns.find(isUnfinished);
+  const latest = turns.findLast(hasStarted);
+  return (
+    <div className="transcript">
+      <section
+        ref={attach}
+        className="transcript-scroller"
+        aria-label="Messages"
+        tabIndex={0}
+        onScroll={(event) => {
+          const ready = older && !loadOlder.isPending && !loadOlder.isError;
+          if (ready && event.currentTarget.scrollTop < PREFETCH_PX) loadOlder.mutate();
+        }}
+      >
+        <div ref={list} className="turns">
+          {older && (
+            <div className="turns-older">
+              <ErrorNotice error={loadOlder.error} />
+              <Button
+                tone="quiet"
+                small
+                busy={loadOlder.isPending}
+                onClick={() => loadOlder.mutate()}
+              >
+                Earlier messages
+              </Button>
+            </div>
+          )}
+          {turns.length === 0 && (
+            <Empty title="Nothing said yet" intro="Write the first message below." />
+          )}
+          {turns.map((turn) => (
+            <TurnView
+              key={turn.key}
+              turn={turn}
+              feed={feed}
+              agentName={agentName}
+              isCurrent={turn === current}
+              isLatest={turn === latest}
+            />
+          ))}
+        </div>
+      </section>
+      {!atBottom && (
+        <IconButton
+          tone="plain"
+          className="to-bottom"
+          label="Go to the latest message"
+          icon={ArrowDown}
+          onClick={toBottom}
+        />
+      )}
+    </div>
+  );
+}
+
+/** Holds what is on screen still when older turns are put above it. Returns the list's ref. */
+function useSteadyTop(turns: Turn[]) {
+  const list = useRef<HTMLDivElement>(null);
+  const mark = useRef<{ element: HTMLElement; top: number }>(null);
+  useLayoutEffect(() => {
+    const first = list.current?.querySelector<HTMLElement>('.turn');
+    const old = mark.current;
+    // A page may end inside a turn, which then grows at its top: its bottom is what holds still.
+    const edge = (element: HTMLElement) => element.offsetTop + element.offsetHeight;
+    if (old?.element.isConnected && old.element !== first)
+      list.current?.parentElement?.scrollBy(0, edge(old.element) - old.top);
+    mark.current = first ? { element: first, top: edge(first) } : null;
+  }, [turns]);
+  return list;
+}
+
+/** Goes to the message that a search result names, fetching older pages until it is there. */
+function useFoundMessage(feed: Feed, older: string | null, release: () => void) {
+  const wanted = useSearchParams()[0].get('message');
+  const shown = useRef<string>(null);
+  useEffect(() => {
+    if (!wanted || shown.current === wanted) return;
+    const element = document.getElementById(`message-${wanted}`);
+    if (!element) {
+      if (older) feed.loadOlder(LARGEST_PAGE).catch(toastError);
+      return;
+    }
+    shown.current = wanted;
+    const scroller = element.closest('.transcript-scroller');
+    element.scrollIntoView({ block: 'start' });
+    element.dataset.found = '';
+    if (scroller && scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight > 2)
+      release();
+  }, [feed, older, release, wanted]);
+}

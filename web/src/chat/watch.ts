@@ -1,0 +1,62 @@
+// Keeps the chat list and each chat's title and meters fresh, from the server's hints.
+import { refresh } from '../api/cache';
+import { follow, whileVisible } from '../api/stream';
+
+const GATHER_MS = 100;
+const EVERY_CHAT = '*';
+
+const changed = new Set<string>();
+let refreshing = false;
+
+/** Hints come in bursts, so they are gathered, and one round of requests runs at a time. */
+async function noteChange(id: string): Promise<void> {
+  changed.add(id);
+  if (refreshing) return;
+  refreshing = true;
+  while (changed.size > 0) {
+    await new Promise((resolve) => setTimeout(resolve, GATHER_MS));
+    const ids = [...changed];
+    changed.clear();
+    await Promise.all([
+      refresh('chats'),
+      ...ids.map((id) => (id === EVERY_CHAT ? refresh('chat') : refresh('chat', id))),
+    ]);
+  }
+  refreshing = false;
+}
+
+function followHints(onHint: (id: string) => void, signal: AbortSignal): Promise<void> {
+  return follow(
+    {
+      url: () => '/api/events',
+      onEvent: ({ event, data }) =>
+        event === 'chat' && onHint((JSON.parse(data) as { id: string }).id),
+      // Hints are not replayed, so anything may have changed meanwhile.
+      onConnection: (open) => open && onHint(EVERY_CHAT),
+    },
+    signal,
+  );
+}
+
+/** Windows side by side share one stream, to spare connections. Returns a function that stops. */
+export function watchChats(): () => void {
+  const windows = new BroadcastChannel('chats');
+  windows.onmessage = (event: MessageEvent<string>) => document.hidden || noteChange(event.data);
+  const onHint = (id: string) => {
+    windows.postMessage(id);
+    void noteChange(id);
+  };
+
+  let wasHidden = document.hidden;
+  const stop = whileVisible((signal) => {
+    if (wasHidden) void noteChange(EVERY_CHAT);
+    wasHidden = true;
+    const lead = () => followHints(onHint, signal);
+    // Locks exist only on HTTPS and localhost. A refusal means that the login has ended.
+    (isSecureContext ? navigator.locks.request('chats', { signal }, lead) : lead()).catch(() => {});
+  });
+  return () => {
+    stop();
+    windows.close();
+  };
+}

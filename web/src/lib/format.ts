@@ -1,0 +1,20 @@
+const compact = new Intl.NumberFormat(undefined, { notation: 'compact' });
+const day = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
+const moment = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+
+export const formatCount = (count: number) => compact.format(count);
+export const formatDay = (time: string) => day.format(new Date(time));
+export const formatMoment = (time: string) => moment.format(new Date(time));
+export const capitalize = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** A turn often costs less than a cent, so small sums keep more digits. */
+export function formatUsd(usd: number): string {
+  if (usd > 0 && usd < 0.0001) return '<$0.0001';
+  return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+}
+
+export function formatBytes(bytes: number): string {
+  if (bytes < 1000) return `${bytes} B`;
+  return bytes < 1e6 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}

@@ -1,0 +1,34 @@
+import './code.css';
+import { lazy, Suspense } from 'react';
+import { Boundary } from '../ui/Boundary';
+import { CopyButton } from '../ui/CopyButton';
+
+const Highlighted = lazy(() => import('./Highlighted'));
+
+export function CodeBlock({
+  code,
+  language,
+  caption = language,
+}: {
+  code: string;
+  language?: string;
+  caption?: string;
+}) {
+  return (
+    <div className="code-block">
+      <div className="code-bar">
+        <span className="hint truncate">{caption}</span>
+        <CopyButton text={code} label="Copy code" />
+      </div>
+      <pre tabIndex={0}>
+        <code>
+          <Boundary fallback={code}>
+            <Suspense fallback={code}>
+              {language ? <Highlighted code={code} language={language} /> : code}
+            </Suspense>
+          </Boundary>
+        </code>
+      </pre>
+    </div>
+  );
+}

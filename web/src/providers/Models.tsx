@@ -1,0 +1,141 @@
+import { useMutation } from '@tanstack/react-query';
+import { PlugZap, Plus, Radar } from 'lucide-react';
+import { useState } from 'react';
+import { api, unwrap } from '../api/client';
+import type { Input, Model } from '../api/types';
+import { plural } from '../lib/format';
+import { Button } from '../ui/Button';
+import { ErrorNotice, Notice } from '../ui/Notice';
+import { ModelRow } from './ModelRow';
+
+const MOST_OFFERED = 12;
+
+interface Props {
+  /** The provider to ask, saved or not. */
+  target: Input<'providers_discover'>;
+  value: Model[];
+  onValue: (models: Model[]) => void;
+}
+
+/** A provider's models: finding, adding, pricing and testing them. */
+export function Models({ target, value: models, onValue }: Props) {
+  const [typed, setTyped] = useState('');
+  const discover = useMutation({
+    mutationFn: async () =>
+      (await unwrap(api.POST('/api/providers/discover', { body: target }))).items,
+  });
+  const test = useMutation({
+    mutationFn: async () => {
+      const model = models[0] ?? (await find())[0];
+      return unwrap(api.POST('/api/providers/test', { body: { ...target, model: model?.id } }));
+    },
+  });
+
+  /** A short list is taken whole; from a long one, people pick. */
+  async function find() {
+    const found = await discover.mutateAsync();
+    if (models.length === 0 && found.length <= MOST_OFFERED) onValue(found);
+    return found;
+  }
+
+  function add(id: string) {
+    if (id && !models.some((model) => model.id === id)) {
+      onValue([...models, discover.data?.find((model) => model.id === id) ?? unpriced(id)]);
+    }
+    setTyped('');
+  }
+
+  const offered = (discover.data ?? []).filter(
+    ({ id }) =>
+      id.toLowerCase().includes(typed.trim().toLowerCase()) &&
+      !models.some((model) => model.id === id),
+  );
+  return (
+    <fieldset className="models stack tight">
+      <legend>Models</legend>
+      {models.length > 0 && (
+        <ul className="model-list">
+          {models.map((model) => (
+            <ModelRow
+              key={model.id}
+              model={model}
+              onChange={(changed) =>
+                onValue(models.map((other) => (other === model ? changed : other)))
+              }
+              onRemove={() => onValue(models.filter((other) => other !== model))}
+            />
+          ))}
+        </ul>
+      )}
+      <div className="row">
+        <input
+          className="control"
+          aria-label="Model to add"
+          placeholder="Add a model by name"
+          value={typed}
+          onChange={(event) => setTyped(event.target.value)}
+          onKeyDown={(event) => {
+            if (event.key !== 'Enter') return;
+            event.preventDefault();
+            add(typed.trim());
+          }}
+        />
+        <Button disabled={!typed.trim()} onClick={() => add(typed.trim())}>
+          Add
+        </Button>
+      </div>
+      {discover.data && (
+        <div className="row wrap">
+          <span className="hint" role="status">
+            Found {plural(discover.data.length, 'model')}.
+            {offered.length > MOST_OFFERED && ' Type above to narrow the list.'}
+          </span>
+          {offered.slice(0, MOST_OFFERED).map(({ id }) => (
+            <Button key={id} small icon={Plus} onClick={() => add(id)}>
+              {id}
+            </Button>
+          ))}
+        </div>
+      )}
+      <div className="row wrap">
+        <Button
+          icon={Radar}
+          busy={discover.isPending}
+          onClick={() => {
+            test.reset();
+            find().catch(() => {});
+          }}
+        >
+          Find models
+        </Button>
+        <Button
+          icon={PlugZap}
+          busy={test.isPending}
+          onClick={() => {
+            if (discover.isError) discover.reset();
+            test.mutate();
+          }}
+        >
+          Test connection
+        </Button>
+      </div>
+      <ErrorNotice error={test.error ?? discover.error} />
+      {test.data && (
+        <Notice tone="success">
+          It works: {test.data.model} answered in {test.data.milliseconds} ms.
+        </Notice>
+      )}
+    </fieldset>
+  );
+}
+
+function unpriced(id: string): Model {
+  return {
+    id,
+    context_tokens: null,
+    max_output_tokens: null,
+    input_usd_per_mtok: null,
+    output_usd_per_mtok: null,
+    cached_usd_per_mtok: null,
+  };
+}

@@ -1,0 +1,152 @@
+import './providers.css';
+import { useMutation } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { useMe } from '../account/me';
+import { VisibilityField } from '../account/Visibility';
+import { refresh } from '../api/cache';
+import { api, byId, unwrap } from '../api/client';
+import type { Preset, Provider } from '../api/types';
+import { useFields } from '../lib/hooks';
+import { CheckField, TextField } from '../ui/Field';
+import { Form } from '../ui/Form';
+import { Notice } from '../ui/Notice';
+import { Disclosure } from '../ui/Page';
+import { Models } from './Models';
+
+interface Props {
+  preset: Preset;
+  /** The provider to change; absent when adding one. */
+  provider?: Provider;
+  submitLabel: string;
+  cancel: ReactNode;
+  onSaved?: () => void;
+}
+
+export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }: Props) {
+  const isAdmin = useMe().role === 'admin';
+  const savedUrl = provider?.base_url ?? preset.base_url ?? '';
+  const { values, bind } = useFields({
+    name: provider?.name ?? '',
+    base_url: savedUrl,
+    api_key: '',
+    use_env_key: !provider && preset.env_key !== null,
+    models: provider?.models ?? preset.models,
+    visibility: provider?.visibility,
+  });
+
+  const scripted = preset.format === 'scripted';
+  const baseUrl = values.base_url.trim();
+  const keepsKey = !!provider?.has_key && baseUrl === savedUrl;
+  const access = {
+    base_url:
+      baseUrl === (provider ? savedUrl : preset.base_url) ? undefined : baseUrl || undefined,
+    ...(values.use_env_key
+      ? { use_env_key: true }
+      : { api_key: values.api_key.trim() || undefined }),
+  };
+  const unchanged = provider && !access.base_url && !values.api_key && !values.use_env_key;
+  const target = unchanged
+    ? { provider_id: provider.id }
+    : { ...access, kind: preset.kind, base_url: baseUrl || undefined };
+
+  const save = useMutation({
+    mutationFn: async () => {
+      if (values.models.length === 0)
+        throw new Error('Add a model first: find them, or type a name.');
+      const body = {
+        ...access,
+        name: values.name || undefined,
+        models: values.models,
+        visibility: values.visibility,
+      };
+      await unwrap(
+        provider
+          ? api.PATCH('/api/providers/{id}', { ...byId(provider.id), body })
+          : api.POST('/api/providers', { body: { ...body, kind: preset.kind } }),
+      );
+      await refresh('providers');
+      onSaved?.();
+    },
+  });
+
+  const ownServer = preset.local || !preset.base_url;
+  const address = (
+    <TextField
+      label="Address"
+      type="url"
+      required
+      placeholder="https://…/v1"
+      hint={
+        isAdmin
+          ? 'As the machine that runs Covey reaches it.'
+          : 'A public address. Only an admin can add a private one.'
+      }
+      {...bind('base_url')}
+    />
+  );
+
+  return (
+    <Form action={save} submitLabel={submitLabel} buttons={cancel}>
+      {scripted ? (
+        <Notice>{preset.hint}</Notice>
+      ) : (
+        preset.hint && <p className="soft">{preset.hint}</p>
+      )}
+      {!scripted && (
+        <>
+          {ownServer && address}
+          {preset.env_key && (
+            <CheckField
+              label={`Use the key in ${preset.env_key}`}
+              hint="Found in the server’s environment."
+              {...bind('use_env_key')}
+            />
+          )}
+          {!values.use_env_key && (
+            <TextField
+              label={preset.needs_key ? 'API key' : 'API key (if it needs one)'}
+              type="password"
+              autoComplete="new-password"
+              required={!keepsKey && (preset.needs_key || provider?.has_key)}
+              placeholder={keepsKey ? 'Saved. Leave empty to keep it.' : undefined}
+              hint={<KeyHint preset={preset} />}
+              {...bind('api_key')}
+            />
+          )}
+          <Models target={target} {...bind('models')} />
+        </>
+      )}
+      <Disclosure summary="More settings">
+        <TextField label="Name" placeholder={preset.label} {...bind('name')} />
+        {!scripted && !ownServer && address}
+        {values.visibility && (
+          <VisibilityField
+            hint="Others can use its models at your cost. They never see the key."
+            {...bind('visibility')}
+            value={values.visibility}
+          />
+        )}
+      </Disclosure>
+      {!provider && (
+        <p className="hint">
+          {isAdmin
+            ? 'Your team will be able to use this provider. You can make it private afterwards.'
+            : 'Only you will be able to use this provider.'}
+        </p>
+      )}
+    </Form>
+  );
+}
+
+function KeyHint({ preset }: { preset: Preset }) {
+  return (
+    <>
+      Stored encrypted, and never shown again.{' '}
+      {preset.key_url && (
+        <a href={preset.key_url} target="_blank" rel="noreferrer">
+          Get a key from {preset.label}
+        </a>
+      )}
+    </>
+  );
+}

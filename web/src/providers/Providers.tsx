@@ -1,0 +1,82 @@
+import { useQuery } from '@tanstack/react-query';
+import { FlaskConical, Plug, Plus } from 'lucide-react';
+import { useCanWrite, useMe } from '../account/me';
+import { VisibilityBadge } from '../account/Visibility';
+import { refresh } from '../api/cache';
+import { api, byId, unwrap } from '../api/client';
+import type { Provider } from '../api/types';
+import { plural } from '../lib/format';
+import { LinkButton } from '../ui/Button';
+import { DeleteButton } from '../ui/DeleteButton';
+import { Loaded } from '../ui/Loaded';
+import { Emblem, Empty, Page, RecordRow } from '../ui/Page';
+import { providersQuery } from './queries';
+
+export default function Providers() {
+  const providers = useQuery(providersQuery);
+  const add = useCanWrite() && (
+    <LinkButton tone="primary" icon={Plus} href="/providers/new">
+      Add provider
+    </LinkButton>
+  );
+  return (
+    <Page
+      title="Providers"
+      intro="Where your agents’ models come from."
+      action={!!providers.data?.length && add}
+    >
+      <Loaded query={providers}>
+        {(all) =>
+          all.length === 0 ? (
+            <Empty
+              title="No providers yet"
+              intro="A provider is a service such as OpenAI or Anthropic, or a model server of your own."
+              action={add}
+            />
+          ) : (
+            <ul className="records">
+              {all.map((provider) => (
+                <ProviderRow key={provider.id} provider={provider} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function ProviderRow({ provider }: { provider: Provider }) {
+  const isMine = useMe().id === provider.owner_id;
+  const canWrite = useCanWrite();
+  const scripted = provider.kind === 'scripted';
+
+  async function remove() {
+    await unwrap(api.DELETE('/api/providers/{id}', byId(provider.id)));
+    await refresh('providers');
+  }
+
+  return (
+    <RecordRow
+      picture={<Emblem>{scripted ? <FlaskConical /> : <Plug />}</Emblem>}
+      name={provider.name}
+      badges={<VisibilityBadge visibility={provider.visibility} />}
+      detail={
+        scripted
+          ? 'Fixed replies for looking around. Not a real model.'
+          : [plural(provider.models.length, 'model'), provider.base_url].filter(Boolean).join(' · ')
+      }
+    >
+      {isMine && canWrite && (
+        <>
+          <LinkButton small href={`/providers/${provider.id}`}>
+            Edit
+          </LinkButton>
+          <DeleteButton name={provider.name} onDelete={remove}>
+            Its key and prices are removed. Agents that use it must be given another model first.
+          </DeleteButton>
+        </>
+      )}
+    </RecordRow>
+  );
+}

@@ -1,0 +1,103 @@
+import { useMutation } from '@tanstack/react-query';
+import { Monitor, Moon, Sun } from 'lucide-react';
+import { useState } from 'react';
+import { NewPasswordField } from '../account/AccountFields';
+import { meQuery, useMe } from '../account/me';
+import { cache } from '../api/cache';
+import { api, unwrap } from '../api/client';
+import { useFields } from '../lib/hooks';
+import { Choice } from '../ui/Choice';
+import { TextField } from '../ui/Field';
+import { Form } from '../ui/Form';
+import { toast } from '../ui/Notice';
+import { Page, Section } from '../ui/Page';
+import { chooseTheme, savedTheme } from './theme';
+import { Tokens } from './Tokens';
+
+export default function Settings() {
+  const me = useMe();
+  return (
+    <Page title="Settings" intro={`Logged in as ${me.email} (${me.role}).`}>
+      <Profile />
+      <Appearance />
+      <Tokens />
+      <Password />
+    </Page>
+  );
+}
+
+function Profile() {
+  const [name, setName] = useState(useMe().name);
+  const save = useMutation({
+    mutationFn: () => unwrap(api.PATCH('/api/me', { body: { name } })),
+    onSuccess: (user) => {
+      cache.setQueryData(meQuery.queryKey, user);
+      toast('Name saved.');
+    },
+  });
+  return (
+    <Section title="Profile">
+      <Form action={save} submitLabel="Save name">
+        <TextField label="Name" autoComplete="name" required value={name} onValue={setName} />
+      </Form>
+    </Section>
+  );
+}
+
+const THEMES = [
+  { theme: 'system', label: 'System', Icon: Monitor },
+  { theme: 'light', label: 'Light', Icon: Sun },
+  { theme: 'dark', label: 'Dark', Icon: Moon },
+] as const;
+
+function Appearance() {
+  const [current, setCurrent] = useState(savedTheme);
+  return (
+    <Section title="Appearance" intro="For this browser.">
+      <fieldset className="choices" aria-label="Theme">
+        {THEMES.map(({ theme, label, Icon }) => (
+          <Choice
+            key={theme}
+            group="theme"
+            checked={theme === current}
+            onChange={() => {
+              chooseTheme(theme);
+              setCurrent(theme);
+            }}
+          >
+            <Icon />
+            {label}
+          </Choice>
+        ))}
+      </fieldset>
+    </Section>
+  );
+}
+
+function Password() {
+  const blank = { current_password: '', new_password: '' };
+  const { values, change, bind } = useFields(blank);
+  const save = useMutation({
+    mutationFn: () => unwrap(api.POST('/api/me/password', { body: values })),
+    onSuccess: () => {
+      change(blank);
+      toast('Password changed.');
+    },
+  });
+  return (
+    <Section title="Password">
+      <Form action={save} submitLabel="Change password">
+        <div className="columns">
+          <TextField
+            label="Current password"
+            type="password"
+            autoComplete="current-password"
+            required
+            {...bind('current_password')}
+          />
+          <NewPasswordField label="New password" {...bind('new_password')} />
+        </div>
+      </Form>
+    </Section>
+  );
+}

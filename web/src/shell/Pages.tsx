@@ -1,0 +1,46 @@
+import { lazy } from 'react';
+import { Route, Switch } from 'wouter';
+import { useCanWrite, useMe } from '../account/me';
+import { ChatPage } from '../chat/ChatPage';
+import { NewChat } from '../chat/NewChat';
+import { LinkButton } from '../ui/Button';
+import { Empty } from '../ui/Page';
+
+// Only the chat is part of the first download.
+const Agents = lazy(() => import('../agents/Agents'));
+const AgentPage = lazy(() => import('../agents/AgentPage'));
+const Providers = lazy(() => import('../providers/Providers'));
+const NewProvider = lazy(() => import('../providers/NewProvider'));
+const ProviderPage = lazy(() => import('../providers/ProviderPage'));
+const Settings = lazy(() => import('../settings/Settings'));
+const People = lazy(() => import('../admin/People'));
+const Status = lazy(() => import('../admin/Status'));
+
+export function Pages() {
+  const isAdmin = useMe().role === 'admin';
+  const canWrite = useCanWrite();
+  return (
+    <Switch>
+      <Route path="/" component={NewChat} />
+      <Route path="/chats/:id">{({ id }) => <ChatPage key={id} id={id} />}</Route>
+      <Route path="/agents" component={Agents} />
+      {canWrite && <Route path="/agents/:id">{({ id }) => <AgentPage key={id} id={id} />}</Route>}
+      <Route path="/providers" component={Providers} />
+      {canWrite && <Route path="/providers/new" component={NewProvider} />}
+      {canWrite && (
+        <Route path="/providers/:id">{({ id }) => <ProviderPage key={id} id={id} />}</Route>
+      )}
+      <Route path="/settings" component={Settings} />
+      {isAdmin && <Route path="/people" component={People} />}
+      {isAdmin && <Route path="/status" component={Status} />}
+      <Route>
+        <Empty
+          as="h1"
+          title="Nothing here"
+          intro="The address may be mistyped, or meant for someone with another role."
+          action={<LinkButton href="/">Go to the start</LinkButton>}
+        />
+      </Route>
+    </Switch>
+  );
+}

@@ -1,0 +1,54 @@
+import './shell.css';
+import { Menu as MenuIcon, Search } from 'lucide-react';
+import { Suspense, useEffect, useState } from 'react';
+import { watchChats } from '../chat/watch';
+import { SearchDialog } from '../search/SearchDialog';
+import { Logo } from '../ui/Bird';
+import { IconButton } from '../ui/Button';
+import { Dialog } from '../ui/Dialog';
+import { Loading } from '../ui/Loaded';
+import { Pages } from './Pages';
+import { Sidebar } from './Sidebar';
+
+/** The frame around every page: a sidebar, which on a phone is a drawer. */
+export function Shell() {
+  const [open, setOpen] = useState<'drawer' | 'search' | null>(null);
+  const close = () => setOpen(null);
+  const search = () => setOpen('search');
+
+  useEffect(() => watchChats(), []);
+  useEffect(() => {
+    const onKey = (event: KeyboardEvent) => {
+      if (event.key !== 'k' || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      setOpen('search');
+    };
+    addEventListener('keydown', onKey);
+    return () => removeEventListener('keydown', onKey);
+  }, []);
+
+  return (
+    <div className="shell">
+      <a className="skip button primary" href="#main">
+        Skip to content
+      </a>
+      <Sidebar onSearch={search} />
+      <header className="phone-bar">
+        <IconButton label="Open menu" icon={MenuIcon} onClick={() => setOpen('drawer')} />
+        <Logo />
+        <IconButton label="Search" icon={Search} onClick={search} />
+      </header>
+      <main id="main" tabIndex={-1}>
+        <Suspense fallback={<Loading />}>
+          <Pages />
+        </Suspense>
+      </main>
+      {open === 'drawer' && (
+        <Dialog kind="drawer" title="Menu" onClose={close}>
+          <Sidebar onSearch={search} onNavigate={close} />
+        </Dialog>
+      )}
+      {open === 'search' && <SearchDialog onClose={close} />}
+    </div>
+  );
+}

@@ -1,0 +1,114 @@
+import { useMutation } from '@tanstack/react-query';
+import {
+  Activity,
+  Bird,
+  ChevronsUpDown,
+  LogOut,
+  Plug,
+  Search,
+  Settings,
+  SquarePen,
+  Users,
+} from 'lucide-react';
+import { useLocation } from 'wouter';
+import { useCanWrite, useMe } from '../account/me';
+import { api, unwrap } from '../api/client';
+import { ChatList } from '../chat/ChatList';
+import { forgetDrafts } from '../chat/composer/draft';
+import { Logo } from '../ui/Bird';
+import { Menu, MenuItem } from '../ui/Menu';
+import { NavLink } from '../ui/NavLink';
+import { toastError } from '../ui/Notice';
+import { Emblem } from '../ui/Page';
+
+interface Props {
+  onSearch: () => void;
+  onNavigate?: () => void;
+}
+
+export function Sidebar({ onSearch, onNavigate }: Props) {
+  const isAdmin = useMe().role === 'admin';
+  return (
+    <nav className="sidebar" aria-label="Main">
+      <Logo />
+      <div>
+        {useCanWrite() && (
+          <NavLink href="/" onClick={onNavigate}>
+            <SquarePen />
+            New chat
+          </NavLink>
+        )}
+        <button className="nav-link" onClick={onSearch} aria-keyshortcuts="Control+K Meta+K">
+          <Search />
+          Search
+          <kbd aria-hidden>{navigator.userAgent.includes('Mac') ? '⌘K' : 'Ctrl K'}</kbd>
+        </button>
+        <NavLink href="/agents" onClick={onNavigate}>
+          <Bird />
+          Agents
+        </NavLink>
+        <NavLink href="/providers" onClick={onNavigate}>
+          <Plug />
+          Providers
+        </NavLink>
+      </div>
+      <div className="sidebar-chats">
+        <ChatList onNavigate={onNavigate} />
+      </div>
+      <div className="sidebar-foot">
+        {isAdmin && (
+          <NavLink href="/people" onClick={onNavigate}>
+            <Users />
+            People
+          </NavLink>
+        )}
+        {isAdmin && (
+          <NavLink href="/status" onClick={onNavigate}>
+            <Activity />
+            Status
+          </NavLink>
+        )}
+        <AccountMenu onNavigate={onNavigate} />
+      </div>
+    </nav>
+  );
+}
+
+function AccountMenu({ onNavigate }: Pick<Props, 'onNavigate'>) {
+  const me = useMe();
+  const [, navigate] = useLocation();
+  const logout = useMutation({
+    mutationFn: () => unwrap(api.POST('/api/logout')),
+    onError: toastError,
+    onSuccess: () => {
+      // A fresh page leaves nothing of this person's behind.
+      location.assign('/');
+      forgetDrafts();
+    },
+  });
+  const openSettings = () => {
+    navigate('/settings');
+    onNavigate?.();
+  };
+
+  return (
+    <Menu
+      trigger={
+        <button className="nav-link" aria-label={`Account: ${me.name}`}>
+          <Emblem>{[...me.name][0]}</Emblem>
+          <span className="grow truncate">{me.name}</span>
+          <ChevronsUpDown />
+        </button>
+      }
+    >
+      <MenuItem onSelect={openSettings}>
+        <Settings />
+        Settings
+      </MenuItem>
+      <MenuItem onSelect={() => logout.mutate()}>
+        <LogOut />
+        Log out
+      </MenuItem>
+    </Menu>
+  );
+}

@@ -1,0 +1,15 @@
+import type { ReactNode } from 'react';
+import { Link, useLocation } from 'wouter';
+
+interface Props {
+  href: string;
+  onClick?: () => void;
+  children: ReactNode;
+}
+
+/** A link of the sidebar, marked while its page or one below it is shown. */
+export function NavLink(props: Props) {
+  const [path] = useLocation();
+  const current = path === props.href || path.startsWith(`${props.href}/`);
+  return <Link className="nav-link" aria-current={current ? 'page' : undefined} {...props} />;
+}

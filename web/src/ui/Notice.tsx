@@ -1,0 +1,64 @@
+import './notice.css';
+import { CircleAlert, CircleCheck, Info, X } from 'lucide-react';
+import { type ReactNode, useEffect } from 'react';
+import { capitalize } from '../lib/format';
+import { Store, useStore } from '../lib/store';
+import { IconButton } from './Button';
+
+const icons = { info: Info, success: CircleCheck, error: CircleAlert };
+
+interface Props {
+  tone?: keyof typeof icons;
+  action?: ReactNode;
+  children: ReactNode;
+}
+
+export function Notice({ tone = 'info', action, children }: Props) {
+  const Icon = icons[tone];
+  return (
+    <div className={`notice ${tone}`} role={tone === 'error' ? 'alert' : 'status'}>
+      <Icon />
+      <div className="grow">{children}</div>
+      {action}
+    </div>
+  );
+}
+
+export function ErrorNotice({ error, action }: { error: Error | null; action?: ReactNode }) {
+  return (
+    error && (
+      <Notice tone="error" action={action}>
+        {capitalize(error.message)}
+      </Notice>
+    )
+  );
+}
+
+const current = new Store<{ tone: Props['tone']; text: string } | null>(null);
+
+export const toast = (text: string) => current.set({ tone: 'success', text });
+export const toastError = (error: Error) =>
+  current.set({ tone: 'error', text: capitalize(error.message) });
+
+/** Shows the latest toast. An error stays until it is dismissed. */
+export function Toaster() {
+  const shown = useStore(current);
+  useEffect(() => {
+    if (shown?.tone !== 'success') return;
+    const timer = setTimeout(() => current.set(null), 3000);
+    return () => clearTimeout(timer);
+  }, [shown]);
+
+  return (
+    <div className="toaster" aria-live="polite">
+      {shown && (
+        <Notice
+          tone={shown.tone}
+          action={<IconButton small label="Dismiss" icon={X} onClick={() => current.set(null)} />}
+        >
+          {shown.text}
+        </Notice>
+      )}
+    </div>
+  );
+}

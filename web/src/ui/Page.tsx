@@ -1,0 +1,148 @@
+// The pieces that pages are laid out with.
+import './page.css';
+import { ArrowLeft, ChevronRight } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { useTitle } from '../lib/hooks';
+import { Flock, Logo } from './Bird';
+
+interface Titled {
+  title: string;
+  intro?: ReactNode;
+  action?: ReactNode;
+  children?: ReactNode;
+}
+
+function Heading({ as: Tag, title, intro, action }: Titled & { as: 'h1' | 'h2' }) {
+  return (
+    <div className="heading">
+      <div className="grow">
+        <Tag>{title}</Tag>
+        {intro && <p className="soft">{intro}</p>}
+      </div>
+      {action}
+    </div>
+  );
+}
+
+export function Page({
+  back,
+  children,
+  ...heading
+}: Titled & { back?: { href: string; label: string } }) {
+  useTitle(heading.title);
+  return (
+    <div className="page">
+      {back && (
+        <Link href={back.href} className="page-back row">
+          <ArrowLeft />
+          {back.label}
+        </Link>
+      )}
+      <Heading as="h1" {...heading} />
+      {children}
+    </div>
+  );
+}
+
+/** A page for someone who is not in the app yet. */
+export function Doorway({
+  wide,
+  above,
+  below,
+  children,
+  ...heading
+}: Titled & { wide?: boolean; above?: ReactNode; below?: ReactNode }) {
+  useTitle(heading.title);
+  return (
+    <main className={`doorway ${wide ? 'wide' : ''}`}>
+      <Logo />
+      {above}
+      <div className="card stack">
+        <Heading as="h1" {...heading} />
+        {children}
+      </div>
+      {below}
+    </main>
+  );
+}
+
+export function Section({ children, ...heading }: Titled) {
+  return (
+    <section className="card stack">
+      <Heading as="h2" {...heading} />
+      {children}
+    </section>
+  );
+}
+
+export function Empty({ as: Tag = 'h2', title, intro, action }: Titled & { as?: 'h1' | 'h2' }) {
+  return (
+    <div className="empty">
+      <Flock />
+      <Tag>{title}</Tag>
+      <p className="soft">{intro}</p>
+      {action}
+    </div>
+  );
+}
+
+export function Disclosure({ summary, children }: { summary: ReactNode; children: ReactNode }) {
+  return (
+    <details
+      className="disclosure"
+      // The browser cannot point at an invalid field that is folded away.
+      onInvalidCapture={(event) => (event.currentTarget.open = true)}
+    >
+      <summary>
+        <ChevronRight />
+        {summary}
+      </summary>
+      <div className="stack">{children}</div>
+    </details>
+  );
+}
+
+export function Badge({
+  tone = '',
+  children,
+}: {
+  tone?: '' | 'good' | 'warm' | 'bad';
+  children: ReactNode;
+}) {
+  return <span className={`badge ${tone}`}>{children}</span>;
+}
+
+interface RecordProps {
+  picture: ReactNode;
+  name: string;
+  badges?: ReactNode;
+  detail: ReactNode;
+  children?: ReactNode;
+}
+
+/** One entry of a `<ul className="records">`; its children are its buttons. */
+export function RecordRow({ picture, name, badges, detail, children }: RecordProps) {
+  return (
+    <li className="record">
+      {picture}
+      <div className="record-text">
+        <div className="row wrap">
+          <strong className="truncate">{name}</strong>
+          {badges}
+        </div>
+        <div className="hint">{detail}</div>
+      </div>
+      <div className="record-buttons">{children}</div>
+    </li>
+  );
+}
+
+/** A round picture made of an icon or an initial. */
+export function Emblem({ children }: { children: ReactNode }) {
+  return (
+    <span className="emblem" aria-hidden>
+      {children}
+    </span>
+  );
+}
