@@ -1,0 +1,120 @@
+#include "cli/call.h"
+
+#include "cli/args.h"
+#include "cli/client.h"
+#include "cli/input.h"
+#include "cli/output.h"
+#include "common/error.h"
+
+static void append_escaped(GString *out, const json_t *value)
+{
+    g_autofree char *json = json_is_string(value) ? NULL : json_format(value);
+    g_string_append_uri_escaped(out, json ? json : json_string_value(value), NULL, false);
+}
+
+static bool fill_path(GString *target, json_t *values, GError **error)
+{
+    for (void *at = json_object_iter(values); at; at = json_object_iter_next(values, at)) {
+        g_autoptr(GString) segment = g_string_new(NULL);
+        append_escaped(segment, json_object_iter_value(at));
+        /* Escaped or not, these would lead to another operation's path. */
+        if (strspn(segment->str, ".") == segment->len || strstr(segment->str, "%2F"))
+            return fail(error, APP_ERROR_INVALID, "`%s` is not a valid %s.",
+                        json_string_value(json_object_iter_value(at)), json_object_iter_key(at));
+        g_autofree char *placeholder = g_strdup_printf("{%s}", json_object_iter_key(at));
+        g_string_replace(target, placeholder, segment->str, 1);
+    }
+    return true;
+}
+
+static void append_parameter(GString *target, const char *name, const json_t *value)
+{
+    for (size_t i = 0; i < json_array_size(value); i++)
+        append_parameter(target, name, json_array_get(value, i));
+    if (json_is_array(value))
+        return;
+    g_string_append_printf(target, "%c%s=", strchr(target->str, '?') ? '&' : '?', name);
+    append_escaped(target, value);
+}
+
+char *call_target(const Operation *operation, const Args *args, GError **error)
+{
+    g_autoptr(GString) target = g_string_new(operation->path);
+    if (!fill_path(target, args->in[IN_PATH], error))
+        return NULL;
+
+    json_t *query = args->in[IN_QUERY];
+    for (void *at = json_object_iter(query); at; at = json_object_iter_next(query, at))
+        append_parameter(target, json_object_iter_key(at), json_object_iter_value(at));
+    return g_strdup(target->str);
+}
+
+/* Applies the options that stand for fields, then checks that nothing is missing. */
+static bool complete(const Command *command, const Args *args, GError **error)
+{
+    const json_t *options = args->in[IN_OPTIONS];
+    json_t *data = json_object_get(options, "data");
+    if (data && json_object_update_missing(args->in[IN_BODY], data) != 0)
+        return fail(error, APP_ERROR_INVALID, "--data must be a JSON object.");
+    if (json_get_bool(options, "all") && json_object_get(args->in[IN_QUERY], "cursor"))
+        return fail(error, APP_ERROR_INVALID, "Give --all or --cursor, not both.");
+
+    const char *file = json_get_text(options, "file");
+    if (file && !json_object_get(args->in[IN_QUERY], "name")) {
+        g_autofree char *name = input_name(file);
+        json_object_set_new(args->in[IN_QUERY], "name", json_string(name));
+    }
+    return args_complete(command, args, error);
+}
+
+static bool send_and_print(const Operation *operation, const Request *request,
+                           const json_t *options, GError **error)
+{
+    g_autoptr(Client) client = client_new_current(error);
+    if (!client)
+        return false;
+
+    bool as_json = json_get_bool(options, "json");
+    json_auto_t *answer = NULL;
+    if (json_get_bool(options, "all")) {
+        answer = client_call_all(client, request, operation->pages_backward, error);
+    } else {
+        g_autoptr(Response) response = client_open(client, request, error);
+        if (!response)
+            return false;
+        if (operation->downloads)
+            return output_download(response, error);
+        if (response_has_events(response))
+            return output_events(response, as_json, error);
+        answer = response_json(response, error);
+    }
+    if (answer)
+        output_answer(answer, operation->columns, as_json);
+    return answer != NULL;
+}
+
+bool call_operation(const Command *command, const Args *args, GError **error)
+{
+    const Operation *operation = command->operation;
+    const json_t *options = args->in[IN_OPTIONS];
+    if (!complete(command, args, error))
+        return false;
+
+    g_autofree char *target = call_target(operation, args, error);
+    if (!target)
+        return false;
+
+    const char *file = json_get_text(options, "file");
+    g_autoptr(GBytes) bytes = file ? input_bytes(file, error) : NULL;
+    if (file && !bytes)
+        return false;
+
+    const Request request = {
+        .method = operation->method,
+        .path = target,
+        .headers = args->in[IN_HEADERS],
+        .json = operation->sends_json ? args->in[IN_BODY] : NULL,
+        .bytes = bytes,
+    };
+    return send_and_print(operation, &request, options, error);
+}

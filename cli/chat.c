@@ -1,0 +1,307 @@
+/* chat.c - `covey chat`: a conversation at the terminal. */
+#include "cli/agents.h"
+#include "cli/command.h"
+#include "cli/conversation.h"
+#include "cli/editor.h"
+#include "cli/interrupt.h"
+#include "cli/render.h"
+#include "cli/status.h"
+#include "cli/suggest.h"
+#include "cli/terminal.h"
+#include "common/text.h"
+
+enum { RECALLED_MESSAGES = 10 };
+
+typedef struct {
+    Conversation *conversation;
+    Editor *editor;
+    char *unfinished_run; /* the last run, if it did not complete */
+    bool over;
+} Session;
+
+typedef struct {
+    const char *name;
+    const char *argument;
+    const char *summary;
+    bool (*run)(Session *session, const char *argument, GError **error);
+} SlashCommand;
+
+/* ---- Choosing what to talk in ---- */
+
+/* Returns a borrowed agent. */
+static const json_t *ask_for_agent(Session *session, const json_t *agents, GError **error)
+{
+    size_t n_agents = json_array_size(agents);
+    terminal_write(stdout, "Which agent? Type its number or its name.\n");
+    for (size_t i = 0; i < n_agents; i++) {
+        const char *name = json_get_text(json_array_get(agents, i), "name");
+        g_autofree char *line = g_strdup_printf("%3zu  %s\n", i + 1, name);
+        terminal_write(stdout, line);
+    }
+    for (;;) {
+        g_autofree char *answer = editor_read(session->editor);
+        if (text_is_blank(answer))
+            return fail_null(error, APP_ERROR_CANCELLED, "No agent was chosen.");
+        guint64 number = 0;
+        if (g_ascii_string_to_unsigned(g_strstrip(answer), 10, 1, n_agents, &number, NULL))
+            return json_array_get(agents, number - 1);
+
+        g_autoptr(GError) cause = NULL;
+        const json_t *agent = agents_pick(agents, answer, &cause);
+        if (agent)
+            return agent;
+        terminal_complain(cause);
+    }
+}
+
+static bool start_chat(Session *session, const char *name, GError **error)
+{
+    json_auto_t *agents = agents_fetch(session->conversation->client, error);
+    if (!agents)
+        return false;
+    const json_t *agent = !name && json_array_size(agents) > 1
+                              ? ask_for_agent(session, agents, error)
+                              : agents_pick(agents, name, error);
+    if (!agent)
+        return false;
+
+    conversation_start(session->conversation, json_get_text(agent, "id"));
+    g_clear_pointer(&session->unfinished_run, g_free);
+    terminal_note("A new chat with %s.", json_get_text(agent, "name"));
+    return true;
+}
+
+static void recall(const json_t *messages)
+{
+    for (size_t i = 0; i < json_array_size(messages); i++) {
+        const json_t *message = json_array_get(messages, i);
+        bool mine = json_has_text(message, "role", "user");
+        g_autofree char *text = g_strdup_printf("%s%s\n%s", mine ? "> " : "",
+                                                json_get_text(message, "text"), mine ? "" : "\n");
+        terminal_write(stdout, text);
+    }
+}
+
+static json_t *last_of(const json_t *array)
+{
+    return json_array_get(array, json_array_size(array) - 1);
+}
+
+static bool open_chat(Session *session, const char *chat_id, GError **error)
+{
+    if (!chat_id)
+        return fail(error, APP_ERROR_INVALID, "Which chat? /chats lists their ids.");
+    if (!conversation_continue(session->conversation, chat_id, error))
+        return false;
+    g_clear_pointer(&session->unfinished_run, g_free);
+
+    json_auto_t *page = conversation_latest(session->conversation, RECALLED_MESSAGES, error);
+    const json_t *messages = json_object_get(page, "items");
+    const json_t *run = last_of(json_object_get(page, "runs"));
+    recall(messages);
+    if (run && json_has_text(last_of(messages), "run_id", json_get_text(run, "id"))) {
+        session->unfinished_run = g_strdup(json_get_text(run, "id"));
+        terminal_note("That message has no reply: its run is %s.", json_get_text(run, "status"));
+    }
+    return page != NULL;
+}
+
+static json_t *recent_chats(Session *session, GError **error)
+{
+    const Request request = { .method = "GET", .path = "/api/chats?limit=20" };
+    json_auto_t *page = client_call(session->conversation->client, &request, error);
+    json_t *chats = json_object_get(page, "items");
+    if (page && json_array_size(chats) == 0)
+        g_set_error_literal(error, WORKSPACE_ERROR, 0, "You have no chats yet.");
+    return json_array_size(chats) > 0 ? json_incref(chats) : NULL;
+}
+
+static bool choose_chat(Session *session, const json_t *options, GError **error)
+{
+    const char *name = json_get_text(options, "agent");
+    const char *chat_id = json_get_text(options, "chat");
+    bool latest = json_get_bool(options, "continue");
+    if ((name != NULL) + (chat_id != NULL) + latest > 1)
+        return fail(error, APP_ERROR_INVALID, "Give only one of --agent, --chat and --continue.");
+
+    if (latest) {
+        json_auto_t *chats = recent_chats(session, error);
+        return chats && open_chat(session, json_get_text(json_array_get(chats, 0), "id"), error);
+    }
+    return chat_id ? open_chat(session, chat_id, error) : start_chat(session, name, error);
+}
+
+/* ---- Turns ---- */
+
+/* Sends text or, without any, the unfinished run's message again. */
+static bool take_turn(Session *session, const char *text, GError **error)
+{
+    g_auto(Reply) reply = { .screen = stdout, .notes = stderr };
+    bool completed =
+        text ? conversation_say(session->conversation, text, &reply, error)
+             : conversation_retry(session->conversation, session->unfinished_run, &reply, error);
+    if (reply.run_id) {
+        g_free(session->unfinished_run);
+        session->unfinished_run = completed ? NULL : g_strdup(reply.run_id);
+    }
+    return completed;
+}
+
+/* ---- Slash commands ---- */
+
+static bool slash_attach(Session *session, const char *path, GError **error)
+{
+    if (!path || g_str_equal(path, "-"))
+        return fail(error, APP_ERROR_INVALID, "Which file? Type /attach FILE.");
+
+    /* A file dragged onto a terminal arrives quoted for the shell. */
+    g_autofree char *unquoted =
+        g_file_test(path, G_FILE_TEST_EXISTS) ? NULL : g_shell_unquote(path, NULL);
+    if (unquoted)
+        path = unquoted;
+    g_autofree char *full =
+        g_str_has_prefix(path, "~/") ? g_strconcat(g_get_home_dir(), path + 1, NULL) : NULL;
+    if (!conversation_attach(session->conversation, full ? full : path, error))
+        return false;
+    terminal_note("%s will go with your next message.", path);
+    return true;
+}
+
+static bool slash_retry(Session *session, const char *argument G_GNUC_UNUSED, GError **error)
+{
+    if (!session->unfinished_run)
+        return fail(error, APP_ERROR_INVALID, "There is no failed or stopped reply to try again.");
+    return take_turn(session, NULL, error);
+}
+
+static bool slash_chats(Session *session, const char *argument G_GNUC_UNUSED, GError **error)
+{
+    json_auto_t *chats = recent_chats(session, error);
+    json_auto_t *columns = json_pack("[s, s, s]", "id", "updated_at", "title");
+    g_autofree char *table = chats ? render_table(chats, columns, terminal_columns()) : NULL;
+    if (table)
+        terminal_write(stdout, table);
+    return table != NULL;
+}
+
+static bool slash_quit(Session *session, const char *argument G_GNUC_UNUSED,
+                       GError **error G_GNUC_UNUSED)
+{
+    session->over = true;
+    return true;
+}
+
+static bool slash_help(Session *session, const char *argument, GError **error);
+
+static const SlashCommand slash_commands[] = {
+    { "/attach", "FILE", "Send a file with the next message", slash_attach },
+    { "/retry", "", "Try a failed or stopped reply again", slash_retry },
+    { "/new", "[AGENT]", "Start another chat", start_chat },
+    { "/chats", "", "List your latest chats", slash_chats },
+    { "/open", "ID", "Continue one of them", open_chat },
+    { "/help", "", "Show this list", slash_help },
+    { "/quit", "", "Leave, as Ctrl-D does", slash_quit },
+};
+
+static bool slash_help(Session *session G_GNUC_UNUSED, const char *argument G_GNUC_UNUSED,
+                       GError **error G_GNUC_UNUSED)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(slash_commands); i++) {
+        const SlashCommand *command = &slash_commands[i];
+        g_autofree char *usage = g_strconcat(command->name, " ", command->argument, NULL);
+        printf("%-14s%s\n", usage, command->summary);
+    }
+    terminal_write(stdout, "Ctrl-C stops a reply. End a line with \\ to add another.\n"
+                           "Start with a space to send a message that begins with a slash.\n");
+    return true;
+}
+
+static bool run_slash_command(Session *session, const char *entry, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(entry, " ", 2);
+    const char *argument = text_is_blank(parts[1]) ? NULL : g_strstrip(parts[1]);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(slash_commands); i++) {
+        if (g_ascii_strcasecmp(parts[0], slash_commands[i].name) == 0)
+            return slash_commands[i].run(session, argument, error);
+        g_ptr_array_add(names, (char *)slash_commands[i].name);
+    }
+    g_autofree char *guess = suggest(parts[0], names);
+    return fail(error, APP_ERROR_INVALID, "There is no command %s.%s", parts[0],
+                *guess ? guess : " See /help.");
+}
+
+/* ---- The loop ---- */
+
+static void take_entry(Session *session, const char *entry)
+{
+    g_autoptr(GError) error = NULL;
+    interrupt_reset();
+    if (entry[0] == '/' && !strchr(entry, '\n'))
+        run_slash_command(session, entry, &error);
+    else
+        take_turn(session, entry, &error);
+
+    if (error_is(error, APP_ERROR_CANCELLED))
+        terminal_note("Stopped.");
+    else if (error)
+        terminal_complain(error);
+    if (error_is(error, APP_ERROR_UPSTREAM) && session->unfinished_run)
+        terminal_note("/retry sends it again.");
+    clearerr(stdout); /* Ctrl-C may have cut a write short */
+    terminal_write(stdout, "\n");
+}
+
+static void converse(Session *session)
+{
+    terminal_note("/help lists commands. Ctrl-C stops a reply; Ctrl-D leaves.");
+    while (!session->over) {
+        g_autofree char *entry = editor_read(session->editor);
+        if (!entry)
+            break;
+        if (!text_is_blank(entry))
+            take_entry(session, entry);
+    }
+    if (session->conversation->chat_id)
+        terminal_note("To go on later: covey chat --chat %s", session->conversation->chat_id);
+}
+
+static bool chat(const Command *command G_GNUC_UNUSED, const Args *args, GError **error)
+{
+    const json_t *options = args->in[IN_OPTIONS];
+    if (!terminal_is(stdin) || !terminal_is(stdout))
+        return fail(error, APP_ERROR_INVALID, "This needs a terminal. Scripts use `covey run`.");
+
+    g_autoptr(Conversation) conversation = conversation_new(error);
+    if (!conversation)
+        return false;
+    g_autoptr(Editor) editor = editor_new();
+    Session session = { .conversation = conversation, .editor = editor };
+
+    bool ready = choose_chat(&session, options, error) &&
+                 conversation_attach_all(conversation, json_object_get(options, "attach"), error);
+    if (ready)
+        converse(&session);
+    g_free(session.unfinished_run);
+    return ready;
+}
+
+static const Field fields[] = {
+    { .name = "agent", .description = "The name or id of the agent to start a chat with." },
+    { .name = "chat", .description = "The id of a chat to continue." },
+    { .name = "continue", .description = "Continue your latest chat.", .type = FIELD_BOOLEAN },
+    { .name = "attach",
+      .description = "An image, PDF or text file to send with the first message.",
+      .type = FIELD_FILE,
+      .repeated = true },
+};
+
+const Command command_chat = {
+    .name = "chat",
+    .summary = "Talk with an agent.",
+    .description = "Ctrl-C stops a reply, Ctrl-D leaves, and /help lists the commands within.",
+    .fields = fields,
+    .n_fields = G_N_ELEMENTS(fields),
+    .run = chat,
+};

@@ -1,0 +1,14 @@
+/* field.h - How a field is spelled on the command line, and how its text becomes a value. */
+#pragma once
+
+#include "cli/command.h"
+
+/* "--base-url" for a flag, "ID" for a positional argument. Caller frees. */
+char *field_spelling(const Field *field);
+
+/* "low, medium, high", or NULL if the field is not a choice. Caller frees. */
+char *field_choices(const Field *field);
+
+/* Converts text and stores it in values, as the field's value or as one more item of it. Fails
+ * with APP_ERROR_INVALID. */
+bool field_store(const Field *field, const char *text, json_t *values, GError **error);

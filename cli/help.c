@@ -1,0 +1,191 @@
+#include "cli/help.h"
+
+#include "cli/field.h"
+#include "cli/terminal.h"
+
+enum { PAGE_WIDTH = 80, NAME_COLUMN = 16, FLAG_COLUMN = 28 };
+
+/* Continues a line that has reached the column indent, breaking between words, and ends it. */
+static void append_wrapped(GString *out, const char *text, size_t indent)
+{
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    size_t column = indent;
+
+    for (char **word = words; *word; word++) {
+        size_t width = terminal_width(*word);
+        if (column > indent && column + 1 + width > PAGE_WIDTH) {
+            g_string_append_printf(out, "\n%*s", (int)indent, "");
+            column = indent;
+        } else if (column > indent) {
+            g_string_append_c(out, ' ');
+            column++;
+        }
+        g_string_append(out, *word);
+        column += width;
+    }
+    g_string_append_c(out, '\n');
+}
+
+static void append_paragraph(GString *out, const char *text)
+{
+    append_wrapped(g_string_append_c(out, '\n'), text, 0);
+}
+
+static void append_entry(GString *out, const char *term, const char *meaning, size_t column)
+{
+    g_string_append_printf(out, "  %s", term);
+    size_t used = 2 + terminal_width(term);
+    if (used + 2 > column) {
+        g_string_append_c(out, '\n');
+        used = 0;
+    }
+    g_string_append_printf(out, "%*s", (int)(column - used), "");
+    append_wrapped(out, meaning, column);
+}
+
+static void append_listed(GString *list, const char *item)
+{
+    g_string_append_printf(list, "%s%s", list->len > 0 ? ", " : "", item);
+}
+
+char *help_overview(const Command *const *built_in, const Spec *spec)
+{
+    GString *out = g_string_new("Usage: covey COMMAND [FLAGS]\n"
+                                "       covey NOUN VERB [ARGUMENTS] [FLAGS]\n"
+                                "\nCommands:\n");
+    for (; *built_in; built_in++)
+        append_entry(out, (*built_in)->name, (*built_in)->summary, NAME_COLUMN);
+
+    g_string_append(out, "\nNouns and their verbs:\n");
+    g_autoptr(GPtrArray) nouns = spec_nouns(spec);
+    for (guint i = 0; i < nouns->len; i++) {
+        g_autoptr(GPtrArray) verbs = spec_verbs(spec, nouns->pdata[i]);
+        g_autoptr(GString) list = g_string_new(NULL);
+        for (guint j = 0; j < verbs->len; j++)
+            append_listed(list, verbs->pdata[j]);
+        append_entry(out, nouns->pdata[i], list->str, NAME_COLUMN);
+    }
+    append_paragraph(out, "Start with `covey login`, or set COVEY_URL and COVEY_TOKEN. Add --help "
+                          "to any command or noun to learn more; --version names this release.");
+    return g_string_free(out, false);
+}
+
+char *help_noun(const Spec *spec, const char *noun)
+{
+    GString *out = g_string_new(NULL);
+    g_string_printf(out, "Usage: covey %s VERB [ARGUMENTS] [FLAGS]\n\nVerbs:\n", noun);
+    for (guint i = 0; i < spec->operations->len; i++) {
+        const Operation *operation = spec->operations->pdata[i];
+        if (g_str_equal(operation->noun, noun))
+            append_entry(out, operation->verb, operation->command.summary, NAME_COLUMN);
+    }
+    g_string_append_printf(out, "\n`covey %s VERB --help` describes a verb's flags.\n", noun);
+    return g_string_free(out, false);
+}
+
+/* "--limit N" */
+static char *term_of(const Field *field)
+{
+    static const char *const placeholders[] = {
+        [FIELD_TEXT] = " TEXT", [FIELD_SECRET] = " SECRET", [FIELD_FILE] = " FILE",
+        [FIELD_INTEGER] = " N", [FIELD_NUMBER] = " NUMBER", [FIELD_BOOLEAN] = "",
+        [FIELD_JSON] = " JSON",
+    };
+    g_autofree char *spelling = field_spelling(field);
+    bool is_id = g_str_has_suffix(field->name, "_id") || g_str_has_suffix(field->name, "_ids");
+    if (field->positional)
+        return g_steal_pointer(&spelling);
+    return g_strconcat(spelling, is_id ? " ID" : placeholders[field->type], NULL);
+}
+
+static void append_value(GString *notes, const char *label, const json_t *value)
+{
+    if (!value)
+        return;
+    append_listed(notes, label);
+    if (json_string_length(value) > 0)
+        g_string_append(notes, json_string_value(value));
+    else
+        json_append(notes, value);
+}
+
+static void append_members(GString *out, const Field *field)
+{
+    json_t *members = json_object_get(field->schema, "properties");
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (void *at = json_object_iter(members); at; at = json_object_iter_next(members, at))
+        append_listed(list, json_object_iter_key(at));
+    if (list->len > 0)
+        g_string_append_printf(out, " An object with: %s.", list->str);
+}
+
+static char *meaning_of(const Field *field)
+{
+    GString *out = g_string_new(field->description);
+    g_autofree char *choices = field_choices(field);
+    if (choices)
+        g_string_append_printf(out, " One of: %s.", choices);
+    append_members(out, field);
+    if (field->type == FIELD_SECRET)
+        g_string_append(out, " Give - to type it unseen or pipe it in.");
+
+    g_autoptr(GString) notes = g_string_new(NULL);
+    if (field->required && !field->positional)
+        append_listed(notes, "required");
+    if (field->repeated)
+        append_listed(notes, "repeatable");
+    if (field->nullable)
+        append_listed(notes, "or null");
+    append_value(notes, "default ", field->default_value);
+    append_value(notes, "at least ", json_object_get(field->schema, "minimum"));
+    append_value(notes, "at most ", json_object_get(field->schema, "maximum"));
+    if (notes->len > 0)
+        g_string_append_printf(out, " (%s)", notes->str);
+    return g_strchug(g_string_free(out, false));
+}
+
+static void append_usage(GString *out, const Command *command)
+{
+    g_autoptr(GString) usage = g_string_new("covey ");
+    g_string_append(usage, command->name);
+    for (size_t i = 0; i < command->n_fields; i++) {
+        g_autofree char *term = term_of(&command->fields[i]);
+        if (command->fields[i].required)
+            g_string_append_printf(usage, " %s", term);
+    }
+    g_string_append(usage, " [FLAGS]");
+    append_wrapped(g_string_append(out, "Usage: "), usage->str, strlen("Usage: "));
+}
+
+static void append_fields(GString *out, const Command *command, bool positional)
+{
+    const char *heading = positional ? "\nArguments:\n" : "\nFlags:\n";
+    for (size_t i = 0; i < command->n_fields; i++) {
+        const Field *field = &command->fields[i];
+        if (field->positional != positional)
+            continue;
+        g_autofree char *term = term_of(field);
+        g_autofree char *meaning = meaning_of(field);
+        append_entry(g_string_append(out, heading), term, meaning, FLAG_COLUMN);
+        heading = "";
+    }
+}
+
+char *help_command(const Command *command)
+{
+    GString *out = g_string_new(NULL);
+    append_usage(out, command);
+    append_paragraph(out, command->summary);
+    if (command->description)
+        append_paragraph(out, command->description);
+    append_fields(out, command, true);
+    append_fields(out, command, false);
+
+    const Operation *operation = command->operation;
+    if (operation && operation->sends_json)
+        append_paragraph(out, "--NAME-file FILE reads a flag's value from a file.");
+    if (operation)
+        g_string_append_printf(out, "\nCalls %s %s (access: %s).\n", operation->method,
+                               operation->path, operation->access);
+    return g_string_free(out, false);
+}

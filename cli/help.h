@@ -1,0 +1,9 @@
+/* help.h - Help at each level: the program, a noun, a command. Each returns a new string. */
+#pragma once
+
+#include "cli/spec.h"
+
+/* built_in ends with NULL. */
+char *help_overview(const Command *const *built_in, const Spec *spec);
+char *help_noun(const Spec *spec, const char *noun);
+char *help_command(const Command *command);

@@ -1,0 +1,111 @@
+#include "cli/output.h"
+
+#include "cli/render.h"
+#include "cli/terminal.h"
+#include "common/error.h"
+#include "common/text.h"
+
+static void print_rendered(char *owned)
+{
+    fputs(owned, stdout);
+    fflush(stdout);
+    g_free(owned);
+}
+
+/* Some lists bring others with them, such as the runs behind a page of messages. */
+static void print_other_lists(const json_t *page)
+{
+    json_auto_t *others = json_object();
+    json_t *members = (json_t *)page;
+    for (void *at = json_object_iter(members); at; at = json_object_iter_next(members, at))
+        if (json_array_size(json_object_iter_value(at)) > 0)
+            json_object_set(others, json_object_iter_key(at), json_object_iter_value(at));
+    json_object_del(others, "items");
+
+    if (json_object_size(others) > 0) {
+        putchar('\n');
+        print_rendered(render_record(others, terminal_columns()));
+    }
+}
+
+static void print_page(const json_t *page, const json_t *columns)
+{
+    const json_t *items = json_object_get(page, "items");
+    if (json_array_size(items) == 0)
+        terminal_note("Nothing to list.");
+    else
+        print_rendered(render_table(items, columns, terminal_columns()));
+    print_other_lists(page);
+
+    if (json_get_text(page, "next"))
+        terminal_note("There is more: add --all, or --cursor %s", json_get_text(page, "next"));
+}
+
+void output_answer(const json_t *answer, const json_t *columns, bool as_json)
+{
+    const json_t *items = json_object_get(answer, "items");
+    if (json_is_null(answer)) {
+        if (terminal_is(stdout))
+            terminal_note("Done.");
+    } else if (as_json || !json_is_object(answer)) {
+        print_rendered(render_json(answer, true));
+    } else if (json_is_array(items)) {
+        print_page(answer, columns);
+    } else {
+        print_rendered(render_record(answer, terminal_columns()));
+    }
+}
+
+static json_t *text_value(const char *bytes)
+{
+    g_autofree char *text = text_from_bytes(bytes, strlen(bytes));
+    return json_string(text);
+}
+
+static json_t *event_value(const SseEvent *event)
+{
+    json_t *value = json_parse(event->data, event->length, NULL);
+    return value ? value : text_value(event->data);
+}
+
+static bool print_event(const SseEvent *event, void *data G_GNUC_UNUSED)
+{
+    json_auto_t *value = event_value(event);
+    g_autofree char *json = render_json(value, false);
+    g_autofree char *line = g_strconcat(event->name, *event->name ? " " : "", json, NULL);
+    terminal_write(stdout, line);
+    return !ferror(stdout);
+}
+
+static bool print_event_as_json(const SseEvent *event, void *data G_GNUC_UNUSED)
+{
+    json_auto_t *line = json_pack("{s:o, s:o, s:o}", "event", text_value(event->name), "id",
+                                  text_value(event->id), "data", event_value(event));
+    print_rendered(render_json(line, false));
+    return !ferror(stdout);
+}
+
+bool output_events(Response *response, bool as_json, GError **error)
+{
+    return response_read_events(response, as_json ? print_event_as_json : print_event, NULL, error);
+}
+
+bool output_download(Response *response, GError **error)
+{
+    GString *body = response->body;
+    bool on_terminal = terminal_is(stdout);
+    gssize length = 0;
+    do {
+        if (!on_terminal) {
+            fwrite(body->str, 1, body->len, stdout);
+            g_string_truncate(body, 0);
+        }
+    } while (!ferror(stdout) && (length = response_read(response, error)) > 0);
+    if (length < 0)
+        return false;
+
+    if (!g_utf8_validate_len(body->str, body->len, NULL))
+        return fail(error, APP_ERROR_INVALID, "This file is not text. Add `> FILE` to save it.");
+    terminal_write(stdout, body->str);
+    return true;
+}

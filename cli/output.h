@@ -1,0 +1,13 @@
+/* output.h - Prints each kind of answer on standard output. */
+#pragma once
+
+#include "cli/client.h"
+
+/* A list as a table, with these columns (NULL for all), and anything else as a record. */
+void output_answer(const json_t *answer, const json_t *columns, bool as_json);
+
+/* A line for each event, as it comes. */
+bool output_events(Response *response, bool as_json, GError **error);
+
+/* The bytes as they are, except that a terminal is shown only clean text. */
+bool output_download(Response *response, GError **error);

@@ -1,0 +1,280 @@
+#include "cli/spec.h"
+
+#include "cli/call.h"
+#include "common/embed.h"
+
+#define JSON_MEDIA_TYPE "application/json"
+
+EMBED(openapi_document, OPENAPI_PATH);
+
+static const Field file_option = {
+    .name = "file",
+    .description = "The file to send, or - for standard input.",
+    .type = FIELD_FILE,
+    .positional = true,
+    .required = true,
+};
+static const Field data_option = {
+    .name = "data",
+    .description = "The whole body, as JSON, @FILE or - for standard input. Flags override it.",
+    .type = FIELD_JSON,
+};
+static const Field all_option = {
+    .name = "all",
+    .description = "Fetch every page.",
+    .type = FIELD_BOOLEAN,
+};
+static const Field json_option = {
+    .name = "json",
+    .description = "Print the answer as JSON.",
+    .type = FIELD_BOOLEAN,
+};
+
+/* Gives an object's member, following a reference to a named schema. */
+static json_t *member(const Spec *spec, const json_t *object, const char *key)
+{
+    json_t *value = json_object_get(object, key);
+    const char *reference = json_get_text(value, "$ref");
+    if (!reference)
+        return value;
+    const json_t *components = json_object_get(spec->document, "components");
+    return json_object_get(json_object_get(components, "schemas"), strrchr(reference, '/') + 1);
+}
+
+static bool lists(const json_t *array, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (g_strcmp0(json_string_value(json_array_get(array, i)), text) == 0)
+            return true;
+    return false;
+}
+
+static bool allows(const json_t *schema, const char *type)
+{
+    return json_has_text(schema, "type", type) || lists(json_object_get(schema, "type"), type);
+}
+
+static FieldType type_of(const json_t *schema)
+{
+    if (allows(schema, "string"))
+        return json_has_text(schema, "format", "password") ? FIELD_SECRET : FIELD_TEXT;
+    if (allows(schema, "number"))
+        return FIELD_NUMBER;
+    if (allows(schema, "integer"))
+        return FIELD_INTEGER;
+    return allows(schema, "boolean") ? FIELD_BOOLEAN : FIELD_JSON;
+}
+
+static Field field_from(const Spec *spec, const char *name, const json_t *schema, Place place)
+{
+    bool repeated = allows(schema, "array");
+    const json_t *item = repeated ? member(spec, schema, "items") : schema;
+    return (Field){
+        .name = name,
+        .description = json_get_text(schema, "description"),
+        .place = place,
+        .type = type_of(item),
+        .positional = place == IN_PATH,
+        .repeated = repeated,
+        .nullable = allows(schema, "null"),
+        .schema = item,
+        .default_value = json_object_get(schema, "default"),
+    };
+}
+
+static void add_parameter(const Spec *spec, Operation *operation, const json_t *parameter)
+{
+    Place place = IN_QUERY;
+    if (json_has_text(parameter, "in", "path"))
+        place = IN_PATH;
+    else if (json_has_text(parameter, "in", "header"))
+        place = IN_HEADERS;
+
+    const char *name = json_get_text(parameter, "name");
+    Field field = field_from(spec, name, member(spec, parameter, "schema"), place);
+    /* An upload is named after its file unless it is given a name. */
+    field.required = json_get_bool(parameter, "required") &&
+                     !(operation->sends_file && g_str_equal(name, "name"));
+    if (json_get_text(parameter, "description"))
+        field.description = json_get_text(parameter, "description");
+    g_array_append_val(operation->fields, field);
+}
+
+static void add_body(const Spec *spec, Operation *operation, const json_t *schema)
+{
+    json_t *properties = json_object_get(schema, "properties");
+    for (void *at = json_object_iter(properties); at; at = json_object_iter_next(properties, at)) {
+        const char *name = json_object_iter_key(at);
+        Field field = field_from(spec, name, member(spec, properties, name), IN_BODY);
+        field.required = lists(json_object_get(schema, "required"), name);
+        g_array_append_val(operation->fields, field);
+    }
+}
+
+static bool has_field(const Operation *operation, const char *name)
+{
+    for (guint i = 0; i < operation->fields->len; i++)
+        if (g_str_equal(g_array_index(operation->fields, Field, i).name, name))
+            return true;
+    return false;
+}
+
+static void read_input(const Spec *spec, Operation *operation, const json_t *source)
+{
+    const json_t *content = json_object_get(json_object_get(source, "requestBody"), "content");
+    const json_t *body = json_object_get(content, JSON_MEDIA_TYPE);
+    operation->sends_json = body != NULL;
+    operation->sends_file = content && !body;
+
+    const json_t *parameters = json_object_get(source, "parameters");
+    for (size_t i = 0; i < json_array_size(parameters); i++)
+        add_parameter(spec, operation, json_array_get(parameters, i));
+    add_body(spec, operation, member(spec, body, "schema"));
+
+    if (operation->sends_file)
+        g_array_append_val(operation->fields, file_option);
+    if (operation->sends_json)
+        g_array_append_val(operation->fields, data_option);
+    if (has_field(operation, "cursor"))
+        g_array_append_val(operation->fields, all_option);
+    if (!operation->downloads)
+        g_array_append_val(operation->fields, json_option);
+}
+
+/* The media types of the answer that means success, or NULL if it is empty. */
+static const json_t *success_content(const json_t *source)
+{
+    json_t *responses = json_object_get(source, "responses");
+    for (void *at = json_object_iter(responses); at; at = json_object_iter_next(responses, at))
+        if (json_object_iter_key(at)[0] == '2')
+            return json_object_get(json_object_iter_value(at), "content");
+    return NULL;
+}
+
+static void read_output(const Spec *spec, Operation *operation, const json_t *source)
+{
+    const json_t *content = success_content(source);
+    const json_t *body = json_object_get(content, JSON_MEDIA_TYPE);
+    const json_t *schema = member(spec, body, "schema");
+    const json_t *items = member(spec, json_object_get(schema, "properties"), "items");
+
+    operation->downloads = content && !body && !json_object_get(content, "text/event-stream");
+    operation->columns = json_object_get(member(spec, items, "items"), "x-columns");
+    operation->pages_backward =
+        json_get_bool(source, "x-backward") || json_get_bool(schema, "x-backward");
+}
+
+static Operation *operation_new(const Spec *spec, const char *method, const char *path,
+                                const json_t *source)
+{
+    const char *id = json_get_text(source, "operationId");
+    const char *underscore = strchr(id, '_');
+    g_assert(underscore);
+
+    Operation *operation = g_new(Operation, 1);
+    *operation = (Operation){
+        .noun = g_strndup(id, (size_t)(underscore - id)),
+        .verb = underscore + 1,
+        .method = g_ascii_strup(method, -1),
+        .path = path,
+        .access = json_get_text(source, "x-access"),
+        .fields = g_array_new(false, false, sizeof(Field)),
+    };
+    read_output(spec, operation, source);
+    read_input(spec, operation, source);
+    operation->command = (Command){
+        .name = g_strconcat(operation->noun, " ", operation->verb, NULL),
+        .summary = json_get_text(source, "summary"),
+        .description = json_get_text(source, "description"),
+        .fields = (const void *)operation->fields->data,
+        .n_fields = operation->fields->len,
+        .run = call_operation,
+        .operation = operation,
+    };
+    return operation;
+}
+
+static void operation_free(void *data)
+{
+    Operation *operation = data;
+    g_free((char *)operation->command.name);
+    g_free(operation->noun);
+    g_free(operation->method);
+    g_array_unref(operation->fields);
+    g_free(operation);
+}
+
+static int compare_nouns(const void *a, const void *b)
+{
+    return strcmp((*(Operation *const *)a)->noun, (*(Operation *const *)b)->noun);
+}
+
+static void add_path(Spec *spec, const char *path, json_t *methods)
+{
+    for (void *at = json_object_iter(methods); at; at = json_object_iter_next(methods, at))
+        g_ptr_array_add(spec->operations, operation_new(spec, json_object_iter_key(at), path,
+                                                        json_object_iter_value(at)));
+}
+
+Spec *spec_parse(const char *text)
+{
+    Spec *spec = g_new(Spec, 1);
+    spec->document = json_loads(text, 0, NULL);
+    spec->operations = g_ptr_array_new_with_free_func(operation_free);
+    g_assert(spec->document);
+
+    json_t *paths = json_object_get(spec->document, "paths");
+    for (void *at = json_object_iter(paths); at; at = json_object_iter_next(paths, at))
+        add_path(spec, json_object_iter_key(at), json_object_iter_value(at));
+    g_ptr_array_sort(spec->operations, compare_nouns);
+    return spec;
+}
+
+Spec *spec_load(void)
+{
+    return spec_parse(openapi_document);
+}
+
+const Operation *spec_find(const Spec *spec, const char *noun, const char *verb)
+{
+    for (guint i = 0; i < spec->operations->len; i++) {
+        const Operation *operation = spec->operations->pdata[i];
+        if (g_str_equal(operation->noun, noun) && g_str_equal(operation->verb, verb))
+            return operation;
+    }
+    return NULL;
+}
+
+GPtrArray *spec_nouns(const Spec *spec)
+{
+    GPtrArray *nouns = g_ptr_array_new();
+    for (guint i = 0; i < spec->operations->len; i++) {
+        const Operation *operation = spec->operations->pdata[i];
+        if (!g_ptr_array_find_with_equal_func(nouns, operation->noun, g_str_equal, NULL))
+            g_ptr_array_add(nouns, operation->noun);
+    }
+    return nouns;
+}
+
+GPtrArray *spec_verbs(const Spec *spec, const char *noun)
+{
+    GPtrArray *verbs = g_ptr_array_new();
+    for (guint i = 0; i < spec->operations->len; i++) {
+        const Operation *operation = spec->operations->pdata[i];
+        if (g_str_equal(operation->noun, noun))
+            g_ptr_array_add(verbs, (char *)operation->verb);
+    }
+    return verbs;
+}
+
+const char *spec_version(const Spec *spec)
+{
+    return json_get_text(json_object_get(spec->document, "info"), "version");
+}
+
+void spec_free(Spec *spec)
+{
+    g_ptr_array_unref(spec->operations);
+    json_decref(spec->document);
+    g_free(spec);
+}

@@ -1,0 +1,38 @@
+/* terminal.h - Writing text where a person reads it.
+ *
+ * Text from the server may hold control characters, with which a model or another user could
+ * rewrite the screen or fill the clipboard. Whatever is written through here has none.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Replaces control characters with U+FFFD, except that newlines and tabs stay and carriage returns
+ * go. Takes any bytes. Caller frees. */
+char *terminal_clean(const char *bytes, size_t length);
+
+/* Write cleaned text at once. A quiet one is dimmed, where the terminal allows. */
+void terminal_write(FILE *out, const char *text);
+void terminal_write_quietly(FILE *out, const char *text);
+
+/* Writes a line to standard error that is neither a result nor a failure. */
+void terminal_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Writes a failure to standard error. */
+void terminal_complain(const GError *error);
+
+/* Flushes standard output, and fails if any write to it has. */
+bool terminal_flush(GError **error);
+
+bool terminal_is(FILE *stream);
+
+/* The width of standard output, or 0 if it is not a terminal. */
+size_t terminal_columns(void);
+
+/* How many columns one line of text takes. */
+size_t terminal_width(const char *line);
+
+/* Appends line in exactly this many columns: padded, or cut with an ellipsis. */
+void terminal_append_fitted(GString *out, const char *line, size_t columns);
