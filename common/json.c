@@ -3,8 +3,6 @@
 #include "common/error.h"
 #include "common/text.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 enum { ESCAPE_LENGTH = 6 }; /* \uXXXX */
 
 /* The code unit of the \u escape that starts at text, or -1. */

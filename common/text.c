@@ -36,6 +36,18 @@ char *text_summary(const char *text, size_t max_chars)
     return g_string_free(line, false);
 }
 
+void text_append_file(GString *out, const char *content)
+{
+    if (g_str_has_prefix(content, BYTE_ORDER_MARK))
+        content += strlen(BYTE_ORDER_MARK);
+    for (const char *end = strchr(content, '\r'); end; end = strchr(content, '\r')) {
+        g_string_append_len(out, content, end - content);
+        g_string_append_c(out, '\n');
+        content = end + (end[1] == '\n' ? 2 : 1);
+    }
+    g_string_append(out, content);
+}
+
 bool text_is_blank(const char *text)
 {
     while (text && *text && g_unichar_isspace(g_utf8_get_char(text)))

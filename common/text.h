@@ -8,12 +8,17 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 /* Replaces each NUL and invalid sequence with U+FFFD. Caller frees. */
 char *text_from_bytes(const char *bytes, size_t length);
 
 /* One line of at most max_chars characters: white space is collapsed, control characters are
  * dropped, and an ellipsis marks a cut. Reads no more of text than it needs. Caller frees. */
 char *text_summary(const char *text, size_t max_chars);
+
+/* Appends a text file's content as if it had been saved with no byte order mark and with LF. */
+void text_append_file(GString *out, const char *content);
 
 /* True for NULL, and for text that holds only white space. */
 bool text_is_blank(const char *text);

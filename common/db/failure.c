@@ -1,0 +1,56 @@
+#include "common/db/failure.h"
+
+/* Constraints that ordinary input can break. Breaking any other is our bug. */
+static const struct {
+    const char *name;
+    AppError code;
+    const char *message;
+} constraints[] = {
+    { "users_email", APP_ERROR_CONFLICT, "Someone already has that email address." },
+    { "provider_models_once", APP_ERROR_INVALID, "models lists the same id twice." },
+    { "agents_name", APP_ERROR_CONFLICT, "You already have an agent of that name." },
+    { "agent_models_provider", APP_ERROR_CONFLICT,
+      "An agent uses this provider. Give that agent another model first." },
+    { "chats_agent_id_fkey", APP_ERROR_NOT_FOUND, "No such agent." },
+    { "chats_parent_id_fkey", APP_ERROR_NOT_FOUND, "No such chat." },
+    { "message_attachments_owned", APP_ERROR_NOT_FOUND, "No such attachment. Upload it again." },
+};
+
+/* SQLSTATE classes for a server in trouble, rather than a statement at fault: connection,
+ * rollback, resources, operator, system; and the idle-in-transaction limit. */
+static const char *const passing_states[] = { "08", "40", "53", "57", "58", "25P03" };
+
+static bool is_passing(const char *state)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(passing_states); i++)
+        if (g_str_has_prefix(state, passing_states[i]))
+            return true;
+    return false;
+}
+
+void failure_explain(const PGresult *result, GError **error)
+{
+    const char *broken = PQresultErrorField(result, PG_DIAG_CONSTRAINT_NAME);
+    for (size_t i = 0; i < G_N_ELEMENTS(constraints); i++) {
+        if (g_strcmp0(broken, constraints[i].name) == 0) {
+            fail(error, constraints[i].code, "%s", constraints[i].message);
+            return;
+        }
+    }
+
+    /* Only the primary message: the detail quotes whole rows. */
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    const char *cause = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    if (!state || is_passing(state))
+        fail(error, APP_ERROR_UNAVAILABLE, "The database is unavailable (%s). Try again shortly.",
+             cause ? cause : "connection lost");
+    else if (g_str_has_prefix(state, "22"))
+        fail(error, APP_ERROR_INVALID, "A value is malformed or out of range.");
+    else
+        fail(error, APP_ERROR_INTERNAL, "PostgreSQL error %s: %s", state, cause);
+}
+
+bool failure_is_deadlock(const PGresult *result)
+{
+    return g_strcmp0(PQresultErrorField(result, PG_DIAG_SQLSTATE), "40P01") == 0;
+}

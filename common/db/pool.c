@@ -1,0 +1,138 @@
+#include "common/db/pool.h"
+
+#include "common/cancel.h"
+#include "common/settings.h"
+
+#include <poll.h>
+
+enum { MAX_WAIT_MS = 20000 };
+
+/* Every statement is written for an index. Planning each once, and never as a scan, keeps a plan
+ * made while a table was empty right for when it is full. The idle limit frees the locks of a
+ * frozen service. */
+static const char session_settings[] = "SET timezone = 'UTC'; SET datestyle = 'ISO';"
+                                       "SET default_transaction_isolation = 'read committed';"
+                                       "SET plan_cache_mode = force_generic_plan;"
+                                       "SET enable_seqscan = off; SET jit = off;"
+                                       "SET statement_timeout = '30s';"
+                                       "SET idle_in_transaction_session_timeout = '5s'";
+
+static struct {
+    GMutex lock;
+    GCond returned;
+    GQueue idle; /* the most recently used first, since its caches are warm */
+    int n_borrowed;
+} pool;
+
+static void log_notice(void *data G_GNUC_UNUSED, const PGresult *notice)
+{
+    g_debug("PostgreSQL: %s", PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY));
+}
+
+PGconn *pool_connect(GError **error)
+{
+    /* Later values win, so the URL may change the timeouts and not the encoding. */
+    const char *names[] = { "connect_timeout",
+                            "keepalives_idle",
+                            "tcp_user_timeout",
+                            "fallback_application_name",
+                            "dbname",
+                            "client_encoding",
+                            NULL };
+    const char *values[] = { "5",    "10", "20000", g_get_prgname(), settings.database_url,
+                             "UTF8", NULL };
+
+    /* libpq would quote a URL that it cannot parse, password and all. */
+    PQconninfoOption *parsed = PQconninfoParse(settings.database_url, NULL);
+    if (!parsed)
+        return fail_null(error, APP_ERROR_INVALID,
+                         "DATABASE_URL must look like postgresql://user:password@host/database.");
+    PQconninfoFree(parsed);
+
+    g_autoptr(PGconn) pg = PQconnectdbParams(names, values, true);
+    if (PQstatus(pg) != CONNECTION_OK) {
+        g_warning("cannot connect to PostgreSQL: %s", PQerrorMessage(pg));
+        return fail_null(error, APP_ERROR_UNAVAILABLE,
+                         "The database cannot be reached. Try again shortly.");
+    }
+    PQsetNoticeReceiver(pg, log_notice, NULL);
+    return g_steal_pointer(&pg);
+}
+
+static Connection *connection_new(GError **error)
+{
+    g_autoptr(PGconn) pg = pool_connect(error);
+    if (!pg)
+        return NULL;
+
+    g_autoptr(PGresult) result = PQexec(pg, session_settings);
+    if (PQresultStatus(result) != PGRES_COMMAND_OK || !PQenterPipelineMode(pg)) {
+        g_warning("cannot set up a PostgreSQL session: %s", PQerrorMessage(pg));
+        return fail_null(error, APP_ERROR_UNAVAILABLE,
+                         "The database is not ready. Try again shortly.");
+    }
+    Connection *connection = g_new0(Connection, 1);
+    connection->pg = g_steal_pointer(&pg);
+    connection->prepared = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return connection;
+}
+
+static void connection_free(Connection *connection)
+{
+    PQfinish(connection->pg);
+    g_hash_table_unref(connection->prepared);
+    g_free(connection);
+}
+
+/* The server says nothing to an idle connection except goodbye. */
+static bool was_closed(const Connection *connection)
+{
+    struct pollfd peer = { .fd = PQsocket(connection->pg), .events = POLLIN };
+    return poll(&peer, 1, 0) != 0;
+}
+
+static bool take_place(bool urgent, Connection **idle)
+{
+    int64_t until = time_after_ms(MAX_WAIT_MS);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool.lock);
+    while (!urgent && pool.n_borrowed >= settings.db_pool)
+        if (!g_cond_wait_until(&pool.returned, &pool.lock, until))
+            return false;
+
+    pool.n_borrowed++;
+    *idle = g_queue_pop_head(&pool.idle);
+    return true;
+}
+
+static void leave_place(Connection *idle)
+{
+    g_mutex_lock(&pool.lock);
+    if (idle)
+        g_queue_push_head(&pool.idle, idle);
+    pool.n_borrowed--;
+    g_mutex_unlock(&pool.lock);
+    g_cond_signal(&pool.returned);
+}
+
+Connection *pool_borrow(bool urgent, GError **error)
+{
+    Connection *connection = NULL;
+    if (!take_place(urgent, &connection))
+        return fail_null(error, APP_ERROR_UNAVAILABLE,
+                         "The database is too busy. Try again shortly.");
+
+    if (connection && was_closed(connection))
+        g_clear_pointer(&connection, connection_free);
+    if (!connection)
+        connection = connection_new(error);
+    if (!connection)
+        leave_place(NULL);
+    return connection;
+}
+
+void pool_return(Connection *connection)
+{
+    if (connection->broken || PQtransactionStatus(connection->pg) != PQTRANS_IDLE)
+        g_clear_pointer(&connection, connection_free);
+    leave_place(connection);
+}

@@ -1,0 +1,20 @@
+/* pool.h - Connections to PostgreSQL. Only common/db uses it. */
+#pragma once
+
+#include "common/db/db.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGconn, PQfinish)
+
+typedef struct {
+    PGconn *pg;           /* in pipeline mode */
+    GHashTable *prepared; /* the address of some SQL -> its statement's name */
+    int n_names;
+    bool broken;
+} Connection;
+
+/* A plain connection of the caller's own. */
+PGconn *pool_connect(GError **error);
+
+/* Waits for a free connection, unless urgent. */
+Connection *pool_borrow(bool urgent, GError **error);
+void pool_return(Connection *connection);

@@ -1,0 +1,26 @@
+/* rows.h - Reading query results. Columns are named, and a wrong name is a bug that aborts. */
+#pragma once
+
+#include "common/db/db.h"
+#include "common/json.h"
+
+/* Borrowed from rows; NULL for SQL's NULL. */
+const char *row_text(const PGresult *rows, int row, const char *column);
+
+/* NULL reads as 0, false or fallback. */
+int64_t row_int(const PGresult *rows, int row, const char *column);
+bool row_bool(const PGresult *rows, int row, const char *column);
+double row_number(const PGresult *rows, int row, const char *column, double fallback);
+
+/* A copy of a column fetched with DbArgs.raw_results. */
+GBytes *row_bytes(const PGresult *rows, int row, const char *column);
+
+/* A new object with a member for each column, typed as the column is; times are RFC 3339. Columns
+ * whose names start with an underscore are for our own use, and are left out. */
+json_t *row_json(const PGresult *rows, int row);
+
+/* A new array of those, from the first n_rows rows. */
+json_t *rows_json(const PGresult *rows, int n_rows);
+
+/* db_query_one(), then row_json(). */
+json_t *db_query_record(Db *db, const char *sql, DbArgs args, const char *what, GError **error);

@@ -1,0 +1,12 @@
+/* id.h - Record ids: version 7 UUIDs, which sort by age and so keep indexes compact. */
+#pragma once
+
+/* A value, so that it can be returned and assigned with nothing to free. */
+typedef struct {
+    char text[37];
+} Id;
+
+Id id_new(void);
+
+/* text must be a UUID; it is put in lower case, the form in which ids are compared. */
+Id id_from(const char *text);

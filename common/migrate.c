@@ -1,0 +1,73 @@
+#include "common/migrate.h"
+
+#include "common/db/failure.h"
+#include "common/db/pool.h"
+#include "common/db/rows.h"
+#include "common/embed.h"
+
+EMBED(migration_people, "migrations/0001_people.sql");
+EMBED(migration_agents, "migrations/0002_agents.sql");
+EMBED(migration_chats, "migrations/0003_chats.sql");
+
+/* A migration's number is its place here, from 1. */
+static const char *const migrations[] = { migration_people, migration_agents, migration_chats };
+
+/* The connection check ends the transaction of a killed copy even while it waits for a lock. */
+static const char begin_sql[] =
+    "BEGIN ISOLATION LEVEL READ COMMITTED;"
+    "SET LOCAL client_connection_check_interval = '1s';"
+    "SELECT pg_advisory_xact_lock(hashtext('covey migrations'));"
+    "CREATE TABLE IF NOT EXISTS migrations ("
+    "  number integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());"
+    "SELECT coalesce(max(number), 0) AS applied FROM migrations";
+
+/* The pool's connections cannot run several statements at once. Returns the last one's rows. */
+static PGresult *run_script(PGconn *pg, const char *script, GError **error)
+{
+    g_autoptr(PGresult) result = PQexec(pg, script);
+    if (PQresultStatus(result) != PGRES_COMMAND_OK && PQresultStatus(result) != PGRES_TUPLES_OK) {
+        failure_explain(result, error);
+        return NULL;
+    }
+    return g_steal_pointer(&result);
+}
+
+static bool apply(PGconn *pg, size_t number, GError **error)
+{
+    g_autofree char *script = g_strdup_printf(
+        "%s; INSERT INTO migrations SELECT coalesce(max(number), 0) + 1 FROM migrations",
+        migrations[number - 1]);
+    g_autoptr(PGresult) result = run_script(pg, script, error);
+    if (!result)
+        g_prefix_error(error, "Migration %zu: ", number);
+    return result != NULL;
+}
+
+bool migrate(Id *installation, GError **error)
+{
+    g_autoptr(PGconn) pg = pool_connect(error);
+    if (!pg)
+        return false;
+    if (g_strcmp0(PQparameterStatus(pg, "server_encoding"), "UTF8") != 0)
+        return fail(error, APP_ERROR_INVALID, "The database's encoding must be UTF8.");
+
+    g_autoptr(PGresult) state = run_script(pg, begin_sql, error);
+    if (!state)
+        return false;
+    size_t applied = (size_t)row_int(state, 0, "applied");
+    if (applied > G_N_ELEMENTS(migrations))
+        return fail(error, APP_ERROR_INVALID,
+                    "The database was last used by a newer Covey. Upgrade this one.");
+
+    for (size_t number = applied + 1; number <= G_N_ELEMENTS(migrations); number++)
+        if (!apply(pg, number, error))
+            return false;
+
+    g_autoptr(PGresult) rows = run_script(pg, "COMMIT; SELECT id FROM installation", error);
+    if (!rows)
+        return false;
+    if (applied < G_N_ELEMENTS(migrations))
+        g_message("migrated the database from %zu to %zu", applied, G_N_ELEMENTS(migrations));
+    *installation = id_from(row_text(rows, 0, "id"));
+    return true;
+}

@@ -1,0 +1,26 @@
+/* secret.h - Tokens, hashes and what the master key protects. Callers free every result. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Call once, before the rest. The key is 64 hexadecimal digits. */
+bool secret_init(const char *master_key, GError **error);
+
+/* prefix and 256 random bits, safe in a URL or header. */
+char *secret_new_token(const char *prefix);
+
+/* What is stored in a token's place. It is fast, so it is no good for passwords. */
+char *secret_hash(const char *token);
+
+/* A token that only the master key's holders can work out from its purpose. */
+char *secret_derive(const char *purpose);
+
+/* Compares in constant time. */
+bool secret_equal(const char *a, const char *b);
+
+/* Encrypts text for one record: it opens only with the same record_id. */
+char *secret_seal(const char *text, const char *record_id);
+
+/* NULL if it was altered, or sealed under another master key. */
+char *secret_open(const char *sealed, const char *record_id);

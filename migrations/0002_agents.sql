@@ -1,0 +1,54 @@
+CREATE TYPE visibility AS ENUM ('private', 'team');
+
+CREATE TABLE providers (
+    id uuid PRIMARY KEY,
+    owner_id uuid NOT NULL REFERENCES users,
+    name text NOT NULL,
+    kind text NOT NULL,
+    base_url text,
+    sealed_key text,
+    public_only boolean NOT NULL, -- its address was not set by an admin
+    visibility visibility NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX providers_owner ON providers (owner_id);
+
+-- What is known about a provider's models. NULL is "unknown", which is not the same as free.
+CREATE TABLE provider_models (
+    provider_id uuid NOT NULL REFERENCES providers ON DELETE CASCADE,
+    id text NOT NULL,
+    position integer NOT NULL,
+    context_tokens integer CHECK (context_tokens > 0),
+    max_output_tokens integer CHECK (max_output_tokens > 0),
+    input_usd_per_mtok numeric CHECK (input_usd_per_mtok >= 0),
+    output_usd_per_mtok numeric CHECK (output_usd_per_mtok >= 0),
+    cached_usd_per_mtok numeric CHECK (cached_usd_per_mtok >= 0),
+    CONSTRAINT provider_models_once PRIMARY KEY (provider_id, id)
+);
+
+CREATE TYPE reasoning_effort AS ENUM ('default', 'low', 'medium', 'high');
+
+CREATE TABLE agents (
+    id uuid PRIMARY KEY,
+    owner_id uuid NOT NULL REFERENCES users,
+    name text NOT NULL,
+    description text NOT NULL,
+    personality text NOT NULL,
+    instructions text NOT NULL,
+    visibility visibility NOT NULL,
+    reasoning reasoning_effort NOT NULL,
+    max_output_tokens integer CHECK (max_output_tokens > 0),
+    created_at timestamptz NOT NULL DEFAULT now(),
+    updated_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE UNIQUE INDEX agents_name ON agents (lower(name), owner_id);
+
+-- Position 0 is the agent's model; the rest are its fallbacks, in order.
+CREATE TABLE agent_models (
+    agent_id uuid NOT NULL REFERENCES agents ON DELETE CASCADE,
+    position integer NOT NULL CHECK (position >= 0),
+    provider_id uuid NOT NULL CONSTRAINT agent_models_provider REFERENCES providers,
+    model text NOT NULL,
+    PRIMARY KEY (agent_id, position)
+);
+CREATE INDEX agent_models_by_provider ON agent_models (provider_id);

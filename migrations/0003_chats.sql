@@ -1,0 +1,116 @@
+-- A chat's version counts its changes. Each new message, and each change to a run, takes the next
+-- one while the chat's row is locked. Live events are those rows in the order of their versions.
+CREATE TABLE chats (
+    id uuid PRIMARY KEY,
+    owner_id uuid NOT NULL REFERENCES users,
+    agent_id uuid REFERENCES agents ON DELETE SET NULL,
+    parent_id uuid REFERENCES chats ON DELETE SET NULL,
+    title text NOT NULL DEFAULT '',
+    api_name text,                         -- the `user` of the /v1 calls that continue it
+    one_off boolean NOT NULL DEFAULT false, -- made for one /v1 call without a `user`
+    instructions text NOT NULL DEFAULT '', -- that call's system messages
+    version bigint NOT NULL DEFAULT 0,
+    nano_usd bigint NOT NULL DEFAULT 0,
+    unpriced boolean NOT NULL DEFAULT false,
+    context_used bigint NOT NULL DEFAULT 0,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    updated_at timestamptz NOT NULL DEFAULT now(),
+    UNIQUE (id, owner_id)
+) WITH (fillfactor = 80);
+CREATE INDEX chats_recent ON chats (owner_id, one_off, updated_at, id);
+CREATE UNIQUE INDEX chats_api_name ON chats (agent_id, owner_id, api_name);
+CREATE INDEX chats_parent ON chats (parent_id) WHERE parent_id IS NOT NULL;
+
+CREATE TYPE run_status AS ENUM ('queued', 'running', 'waiting', 'completed', 'failed', 'cancelled');
+
+CREATE TABLE runs (
+    id uuid PRIMARY KEY,
+    chat_id uuid NOT NULL,
+    owner_id uuid NOT NULL,
+    turn bigint NOT NULL,    -- the version at which it was queued; runs start in this order
+    version bigint NOT NULL,
+    draft bigint NOT NULL DEFAULT 0, -- the version at which its latest model call began
+    status run_status NOT NULL DEFAULT 'queued',
+    in_history boolean NOT NULL DEFAULT false, -- whether the model is shown its messages
+    retried boolean NOT NULL DEFAULT false,
+    max_output_tokens integer CHECK (max_output_tokens > 0),
+
+    -- When the sweep steps in: the lease's end while it runs, or the time by which a worker should
+    -- have taken it once it is announced. NULL while it waits for its chat, and once it has ended.
+    deadline timestamptz,
+    lease uuid,
+    crashes integer NOT NULL DEFAULT 0,
+
+    notice text,
+    error text,
+    partial_text text NOT NULL DEFAULT '',
+    input_tokens bigint NOT NULL DEFAULT 0,
+    output_tokens bigint NOT NULL DEFAULT 0,
+    nano_usd bigint NOT NULL DEFAULT 0,
+    unpriced boolean NOT NULL DEFAULT false,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    started_at timestamptz,
+    finished_at timestamptz,
+
+    UNIQUE (chat_id, turn, id),
+    FOREIGN KEY (chat_id, owner_id) REFERENCES chats (id, owner_id) ON DELETE CASCADE,
+    CONSTRAINT runs_consistent CHECK (
+        (finished_at IS NULL) = (status IN ('queued', 'running', 'waiting'))
+        AND (error IS NOT NULL) = (status = 'failed')
+        AND (status <> 'running' OR (lease IS NOT NULL AND deadline IS NOT NULL)))
+) WITH (fillfactor = 90);
+CREATE UNIQUE INDEX runs_one_active ON runs (chat_id) WHERE status IN ('running', 'waiting');
+CREATE INDEX runs_open ON runs (chat_id, turn) WHERE finished_at IS NULL;
+
+CREATE TYPE message_role AS ENUM ('user', 'assistant', 'tool');
+
+-- Rows are never updated.
+CREATE TABLE messages (
+    id uuid PRIMARY KEY,
+    chat_id uuid NOT NULL,
+    owner_id uuid NOT NULL,
+    run_id uuid,                     -- NULL for history that the chat began with
+    turn bigint NOT NULL,
+    version bigint NOT NULL,
+    draft bigint NOT NULL DEFAULT 0, -- the draft in which a reply was streamed
+    role message_role NOT NULL,
+    text text NOT NULL,
+    has_attachments boolean NOT NULL DEFAULT false,
+    imported boolean NOT NULL DEFAULT false, -- given as history, so created_at is not when it was said
+    dedupe_key text,
+    model text,
+    truncated boolean NOT NULL DEFAULT false,
+    reasoning text NOT NULL DEFAULT '',
+    replay text,     -- the provider's own record of the reasoning, kept byte for byte
+    replay_key text, -- names the provider, model and system prompt that replay is good for
+    created_at timestamptz NOT NULL DEFAULT now(),
+
+    UNIQUE (chat_id, turn, version),
+    FOREIGN KEY (chat_id, owner_id) REFERENCES chats (id, owner_id) ON DELETE CASCADE,
+    FOREIGN KEY (chat_id, turn, run_id) REFERENCES runs (chat_id, turn, id) ON DELETE CASCADE
+);
+CREATE UNIQUE INDEX messages_dedupe ON messages (chat_id, dedupe_key) WHERE dedupe_key IS NOT NULL;
+
+CREATE TABLE attachments (
+    id uuid PRIMARY KEY,
+    owner_id uuid NOT NULL REFERENCES users,
+    name text NOT NULL,
+    media_type text NOT NULL,
+    content bytea NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    UNIQUE (id, owner_id)
+);
+-- Images and PDFs are compressed already, and trying again is slow.
+ALTER TABLE attachments ALTER content SET STORAGE EXTERNAL;
+
+CREATE TABLE message_attachments (
+    -- Deferred, so that a message's own INSERT can return its attachments.
+    message_id uuid NOT NULL REFERENCES messages ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED,
+    position integer NOT NULL,
+    attachment_id uuid NOT NULL,
+    owner_id uuid NOT NULL,
+    PRIMARY KEY (message_id, position),
+    CONSTRAINT message_attachments_owned
+        FOREIGN KEY (attachment_id, owner_id) REFERENCES attachments (id, owner_id)
+);
+CREATE INDEX message_attachments_by_attachment ON message_attachments (attachment_id);
