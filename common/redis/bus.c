@@ -1,0 +1,149 @@
+/* A copy shows that it is ready by subscribing to a channel named for its service. Redis counts
+ * subscribers and forgets one as soon as it dies, so readiness needs no heartbeat. */
+#include "common/redis/bus.h"
+
+#include "common/redis/redis.h"
+
+#include <glib-unix.h>
+
+typedef struct {
+    const char *kind;
+    BusHandler handle;
+} Listener;
+
+static struct {
+    const char *service; /* NULL once withdrawn */
+    GSList *listeners;
+    redisContext *redis;
+    bool warned;
+} bus;
+
+static gboolean connect_bus(void *data);
+
+void bus_publish(const char *kind, const char *owner_id, const char *subject_id, const json_t *body)
+{
+    g_autoptr(GString) news = g_string_sized_new(1024);
+    g_string_append_printf(news, "%s %s %s ", kind, owner_id, subject_id);
+    if (body)
+        json_append(news, body);
+    redis_send("PUBLISH %s:news %b", redis_prefix(), news->str, news->len);
+}
+
+void bus_listen(const char *kind, BusHandler handler)
+{
+    bus.listeners =
+        g_slist_append(bus.listeners, g_memdup2(&(Listener){ kind, handler }, sizeof(Listener)));
+}
+
+static void deliver(const BusNews *news)
+{
+    for (const GSList *at = bus.listeners; at; at = at->next) {
+        const Listener *listener = at->data;
+        if (g_str_equal(listener->kind, news->kind))
+            listener->handle(news);
+    }
+}
+
+static void deliver_text(char *text)
+{
+    BusNews news = { 0 };
+    news.kind = strsep(&text, " ");
+    news.owner_id = strsep(&text, " ");
+    news.subject_id = strsep(&text, " ");
+    news.body = text;
+    if (news.body)
+        deliver(&news);
+}
+
+/* Of the replies that a subscriber gets, only news ends in text. */
+static bool deliver_replies(void)
+{
+    for (;;) {
+        g_autoptr(redisReply) reply = NULL;
+        if (redisGetReplyFromReader(bus.redis, (void **)&reply) != REDIS_OK)
+            return false;
+        if (!reply)
+            return true;
+        if (reply->elements == 3 && reply->element[2]->type == REDIS_REPLY_STRING)
+            deliver_text(reply->element[2]->str);
+    }
+}
+
+static gboolean read_bus(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED,
+                         void *data G_GNUC_UNUSED)
+{
+    if (redisBufferRead(bus.redis) == REDIS_OK && deliver_replies())
+        return G_SOURCE_CONTINUE;
+
+    g_warning("lost the connection to Redis: %s", bus.redis->errstr);
+    g_clear_pointer(&bus.redis, redisFree);
+    g_timeout_add(REDIS_RETRY_MS, connect_bus, NULL);
+    return G_SOURCE_REMOVE;
+}
+
+/* Sends a command whose reply read_bus() will skip, along with any failure. */
+static void set_presence(const char *command)
+{
+    int done = 0;
+    redisAppendCommand(bus.redis, "%s %s:ready:%s", command, redis_prefix(), bus.service);
+    redisBufferWrite(bus.redis, &done);
+}
+
+static bool subscribe(GError **error)
+{
+    g_autoptr(redisContext) redis = redis_connect(REDIS_TIMEOUT_MS, error);
+    if (!redis)
+        return false;
+    g_autoptr(redisReply) reply = redis_call(redis, error, "SUBSCRIBE %s:news", redis_prefix());
+    if (!reply)
+        return false;
+
+    bus.redis = g_steal_pointer(&redis);
+    if (bus.service)
+        set_presence("SUBSCRIBE");
+    return true;
+}
+
+static gboolean connect_bus(void *data G_GNUC_UNUSED)
+{
+    g_autoptr(GError) error = NULL;
+    if (subscribe(&error)) {
+        g_unix_fd_add(bus.redis->fd, G_IO_IN, read_bus, NULL);
+        deliver(&(BusNews){ BUS_CONNECTED, "", "", "" });
+    } else {
+        if (!bus.warned)
+            g_warning("waiting for %s", error->message);
+        g_timeout_add(REDIS_RETRY_MS, connect_bus, NULL);
+    }
+    bus.warned = error != NULL;
+    return G_SOURCE_REMOVE;
+}
+
+void bus_start(const char *service)
+{
+    bus.service = service;
+    connect_bus(NULL);
+}
+
+void bus_withdraw(void)
+{
+    if (bus.redis)
+        set_presence("UNSUBSCRIBE");
+    bus.service = NULL;
+}
+
+bool bus_count_ready(const char *const *services, size_t n_services, int64_t *copies)
+{
+    g_autoptr(redisContext) redis = redis_connect(REDIS_TIMEOUT_MS, NULL);
+    if (!redis)
+        return false;
+
+    for (size_t i = 0; i < n_services; i++) {
+        g_autoptr(redisReply) reply =
+            redis_call(redis, NULL, "PUBSUB NUMSUB %s:ready:%s", redis_prefix(), services[i]);
+        if (!reply)
+            return false;
+        copies[i] = reply->element[1]->integer;
+    }
+    return true;
+}

@@ -1,0 +1,228 @@
+#include "common/redis/queue.h"
+
+#include "common/db/rows.h"
+#include "common/redis/bus.h"
+#include "common/redis/redis.h"
+#include "common/settings.h"
+
+#define REVOKED "revoked"
+
+enum { MAX_LENGTH = 10000, MAX_BATCH = 32, BLOCK_MS = 5000, RENEWALS_PER_LEASE = 4 };
+
+struct QueueServer {
+    const Queue *queue;
+    void (*work)(Job *job);
+    int capacity;
+    GThreadPool *threads;
+
+    GMutex lock;
+    GCond job_ended;
+    GHashTable *jobs; /* lease -> Job */
+    bool draining;
+};
+
+static GSList *servers;
+
+void queue_announce(const Queue *queue, const char *id)
+{
+    redis_send("XADD %s:queue:%s MAXLEN ~ %d * id %s", redis_prefix(), queue->name, MAX_LENGTH, id);
+}
+
+void queue_revoke(const char *id)
+{
+    bus_publish(REVOKED, "", id, NULL);
+}
+
+void job_hold(Job *job)
+{
+    g_atomic_int_set(&job->held, true);
+}
+
+static void job_free(void *data)
+{
+    Job *job = data;
+    cancel_clear(&job->cancel);
+    g_free(job);
+}
+
+static void run_job(void *job_data, void *server_data)
+{
+    Job *job = job_data;
+    QueueServer *server = server_data;
+    server->work(job);
+
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
+    g_hash_table_remove(server->jobs, job->lease.text);
+    g_cond_broadcast(&server->job_ended);
+}
+
+static void start_job(QueueServer *server, const char *id)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
+    if (server->draining) {
+        queue_announce(server->queue, id);
+        return;
+    }
+    Job *job = g_new0(Job, 1);
+    job->id = id_from(id);
+    job->lease = id_new();
+    g_hash_table_insert(server->jobs, job->lease.text, job);
+    g_thread_pool_push(server->threads, job, NULL);
+}
+
+/* Cancels the jobs for one id, or all if it is NULL. Call with the lock held. */
+static void cancel_jobs(QueueServer *server, const char *id)
+{
+    GHashTableIter jobs;
+    Job *job = NULL;
+    g_hash_table_iter_init(&jobs, server->jobs);
+    while (g_hash_table_iter_next(&jobs, NULL, (void **)&job))
+        if (!id || g_str_equal(job->id.text, id))
+            cancel_trigger(&job->cancel);
+}
+
+static void on_revoked(const BusNews *news)
+{
+    for (const GSList *at = servers; at; at = at->next) {
+        QueueServer *server = at->data;
+        g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
+        cancel_jobs(server, news->subject_id);
+    }
+}
+
+/* Taking work */
+
+/* Waits until more jobs fit, and says how many; 0 once draining. */
+static int wait_for_room(QueueServer *server)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
+    while (!server->draining && (int)g_hash_table_size(server->jobs) >= server->capacity)
+        g_cond_wait(&server->job_ended, &server->lock);
+    return server->draining ? 0 : server->capacity - (int)g_hash_table_size(server->jobs);
+}
+
+/* Redis need not track who took what (NOACK): the lease does. */
+static bool take_jobs(QueueServer *server, redisContext *redis, int room)
+{
+    g_autoptr(redisReply) reply = redis_call(
+        redis, NULL, "XREADGROUP GROUP workers any COUNT %d BLOCK %d NOACK STREAMS %s:queue:%s >",
+        MIN(room, MAX_BATCH), BLOCK_MS, redis_prefix(), server->queue->name);
+    if (!reply || reply->elements == 0)
+        return reply != NULL;
+
+    /* [[stream, [[entry id, ["id", id]], ...]]] */
+    const redisReply *entries = reply->element[0]->element[1];
+    for (size_t i = 0; i < entries->elements; i++)
+        start_job(server, entries->element[i]->element[1]->element[1]->str);
+    return true;
+}
+
+static redisContext *join_group(const Queue *queue)
+{
+    redisContext *redis = redis_connect(BLOCK_MS + REDIS_TIMEOUT_MS, NULL);
+    /* This fails if the group exists; any other trouble shows in the first read. */
+    if (redis)
+        freeReplyObject(redis_call(redis, NULL, "XGROUP CREATE %s:queue:%s workers 0 MKSTREAM",
+                                   redis_prefix(), queue->name));
+    return redis;
+}
+
+static void *run_reader(void *data)
+{
+    QueueServer *server = data;
+    g_autoptr(redisContext) redis = NULL;
+
+    for (int room = wait_for_room(server); room > 0; room = wait_for_room(server)) {
+        if (!redis)
+            redis = join_group(server->queue);
+        if (!redis || !take_jobs(server, redis, room)) {
+            g_clear_pointer(&redis, redisFree);
+            g_usleep(REDIS_RETRY_MS * G_TIME_SPAN_MILLISECOND);
+        }
+    }
+    return NULL;
+}
+
+/* Keeping leases */
+
+/* As a PostgreSQL array, or NULL if there are none. Caller frees. */
+static char *held_leases(QueueServer *server)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
+
+    GHashTableIter jobs;
+    Job *job = NULL;
+    g_hash_table_iter_init(&jobs, server->jobs);
+    while (g_hash_table_iter_next(&jobs, NULL, (void **)&job))
+        if (g_atomic_int_get(&job->held))
+            g_string_append_printf(list, ",%s", job->lease.text);
+    return list->len > 0 ? g_strdup_printf("{%s}", list->str + 1) : NULL;
+}
+
+static void renew_leases(QueueServer *server, Db *db)
+{
+    g_autofree char *leases = held_leases(server);
+    if (!leases)
+        return;
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(PGresult) lost =
+        db_query(db, server->queue->renew_sql, DB_ARGS(leases, DB_INT(settings.lease_ms)), &error);
+    if (!lost) {
+        g_warning("cannot renew leases: %s", error->message);
+        return;
+    }
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
+    for (int row = 0; row < PQntuples(lost); row++) {
+        Job *job = g_hash_table_lookup(server->jobs, row_text(lost, row, "lease"));
+        if (job)
+            cancel_trigger(&job->cancel);
+    }
+}
+
+static void *run_renewer(void *server)
+{
+    g_autoptr(Db) db = db_new_urgent();
+    for (;;) {
+        g_usleep((gulong)settings.lease_ms * G_TIME_SPAN_MILLISECOND / RENEWALS_PER_LEASE);
+        renew_leases(server, db);
+    }
+    return NULL;
+}
+
+QueueServer *queue_serve(const Queue *queue, void (*work)(Job *job), int capacity)
+{
+    QueueServer *server = g_new0(QueueServer, 1);
+    server->queue = queue;
+    server->work = work;
+    server->capacity = capacity;
+    server->jobs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, job_free);
+    server->threads = g_thread_pool_new(run_job, server, -1, false, NULL);
+
+    if (!servers)
+        bus_listen(REVOKED, on_revoked);
+    servers = g_slist_prepend(servers, server);
+
+    g_thread_unref(g_thread_new("queue", run_reader, server));
+    g_thread_unref(g_thread_new("leases", run_renewer, server));
+    return server;
+}
+
+/* Call with the lock held. */
+static void wait_for_jobs(QueueServer *server, int64_t until)
+{
+    while (g_hash_table_size(server->jobs) > 0 &&
+           g_cond_wait_until(&server->job_ended, &server->lock, until))
+        continue;
+}
+
+void queue_drain(QueueServer *server, int64_t milliseconds)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
+    server->draining = true;
+    wait_for_jobs(server, time_after_ms(milliseconds));
+    cancel_jobs(server, NULL);
+    /* Past this, their leases have lapsed and the sweep has them anyway. */
+    wait_for_jobs(server, time_after_ms(settings.lease_ms));
+}
