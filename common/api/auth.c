@@ -1,0 +1,116 @@
+#include "common/api/auth.h"
+
+#include "common/api/query.h"
+#include "common/secret.h"
+
+#define BEARER "Bearer "
+
+static const char *const level_names[] = {
+    [ACCESS_PUBLIC] = "public",
+    [ACCESS_VIEWER] = "viewer",
+    [ACCESS_MEMBER] = "member",
+    [ACCESS_ADMIN] = "admin",
+};
+
+/* Cookies ignore ports, so installations that share a host need names of their own. */
+static char cookie_name[sizeof "covey_12345678"];
+
+void auth_init(const char *installation_id)
+{
+    g_snprintf(cookie_name, sizeof cookie_name, "covey_%.8s", installation_id);
+}
+
+const char *auth_level_name(Access access)
+{
+    return level_names[access];
+}
+
+char *auth_cookie(const Request *request)
+{
+    return cookie_find(request_param(request, "HTTP_COOKIE"), cookie_name);
+}
+
+void auth_set_cookie(Request *request, const char *value, int seconds)
+{
+    /* Behind a proxy that ends TLS, only the browser's origin tells. */
+    bool secure = g_str_equal(request_param(request, "REQUEST_SCHEME"), "https") ||
+                  g_str_has_prefix(request_param(request, "HTTP_ORIGIN"), "https://");
+    g_autofree char *cookie =
+        g_strdup_printf("%s=%s; Path=/; Max-Age=%d; HttpOnly; SameSite=Lax%s", cookie_name, value,
+                        seconds, secure ? "; Secure" : "");
+    request_add_header(request, "Set-Cookie", cookie);
+}
+
+/* Browsers send one of these headers with every write. A caller that sends neither is a program,
+ * which no other site can trick into lending its cookie. */
+static bool is_cross_origin(const Request *request)
+{
+    const char *site = request_param(request, "HTTP_SEC_FETCH_SITE");
+    if (*site)
+        return !g_str_equal(site, "same-origin") && !g_str_equal(site, "none");
+
+    const char *origin = request_param(request, "HTTP_ORIGIN");
+    const char *host = strstr(origin, "://");
+    return *origin && (!host || g_ascii_strcasecmp(host + strlen("://"),
+                                                   request_param(request, "HTTP_HOST")) != 0);
+}
+
+static bool identify(Request *request, const char *sql, const char *secret, const char *refusal,
+                     GError **error)
+{
+    g_autofree char *hash = secret_hash(secret);
+    g_autoptr(PGresult) rows = db_query(request->db, sql, DB_ARGS(hash), error);
+    if (!rows)
+        return false;
+    if (PQntuples(rows) == 0)
+        return fail(error, APP_ERROR_UNAUTHENTICATED, "%s", refusal);
+
+    request->user = id_from(row_text(rows, 0, "id"));
+    for (Access level = ACCESS_VIEWER; level <= ACCESS_ADMIN; level++)
+        if (g_str_equal(row_text(rows, 0, "role"), level_names[level]))
+            request->access = level;
+    return true;
+}
+
+static bool identify_by_token(Request *request, const char *token, GError **error)
+{
+    return identify(request,
+                    "SELECT u.id, u.role FROM tokens t JOIN users u ON u.id = t.owner_id"
+                    " WHERE t.hash = $1",
+                    token + strspn(token, " "), "That API token is wrong, or has been deleted.",
+                    error);
+}
+
+static bool identify_by_cookie(Request *request, GError **error)
+{
+    g_autofree char *cookie = auth_cookie(request);
+    if (!cookie)
+        return fail(error, APP_ERROR_UNAUTHENTICATED,
+                    "Log in, or send an API token as \"Authorization: Bearer TOKEN\".");
+    return identify(request,
+                    "SELECT u.id, u.role FROM logins l JOIN users u ON u.id = l.owner_id"
+                    " WHERE l.hash = $1 AND l.expires_at > now()",
+                    cookie, "Your login has ended. Log in again.", error);
+}
+
+bool auth_check(Request *request, Access needed, GError **error)
+{
+    const char *authorization = request_param(request, "HTTP_AUTHORIZATION");
+    bool has_token = g_ascii_strncasecmp(authorization, BEARER, strlen(BEARER)) == 0;
+    bool writes = !g_str_equal(request_param(request, "REQUEST_METHOD"), "GET");
+
+    request->access = ACCESS_PUBLIC;
+    if (writes && !has_token && is_cross_origin(request))
+        return fail(error, APP_ERROR_FORBIDDEN,
+                    "A browser may only make changes from Covey's own origin.");
+    if (needed == ACCESS_PUBLIC)
+        return true;
+
+    if (has_token ? !identify_by_token(request, authorization + strlen(BEARER), error)
+                  : !identify_by_cookie(request, error))
+        return false;
+    if (request->access < needed)
+        return fail(error, APP_ERROR_FORBIDDEN, "This needs the %s role, and yours is %s.",
+                    level_names[needed], level_names[request->access]);
+    return true;
+}

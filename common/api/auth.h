@@ -1,0 +1,20 @@
+/* auth.h - Who is calling, and whether they may. */
+#pragma once
+
+#include "common/api/request.h"
+
+/* Sets the request's user and access from its bearer token or cookie, unless needed is
+ * ACCESS_PUBLIC. Refuses a browser's write from another origin, even a public one. */
+bool auth_check(Request *request, Access needed, GError **error);
+
+/* "public", "viewer", "member" or "admin". */
+const char *auth_level_name(Access access);
+
+/* The login cookie's value, or NULL. Caller frees. */
+char *auth_cookie(const Request *request);
+
+/* Sets the login cookie; a lifetime of 0 removes it. */
+void auth_set_cookie(Request *request, const char *value, int seconds);
+
+/* Call once, before any request. */
+void auth_init(const char *installation_id);

@@ -1,0 +1,131 @@
+#include "common/api/dispatch.h"
+
+#include "common/api/auth.h"
+#include "common/api/query.h"
+#include "common/api/router.h"
+#include "common/api/validate.h"
+#include "common/log.h"
+
+typedef struct {
+    Request *request;
+    Handler handle;
+    json_t *output;
+} Call;
+
+static void request_clear(Request *request)
+{
+    db_free(request->db);
+    json_decref(request->input);
+    g_clear_pointer(&request->upload, g_bytes_unref);
+    g_string_free(request->headers, true);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
+
+static bool add_input(Request *request, const json_t *schema, json_t *fields, GError **error)
+{
+    if (!fields || !validate(schema, fields, error))
+        return false;
+    json_object_update(request->input, fields);
+    return true;
+}
+
+static bool read_query(Request *request, const Route *route, GError **error)
+{
+    if (!route->query_schema)
+        return true;
+    json_auto_t *fields =
+        query_parse(request_param(request, "QUERY_STRING"), route->query_schema, error);
+    return add_input(request, route->query_schema, fields, error);
+}
+
+static bool read_body(Request *request, const Route *route, GError **error)
+{
+    if (route->operation->upload) {
+        request->upload = request_read_body(request, MAX_UPLOAD_BYTES, error);
+        return request->upload != NULL;
+    }
+    g_autoptr(GBytes) body = request_read_body(request, MAX_JSON_BYTES, error);
+    if (!body || !route->body_schema)
+        return body != NULL;
+
+    size_t length = 0;
+    const char *bytes = g_bytes_get_data(body, &length);
+    json_auto_t *fields = length > 0 ? json_parse(bytes, length, error) : json_object();
+    return add_input(request, route->body_schema, fields, error);
+}
+
+static bool call_handler(Db *db G_GNUC_UNUSED, void *data, GError **error)
+{
+    Call *call = data;
+    json_decref(call->output); /* of a try that deadlocked */
+    call->output = call->handle(call->request, error);
+    return call->output != NULL;
+}
+
+static void answer_json(Request *request, int status, const char *media_type, const json_t *value)
+{
+    g_autoptr(GString) body = g_string_sized_new(1024);
+    json_append(body, value);
+    request_answer(request, status, media_type, body->str, body->len);
+}
+
+static bool perform(Request *request, const Route *route, GError **error)
+{
+    const Operation *operation = route->operation;
+    if (!auth_check(request, operation->access, error) || !read_query(request, route, error) ||
+        !read_body(request, route, error))
+        return false;
+
+    Call call = { request, operation->handle, NULL };
+    bool succeeded = operation->transaction ? db_transact(request->db, call_handler, &call, error)
+                                            : call_handler(request->db, &call, error);
+    json_auto_t *output = call.output;
+    if (!succeeded || request->answered)
+        return succeeded;
+
+    if (operation->output)
+        answer_json(request, operation_status(operation), "application/json", output);
+    else
+        request_answer(request, operation_status(operation), NULL, NULL, 0);
+    return true;
+}
+
+static void answer_error(Request *request, const Route *route, const GError *error)
+{
+    int status = error_status(error);
+    g_log(NULL, status == 500 ? G_LOG_LEVEL_WARNING : G_LOG_LEVEL_DEBUG, "%s failed with %d: %s",
+          route ? route->operation->name : "routing", status, error->message);
+
+    if (status == 401)
+        request_add_header(request, "WWW-Authenticate", "Bearer");
+    if (route && route->operation->format_error) {
+        json_auto_t *body = route->operation->format_error(error, &status);
+        answer_json(request, status, "application/json", body);
+    } else {
+        json_auto_t *problem = response_problem(error);
+        answer_json(request, status, "application/problem+json", problem);
+    }
+}
+
+void dispatch(FCGX_Request *fcgi)
+{
+    g_auto(Request) request = {
+        .db = db_new(),
+        .input = json_object(),
+        .fcgi = fcgi,
+        .headers = g_string_new(NULL),
+    };
+    g_autofree char *request_id = g_strdup(request_param(&request, "REQUEST_ID"));
+    log_set_context("request_id", request_id);
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) allowed = g_string_new(NULL);
+    const Route *route =
+        router_find(request_param(&request, "REQUEST_METHOD"),
+                    request_param(&request, "DOCUMENT_URI"), &request.id, allowed, &error);
+    if (error_is(error, APP_ERROR_NO_METHOD))
+        request_add_header(&request, "Allow", allowed->str);
+    if (!route || !perform(&request, route, &error))
+        answer_error(&request, route, error);
+    log_set_context(NULL, NULL);
+}

@@ -1,0 +1,25 @@
+#include "common/api/page.h"
+
+const Shape page_query = { .fields = FIELDS(PAGE_FIELDS) };
+
+json_t *page_fetch(Request *request, const char *sql, DbArgs args, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(PGresult) rows = db_query(request->db, sql, args, &cause);
+    if (!rows) {
+        /* Validation has vouched for every other parameter. */
+        if (error_is(cause, APP_ERROR_INVALID))
+            return fail_null(error, APP_ERROR_INVALID, "cursor must be a `next` from this list.");
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return NULL;
+    }
+    int limit = (int)json_get_int(request->input, "limit");
+    const char *next = PQntuples(rows) > limit ? row_text(rows, limit - 1, "_cursor") : NULL;
+    return json_pack("{s:o, s:s?}", "items", rows_json(rows, MIN(limit, PQntuples(rows))), "next",
+                     next);
+}
+
+json_t *page_whole(json_t *items)
+{
+    return json_pack("{s:o, s:n}", "items", items, "next");
+}

@@ -1,0 +1,30 @@
+/* page.h - Lists that come a page at a time.
+ *
+ * A list's query takes the cursor (NULL on the first page) and the number of rows as its first two
+ * parameters, and gives each row's cursor in a column named _cursor.
+ */
+#pragma once
+
+#include "common/api/operation.h"
+
+#define PAGE_FIELDS                                                                                \
+    { "limit",  FIELD_INTEGER, .fallback = "50",                                                   \
+      .min = 1, .max = 200,    .about = "The most items to return." },                             \
+    {                                                                                              \
+        "cursor", FIELD_TEXT, .optional = true, .max = 100, .about = "The last page's `next`."     \
+    }
+
+extern const Shape page_query;
+
+/* Asks for a row more than the page holds, to learn whether another page follows. */
+#define PAGE_VALUES(request)                                                                       \
+    request_text(request, "cursor"), DB_INT(json_get_int((request)->input, "limit") + 1)
+
+/* For lists in the order of their ids. */
+#define SQL_AFTER_CURSOR "coalesce($1::uuid, '00000000-0000-0000-0000-000000000000')"
+
+/* Runs the query, whose args begin with PAGE_VALUES, and returns {items, next}. */
+json_t *page_fetch(Request *request, const char *sql, DbArgs args, GError **error);
+
+/* {items, next} for a list that is always whole. Takes the reference to items. */
+json_t *page_whole(json_t *items);

@@ -1,0 +1,99 @@
+#include "common/api/request.h"
+
+const char *request_param(const Request *request, const char *name)
+{
+    const char *value = FCGX_GetParam(name, request->fcgi->envp);
+    return value ? value : "";
+}
+
+GBytes *request_read_body(Request *request, size_t max_bytes, GError **error)
+{
+    size_t length = g_ascii_strtoull(request_param(request, "CONTENT_LENGTH"), NULL, 10);
+    if (length > max_bytes)
+        return fail_null(error, APP_ERROR_TOO_LARGE, "The body may be at most %zu MiB.",
+                         max_bytes / MIB);
+
+    /* Asking for a byte more also reads the record that ends the body. */
+    g_autofree char *bytes = g_malloc(length + 1);
+    if (FCGX_GetStr(bytes, (int)length + 1, request->fcgi->in) != (int)length)
+        return fail_null(error, APP_ERROR_MALFORMED, "The body was cut short.");
+    return g_bytes_new_take(g_steal_pointer(&bytes), length);
+}
+
+void request_add_header(Request *request, const char *name, const char *value)
+{
+    g_assert(!strpbrk(value, "\r\n"));
+    g_string_append_printf(request->headers, "%s: %s\r\n", name, value);
+}
+
+static const char *reason_phrase(int status)
+{
+    static const struct {
+        int status;
+        const char *phrase;
+    } phrases[] = {
+        { 200, "OK" },
+        { 201, "Created" },
+        { 202, "Accepted" },
+        { 204, "No Content" },
+        { 400, "Bad Request" },
+        { 401, "Unauthorized" },
+        { 403, "Forbidden" },
+        { 404, "Not Found" },
+        { 405, "Method Not Allowed" },
+        { 409, "Conflict" },
+        { 413, "Content Too Large" },
+        { 422, "Unprocessable Content" },
+        { 429, "Too Many Requests" },
+        { 502, "Bad Gateway" },
+        { 503, "Service Unavailable" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
+        if (phrases[i].status == status)
+            return phrases[i].phrase;
+    return "Internal Server Error";
+}
+
+json_t *response_problem(const GError *error)
+{
+    int status = error_status(error);
+    return json_pack("{s:s, s:s, s:i, s:s}", "type", "about:blank", "title", reason_phrase(status),
+                     "status", status, "detail", error_detail(error));
+}
+
+void response_begin(GString *out, int status, const char *media_type)
+{
+    g_string_append_printf(out, "Status: %d %s\r\nCache-Control: no-store\r\n", status,
+                           reason_phrase(status));
+    if (media_type)
+        g_string_append_printf(out, "Content-Type: %s\r\n", media_type);
+}
+
+void request_answer(Request *request, int status, const char *media_type, const void *body,
+                    size_t length)
+{
+    g_autoptr(GString) head = g_string_sized_new(256);
+    response_begin(head, status, media_type);
+    if (media_type)
+        g_string_append_printf(head, "Content-Length: %zu\r\n", length);
+    g_string_append(head, request->headers->str);
+    g_string_append(head, "\r\n");
+
+    /* A write fails only when the caller has gone. */
+    FCGX_PutStr(head->str, (int)head->len, request->fcgi->out);
+    if (length > 0)
+        FCGX_PutStr(body, (int)length, request->fcgi->out);
+    request->answered = true;
+}
+
+Stream *request_detach(Request *request)
+{
+    FCGX_Request *fcgi = request->fcgi;
+    Stream *stream = stream_new(fcgi->ipcFd, fcgi->requestId);
+
+    /* libfcgi has no call that gives up a connection: this frees its buffers, sending nothing. */
+    FCGX_Free(fcgi, false);
+    fcgi->ipcFd = -1;
+    request->answered = true;
+    return stream;
+}

@@ -1,0 +1,18 @@
+/* router.h - Finds the operation that a method and path stand for. */
+#pragma once
+
+#include "common/api/operation.h"
+
+typedef struct {
+    const Operation *operation;
+    json_t *query_schema; /* either may be NULL */
+    json_t *body_schema;
+} Route;
+
+/* Call once, before any request. Aborts on an incomplete row. */
+void router_init(OperationTable table);
+
+/* Sets id from the path. Fails with APP_ERROR_NOT_FOUND, or with APP_ERROR_NO_METHOD after listing
+ * the path's methods in allowed. */
+const Route *router_find(const char *method, const char *path, Id *id, GString *allowed,
+                         GError **error);

@@ -1,0 +1,10 @@
+/* server.h - The FastCGI socket and the threads that take requests from it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+bool server_start(const char *socket_path, GError **error);
+
+/* Refuses new connections, and waits for the requests in hand. */
+void server_stop(void);
