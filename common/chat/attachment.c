@@ -1,0 +1,77 @@
+#include "common/chat/attachment.h"
+
+#include "common/id.h"
+
+#define SQL_UNUSED "NOT EXISTS (SELECT FROM message_attachments l WHERE l.attachment_id = a.id)"
+
+/* The formats that all the large providers take. '?' stands for any byte. */
+static const struct {
+    const char *signature;
+    const char *media_type;
+} formats[] = {
+    { "\x89PNG\r\n\x1a\n", "image/png" },
+    { "\xff\xd8\xff", "image/jpeg" },
+    { "GIF87a", "image/gif" },
+    { "GIF89a", "image/gif" },
+    { "RIFF????WEBP", "image/webp" },
+    { "%PDF-", "application/pdf" },
+};
+
+static bool starts_with(const char *bytes, size_t size, const char *signature)
+{
+    for (size_t i = 0; signature[i]; i++)
+        if (i == size || (signature[i] != '?' && signature[i] != bytes[i]))
+            return false;
+    return true;
+}
+
+const char *attachment_media_type(GBytes *content, GError **error)
+{
+    size_t size = 0;
+    const char *bytes = g_bytes_get_data(content, &size);
+    if (size == 0)
+        return fail_null(error, APP_ERROR_INVALID, "The file is empty.");
+
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (starts_with(bytes, size, formats[i].signature))
+            return formats[i].media_type;
+    if (g_utf8_validate_len(bytes, size, NULL))
+        return MEDIA_TEXT;
+    return fail_null(error, APP_ERROR_INVALID,
+                     "A model can read PNG, JPEG, GIF and WebP images, PDFs and UTF-8 text. Export "
+                     "this file as a PDF or, if it is text, save it with the encoding UTF-8.");
+}
+
+json_t *attachment_store(Db *db, const char *owner_id, const char *name, GBytes *content,
+                         GError **error)
+{
+    const char *media_type = attachment_media_type(content, error);
+    if (!media_type)
+        return NULL;
+
+    Id id = id_new();
+    return db_query_record(
+        db,
+        "INSERT INTO attachments AS a (id, owner_id, name, media_type, content)"
+        " VALUES ($1, $2, $3, $4, $5) RETURNING " ATTACHMENT_COLUMNS,
+        (DbArgs){ DB_VALUES(id.text, owner_id, name, media_type), .blob = content }, "attachment",
+        error);
+}
+
+/* One that is locked is being attached to a message just now. */
+void attachment_delete_unused(Db *db, const char *ids)
+{
+    db_defer(db,
+             "DELETE FROM attachments WHERE id IN (SELECT id FROM attachments a"
+             " WHERE id = ANY ($1) AND " SQL_UNUSED " FOR UPDATE SKIP LOCKED)",
+             DB_ARGS(ids), NULL);
+}
+
+bool attachment_sweep(Db *db, GError **error)
+{
+    return db_exec(db,
+                   "DELETE FROM attachments WHERE id IN (SELECT id FROM attachments a"
+                   " WHERE created_at < now() - interval '1 day' AND " SQL_UNUSED
+                   " FOR UPDATE SKIP LOCKED)",
+                   DB_NO_ARGS, error);
+}

@@ -1,0 +1,23 @@
+/* attachment.h - The attachments table: files that people give to a model. */
+#pragma once
+
+#include "common/db/rows.h"
+
+#define ATTACHMENT_COLUMNS "a.id, a.name, a.media_type, octet_length(a.content) AS size"
+#define MEDIA_TEXT "text/plain"
+
+enum { MAX_ATTACHMENTS = 20 }; /* a message */
+
+/* What the bytes are, whatever they are called: an image type, PDF or MEDIA_TEXT. NULL, with
+ * APP_ERROR_INVALID, for anything that a model cannot read. */
+const char *attachment_media_type(GBytes *content, GError **error);
+
+/* Returns the new record. */
+json_t *attachment_store(Db *db, const char *owner_id, const char *name, GBytes *content,
+                         GError **error);
+
+/* In a transaction: deletes those of ids, a PostgreSQL array, that no message uses. */
+void attachment_delete_unused(Db *db, const char *ids);
+
+/* Deletes uploads that have gone a day without being sent. */
+bool attachment_sweep(Db *db, GError **error);

@@ -1,0 +1,127 @@
+#include "common/chat/chat.h"
+
+#include "common/chat/attachment.h"
+#include "common/redis/bus.h"
+#include "common/redis/queue.h"
+#include "common/visibility.h"
+
+json_t *chat_change(const char *kind, const PGresult *rows, int row)
+{
+    return json_pack("{s:s, s:I, s:I, s:o}", "kind", kind, "version",
+                     (json_int_t)row_int(rows, row, "_version"), "draft",
+                     (json_int_t)row_int(rows, row, "_draft"), "record", row_json(rows, row));
+}
+
+void chat_publish(const char *kind, const PGresult *rows, int row)
+{
+    json_auto_t *change = chat_change(kind, rows, row);
+    bus_publish(kind, row_text(rows, row, "_owner_id"), row_text(rows, row, "chat_id"), change);
+}
+
+static void publish_news(const PGresult *rows)
+{
+    bus_publish(row_text(rows, 0, "kind"), row_text(rows, 0, "owner_id"), row_text(rows, 0, "id"),
+                NULL);
+}
+
+static void tell_after_commit(Db *db, const char *kind, const char *owner_id, const char *id)
+{
+    db_defer(db, "SELECT $1::text AS kind, $2::text AS owner_id, $3::text AS id",
+             DB_ARGS(kind, owner_id, id), publish_news);
+}
+
+bool chat_create(Db *db, const NewChat *new_chat, Chat *chat, GError **error)
+{
+    Id id = id_new();
+    g_autoptr(PGresult) rows = db_query_one(
+        db,
+        "INSERT INTO chats (id, owner_id, agent_id, parent_id, title, instructions, api_name, one_off)"
+        " SELECT $1, $2, a.id, $4, coalesce($5, ''), coalesce($6, ''), $7, $8"
+        " FROM agents a WHERE a.id = $3 AND " SQL_VISIBLE(
+            "a",
+            "$2") " ON CONFLICT (agent_id, owner_id, api_name) DO UPDATE SET version = chats.version"
+                  " RETURNING id, version",
+        DB_ARGS(id.text, new_chat->owner_id, new_chat->agent_id, new_chat->parent_id,
+                new_chat->title, new_chat->instructions, new_chat->api_name,
+                DB_BOOL(new_chat->one_off)),
+        "agent", error);
+    if (!rows)
+        return false;
+
+    *chat = (Chat){
+        .id = id_from(row_text(rows, 0, "id")),
+        .owner = id_from(new_chat->owner_id),
+        .version = row_int(rows, 0, "version"),
+    };
+    tell_after_commit(db, NEWS_CHAT, chat->owner.text, chat->id.text);
+    return true;
+}
+
+void chat_lock(Db *db, const char *owner_id, const char *id)
+{
+    db_defer(db, "SELECT FROM chats WHERE owner_id = $1 AND id = $2 FOR NO KEY UPDATE",
+             DB_ARGS(owner_id, id), NULL);
+}
+
+void chat_save(Db *db, const Chat *chat)
+{
+    const Spend *spend = &chat->spend;
+    db_defer(db,
+             "UPDATE chats SET version = $2, title = coalesce(nullif(title, ''), $3, ''),"
+             " updated_at = CASE WHEN $4 THEN now() ELSE updated_at END,"
+             " nano_usd = nano_usd + $5, unpriced = unpriced OR $6,"
+             " context_used = coalesce(nullif($7::bigint, 0), context_used)"
+             " WHERE id = $1",
+             DB_ARGS(chat->id.text, DB_INT(chat->version), chat->title, DB_BOOL(chat->spoken_in),
+                     DB_INT(spend->nano_usd), DB_BOOL(spend->unpriced),
+                     DB_INT(spend->input_tokens + spend->output_tokens)),
+             NULL);
+}
+
+bool chat_edit(Db *db, const char *owner_id, const char *id, const char *title,
+               const char *agent_id, GError **error)
+{
+    /* A name belongs to the pair of person and agent, so it does not follow to another agent. */
+    g_autoptr(PGresult) rows = db_query_one(
+        db,
+        "UPDATE chats SET title = coalesce($3, title), agent_id = coalesce($4, agent_id),"
+        " api_name = CASE WHEN $4 IS NULL OR $4 = agent_id THEN api_name END"
+        " WHERE owner_id = $1 AND id = $2 RETURNING $4 IS NULL"
+        " OR EXISTS (SELECT FROM agents a WHERE a.id = $4 AND " SQL_VISIBLE("a",
+                                                                            "$1") ") AS allowed",
+        DB_ARGS(owner_id, id, title, agent_id), "chat", error);
+    if (!rows)
+        return false;
+    if (!row_bool(rows, 0, "allowed"))
+        return fail(error, APP_ERROR_NOT_FOUND, "No such agent.");
+
+    tell_after_commit(db, NEWS_CHAT, owner_id, id);
+    return true;
+}
+
+static void revoke_runs(const PGresult *rows)
+{
+    for (int row = 0; row < PQntuples(rows); row++)
+        queue_revoke(row_text(rows, row, "id"));
+}
+
+bool chat_delete(Db *db, const char *owner_id, const char *id, GError **error)
+{
+    chat_lock(db, owner_id, id);
+    db_defer(db, "SELECT id FROM runs WHERE owner_id = $1 AND chat_id = $2 AND status = 'running'",
+             DB_ARGS(owner_id, id), revoke_runs);
+
+    /* RETURNING still sees the rows that the deletion is about to take with it. */
+    g_autoptr(PGresult) rows = db_query_one(
+        db,
+        "DELETE FROM chats WHERE owner_id = $1 AND id = $2 RETURNING array("
+        " SELECT l.attachment_id FROM messages m JOIN message_attachments l ON l.message_id = m.id"
+        " WHERE m.chat_id = $2 AND m.has_attachments) AS attachment_ids",
+        DB_ARGS(owner_id, id), "chat", error);
+    if (!rows)
+        return false;
+
+    attachment_delete_unused(db, row_text(rows, 0, "attachment_ids"));
+    tell_after_commit(db, NEWS_CHAT_DELETED, owner_id, id);
+    return true;
+}

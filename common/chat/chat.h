@@ -1,0 +1,66 @@
+/* chat.h - The chats table.
+ *
+ * Whoever changes a chat's runs or messages locks the chat first, numbers each change from its
+ * version, and saves it. Every function here is scoped to an owner, and needs a transaction.
+ */
+#pragma once
+
+#include "common/db/rows.h"
+#include "common/id.h"
+
+/* Kinds of news on the bus, whose subject is the chat. */
+#define NEWS_CHAT "chat" /* it was created or edited */
+#define NEWS_CHAT_DELETED "deleted"
+#define NEWS_MESSAGE "message" /* the body of these two is a change */
+#define NEWS_RUN "run"
+
+#define NO_AGENT "This chat's agent was deleted or is no longer shared. Give the chat another."
+
+/* What one model call used. */
+typedef struct {
+    int64_t input_tokens;
+    int64_t output_tokens;
+    int64_t nano_usd;
+    bool unpriced;
+} Spend;
+
+/* A locked chat, and what chat_save() will write. */
+typedef struct {
+    Id id;
+    Id owner;
+    int64_t version;
+    const char *title; /* used if it has none yet */
+    bool spoken_in;    /* moves it to the top of the list */
+    Spend spend;
+} Chat;
+
+typedef struct {
+    const char *owner_id;
+    const char *agent_id;
+    const char *parent_id; /* from here on, all may be NULL */
+    const char *title;
+    const char *instructions;
+    const char *api_name; /* if the owner has this agent's chat of that name, it is used instead */
+    bool one_off;
+} NewChat;
+
+/* Leaves the chat locked. An agent that the owner may not use is APP_ERROR_NOT_FOUND. */
+bool chat_create(Db *db, const NewChat *new_chat, Chat *chat, GError **error);
+
+/* Takes the lock with the next query, which therefore sees the chat as it stands. */
+void chat_lock(Db *db, const char *owner_id, const char *id);
+
+void chat_save(Db *db, const Chat *chat);
+
+/* A NULL title or agent_id is left as it is. */
+bool chat_edit(Db *db, const char *owner_id, const char *id, const char *title,
+               const char *agent_id, GError **error);
+
+/* Also stops its run, and deletes the attachments that no other chat uses. */
+bool chat_delete(Db *db, const char *owner_id, const char *id, GError **error);
+
+/* A row of MESSAGE_COLUMNS or RUN_COLUMNS as a change: {kind, version, draft, record}. */
+json_t *chat_change(const char *kind, const PGresult *rows, int row);
+
+/* Puts that change on the bus. */
+void chat_publish(const char *kind, const PGresult *rows, int row);

@@ -1,0 +1,72 @@
+#include "common/chat/message.h"
+
+bool message_check_size(const char *text, GError **error)
+{
+    return strlen(text) <= MAX_MESSAGE_BYTES ||
+           fail(error, APP_ERROR_TOO_LARGE,
+                "A message may be at most 1 MiB. Send long text as an attachment.");
+}
+
+static void publish_message(const PGresult *rows)
+{
+    chat_publish(NEWS_MESSAGE, rows, 0);
+}
+
+static void link_attachments(Db *db, const Chat *chat, const Id *id, const json_t *attachment_ids)
+{
+    for (size_t i = 0; i < json_array_size(attachment_ids); i++)
+        db_defer(db,
+                 "INSERT INTO message_attachments (message_id, position, attachment_id, owner_id)"
+                 " VALUES ($1, $2, $3, $4)",
+                 DB_ARGS(id->text, DB_INT((int64_t)i),
+                         json_string_value(json_array_get(attachment_ids, i)), chat->owner.text),
+                 NULL);
+}
+
+Id message_add(Db *db, Chat *chat, const NewMessage *message)
+{
+    Id id = id_new();
+    int64_t version = ++chat->version;
+
+    link_attachments(db, chat, &id, message->attachment_ids);
+    db_defer(
+        db,
+        "INSERT INTO messages AS m (id, chat_id, owner_id, run_id, imported, turn, version, role,"
+        " text, has_attachments, dedupe_key, draft, model, truncated, reasoning, replay,"
+        " replay_key) VALUES ($1, $2, $3, $4, $4::uuid IS NULL, $5, $6, $7, $8, $9, $10, $11,"
+        " $12, $13, coalesce($14, ''), $15, $16) RETURNING " MESSAGE_COLUMNS,
+        DB_ARGS(id.text, chat->id.text, chat->owner.text, message->run_id,
+                DB_INT(message->run_id ? message->turn : version), DB_INT(version), message->role,
+                message->text, DB_BOOL(json_array_size(message->attachment_ids) > 0),
+                message->dedupe_key, DB_INT(message->draft), message->model,
+                DB_BOOL(message->truncated), message->reasoning, message->replay,
+                message->replay_key),
+        message->run_id ? publish_message : NULL);
+    return id;
+}
+
+bool message_copy_history(Db *db, Chat *chat, const char *source_chat_id, int64_t turn,
+                          int64_t version, GError **error)
+{
+    /* Numbered afresh, since a reply may be newer than the question queued behind it. */
+    g_autoptr(PGresult) copies = db_query(
+        db,
+        "WITH source AS MATERIALIZED (SELECT m.*, gen_random_uuid() AS copy_id,"
+        "  row_number() OVER (ORDER BY m.turn, m.version) AS number"
+        "  FROM messages m WHERE m.chat_id = $2 AND m.owner_id = $3"
+        "  AND (m.turn, m.version) < ($4, $5) AND (m.turn = $4 OR " SQL_IN_HISTORY(
+            "$2") ")),"
+                  " links AS (INSERT INTO message_attachments"
+                  "  SELECT s.copy_id, l.position, l.attachment_id, l.owner_id"
+                  "  FROM source s JOIN message_attachments l ON l.message_id = s.id)"
+                  " INSERT INTO messages (id, chat_id, owner_id, imported, turn, version, role, text,"
+                  "  has_attachments, model, truncated, reasoning, replay, replay_key, created_at)"
+                  " SELECT copy_id, $1, owner_id, imported, number, number, role, text,"
+                  "  has_attachments, model, truncated, reasoning, replay, replay_key, created_at"
+                  " FROM source",
+        DB_ARGS(chat->id.text, source_chat_id, chat->owner.text, DB_INT(turn), DB_INT(version)),
+        error);
+    if (copies)
+        chat->version = g_ascii_strtoll(PQcmdTuples(copies), NULL, 10);
+    return copies != NULL;
+}

@@ -1,0 +1,47 @@
+/* message.h - The messages table, and which attachments each message has. It only ever grows. */
+#pragma once
+
+#include "common/chat/attachment.h"
+#include "common/chat/chat.h"
+
+enum { MAX_MESSAGE_BYTES = 1024 * 1024 };
+
+/* A message's record, from `messages m`. */
+#define MESSAGE_COLUMNS                                                                            \
+    "m.id, m.chat_id, m.run_id, m.turn, m.role, m.text, m.reasoning, m.model, m.truncated,"        \
+    " CASE WHEN m.has_attachments THEN (SELECT json_agg(f) FROM (SELECT " ATTACHMENT_COLUMNS       \
+    "  FROM message_attachments l JOIN attachments a ON a.id = l.attachment_id"                    \
+    "  WHERE l.message_id = m.id ORDER BY l.position) f) ELSE '[]' END AS attachments,"            \
+    " m.created_at, m.owner_id AS _owner_id, m.version AS _version, m.draft AS _draft"
+
+/* SQL that is true of `messages m` if the model is shown it. */
+#define SQL_IN_HISTORY(chat_id)                                                                    \
+    "m.turn NOT IN (SELECT turn FROM runs WHERE chat_id = " chat_id " AND NOT in_history)"
+
+typedef struct {
+    const char *run_id; /* NULL to import it as history */
+    int64_t turn;       /* the run's */
+    const char *role;
+    const char *text;
+    const json_t *attachment_ids; /* from here on, all may be NULL or 0 */
+    const char *dedupe_key;
+
+    /* A reply's. */
+    int64_t draft;
+    const char *model;
+    bool truncated;
+    const char *reasoning;
+    const char *replay;
+    const char *replay_key;
+} NewMessage;
+
+/* Fails with APP_ERROR_TOO_LARGE if a person may not send this much. */
+bool message_check_size(const char *text, GError **error);
+
+/* Adds a message to a locked chat, and tells listeners after the commit. An attachment that is not
+ * the chat's owner's fails the transaction. */
+Id message_add(Db *db, Chat *chat, const NewMessage *message);
+
+/* Gives a new, locked chat the history that came before a message of another. */
+bool message_copy_history(Db *db, Chat *chat, const char *source_chat_id, int64_t turn,
+                          int64_t version, GError **error);

@@ -1,0 +1,51 @@
+/* run.h - A run is one turn of one chat. This is how one is started and stopped.
+ *
+ * A chat's runs start in the order in which they were queued, one at a time. Each function joins
+ * the caller's transaction or makes its own; listeners and workers are told after the commit.
+ */
+#pragma once
+
+#include "common/chat/message.h"
+
+enum { MAX_QUEUED_MESSAGES = 1000, COLLECT_MS = 1500 };
+
+/* A run's record, from `runs r`. */
+#define RUN_COLUMNS                                                                                \
+    "r.id, r.chat_id, r.turn, r.status, r.error, r.notice, r.partial_text, r.retried,"             \
+    " r.nano_usd::float8 / 1e9 AS usd, r.unpriced, r.input_tokens, r.output_tokens,"               \
+    " r.created_at, r.started_at, r.finished_at,"                                                  \
+    " r.owner_id AS _owner_id, r.version AS _version, r.draft AS _draft"
+
+typedef enum {
+    QUEUE_FOLLOWUP, /* wait for a turn of its own */
+    QUEUE_COLLECT,  /* join the last queued run, if it got a message within COLLECT_MS */
+    QUEUE_STEER,    /* cancel the chat's other runs */
+} QueueMode;
+
+typedef struct {
+    const char *owner_id;
+    const char *chat_id;
+    const char *text;
+    const json_t *attachment_ids; /* from here on, all may be NULL or 0 */
+    QueueMode queue;
+    const char *dedupe_key;
+    int64_t max_output_tokens;
+} RunRequest;
+
+typedef struct {
+    Id chat;
+    Id message;
+    Id run;
+    int64_t version; /* the chat's, once the message was stored */
+    bool duplicate;  /* the key had been used: this is the first message's ticket */
+} RunTicket;
+
+/* The only way to start a run. */
+bool run_enqueue(Db *db, const RunRequest *request, RunTicket *ticket, GError **error);
+
+/* Sends a failed or cancelled run's message again, in a new run that replaces it. Asking twice
+ * gives the same ticket. Needs a transaction. */
+bool run_retry(Db *db, const char *owner_id, const char *id, RunTicket *ticket, GError **error);
+
+/* Does nothing to a run that has ended. Needs a transaction. */
+bool run_cancel(Db *db, const char *owner_id, const char *id, GError **error);

@@ -1,0 +1,157 @@
+#include "common/chat/run_state.h"
+#include "common/text.h"
+#include "common/visibility.h"
+
+enum { TITLE_CHARS = 60 };
+
+/* One call's request, and what it has learnt while holding the chat's lock. */
+typedef struct {
+    const RunRequest *request;
+    RunTicket *ticket;
+    Chat chat;
+    bool has_agent;
+    int64_t n_open; /* runs that have not ended */
+    int64_t turn;   /* of the run that takes the message; 0 until there is one */
+} Admission;
+
+static bool read_chat(Db *db, Admission *admission, GError **error)
+{
+    const RunRequest *request = admission->request;
+    chat_lock(db, request->owner_id, request->chat_id);
+    g_autoptr(PGresult) rows = db_query_one(
+        db,
+        "SELECT c.version,"
+        " EXISTS (SELECT FROM agents a WHERE a.id = c.agent_id AND " SQL_VISIBLE(
+            "a",
+            "$1") ")"
+                  "  AS has_agent,"
+                  " (SELECT count(*) FROM runs WHERE chat_id = $2 AND finished_at IS NULL) AS n_open"
+                  " FROM chats c WHERE c.owner_id = $1 AND c.id = $2",
+        DB_ARGS(request->owner_id, request->chat_id), "chat", error);
+    if (!rows)
+        return false;
+
+    admission->chat = (Chat){
+        .id = id_from(request->chat_id),
+        .owner = id_from(request->owner_id),
+        .version = row_int(rows, 0, "version"),
+    };
+    admission->has_agent = row_bool(rows, 0, "has_agent");
+    admission->n_open = row_int(rows, 0, "n_open");
+    admission->turn = 0;
+    *admission->ticket = (RunTicket){ .chat = admission->chat.id };
+    return true;
+}
+
+static bool find_duplicate(Db *db, Admission *admission, GError **error)
+{
+    if (!admission->request->dedupe_key)
+        return true;
+    g_autoptr(PGresult) rows = db_query(
+        db, "SELECT id, run_id, version FROM messages WHERE chat_id = $1 AND dedupe_key = $2",
+        DB_ARGS(admission->chat.id.text, admission->request->dedupe_key), error);
+    if (!rows || PQntuples(rows) == 0)
+        return rows != NULL;
+
+    RunTicket *ticket = admission->ticket;
+    ticket->message = id_from(row_text(rows, 0, "id"));
+    ticket->run = id_from(row_text(rows, 0, "run_id"));
+    ticket->version = row_int(rows, 0, "version");
+    ticket->duplicate = true;
+    return true;
+}
+
+/* Checks that a busy chat has room, and finds the run that a collected message joins. */
+static bool get_in_line(Db *db, Admission *admission, GError **error)
+{
+    g_autoptr(PGresult) last =
+        db_query(db,
+                 "SELECT r.id, r.turn, count(*) OVER () AS n_queued, r.started_at IS NULL"
+                 "  AND m.created_at > now() - $2::integer * interval '1 ms' AS joinable"
+                 " FROM runs r JOIN messages m USING (chat_id, turn)"
+                 " WHERE r.chat_id = $1 AND r.finished_at IS NULL AND r.status = 'queued'"
+                 " ORDER BY r.turn DESC, m.version DESC LIMIT 1",
+                 DB_ARGS(admission->chat.id.text, DB_INT(COLLECT_MS)), error);
+    if (!last || PQntuples(last) == 0)
+        return last != NULL;
+
+    if (row_int(last, 0, "n_queued") >= MAX_QUEUED_MESSAGES)
+        return fail(error, APP_ERROR_TOO_MANY,
+                    "A chat may have at most 1,000 queued messages. Wait for some to be answered.");
+    if (admission->request->queue == QUEUE_COLLECT && row_bool(last, 0, "joinable")) {
+        admission->ticket->run = id_from(row_text(last, 0, "id"));
+        admission->turn = row_int(last, 0, "turn");
+    }
+    return true;
+}
+
+static void add_run(Db *db, Admission *admission)
+{
+    Chat *chat = &admission->chat;
+    admission->ticket->run = id_new();
+    admission->turn = ++chat->version;
+
+    db_defer(
+        db,
+        "INSERT INTO runs AS r (id, chat_id, owner_id, turn, version, max_output_tokens, deadline)"
+        " VALUES ($1, $2, $3, $4, $4, nullif($5::integer, 0), " SQL_IN_MS("$6") ")" RETURNING_RUN,
+        DB_ARGS(admission->ticket->run.text, chat->id.text, chat->owner.text,
+                DB_INT(admission->turn), DB_INT(admission->request->max_output_tokens),
+                admission->n_open == 0 ? PICKUP_MS : NULL),
+        run_announce);
+}
+
+static void add_message(Db *db, Admission *admission)
+{
+    const RunRequest *request = admission->request;
+    RunTicket *ticket = admission->ticket;
+    Chat *chat = &admission->chat;
+
+    const NewMessage message = {
+        .run_id = ticket->run.text,
+        .turn = admission->turn,
+        .role = "user",
+        .text = request->text,
+        .attachment_ids = request->attachment_ids,
+        .dedupe_key = request->dedupe_key,
+    };
+    ticket->message = message_add(db, chat, &message);
+    ticket->version = chat->version;
+
+    g_autofree char *title = text_summary(request->text, TITLE_CHARS);
+    chat->title = title;
+    chat->spoken_in = true;
+    chat_save(db, chat);
+    chat->title = NULL;
+}
+
+static bool admit(Db *db, void *data, GError **error)
+{
+    Admission *admission = data;
+    if (!read_chat(db, admission, error) || !find_duplicate(db, admission, error))
+        return false;
+    if (admission->ticket->duplicate)
+        return true;
+    if (!admission->has_agent)
+        return fail(error, APP_ERROR_CONFLICT, NO_AGENT);
+
+    if (admission->n_open > 0 && admission->request->queue == QUEUE_STEER) {
+        run_cancel_open(db, &admission->chat, NULL, admission->n_open);
+        admission->n_open = 0;
+    }
+    if (admission->n_open > 0 && !get_in_line(db, admission, error))
+        return false;
+    if (admission->turn == 0)
+        add_run(db, admission);
+    add_message(db, admission);
+    return true;
+}
+
+bool run_enqueue(Db *db, const RunRequest *request, RunTicket *ticket, GError **error)
+{
+    if (text_is_blank(request->text) && json_array_size(request->attachment_ids) == 0)
+        return fail(error, APP_ERROR_INVALID, "A message needs text or an attachment.");
+
+    Admission admission = { .request = request, .ticket = ticket };
+    return message_check_size(request->text, error) && db_transact(db, admit, &admission, error);
+}

@@ -1,0 +1,97 @@
+#include "common/chat/run_state.h"
+
+#include "common/chat/run_work.h"
+
+bool run_lock(Db *db, const char *owner_id, const char *id, RunState *state, GError **error)
+{
+    db_defer(db,
+             "SELECT FROM chats WHERE id = (SELECT chat_id FROM runs"
+             " WHERE id = $2 AND owner_id = coalesce($1, owner_id)) FOR NO KEY UPDATE",
+             DB_ARGS(owner_id, id), NULL);
+    g_autoptr(PGresult) rows = db_query_one(
+        db,
+        "SELECT r.chat_id, r.owner_id, r.status, coalesce(r.lease::text, '') AS lease, r.turn,"
+        " r.draft, r.max_output_tokens, r.crashes, r.deadline IS NOT NULL AS due,"
+        " r.deadline < now() AS overdue, (SELECT version FROM chats WHERE id = r.chat_id),"
+        " EXISTS (SELECT FROM runs WHERE chat_id = r.chat_id AND finished_at IS NULL AND id <> r.id)"
+        "  AS others_open"
+        " FROM runs r WHERE r.id = $2 AND r.owner_id = coalesce($1, r.owner_id)",
+        DB_ARGS(owner_id, id), "run", error);
+    if (!rows)
+        return false;
+
+    *state = (RunState){
+        .chat.id = id_from(row_text(rows, 0, "chat_id")),
+        .chat.owner = id_from(row_text(rows, 0, "owner_id")),
+        .chat.version = row_int(rows, 0, "version"),
+        .lease = id_from(row_text(rows, 0, "lease")),
+        .turn = row_int(rows, 0, "turn"),
+        .draft = row_int(rows, 0, "draft"),
+        .max_output_tokens = row_int(rows, 0, "max_output_tokens"),
+        .crashes = (int)row_int(rows, 0, "crashes"),
+        .due = row_bool(rows, 0, "due"),
+        .overdue = row_bool(rows, 0, "overdue"),
+        .others_open = row_bool(rows, 0, "others_open"),
+    };
+    g_strlcpy(state->status, row_text(rows, 0, "status"), sizeof state->status);
+    return true;
+}
+
+void run_announce(const PGresult *rows)
+{
+    for (int row = 0; row < PQntuples(rows); row++) {
+        const char *id = row_text(rows, row, "id");
+        const char *status = row_text(rows, row, "status");
+
+        chat_publish(NEWS_RUN, rows, row);
+        if (g_str_equal(status, "queued") && row_bool(rows, row, "_due"))
+            queue_announce(&run_queue, id);
+        else if (g_str_equal(status, "cancelled") && row_bool(rows, row, "_leased"))
+            queue_revoke(id);
+    }
+}
+
+void run_offer(const PGresult *rows)
+{
+    for (int row = 0; row < PQntuples(rows); row++)
+        queue_announce(&run_queue, row_text(rows, row, "id"));
+}
+
+void run_advance(Db *db, const RunState *ended)
+{
+    if (!ended->others_open)
+        return;
+    db_defer(db,
+             "UPDATE runs SET deadline = " SQL_IN_MS(
+                 "$2") " WHERE id = (SELECT id FROM runs"
+                       " WHERE chat_id = $1 AND finished_at IS NULL ORDER BY turn LIMIT 1)"
+                       " AND status = 'queued' AND deadline IS NULL RETURNING id",
+             DB_ARGS(ended->chat.id.text, PICKUP_MS), run_offer);
+}
+
+/* The lease stays on the row, so that its worker can still add what it had streamed and spent. */
+void run_cancel_open(Db *db, Chat *chat, const char *id, int64_t count)
+{
+    db_defer(db,
+             "UPDATE runs r SET status = 'cancelled', finished_at = now(), deadline = NULL,"
+             " notice = NULL, version = $3 + open.number"
+             " FROM (SELECT id, row_number() OVER (ORDER BY turn) AS number FROM runs"
+             "  WHERE chat_id = $1 AND finished_at IS NULL AND id = coalesce($2, id)) open"
+             " WHERE r.id = open.id" RETURNING_RUN,
+             DB_ARGS(chat->id.text, id, DB_INT(chat->version)), run_announce);
+    chat->version += count;
+}
+
+bool run_cancel(Db *db, const char *owner_id, const char *id, GError **error)
+{
+    RunState state;
+    if (!run_lock(db, owner_id, id, &state, error))
+        return false;
+    if (run_is(&state, "completed") || run_is(&state, "failed") || run_is(&state, "cancelled"))
+        return true;
+
+    run_cancel_open(db, &state.chat, id, 1);
+    run_advance(db, &state);
+    chat_save(db, &state.chat);
+    return true;
+}

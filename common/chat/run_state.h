@@ -1,0 +1,48 @@
+/* run_state.h - What the files that change runs share. Only common/chat uses it. */
+#pragma once
+
+#include "common/chat/run.h"
+#include "common/settings.h"
+
+/* Ends a statement that changes `runs r`; pass run_announce() as its DbCommitted. */
+#define RETURNING_RUN                                                                              \
+    " RETURNING " RUN_COLUMNS ", r.deadline IS NOT NULL AS _due, r.lease IS NOT NULL AS _leased"
+
+#define SQL_IN_MS(milliseconds) "now() + " milliseconds "::integer * interval '1 ms'"
+
+/* How long an announced run may lie untaken before it is announced again. */
+#define PICKUP_MS DB_INT(settings.lease_ms / 2)
+
+/* A run, read while its chat is locked. */
+typedef struct {
+    Chat chat;
+    char status[sizeof "completed"];
+    Id lease; /* "" if it has none */
+    int64_t turn;
+    int64_t draft;
+    int64_t max_output_tokens;
+    int crashes;
+    bool due;         /* if queued: it is first in line and its chat is free */
+    bool overdue;     /* its deadline has passed */
+    bool others_open; /* the chat has other runs that have not ended */
+} RunState;
+
+/* With no owner_id, finds anyone's. */
+bool run_lock(Db *db, const char *owner_id, const char *id, RunState *state, GError **error);
+
+static inline bool run_is(const RunState *state, const char *status)
+{
+    return g_str_equal(state->status, status);
+}
+
+/* Tells listeners of each changed run, and workers of one to take or to drop. */
+void run_announce(const PGresult *rows);
+
+/* Tells workers to take the runs whose ids these are. */
+void run_offer(const PGresult *rows);
+
+/* After a run has ended: makes the next one due, if the chat is free. */
+void run_advance(Db *db, const RunState *ended);
+
+/* Cancels one of a locked chat's open runs, or with no id all of them. count says how many. */
+void run_cancel_open(Db *db, Chat *chat, const char *id, int64_t count);
