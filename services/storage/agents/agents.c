@@ -1,0 +1,165 @@
+/* agents.c - The agents and agent_models tables. */
+#include "common/api/page.h"
+#include "common/visibility.h"
+#include "services/storage/operations.h"
+
+#define SELECT_AGENTS                                                                                \
+    "SELECT a.id, a.owner_id, a.name, a.description, a.personality, a.instructions, a.visibility,"   \
+    " m.provider_id, m.model, (SELECT coalesce(json_agg(f), '[]') FROM (SELECT provider_id, model"   \
+    "  FROM agent_models WHERE agent_id = a.id AND position > 0 ORDER BY position) f) AS fallbacks," \
+    " a.reasoning, a.max_output_tokens, a.created_at, a.updated_at, a.id AS _cursor"                 \
+    " FROM agents a JOIN agent_models m ON m.agent_id = a.id AND m.position = 0"
+
+#define MODEL_FIELDS                                                                               \
+    { "provider_id", FIELD_ID, .about = "The provider that serves the model." },                   \
+    {                                                                                              \
+        "model", FIELD_LINE, .max = 300, .about = "The provider's name for the model."             \
+    }
+
+static const Shape fallback_shape = { .name = "Fallback", .fields = FIELDS(MODEL_FIELDS) };
+
+#define AGENT_FIELDS                                                                               \
+    { "name", FIELD_LINE, .max = 100,                                                              \
+      .about = "What people call it, and its `model` under /v1." },                                \
+        MODEL_FIELDS,                                                                              \
+        { "description", FIELD_TEXT, .max = 500, .fallback = "\"\"",                               \
+          .about = "Tells people what it is for." },                                               \
+        { "personality", FIELD_TEXT, .max = 10000, .fallback = "\"\"",                             \
+          .about = "Its manner and voice." },                                                      \
+        { "instructions", FIELD_TEXT, .max = 200000, .fallback = "\"\"",                           \
+          .about = "What it should do, and how." },                                                \
+        { "visibility", FIELD_TEXT, .choices = "private team", .fallback = "\"private\"",          \
+          .about = "Who may chat with it. Their chats stay private either way." },                 \
+        { "fallbacks",                                                                             \
+          FIELD_RECORD,                                                                            \
+          .shape = &fallback_shape,                                                                \
+          .list = true,                                                                            \
+          .max_items = 5,                                                                          \
+          .fallback = "[]",                                                                        \
+          .about = "Models to try, in order, when its own fails." },                               \
+        { "reasoning", FIELD_TEXT, .choices = "default low medium high",                           \
+          .fallback = "\"default\"", .about = "How hard a reasoning model should think." },        \
+    {                                                                                              \
+        "max_output_tokens", FIELD_INTEGER,                                                        \
+            .nullable = true, .min = 1, .max = 10000000, .fallback = "null",                       \
+            .about = "The longest reply; null leaves it to the model."                             \
+    }
+
+static const Shape agent_input = { .fields = FIELDS(AGENT_FIELDS) };
+
+static const Shape agent_shape = {
+    .name = "Agent",
+    .columns = "id name model visibility description",
+    .whole = true,
+    .fields = FIELDS(ID_FIELD, OWNER_FIELD, AGENT_FIELDS, CREATED_FIELD,
+                     { "updated_at", FIELD_TIME, .about = "When it was last changed." }),
+};
+
+static json_t *fetch(Request *request, const char *id, GError **error)
+{
+    return db_query_record(request->db,
+                           SELECT_AGENTS " WHERE a.id = $2 AND " SQL_VISIBLE("a", "$1"),
+                           DB_ARGS(request->user.text, id), "agent", error);
+}
+
+static bool store_model(Request *request, const char *id, size_t position, const json_t *choice,
+                        GError **error)
+{
+    g_autoptr(PGresult) stored = db_query_one(
+        request->db,
+        "INSERT INTO agent_models SELECT $2, $3, p.id, btrim($5) FROM providers p"
+        " WHERE p.id = $4 AND " SQL_VISIBLE("p", "$1") " FOR KEY SHARE RETURNING position",
+        DB_ARGS(request->user.text, id, DB_INT((int64_t)position),
+                json_get_text(choice, "provider_id"), json_get_text(choice, "model")),
+        "provider", error);
+    return stored != NULL;
+}
+
+/* Writes a whole agent, new or not, and returns its record. */
+static json_t *store(Request *request, const char *id, const json_t *agent, GError **error)
+{
+    db_defer(request->db,
+             "INSERT INTO agents (id, owner_id, name, description, personality, instructions,"
+             " visibility, reasoning, max_output_tokens)"
+             " VALUES ($1, $2, btrim($3), $4, $5, $6, $7, $8, nullif($9::integer, 0))"
+             " ON CONFLICT (id) DO UPDATE SET name = btrim($3), description = $4, personality = $5,"
+             " instructions = $6, visibility = $7, reasoning = $8,"
+             " max_output_tokens = excluded.max_output_tokens, updated_at = now()",
+             DB_ARGS(id, request->user.text, json_get_text(agent, "name"),
+                     json_get_text(agent, "description"), json_get_text(agent, "personality"),
+                     json_get_text(agent, "instructions"), json_get_text(agent, "visibility"),
+                     json_get_text(agent, "reasoning"),
+                     DB_INT(json_get_int(agent, "max_output_tokens"))),
+             NULL);
+    db_defer(request->db, "DELETE FROM agent_models WHERE agent_id = $1", DB_ARGS(id), NULL);
+
+    const json_t *fallbacks = json_object_get(agent, "fallbacks");
+    for (size_t position = 0; position <= json_array_size(fallbacks); position++) {
+        const json_t *choice = position == 0 ? agent : json_array_get(fallbacks, position - 1);
+        if (!store_model(request, id, position, choice, error))
+            return NULL;
+    }
+    return fetch(request, id, error);
+}
+
+static json_t *create_agent(Request *request, GError **error)
+{
+    Id id = id_new();
+    return store(request, id.text, request->input, error);
+}
+
+static json_t *list_agents(Request *request, GError **error)
+{
+    return page_fetch(request,
+                      SELECT_AGENTS " WHERE " SQL_VISIBLE("a", "$3") " AND a.id > " SQL_AFTER_CURSOR
+                                                                     " ORDER BY a.id LIMIT $2",
+                      DB_ARGS(PAGE_VALUES(request), request->user.text), error);
+}
+
+static json_t *get_agent(Request *request, GError **error)
+{
+    return fetch(request, request->id.text, error);
+}
+
+/* Locks the agent and returns its record, if it is the caller's. */
+static json_t *fetch_to_change(Request *request, GError **error)
+{
+    db_defer(request->db, "SELECT FROM agents WHERE owner_id = $1 AND id = $2 FOR NO KEY UPDATE",
+             DB_ARGS(request->user.text, request->id.text), NULL);
+    json_auto_t *agent = get_agent(request, error);
+    if (agent && !json_has_text(agent, "owner_id", request->user.text))
+        return fail_null(error, APP_ERROR_FORBIDDEN, "Only an agent's owner may change it.");
+    return g_steal_pointer(&agent);
+}
+
+static json_t *update_agent(Request *request, GError **error)
+{
+    json_auto_t *agent = fetch_to_change(request, error);
+    if (!agent)
+        return NULL;
+    json_object_update(agent, request->input);
+    return store(request, request->id.text, agent, error);
+}
+
+static json_t *delete_agent(Request *request, GError **error)
+{
+    json_t *agent = fetch_to_change(request, error);
+    if (agent)
+        db_defer(request->db, "DELETE FROM agents WHERE id = $1", DB_ARGS(request->id.text), NULL);
+    return agent;
+}
+
+const Operation agent_operations[] = {
+    { "POST", "/api/agents", "agents create", ACCESS_MEMBER, create_agent, "Make an agent",
+      .body = &agent_input, .output = &agent_shape, .status = 201, .transaction = true },
+    { "GET", "/api/agents", "agents list", ACCESS_VIEWER, list_agents,
+      "List your agents and the team's", .query = &page_query, .output = &agent_shape,
+      .list = true },
+    { "GET", "/api/agents/{id}", "agents get", ACCESS_VIEWER, get_agent, "Show an agent",
+      .output = &agent_shape },
+    { "PATCH", "/api/agents/{id}", "agents update", ACCESS_MEMBER, update_agent, "Change an agent",
+      .body = &agent_input, .output = &agent_shape, .transaction = true },
+    { "DELETE", "/api/agents/{id}", "agents delete", ACCESS_MEMBER, delete_agent,
+      "Delete an agent; its chats stay", .transaction = true },
+    { 0 },
+};

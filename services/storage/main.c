@@ -1,0 +1,28 @@
+/* covey-storage - Keeps people, providers and agents. */
+#include "common/service.h"
+#include "services/storage/operations.h"
+#include "services/storage/people/setup.h"
+
+static const Operation *const operations[] = {
+    health_operations,   setup_operations,
+    account_operations,  user_operations,
+    token_operations,    preset_operations,
+    provider_operations, agent_operations,
+    starter_operations,  NULL,
+};
+
+static const Command commands[] = {
+    { "setup-path", setup_print_path },
+    { 0 },
+};
+
+int main(int argc, char **argv)
+{
+    const Service service = {
+        .name = "storage",
+        .operations = operations,
+        .commands = commands,
+        .start = setup_unattended,
+    };
+    return service_run(&service, argc, argv);
+}

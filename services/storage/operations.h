@@ -1,0 +1,14 @@
+/* operations.h - The storage service's operations, each table in the file of its subject. */
+#pragma once
+
+#include "common/api/operation.h"
+
+extern const Operation health_operations[];
+extern const Operation setup_operations[];
+extern const Operation account_operations[];
+extern const Operation user_operations[];
+extern const Operation token_operations[];
+extern const Operation preset_operations[];
+extern const Operation provider_operations[];
+extern const Operation agent_operations[];
+extern const Operation starter_operations[];

@@ -1,0 +1,62 @@
+#include "services/storage/people/password.h"
+
+#include "common/error.h"
+
+#include <sodium.h>
+
+enum { MAX_AT_ONCE = 2 };
+
+static GMutex lock;
+static GCond left;
+static int n_working;
+
+static void enter(void)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    while (n_working == MAX_AT_ONCE)
+        g_cond_wait(&left, &lock);
+    n_working++;
+}
+
+static void leave(void)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    n_working--;
+    g_cond_signal(&left);
+}
+
+/* Keyboards compose the same accented letter in different ways. */
+static char *normalised(const char *password)
+{
+    return g_utf8_normalize(password, -1, G_NORMALIZE_NFKC);
+}
+
+char *password_hash(const char *password, GError **error)
+{
+    g_autofree char *text = normalised(password);
+    char hash[crypto_pwhash_STRBYTES];
+
+    enter();
+    int result =
+        crypto_pwhash_str_alg(hash, text, strlen(text), crypto_pwhash_OPSLIMIT_INTERACTIVE,
+                              crypto_pwhash_MEMLIMIT_INTERACTIVE, crypto_pwhash_ALG_ARGON2ID13);
+    leave();
+
+    if (result < 0)
+        return fail_null(error, APP_ERROR_UNAVAILABLE, "The server is short of memory. Try again.");
+    return g_strdup(hash);
+}
+
+bool password_matches(const char *password, const char *hash)
+{
+    if (!hash) {
+        g_free(password_hash(password, NULL));
+        return false;
+    }
+    g_autofree char *text = normalised(password);
+
+    enter();
+    int result = crypto_pwhash_str_verify(hash, text, strlen(text));
+    leave();
+    return result == 0;
+}
