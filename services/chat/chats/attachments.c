@@ -1,0 +1,59 @@
+/* attachments.c - Uploading and downloading files. */
+#include "services/chat/chats/records.h"
+#include "services/chat/operations.h"
+
+static json_t *upload(Request *request, GError **error)
+{
+    return attachment_store(request->db, request->user.text, request_text(request, "name"),
+                            request->upload, error);
+}
+
+static json_t *get_attachment(Request *request, GError **error)
+{
+    return db_query_record(request->db,
+                           "SELECT " ATTACHMENT_COLUMNS
+                           " FROM attachments a WHERE owner_id = $1 AND id = $2",
+                           DB_ARGS(request->user.text, request->id.text), "attachment", error);
+}
+
+/* Whatever a file holds, a browser must not run it as one of our pages. */
+static void add_safety_headers(Request *request, const char *name, const char *media_type)
+{
+    g_autofree char *encoded = g_uri_escape_string(name, NULL, false);
+    g_autofree char *disposition =
+        g_strdup_printf("%s; filename*=UTF-8''%s",
+                        g_str_has_prefix(media_type, "image/") ? "inline" : "attachment", encoded);
+    request_add_header(request, "Content-Disposition", disposition);
+    request_add_header(request, "Content-Security-Policy", "sandbox; default-src 'none'");
+}
+
+static json_t *download(Request *request, GError **error)
+{
+    g_autoptr(PGresult) rows = db_query_one(
+        request->db,
+        "SELECT name, media_type, content FROM attachments WHERE owner_id = $1 AND id = $2",
+        (DbArgs){ DB_VALUES(request->user.text, request->id.text), .raw_results = true },
+        "attachment", error);
+    if (!rows)
+        return NULL;
+
+    const char *media_type = row_text(rows, 0, "media_type");
+    g_autoptr(GBytes) content = row_bytes(rows, 0, "content");
+    add_safety_headers(request, row_text(rows, 0, "name"), media_type);
+    request_answer(request, 200,
+                   g_str_equal(media_type, MEDIA_TEXT) ? MEDIA_TEXT "; charset=utf-8" : media_type,
+                   g_bytes_get_data(content, NULL), g_bytes_get_size(content));
+    return json_null();
+}
+
+const Operation attachment_operations[] = {
+    { "POST", "/api/attachments", "attachments upload", ACCESS_MEMBER, upload,
+      "Upload an image, PDF or text file of up to 50 MiB, to send with a message",
+      .query = SHAPE({ "name", FIELD_LINE, .max = 255, .about = "The file's name." }),
+      .upload = true, .output = &attachment_shape, .status = 201 },
+    { "GET", "/api/attachments/{id}", "attachments get", ACCESS_VIEWER, get_attachment,
+      "Show an attachment's record", .output = &attachment_shape },
+    { "GET", "/api/attachments/{id}/content", "attachments download", ACCESS_VIEWER, download,
+      "Download an attachment", .media_type = "application/octet-stream" },
+    { 0 },
+};

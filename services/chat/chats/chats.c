@@ -1,0 +1,167 @@
+/* chats.c - Operations on whole chats. */
+#include "common/api/page.h"
+#include "services/chat/chats/records.h"
+#include "services/chat/operations.h"
+
+#define CHAT_COLUMNS                                                                               \
+    "c.id, c.agent_id, c.title, c.parent_id,"                                                      \
+    " (SELECT true FROM runs WHERE chat_id = c.id AND finished_at IS NULL LIMIT 1) IS NOT NULL"    \
+    "  AS busy, c.nano_usd::float8 / 1e9 AS usd, c.unpriced, c.context_used,"                      \
+    " (SELECT p.context_tokens FROM agent_models m JOIN provider_models p"                         \
+    "  ON (p.provider_id, p.id) = (m.provider_id, m.model)"                                        \
+    "  WHERE m.agent_id = c.agent_id AND m.position = 0) AS context_tokens,"                       \
+    " c.created_at, c.updated_at"
+
+static const Shape chat_shape = {
+    .name = "Chat",
+    .columns = "id title busy usd updated_at",
+    .fields = FIELDS(
+        ID_FIELD, { "agent_id", FIELD_ID, .nullable = true, .about = "Null if it was deleted." },
+        { "title", FIELD_TEXT, .about = "Taken from the first message, unless one was given." },
+        { "parent_id", FIELD_ID, .nullable = true, .about = "The chat that it branched from." },
+        { "busy", FIELD_BOOLEAN, .about = "True while a run is queued or running." }, USD_FIELDS,
+        { "context_used", FIELD_INTEGER, .about = "The tokens that its last model call held." },
+        { "context_tokens", FIELD_INTEGER, .nullable = true, .about = "The most that fit." },
+        CREATED_FIELD, { "updated_at", FIELD_TIME, .about = "When a message was last sent." }),
+};
+
+static const Shape chat_input = {
+    .fields = FIELDS({ "agent_id", FIELD_ID, .about = "The agent that answers." },
+                     { "title", FIELD_LINE, .optional = true, .max = 200,
+                       .about = "By default, the start of the first message." }),
+};
+
+static const Shape list_query = {
+    .fields =
+        FIELDS(PAGE_FIELDS, { "one_off", FIELD_BOOLEAN, .fallback = "false",
+                              .about = "List the chats of /v1 calls without `user` instead." }),
+};
+
+static const Shape branch_input = {
+    .fields = FIELDS({ "message_id", FIELD_ID, .about = "One of your messages in this chat." },
+                     { "text", FIELD_TEXT, .optional = true,
+                       .about = "What to send in its place; by default, the same again." }),
+};
+
+static json_t *fetch(Request *request, const char *id, GError **error)
+{
+    return db_query_record(
+        request->db, "SELECT " CHAT_COLUMNS " FROM chats c WHERE c.owner_id = $1 AND c.id = $2",
+        DB_ARGS(request->user.text, id), "chat", error);
+}
+
+static json_t *create_chat(Request *request, GError **error)
+{
+    const NewChat new_chat = {
+        .owner_id = request->user.text,
+        .agent_id = request_text(request, "agent_id"),
+        .title = request_text(request, "title"),
+    };
+    Chat chat;
+    return chat_create(request->db, &new_chat, &chat, error) ? fetch(request, chat.id.text, error)
+                                                             : NULL;
+}
+
+static json_t *list_chats(Request *request, GError **error)
+{
+    return page_fetch(
+        request,
+        "SELECT " CHAT_COLUMNS
+        ", to_char(c.updated_at, 'YYYYMMDD\"T\"HH24MISS.US_') || c.id AS _cursor"
+        " FROM chats c WHERE c.owner_id = $3 AND c.one_off = $4 AND (c.updated_at, c.id) <"
+        "  (coalesce(split_part($1, '_', 1)::timestamptz, 'infinity'),"
+        "   coalesce(split_part($1, '_', 2)::uuid, $3))"
+        " ORDER BY c.updated_at DESC, c.id DESC LIMIT $2",
+        DB_ARGS(PAGE_VALUES(request), request->user.text,
+                DB_BOOL(json_get_bool(request->input, "one_off"))),
+        error);
+}
+
+static json_t *get_chat(Request *request, GError **error)
+{
+    return fetch(request, request->id.text, error);
+}
+
+static json_t *update_chat(Request *request, GError **error)
+{
+    if (!chat_edit(request->db, request->user.text, request->id.text,
+                   request_text(request, "title"), request_text(request, "agent_id"), error))
+        return NULL;
+    return get_chat(request, error);
+}
+
+static json_t *delete_chat(Request *request, GError **error)
+{
+    return chat_delete(request->db, request->user.text, request->id.text, error) ? json_null()
+                                                                                 : NULL;
+}
+
+/* The message that a branch replaces, with what the branch inherits from its chat. */
+static json_t *fetch_fork(Request *request, GError **error)
+{
+    json_auto_t *fork = db_query_record(
+        request->db,
+        "SELECT c.agent_id, c.title, c.instructions, m.role, m.turn, m.version, m.text,"
+        " (SELECT json_agg(attachment_id ORDER BY position) FROM message_attachments"
+        "  WHERE message_id = m.id) AS attachment_ids"
+        " FROM chats c JOIN messages m ON m.chat_id = c.id"
+        " WHERE c.owner_id = $1 AND c.id = $2 AND m.id = $3",
+        DB_ARGS(request->user.text, request->id.text, request_text(request, "message_id")),
+        "message", error);
+    if (fork && !json_has_text(fork, "role", "user"))
+        return fail_null(error, APP_ERROR_INVALID, "message_id must be a message that you sent.");
+    if (fork && !json_get_text(fork, "agent_id"))
+        return fail_null(error, APP_ERROR_CONFLICT, NO_AGENT);
+    return g_steal_pointer(&fork);
+}
+
+static json_t *branch_chat(Request *request, GError **error)
+{
+    json_auto_t *fork = fetch_fork(request, error);
+    if (!fork)
+        return NULL;
+
+    const NewChat new_chat = {
+        .owner_id = request->user.text,
+        .agent_id = json_get_text(fork, "agent_id"),
+        .parent_id = request->id.text,
+        .title = json_get_text(fork, "title"),
+        .instructions = json_get_text(fork, "instructions"),
+    };
+    Chat chat;
+    if (!chat_create(request->db, &new_chat, &chat, error) ||
+        !message_copy_history(request->db, &chat, request->id.text, json_get_int(fork, "turn"),
+                              json_get_int(fork, "version"), error))
+        return NULL;
+    chat_save(request->db, &chat);
+
+    const char *text = request_text(request, "text");
+    const RunRequest run = {
+        .owner_id = request->user.text,
+        .chat_id = chat.id.text,
+        .text = text ? text : json_get_text(fork, "text"),
+        .attachment_ids = json_object_get(fork, "attachment_ids"),
+    };
+    RunTicket ticket;
+    return run_enqueue(request->db, &run, &ticket, error) ? ticket_record(&ticket) : NULL;
+}
+
+const Operation chat_operations[] = {
+    { "POST", "/api/chats", "chats create", ACCESS_MEMBER, create_chat,
+      "Start a chat with an agent", .body = &chat_input, .output = &chat_shape, .status = 201,
+      .transaction = true },
+    { "GET", "/api/chats", "chats list", ACCESS_VIEWER, list_chats,
+      "List your chats, the most recent first", .query = &list_query, .output = &chat_shape,
+      .list = true },
+    { "GET", "/api/chats/{id}", "chats get", ACCESS_VIEWER, get_chat, "Show a chat",
+      .output = &chat_shape },
+    { "PATCH", "/api/chats/{id}", "chats update", ACCESS_MEMBER, update_chat,
+      "Rename a chat, or give it another agent", .body = &chat_input, .output = &chat_shape,
+      .transaction = true },
+    { "DELETE", "/api/chats/{id}", "chats delete", ACCESS_MEMBER, delete_chat,
+      "Delete a chat and all that is in it", .transaction = true },
+    { "POST", "/api/chats/{id}/branches", "chats branch", ACCESS_MEMBER, branch_chat,
+      "Send a message differently, in a new chat with the history before it", .body = &branch_input,
+      .output = &ticket_shape, .status = 201, .transaction = true },
+    { 0 },
+};

@@ -1,0 +1,115 @@
+/* messages.c - Sending a message, and reading a chat's transcript. */
+#include "common/api/page.h"
+#include "services/chat/chats/records.h"
+#include "services/chat/live/backlog.h"
+#include "services/chat/operations.h"
+
+static const Shape send_input = {
+    .fields = FIELDS(
+        { "text", FIELD_TEXT, .fallback = "\"\"", .about = "Up to 1 MiB." },
+        { "attachment_ids", FIELD_ID, .list = true, .max_items = MAX_ATTACHMENTS, .optional = true,
+          .about = "Files that you have uploaded." },
+        { "queue", FIELD_TEXT, .choices = "followup collect steer", .fallback = "\"followup\"",
+          .about =
+              "In a busy chat: wait for a turn, join the last queued message if it came within "
+              "1.5 s, or cancel the other runs." },
+        { "dedupe_key", FIELD_TEXT, .optional = true, .min = 1, .max = 300,
+          .about =
+              "Sending the same key to this chat again stores nothing, and answers as before." }),
+};
+
+static const Shape transcript_shape = {
+    .name = "Transcript",
+    .backward = true,
+    .fields = FIELDS(
+        { "items", FIELD_RECORD, .shape = &message_shape, .list = true, .about = "Oldest first." },
+        { "next", FIELD_TEXT, .nullable = true,
+          .about = "The cursor of the page before this one." },
+        { "runs", FIELD_RECORD, .shape = &run_shape, .list = true,
+          .about = "The runs of these messages that have not completed." },
+        { "event_id", FIELD_TEXT, .about = "Where to start the chat's events to miss nothing." }),
+};
+
+static QueueMode queue_mode(const Request *request)
+{
+    if (json_has_text(request->input, "queue", "steer"))
+        return QUEUE_STEER;
+    return json_has_text(request->input, "queue", "collect") ? QUEUE_COLLECT : QUEUE_FOLLOWUP;
+}
+
+static json_t *send_message(Request *request, GError **error)
+{
+    const RunRequest run = {
+        .owner_id = request->user.text,
+        .chat_id = request->id.text,
+        .text = request_text(request, "text"),
+        .attachment_ids = json_object_get(request->input, "attachment_ids"),
+        .queue = queue_mode(request),
+        .dedupe_key = request_text(request, "dedupe_key"),
+    };
+    RunTicket ticket;
+    return run_enqueue(request->db, &run, &ticket, error) ? ticket_record(&ticket) : NULL;
+}
+
+/* Newest first, and none newer than the cursor, which events will bring. */
+static json_t *fetch_page(Request *request, const Cursor *now, GError **error)
+{
+    return page_fetch(
+        request,
+        "SELECT " MESSAGE_COLUMNS ", m.turn || '_' || m.version AS _cursor FROM messages m"
+        " WHERE m.owner_id = $3 AND m.chat_id = $4 AND m.version <= $5 AND (m.turn, m.version) <"
+        "  (coalesce(split_part($1, '_', 1)::bigint, $5 + 1), coalesce(split_part($1, '_', 2)::bigint, 0))"
+        " AND (SELECT retried FROM runs WHERE chat_id = $4 AND turn = m.turn) IS NOT TRUE"
+        " ORDER BY m.turn DESC, m.version DESC LIMIT $2",
+        DB_ARGS(PAGE_VALUES(request), request->user.text, request->id.text, DB_INT(now->version)),
+        error);
+}
+
+static json_t *reversed(const json_t *array)
+{
+    json_t *result = json_array();
+    for (size_t i = json_array_size(array); i > 0; i--)
+        json_array_append(result, json_array_get(array, i - 1));
+    return result;
+}
+
+static json_t *fetch_unsettled_runs(Request *request, const json_t *messages, GError **error)
+{
+    const json_t *first = json_array_get(messages, 0);
+    const json_t *last = json_array_get(messages, json_array_size(messages) - 1);
+    g_autoptr(PGresult) rows = db_query(
+        request->db,
+        "SELECT " RUN_COLUMNS " FROM runs r WHERE r.owner_id = $1 AND r.chat_id = $2"
+        " AND r.turn BETWEEN $3 AND $4 AND r.status <> 'completed' AND NOT r.retried ORDER BY r.turn",
+        DB_ARGS(request->user.text, request->id.text, DB_INT(json_get_int(first, "turn")),
+                DB_INT(json_get_int(last, "turn"))),
+        error);
+    return rows ? rows_json(rows, PQntuples(rows)) : NULL;
+}
+
+static json_t *list_messages(Request *request, GError **error)
+{
+    Cursor now;
+    if (!backlog_now(request->db, request->user.text, request->id.text, &now, error))
+        return NULL;
+    json_auto_t *page = fetch_page(request, &now, error);
+    if (!page)
+        return NULL;
+
+    json_auto_t *messages = reversed(json_object_get(page, "items"));
+    json_auto_t *runs = fetch_unsettled_runs(request, messages, error);
+    if (!runs)
+        return NULL;
+
+    g_autofree char *event_id = cursor_format(&now);
+    return json_pack("{s:O, s:O, s:O, s:s}", "items", messages, "next",
+                     json_object_get(page, "next"), "runs", runs, "event_id", event_id);
+}
+
+const Operation message_operations[] = {
+    { "POST", "/api/chats/{id}/messages", "messages send", ACCESS_MEMBER, send_message,
+      "Send a message to a chat", .body = &send_input, .output = &ticket_shape, .status = 202 },
+    { "GET", "/api/chats/{id}/messages", "messages list", ACCESS_VIEWER, list_messages,
+      "Read a chat's latest messages", .query = &page_query, .output = &transcript_shape },
+    { 0 },
+};

@@ -1,0 +1,63 @@
+#include "services/chat/chats/records.h"
+
+#define CHAT_FIELD                                                                                 \
+    {                                                                                              \
+        "chat_id", FIELD_ID, .about = "Its chat."                                                  \
+    }
+#define TURN_FIELD                                                                                 \
+    {                                                                                              \
+        "turn", FIELD_INTEGER, .about = "Orders a chat's turns; not consecutive."                  \
+    }
+
+const Shape attachment_shape = {
+    .name = "Attachment",
+    .fields = FIELDS(ID_FIELD, { "name", FIELD_TEXT, .about = "The file's name." },
+                     { "media_type", FIELD_TEXT, .about = "What its bytes turned out to be." },
+                     { "size", FIELD_INTEGER, .about = "In bytes." }),
+};
+
+const Shape message_shape = {
+    .name = "Message",
+    .columns = "id role text",
+    .fields = FIELDS(
+        ID_FIELD, CHAT_FIELD,
+        { "run_id", FIELD_ID, .nullable = true,
+          .about = "Null for history that the chat began with." },
+        TURN_FIELD,
+        { "role", FIELD_TEXT, .choices = "user assistant tool", .about = "Who wrote it." },
+        { "text", FIELD_TEXT, .about = "Markdown. Empty if the agent chose to say nothing." },
+        { "reasoning", FIELD_TEXT, .about = "The thinking that the model showed." },
+        { "model", FIELD_TEXT, .nullable = true, .about = "The model that wrote it." },
+        { "truncated", FIELD_BOOLEAN, .about = "True if it stopped at the output limit." },
+        { "attachments", FIELD_RECORD, .shape = &attachment_shape, .list = true }, CREATED_FIELD),
+};
+
+const Shape run_shape = {
+    .name = "Run",
+    .columns = "id status usd error",
+    .fields = FIELDS(
+        ID_FIELD, CHAT_FIELD, TURN_FIELD,
+        { "status", FIELD_TEXT, .choices = "queued running waiting completed failed cancelled",
+          .about = "The last three are final." },
+        { "error", FIELD_TEXT, .nullable = true, .about = "Why it failed." },
+        { "notice", FIELD_TEXT, .nullable = true, .about = "Why it is taking longer." },
+        { "partial_text", FIELD_TEXT,
+          .about = "What it had streamed, if it failed or was cancelled." },
+        { "retried", FIELD_BOOLEAN, .about = "True once another run has replaced it." }, USD_FIELDS,
+        { "input_tokens", FIELD_INTEGER, .about = "Over all its model calls." },
+        { "output_tokens", FIELD_INTEGER, .about = "Over all its model calls." }, CREATED_FIELD,
+        { "started_at", FIELD_TIME, .nullable = true, .about = "When a worker first took it." },
+        { "finished_at", FIELD_TIME, .nullable = true, .about = "When it ended." }),
+};
+
+const Shape ticket_shape = {
+    .name = "Ticket",
+    .fields = FIELDS({ "message_id", FIELD_ID, .about = "The stored message." },
+                     { "run_id", FIELD_ID, .about = "The run that answers it." }, CHAT_FIELD),
+};
+
+json_t *ticket_record(const RunTicket *ticket)
+{
+    return json_pack("{s:s, s:s, s:s}", "message_id", ticket->message.text, "run_id",
+                     ticket->run.text, "chat_id", ticket->chat.text);
+}

@@ -1,0 +1,112 @@
+#include "services/chat/live/cursor.h"
+
+#include "common/chat/chat.h"
+
+#include <inttypes.h>
+
+char *cursor_format(const Cursor *cursor)
+{
+    return g_strdup_printf("%" PRId64 "-%" PRId64 "-%zu-%zu", cursor->version, cursor->draft,
+                           cursor->text, cursor->reasoning);
+}
+
+bool cursor_parse(const char *text, Cursor *cursor)
+{
+    guint64 numbers[4];
+    g_auto(GStrv) parts = g_strsplit(text, "-", G_N_ELEMENTS(numbers));
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        if (!parts[i] ||
+            !g_ascii_string_to_unsigned(parts[i], 10, 0, G_MAXINT64, &numbers[i], NULL))
+            return false;
+    *cursor = (Cursor){ (int64_t)numbers[0], (int64_t)numbers[1], numbers[2], numbers[3] };
+    return true;
+}
+
+/* Emits what the listener lacks of text, which starts at that byte of the draft. */
+static void emit_unseen(const char *name, const char *run_id, const json_t *text, size_t at,
+                        size_t *seen, const Emitter *out)
+{
+    size_t length = json_string_length(text);
+    if (*seen >= at + length)
+        return;
+
+    /* Only a made-up cursor can point inside a character. */
+    const char *unseen = json_string_value(text) + (*seen - at);
+    while ((*unseen & 0xC0) == 0x80)
+        unseen++;
+
+    *seen = at + length;
+    json_auto_t *event =
+        json_pack("{s:s, s:o}", "run_id", run_id, "text", json_string_nocheck(unseen));
+    out->emit(name, event, out->data);
+}
+
+static void emit_text(Cursor *cursor, const json_t *source, const Emitter *out)
+{
+    const char *run_id = json_get_text(source, "run_id");
+    emit_unseen("reasoning", run_id, json_object_get(source, "reasoning"),
+                (size_t)json_get_int(source, "reasoning_at"), &cursor->reasoning, out);
+    emit_unseen("delta", run_id, json_object_get(source, "text"),
+                (size_t)json_get_int(source, "text_at"), &cursor->text, out);
+}
+
+static void begin_draft(Cursor *cursor, int64_t draft)
+{
+    *cursor = (Cursor){ .version = cursor->version, .draft = draft };
+}
+
+/* Takes back what was streamed of a draft that came to nothing. */
+static void discard_draft(Cursor *cursor, const char *run_id, const Emitter *out)
+{
+    if (cursor->draft == 0)
+        return;
+    begin_draft(cursor, 0);
+    json_auto_t *event = json_pack("{s:s}", "run_id", run_id);
+    out->emit("reset", event, out->data);
+}
+
+/* However little of it was streamed, a reply's deltas add up to its text before it is sent. */
+static void finish_draft(Cursor *cursor, int64_t draft, const json_t *reply, const Emitter *out)
+{
+    if (cursor->draft != draft) {
+        discard_draft(cursor, json_get_text(reply, "run_id"), out);
+        begin_draft(cursor, draft);
+    }
+    emit_text(cursor, reply, out);
+    begin_draft(cursor, 0);
+}
+
+static void follow_run(Cursor *cursor, int64_t draft, const json_t *run, const Emitter *out)
+{
+    if (draft < cursor->draft) /* an earlier run, or one that has not started */
+        return;
+    /* A run that ends in this draft says so itself, and its text stays to be read. */
+    if (draft > cursor->draft || json_has_text(run, "status", "queued"))
+        discard_draft(cursor, json_get_text(run, "id"), out);
+    begin_draft(cursor, json_has_text(run, "status", "running") ? draft : 0);
+}
+
+void cursor_take_change(Cursor *cursor, const json_t *change, const Emitter *out)
+{
+    const char *kind = json_get_text(change, "kind");
+    const json_t *record = json_object_get(change, "record");
+    int64_t draft = json_get_int(change, "draft");
+
+    if (g_str_equal(kind, NEWS_RUN))
+        follow_run(cursor, draft, record, out);
+    else if (draft > 0)
+        finish_draft(cursor, draft, record, out);
+    cursor->version = json_get_int(change, "version");
+    out->emit(kind, record, out->data);
+}
+
+bool cursor_take_piece(Cursor *cursor, const json_t *piece, const Emitter *out)
+{
+    if (json_get_int(piece, "draft") != cursor->draft)
+        return true;
+    if ((size_t)json_get_int(piece, "text_at") > cursor->text ||
+        (size_t)json_get_int(piece, "reasoning_at") > cursor->reasoning)
+        return false;
+    emit_text(cursor, piece, out);
+    return true;
+}

@@ -1,0 +1,91 @@
+/* events.c - The event streams of a chat and of a person. */
+#include "services/chat/live/backlog.h"
+#include "services/chat/live/frames.h"
+#include "services/chat/live/watch.h"
+#include "services/chat/operations.h"
+
+static bool write_event(Stream *stream, const char *name, const json_t *event, const Cursor *cursor,
+                        void *data G_GNUC_UNUSED)
+{
+    g_autofree char *id = cursor ? cursor_format(cursor) : NULL;
+    frames_event(stream, id, name, event);
+    return true;
+}
+
+static void write_opening(Stream *stream, const Cursor *cursor, void *open_runs)
+{
+    frames_begin(stream);
+    /* Proxies hold headers back until some of the body comes. */
+    frames_keep_alive(stream);
+    for (size_t i = 0; i < json_array_size(open_runs); i++)
+        write_event(stream, "run", json_array_get(open_runs, i), cursor, NULL);
+}
+
+static void write_keep_alive(Stream *stream, void *data G_GNUC_UNUSED)
+{
+    frames_keep_alive(stream);
+}
+
+static const Renderer renderer = {
+    .begin = write_opening,
+    .event = write_event,
+    .keep_alive = write_keep_alive,
+    .free = json_release,
+};
+
+/* A browser that reconnects sends the header, and still has the older id in its URL. */
+static const char *last_event_id(const Request *request)
+{
+    const char *header = request_param(request, "HTTP_LAST_EVENT_ID");
+    return *header ? header : request_text(request, "after");
+}
+
+static bool find_start(Request *request, Listener *listener, GError **error)
+{
+    const char *owner_id = request->user.text;
+    const char *chat_id = request->id.text;
+    const char *last = last_event_id(request);
+
+    Cursor now;
+    if (!backlog_now(request->db, owner_id, chat_id, &now, error))
+        return false;
+    listener->latest = now.version;
+    if (last)
+        return (cursor_parse(last, &listener->cursor) && listener->cursor.version <= now.version) ||
+               fail(error, APP_ERROR_INVALID,
+                    "Last-Event-ID must be the id of an event in this chat.");
+
+    listener->cursor = now;
+    listener->data = backlog_open_runs(request->db, owner_id, chat_id, error);
+    return listener->data != NULL;
+}
+
+static json_t *watch_chat(Request *request, GError **error)
+{
+    g_autoptr(Watch) watch = watch_open(request->user.text, request->id.text);
+    Listener listener = { .renderer = &renderer };
+    if (!find_start(request, &listener, error))
+        return NULL;
+
+    listener.stream = request_detach(request);
+    watch_start(g_steal_pointer(&watch), &listener);
+    return json_null();
+}
+
+static json_t *watch_person(Request *request, GError **error G_GNUC_UNUSED)
+{
+    const Listener listener = { .stream = request_detach(request), .renderer = &renderer };
+    watch_start(watch_open(request->user.text, NULL), &listener);
+    return json_null();
+}
+
+const Operation event_operations[] = {
+    { "GET", "/api/chats/{id}/events", "chats events", ACCESS_VIEWER, watch_chat,
+      "Follow a chat: delta, reasoning, reset, message and run events",
+      .query = SHAPE({ "after", FIELD_TEXT, .optional = true,
+                       .about = "An event's id, or a transcript's event_id, to continue from." }),
+      .media_type = MEDIA_EVENTS },
+    { "GET", "/api/events", "events watch", ACCESS_VIEWER, watch_person,
+      "Hear which of your chats change", .media_type = MEDIA_EVENTS },
+    { 0 },
+};

@@ -1,0 +1,371 @@
+#include "services/chat/live/watch.h"
+
+#include "common/redis/bus.h"
+#include "common/settings.h"
+#include "services/chat/live/background.h"
+#include "services/chat/live/backlog.h"
+#include "services/chat/live/draft.h"
+
+enum { CATCH_UP_VERSIONS = 100 };
+
+typedef enum {
+    WATCH_OPEN, /* its request thread still has it */
+    WATCH_LIVE,
+    WATCH_CATCHING_UP,
+    WATCH_CLOSED,
+} WatchState;
+
+/* Counted: the table holds a reference, and so does whatever may outlast its closing. */
+struct Watch {
+    Id owner;
+    Id topic; /* a chat's id, or the owner's */
+    WatchState state;
+    Listener listener; /* the request thread's until it is live */
+    int64_t latest;    /* the chat's highest version that we know of */
+    bool asked_again;  /* for the draft, since the last piece that fitted */
+};
+
+/* Only the main loop changes a watch, but request threads add them. */
+static GMutex topics_lock;
+static GHashTable *topics; /* topic -> GPtrArray of Watch */
+
+static void watch_unref(void *watch)
+{
+    g_atomic_rc_box_release(watch);
+}
+
+static bool is_of_chat(const Watch *watch)
+{
+    return !g_str_equal(watch->topic.text, watch->owner.text);
+}
+
+static bool is_started(const Watch *watch)
+{
+    return watch->state == WATCH_LIVE || watch->state == WATCH_CATCHING_UP;
+}
+
+/* The table */
+
+Watch *watch_open(const char *owner_id, const char *chat_id)
+{
+    Watch *watch = g_atomic_rc_box_new0(Watch);
+    watch->owner = id_from(owner_id);
+    watch->topic = id_from(chat_id ? chat_id : owner_id);
+
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&topics_lock);
+    GPtrArray *watches = g_hash_table_lookup(topics, watch->topic.text);
+    if (!watches) {
+        watches = g_ptr_array_new_with_free_func(watch_unref);
+        g_hash_table_insert(topics, g_strdup(watch->topic.text), watches);
+    }
+    g_ptr_array_add(watches, watch);
+    return watch;
+}
+
+void watch_abandon(Watch *watch)
+{
+    const Id topic = watch->topic;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&topics_lock);
+    GPtrArray *watches = g_hash_table_lookup(topics, topic.text);
+    g_ptr_array_remove_fast(watches, watch);
+    if (watches->len == 0)
+        g_hash_table_remove(topics, topic.text);
+}
+
+static void collect(void *topic G_GNUC_UNUSED, void *from, void *into)
+{
+    const GPtrArray *watches = from;
+    for (size_t i = 0; watches && i < watches->len; i++)
+        g_ptr_array_add(into, g_atomic_rc_box_acquire(watches->pdata[i]));
+}
+
+/* One topic's watches or, with NULL, all; safe to go through while they close. */
+static GPtrArray *find_watches(const char *topic)
+{
+    GPtrArray *found = g_ptr_array_new_with_free_func(watch_unref);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&topics_lock);
+    if (topic)
+        collect(NULL, g_hash_table_lookup(topics, topic), found);
+    else
+        g_hash_table_foreach(topics, collect, found);
+    return found;
+}
+
+/* One watch */
+
+static void close_watch(Watch *watch)
+{
+    watch->state = WATCH_CLOSED;
+    stream_end(watch->listener.stream);
+    if (watch->listener.renderer->free)
+        watch->listener.renderer->free(watch->listener.data);
+    watch_abandon(watch);
+}
+
+static void cut_off(Watch *watch, AppError code, const char *message)
+{
+    const Listener *listener = &watch->listener;
+    if (!is_started(watch))
+        return;
+    g_autoptr(GError) reason = g_error_new_literal(APP_ERROR, (int)code, message);
+    if (listener->renderer->cut_off)
+        listener->renderer->cut_off(listener->stream, reason, listener->data);
+    close_watch(watch);
+}
+
+static void emit(const char *name, const json_t *event, void *data)
+{
+    Watch *watch = data;
+    const Listener *listener = &watch->listener;
+    const Cursor *cursor = is_of_chat(watch) ? &listener->cursor : NULL;
+    if (is_started(watch) &&
+        (stream_is_lost(listener->stream) ||
+         !listener->renderer->event(listener->stream, name, event, cursor, listener->data)))
+        close_watch(watch);
+}
+
+static void ask_for_draft(Watch *watch)
+{
+    if (watch->state != WATCH_LIVE || watch->listener.cursor.draft == 0)
+        return;
+    watch->asked_again = true;
+    draft_ask_again(watch->topic.text);
+}
+
+/* Catching up */
+
+typedef struct {
+    Watch *watch;
+    int64_t after;
+    int64_t until;
+    json_t *changes;
+} CatchUp;
+
+static void resume(void *data);
+
+static void read_changes(Db *db, void *data)
+{
+    CatchUp *step = data;
+    step->changes = backlog_changes(db, step->watch->owner.text, step->watch->topic.text,
+                                    step->after, step->until, NULL);
+}
+
+static void send_changes(void *data)
+{
+    g_autofree CatchUp *step = data;
+    json_auto_t *changes = step->changes;
+    Watch *watch = step->watch;
+    Cursor *cursor = &watch->listener.cursor;
+
+    for (size_t i = 0; i < json_array_size(changes); i++)
+        cursor_take_change(cursor, json_array_get(changes, i), &(Emitter){ emit, watch });
+
+    if (is_started(watch) && changes) {
+        cursor->version = step->until;
+        /* Read on only as fast as the listener does. */
+        stream_when_sent(watch->listener.stream, resume, watch);
+    } else if (is_started(watch)) {
+        watch->state = WATCH_LIVE; /* the database is down; the next audit tries again */
+    }
+    watch_unref(watch);
+}
+
+/* Notes that the chat has reached this version, and fetches what a live listener lacks of it. */
+static void reach(Watch *watch, int64_t version)
+{
+    watch->latest = MAX(watch->latest, version);
+    if (watch->state != WATCH_LIVE || watch->latest <= watch->listener.cursor.version)
+        return;
+
+    CatchUp *step = g_new0(CatchUp, 1);
+    step->watch = g_atomic_rc_box_acquire(watch);
+    step->after = watch->listener.cursor.version;
+    step->until = MIN(watch->latest, step->after + CATCH_UP_VERSIONS);
+    watch->state = WATCH_CATCHING_UP;
+    background_run(read_changes, send_changes, step);
+}
+
+static void resume(void *data)
+{
+    Watch *watch = data;
+    watch->state = WATCH_LIVE;
+    if (stream_is_lost(watch->listener.stream)) {
+        close_watch(watch);
+        return;
+    }
+    reach(watch, watch->listener.latest);
+    ask_for_draft(watch);
+}
+
+static void begin(void *data)
+{
+    Watch *watch = data;
+    const Listener *listener = &watch->listener;
+    if (listener->renderer->begin)
+        listener->renderer->begin(listener->stream, &listener->cursor, listener->data);
+    resume(watch);
+}
+
+void watch_start(Watch *watch, const Listener *listener)
+{
+    watch->listener = *listener;
+    background_return(begin, watch);
+}
+
+/* News */
+
+static void take_change(Watch *watch, const json_t *change)
+{
+    Cursor *cursor = &watch->listener.cursor;
+    int64_t version = json_get_int(change, "version");
+    if (watch->state == WATCH_LIVE && version == cursor->version + 1)
+        cursor_take_change(cursor, change, &(Emitter){ emit, watch });
+    reach(watch, version);
+}
+
+static void take_piece(Watch *watch, const json_t *piece)
+{
+    reach(watch, json_get_int(piece, "draft"));
+    if (watch->state != WATCH_LIVE)
+        return;
+    if (cursor_take_piece(&watch->listener.cursor, piece, &(Emitter){ emit, watch }))
+        watch->asked_again = false;
+    else if (!watch->asked_again)
+        ask_for_draft(watch);
+}
+
+static void tell_chat_watches(const BusNews *news, void (*take)(Watch *watch, const json_t *body))
+{
+    g_autoptr(GPtrArray) watches = find_watches(news->subject_id);
+    json_auto_t *body = watches->len > 0 ? json_loads(news->body, 0, NULL) : NULL;
+    for (size_t i = 0; body && i < watches->len; i++)
+        take(watches->pdata[i], body);
+}
+
+static void on_change(const BusNews *news)
+{
+    tell_chat_watches(news, take_change);
+}
+
+static void on_piece(const BusNews *news)
+{
+    tell_chat_watches(news, take_piece);
+}
+
+static void tell_owner(const BusNews *news)
+{
+    g_autoptr(GPtrArray) watches = find_watches(news->owner_id);
+    for (size_t i = 0; i < watches->len; i++) {
+        json_auto_t *event = json_pack("{s:s}", "id", news->subject_id);
+        emit("chat", event, watches->pdata[i]);
+    }
+}
+
+static void end_deleted(Watch *watch)
+{
+    cut_off(watch, APP_ERROR_NOT_FOUND, "The chat was deleted.");
+}
+
+static void on_deleted(const BusNews *news)
+{
+    g_autoptr(GPtrArray) watches = find_watches(news->subject_id);
+    for (size_t i = 0; i < watches->len; i++)
+        end_deleted(watches->pdata[i]);
+}
+
+/* The audit: later news shows that some was lost, but nothing follows a chat's last. */
+
+typedef struct {
+    json_t *chat_ids;
+    json_t *versions;
+} Audit;
+
+static bool auditing;
+
+static void read_versions(Db *db, void *data)
+{
+    Audit *audit = data;
+    audit->versions = backlog_versions(db, audit->chat_ids, NULL);
+}
+
+static void apply_versions(void *data)
+{
+    g_autofree Audit *audit = data;
+    g_autoptr(GPtrArray) watches = find_watches(NULL);
+    for (size_t i = 0; i < watches->len; i++) {
+        Watch *watch = watches->pdata[i];
+        const json_t *version = json_object_get(audit->versions, watch->topic.text);
+        if (json_is_null(version))
+            end_deleted(watch);
+        else
+            reach(watch, json_integer_value(version));
+    }
+    json_decref(audit->chat_ids);
+    json_decref(audit->versions);
+    auditing = false;
+}
+
+static gboolean start_audit(void *data G_GNUC_UNUSED)
+{
+    json_auto_t *chat_ids = json_array();
+    g_autoptr(GPtrArray) watches = find_watches(NULL);
+    for (size_t i = 0; i < watches->len; i++) {
+        Watch *watch = watches->pdata[i];
+        if (!is_started(watch))
+            continue;
+        watch->asked_again = false;
+        stream_probe(watch->listener.stream);
+        if (stream_is_lost(watch->listener.stream))
+            close_watch(watch);
+        else if (is_of_chat(watch))
+            json_array_append_new(chat_ids, json_string(watch->topic.text));
+    }
+    if (json_array_size(chat_ids) > 0 && !auditing) {
+        Audit *audit = g_new0(Audit, 1);
+        audit->chat_ids = g_steal_pointer(&chat_ids);
+        auditing = true;
+        background_run(read_versions, apply_versions, audit);
+    }
+    return G_SOURCE_CONTINUE;
+}
+
+static void on_connected(const BusNews *news G_GNUC_UNUSED)
+{
+    start_audit(NULL);
+}
+
+static gboolean keep_alive(void *data G_GNUC_UNUSED)
+{
+    g_autoptr(GPtrArray) watches = find_watches(NULL);
+    for (size_t i = 0; i < watches->len; i++) {
+        const Watch *watch = watches->pdata[i];
+        if (is_started(watch))
+            watch->listener.renderer->keep_alive(watch->listener.stream, watch->listener.data);
+    }
+    return G_SOURCE_CONTINUE;
+}
+
+void watch_init(void)
+{
+    topics =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    bus_listen(NEWS_PIECE, on_piece);
+    bus_listen(NEWS_MESSAGE, on_change);
+    bus_listen(NEWS_RUN, on_change);
+    bus_listen(NEWS_RUN, tell_owner);
+    bus_listen(NEWS_CHAT, tell_owner);
+    bus_listen(NEWS_CHAT_DELETED, tell_owner);
+    bus_listen(NEWS_CHAT_DELETED, on_deleted);
+    bus_listen(BUS_CONNECTED, on_connected);
+    g_timeout_add((guint)settings.keepalive_ms, keep_alive, NULL);
+    g_timeout_add((guint)settings.lease_ms, start_audit, NULL);
+}
+
+void watch_end_all(void)
+{
+    g_autoptr(GPtrArray) watches = find_watches(NULL);
+    for (size_t i = 0; i < watches->len; i++)
+        cut_off(
+            watches->pdata[i], APP_ERROR_UNAVAILABLE,
+            "The server is restarting. The message is stored, and will be answered in its chat.");
+}

@@ -1,0 +1,31 @@
+/* covey-chat - Takes messages, runs turns, and streams what happens. */
+#include "common/service.h"
+#include "services/chat/live/draft.h"
+#include "services/chat/live/watch.h"
+#include "services/chat/operations.h"
+#include "services/chat/turn/worker.h"
+
+static const Operation *const operations[] = {
+    openai_operations,     message_operations, chat_operations,  run_operations, event_operations,
+    attachment_operations, search_operations,  probe_operations, NULL,
+};
+
+static bool start(GError **error G_GNUC_UNUSED)
+{
+    watch_init();
+    draft_init();
+    worker_start();
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    const Service service = {
+        .name = "chat",
+        .operations = operations,
+        .start = start,
+        .drain = worker_drain,
+        .stop = watch_end_all,
+    };
+    return service_run(&service, argc, argv);
+}

@@ -1,0 +1,13 @@
+/* operations.h - The chat service's operations, each table in the file of its subject. */
+#pragma once
+
+#include "common/api/operation.h"
+
+extern const Operation chat_operations[];
+extern const Operation message_operations[];
+extern const Operation run_operations[];
+extern const Operation attachment_operations[];
+extern const Operation search_operations[];
+extern const Operation event_operations[];
+extern const Operation openai_operations[];
+extern const Operation probe_operations[];
