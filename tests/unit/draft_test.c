@@ -1,0 +1,152 @@
+/* The requests that each wire format writes. */
+#include "services/chat/model/wire.h"
+#include "tests/unit/model_support.h"
+
+#define USER(words)                                                                                \
+    {                                                                                              \
+        .role = PROMPT_USER, .text = (words)                                                       \
+    }
+#define ASSISTANT(words)                                                                           \
+    {                                                                                              \
+        .role = PROMPT_ASSISTANT, .text = (words)                                                  \
+    }
+
+static json_t *compose(const char *kind, const Prompt *prompt)
+{
+    const Endpoint endpoint = { .preset = preset_find(kind) };
+    return wire_of(&endpoint)->compose(&(Draft){ .preset = endpoint.preset, .prompt = prompt });
+}
+
+static void check(const char *kind, const Prompt *prompt, const char *member, const char *expected)
+{
+    json_auto_t *body = compose(kind, prompt);
+    assert_json(member ? json_object_get(body, member) : body, expected);
+}
+
+static void test_settings(void)
+{
+    const Prompt prompt = { "m", "Be kind.", .max_output_tokens = 5, .effort = "low",
+                            .cache_key = "c" };
+    check(
+        "vllm", &prompt, NULL,
+        "{'model':'m','stream':true,'stream_options':{'include_usage':true},'max_tokens':5,'reasoning_effort':'low','messages':[{'role':'system','content':'Be kind.'}]}");
+    check(
+        "openai", &prompt, NULL,
+        "{'model':'m','stream':true,'store':false,'include':['reasoning.encrypted_content'],'reasoning':{'effort':'low','summary':'auto'},'max_output_tokens':16,'prompt_cache_key':'c','instructions':'Be kind.','input':[]}");
+    check(
+        "anthropic", &prompt, NULL,
+        "{'model':'m','stream':true,'max_tokens':5,'thinking':{'type':'adaptive','display':'summarized'},'output_config':{'effort':'low'},'cache_control':{'type':'ephemeral'},'system':[{'type':'text','text':'Be kind.','cache_control':{'type':'ephemeral'}}],'messages':[]}");
+}
+
+static void test_defaults(void)
+{
+    const Prompt prompt = { "m", .system = " " };
+    check("mistral", &prompt, NULL, "{'model':'m','stream':true,'messages':[]}");
+    check("openai", &prompt, "reasoning", NULL);
+    check(
+        "anthropic", &prompt, NULL,
+        "{'model':'m','stream':true,'max_tokens':32000,'cache_control':{'type':'ephemeral'},'messages':[]}");
+}
+
+static void test_settings_follow_the_model(void)
+{
+    check("openai", &(Prompt){ .model = "gpt-5.5" }, "reasoning", "{'summary':'auto'}");
+    check("openrouter", &(Prompt){ .model = "anthropic/x" }, "cache_control",
+          "{'type':'ephemeral'}");
+    check("openrouter", &(Prompt){ .model = "openai/x" }, "cache_control", NULL);
+
+    Prompt prompt = { "claude-haiku-4-5-20251001", .effort = "medium" };
+    check("anthropic", &prompt, "thinking", "{'type':'enabled','budget_tokens':8192}");
+    prompt.max_output_tokens = 3000;
+    check("anthropic", &prompt, "thinking", "{'type':'enabled','budget_tokens':1500}");
+    prompt.max_output_tokens = 1000;
+    check("anthropic", &prompt, "thinking", NULL);
+}
+
+static void test_roles_alternate(void)
+{
+    const PromptMessage messages[] = {
+        ASSISTANT(""), USER("a"),      ASSISTANT(" \n"), USER("b"),     ASSISTANT("c"),
+        USER(""),      ASSISTANT("d"), USER("e"),        ASSISTANT(""),
+    };
+    const Prompt prompt = { "m", .messages = messages, .n_messages = G_N_ELEMENTS(messages) };
+    const char *joined =
+        "[{'role':'user','content':'a\\n\\nb'},{'role':'assistant','content':'c\\n\\nd'},{'role':'user','content':'e'}]";
+    check("vllm", &prompt, "messages", joined);
+    check("openai", &prompt, "input", joined);
+    check(
+        "anthropic", &prompt, "messages",
+        "[{'role':'user','content':[{'type':'text','text':'a'},{'type':'text','text':'b'}]},{'role':'assistant','content':[{'type':'text','text':'c'},{'type':'text','text':'d'}]},{'role':'user','content':[{'type':'text','text':'e'}]}]");
+}
+
+static void test_files(void)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new_static("abc", 3);
+    const PromptFile files[] = { { "a.png", "image/png", bytes },
+                                 { "b.pdf", "application/pdf", bytes } };
+    const PromptMessage messages[] = { { PROMPT_USER, "", files, .n_files = 2 }, USER("See") };
+    const Prompt prompt = { "m", .messages = messages, .n_messages = 2 };
+    check(
+        "vllm", &prompt, "messages",
+        "[{'role':'user','content':[{'type':'image_url','image_url':{'url':'data:image/png;base64,YWJj'}},{'type':'file','file':{'filename':'b.pdf','file_data':'data:application/pdf;base64,YWJj'}},{'type':'text','text':'See'}]}]");
+    check(
+        "openai", &prompt, "input",
+        "[{'role':'user','content':[{'type':'input_image','image_url':'data:image/png;base64,YWJj','detail':'auto'},{'type':'input_file','filename':'b.pdf','file_data':'data:application/pdf;base64,YWJj'},{'type':'input_text','text':'See'}]}]");
+    check(
+        "anthropic", &prompt, "messages",
+        "[{'role':'user','content':[{'type':'image','source':{'type':'base64','media_type':'image/png','data':'YWJj'}},{'type':'document','source':{'type':'base64','media_type':'application/pdf','data':'YWJj'}},{'type':'text','text':'See'}]}]");
+}
+
+static void check_replay(const char *kind, const char *replay, const char *expected)
+{
+    g_autofree char *text = requote(replay);
+    const PromptMessage message = { PROMPT_ASSISTANT, "a", .replay = text };
+    const char *member = g_str_equal(kind, "openai") ? "input" : "messages";
+    check(kind, &(Prompt){ "m", .messages = &message, .n_messages = 1 }, member, expected);
+}
+
+static void test_reasoning_goes_back_unchanged(void)
+{
+    check_replay("deepseek", "{'reasoning_content':' r\\n'}",
+                 "[{'role':'assistant','reasoning_content':' r\\n','content':'a'}]");
+    check_replay(
+        "mistral", "{'content':[{'type':'thinking'}]}",
+        "[{'role':'assistant','content':[{'type':'thinking'},{'type':'text','text':'a'}]}]");
+    check_replay(
+        "openai", "[{'type':'reasoning','encrypted_content':'e'},{'type':'message','id':'m'}]",
+        "[{'type':'reasoning','encrypted_content':'e'},{'type':'message','id':'m','content':[{'type':'output_text','text':'a','annotations':[]}]}]");
+    check_replay(
+        "anthropic", "[{'type':'thinking','thinking':'','signature':'s'}]",
+        "[{'role':'assistant','content':[{'type':'thinking','thinking':'','signature':'s'},{'type':'text','text':'a'}]}]");
+    check_replay("vllm", "[{'type':'thinking'}]", "[{'role':'assistant','content':'a'}]");
+}
+
+static void test_requests_grow_only_at_the_end(void)
+{
+    const PromptMessage messages[] = { USER("a"), ASSISTANT("b"), USER("c") };
+    for (const char *const *kind = (const char *[]){ "vllm", "openai", "anthropic", NULL }; *kind;
+         kind++) {
+        Prompt prompt = { "m", "Be kind.", messages, 1, .effort = "high", .cache_key = "c" };
+        json_auto_t *first = compose(*kind, &prompt);
+        prompt.n_messages = G_N_ELEMENTS(messages);
+        json_auto_t *second = compose(*kind, &prompt);
+
+        g_autofree char *earlier = json_format(first);
+        g_autofree char *later = json_format(second);
+        size_t shared = strlen(earlier) - strlen("]}");
+        g_assert_cmpmem(later, shared, earlier, shared);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/draft/settings", test_settings);
+    g_test_add_func("/draft/defaults", test_defaults);
+    g_test_add_func("/draft/settings-follow-the-model", test_settings_follow_the_model);
+    g_test_add_func("/draft/roles-alternate", test_roles_alternate);
+    g_test_add_func("/draft/files", test_files);
+    g_test_add_func("/draft/reasoning-goes-back-unchanged", test_reasoning_goes_back_unchanged);
+    g_test_add_func("/draft/requests-grow-only-at-the-end", test_requests_grow_only_at_the_end);
+    return g_test_run();
+}
