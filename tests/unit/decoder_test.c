@@ -62,6 +62,12 @@ static const Case cases[] = {
     { "/vllm/reads-an-array-of-chunks",
       "[{'choices':[{'delta':{'content':'a'}}]},\n{'choices':[{'finish_reason':'stop'}]}]",
       .text = "a" },
+    { "/vllm/reads-lookalike-events-by-their-meaning",
+      SAY("a") SAY("\\'b\\n") DELTA("'content':null") SAY("c")
+          DELTA("'content':'d','reasoning':'e'") DELTA("'content':'f','reasoning':'e'")
+              DELTA("'role':'g','content':'g'") DELTA("'role':'x','content':'g'") DELTA(
+                  "'role':'h','content':'\\u0068'") DELTA("'role':'x','content':'\\u0068'") STOP,
+      "a\"b\ncdfgghh", "ee", .replay = "{'reasoning':'ee'}" },
     { "/vllm/shows-a-refusal", DELTA("'refusal':'No.'") STOP, .text = "No." },
     { "/vllm/replays-the-field-that-reasoning-came-in",
       DELTA("'reasoning':'a','reasoning_content':null") DELTA("'reasoning':'b'") SAY("c") STOP, "c",

@@ -60,6 +60,7 @@ void assembly_add_text(Assembly *assembly, const json_t *text)
     if (!reserve(assembly, json_string_length(text)))
         return;
     assembly->has_text = true;
+    assembly->latest_text = text;
     filter_feed(assembly->filter, json_string_value(text), json_string_length(text));
 }
 

@@ -26,12 +26,13 @@ typedef struct {
     GPtrArray *calls;    /* Pieces: tool calls */
     GPtrArray *thoughts; /* Pieces: what is kept for Reply.replay */
     size_t size;
-    bool has_text;      /* even if the filter has shown none of it */
-    bool new_paragraph; /* the next reasoning is a block of its own */
-    bool stopped;       /* the model has said why it stopped */
-    bool complete;      /* the reply would be whole if the stream ended here */
-    bool closed;        /* nothing more will come */
-    GError *error;      /* the first failure */
+    const json_t *latest_text; /* borrowed from the event being read */
+    bool has_text;             /* even if the filter has shown none of it */
+    bool new_paragraph;        /* the next reasoning is a block of its own */
+    bool stopped;              /* the model has said why it stopped */
+    bool complete;             /* the reply would be whole if the stream ended here */
+    bool closed;               /* nothing more will come */
+    GError *error;             /* the first failure */
 } Assembly;
 
 void assembly_init(Assembly *assembly, const Endpoint *endpoint, Reply *reply);

@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/sse.h"
 #include "common/text.h"
+#include "services/chat/model/envelope.h"
 #include "services/chat/model/failure.h"
 #include "services/chat/model/wire.h"
 
@@ -13,8 +14,9 @@ struct Decoder {
     const Wire *wire;
     Assembly assembly;
     SseParser *sse;
-    GString *body;  /* kept until an event shows that it is a stream; then NULL */
-    size_t pending; /* roughly, the bytes since the last event */
+    Envelope envelope; /* of the last event, if all that it added was text */
+    GString *body;     /* kept until an event shows that it is a stream; then NULL */
+    size_t pending;    /* roughly, the bytes since the last event */
 };
 
 static bool wants_more(const Decoder *decoder)
@@ -55,18 +57,34 @@ static void read_objects(Decoder *decoder, const char *text, size_t length)
     }
 }
 
-static void read_data(Decoder *decoder, const SseEvent *sse)
+static void read_error_data(Decoder *decoder, const SseEvent *sse)
 {
     json_auto_t *event = json_parse(sse->data, sse->length, NULL);
-    if (g_str_equal(sse->name, "error")) {
-        g_autofree char *text = text_from_bytes(sse->data, sse->length);
-        json_auto_t *wrapped = json_pack("{ss}", "message", text);
-        assembly_report(&decoder->assembly, json_is_object(event) ? event : wrapped);
-    } else if (json_is_object(event)) {
-        read_event(decoder, event);
-    } else {
-        read_objects(decoder, sse->data, sse->length);
+    g_autofree char *text = text_from_bytes(sse->data, sse->length);
+    json_auto_t *wrapped = json_pack("{ss}", "message", text);
+    assembly_report(&decoder->assembly, json_is_object(event) ? event : wrapped);
+}
+
+static void read_data(Decoder *decoder, const SseEvent *sse)
+{
+    Assembly *assembly = &decoder->assembly;
+    json_auto_t *text = envelope_open(&decoder->envelope, sse->data, sse->length);
+    if (text) {
+        assembly_add_text(assembly, text);
+        return;
     }
+    envelope_clear(&decoder->envelope);
+
+    json_auto_t *event = json_parse(sse->data, sse->length, NULL);
+    if (!json_is_object(event)) {
+        read_objects(decoder, sse->data, sse->length);
+        return;
+    }
+    const size_t size = assembly->size;
+    assembly->latest_text = NULL;
+    read_event(decoder, event);
+    if (assembly->latest_text && assembly->size - size == json_string_length(assembly->latest_text))
+        envelope_learn(&decoder->envelope, sse->data, sse->length, assembly->latest_text);
 }
 
 static void drop_body(Decoder *decoder)
@@ -82,6 +100,8 @@ static bool on_event(const SseEvent *sse, void *data)
     decoder->pending = 0;
     if (g_str_has_prefix(sse->data, "[DONE]"))
         decoder->assembly.closed = true;
+    else if (g_str_equal(sse->name, "error"))
+        read_error_data(decoder, sse);
     else
         read_data(decoder, sse);
     return wants_more(decoder);
@@ -103,6 +123,7 @@ void decoder_free(Decoder *decoder)
         return;
     assembly_clear(&decoder->assembly);
     sse_free(decoder->sse);
+    envelope_clear(&decoder->envelope);
     drop_body(decoder);
     g_free(decoder);
 }
