@@ -85,8 +85,8 @@ bool chat_edit(Db *db, const char *owner_id, const char *id, const char *title,
     g_autoptr(PGresult) rows = db_query_one(
         db,
         "UPDATE chats SET title = coalesce($3, title), agent_id = coalesce($4, agent_id),"
-        " api_name = CASE WHEN $4 IS NULL OR $4 = agent_id THEN api_name END"
-        " WHERE owner_id = $1 AND id = $2 RETURNING $4 IS NULL"
+        " api_name = CASE WHEN $4::uuid IS NULL OR $4 = agent_id THEN api_name END"
+        " WHERE owner_id = $1 AND id = $2 RETURNING $4::uuid IS NULL"
         " OR EXISTS (SELECT FROM agents a WHERE a.id = $4 AND " SQL_VISIBLE("a",
                                                                             "$1") ") AS allowed",
         DB_ARGS(owner_id, id, title, agent_id), "chat", error);
