@@ -12,6 +12,6 @@ WEB_SOURCES := $(call files,web/src web/public,%) \
 # nginx sends the .gz beside a file, so nothing is compressed for each request.
 build/web/index.html: $(WEB_SOURCES) web/node_modules/.package-lock.json build/openapi.json
 	@echo "  web   $(@D)"
-	@cd web && npm run --silent build
+	@cd web && npm run --silent build -- --logLevel warn
 	@find $(@D) -regextype egrep -regex '.*\.(html|js|css|svg|json)' \
 	    -exec gzip --best --keep --force {} +

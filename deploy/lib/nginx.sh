@@ -25,16 +25,14 @@ upstream() {
 }
 
 prepare_nginx() {
-    local prefix=$COVEY_HOME/run/nginx/prefix
+    local prefix=$COVEY_HOME/run/nginx/prefix name
     mkdir -p "$prefix"
     cp "$LAUNCH_DEPLOY"/../nginx/*.conf "$prefix"
     ln -s "$LAUNCH_BUILD" "$prefix/build"
     printf 'listen %s backlog=4096;\n' "$COVEY_LISTEN:$COVEY_PORT" "unix:$LAUNCH_SOCKETS/nginx.sock" \
         >"$prefix/listen.conf"
-    {
-        upstream storage
-        upstream chat
-        upstream scheduler
-    } >"$prefix/upstreams.conf"
+    for name in "${SERVICE_NAMES[@]}"; do
+        upstream "$name"
+    done >"$prefix/upstreams.conf"
     user_folder "$prefix"
 }

@@ -43,7 +43,7 @@ prepare_postgres() {
 
     # Room for each service's pool, and for a person with psql. The services check the setting.
     local pool=8
-    [[ ! ${COVEY_DB_POOL:-} =~ ^[1-9][0-9]{0,2}$ ]] || pool=$COVEY_DB_POOL
+    [[ ! ${COVEY_DB_POOL:-} =~ ^[1-9][0-9]{0,3}$ ]] || pool=$COVEY_DB_POOL
     export LAUNCH_PG_CONNECTIONS=$((${#SERVICES[@]} * (pool + 4) + 20))
     export DATABASE_URL="postgresql://covey@/covey?host=$LAUNCH_SOCKETS&port=5432"
 }

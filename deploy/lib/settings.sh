@@ -2,6 +2,7 @@
 # The launcher's own settings. The services read theirs from the environment that they inherit.
 
 readonly EX_CONFIG=78
+readonly SERVICE_NAMES=(storage scheduler chat)
 
 die() {
     echo "Covey cannot start: $1" >&2
@@ -32,7 +33,6 @@ check_listen() {
     fi
 }
 
-# Applies the defaults, and sets SERVICES to the names of the copies to run.
 read_settings() {
     : "${COVEY_HOME:=${XDG_DATA_HOME:-$HOME/.local/share}/covey}"
     : "${COVEY_PORT:=8470}" "${COVEY_LISTEN:=127.0.0.1}" "${COVEY_CHAT_COPIES:=1}"
@@ -43,13 +43,16 @@ read_settings() {
 
     COVEY_HOME=$(realpath --canonicalize-missing -- "$COVEY_HOME")
     export COVEY_HOME COVEY_PORT
+}
 
-    local program copy
-    for program in "$COVEY_BIN"/covey-{storage,chat,scheduler}; do
-        [[ -x $program ]] || die "$program is missing. \"make run\" builds it."
+# Sets SERVICES to the names of the copies to run.
+list_services() {
+    local name copy
+    SERVICES=()
+    for name in "${SERVICE_NAMES[@]}"; do
+        [[ -x $COVEY_BIN/covey-$name ]] || die "$COVEY_BIN/covey-$name is missing. Run make."
+        [[ $name == chat ]] || SERVICES+=("$name")
     done
-
-    SERVICES=(storage scheduler)
     for ((copy = 1; copy <= COVEY_CHAT_COPIES; copy++)); do
         SERVICES+=("chat-$copy")
     done

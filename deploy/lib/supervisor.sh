@@ -70,3 +70,8 @@ stop_all() {
 last_log_lines() {
     tail -n "$2" "$COVEY_HOME/log/$1/current" 2>/dev/null || true
 }
+
+# A service's line is JSON, of which a person needs only the message.
+last_message() {
+    last_log_lines "$1" 1 | jq --raw-input --raw-output '(fromjson | .message)? // .'
+}
