@@ -24,18 +24,25 @@ bool login_begin(Request *request, const char *user_id, GError **error)
     return true;
 }
 
-bool login_end(Request *request, GError **error)
+static void announce(const PGresult *ended)
+{
+    if (PQntuples(ended) > 0)
+        auth_announce_revocation();
+}
+
+void login_end(Request *request)
 {
     g_autofree char *hash = cookie_hash(request);
     auth_set_cookie(request, "", 0);
-    return db_exec(request->db, "DELETE FROM logins WHERE hash = $1", DB_ARGS(hash), error);
+    db_defer(request->db, "DELETE FROM logins WHERE hash = $1 RETURNING true", DB_ARGS(hash),
+             announce);
 }
 
 void login_end_others(Request *request)
 {
     g_autofree char *hash = cookie_hash(request);
-    db_defer(request->db, "DELETE FROM logins WHERE owner_id = $1 AND hash <> $2",
-             DB_ARGS(request->user.text, hash), NULL);
+    db_defer(request->db, "DELETE FROM logins WHERE owner_id = $1 AND hash <> $2 RETURNING true",
+             DB_ARGS(request->user.text, hash), announce);
 }
 
 bool login_sweep(Db *db, GError **error)

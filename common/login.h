@@ -6,9 +6,8 @@
 /* Logs the request's browser in as this person. */
 bool login_begin(Request *request, const char *user_id, GError **error);
 
-bool login_end(Request *request, GError **error);
-
-/* Logs the caller out everywhere else. Needs a transaction. */
+/* These log out the request's browser, or the caller's other browsers. Both need a transaction. */
+void login_end(Request *request);
 void login_end_others(Request *request);
 
 bool login_sweep(Db *db, GError **error);

@@ -1,6 +1,7 @@
 #include "common/api/auth.h"
 
 #include "common/api/query.h"
+#include "common/redis/bus.h"
 #include "common/secret.h"
 
 #define BEARER "Bearer "
@@ -66,6 +67,7 @@ static bool identify(Request *request, const char *sql, const char *secret, cons
         return fail(error, APP_ERROR_UNAUTHENTICATED, "%s", refusal);
 
     request->user = id_from(row_text(rows, 0, "id"));
+    request->credential = g_steal_pointer(&hash);
     for (Access level = ACCESS_VIEWER; level <= ACCESS_ADMIN; level++)
         if (g_str_equal(row_text(rows, 0, "role"), level_names[level]))
             request->access = level;
@@ -113,4 +115,21 @@ bool auth_check(Request *request, Access needed, GError **error)
         return fail(error, APP_ERROR_FORBIDDEN, "This needs the %s role, and yours is %s.",
                     level_names[needed], level_names[request->access]);
     return true;
+}
+
+json_t *auth_recheck(Db *db, const json_t *credentials, GError **error)
+{
+    g_autofree char *hashes = json_format(credentials);
+    json_auto_t *row = db_query_record(
+        db,
+        "SELECT json_object_agg(key, (SELECT true FROM tokens WHERE hash = key) IS NOT NULL"
+        " OR (SELECT expires_at > now() FROM logins WHERE hash = key) IS TRUE) AS valid"
+        " FROM json_object_keys($1) key",
+        DB_ARGS(hashes), "credential", error);
+    return json_incref(json_object_get(row, "valid"));
+}
+
+void auth_announce_revocation(void)
+{
+    bus_publish(NEWS_CREDENTIALS, "", "", NULL);
 }

@@ -7,6 +7,14 @@
  * ACCESS_PUBLIC. Refuses a browser's write from another origin, even a public one. */
 bool auth_check(Request *request, Access needed, GError **error);
 
+/* For callers who stay connected. Takes an object whose keys are requests' credentials, and returns
+ * a new one that says of each whether it still works. */
+json_t *auth_recheck(Db *db, const json_t *credentials, GError **error);
+
+/* Call after a token or login has been removed, so that streams opened with it end at once. */
+#define NEWS_CREDENTIALS "credentials"
+void auth_announce_revocation(void);
+
 /* "public", "viewer", "member" or "admin". */
 const char *auth_level_name(Access access);
 

@@ -15,6 +15,7 @@ typedef struct {
 static void request_clear(Request *request)
 {
     db_free(request->db);
+    g_free(request->credential);
     json_decref(request->input);
     g_clear_pointer(&request->upload, g_bytes_unref);
     g_string_free(request->headers, true);
@@ -98,8 +99,9 @@ static void answer_error(Request *request, const Route *route, const GError *err
 
     if (status == 401)
         request_add_header(request, "WWW-Authenticate", "Bearer");
-    if (route && route->operation->format_error) {
-        json_auto_t *body = route->operation->format_error(error, &status);
+    ErrorFormat format = router_error_format(request_param(request, "DOCUMENT_URI"));
+    if (format) {
+        json_auto_t *body = format(error, &status);
         answer_json(request, status, "application/json", body);
     } else {
         json_auto_t *problem = response_problem(error);

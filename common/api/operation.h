@@ -12,6 +12,9 @@
  * error set. With no output, or after answering by itself, it returns json_null(). */
 typedef json_t *(*Handler)(Request *request, GError **error);
 
+/* Renders a failure in another API's form, and may change its status. */
+typedef json_t *(*ErrorFormat)(const GError *error, int *status);
+
 typedef struct {
     const char *method;
     const char *path; /* may hold one {id} */
@@ -31,8 +34,7 @@ typedef struct {
 
     bool transaction; /* run the handler in db_transact() */
 
-    /* Renders a failure in another API's form, and may change its status. */
-    json_t *(*format_error)(const GError *error, int *status);
+    ErrorFormat format_error; /* if it is not a problem */
 } Operation;
 
 /* A module's operations end with a zeroed row; a service lists its modules, up to a NULL. */

@@ -14,11 +14,12 @@ typedef enum { ACCESS_PUBLIC = 1, ACCESS_VIEWER, ACCESS_MEMBER, ACCESS_ADMIN } A
 
 typedef struct {
     Db *db;
-    Id user;        /* the caller, unless the operation is public */
-    Access access;  /* the caller's level */
-    Id id;          /* the path's {id} */
-    json_t *input;  /* the query's and the body's fields, checked, with their defaults */
-    GBytes *upload; /* the body, if it is a file */
+    Id user;          /* the caller, unless the operation is public */
+    Access access;    /* the caller's level */
+    char *credential; /* the hash of the caller's token or cookie */
+    Id id;            /* the path's {id} */
+    json_t *input;    /* the query's and the body's fields, checked, with their defaults */
+    GBytes *upload;   /* the body, if it is a file */
 
     FCGX_Request *fcgi;
     GString *headers; /* of the response */

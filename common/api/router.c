@@ -51,3 +51,13 @@ const Route *router_find(const char *method, const char *path, Id *id, GString *
     return fail_null(error, APP_ERROR_NOT_FOUND,
                      "No such record or operation. /api/openapi.json lists the operations.");
 }
+
+ErrorFormat router_error_format(const char *path)
+{
+    for (size_t i = 0; i < routes->len; i++) {
+        const Operation *operation = g_array_index(routes, Route, i).operation;
+        if (strncmp(operation->path, path, strcspn(operation->path + 1, "/") + 2) == 0)
+            return operation->format_error;
+    }
+    return NULL;
+}

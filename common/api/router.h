@@ -16,3 +16,6 @@ void router_init(OperationTable table);
  * the path's methods in allowed. */
 const Route *router_find(const char *method, const char *path, Id *id, GString *allowed,
                          GError **error);
+
+/* How failures are rendered under this path's first segment, even if no operation has the path. */
+ErrorFormat router_error_format(const char *path);

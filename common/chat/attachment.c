@@ -58,6 +58,13 @@ json_t *attachment_store(Db *db, const char *owner_id, const char *name, GBytes 
         error);
 }
 
+json_t *attachment_get(Db *db, const char *owner_id, const char *id, GError **error)
+{
+    return db_query_record(
+        db, "SELECT " ATTACHMENT_COLUMNS " FROM attachments a WHERE owner_id = $1 AND id = $2",
+        DB_ARGS(owner_id, id), "attachment", error);
+}
+
 /* One that is locked is being attached to a message just now. */
 void attachment_delete_unused(Db *db, const char *ids)
 {

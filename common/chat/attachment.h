@@ -16,6 +16,8 @@ const char *attachment_media_type(GBytes *content, GError **error);
 json_t *attachment_store(Db *db, const char *owner_id, const char *name, GBytes *content,
                          GError **error);
 
+json_t *attachment_get(Db *db, const char *owner_id, const char *id, GError **error);
+
 /* In a transaction: deletes those of ids, a PostgreSQL array, that no message uses. */
 void attachment_delete_unused(Db *db, const char *ids);
 

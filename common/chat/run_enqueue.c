@@ -8,6 +8,7 @@ enum { TITLE_CHARS = 60 };
 typedef struct {
     const RunRequest *request;
     RunTicket *ticket;
+    const char *title;
     Chat chat;
     bool has_agent;
     int64_t n_open; /* runs that have not ended */
@@ -101,6 +102,18 @@ static void add_run(Db *db, Admission *admission)
         run_announce);
 }
 
+/* Names the chat after the message: its text or, failing that, its first attachment. */
+static char *make_title(Db *db, const RunRequest *request, GError **error)
+{
+    if (!text_is_blank(request->text))
+        return text_summary(request->text, TITLE_CHARS);
+
+    json_auto_t *attachment =
+        attachment_get(db, request->owner_id,
+                       json_string_value(json_array_get(request->attachment_ids, 0)), error);
+    return attachment ? text_summary(json_get_text(attachment, "name"), TITLE_CHARS) : NULL;
+}
+
 static void add_message(Db *db, Admission *admission)
 {
     const RunRequest *request = admission->request;
@@ -118,11 +131,9 @@ static void add_message(Db *db, Admission *admission)
     ticket->message = message_add(db, chat, &message);
     ticket->version = chat->version;
 
-    g_autofree char *title = text_summary(request->text, TITLE_CHARS);
-    chat->title = title;
+    chat->title = admission->title;
     chat->spoken_in = true;
     chat_save(db, chat);
-    chat->title = NULL;
 }
 
 static bool admit(Db *db, void *data, GError **error)
@@ -151,7 +162,10 @@ bool run_enqueue(Db *db, const RunRequest *request, RunTicket *ticket, GError **
 {
     if (text_is_blank(request->text) && json_array_size(request->attachment_ids) == 0)
         return fail(error, APP_ERROR_INVALID, "A message needs text or an attachment.");
+    if (!message_check_size(request->text, error))
+        return false;
 
-    Admission admission = { .request = request, .ticket = ticket };
-    return message_check_size(request->text, error) && db_transact(db, admit, &admission, error);
+    g_autofree char *title = make_title(db, request, error);
+    Admission admission = { .request = request, .ticket = ticket, .title = title };
+    return title && db_transact(db, admit, &admission, error);
 }

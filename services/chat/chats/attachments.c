@@ -10,10 +10,7 @@ static json_t *upload(Request *request, GError **error)
 
 static json_t *get_attachment(Request *request, GError **error)
 {
-    return db_query_record(request->db,
-                           "SELECT " ATTACHMENT_COLUMNS
-                           " FROM attachments a WHERE owner_id = $1 AND id = $2",
-                           DB_ARGS(request->user.text, request->id.text), "attachment", error);
+    return attachment_get(request->db, request->user.text, request->id.text, error);
 }
 
 /* Whatever a file holds, a browser must not run it as one of our pages. */

@@ -63,13 +63,13 @@ json_t *backlog_changes(Db *db, const char *owner_id, const char *chat_id, int64
     return runs ? merge(messages, runs) : NULL;
 }
 
-json_t *backlog_versions(Db *db, const json_t *chat_ids, GError **error)
+json_t *backlog_versions(Db *db, const json_t *chats, GError **error)
 {
-    g_autofree char *ids = json_format(chat_ids);
+    g_autofree char *ids = json_format(chats);
     json_auto_t *row = db_query_record(
         db,
-        "SELECT json_object_agg(value, (SELECT version FROM chats WHERE id = value::uuid)) AS versions"
-        " FROM json_array_elements_text($1)",
+        "SELECT json_object_agg(key, (SELECT version FROM chats WHERE id = key::uuid)) AS versions"
+        " FROM json_object_keys($1) key",
         DB_ARGS(ids), "chat", error);
     return json_incref(json_object_get(row, "versions"));
 }

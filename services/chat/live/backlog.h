@@ -15,5 +15,6 @@ json_t *backlog_open_runs(Db *db, const char *owner_id, const char *chat_id, GEr
 json_t *backlog_changes(Db *db, const char *owner_id, const char *chat_id, int64_t after,
                         int64_t until, GError **error);
 
-/* Takes a JSON array of chat ids, and returns a new object of their versions; null if deleted. */
-json_t *backlog_versions(Db *db, const json_t *chat_ids, GError **error);
+/* Takes an object whose keys are chats' ids. Returns a new one of their versions; null if deleted.
+ */
+json_t *backlog_versions(Db *db, const json_t *chats, GError **error);

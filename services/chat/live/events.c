@@ -62,7 +62,7 @@ static bool find_start(Request *request, Listener *listener, GError **error)
 
 static json_t *watch_chat(Request *request, GError **error)
 {
-    g_autoptr(Watch) watch = watch_open(request->user.text, request->id.text);
+    g_autoptr(Watch) watch = watch_open(request, request->id.text);
     Listener listener = { .renderer = &renderer };
     if (!find_start(request, &listener, error))
         return NULL;
@@ -75,7 +75,7 @@ static json_t *watch_chat(Request *request, GError **error)
 static json_t *watch_person(Request *request, GError **error G_GNUC_UNUSED)
 {
     const Listener listener = { .stream = request_detach(request), .renderer = &renderer };
-    watch_start(watch_open(request->user.text, NULL), &listener);
+    watch_start(watch_open(request, NULL), &listener);
     return json_null();
 }
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "common/api/stream.h"
+#include "common/api/request.h"
 #include "services/chat/live/cursor.h"
 
 /* Writes events in the form that a kind of listener expects. All run on the main loop. */
@@ -37,7 +37,7 @@ void watch_init(void);
 /* The next three are for request threads. Open a watch before reading or committing what its cursor
  * is taken from, then start or abandon it. With no chat_id it watches all of a person's chats, and
  * gets `chat {id}` when one changes. */
-Watch *watch_open(const char *owner_id, const char *chat_id);
+Watch *watch_open(const Request *request, const char *chat_id);
 void watch_start(Watch *watch, const Listener *listener);
 void watch_abandon(Watch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Watch, watch_abandon)

@@ -48,7 +48,7 @@ json_t *answer_error(const GError *error, int *status)
     const char *code = NULL;
     if (*status == 401)
         code = "invalid_api_key";
-    else if (*status == 404)
+    else if (g_str_has_prefix(error->message, "No such model"))
         code = "model_not_found";
     return json_pack("{s:{s:s, s:s, s:n, s:s?}}", "error", "message", error_detail(error), "type",
                      *status >= 500 ? "server_error" : "invalid_request_error", "param", "code",

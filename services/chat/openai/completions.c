@@ -190,7 +190,7 @@ static bool submit(Db *db, void *data, GError **error)
         return false;
 
     g_clear_pointer(&call->watch, watch_abandon); /* of a try that deadlocked */
-    call->watch = watch_open(request->user.text, call->chat.text);
+    call->watch = watch_open(request, call->chat.text);
 
     int64_t limit = json_get_int(request->input, "max_completion_tokens");
     const RunRequest run = {

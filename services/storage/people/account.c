@@ -34,9 +34,10 @@ static json_t *log_in(Request *request, GError **error)
     return login_begin(request, row_text(person, 0, "id"), error) ? row_json(person, 0) : NULL;
 }
 
-static json_t *log_out(Request *request, GError **error)
+static json_t *log_out(Request *request, GError **error G_GNUC_UNUSED)
 {
-    return login_end(request, error) ? json_null() : NULL;
+    login_end(request);
+    return json_null();
 }
 
 static json_t *show_account(Request *request, GError **error)
@@ -81,8 +82,8 @@ static json_t *change_password(Request *request, GError **error)
 const Operation account_operations[] = {
     { "POST", "/api/login", "account login", ACCESS_PUBLIC, log_in, "Log in, and set the cookie",
       .body = &login_input, .output = &user_shape },
-    { "POST", "/api/logout", "account logout", ACCESS_PUBLIC, log_out,
-      .summary = "End this browser's login" },
+    { "POST", "/api/logout", "account logout", ACCESS_PUBLIC, log_out, "End this browser's login",
+      .transaction = true },
     { "GET", "/api/me", "account show", ACCESS_VIEWER, show_account, "Show who you are",
       .output = &user_shape },
     { "PATCH", "/api/me", "account update", ACCESS_VIEWER, update_account, "Change your name",

@@ -1,4 +1,5 @@
 /* tokens.c - The tokens table: API tokens, of which only a hash is kept. */
+#include "common/api/auth.h"
 #include "common/api/page.h"
 #include "common/secret.h"
 #include "services/storage/operations.h"
@@ -63,9 +64,12 @@ static json_t *update_token(Request *request, GError **error)
 
 static json_t *delete_token(Request *request, GError **error)
 {
-    return db_query_record(request->db,
-                           "DELETE FROM tokens WHERE owner_id = $1 AND id = $2 RETURNING id",
-                           DB_ARGS(request->user.text, request->id.text), "token", error);
+    json_t *deleted = db_query_record(
+        request->db, "DELETE FROM tokens WHERE owner_id = $1 AND id = $2 RETURNING id",
+        DB_ARGS(request->user.text, request->id.text), "token", error);
+    if (deleted)
+        auth_announce_revocation();
+    return deleted;
 }
 
 const Operation token_operations[] = {

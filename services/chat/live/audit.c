@@ -1,0 +1,103 @@
+/* audit.c - Checks every listener against PostgreSQL now and then.
+ *
+ * Later news shows that some was lost, but nothing follows a chat's last news, or a revocation.
+ */
+#include "common/api/auth.h"
+#include "common/redis/bus.h"
+#include "common/settings.h"
+#include "services/chat/live/background.h"
+#include "services/chat/live/backlog.h"
+#include "services/chat/live/watch_state.h"
+
+/* Objects whose keys are the questions; the answers replace them, or are NULL. */
+typedef struct {
+    json_t *versions;
+    json_t *credentials;
+} Audit;
+
+static bool in_progress;
+static bool wanted_again;
+
+static void start(void);
+
+static void look_up(Db *db, void *data)
+{
+    Audit *audit = data;
+    json_auto_t *chats = audit->versions;
+    json_auto_t *credentials = audit->credentials;
+    audit->versions = backlog_versions(db, chats, NULL);
+    audit->credentials = auth_recheck(db, credentials, NULL);
+}
+
+static void judge(Watch *watch, const Audit *audit)
+{
+    const json_t *version = json_object_get(audit->versions, watch->topic.text);
+    const json_t *is_valid = json_object_get(audit->credentials, watch->credential);
+    if (json_is_false(is_valid))
+        watch_cut_off(watch, APP_ERROR_UNAUTHENTICATED, "That token or login has ended.");
+    else if (json_is_null(version))
+        watch_cut_off(watch, APP_ERROR_NOT_FOUND, CHAT_DELETED);
+    else
+        watch_reach(watch, json_integer_value(version));
+}
+
+static void finish(void *data)
+{
+    g_autofree Audit *audit = data;
+    g_autoptr(GPtrArray) watches = watch_find(NULL);
+    for (size_t i = 0; i < watches->len; i++)
+        judge(watches->pdata[i], audit);
+    json_decref(audit->versions);
+    json_decref(audit->credentials);
+
+    in_progress = false;
+    if (wanted_again)
+        start();
+}
+
+static void include(Watch *watch, Audit *audit)
+{
+    stream_probe(watch->listener.stream);
+    if (stream_is_lost(watch->listener.stream)) {
+        watch_close(watch);
+        return;
+    }
+    watch->asked_again = false;
+    json_object_set_new(audit->credentials, watch->credential, json_true());
+    if (watch_is_of_chat(watch))
+        json_object_set_new(audit->versions, watch->topic.text, json_true());
+}
+
+static void start(void)
+{
+    g_autoptr(GPtrArray) watches = watch_find(NULL);
+    wanted_again = in_progress;
+    if (in_progress || watches->len == 0)
+        return;
+
+    Audit *audit = g_new(Audit, 1);
+    *audit = (Audit){ json_object(), json_object() };
+    for (size_t i = 0; i < watches->len; i++)
+        if (watch_is_started(watches->pdata[i]))
+            include(watches->pdata[i], audit);
+    in_progress = true;
+    background_run(look_up, finish, audit);
+}
+
+static gboolean on_timer(void *data G_GNUC_UNUSED)
+{
+    start();
+    return G_SOURCE_CONTINUE;
+}
+
+static void on_news(const BusNews *news G_GNUC_UNUSED)
+{
+    start();
+}
+
+void audit_init(void)
+{
+    bus_listen(BUS_CONNECTED, on_news);
+    bus_listen(NEWS_CREDENTIALS, on_news);
+    g_timeout_add((guint)settings.lease_ms, on_timer, NULL);
+}
