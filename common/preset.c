@@ -112,16 +112,12 @@ static const PresetModel deepinfra_models[] = {
     { 0 },
 };
 
-#define UNPRICED(id)                                                                               \
-    {                                                                                              \
-        id, 0, 0, PRICE_UNKNOWN, PRICE_UNKNOWN, PRICE_UNKNOWN, THINKING_UNKNOWN                    \
-    }
-
-static const PresetModel requesty_models[] = { UNPRICED("anthropic/claude-sonnet-4-6"), { 0 } };
-static const PresetModel tokenmix_models[] = { UNPRICED("claude-sonnet-4-6"), { 0 } };
-static const PresetModel ollama_cloud_models[] = { UNPRICED("gpt-oss:120b"), { 0 } };
-static const PresetModel hermes_models[] = { UNPRICED("hermes-agent"), { 0 } };
-static const PresetModel openclaw_models[] = { UNPRICED("openclaw/default"), { 0 } };
+static const PresetModel requesty_models[] = { UNPRICED_MODEL("anthropic/claude-sonnet-4-6"),
+                                               { 0 } };
+static const PresetModel tokenmix_models[] = { UNPRICED_MODEL("claude-sonnet-4-6"), { 0 } };
+static const PresetModel ollama_cloud_models[] = { UNPRICED_MODEL("gpt-oss:120b"), { 0 } };
+static const PresetModel hermes_models[] = { UNPRICED_MODEL("hermes-agent"), { 0 } };
+static const PresetModel openclaw_models[] = { UNPRICED_MODEL("openclaw/default"), { 0 } };
 
 static const PresetModel scripted_models[] = {
     { "scripted", 128000, 0, 0, 0, 0, THINKING_UNKNOWN },

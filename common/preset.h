@@ -31,6 +31,11 @@ typedef struct {
     Thinking thinking;
 } PresetModel;
 
+#define UNPRICED_MODEL(id)                                                                         \
+    {                                                                                              \
+        id, 0, 0, PRICE_UNKNOWN, PRICE_UNKNOWN, PRICE_UNKNOWN, THINKING_UNKNOWN                    \
+    }
+
 /* Where a provider departs from its format. */
 typedef enum {
     QUIRK_NO_STREAM_OPTIONS = 1 << 0,    /* it reports usage unasked, and refuses unknown fields */

@@ -12,7 +12,7 @@ static inline void send_back(const Endpoint *endpoint, const Reply *reply)
     const PromptMessage message = { PROMPT_ASSISTANT, "text", .replay = replay };
     const Prompt prompt = { "model", .messages = &message, .n_messages = 1 };
     json_auto_t *body =
-        wire_of(endpoint)->compose(&(Draft){ .preset = endpoint->preset, .prompt = &prompt });
+        wire_of(endpoint)->compose(&(Composer){ .preset = endpoint->preset, .prompt = &prompt });
     g_autofree char *request = json_format(body);
     g_assert_nonnull(strstr(request, "\"text\""));
 }

@@ -12,18 +12,18 @@ enum {
 
 static json_t *file_block(const PromptFile *file)
 {
-    return json_pack("{ss s{ss ss so}}", "type", draft_is_image(file) ? "image" : "document",
+    return json_pack("{ss s{ss ss so}}", "type", prompt_file_is_image(file) ? "image" : "document",
                      "source", "type", "base64", "media_type", file->media_type, "data",
-                     draft_base64(file));
+                     prompt_file_base64(file));
 }
 
-static json_t *compose_message(Draft *draft, const DraftTurn *turn)
+static json_t *compose_message(Composer *composer, const MessageGroup *group)
 {
-    json_t *content = draft_replay(draft, turn, JSON_ARRAY) ?: json_array();
-    json_auto_t *blocks = draft_parts(turn, "text", file_block);
+    json_t *content = composer_replay(composer, group, JSON_ARRAY) ?: json_array();
+    json_auto_t *blocks = group_parts(group, "text", file_block);
     json_array_extend(content, blocks);
-    return json_pack("{ss so}", "role", turn->role == PROMPT_USER ? "user" : "assistant", "content",
-                     content);
+    return json_pack("{ss so}", "role", group->role == PROMPT_USER ? "user" : "assistant",
+                     "content", content);
 }
 
 static int64_t thinking_budget(const char *effort)
@@ -33,10 +33,10 @@ static int64_t thinking_budget(const char *effort)
     return g_str_equal(effort, "medium") ? 8192 : 16000;
 }
 
-static void add_thinking(json_t *body, const Draft *draft, int64_t max_tokens)
+static void add_thinking(json_t *body, const Composer *composer, int64_t max_tokens)
 {
-    const char *effort = draft->prompt->effort;
-    const PresetModel *known = preset_find_model(draft->preset, draft->prompt->model);
+    const char *effort = composer->prompt->effort;
+    const PresetModel *known = preset_find_model(composer->preset, composer->prompt->model);
     if (!known || known->thinking != THINKING_BUDGET) {
         json_object_set_new(body, "thinking",
                             json_pack("{ss ss}", "type", "adaptive", "display", "summarized"));
@@ -50,19 +50,19 @@ static void add_thinking(json_t *body, const Draft *draft, int64_t max_tokens)
                             json_pack("{ss sI}", "type", "enabled", "budget_tokens", budget));
 }
 
-static json_t *compose(Draft *draft)
+static json_t *compose(Composer *composer)
 {
-    const Prompt *prompt = draft->prompt;
+    const Prompt *prompt = composer->prompt;
     json_int_t max_tokens = prompt->max_output_tokens ?: DEFAULT_MAX_TOKENS;
     json_t *body =
         json_pack("{ss sb sI}", "model", prompt->model, "stream", true, "max_tokens", max_tokens);
-    if (prompt->effort && draft_use(draft, EXTRA_EFFORT))
-        add_thinking(body, draft, max_tokens);
+    if (prompt->effort && composer_use(composer, EXTRA_EFFORT))
+        add_thinking(body, composer, max_tokens);
 
     /* At the top level this caches up to the newest message, and leaves the messages untouched. On
      * the system prompt it serves the agent's other chats as well. */
     json_auto_t *cache =
-        draft_use(draft, EXTRA_CACHE) ? json_pack("{ss}", "type", "ephemeral") : NULL;
+        composer_use(composer, EXTRA_CACHE) ? json_pack("{ss}", "type", "ephemeral") : NULL;
     if (cache)
         json_object_set(body, "cache_control", cache);
     if (!text_is_blank(prompt->system))
@@ -71,8 +71,8 @@ static json_t *compose(Draft *draft)
                                       "cache_control", cache));
 
     json_t *messages = json_array();
-    for (DraftTurn turn = { 0 }; draft_next_turn(draft, &turn);)
-        json_array_append_new(messages, compose_message(draft, &turn));
+    for (MessageGroup group = { 0 }; composer_next_group(composer, &group);)
+        json_array_append_new(messages, compose_message(composer, &group));
     json_object_set_new(body, "messages", messages);
     return body;
 }

@@ -18,60 +18,60 @@ static const char *const reasoning_fields[] = { "reasoning_content", "reasoning"
 
 static json_t *file_part(const PromptFile *file)
 {
-    if (draft_is_image(file))
+    if (prompt_file_is_image(file))
         return json_pack("{ss s{so}}", "type", "image_url", "image_url", "url",
-                         draft_data_url(file));
+                         prompt_file_data_url(file));
     return json_pack("{ss s{ss so}}", "type", "file", "file", "filename", file->name, "file_data",
-                     draft_data_url(file));
+                     prompt_file_data_url(file));
 }
 
-static json_t *compose_message(Draft *draft, const DraftTurn *turn)
+static json_t *compose_message(Composer *composer, const MessageGroup *group)
 {
-    json_t *message = json_pack("{ss}", "role", turn->role == PROMPT_USER ? "user" : "assistant");
-    json_auto_t *replay = draft_replay(draft, turn, JSON_OBJECT);
+    json_t *message = json_pack("{ss}", "role", group->role == PROMPT_USER ? "user" : "assistant");
+    json_auto_t *replay = composer_replay(composer, group, JSON_OBJECT);
     json_object_update_missing(message, replay);
 
     json_t *parts = json_object_get(message, "content");
     if (json_is_array(parts))
         json_array_append_new(parts,
-                              json_pack("{ss so}", "type", "text", "text", draft_text(turn)));
-    else if (draft_has_files(turn))
-        json_object_set_new(message, "content", draft_parts(turn, "text", file_part));
+                              json_pack("{ss so}", "type", "text", "text", group_text(group)));
+    else if (group_has_files(group))
+        json_object_set_new(message, "content", group_parts(group, "text", file_part));
     else
-        json_object_set_new(message, "content", draft_text(turn));
+        json_object_set_new(message, "content", group_text(group));
     return message;
 }
 
-static json_t *compose_messages(Draft *draft)
+static json_t *compose_messages(Composer *composer)
 {
     json_t *messages = json_array();
-    if (!text_is_blank(draft->prompt->system))
+    if (!text_is_blank(composer->prompt->system))
         json_array_append_new(
-            messages, json_pack("{ss ss}", "role", "system", "content", draft->prompt->system));
-    for (DraftTurn turn = { 0 }; draft_next_turn(draft, &turn);)
-        json_array_append_new(messages, compose_message(draft, &turn));
+            messages, json_pack("{ss ss}", "role", "system", "content", composer->prompt->system));
+    for (MessageGroup group = { 0 }; composer_next_group(composer, &group);)
+        json_array_append_new(messages, compose_message(composer, &group));
     return messages;
 }
 
-static json_t *compose(Draft *draft)
+static json_t *compose(Composer *composer)
 {
-    const Prompt *prompt = draft->prompt;
-    const unsigned quirks = draft->preset->quirks;
+    const Prompt *prompt = composer->prompt;
+    const unsigned quirks = composer->preset->quirks;
     json_t *body = json_pack("{ss sb}", "model", prompt->model, "stream", true);
 
-    if (!(quirks & QUIRK_NO_STREAM_OPTIONS) && draft_use(draft, EXTRA_USAGE))
+    if (!(quirks & QUIRK_NO_STREAM_OPTIONS) && composer_use(composer, EXTRA_USAGE))
         json_object_set_new(body, "stream_options", json_pack("{sb}", "include_usage", true));
     if (quirks & QUIRK_CLAUDE_CACHE && g_str_has_prefix(prompt->model, "anthropic/") &&
-        draft_use(draft, EXTRA_CACHE))
+        composer_use(composer, EXTRA_CACHE))
         json_object_set_new(body, "cache_control", json_pack("{ss}", "type", "ephemeral"));
-    if (prompt->effort && draft_use(draft, EXTRA_EFFORT))
+    if (prompt->effort && composer_use(composer, EXTRA_EFFORT))
         json_object_set_new(body, "reasoning_effort", json_string(prompt->effort));
     if (prompt->max_output_tokens > 0) {
         const char *name =
-            draft_use(draft, EXTRA_MAX_TOKENS) ? "max_tokens" : "max_completion_tokens";
+            composer_use(composer, EXTRA_MAX_TOKENS) ? "max_tokens" : "max_completion_tokens";
         json_object_set_new(body, name, json_integer(prompt->max_output_tokens));
     }
-    json_object_set_new(body, "messages", compose_messages(draft));
+    json_object_set_new(body, "messages", compose_messages(composer));
     return body;
 }
 

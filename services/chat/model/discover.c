@@ -1,4 +1,5 @@
 /* discover.c - Asks a provider which models it has. */
+#include "common/endpoint.h"
 #include "services/chat/model/failure.h"
 #include "services/chat/model/wire.h"
 
@@ -6,6 +7,8 @@ enum {
     MAX_PAGES = 50,
     MAX_PAGE_BYTES = 16 << 20,
     MAX_ID_BYTES = 200,
+    MAX_TOKENS = 100000000,
+    MAX_PRICE = 100000,
     SILENCE_MS = 20000,
 };
 
@@ -69,58 +72,44 @@ static bool can_chat(const json_t *entry, const char *id)
            !names_other_purpose(id) && !names_other_purpose(json_get_text(entry, "type"));
 }
 
-static json_t *size_of(const json_t *entry, const char *const *paths, int known)
+static void read_size(const json_t *entry, const char *const *paths, int *size)
 {
     for (; *paths; paths++) {
-        json_int_t size = json_integer_value(follow(entry, *paths));
-        if (size > 0 && size <= G_MAXINT)
-            return json_integer(size);
+        json_int_t listed = json_integer_value(follow(entry, *paths));
+        if (listed > 0 && listed <= MAX_TOKENS) {
+            *size = (int)listed;
+            return;
+        }
     }
-    return known > 0 ? json_integer(known) : json_null();
 }
 
-static double listed_price(const json_t *entry, const ListedPrices *listed, const char *path)
+static void read_price(const json_t *value, const ListedPrices *listed, double *price)
 {
-    const json_t *value = path ? follow(entry, path) : NULL;
     const char *text = json_string_value(value);
     if (!json_is_number(value) && !(text && g_ascii_isdigit(*text)))
-        return PRICE_UNKNOWN;
-
-    double price = text ? g_ascii_strtod(text, NULL) : json_number_value(value);
-    price *= 1e6 / listed->per_tokens;
-    return price > 1e6 || (price == 0 && listed->zero_is_unknown) ? PRICE_UNKNOWN : price;
+        return;
+    double amount = text ? g_ascii_strtod(text, NULL) : json_number_value(value);
+    amount *= 1e6 / listed->per_tokens;
+    if (amount > 0 ? amount <= MAX_PRICE : amount == 0 && !listed->zero_is_unknown)
+        *price = amount;
 }
 
-static json_t *price_of(const json_t *entry, const ListedPrices *listed, const char *path,
-                        double known)
-{
-    double price = listed_price(entry, listed, path);
-    price = price >= 0 ? price : known;
-    return price >= 0 ? json_real(price) : json_null();
-}
-
-/* entry is what the provider listed, and may be NULL. */
+/* What the provider lists is fresher than what the preset knows. */
 static json_t *describe(const Preset *preset, const char *id, const json_t *entry)
 {
-    static const PresetModel unknown = { .input_price = PRICE_UNKNOWN,
-                                         .output_price = PRICE_UNKNOWN,
-                                         .cached_price = PRICE_UNKNOWN };
-    static const ListedPrices unlisted = { 0 };
-    const PresetModel *known = preset_find_model(preset, id) ?: &unknown;
-    const ListedPrices *listed = preset->listed_prices ?: &unlisted;
+    const PresetModel *known = preset_find_model(preset, id);
+    PresetModel model = known ? *known : (PresetModel)UNPRICED_MODEL(id);
+    model.id = id;
+    read_size(entry, context_paths, &model.context_tokens);
+    read_size(entry, output_paths, &model.max_output_tokens);
 
-    json_t *model = json_pack("{ss}", "id", id);
-    json_object_set_new(model, "context_tokens",
-                        size_of(entry, context_paths, known->context_tokens));
-    json_object_set_new(model, "max_output_tokens",
-                        size_of(entry, output_paths, known->max_output_tokens));
-    json_object_set_new(model, "input_usd_per_mtok",
-                        price_of(entry, listed, listed->input, known->input_price));
-    json_object_set_new(model, "output_usd_per_mtok",
-                        price_of(entry, listed, listed->output, known->output_price));
-    json_object_set_new(model, "cached_usd_per_mtok",
-                        price_of(entry, listed, listed->cached, known->cached_price));
-    return model;
+    const ListedPrices *listed = preset->listed_prices;
+    if (listed) {
+        read_price(follow(entry, listed->input), listed, &model.input_price);
+        read_price(follow(entry, listed->output), listed, &model.output_price);
+        read_price(follow(entry, listed->cached), listed, &model.cached_price);
+    }
+    return model_record(&model);
 }
 
 static void add_models(json_t *by_id, const Preset *preset, const json_t *entries)
@@ -186,7 +175,7 @@ json_t *model_discover(const Endpoint *endpoint, GError **error)
 {
     const Preset *preset = endpoint->preset;
     if (!wire_of(endpoint))
-        return json_pack("[o]", describe(preset, preset->models[0].id, NULL));
+        return json_pack("[o]", model_record(preset->models));
 
     json_auto_t *by_id = json_object();
     if (!fetch_models(by_id, endpoint, error))

@@ -14,10 +14,10 @@ enum {
     MAX_RETRY_AFTER_MS = 24 * 60 * 60 * 1000,
 };
 
-static HttpTransfer *send_request(const ModelCall *call, Draft *draft, GError **error)
+static HttpTransfer *send_request(const ModelCall *call, Composer *composer, GError **error)
 {
     const Wire *wire = wire_of(call->endpoint);
-    json_auto_t *document = wire->compose(draft);
+    json_auto_t *document = wire->compose(composer);
     GString *text = g_string_new(NULL);
     json_append(text, document);
     g_autoptr(GBytes) body = g_string_free_to_bytes(text);
@@ -94,8 +94,8 @@ bool model_call(const ModelCall *call, Reply *reply, GError **error)
         return scripted_call(call, reply, error);
 
     /* Each further round leaves out one more extra, so there are only a few. */
-    for (Draft draft = { .preset = call->endpoint->preset, .prompt = call->prompt };;) {
-        g_autoptr(HttpTransfer) transfer = send_request(call, &draft, error);
+    for (Composer composer = { .preset = call->endpoint->preset, .prompt = call->prompt };;) {
+        g_autoptr(HttpTransfer) transfer = send_request(call, &composer, error);
         if (!transfer)
             return false;
 
@@ -107,7 +107,7 @@ bool model_call(const ModelCall *call, Reply *reply, GError **error)
             return read_reply(call, transfer, bytes, reply, error);
 
         failure = read_failure(call, transfer, bytes);
-        if (failure->code != MODEL_ERROR_REJECTED || !draft_retract(&draft, bytes->str)) {
+        if (failure->code != MODEL_ERROR_REJECTED || !composer_retract(&composer, bytes->str)) {
             reply->retry_after_ms = retry_after_ms(transfer);
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;

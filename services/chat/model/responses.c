@@ -12,70 +12,70 @@ enum { MIN_OUTPUT_TOKENS = 16, MAX_CACHE_KEY = 64 };
 
 static json_t *file_part(const PromptFile *file)
 {
-    if (draft_is_image(file))
-        return json_pack("{ss so ss}", "type", "input_image", "image_url", draft_data_url(file),
-                         "detail", "auto");
+    if (prompt_file_is_image(file))
+        return json_pack("{ss so ss}", "type", "input_image", "image_url",
+                         prompt_file_data_url(file), "detail", "auto");
     return json_pack("{ss ss so}", "type", "input_file", "filename", file->name, "file_data",
-                     draft_data_url(file));
+                     prompt_file_data_url(file));
 }
 
-static void add_turn(json_t *input, Draft *draft, const DraftTurn *turn)
+static void add_group(json_t *input, Composer *composer, const MessageGroup *group)
 {
-    json_auto_t *items = draft_replay(draft, turn, JSON_ARRAY);
+    json_auto_t *items = composer_replay(composer, group, JSON_ARRAY);
     json_array_extend(input, items);
 
     json_t *message = json_array_get(items, json_array_size(items) - 1);
     if (json_has_text(message, "type", "message")) {
         json_object_set_new(message, "content",
                             json_pack("[{ss so s[]}]", "type", "output_text", "text",
-                                      draft_text(turn), "annotations"));
+                                      group_text(group), "annotations"));
         return;
     }
     json_t *content =
-        draft_has_files(turn) ? draft_parts(turn, "input_text", file_part) : draft_text(turn);
+        group_has_files(group) ? group_parts(group, "input_text", file_part) : group_text(group);
     json_array_append_new(input, json_pack("{ss so}", "role",
-                                           turn->role == PROMPT_USER ? "user" : "assistant",
+                                           group->role == PROMPT_USER ? "user" : "assistant",
                                            "content", content));
 }
 
 /* A model that does not reason refuses these settings, so an unknown one gets them only if asked.
  */
-static void add_reasoning_settings(json_t *body, Draft *draft)
+static void add_reasoning_settings(json_t *body, Composer *composer)
 {
-    const char *effort = draft->prompt->effort;
-    const PresetModel *known = preset_find_model(draft->preset, draft->prompt->model);
+    const char *effort = composer->prompt->effort;
+    const PresetModel *known = preset_find_model(composer->preset, composer->prompt->model);
     json_auto_t *settings = json_object();
 
-    bool has_effort = effort && draft_use(draft, EXTRA_EFFORT);
+    bool has_effort = effort && composer_use(composer, EXTRA_EFFORT);
     if (has_effort)
         json_object_set_new(settings, "effort", json_string(effort));
     if ((has_effort || (known && known->thinking == THINKING_EFFORT)) &&
-        draft_use(draft, EXTRA_SUMMARY))
+        composer_use(composer, EXTRA_SUMMARY))
         json_object_set_new(settings, "summary", json_string("auto"));
     if (json_object_size(settings) > 0)
         json_object_set(body, "reasoning", settings);
-    if (draft_use(draft, EXTRA_ENCRYPTED))
+    if (composer_use(composer, EXTRA_ENCRYPTED))
         json_object_set_new(body, "include", json_pack("[s]", "reasoning.encrypted_content"));
 }
 
-static json_t *compose(Draft *draft)
+static json_t *compose(Composer *composer)
 {
-    const Prompt *prompt = draft->prompt;
+    const Prompt *prompt = composer->prompt;
     json_t *body = json_pack("{ss sb sb}", "model", prompt->model, "stream", true, "store", false);
 
-    add_reasoning_settings(body, draft);
+    add_reasoning_settings(body, composer);
     if (prompt->max_output_tokens > 0)
         json_object_set_new(body, "max_output_tokens",
                             json_integer(MAX(prompt->max_output_tokens, MIN_OUTPUT_TOKENS)));
     if (prompt->cache_key && strlen(prompt->cache_key) <= MAX_CACHE_KEY &&
-        draft_use(draft, EXTRA_CACHE))
+        composer_use(composer, EXTRA_CACHE))
         json_object_set_new(body, "prompt_cache_key", json_string(prompt->cache_key));
     if (!text_is_blank(prompt->system))
         json_object_set_new(body, "instructions", json_string(prompt->system));
 
     json_t *input = json_array();
-    for (DraftTurn turn = { 0 }; draft_next_turn(draft, &turn);)
-        add_turn(input, draft, &turn);
+    for (MessageGroup group = { 0 }; composer_next_group(composer, &group);)
+        add_group(input, composer, &group);
     json_object_set_new(body, "input", input);
     return body;
 }

@@ -3,7 +3,7 @@
 
 #include "common/http.h"
 #include "services/chat/model/assembly.h"
-#include "services/chat/model/draft.h"
+#include "services/chat/model/composer.h"
 
 typedef struct {
     const char *call_path;
@@ -12,7 +12,7 @@ typedef struct {
     const char *version_header; /* may be NULL */
 
     /* Returns the body of a request. What grows from turn to turn comes last in it. */
-    json_t *(*compose)(Draft *draft);
+    json_t *(*compose)(Composer *composer);
     /* Takes one event of a stream, or a whole response that came in place of a stream. */
     void (*read)(Assembly *assembly, json_t *event);
     /* Returns Reply.replay, given at least one thought. May return NULL. */

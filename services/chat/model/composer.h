@@ -1,4 +1,4 @@
-/* draft.h - What the wire formats share in writing a request. */
+/* composer.h - What the wire formats share in writing a request. */
 #pragma once
 
 #include "services/chat/model/model.h"
@@ -21,13 +21,13 @@ typedef struct {
     const Prompt *prompt;
     unsigned used;     /* the extras in the latest request */
     unsigned rejected; /* those never to be sent again */
-} Draft;
+} Composer;
 
 /* Whether the extra may be sent. Ask only when about to send it. */
-bool draft_use(Draft *draft, Extra extra);
+bool composer_use(Composer *composer, Extra extra);
 
 /* Rules out the used extra that a provider's complaint names. Returns false if it names none. */
-bool draft_retract(Draft *draft, const char *complaint);
+bool composer_retract(Composer *composer, const char *complaint);
 
 /* Neighbouring messages of one role. Strict providers want roles to alternate, and refuse a
  * message with nothing in it. */
@@ -35,30 +35,31 @@ typedef struct {
     PromptRole role;
     const PromptMessage *first;
     const PromptMessage *end; /* past the last that is not empty */
-} DraftTurn;
+} MessageGroup;
 
-/* Moves a turn, which starts zeroed, on to the next. Returns false after the last. */
-bool draft_next_turn(const Draft *draft, DraftTurn *turn);
+/* Moves a group, which starts zeroed, on to the next. Returns false after the last. */
+bool composer_next_group(const Composer *composer, MessageGroup *group);
 
 /* The rest return new references. */
 
-/* The turn's texts as one string, joined by blank lines. */
-json_t *draft_text(const DraftTurn *turn);
+/* The group's texts as one string, joined by blank lines. */
+json_t *group_text(const MessageGroup *group);
 
-/* An array of the turn's files, each as file_part makes it, and its texts as parts of text_type. */
-json_t *draft_parts(const DraftTurn *turn, const char *text_type,
+/* An array of the group's files, each as file_part makes it, and its texts as parts of text_type.
+ */
+json_t *group_parts(const MessageGroup *group, const char *text_type,
                     json_t *(*file_part)(const PromptFile *file));
 
-bool draft_has_files(const DraftTurn *turn);
+bool group_has_files(const MessageGroup *group);
 
-/* The Reply.replay to send with the turn, if it has one of this type; otherwise NULL. */
-json_t *draft_replay(Draft *draft, const DraftTurn *turn, json_type type);
+/* The Reply.replay to send with the group, if it has one of this type; otherwise NULL. */
+json_t *composer_replay(Composer *composer, const MessageGroup *group, json_type type);
 
 /* A file's bytes as a string: bare base64, or a data: URL. */
-json_t *draft_base64(const PromptFile *file);
-json_t *draft_data_url(const PromptFile *file);
+json_t *prompt_file_base64(const PromptFile *file);
+json_t *prompt_file_data_url(const PromptFile *file);
 
-static inline bool draft_is_image(const PromptFile *file)
+static inline bool prompt_file_is_image(const PromptFile *file)
 {
     return g_str_has_prefix(file->media_type, "image/");
 }

@@ -1,4 +1,4 @@
-#include "services/chat/model/draft.h"
+#include "services/chat/model/composer.h"
 
 #include "common/text.h"
 
@@ -24,18 +24,18 @@ static const struct {
     { "different conversation", EXTRA_REPLAY },
 };
 
-bool draft_use(Draft *draft, Extra extra)
+bool composer_use(Composer *composer, Extra extra)
 {
-    draft->used |= extra & ~draft->rejected;
-    return draft->used & extra;
+    composer->used |= extra & ~composer->rejected;
+    return composer->used & extra;
 }
 
-bool draft_retract(Draft *draft, const char *complaint)
+bool composer_retract(Composer *composer, const char *complaint)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(complaints); i++) {
-        if (draft->used & complaints[i].extra && strcasestr(complaint, complaints[i].phrase)) {
-            draft->rejected |= complaints[i].extra;
-            draft->used = 0;
+        if (composer->used & complaints[i].extra && strcasestr(complaint, complaints[i].phrase)) {
+            composer->rejected |= complaints[i].extra;
+            composer->used = 0;
             return true;
         }
     }
@@ -52,29 +52,29 @@ static bool is_empty(const PromptMessage *message)
     return text_is_blank(message->text) && count_files(message) == 0;
 }
 
-bool draft_next_turn(const Draft *draft, DraftTurn *turn)
+bool composer_next_group(const Composer *composer, MessageGroup *group)
 {
-    const Prompt *prompt = draft->prompt;
-    size_t next = turn->end ? (size_t)(turn->end - prompt->messages) : 0;
-    *turn = (DraftTurn){ 0 };
+    const Prompt *prompt = composer->prompt;
+    size_t next = group->end ? (size_t)(group->end - prompt->messages) : 0;
+    *group = (MessageGroup){ 0 };
 
     for (; next < prompt->n_messages; next++) {
         const PromptMessage *message = &prompt->messages[next];
         if (is_empty(message))
             continue;
-        if (!turn->first)
-            *turn = (DraftTurn){ .role = message->role, .first = message };
-        if (message->role != turn->role)
+        if (!group->first)
+            *group = (MessageGroup){ .role = message->role, .first = message };
+        if (message->role != group->role)
             break;
-        turn->end = message + 1;
+        group->end = message + 1;
     }
-    return turn->first != NULL;
+    return group->first != NULL;
 }
 
-json_t *draft_text(const DraftTurn *turn)
+json_t *group_text(const MessageGroup *group)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const PromptMessage *message = turn->first; message < turn->end; message++) {
+    for (const PromptMessage *message = group->first; message < group->end; message++) {
         if (text_is_blank(message->text))
             continue;
         if (text->len > 0)
@@ -84,11 +84,11 @@ json_t *draft_text(const DraftTurn *turn)
     return json_stringn_nocheck(text->str, text->len);
 }
 
-json_t *draft_parts(const DraftTurn *turn, const char *text_type,
+json_t *group_parts(const MessageGroup *group, const char *text_type,
                     json_t *(*file_part)(const PromptFile *file))
 {
     json_t *parts = json_array();
-    for (const PromptMessage *message = turn->first; message < turn->end; message++) {
+    for (const PromptMessage *message = group->first; message < group->end; message++) {
         for (size_t i = 0; i < count_files(message); i++)
             json_array_append_new(parts, file_part(&message->files[i]));
         if (!text_is_blank(message->text))
@@ -98,19 +98,19 @@ json_t *draft_parts(const DraftTurn *turn, const char *text_type,
     return parts;
 }
 
-bool draft_has_files(const DraftTurn *turn)
+bool group_has_files(const MessageGroup *group)
 {
-    for (const PromptMessage *message = turn->first; message < turn->end; message++)
+    for (const PromptMessage *message = group->first; message < group->end; message++)
         if (count_files(message) > 0)
             return true;
     return false;
 }
 
-json_t *draft_replay(Draft *draft, const DraftTurn *turn, json_type type)
+json_t *composer_replay(Composer *composer, const MessageGroup *group, json_type type)
 {
-    const char *text = turn->role == PROMPT_ASSISTANT ? turn->first->replay : NULL;
+    const char *text = group->role == PROMPT_ASSISTANT ? group->first->replay : NULL;
     json_auto_t *replay = text ? json_parse(text, strlen(text), NULL) : NULL;
-    bool usable = replay && json_typeof(replay) == type && draft_use(draft, EXTRA_REPLAY);
+    bool usable = replay && json_typeof(replay) == type && composer_use(composer, EXTRA_REPLAY);
     return usable ? g_steal_pointer(&replay) : NULL;
 }
 
@@ -121,13 +121,13 @@ static char *encode(const PromptFile *file)
     return g_base64_encode(bytes, size);
 }
 
-json_t *draft_base64(const PromptFile *file)
+json_t *prompt_file_base64(const PromptFile *file)
 {
     g_autofree char *encoded = encode(file);
     return json_string_nocheck(encoded);
 }
 
-json_t *draft_data_url(const PromptFile *file)
+json_t *prompt_file_data_url(const PromptFile *file)
 {
     g_autofree char *encoded = encode(file);
     g_autofree char *url = g_strconcat("data:", file->media_type, ";base64,", encoded, NULL);

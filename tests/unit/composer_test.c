@@ -14,7 +14,7 @@
 static json_t *compose(const char *kind, const Prompt *prompt)
 {
     const Endpoint endpoint = { .preset = preset_find(kind) };
-    return wire_of(&endpoint)->compose(&(Draft){ .preset = endpoint.preset, .prompt = prompt });
+    return wire_of(&endpoint)->compose(&(Composer){ .preset = endpoint.preset, .prompt = prompt });
 }
 
 static void check(const char *kind, const Prompt *prompt, const char *member, const char *expected)
@@ -141,12 +141,12 @@ static void test_requests_grow_only_at_the_end(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/draft/settings", test_settings);
-    g_test_add_func("/draft/defaults", test_defaults);
-    g_test_add_func("/draft/settings-follow-the-model", test_settings_follow_the_model);
-    g_test_add_func("/draft/roles-alternate", test_roles_alternate);
-    g_test_add_func("/draft/files", test_files);
-    g_test_add_func("/draft/reasoning-goes-back-unchanged", test_reasoning_goes_back_unchanged);
-    g_test_add_func("/draft/requests-grow-only-at-the-end", test_requests_grow_only_at_the_end);
+    g_test_add_func("/composer/settings", test_settings);
+    g_test_add_func("/composer/defaults", test_defaults);
+    g_test_add_func("/composer/settings-follow-the-model", test_settings_follow_the_model);
+    g_test_add_func("/composer/roles-alternate", test_roles_alternate);
+    g_test_add_func("/composer/files", test_files);
+    g_test_add_func("/composer/reasoning-goes-back-unchanged", test_reasoning_goes_back_unchanged);
+    g_test_add_func("/composer/requests-grow-only-at-the-end", test_requests_grow_only_at_the_end);
     return g_test_run();
 }
