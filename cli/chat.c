@@ -299,7 +299,7 @@ static const Field fields[] = {
 
 const Command command_chat = {
     .name = "chat",
-    .summary = "Talk with an agent.",
+    .summary = "Talk with an agent",
     .description = "Ctrl-C stops a reply, Ctrl-D leaves, and /help lists the commands within.",
     .fields = fields,
     .n_fields = G_N_ELEMENTS(fields),

@@ -98,15 +98,16 @@ static char *term_of(const Field *field)
     return g_strconcat(spelling, is_id ? " ID" : placeholders[field->type], NULL);
 }
 
+/* A value that is absent or empty goes without saying. */
 static void append_value(GString *notes, const char *label, const json_t *value)
 {
-    if (!value)
-        return;
-    append_listed(notes, label);
-    if (json_string_length(value) > 0)
+    if (json_string_length(value) > 0) {
+        append_listed(notes, label);
         g_string_append(notes, json_string_value(value));
-    else
+    } else if (json_is_number(value) || json_is_boolean(value)) {
+        append_listed(notes, label);
         json_append(notes, value);
+    }
 }
 
 static void append_members(GString *out, const Field *field)
@@ -119,9 +120,22 @@ static void append_members(GString *out, const Field *field)
         g_string_append_printf(out, " An object with: %s.", list->str);
 }
 
-static char *meaning_of(const Field *field)
+/* In /api/chats/{id}, the parameter is "The chat's id." */
+static void append_path_meaning(GString *out, const char *path, const char *name)
+{
+    g_autofree char *placeholder = g_strdup_printf("s/{%s}", name);
+    const char *end = strstr(path, placeholder);
+    if (!end)
+        return;
+    const char *start = g_strrstr_len(path, end - path, "/") + 1;
+    g_string_append_printf(out, "The %.*s's %s.", (int)(end - start), start, name);
+}
+
+static char *meaning_of(const Command *command, const Field *field)
 {
     GString *out = g_string_new(field->description);
+    if (field->place == IN_PATH && !field->description)
+        append_path_meaning(out, command->operation->path, field->name);
     g_autofree char *choices = field_choices(field);
     if (choices)
         g_string_append_printf(out, " One of: %s.", choices);
@@ -136,7 +150,7 @@ static char *meaning_of(const Field *field)
         append_listed(notes, "repeatable");
     if (field->nullable)
         append_listed(notes, "or null");
-    append_value(notes, "default ", field->default_value);
+    append_value(notes, "default: ", field->default_value);
     append_value(notes, "at least ", json_object_get(field->schema, "minimum"));
     append_value(notes, "at most ", json_object_get(field->schema, "maximum"));
     if (notes->len > 0)
@@ -165,7 +179,7 @@ static void append_fields(GString *out, const Command *command, bool positional)
         if (field->positional != positional)
             continue;
         g_autofree char *term = term_of(field);
-        g_autofree char *meaning = meaning_of(field);
+        g_autofree char *meaning = meaning_of(command, field);
         append_entry(g_string_append(out, heading), term, meaning, FLAG_COLUMN);
         heading = "";
     }
@@ -175,7 +189,8 @@ char *help_command(const Command *command)
 {
     GString *out = g_string_new(NULL);
     append_usage(out, command);
-    append_paragraph(out, command->summary);
+    g_autofree char *sentence = g_strconcat(command->summary, ".", NULL);
+    append_paragraph(out, sentence);
     if (command->description)
         append_paragraph(out, command->description);
     append_fields(out, command, true);

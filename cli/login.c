@@ -168,7 +168,7 @@ static const Field login_fields[] = {
 
 const Command command_login = {
     .name = "login",
-    .summary = "Log in to a server.",
+    .summary = "Log in to a server",
     .description = "Asks for whatever is not given, then makes an API token and keeps it in "
                    "$XDG_CONFIG_HOME/covey (usually ~/.config/covey), readable only by you. "
                    "COVEY_URL and COVEY_TOKEN win over what is kept.",
@@ -185,7 +185,7 @@ static const Field logout_fields[] = {
 
 const Command command_logout = {
     .name = "logout",
-    .summary = "Revoke and forget the token that login made.",
+    .summary = "Revoke and forget the token that login made",
     .fields = logout_fields,
     .n_fields = G_N_ELEMENTS(logout_fields),
     .run = logout,

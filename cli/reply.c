@@ -44,7 +44,7 @@ static void show(Reply *reply, const char *text, bool is_reasoning)
 static void start_again(Reply *reply)
 {
     if (reply->shown->len > 0)
-        reply_note(reply, "That reply was cut off. It starts again:");
+        reply_note(reply, "That reply was cut off, and starts again.");
     reply_end_line(reply);
     g_string_truncate(reply->shown, 0);
 }

@@ -113,7 +113,7 @@ static const Field fields[] = {
 
 const Command command_run = {
     .name = "run",
-    .summary = "Send one message and print the reply.",
+    .summary = "Send one message and print the reply",
     .description = "The exit status is 0 if the reply completed, 1 if it failed, 2 for bad input, "
                    "3 if the server cannot be reached, 4 if the agent or chat does not exist, and "
                    "130 after Ctrl-C, which also cancels the run.",
