@@ -1,0 +1,59 @@
+// Measures the release build and prints the table of docs/performance.md. Names, as arguments or
+// in ONLY, pick workloads. A wrong answer fails the run; a missed target does not.
+
+import { cpus, totalmem } from 'node:os';
+import { median } from './meters.ts';
+import { MAX_WORDS, Mock } from './mock.ts';
+import { programWorkloads } from './programs.ts';
+import { requestWorkloads } from './requests.ts';
+import { Rig } from './rig.ts';
+import { turnWorkloads } from './turns.ts';
+import { cellsFor, table, type Workload } from './workload.ts';
+
+const ROUNDS = 3;
+const INSTANT = { words: MAX_WORDS, pauseMs: 0 };
+const WORKLOADS = [...turnWorkloads, ...requestWorkloads, ...programWorkloads];
+
+function choose() {
+  const words = [...process.argv.slice(2), process.env.ONLY].join(' ').toLowerCase();
+  const wanted: string[] = words.match(/\w+/g) ?? [];
+  const names = WORKLOADS.map(({ name }) => name);
+  const unknown = wanted.find((name) => !names.includes(name));
+  if (unknown) {
+    console.error(`There is no workload "${unknown}". The names are: ${names.join(', ')}.`);
+    process.exit(2);
+  }
+  return WORKLOADS.filter(({ name }) => wanted.length === 0 || wanted.includes(name));
+}
+
+async function measure(workload: Workload, rig: Rig) {
+  await workload.prepare?.(rig);
+  const rounds: number[][] = [];
+  while (rounds.length < ROUNDS) rounds.push(await workload.measure(rig));
+  return workload.rows.map((row, index) => {
+    const figures = rounds.map((round) => round[index]);
+    return cellsFor(workload.name, row, median(figures), figures);
+  });
+}
+
+function machine() {
+  const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
+  const month = new Date().toLocaleDateString('en', { month: 'long', year: 'numeric' });
+  return `Measured in ${month} on ${cpus().length} cores (${cpus()[0].model}) with ${memory}.`;
+}
+
+const chosen = choose();
+const mock = await Mock.start();
+const body: string[][] = [];
+for (const workload of chosen) {
+  console.error(`Measuring ${workload.name}`);
+  try {
+    body.push(...(await Rig.use(mock, workload.pace ?? INSTANT, (rig) => measure(workload, rig))));
+  } catch (error) {
+    console.error(error);
+    body.push(...workload.rows.map(({ label }) => [workload.name, label, 'failed', '', '', '']));
+    process.exitCode = 1;
+  }
+}
+mock.stop();
+console.log(`${machine()}\n\n${table(body)}`);

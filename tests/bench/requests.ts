@@ -1,0 +1,79 @@
+// Workloads of plain requests: reads, search, an upload and logging in.
+
+import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
+import { PDF } from '../support/files.ts';
+import { range } from '../support/fixtures.ts';
+import { medianMs, millisecondsOf, sum } from './meters.ts';
+import type { Rig } from './rig.ts';
+import type { Workload } from './workload.ts';
+
+const CLIENTS = 16;
+const READ_MS = 2000;
+const UPLOAD_BYTES = 50 << 20;
+
+async function pagesPerSecond({ api }: Rig, list: string) {
+  const path = `${list}?limit=50`;
+  assert.equal((await api.json(path)).items.length, 50);
+  const start = performance.now();
+  const client = async () => {
+    let pages = 0;
+    for (; performance.now() - start < READ_MS; pages++) await api.drain(path);
+    return pages;
+  };
+  const pages = sum(await Promise.all(range(CLIENTS).map(client)));
+  return [(pages / (performance.now() - start)) * 1000];
+}
+
+const searchMs = ({ api }: Rig, word: string, matches: number) =>
+  medianMs(11, async () => {
+    assert.equal((await api.json(`/api/search?limit=20&q=${word}`)).items.length, matches);
+  });
+
+export const requestWorkloads: Workload[] = [
+  {
+    name: 'messages',
+    rows: [{ label: 'Read 50 messages, 16 clients', unit: '/s', atLeast: 3500 }],
+    prepare: ({ covey }) => covey.converse(25),
+    async measure(rig) {
+      const [chat] = (await rig.api.json('/api/chats')).items;
+      return pagesPerSecond(rig, `/api/chats/${chat.id}/messages`);
+    },
+  },
+  {
+    name: 'chats',
+    rows: [{ label: 'List 50 chats, 16 clients', unit: '/s', atLeast: 3000 }],
+    prepare: ({ covey }) => covey.crowd(50, 2),
+    measure: (rig) => pagesPerSecond(rig, '/api/chats'),
+  },
+  {
+    name: 'search',
+    rows: [
+      { label: 'Search 10,000 messages: a word in the oldest only', unit: ' ms' },
+      { label: 'Search 10,000 messages: a word in every reply', unit: ' ms' },
+    ],
+    async prepare({ covey }) {
+      await covey.turn('first', 'Tell me about the corncrake.');
+      await covey.converse(49, 'first');
+      await covey.crowd(99, 50);
+    },
+    measure: async (rig) => [await searchMs(rig, 'corncrake', 1), await searchMs(rig, 'w77', 20)],
+  },
+  {
+    name: 'upload',
+    rows: [{ label: 'Upload 50 MiB', unit: ' ms' }],
+    async measure({ api }) {
+      const bytes = Buffer.concat([PDF, randomBytes(UPLOAD_BYTES - PDF.length)]);
+      const upload = async () =>
+        assert.equal((await api.json('/api/attachments?name=a.pdf', bytes)).size, UPLOAD_BYTES);
+      return [await millisecondsOf(upload)];
+    },
+  },
+  {
+    name: 'login',
+    rows: [{ label: 'Log in (slow by design: Argon2id)', unit: ' ms' }],
+    async measure({ stack: { nobody, admin } }) {
+      return [await medianMs(5, () => nobody.logIn(admin.email, admin.password))];
+    },
+  },
+];

@@ -1,0 +1,109 @@
+// Workloads that hold conversations.
+
+import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readEvents } from './driver.ts';
+import { cpuMs, median, medianMs, millisecondsOf, peakPssMiB } from './meters.ts';
+import type { Rig } from './rig.ts';
+import type { Workload } from './workload.ts';
+
+/** Long enough for whatever follows a reply to be counted as part of its turn. */
+const SETTLE_MS = 300;
+
+/** Seconds until all are answered, that as a multiple of the mock alone, and peak memory. */
+async function allAtOnce(rig: Rig, conversations: number) {
+  const aloneMs = await millisecondsOf(() => rig.direct.crowd(conversations, 1));
+  let ms = NaN;
+  const peak = await peakPssMiB(rig.pid, async () => {
+    ms = await millisecondsOf(() => rig.covey.crowd(conversations, 1));
+  });
+  return [ms / 1000, ms / aloneMs, peak];
+}
+
+/** As the web app does it: a message is posted, and its reply comes on the chat's event stream. */
+async function sendToReply(rig: Rig) {
+  const { id } = await rig.api.json('/api/chats', { agent_id: rig.agentId });
+  const stream = await rig.api.open(`/api/chats/${id}/events`);
+  let reply = '';
+  let ended = () => {};
+  const reading = readEvents(stream, (name, data) => {
+    if (name === 'delta') reply += data.text;
+    if (name === 'run' && data.finished_at) ended();
+  }).catch(() => {}); // a broken stream shows as a reply that is not whole
+
+  const ms = await medianMs(30, async () => {
+    reply = '';
+    const end = new Promise<void>((resolve) => (ended = resolve));
+    await rig.api.json(`/api/chats/${id}/messages`, { text: 'Tell me something.' });
+    await Promise.race([end, reading]);
+    rig.checkReply(reply);
+  });
+  stream.destroy();
+  return [ms];
+}
+
+export const turnWorkloads: Workload[] = [
+  {
+    name: 'w1',
+    rows: [{ label: '1 × 30 turns: first token', unit: ' ms', atMost: 8 }],
+    measure: async ({ covey }) => [median(await covey.converse(30))],
+  },
+  {
+    name: 'w2',
+    rows: [
+      { label: '32 × 10 turns: turns', unit: '/s', atLeast: 390 },
+      { label: '32 × 10 turns: CPU a turn', unit: ' ms', atMost: 3 },
+      { label: 'Model calls a turn', unit: '', atMost: 1 },
+    ],
+    async measure({ covey, mock, pid }) {
+      const turns = 32 * 10;
+      const before = { calls: (await mock.stats()).calls, cpu: cpuMs(pid) };
+      const ms = await millisecondsOf(() => covey.crowd(32, 10));
+      await sleep(SETTLE_MS);
+      const calls = (await mock.stats()).calls - before.calls;
+      return [(turns / ms) * 1000, (cpuMs(pid) - before.cpu) / turns, calls / turns];
+    },
+  },
+  {
+    name: 'w3',
+    pace: { words: 200, pauseMs: 20 },
+    rows: [
+      { label: '200 replies of 4 s: all done', unit: ' s' },
+      { label: '200 replies of 4 s: against the mock alone', unit: '×', atMost: 1.1 },
+      { label: '200 replies of 4 s: peak memory', unit: ' MiB', atMost: 200 },
+    ],
+    measure: (rig) => allAtOnce(rig, 200),
+  },
+  {
+    name: 'w4',
+    rows: [{ label: '1 × 200 turns: first token at the end', unit: ' ms', atMost: 14 }],
+    async measure({ covey, mock }) {
+      const times = await covey.converse(200);
+      assert.ok((await mock.stats()).lastMessages >= 399, 'The whole history should be sent');
+      return [median(times.slice(-9))];
+    },
+  },
+  {
+    name: 'w5',
+    pace: { words: 50, pauseMs: 200 },
+    rows: [
+      { label: '2,000 replies of 10 s: all done', unit: ' s' },
+      { label: '2,000 replies of 10 s: against the mock alone', unit: '×', atMost: 1.2 },
+      { label: '2,000 replies of 10 s: peak memory', unit: ' MiB', atMost: 1024 },
+    ],
+    measure: (rig) => allAtOnce(rig, 2000),
+  },
+  {
+    name: 'prompt',
+    rows: [{ label: 'First request to the model', unit: ' kB', atMost: 13 }],
+    async measure({ covey, mock }) {
+      await covey.converse(1);
+      return [(await mock.stats()).lastBytes / 1000];
+    },
+  },
+  {
+    name: 'send',
+    rows: [{ label: 'Native API: send to whole reply', unit: ' ms' }],
+    measure: sendToReply,
+  },
+];
