@@ -28,8 +28,10 @@ const rounded = (figure: number) => figure.toLocaleString('en', { maximumSignifi
 
 function target({ unit, atMost, atLeast }: Row, figure: number) {
   const verdict = (met: boolean) => (met ? 'yes' : '**no**');
-  if (atMost !== undefined) return [`≤ ${rounded(atMost)}${unit}`, verdict(figure <= atMost)];
-  if (atLeast !== undefined) return [`≥ ${rounded(atLeast)}${unit}`, verdict(figure >= atLeast)];
+  if (atMost !== undefined)
+    return [`≤ ${atMost.toLocaleString('en')}${unit}`, verdict(figure <= atMost)];
+  if (atLeast !== undefined)
+    return [`≥ ${atLeast.toLocaleString('en')}${unit}`, verdict(figure >= atLeast)];
   return ['', ''];
 }
 
