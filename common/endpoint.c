@@ -122,10 +122,10 @@ static bool set_env_key(Endpoint *endpoint, Access caller, GError **error)
 static bool set_preset(Endpoint *endpoint, const char *kind, GError **error)
 {
     endpoint->preset = kind ? preset_find(kind) : NULL;
-    return endpoint->preset ||
-           fail(
-               error, APP_ERROR_INVALID,
-               "kind must be a preset's name, such as openai-compatible; /api/presets lists them.");
+    if (!endpoint->preset)
+        fail(error, APP_ERROR_INVALID,
+             "kind must be a preset's name, such as openai-compatible; /api/presets lists them.");
+    return endpoint->preset != NULL;
 }
 
 bool endpoint_from_input(Endpoint *endpoint, const json_t *input, Access caller, GError **error)

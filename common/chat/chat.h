@@ -14,6 +14,7 @@
 #define NEWS_MESSAGE "message" /* the body of these two is a change */
 #define NEWS_RUN "run"
 
+#define CHAT_DELETED "The chat was deleted."
 #define NO_AGENT "This chat's agent was deleted or is no longer shared. Give the chat another."
 
 /* What one model call used. */

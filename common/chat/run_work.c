@@ -160,7 +160,7 @@ bool run_report(Db *db, Run *run, const RunReport *report, GError **error)
                fail(error, APP_ERROR_CANCELLED, "The run was cancelled.");
     }
     if (error_is(cause, APP_ERROR_NOT_FOUND))
-        return fail(error, APP_ERROR_CANCELLED, "The chat was deleted.");
+        return fail(error, APP_ERROR_CANCELLED, CHAT_DELETED);
     g_propagate_error(error, g_steal_pointer(&cause));
     return false;
 }

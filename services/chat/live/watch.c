@@ -1,56 +1,34 @@
-#include "services/chat/live/watch.h"
-
 #include "common/redis/bus.h"
 #include "common/settings.h"
 #include "services/chat/live/background.h"
 #include "services/chat/live/backlog.h"
 #include "services/chat/live/draft.h"
+#include "services/chat/live/watch_state.h"
 
 enum { CATCH_UP_VERSIONS = 100 };
-
-typedef enum {
-    WATCH_OPEN, /* its request thread still has it */
-    WATCH_LIVE,
-    WATCH_CATCHING_UP,
-    WATCH_CLOSED,
-} WatchState;
-
-/* Counted: the table holds a reference, and so does whatever may outlast its closing. */
-struct Watch {
-    Id owner;
-    Id topic; /* a chat's id, or the owner's */
-    WatchState state;
-    Listener listener; /* the request thread's until it is live */
-    int64_t latest;    /* the chat's highest version that we know of */
-    bool asked_again;  /* for the draft, since the last piece that fitted */
-};
 
 /* Only the main loop changes a watch, but request threads add them. */
 static GMutex topics_lock;
 static GHashTable *topics; /* topic -> GPtrArray of Watch */
 
+static void watch_clear(void *watch)
+{
+    g_free(((Watch *)watch)->credential);
+}
+
 static void watch_unref(void *watch)
 {
-    g_atomic_rc_box_release(watch);
-}
-
-static bool is_of_chat(const Watch *watch)
-{
-    return !g_str_equal(watch->topic.text, watch->owner.text);
-}
-
-static bool is_started(const Watch *watch)
-{
-    return watch->state == WATCH_LIVE || watch->state == WATCH_CATCHING_UP;
+    g_atomic_rc_box_release_full(watch, watch_clear);
 }
 
 /* The table */
 
-Watch *watch_open(const char *owner_id, const char *chat_id)
+Watch *watch_open(const Request *request, const char *chat_id)
 {
     Watch *watch = g_atomic_rc_box_new0(Watch);
-    watch->owner = id_from(owner_id);
-    watch->topic = id_from(chat_id ? chat_id : owner_id);
+    watch->owner = request->user;
+    watch->credential = g_strdup(request->credential);
+    watch->topic = id_from(chat_id ? chat_id : request->user.text);
 
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&topics_lock);
     GPtrArray *watches = g_hash_table_lookup(topics, watch->topic.text);
@@ -79,8 +57,7 @@ static void collect(void *topic G_GNUC_UNUSED, void *from, void *into)
         g_ptr_array_add(into, g_atomic_rc_box_acquire(watches->pdata[i]));
 }
 
-/* One topic's watches or, with NULL, all; safe to go through while they close. */
-static GPtrArray *find_watches(const char *topic)
+GPtrArray *watch_find(const char *topic)
 {
     GPtrArray *found = g_ptr_array_new_with_free_func(watch_unref);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&topics_lock);
@@ -93,7 +70,7 @@ static GPtrArray *find_watches(const char *topic)
 
 /* One watch */
 
-static void close_watch(Watch *watch)
+void watch_close(Watch *watch)
 {
     watch->state = WATCH_CLOSED;
     stream_end(watch->listener.stream);
@@ -102,26 +79,26 @@ static void close_watch(Watch *watch)
     watch_abandon(watch);
 }
 
-static void cut_off(Watch *watch, AppError code, const char *message)
+void watch_cut_off(Watch *watch, AppError code, const char *message)
 {
     const Listener *listener = &watch->listener;
-    if (!is_started(watch))
+    if (!watch_is_started(watch))
         return;
     g_autoptr(GError) reason = g_error_new_literal(APP_ERROR, (int)code, message);
     if (listener->renderer->cut_off)
         listener->renderer->cut_off(listener->stream, reason, listener->data);
-    close_watch(watch);
+    watch_close(watch);
 }
 
 static void emit(const char *name, const json_t *event, void *data)
 {
     Watch *watch = data;
     const Listener *listener = &watch->listener;
-    const Cursor *cursor = is_of_chat(watch) ? &listener->cursor : NULL;
-    if (is_started(watch) &&
+    const Cursor *cursor = watch_is_of_chat(watch) ? &listener->cursor : NULL;
+    if (watch_is_started(watch) &&
         (stream_is_lost(listener->stream) ||
          !listener->renderer->event(listener->stream, name, event, cursor, listener->data)))
-        close_watch(watch);
+        watch_close(watch);
 }
 
 static void ask_for_draft(Watch *watch)
@@ -160,18 +137,17 @@ static void send_changes(void *data)
     for (size_t i = 0; i < json_array_size(changes); i++)
         cursor_take_change(cursor, json_array_get(changes, i), &(Emitter){ emit, watch });
 
-    if (is_started(watch) && changes) {
+    if (watch_is_started(watch) && changes) {
         cursor->version = step->until;
         /* Read on only as fast as the listener does. */
         stream_when_sent(watch->listener.stream, resume, watch);
-    } else if (is_started(watch)) {
+    } else if (watch_is_started(watch)) {
         watch->state = WATCH_LIVE; /* the database is down; the next audit tries again */
     }
     watch_unref(watch);
 }
 
-/* Notes that the chat has reached this version, and fetches what a live listener lacks of it. */
-static void reach(Watch *watch, int64_t version)
+void watch_reach(Watch *watch, int64_t version)
 {
     watch->latest = MAX(watch->latest, version);
     if (watch->state != WATCH_LIVE || watch->latest <= watch->listener.cursor.version)
@@ -190,10 +166,10 @@ static void resume(void *data)
     Watch *watch = data;
     watch->state = WATCH_LIVE;
     if (stream_is_lost(watch->listener.stream)) {
-        close_watch(watch);
+        watch_close(watch);
         return;
     }
-    reach(watch, watch->listener.latest);
+    watch_reach(watch, watch->listener.latest);
     ask_for_draft(watch);
 }
 
@@ -220,12 +196,12 @@ static void take_change(Watch *watch, const json_t *change)
     int64_t version = json_get_int(change, "version");
     if (watch->state == WATCH_LIVE && version == cursor->version + 1)
         cursor_take_change(cursor, change, &(Emitter){ emit, watch });
-    reach(watch, version);
+    watch_reach(watch, version);
 }
 
 static void take_piece(Watch *watch, const json_t *piece)
 {
-    reach(watch, json_get_int(piece, "draft"));
+    watch_reach(watch, json_get_int(piece, "draft"));
     if (watch->state != WATCH_LIVE)
         return;
     if (cursor_take_piece(&watch->listener.cursor, piece, &(Emitter){ emit, watch }))
@@ -236,7 +212,7 @@ static void take_piece(Watch *watch, const json_t *piece)
 
 static void tell_chat_watches(const BusNews *news, void (*take)(Watch *watch, const json_t *body))
 {
-    g_autoptr(GPtrArray) watches = find_watches(news->subject_id);
+    g_autoptr(GPtrArray) watches = watch_find(news->subject_id);
     json_auto_t *body = watches->len > 0 ? json_loads(news->body, 0, NULL) : NULL;
     for (size_t i = 0; body && i < watches->len; i++)
         take(watches->pdata[i], body);
@@ -254,92 +230,26 @@ static void on_piece(const BusNews *news)
 
 static void tell_owner(const BusNews *news)
 {
-    g_autoptr(GPtrArray) watches = find_watches(news->owner_id);
+    g_autoptr(GPtrArray) watches = watch_find(news->owner_id);
     for (size_t i = 0; i < watches->len; i++) {
         json_auto_t *event = json_pack("{s:s}", "id", news->subject_id);
         emit("chat", event, watches->pdata[i]);
     }
 }
 
-static void end_deleted(Watch *watch)
-{
-    cut_off(watch, APP_ERROR_NOT_FOUND, "The chat was deleted.");
-}
-
 static void on_deleted(const BusNews *news)
 {
-    g_autoptr(GPtrArray) watches = find_watches(news->subject_id);
+    g_autoptr(GPtrArray) watches = watch_find(news->subject_id);
     for (size_t i = 0; i < watches->len; i++)
-        end_deleted(watches->pdata[i]);
-}
-
-/* The audit: later news shows that some was lost, but nothing follows a chat's last. */
-
-typedef struct {
-    json_t *chat_ids;
-    json_t *versions;
-} Audit;
-
-static bool auditing;
-
-static void read_versions(Db *db, void *data)
-{
-    Audit *audit = data;
-    audit->versions = backlog_versions(db, audit->chat_ids, NULL);
-}
-
-static void apply_versions(void *data)
-{
-    g_autofree Audit *audit = data;
-    g_autoptr(GPtrArray) watches = find_watches(NULL);
-    for (size_t i = 0; i < watches->len; i++) {
-        Watch *watch = watches->pdata[i];
-        const json_t *version = json_object_get(audit->versions, watch->topic.text);
-        if (json_is_null(version))
-            end_deleted(watch);
-        else
-            reach(watch, json_integer_value(version));
-    }
-    json_decref(audit->chat_ids);
-    json_decref(audit->versions);
-    auditing = false;
-}
-
-static gboolean start_audit(void *data G_GNUC_UNUSED)
-{
-    json_auto_t *chat_ids = json_array();
-    g_autoptr(GPtrArray) watches = find_watches(NULL);
-    for (size_t i = 0; i < watches->len; i++) {
-        Watch *watch = watches->pdata[i];
-        if (!is_started(watch))
-            continue;
-        watch->asked_again = false;
-        stream_probe(watch->listener.stream);
-        if (stream_is_lost(watch->listener.stream))
-            close_watch(watch);
-        else if (is_of_chat(watch))
-            json_array_append_new(chat_ids, json_string(watch->topic.text));
-    }
-    if (json_array_size(chat_ids) > 0 && !auditing) {
-        Audit *audit = g_new0(Audit, 1);
-        audit->chat_ids = g_steal_pointer(&chat_ids);
-        auditing = true;
-        background_run(read_versions, apply_versions, audit);
-    }
-    return G_SOURCE_CONTINUE;
-}
-
-static void on_connected(const BusNews *news G_GNUC_UNUSED)
-{
-    start_audit(NULL);
+        watch_cut_off(watches->pdata[i], APP_ERROR_NOT_FOUND, CHAT_DELETED);
 }
 
 static gboolean keep_alive(void *data G_GNUC_UNUSED)
 {
-    g_autoptr(GPtrArray) watches = find_watches(NULL);
+    g_autoptr(GPtrArray) watches = watch_find(NULL);
     for (size_t i = 0; i < watches->len; i++) {
         const Watch *watch = watches->pdata[i];
-        if (is_started(watch))
+        if (watch_is_started(watch))
             watch->listener.renderer->keep_alive(watch->listener.stream, watch->listener.data);
     }
     return G_SOURCE_CONTINUE;
@@ -356,16 +266,15 @@ void watch_init(void)
     bus_listen(NEWS_CHAT, tell_owner);
     bus_listen(NEWS_CHAT_DELETED, tell_owner);
     bus_listen(NEWS_CHAT_DELETED, on_deleted);
-    bus_listen(BUS_CONNECTED, on_connected);
     g_timeout_add((guint)settings.keepalive_ms, keep_alive, NULL);
-    g_timeout_add((guint)settings.lease_ms, start_audit, NULL);
+    audit_init();
 }
 
 void watch_end_all(void)
 {
-    g_autoptr(GPtrArray) watches = find_watches(NULL);
+    g_autoptr(GPtrArray) watches = watch_find(NULL);
     for (size_t i = 0; i < watches->len; i++)
-        cut_off(
+        watch_cut_off(
             watches->pdata[i], APP_ERROR_UNAVAILABLE,
             "The server is restarting. The message is stored, and will be answered in its chat.");
 }

@@ -98,7 +98,7 @@ static void render(History *history, int row, Progress *progress)
 
     int64_t sent = row_int(rows, row, "sent");
     bool has_clock = sent - progress->clock_shown >= CLOCK_EVERY_SECONDS;
-    bool has_files = row_bool(rows, row, "has_attachments");
+    bool has_files = history->files && row_bool(rows, row, "has_attachments");
     if (!has_clock && !has_files)
         return;
 
@@ -110,6 +110,14 @@ static void render(History *history, int row, Progress *progress)
         progress->clock_shown = sent;
     }
     message->text = g_string_chunk_insert_len(history->texts, text->str, (gssize)text->len);
+}
+
+static bool has_attachments(const PGresult *rows, int64_t from_turn)
+{
+    for (int row = 0; row < PQntuples(rows); row++)
+        if (row_bool(rows, row, "has_attachments") && row_int(rows, row, "turn") >= from_turn)
+            return true;
+    return false;
 }
 
 History *history_load(Db *db, const Run *run, GError **error)
@@ -125,16 +133,14 @@ History *history_load(Db *db, const Run *run, GError **error)
     if (!history->rows)
         return NULL;
 
+    if (has_attachments(history->rows, 0) && !load_files(history, db, run, error))
+        return NULL;
+    history->ends_with_files = has_attachments(history->rows, run->turn);
+
     Progress progress = { 0 };
     history->messages = g_new0(PromptMessage, (size_t)PQntuples(history->rows));
-    for (int row = 0; row < PQntuples(history->rows); row++) {
-        if (row_bool(history->rows, row, "has_attachments")) {
-            if (!history->file_rows && !load_files(history, db, run, error))
-                return NULL;
-            history->ends_with_files = row_int(history->rows, row, "turn") == run->turn;
-        }
+    for (int row = 0; row < PQntuples(history->rows); row++)
         render(history, row, &progress);
-    }
     return g_steal_pointer(&history);
 }
 
