@@ -5,6 +5,8 @@
 #include "common/redis/redis.h"
 #include "common/settings.h"
 
+#include <sys/socket.h>
+
 #define REVOKED "revoked"
 
 enum { MAX_LENGTH = 10000, MAX_BATCH = 32, BLOCK_MS = 5000, RENEWALS_PER_LEASE = 4 };
@@ -19,6 +21,7 @@ struct QueueServer {
     GCond job_ended;
     GHashTable *jobs; /* lease -> Job */
     bool draining;
+    redisContext *reading; /* the connection that waits for work, while it does */
 };
 
 static GSList *servers;
@@ -101,12 +104,23 @@ static int wait_for_room(QueueServer *server)
     return server->draining ? 0 : server->capacity - (int)g_hash_table_size(server->jobs);
 }
 
+/* Returns false, and notes nothing, once draining. */
+static bool set_reading(QueueServer *server, redisContext *redis)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
+    server->reading = server->draining ? NULL : redis;
+    return !server->draining;
+}
+
 /* Redis need not track who took what (NOACK): the lease does. */
 static bool take_jobs(QueueServer *server, redisContext *redis, int room)
 {
+    if (!set_reading(server, redis))
+        return false;
     g_autoptr(redisReply) reply = redis_call(
         redis, NULL, "XREADGROUP GROUP workers any COUNT %d BLOCK %d NOACK STREAMS %s:queue:%s >",
         MIN(room, MAX_BATCH), BLOCK_MS, redis_prefix(), server->queue->name);
+    set_reading(server, NULL);
     if (!reply || reply->elements == 0)
         return reply != NULL;
 
@@ -221,6 +235,9 @@ void queue_drain(QueueServer *server, int64_t milliseconds)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
     server->draining = true;
+    /* Otherwise Redis would hand this copy the very work that it is about to give back. */
+    if (server->reading)
+        shutdown(server->reading->fd, SHUT_WR);
     wait_for_jobs(server, time_after_ms(milliseconds));
     cancel_jobs(server, NULL);
     /* Past this, their leases have lapsed and the sweep has them anyway. */
