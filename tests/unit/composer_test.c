@@ -35,7 +35,8 @@ static void test_settings(void)
         "{'model':'m','stream':true,'store':false,'include':['reasoning.encrypted_content'],'reasoning':{'effort':'low','summary':'auto'},'max_output_tokens':16,'prompt_cache_key':'c','instructions':'Be kind.','input':[]}");
     check(
         "anthropic", &prompt, NULL,
-        "{'model':'m','stream':true,'max_tokens':5,'thinking':{'type':'adaptive','display':'summarized'},'output_config':{'effort':'low'},'cache_control':{'type':'ephemeral'},'system':[{'type':'text','text':'Be kind.','cache_control':{'type':'ephemeral'}}],'messages':[]}");
+        "{'model':'m','stream':true,'max_tokens':5,'thinking':{'type':'adaptive','display':'summarized'},'output_config':{'effort':'low'},'cache_control':{'type':'ephemeral'},'system':["
+        "{'type':'text','text':'Be kind.','cache_control':{'type':'ephemeral'}}],'messages':[]}");
 }
 
 static void test_defaults(void)
@@ -70,13 +71,23 @@ static void test_roles_alternate(void)
         USER(""),      ASSISTANT("d"), USER("e"),        ASSISTANT(""),
     };
     const Prompt prompt = { "m", .messages = messages, .n_messages = G_N_ELEMENTS(messages) };
-    const char *joined =
-        "[{'role':'user','content':'a\\n\\nb'},{'role':'assistant','content':'c\\n\\nd'},{'role':'user','content':'e'}]";
-    check("vllm", &prompt, "messages", joined);
-    check("openai", &prompt, "input", joined);
-    check(
-        "anthropic", &prompt, "messages",
-        "[{'role':'user','content':[{'type':'text','text':'a'},{'type':'text','text':'b'}]},{'role':'assistant','content':[{'type':'text','text':'c'},{'type':'text','text':'d'}]},{'role':'user','content':[{'type':'text','text':'e'}]}]");
+    check("vllm", &prompt, "messages",
+          "[{'role':'user','content':'a\\n\\nb'},"
+          "{'role':'assistant','content':'c\\n\\nd'},"
+          "{'role':'user','content':'e'}]");
+    check("openai", &prompt, "input",
+          "[{'type':'message','role':'user','content':'a\\n\\nb'},"
+          "{'type':'message','role':'assistant','content':'c\\n\\nd'},"
+          "{'type':'message','role':'user','content':'e'}]");
+    check("anthropic", &prompt, "messages",
+          "[{'role':'user','content':["
+          "{'type':'text','text':'a'},"
+          "{'type':'text','text':'b'}]},"
+          "{'role':'assistant','content':["
+          "{'type':'text','text':'c'},"
+          "{'type':'text','text':'d'}]},"
+          "{'role':'user','content':["
+          "{'type':'text','text':'e'}]}]");
 }
 
 static void test_files(void)
@@ -88,13 +99,21 @@ static void test_files(void)
     const Prompt prompt = { "m", .messages = messages, .n_messages = 2 };
     check(
         "vllm", &prompt, "messages",
-        "[{'role':'user','content':[{'type':'image_url','image_url':{'url':'data:image/png;base64,YWJj'}},{'type':'file','file':{'filename':'b.pdf','file_data':'data:application/pdf;base64,YWJj'}},{'type':'text','text':'See'}]}]");
-    check(
-        "openai", &prompt, "input",
-        "[{'role':'user','content':[{'type':'input_image','image_url':'data:image/png;base64,YWJj','detail':'auto'},{'type':'input_file','filename':'b.pdf','file_data':'data:application/pdf;base64,YWJj'},{'type':'input_text','text':'See'}]}]");
+        "[{'role':'user','content':["
+        "{'type':'image_url','image_url':{'url':'data:image/png;base64,YWJj'}},"
+        "{'type':'file','file':{'filename':'b.pdf','file_data':'data:application/pdf;base64,YWJj'}},"
+        "{'type':'text','text':'See'}]}]");
+    check("openai", &prompt, "input",
+          "[{'type':'message','role':'user','content':["
+          "{'type':'input_image','image_url':'data:image/png;base64,YWJj','detail':'auto'},"
+          "{'type':'input_file','filename':'b.pdf','file_data':'data:application/pdf;base64,YWJj'},"
+          "{'type':'input_text','text':'See'}]}]");
     check(
         "anthropic", &prompt, "messages",
-        "[{'role':'user','content':[{'type':'image','source':{'type':'base64','media_type':'image/png','data':'YWJj'}},{'type':'document','source':{'type':'base64','media_type':'application/pdf','data':'YWJj'}},{'type':'text','text':'See'}]}]");
+        "[{'role':'user','content':["
+        "{'type':'image','source':{'type':'base64','media_type':'image/png','data':'YWJj'}},"
+        "{'type':'document','source':{'type':'base64','media_type':'application/pdf','data':'YWJj'}},"
+        "{'type':'text','text':'See'}]}]");
 }
 
 static void check_replay(const char *kind, const char *replay, const char *expected)
@@ -109,15 +128,20 @@ static void test_reasoning_goes_back_unchanged(void)
 {
     check_replay("deepseek", "{'reasoning_content':' r\\n'}",
                  "[{'role':'assistant','reasoning_content':' r\\n','content':'a'}]");
-    check_replay(
-        "mistral", "{'content':[{'type':'thinking'}]}",
-        "[{'role':'assistant','content':[{'type':'thinking'},{'type':'text','text':'a'}]}]");
-    check_replay(
-        "openai", "[{'type':'reasoning','encrypted_content':'e'},{'type':'message','id':'m'}]",
-        "[{'type':'reasoning','encrypted_content':'e'},{'type':'message','id':'m','content':[{'type':'output_text','text':'a','annotations':[]}]}]");
-    check_replay(
-        "anthropic", "[{'type':'thinking','thinking':'','signature':'s'}]",
-        "[{'role':'assistant','content':[{'type':'thinking','thinking':'','signature':'s'},{'type':'text','text':'a'}]}]");
+    check_replay("mistral", "{'content':[{'type':'thinking'}]}",
+                 "[{'role':'assistant','content':["
+                 "{'type':'thinking'},"
+                 "{'type':'text','text':'a'}]}]");
+    check_replay("openai",
+                 "[{'type':'reasoning','encrypted_content':'e'},"
+                 "{'type':'message','id':'m'}]",
+                 "[{'type':'reasoning','encrypted_content':'e'},"
+                 "{'type':'message','id':'m','content':["
+                 "{'type':'output_text','text':'a','annotations':[]}]}]");
+    check_replay("anthropic", "[{'type':'thinking','thinking':'','signature':'s'}]",
+                 "[{'role':'assistant','content':["
+                 "{'type':'thinking','thinking':'','signature':'s'},"
+                 "{'type':'text','text':'a'}]}]");
     check_replay("vllm", "[{'type':'thinking'}]", "[{'role':'assistant','content':'a'}]");
 }
 

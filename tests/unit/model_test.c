@@ -111,6 +111,7 @@ static void test_failures_are_told_apart(void)
         { "301 Moved\r\n\r\n", MODEL_ERROR_REFUSED, "redirects", 0 },
         { "400 Bad\r\n\r\n{'error':{'type':'exceed_context_size_error'}}", MODEL_ERROR_OVERFLOW,
           "too long", 0 },
+        { ERROR(500, "image input is not supported"), MODEL_ERROR_REJECTED, "attachment", 0 },
         { "413 Big\r\n\r\n", MODEL_ERROR_OVERFLOW, "too long", 0 },
         { "422 Bad\r\n\r\n{'detail':[{'msg':'No images'}]}", MODEL_ERROR_REJECTED, "No images", 0 },
         { "400 Bad\r\n\r\n{'error':{'message':'Upstream','metadata':{'raw':'Odd'}}}",

@@ -45,8 +45,7 @@ bool composer_next_group(const Composer *composer, MessageGroup *group);
 /* The group's texts as one string, joined by blank lines. */
 json_t *group_text(const MessageGroup *group);
 
-/* An array of the group's files, each as file_part makes it, and its texts as parts of text_type.
- */
+/* An array of the group's files, as file_part makes them, and its texts, as parts of text_type. */
 json_t *group_parts(const MessageGroup *group, const char *text_type,
                     json_t *(*file_part)(const PromptFile *file));
 

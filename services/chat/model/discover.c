@@ -7,8 +7,8 @@ enum {
     MAX_PAGES = 50,
     MAX_PAGE_BYTES = 16 << 20,
     MAX_ID_BYTES = 200,
-    MAX_TOKENS = 100000000,
-    MAX_PRICE = 100000,
+    MAX_TOKENS = 100 * 1000 * 1000, /* the most that a saved model may have */
+    MAX_PRICE = 10 * 1000,
     SILENCE_MS = 20000,
 };
 

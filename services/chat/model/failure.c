@@ -7,7 +7,7 @@ G_DEFINE_QUARK(model - error, model_error)
 
 enum { MAX_QUOTE_CHARS = 300, MIN_KEY_LENGTH = 4 };
 
-/* A cause is known by a range of statuses, or by a phrase under a status below 500. */
+/* A cause is known by a range of statuses, or by a phrase under any status. */
 typedef struct {
     int first_status;
     int last_status;
@@ -36,6 +36,12 @@ static const Cause causes[] = {
         "exceeds the maximum number of tokens", "greater than the context length" },
       MODEL_ERROR_OVERFLOW,
       "The conversation is too long for this model. Shorten the message, start a new chat or choose a model with a larger context." },
+    /* Local servers say this with a 500, though trying again cannot help. */
+    { 415,
+      415,
+      { "input is not supported", "image input" },
+      MODEL_ERROR_REJECTED,
+      "This model cannot read that kind of attachment. Send the message without it, or choose another model." },
     { 401,
       401,
       { "invalid_api_key", "api key not valid", "incorrect api key", "valid api key" },
@@ -146,7 +152,7 @@ static char *quote(const char *message, const char *key)
 
 static bool cause_fits(const Cause *cause, int status, const char *labels, const char *message)
 {
-    for (const char *const *phrase = cause->phrases; *phrase && status < 500; phrase++)
+    for (const char *const *phrase = cause->phrases; *phrase; phrase++)
         if (strcasestr(labels, *phrase) || strcasestr(message, *phrase))
             return true;
     return status >= cause->first_status && status <= cause->last_status;

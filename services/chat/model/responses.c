@@ -31,11 +31,12 @@ static void add_group(json_t *input, Composer *composer, const MessageGroup *gro
                                       group_text(group), "annotations"));
         return;
     }
+    const char *role = group->role == PROMPT_USER ? "user" : "assistant";
     json_t *content =
         group_has_files(group) ? group_parts(group, "input_text", file_part) : group_text(group);
-    json_array_append_new(input, json_pack("{ss so}", "role",
-                                           group->role == PROMPT_USER ? "user" : "assistant",
-                                           "content", content));
+    /* OpenAI does not need the type, but llama.cpp does. */
+    json_array_append_new(
+        input, json_pack("{ss ss so}", "type", "message", "role", role, "content", content));
 }
 
 /* A model that does not reason refuses these settings, so an unknown one gets them only if asked.
