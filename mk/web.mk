@@ -6,7 +6,7 @@ WEB_SOURCES := $(call files,web/src web/public,%) \
 
 %/node_modules/.package-lock.json: %/package-lock.json
 	@echo "  npm   $*"
-	@cd $* && npm ci --no-audit --no-fund --loglevel=error
+	@cd $* && npm ci --include=dev --no-audit --no-fund --loglevel=error
 	@touch $@
 
 # nginx sends the .gz beside a file, so nothing is compressed for each request.
@@ -15,3 +15,4 @@ build/web/index.html: $(WEB_SOURCES) web/node_modules/.package-lock.json build/o
 	@cd web && npm run --silent build -- --logLevel warn
 	@find $(@D) -regextype egrep -regex '.*\.(html|js|css|svg|json)' \
 	    -exec gzip --best --keep --force {} +
+	@chmod -R a+rX $(@D)

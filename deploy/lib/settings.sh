@@ -41,6 +41,7 @@ read_settings() {
     check_number COVEY_CHAT_COPIES 64
     check_listen
 
+    COVEY_HOME=${COVEY_HOME/#\~\//~/} # not every shell expands it in `make run COVEY_HOME=~/x`
     COVEY_HOME=$(realpath --canonicalize-missing -- "$COVEY_HOME")
     export COVEY_HOME COVEY_PORT
 }

@@ -52,7 +52,7 @@ stop_together() {
             ((SECONDS < deadline)) || evict "$daemon"
             sleep 0.02
         done
-        evict "$daemon"
+        evict "$daemon" # in case its supervisor was killed
     done
 }
 

@@ -144,6 +144,14 @@ describe('a running Covey', () => {
     await stack.ready();
   });
 
+  it('leaves no worker of a killed nginx that is to stay down', async (t) => {
+    t.after(() => stack.launcher.up('nginx').then(() => stack.ready()));
+    const workers = descendants(stack.launcher.pidOf('nginx'));
+    assert.notEqual(workers.length, 0);
+    await stack.launcher.down('nginx');
+    await eventually(() => workers.every(({ pid }) => !isAlive(pid)));
+  });
+
   it('lets a reply finish before it stops the databases', async () => {
     const { model, chat } = await newScene(stack);
     const gate = new Gate();
