@@ -12,6 +12,7 @@
 #include "common/settings.h"
 
 #include <glib-unix.h>
+#include <openssl/crypto.h>
 #include <sys/signalfd.h>
 #include <sysexits.h>
 
@@ -134,6 +135,8 @@ int service_run(const Service *service, int argc, char **argv)
     g_autofree char *program = g_strconcat("covey-", service->name, NULL);
     g_set_prgname(program);
     log_init(service->name);
+    /* Threads outlive main(), and libpq and libcurl use OpenSSL on them. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
 
     if (argc == 2 && g_str_equal(argv[1], "openapi"))
         return print_openapi(service);
