@@ -4,11 +4,10 @@ import { useStack } from '../support/stack.ts';
 import { assertAccessible } from './axe.ts';
 import { useBrowser } from './browser.ts';
 
-const KEY = 'sk-from-the-environment';
 const ACCOUNT = { Name: 'Admin', Email: 'admin@example.com', Password: 'a long password' };
 
 describe('a newcomer', () => {
-  const stack = useStack({ admin: false, env: { OPENAI_API_KEY: KEY } });
+  const stack = useStack({ admin: false, env: { OPENAI_API_KEY: 'sk-never-sent' } });
   const open = useBrowser();
 
   it('is sent to the one-time link, and a wrong one is refused', async (t) => {
@@ -23,7 +22,7 @@ describe('a newcomer', () => {
   });
 
   it('goes from the link to a conversation, reloading on the way', async (t) => {
-    const model = await stack.fakeModel({ format: 'responses', key: KEY, ids: ['fake-1', 'fake-2'] });
+    const model = await stack.fakeModel({ format: 'responses', ids: ['fake-1', 'fake-2'] });
     const tab = await open(t, stack.setupLink!);
     const { page } = tab;
     await tab.fill(ACCOUNT);
@@ -36,8 +35,10 @@ describe('a newcomer', () => {
     await tab.sees('The replies are fixed');
     await assertAccessible(page);
     await tab.button(/OPENAI_API_KEY/).click();
+    assert.ok(await tab.field('Use the key in OPENAI_API_KEY').isChecked());
     await page.getByText('More settings').click();
-    await tab.fill({ Address: model.baseUrl });
+    // That key is for OpenAI's address alone, so the form now asks for one.
+    await tab.fill({ Address: model.baseUrl, 'API key': model.key });
     const remove = tab.button(/^Remove /);
     while (await remove.count()) await remove.first().click();
     await tab.button('Find models').click();

@@ -37,14 +37,17 @@ export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }:
   const scripted = preset.format === 'scripted';
   const baseUrl = values.base_url.trim();
   const keepsKey = !!provider?.has_key && baseUrl === savedUrl;
+  // The server sends its own key only to the preset's address.
+  const envKey = baseUrl === preset.base_url ? preset.env_key : null;
+  const usesEnvKey = envKey !== null && values.use_env_key;
   const access = {
     base_url:
       baseUrl === (provider ? savedUrl : preset.base_url) ? undefined : baseUrl || undefined,
-    ...(values.use_env_key
+    ...(usesEnvKey
       ? { use_env_key: true }
       : { api_key: values.api_key.trim() || undefined }),
   };
-  const unchanged = provider && !access.base_url && !values.api_key && !values.use_env_key;
+  const unchanged = provider && !access.base_url && !values.api_key && !usesEnvKey;
   const target = unchanged
     ? { provider_id: provider.id }
     : { ...access, kind: preset.kind, base_url: baseUrl || undefined };
@@ -95,14 +98,14 @@ export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }:
       {!scripted && (
         <>
           {ownServer && address}
-          {preset.env_key && (
+          {envKey && (
             <CheckField
-              label={`Use the key in ${preset.env_key}`}
+              label={`Use the key in ${envKey}`}
               hint="Found in the server’s environment."
               {...bind('use_env_key')}
             />
           )}
-          {!values.use_env_key && (
+          {!usesEnvKey && (
             <TextField
               label={preset.needs_key ? 'API key' : 'API key (if it needs one)'}
               type="password"
