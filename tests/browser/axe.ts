@@ -9,9 +9,13 @@ export async function assertAccessible(page: Page) {
     await page.emulateMedia({ colorScheme });
     const options = colorScheme === 'dark' ? '{runOnly: ["color-contrast"]}' : '{}';
     const { violations } = await page.evaluate<axe.AxeResults>(`axe.run(document, ${options})`);
-    const faults = violations.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 200)} ${failureSummary}`));
+    const faults = violations.flatMap(({ id, nodes }) =>
+      nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 200)} ${failureSummary}`),
+    );
     assert.deepEqual(faults, [], `${page.url()} in ${colorScheme}: ${faults.join('\n')}`);
   }
-  const overflows = await page.locator('html, main').evaluateAll((all) => all.some((box) => box.scrollWidth > box.clientWidth));
+  const overflows = await page
+    .locator('html, main')
+    .evaluateAll((all) => all.some((box) => box.scrollWidth > box.clientWidth));
   assert.equal(overflows, false, `${page.url()} should not scroll sideways`);
 }

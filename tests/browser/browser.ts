@@ -2,7 +2,13 @@
 
 import assert from 'node:assert/strict';
 import { after, before, type TestContext } from 'node:test';
-import { chromium, type Browser, type BrowserContextOptions, type Locator, type Page } from 'playwright-core';
+import {
+  chromium,
+  type Browser,
+  type BrowserContextOptions,
+  type Locator,
+  type Page,
+} from 'playwright-core';
 import type { Person } from '../support/fixtures.ts';
 import { eventually, PATIENCE_MS } from '../support/eventually.ts';
 
@@ -22,7 +28,8 @@ export class Tab {
     page.setDefaultTimeout(PATIENCE_MS);
     page.on('pageerror', (error) => this.errors.push(error.stack ?? error.message));
     page.on('console', (message) => {
-      if (message.type() === 'error') this.errors.push(`${message.text()} ${message.location().url}`);
+      if (message.type() === 'error')
+        this.errors.push(`${message.text()} ${message.location().url}`);
     });
   }
 
@@ -32,7 +39,9 @@ export class Tab {
   }
 
   assertNoErrors() {
-    const errors = this.errors.filter((error) => !this.expected.some((pattern) => pattern.test(error)));
+    const errors = this.errors.filter(
+      (error) => !this.expected.some((pattern) => pattern.test(error)),
+    );
     assert.deepEqual(errors, [], 'The console should hold no errors');
   }
 
@@ -66,7 +75,8 @@ export class Tab {
 
   /** Fills fields by their labels. */
   async fill(values: Record<string, string>, within?: Locator) {
-    for (const [label, value] of Object.entries(values)) await this.field(label, within).fill(value);
+    for (const [label, value] of Object.entries(values))
+      await this.field(label, within).fill(value);
   }
 
   async choose(menu: string | RegExp, item: string | RegExp) {
@@ -112,7 +122,7 @@ export class Tab {
 }
 
 export function launchBrowser() {
-  return chromium.launch({ executablePath: '/usr/bin/chromium' });
+  return chromium.launch({ executablePath: '/usr/bin/chromium', args: ['--disable-gpu'] });
 }
 
 /** Opens an address in a browser profile of its own. */

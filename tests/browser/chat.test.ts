@@ -27,7 +27,7 @@ describe('a chat in the browser', () => {
     await tab.shows(tab.replies, ['First half, second half.']);
     await tab.sees('length limit');
     await tab.sees('Weighing it up');
-    await tab.button('Context 25%, cost $0.0090').click();
+    await tab.button('Context 25% cost $0.0090').click();
     await tab.sees('2,500 of 10,000 tokens');
   });
 
@@ -40,9 +40,14 @@ describe('a chat in the browser', () => {
     await tab.shows(tab.replies.locator('h3, li, td'), ['Plan', 'bold & docs', '1', '2']);
     assert.equal(await tab.link('docs').getAttribute('href'), 'https://example.com/a');
 
-    for (const [button, text] of [['Copy code', code], ['Copy reply', markdown]]) {
+    for (const [button, text] of [
+      ['Copy code', code],
+      ['Copy reply', markdown],
+    ]) {
       await tab.button(button).click();
-      await eventually(async () => (await page.evaluate(() => navigator.clipboard.readText())) === text);
+      await eventually(
+        async () => (await page.evaluate(() => navigator.clipboard.readText())) === text,
+      );
     }
   });
 
@@ -51,14 +56,19 @@ describe('a chat in the browser', () => {
     const requested: string[] = [];
     page.on('request', (request) => requested.push(request.url()));
     const markup = '<img src="/named" onerror="alert(1)"> <script>alert(2)</script>';
-    await tab.send(`${markup}\n\n<iframe src="/named"></iframe>\n\n[click](javascript:alert(3)) [here](/named) ![chart](${stack.url}/named)`);
+    await tab.send(
+      `${markup}\n\n<iframe src="/named"></iframe>\n\n[click](javascript:alert(3)) [here](/named) ![chart](${stack.url}/named)`,
+    );
 
     await tab.sees(markup, tab.replies);
     await tab.sees('<iframe src="/named"></iframe>', tab.replies);
     await tab.sees('<img src=', page.getByRole('heading', { level: 1 }));
     await tab.shows(tab.replies.locator('a'), ['Image: chart']);
     assert.equal(await page.locator('#root').locator('img, script, iframe').count(), 0);
-    assert.deepEqual(requested.filter((url) => url.includes('named')), []);
+    assert.deepEqual(
+      requested.filter((url) => url.includes('named')),
+      [],
+    );
   });
 
   it('stops a reply, keeps what was written, and retries it', async (t) => {

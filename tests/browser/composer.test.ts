@@ -7,7 +7,11 @@ import { useStack } from '../support/stack.ts';
 import { PHONE } from './browser.ts';
 import { useChats } from './scene.ts';
 
-const file = (name: string, buffer: Buffer) => ({ name, buffer, mimeType: 'application/octet-stream' });
+const file = (name: string, buffer: Buffer) => ({
+  name,
+  buffer,
+  mimeType: 'application/octet-stream',
+});
 
 function handOver(target: Locator, how: 'paste' | 'drop', name: string, text: string) {
   return target.evaluate(
@@ -15,7 +19,9 @@ function handOver(target: Locator, how: 'paste' | 'drop', name: string, text: st
       const data = new DataTransfer();
       data.items.add(new File([text], name));
       const init = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
-      element.dispatchEvent(how === 'paste' ? new ClipboardEvent(how, init) : new DragEvent(how, init));
+      element.dispatchEvent(
+        how === 'paste' ? new ClipboardEvent(how, init) : new DragEvent(how, init),
+      );
     },
     [how, name, text],
   );
@@ -29,7 +35,9 @@ describe('the composer', () => {
     const { tab, page, model } = await openChat(t);
     const picking = page.waitForEvent('filechooser');
     await tab.button('Attach files').click();
-    await (await picking).setFiles([file('dot.png', PNG), file('spare.txt', Buffer.from('unwanted'))]);
+    await (
+      await picking
+    ).setFiles([file('dot.png', PNG), file('spare.txt', Buffer.from('unwanted'))]);
     await handOver(tab.composer, 'paste', 'pasted.txt', 'pasted words');
     await handOver(page.locator('h1'), 'drop', 'dropped.txt', 'dropped words');
     await tab.button('Remove spare.txt').click();
@@ -37,10 +45,13 @@ describe('the composer', () => {
 
     await tab.button('Send').click();
     const { rawBody } = await model.call(0);
-    for (const part of ['pasted words', 'dropped words', PNG.toString('base64')]) assert.ok(rawBody.includes(part), part);
+    for (const part of ['pasted words', 'dropped words', PNG.toString('base64')])
+      assert.ok(rawBody.includes(part), part);
     assert.ok(!rawBody.includes('unwanted'));
     await tab.link(/pasted.txt/, page.locator('.question')).waitFor();
-    await eventually(() => page.getByAltText('dot.png').evaluate((image: HTMLImageElement) => image.naturalWidth));
+    await eventually(() =>
+      page.getByAltText('dot.png').evaluate((image: HTMLImageElement) => image.naturalWidth),
+    );
   });
 
   it('shows an upload under way, and why one was refused', async (t) => {
@@ -49,7 +60,9 @@ describe('the composer', () => {
     await tab.composer.fill('See this');
     const thaw = stack.launcher.freeze('chat-1');
     try {
-      await page.locator('[type=file]').setInputFiles(file('program.bin', Buffer.from([0, 255, 1, 254])));
+      await page
+        .locator('[type=file]')
+        .setInputFiles(file('program.bin', Buffer.from([0, 255, 1, 254])));
       await page.getByRole('progressbar', { name: 'Uploading program.bin' }).waitFor();
       assert.ok(await tab.button('Send').isDisabled());
     } finally {

@@ -10,7 +10,8 @@ const TURNS = 80;
 const QUESTIONS = range(TURNS).map((i) => (i === 3 ? 'Where do Quail (nest)?' : `Question ${i}`));
 
 const scroller = (tab: Tab) => tab.page.getByRole('region', { name: 'Messages' });
-const below = (tab: Tab) => scroller(tab).evaluate((box) => box.scrollHeight - box.clientHeight - box.scrollTop);
+const below = (tab: Tab) =>
+  scroller(tab).evaluate((box) => box.scrollHeight - box.clientHeight - box.scrollTop);
 
 describe('a long chat', () => {
   const stack = useStack();

@@ -69,7 +69,9 @@ describe('live updates', () => {
     await tab.send('Go');
     await tab.shows(tab.replies, ['Lost half']);
 
-    const refused = page.waitForResponse((response) => response.status() === 503 && response.url().includes('after='));
+    const refused = page.waitForResponse(
+      (response) => response.status() === 503 && response.url().includes('after='),
+    );
     await stack.launcher.down('chat-1');
     await refused;
     await stack.launcher.up('chat-1');

@@ -74,7 +74,10 @@ describe('the pages', () => {
     await tab.button('Save').click();
     await tab.seesHeading('Providers');
     const saved = (await stack.admin.list('/api/providers')).find((each) => each.name === name);
-    assert.deepEqual([saved.has_key, saved.models[0].input_usd_per_mtok, saved.models[0].context_tokens], [true, 0.25, 8000]);
+    assert.deepEqual(
+      [saved.has_key, saved.models[0].input_usd_per_mtok, saved.models[0].context_tokens],
+      [true, 0.25, 8000],
+    );
 
     await tab.button(`Delete ${name}`).click();
     await tab.button('Delete', tab.dialog).click();
@@ -83,7 +86,10 @@ describe('the pages', () => {
   });
 
   it('create, edit and delete an agent with a fallback', async (t) => {
-    const provider = await newProvider(stack.admin, await stack.fakeModel({ ids: ['main', 'spare'] }));
+    const provider = await newProvider(
+      stack.admin,
+      await stack.fakeModel({ ids: ['main', 'spare'] }),
+    );
     const name = unique('Agent ');
     const tab = await open(t, `${stack.url}/agents/new`, { as: stack.admin });
     tab.expectErrors(/status of 409/);
@@ -128,7 +134,10 @@ describe('the pages', () => {
     await tab.field('Dark').check();
     await tab.page.reload();
     await tab.button('New token').click();
-    assert.equal(await tab.page.evaluate(() => getComputedStyle(document.body).colorScheme), 'dark');
+    assert.equal(
+      await tab.page.evaluate(() => getComputedStyle(document.body).colorScheme),
+      'dark',
+    );
     await tab.fill({ Name: 'laptop' }, tab.dialog);
     await tab.button('Create token').click();
     await tab.sees('covey login');
@@ -161,7 +170,10 @@ describe('the pages', () => {
     await tab.logIn(viewer);
     await tab.seesHeading('You are a viewer');
     await tab.shows(tab.page.getByRole('navigation').getByRole('link'), ['Agents', 'Providers']);
-    for (const [link, name] of [['Agents', agent.name], ['Providers', provider.name]]) {
+    for (const [link, name] of [
+      ['Agents', agent.name],
+      ['Providers', provider.name],
+    ]) {
       await tab.link(link).click();
       await tab.sees(name);
       assert.equal(await tab.page.locator('main').locator('a, button').count(), 0);
@@ -181,7 +193,11 @@ describe('the pages', () => {
 
   it('are accessible in light and dark, and fit a phone', async (t) => {
     const { chat, model } = await newScene(stack);
-    model.next(say(`# Title\n\n- [x] done\n\n\`\`\`js\nconst a = "${'long '.repeat(40)}"; // why\n\`\`\``), refuse(400), stall('So far'));
+    model.next(
+      say(`# Title\n\n- [x] done\n\n\`\`\`js\nconst a = "${'long '.repeat(40)}"; // why\n\`\`\``),
+      refuse(400),
+      stall('So far'),
+    );
     await chat.ask('x'.repeat(200));
     await chat.askInVain('Fail');
     await chat.send('Stream');
@@ -210,7 +226,9 @@ describe('the pages', () => {
     const tab = await open(t, `${stack.url}/chats/${chat.id}`, { as: stack.admin });
     await tab.shows(tab.replies, ['You said: Some Markdown']);
     const sizes = await tab.page.evaluate(() =>
-      (performance.getEntriesByType('resource') as PerformanceResourceTiming[]).filter(({ name }) => name.endsWith('.js')).map((entry) => entry.encodedBodySize),
+      (performance.getEntriesByType('resource') as PerformanceResourceTiming[])
+        .filter(({ name }) => name.endsWith('.js'))
+        .map((entry) => entry.encodedBodySize),
     );
     const sent = sizes.reduce((sum, size) => sum + size, 0);
     t.diagnostic(`${sent} bytes of script`);

@@ -8,7 +8,10 @@ export function useChats(stack: Stack) {
   const open = useBrowser();
   return async (test: TestContext, sceneOptions?: SceneOptions, tabOptions?: TabOptions) => {
     const scene = await newScene(stack, sceneOptions);
-    const tab = await open(test, `${stack.url}/chats/${scene.chat.id}`, { as: stack.admin, ...tabOptions });
+    const tab = await open(test, `${stack.url}/chats/${scene.chat.id}`, {
+      as: stack.admin,
+      ...tabOptions,
+    });
     await tab.sees('Nothing said yet');
     return { ...scene, tab, page: tab.page };
   };

@@ -155,7 +155,7 @@ function Fallbacks({ providers, main, value: fallbacks, onValue }: FallbacksProp
         <Button
           small
           icon={Plus}
-          disabled={!unused}
+          disabled={!unused || fallbacks.length >= agentFields.fallbacks.maxItems}
           onClick={() => unused && onValue([...fallbacks, unused])}
         >
           Add fallback model

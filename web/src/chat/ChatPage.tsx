@@ -6,9 +6,9 @@ import { agentsQuery } from '../agents/queries';
 import { hasStatus } from '../api/error';
 import { useSettled, useTitle } from '../lib/hooks';
 import { useStore } from '../lib/store';
-import { LinkButton } from '../ui/Button';
+import { Button, LinkButton } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
-import { Notice, toastError } from '../ui/Notice';
+import { ErrorNotice, Notice, toastError } from '../ui/Notice';
 import { Empty } from '../ui/Page';
 import { ChatHeader } from './ChatHeader';
 import { Composer } from './composer/Composer';
@@ -32,7 +32,7 @@ export function ChatPage({ id }: { id: string }) {
   const scroll = useStickyScroll();
   const stop = useMutation({ mutationFn: cancelRun, onError: toastError });
   // Most drops mend at once and are not worth a notice.
-  const offline = useSettled(!connected, 1500) && !connected;
+  const offline = useSettled(!connected, 1500) && !connected && !error;
   useTitle(chat.data ? chatTitle(chat.data) : 'Chat');
 
   if (hasStatus(chat.error, 404) || hasStatus(error, 404)) {
@@ -57,6 +57,16 @@ export function ChatPage({ id }: { id: string }) {
         {current ? `${agentName} is replying` : 'Ready for your message'}
       </p>
       <div className="chat-foot stack tight">
+        {turns && (
+          <ErrorNotice
+            error={error}
+            action={
+              <Button small onClick={feed.restart}>
+                Reconnect
+              </Button>
+            }
+          />
+        )}
         {offline && <Notice>Reconnecting… Replies carry on, and will appear here.</Notice>}
         {chat.data?.agent_id === null && (
           <Notice>This chat’s agent was deleted. Choose another at the top to go on.</Notice>

@@ -16,10 +16,14 @@ export function Meters({ chat }: { chat: Chat }) {
   return (
     <Popover.Root>
       <Popover.Trigger asChild>
-        <Button tone="quiet" small aria-label={`Context ${context}, cost ${cost}`}>
+        <Button tone="quiet" small>
+          <span className="unseen">Context</span>
           {percent !== null && <Ring percent={percent} />}
           {context}
-          <span className="meter-cost">{cost}</span>
+          <span className="meter-cost">
+            <span className="unseen">cost</span>
+            {cost}
+          </span>
         </Button>
       </Popover.Trigger>
       <Popover.Portal>

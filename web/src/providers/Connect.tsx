@@ -11,9 +11,9 @@ import { presetsQuery } from './queries';
 
 const GROUPS = [
   'Keys found on this server',
+  'Just looking around',
   'Hosted services',
   'Your own server',
-  'Just looking around',
 ] as const;
 
 function groupOf(preset: Preset): (typeof GROUPS)[number] {
@@ -30,7 +30,10 @@ export function Connect({ submitLabel, onSaved }: { submitLabel: string; onSaved
   if (preset) {
     return (
       <div className="stack">
-        <h2>{preset.label}</h2>
+        <div>
+          <h2>{preset.label}</h2>
+          <p className="soft">{preset.hint}</p>
+        </div>
         <ProviderForm
           preset={preset}
           submitLabel={submitLabel}

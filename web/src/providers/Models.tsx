@@ -23,24 +23,21 @@ export function Models({ target, value: models, onValue }: Props) {
   const discover = useMutation({
     mutationFn: async () =>
       (await unwrap(api.POST('/api/providers/discover', { body: target }))).items,
+    // A short list is taken whole; from a long one, people pick.
+    onSuccess: (found) => {
+      if (models.length === 0 && found.length <= MOST_OFFERED) onValue(found);
+    },
   });
   const test = useMutation({
-    mutationFn: async () => {
-      const model = models[0] ?? (await find())[0];
-      return unwrap(api.POST('/api/providers/test', { body: { ...target, model: model?.id } }));
+    mutationFn: async (tested: Props['target']) => {
+      const model = models[0] ?? (await discover.mutateAsync())[0];
+      return unwrap(api.POST('/api/providers/test', { body: { ...tested, model: model?.id } }));
     },
   });
 
-  /** A short list is taken whole; from a long one, people pick. */
-  async function find() {
-    const found = await discover.mutateAsync();
-    if (models.length === 0 && found.length <= MOST_OFFERED) onValue(found);
-    return found;
-  }
-
   function add(id: string) {
     if (id && !models.some((model) => model.id === id)) {
-      onValue([...models, discover.data?.find((model) => model.id === id) ?? unpriced(id)]);
+      onValue([...models, discover.data?.find((model) => model.id === id) ?? { id }]);
     }
     setTyped('');
   }
@@ -103,7 +100,7 @@ export function Models({ target, value: models, onValue }: Props) {
           busy={discover.isPending}
           onClick={() => {
             test.reset();
-            find().catch(() => {});
+            discover.mutate();
           }}
         >
           Find models
@@ -113,29 +110,18 @@ export function Models({ target, value: models, onValue }: Props) {
           busy={test.isPending}
           onClick={() => {
             if (discover.isError) discover.reset();
-            test.mutate();
+            test.mutate(target);
           }}
         >
           Test connection
         </Button>
       </div>
       <ErrorNotice error={test.error ?? discover.error} />
-      {test.data && (
+      {test.data && JSON.stringify(test.variables) === JSON.stringify(target) && (
         <Notice tone="success">
           It works: {test.data.model} answered in {test.data.milliseconds} ms.
         </Notice>
       )}
     </fieldset>
   );
-}
-
-function unpriced(id: string): Model {
-  return {
-    id,
-    context_tokens: null,
-    max_output_tokens: null,
-    input_usd_per_mtok: null,
-    output_usd_per_mtok: null,
-    cached_usd_per_mtok: null,
-  };
 }

@@ -9,7 +9,7 @@ import type { Preset, Provider } from '../api/types';
 import { useFields } from '../lib/hooks';
 import { CheckField, TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
-import { Notice } from '../ui/Notice';
+
 import { Disclosure } from '../ui/Page';
 import { Models } from './Models';
 
@@ -43,9 +43,7 @@ export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }:
   const access = {
     base_url:
       baseUrl === (provider ? savedUrl : preset.base_url) ? undefined : baseUrl || undefined,
-    ...(usesEnvKey
-      ? { use_env_key: true }
-      : { api_key: values.api_key.trim() || undefined }),
+    ...(usesEnvKey ? { use_env_key: true } : { api_key: values.api_key.trim() || undefined }),
   };
   const unchanged = provider && !access.base_url && !values.api_key && !usesEnvKey;
   const target = unchanged
@@ -77,6 +75,7 @@ export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }:
     <TextField
       label="Address"
       type="url"
+      autoFocus={ownServer && !provider}
       required
       placeholder="https://…/v1"
       hint={
@@ -90,11 +89,6 @@ export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }:
 
   return (
     <Form action={save} submitLabel={submitLabel} buttons={cancel}>
-      {scripted ? (
-        <Notice>{preset.hint}</Notice>
-      ) : (
-        preset.hint && <p className="soft">{preset.hint}</p>
-      )}
       {!scripted && (
         <>
           {ownServer && address}
@@ -109,6 +103,7 @@ export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }:
             <TextField
               label={preset.needs_key ? 'API key' : 'API key (if it needs one)'}
               type="password"
+              autoFocus={!ownServer && !provider}
               autoComplete="new-password"
               required={!keepsKey && (preset.needs_key || provider?.has_key)}
               placeholder={keepsKey ? 'Saved. Leave empty to keep it.' : undefined}

@@ -22,7 +22,11 @@ export default function ProviderPage({ id }: { id: string }) {
             if (provider?.owner_id !== me.id || !preset)
               return <Redirect to="/providers" replace />;
             return (
-              <Page title={provider.name} back={{ href: '/providers', label: 'Providers' }}>
+              <Page
+                title={provider.name}
+                intro={preset.hint}
+                back={{ href: '/providers', label: 'Providers' }}
+              >
                 <div className="card">
                   <ProviderForm
                     preset={preset}

@@ -24,7 +24,9 @@ export function App() {
     <Boundary fallback={<Broken />}>
       <Suspense fallback={<Loading />}>
         <Loaded query={me}>
-          {(user) => (user ? <Inside user={user} /> : <Outside expiredEmail={lastUser?.email} />)}
+          {(user) =>
+            user ? <Inside key={user.id} user={user} /> : <Outside expiredEmail={lastUser?.email} />
+          }
         </Loaded>
       </Suspense>
       <Toaster />

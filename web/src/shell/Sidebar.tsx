@@ -94,7 +94,8 @@ function AccountMenu({ onNavigate }: Pick<Props, 'onNavigate'>) {
   return (
     <Menu
       trigger={
-        <button className="nav-link" aria-label={`Account: ${me.name}`}>
+        <button className="nav-link">
+          <span className="unseen">Account:</span>
           <Emblem>{[...me.name][0]}</Emblem>
           <span className="grow truncate">{me.name}</span>
           <ChevronsUpDown />

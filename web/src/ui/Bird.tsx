@@ -48,9 +48,9 @@ const PLUMES = 5;
 
 /** An agent's picture. Its name picks the colour. */
 export function Avatar({ name, size = 'medium' }: { name: string; size?: 'small' | 'medium' }) {
-  const sum = [...name].reduce((total, letter) => total + letter.charCodeAt(0), 0);
+  const hash = [...name].reduce((hash, letter) => (hash * 3 + letter.charCodeAt(0)) % 101, 0);
   return (
-    <svg className={`avatar ${size} plume-${sum % PLUMES}`} viewBox="-6.5 -6 44 44" aria-hidden>
+    <svg className={`avatar ${size} plume-${hash % PLUMES}`} viewBox="-6.5 -6 44 44" aria-hidden>
       <Quail />
     </svg>
   );

@@ -1,4 +1,5 @@
 import './field.css';
+import { ChevronDown } from 'lucide-react';
 import { type ComponentProps, type ReactNode, useId } from 'react';
 
 interface Labelled {
@@ -87,7 +88,14 @@ export function SelectField<Value extends string>({
   return (
     <Field label={label} hint={hint}>
       {(control) => (
-        <select {...control} {...rest} onChange={(event) => onValue(event.target.value as Value)} />
+        <div className="select">
+          <select
+            {...control}
+            {...rest}
+            onChange={(event) => onValue(event.target.value as Value)}
+          />
+          <ChevronDown />
+        </div>
       )}
     </Field>
   );

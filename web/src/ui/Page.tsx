@@ -1,7 +1,7 @@
 // The pieces that pages are laid out with.
 import './page.css';
 import { ArrowLeft, ChevronRight } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import { useTitle } from '../lib/hooks';
 import { Flock, Logo } from './Bird';
@@ -13,15 +13,31 @@ interface Titled {
   children?: ReactNode;
 }
 
-function Heading({ as: Tag, title, intro, action }: Titled & { as: 'h1' | 'h2' }) {
+function Heading({ intro, action, children }: Omit<Titled, 'title'>) {
   return (
     <div className="heading">
-      <div className="grow">
-        <Tag>{title}</Tag>
-        {intro && <p className="soft">{intro}</p>}
-      </div>
+      {children}
+      {intro && <p className="soft">{intro}</p>}
       {action}
     </div>
+  );
+}
+
+/** A new page starts at its top, and takes the focus if the control that had it is gone. */
+function PageHeading({ title, intro, action }: Titled) {
+  const heading = useRef<HTMLHeadingElement>(null);
+  useTitle(title);
+  useEffect(() => {
+    scrollTo(0, 0);
+    heading.current?.closest('main')?.scrollTo(0, 0);
+    if (document.activeElement === document.body) heading.current?.focus();
+  }, [title]);
+  return (
+    <Heading intro={intro} action={action}>
+      <h1 ref={heading} tabIndex={-1}>
+        {title}
+      </h1>
+    </Heading>
   );
 }
 
@@ -30,7 +46,6 @@ export function Page({
   children,
   ...heading
 }: Titled & { back?: { href: string; label: string } }) {
-  useTitle(heading.title);
   return (
     <div className="page">
       {back && (
@@ -39,7 +54,7 @@ export function Page({
           {back.label}
         </Link>
       )}
-      <Heading as="h1" {...heading} />
+      <PageHeading {...heading} />
       {children}
     </div>
   );
@@ -53,13 +68,12 @@ export function Doorway({
   children,
   ...heading
 }: Titled & { wide?: boolean; above?: ReactNode; below?: ReactNode }) {
-  useTitle(heading.title);
   return (
     <main className={`doorway ${wide ? 'wide' : ''}`}>
       <Logo />
       {above}
       <div className="card stack">
-        <Heading as="h1" {...heading} />
+        <PageHeading {...heading} />
         {children}
       </div>
       {below}
@@ -67,10 +81,12 @@ export function Doorway({
   );
 }
 
-export function Section({ children, ...heading }: Titled) {
+export function Section({ title, children, ...heading }: Titled) {
   return (
     <section className="card stack">
-      <Heading as="h2" {...heading} />
+      <Heading {...heading}>
+        <h2>{title}</h2>
+      </Heading>
       {children}
     </section>
   );

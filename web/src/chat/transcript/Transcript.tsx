@@ -27,7 +27,7 @@ export function Transcript({ feed, turns, agentName, scroll }: Props) {
   const { attach, atBottom, release, toBottom } = scroll;
   const { older } = useStore(feed.state);
   const loadOlder = useMutation({ mutationFn: () => feed.loadOlder() });
-  const list = useSteadyTop(turns);
+  const list = useSteadyTop(feed, turns);
   useFoundMessage(feed, older, release);
 
   const current = turns.find(isUnfinished);
@@ -87,19 +87,31 @@ export function Transcript({ feed, turns, agentName, scroll }: Props) {
 }
 
 /** Holds what is on screen still when older turns are put above it. Returns the list's ref. */
-function useSteadyTop(turns: Turn[]) {
+function useSteadyTop(feed: Feed, turns: Turn[]) {
   const list = useRef<HTMLDivElement>(null);
-  const mark = useRef<{ element: HTMLElement; top: number }>(null);
+  const mark = useRef<{ element: HTMLElement; bottom: number }>(null);
+
+  // The feed tells its watchers before React draws the change.
+  useEffect(
+    () =>
+      feed.state.watch(() => {
+        const element = list.current?.querySelector<HTMLElement>('.turn');
+        mark.current = element ? { element, bottom: bottomOf(element) } : null;
+      }),
+    [feed],
+  );
+
   useLayoutEffect(() => {
-    const first = list.current?.querySelector<HTMLElement>('.turn');
     const old = mark.current;
-    // A page may end inside a turn, which then grows at its top: its bottom is what holds still.
-    const edge = (element: HTMLElement) => element.offsetTop + element.offsetHeight;
-    if (old?.element.isConnected && old.element !== first)
-      list.current?.parentElement?.scrollBy(0, edge(old.element) - old.top);
-    mark.current = first ? { element: first, top: edge(first) } : null;
+    if (!old?.element.isConnected || old.element === list.current?.querySelector('.turn')) return;
+    list.current?.parentElement?.scrollBy(0, bottomOf(old.element) - old.bottom);
   }, [turns]);
   return list;
+}
+
+/** A page may end inside a turn, which then grows at its top: its bottom is what holds still. */
+function bottomOf(turn: HTMLElement): number {
+  return turn.offsetTop + turn.offsetHeight;
 }
 
 /** Goes to the message that a search result names, fetching older pages until it is there. */

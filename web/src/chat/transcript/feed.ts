@@ -77,7 +77,7 @@ export class Feed {
       {
         url: () => `/api/chats/${this.chatId}/events?after=${encodeURIComponent(this.eventId)}`,
         onEvent: (event) => this.apply(event),
-        onConnection: (connected) => this.update({ connected }),
+        onConnection: (connected) => this.update({ connected, error: null }),
       },
       signal,
     );
