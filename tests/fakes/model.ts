@@ -94,6 +94,11 @@ export class FakeModel {
     return eventually(() => this.calls[index], `model call ${index}`, timeoutMs);
   }
 
+  /** Resets every new connection. It keeps its port, which something else might otherwise take. */
+  breakDown() {
+    this.server.on('connection', (socket) => socket.resetAndDestroy());
+  }
+
   stop() {
     this.server.close();
     this.server.closeAllConnections();

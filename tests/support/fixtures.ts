@@ -2,6 +2,7 @@
 
 import { randomBytes } from 'node:crypto';
 import type { FakeModel, FakeOptions } from '../fakes/model.ts';
+import { answerTo, Gate } from '../fakes/scripts.ts';
 import { Chat } from './chat.ts';
 import { Client } from './client.ts';
 import type { Stack } from './stack.ts';
@@ -67,3 +68,18 @@ export async function newScene(stack: Stack, options: SceneOptions = {}) {
   const agent = await newAgent(owner, provider, options.agent);
   return { model, provider, agent, chat: await Chat.create(owner, agent.id) };
 }
+
+/** A scene whose chat is busy: its first reply has begun, and goes on when the gate is opened. */
+export async function newBusyScene(stack: Stack, options?: SceneOptions) {
+  const scene = await newScene(stack, options);
+  const gate = new Gate();
+  scene.model.next(gate.hold());
+  const listener = await scene.chat.listen();
+  const first = await scene.chat.send('first');
+  await listener.untilText(first.run_id, answerTo(''));
+  return { ...scene, gate, listener, first };
+}
+
+/** The texts of a chat in which the fake has echoed each of these questions in turn. */
+export const dialogue = (...questions: string[]) =>
+  questions.flatMap((question) => [question, answerTo(question)]);

@@ -3,13 +3,13 @@
 import assert from 'node:assert/strict';
 import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { eventually, PATIENCE_MS } from './eventually.ts';
-import { descendants, isAlive, signal } from './processes.ts';
+import { descendants, signal } from './processes.ts';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 /** The programs under test. `make test` names the sanitized build here. */
@@ -94,7 +94,8 @@ export class Launcher {
   async kill(daemon: string, name: NodeJS.Signals = 'SIGKILL') {
     const pid = await eventually(() => this.pidOf(daemon), `${daemon} to run`);
     signal(pid, name);
-    await eventually(() => !isAlive(pid), `${daemon} to end`);
+    // Its first thread is a zombie while the others still hold its sockets, so wait for the reaping.
+    await eventually(() => !existsSync(`/proc/${pid}`), `${daemon} to end`);
   }
 
   /** Ends a daemon, which stays down until up() is called. */

@@ -159,7 +159,8 @@ export class Stack {
     const reports = readdirSync(root)
       .filter((name) => name.startsWith('sanitizer.'))
       .map((name) => readFileSync(join(root, name), 'utf8').slice(0, 5000));
-    const alarming = /Sanitizer|runtime error:|assertion.*failed|"status": ?500\b/;
+    const alarming =
+      /Sanitizer|runtime error:|assertion.*failed|"level":"error"|failed with 500|"status":500\b/;
     const lines = this.logs().split('\n');
     return [...reports, ...lines.filter((line) => alarming.test(line))].slice(0, 10);
   }
