@@ -1,0 +1,64 @@
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import { formatNames } from '../fakes/model.ts';
+import { newScene, unique } from '../support/fixtures.ts';
+import { useStack } from '../support/stack.ts';
+
+describe('secrets, at the most talkative log level', () => {
+  const stack = useStack({ env: { COVEY_LOG_LEVEL: 'debug', COVEY_RETRY_MS: '10' } });
+
+  async function assertNowhere(secrets: string[], shown: string) {
+    await stack.restart(); // which flushes the logs
+    const logs = stack.logs();
+    assert.ok(logs.includes('"level":"debug"'));
+    const places = { shown, logs, database: await stack.dump() };
+    for (const [place, text] of Object.entries(places))
+      for (const secret of secrets) assert.ok(!text.includes(secret), `${secret} is in: ${place}`);
+  }
+
+  it('stay out of logs, errors and the database when a form is refused', async () => {
+    const { browser, email, token, password: real } = stack.admin;
+    const [password, api_key] = [unique('pw'), unique('sk-')];
+    const { base_url } = (await stack.fakeModel()).endpoint;
+    const forms: [string, unknown][] = [
+      ['/api/login', { email, password }],
+      ['/api/login', { email: password, password }],
+      ['/api/login', { email, password: [password] }],
+      [`/api/login?password=${password}`, {}],
+      ['/api/login', Buffer.from(`{"password": "${password}`)],
+      ['/api/login', Buffer.from(`{"password": ${password}}`)],
+      ['/api/me/password', { current_password: password, new_password: password }],
+      ['/api/users', { email, name: 'Twin', role: 'member', password }],
+      ['/api/providers', { kind: 'unheard-of', api_key }],
+      ['/api/providers', { kind: 'openai', base_url, api_key: `${api_key}\n${api_key}` }],
+      ['/api/providers', { kind: 'openai', base_url: 'no address', api_key }],
+      ['/api/providers', { kind: 'openai', base_url, api_key: api_key.repeat(10_000) }],
+    ];
+    let shown = await stack.nobody
+      .with({ authorization: `Bearer ${api_key}` })
+      .refused(401, 'GET', '/api/me');
+    for (const [path, body] of forms) {
+      const { status, text } = await browser.request('POST', path, body);
+      assert.ok(status >= 400, `${path} gave ${status}`);
+      shown += text;
+    }
+    await assertNowhere(
+      [password, api_key, real, token, browser.headers.cookie.split('=')[1]],
+      shown,
+    );
+  });
+
+  it('stay out of them when a provider quotes the key in its error', async () => {
+    const key = unique('sk-');
+    let shown = '';
+    for (const format of formatNames) {
+      const { chat, model } = await newScene(stack, { format, key });
+      model.script = (call) => call.refuse(401, `The key ${key} was revoked.`);
+      shown += (await chat.askInVain('Hello')).error;
+      model.script = (call) => call.fail(`The key ${key} was revoked.`);
+      shown += (await chat.askInVain('Hello')).error;
+    }
+    assert.match(shown, /revoked/);
+    await assertNowhere([key], shown);
+  });
+});
