@@ -7,7 +7,7 @@
 #include "services/chat/operations.h"
 
 /* A probe holds a request thread while it waits, so some must be left for everything else. */
-enum { MAX_AT_ONCE = 8, TEST_SILENCE_MS = 60000, TEST_OUTPUT_TOKENS = 32, SHOWN_CHARS = 200 };
+enum { MAX_AT_ONCE = 8, TEST_SILENCE_MS = 60000, TEST_OUTPUT_TOKENS = 512, SHOWN_CHARS = 200 };
 
 #define TARGET_FIELDS                                                                              \
     { "provider_id", FIELD_ID, .optional = true, .about = "A saved provider; or give the rest." }, \
