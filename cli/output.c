@@ -12,36 +12,29 @@ static void print_rendered(char *owned)
     g_free(owned);
 }
 
-/* Some lists bring others with them, such as the runs behind a page of messages. */
-static void print_other_lists(const json_t *page)
+static void print_list(const char *name, const json_t *list, const json_t *columns)
 {
-    json_auto_t *others = json_object();
-    json_t *members = (json_t *)page;
-    for (void *at = json_object_iter(members); at; at = json_object_iter_next(members, at))
-        if (json_array_size(json_object_iter_value(at)) > 0)
-            json_object_set(others, json_object_iter_key(at), json_object_iter_value(at));
-    json_object_del(others, "items");
-
-    if (json_object_size(others) > 0) {
-        putchar('\n');
-        print_rendered(render_record(others, terminal_columns()));
+    /* A page may bring other lists with it, such as the runs behind its messages. */
+    if (!g_str_equal(name, "items")) {
+        g_autofree char *heading = g_strdup_printf("\n%s:\n", name);
+        terminal_write(stdout, heading);
     }
+    print_rendered(render_table(list, json_object_get(columns, name), terminal_columns()));
 }
 
-static void print_page(const json_t *page, const json_t *columns)
+static void print_page(json_t *page, const json_t *columns)
 {
-    const json_t *items = json_object_get(page, "items");
-    if (json_array_size(items) == 0)
+    if (json_array_size(json_object_get(page, "items")) == 0)
         terminal_note("Nothing to list.");
-    else
-        print_rendered(render_table(items, columns, terminal_columns()));
-    print_other_lists(page);
+    for (void *at = json_object_iter(page); at; at = json_object_iter_next(page, at))
+        if (json_array_size(json_object_iter_value(at)) > 0)
+            print_list(json_object_iter_key(at), json_object_iter_value(at), columns);
 
     if (json_get_text(page, "next"))
         terminal_note("There is more: add --all, or --cursor %s", json_get_text(page, "next"));
 }
 
-void output_answer(const json_t *answer, const json_t *columns, bool as_json)
+void output_answer(json_t *answer, const json_t *columns, bool as_json)
 {
     const json_t *items = json_object_get(answer, "items");
     if (json_is_null(answer)) {

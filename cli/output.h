@@ -3,8 +3,8 @@
 
 #include "cli/client.h"
 
-/* A list as a table, with these columns (NULL for all), and anything else as a record. */
-void output_answer(const json_t *answer, const json_t *columns, bool as_json);
+/* A page of a list as a table, and anything else as a record. columns is the Operation's. */
+void output_answer(json_t *answer, const json_t *columns, bool as_json);
 
 /* A line for each event, as it comes. */
 bool output_events(Response *response, bool as_json, GError **error);

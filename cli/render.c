@@ -6,7 +6,7 @@
 #define NOTHING "-"
 #define INDENT "  "
 
-enum { GAP = 2, MIN_CUT_WIDTH = 12 };
+enum { GAP = 2, MIN_CUT_WIDTH = 12, MIN_COLUMNS = 3 };
 
 typedef struct {
     const char *name;
@@ -140,9 +140,16 @@ static size_t find_cap(const GArray *columns, size_t width)
     return cap;
 }
 
+static void drop_what_cannot_fit(GArray *columns, size_t width)
+{
+    while (width > 0 && columns->len > MIN_COLUMNS && row_width(columns, MIN_CUT_WIDTH) > width)
+        g_array_remove_index(columns, columns->len - 1);
+}
+
 char *render_table(const json_t *items, const json_t *column_names, size_t width)
 {
     g_autoptr(GArray) columns = make_columns(items, column_names);
+    drop_what_cannot_fit(columns, width);
     size_t cap = find_cap(columns, width);
     GString *out = g_string_new(NULL);
 

@@ -8,7 +8,7 @@
 #include "common/json.h"
 
 /* Objects as aligned rows under a heading. column_names is an array, or NULL for every member.
- * Long cells are cut to make rows fit in width, though never an id; a width of 0 cuts nothing. */
+ * To fit in width, long cells are cut (never an id) and then the last columns go; 0 fits all. */
 char *render_table(const json_t *items, const json_t *column_names, size_t width);
 
 /* An object as a line for each member. Text is whole; nested records and lists are indented. */

@@ -32,6 +32,8 @@ static void show(Reply *reply, const char *text, bool is_reasoning)
         reply_end_line(reply);
 
     if (is_reasoning) {
+        if (!reply->reasoning)
+            terminal_write_quietly(out, "Thinking: ");
         terminal_write_quietly(out, text);
     } else {
         terminal_write(out, text);
@@ -62,6 +64,8 @@ static void take_message(Reply *reply, json_t *message)
     show(reply, text + reply->shown->len, false);
     if (json_get_bool(message, "truncated"))
         reply_note(reply, "The reply reached the model's output limit.");
+    else if (!*text)
+        reply_note(reply, "The agent chose not to answer.");
 }
 
 static void take_run(Reply *reply, json_t *run)

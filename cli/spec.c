@@ -151,17 +151,27 @@ static const json_t *success_content(const json_t *source)
     return NULL;
 }
 
+static json_t *columns_of_lists(const Spec *spec, json_t *properties)
+{
+    json_t *columns = json_object();
+    for (void *at = json_object_iter(properties); at; at = json_object_iter_next(properties, at)) {
+        json_t *names =
+            json_object_get(member(spec, json_object_iter_value(at), "items"), "x-columns");
+        if (names)
+            json_object_set(columns, json_object_iter_key(at), names);
+    }
+    return columns;
+}
+
 static void read_output(const Spec *spec, Operation *operation, const json_t *source)
 {
     const json_t *content = success_content(source);
     const json_t *body = json_object_get(content, JSON_MEDIA_TYPE);
     const json_t *schema = member(spec, body, "schema");
-    const json_t *items = member(spec, json_object_get(schema, "properties"), "items");
 
     operation->downloads = content && !body && !json_object_get(content, "text/event-stream");
-    operation->columns = json_object_get(member(spec, items, "items"), "x-columns");
-    operation->pages_backward =
-        json_get_bool(source, "x-backward") || json_get_bool(schema, "x-backward");
+    operation->columns = columns_of_lists(spec, json_object_get(schema, "properties"));
+    operation->pages_backward = json_get_bool(schema, "x-backward");
 }
 
 static Operation *operation_new(const Spec *spec, const char *method, const char *path,
@@ -200,6 +210,7 @@ static void operation_free(void *data)
     g_free((char *)operation->command.name);
     g_free(operation->noun);
     g_free(operation->method);
+    json_decref(operation->columns);
     g_array_unref(operation->fields);
     g_free(operation);
 }

@@ -13,14 +13,14 @@ struct Operation {
     char *noun;
     const char *verb;
     char *method;
-    const char *path;      /* with {name} for each path parameter */
-    const char *access;    /* public, viewer, member or admin */
-    bool sends_json;       /* its body is the fields IN_BODY */
-    bool sends_file;       /* its body is the file named by the option "file" */
-    bool downloads;        /* its answer is a file */
-    bool pages_backward;   /* each further page belongs before the last */
-    const json_t *columns; /* the names to show of each listed item; may be NULL */
-    GArray *fields;        /* holds command.fields */
+    const char *path;    /* with {name} for each path parameter */
+    const char *access;  /* public, viewer, member or admin */
+    bool sends_json;     /* its body is the fields IN_BODY */
+    bool sends_file;     /* its body is the file named by the option "file" */
+    bool downloads;      /* its answer is a file */
+    bool pages_backward; /* each further page belongs before the last */
+    json_t *columns;     /* for each list in its answer, the members to show of each item */
+    GArray *fields;      /* holds command.fields */
 };
 
 typedef struct {

@@ -39,6 +39,8 @@ static void test_cutting(void)
 {
     assert_table("[{'id': '0123456789abcdefghij', 'title': 'a title that goes on and on'}]", NULL,
                  36, "ID                    TITLE\n0123456789abcdefghij  a title that …\n");
+    assert_table("[{'a': 1, 'b': 2, 'c': 3, 'd': 4, 'e': 5}]", NULL, 11,
+                 "A  B  C  D\n1  2  3  4\n");
 }
 
 static void test_fitting_is_exact(void)
@@ -112,7 +114,7 @@ static void test_reply_keeps_to_its_run(void)
                  " ['run', {'id': 'other', 'status': 'failed'}],"
                  " ['reasoning', {'run_id': 'r', 'text': 'Hm'}]," DELTA("A") MESSAGE("AB") COMPLETED
                  "]",
-                 "Hm\nAB\n", NULL);
+                 "Thinking: Hm\nAB\n", NULL);
 }
 
 static void test_reply_starts_again(void)
