@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { PDF } from '../support/files.ts';
 import { range } from '../support/fixtures.ts';
-import { medianMs, millisecondsOf, sum } from './meters.ts';
+import { cpuMs, medianMs, millisecondsOf, sum } from './meters.ts';
 import type { Rig } from './rig.ts';
 import type { Workload } from './workload.ts';
 
@@ -12,9 +12,11 @@ const CLIENTS = 16;
 const READ_MS = 2000;
 const UPLOAD_BYTES = 50 << 20;
 
-async function pagesPerSecond({ api }: Rig, list: string) {
+/** Pages a second, and CPU for each. */
+async function readPages({ api, pid }: Rig, list: string) {
   const path = `${list}?limit=50`;
   assert.equal((await api.json(path)).items.length, 50);
+  const cpuBefore = cpuMs(pid);
   const start = performance.now();
   const client = async () => {
     let pages = 0;
@@ -22,7 +24,7 @@ async function pagesPerSecond({ api }: Rig, list: string) {
     return pages;
   };
   const pages = sum(await Promise.all(range(CLIENTS).map(client)));
-  return [(pages / (performance.now() - start)) * 1000];
+  return [(pages / (performance.now() - start)) * 1000, (cpuMs(pid) - cpuBefore) / pages];
 }
 
 const searchMs = ({ api }: Rig, word: string, matches: number) =>
@@ -33,18 +35,24 @@ const searchMs = ({ api }: Rig, word: string, matches: number) =>
 export const requestWorkloads: Workload[] = [
   {
     name: 'messages',
-    rows: [{ label: 'Read 50 messages, 16 clients', unit: '/s', atLeast: 3500 }],
+    rows: [
+      { label: 'Read 50 messages, 16 clients', unit: '/s', atLeast: 3500 },
+      { label: 'Read 50 messages: CPU a page', unit: ' ms' },
+    ],
     prepare: ({ covey }) => covey.converse(25),
     async measure(rig) {
       const [chat] = (await rig.api.json('/api/chats')).items;
-      return pagesPerSecond(rig, `/api/chats/${chat.id}/messages`);
+      return readPages(rig, `/api/chats/${chat.id}/messages`);
     },
   },
   {
     name: 'chats',
-    rows: [{ label: 'List 50 chats, 16 clients', unit: '/s', atLeast: 3000 }],
+    rows: [
+      { label: 'List 50 chats, 16 clients', unit: '/s', atLeast: 3000 },
+      { label: 'List 50 chats: CPU a page', unit: ' ms' },
+    ],
     prepare: ({ covey }) => covey.crowd(50, 2),
-    measure: (rig) => pagesPerSecond(rig, '/api/chats'),
+    measure: (rig) => readPages(rig, '/api/chats'),
   },
   {
     name: 'search',

@@ -1,5 +1,6 @@
 // The `covey` command as a child process, on pipes or at a terminal.
 
+import assert from 'node:assert/strict';
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
@@ -19,7 +20,11 @@ export class Running {
     child.stdout.on('data', (chunk) => this.chunks.push(chunk));
     child.stderr.setEncoding('utf8').on('data', (text) => (this.stderr += text));
     child.stdin.on('error', () => {}); // the command need not read all of its input
-    this.ended = once(child, 'close').then(() => this);
+    this.ended = once(child, 'close').then(() => {
+      // A sanitizer exits with 1, as an expected failure does.
+      assert.doesNotMatch(this.stdout + this.stderr, /Sanitizer|runtime error:|CRITICAL/);
+      return this;
+    });
   }
 
   get status() {
