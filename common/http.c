@@ -133,8 +133,9 @@ static int check_connection(void *data, char *peer, char *local G_GNUC_UNUSED,
 static void explain(const HttpTransfer *transfer, CURLcode result, GError **error)
 {
     if (transfer->refused) {
-        fail(error, APP_ERROR_FORBIDDEN,
-             "That address is not on the public internet, and only an admin may use a private one.");
+        fail(
+            error, APP_ERROR_FORBIDDEN,
+            "That address is not on the public internet, and only an admin may use a private one.");
     } else if (is_too_large(transfer)) {
         fail(error, APP_ERROR_TOO_LARGE, "The response is larger than %zu bytes.",
              transfer->request.max_bytes);
@@ -220,6 +221,7 @@ static void set_behaviour(HttpTransfer *transfer)
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "Covey");
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)transfer->request.total_ms);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
 }

@@ -16,12 +16,14 @@ typedef struct {
     bool public_only;           /* refuse loopback, private and other special addresses */
     size_t max_bytes;           /* the most that the response's body may hold; 0 for no limit */
     int64_t silence_ms;         /* the longest wait for more of the response; 0 for no limit */
+    int64_t total_ms;           /* the longest that the whole transfer may take; 0 for no limit */
     int64_t gather_ms;          /* after the first read, let bytes gather this long between reads */
 } HttpRequest;
 
 typedef struct HttpTransfer HttpTransfer;
 
-/* Starts a transfer. The request is copied; cancel, which may be NULL, must outlive the transfer. */
+/* Starts a transfer. The request is copied; cancel, which may be NULL, must outlive the transfer.
+ */
 HttpTransfer *http_start(const HttpRequest *request, Cancel *cancel);
 
 /* Waits for more of the body and appends it to out. Returns how many bytes that was, 0 at the end,

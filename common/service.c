@@ -58,9 +58,10 @@ static gboolean stop(void *data G_GNUC_UNUSED)
 /* The main loop keeps turning meanwhile, so listeners hear how the last work ends. */
 static void *drain(void *data G_GNUC_UNUSED)
 {
-    server_stop();
+    server_close();
     if (running->drain)
         running->drain();
+    server_wait();
     redis_stop();
     g_timeout_add(LAST_WRITES_MS, stop, NULL);
     return NULL;

@@ -20,7 +20,7 @@ typedef struct {
 
     /* Any of these may be NULL. */
     bool (*start)(GError **error); /* before the first request */
-    void (*drain)(void);           /* after the last request; blocks, beside the main loop */
+    void (*drain)(void);           /* once new requests are refused; blocks, beside the main loop */
     void (*stop)(void);            /* last, on the main loop */
 } Service;
 

@@ -42,6 +42,8 @@ CREATE TABLE agents (
     updated_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE UNIQUE INDEX agents_name ON agents (lower(name), owner_id);
+-- /v1 finds agents by name, so nobody may take over one that the team is using.
+CREATE UNIQUE INDEX agents_team_name ON agents (lower(name)) WHERE visibility = 'team';
 
 -- Position 0 is the agent's model; the rest are its fallbacks, in order.
 CREATE TABLE agent_models (

@@ -60,6 +60,7 @@ CREATE TABLE runs (
         AND (status <> 'running' OR (lease IS NOT NULL AND deadline IS NOT NULL)))
 ) WITH (fillfactor = 90);
 CREATE UNIQUE INDEX runs_one_active ON runs (chat_id) WHERE status IN ('running', 'waiting');
+CREATE INDEX runs_changes ON runs (chat_id, version);
 CREATE INDEX runs_open ON runs (chat_id, turn) WHERE finished_at IS NULL;
 
 CREATE TYPE message_role AS ENUM ('user', 'assistant', 'tool');
@@ -89,6 +90,7 @@ CREATE TABLE messages (
     FOREIGN KEY (chat_id, owner_id) REFERENCES chats (id, owner_id) ON DELETE CASCADE,
     FOREIGN KEY (chat_id, turn, run_id) REFERENCES runs (chat_id, turn, id) ON DELETE CASCADE
 );
+CREATE INDEX messages_changes ON messages (chat_id, version);
 CREATE UNIQUE INDEX messages_dedupe ON messages (chat_id, dedupe_key) WHERE dedupe_key IS NOT NULL;
 
 CREATE TABLE attachments (

@@ -13,10 +13,12 @@ json_t *page_fetch(Request *request, const char *sql, DbArgs args, GError **erro
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }
-    int limit = (int)json_get_int(request->input, "limit");
-    const char *next = PQntuples(rows) > limit ? row_text(rows, limit - 1, "_cursor") : NULL;
-    return json_pack("{s:o, s:s?}", "items", rows_json(rows, MIN(limit, PQntuples(rows))), "next",
-                     next);
+    int count = MIN(PQntuples(rows), (int)json_get_int(request->input, "limit"));
+    bool is_full = count > 0 && PQfnumber(rows, "_fills_page") >= 0 &&
+                   row_bool(rows, count - 1, "_fills_page");
+    const char *next =
+        is_full || count < PQntuples(rows) ? row_text(rows, count - 1, "_cursor") : NULL;
+    return json_pack("{s:o, s:s?}", "items", rows_json(rows, count), "next", next);
 }
 
 json_t *page_whole(json_t *items)

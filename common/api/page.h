@@ -1,7 +1,8 @@
 /* page.h - Lists that come a page at a time.
  *
  * A list's query takes the cursor (NULL on the first page) and the number of rows as its first two
- * parameters, and gives each row's cursor in a column named _cursor.
+ * parameters, and gives each row's cursor in a column named _cursor. If its rows can be large, it
+ * may stop early, at a row whose _fills_page is true.
  */
 #pragma once
 

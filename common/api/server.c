@@ -70,11 +70,15 @@ bool server_start(const char *socket_path, GError **error)
     return true;
 }
 
-void server_stop(void)
+void server_close(void)
 {
     /* accept() still hands out the connections that are waiting, and then fails. */
     g_atomic_int_set(&server.stopping, true);
     shutdown(server.listener, SHUT_RDWR);
+}
+
+void server_wait(void)
+{
     for (int i = 0; i < N_THREADS; i++)
         g_thread_join(server.threads[i]);
     close(server.listener);

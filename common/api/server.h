@@ -6,5 +6,6 @@
 
 bool server_start(const char *socket_path, GError **error);
 
-/* Refuses new connections, and waits for the requests in hand. */
-void server_stop(void);
+/* The first refuses new connections; the second waits for the requests in hand. */
+void server_close(void);
+void server_wait(void);

@@ -112,6 +112,7 @@ static void forget_sent(Stream *stream)
 
 static void flush(Stream *stream)
 {
+    stream->room_watch = 0;
     if (!send_unsent(stream)) {
         stream->room_watch = g_unix_fd_add(stream->fd, G_IO_OUT, on_room, stream);
         stream->stall_timer = g_timeout_add_seconds(MAX_STALL_SECONDS, on_stall, stream);
@@ -146,8 +147,8 @@ static void add_record(Stream *stream, unsigned char type, const void *content, 
 
 void stream_write(Stream *stream, const GString *bytes)
 {
-    /* One write of any size is welcome; piling more on a reader who has not taken it is not. */
-    if (stream->unsent->len > MAX_BEHIND_BYTES)
+    /* A burst of any size is welcome; piling more on a reader who has not taken it is not. */
+    if (stream->room_watch && stream->unsent->len > MAX_BEHIND_BYTES)
         stream->lost = true;
     for (size_t at = 0; !stream->lost && at < bytes->len; at += FCGI_MAX_LENGTH)
         add_record(stream, FCGI_STDOUT, bytes->str + at, MIN(bytes->len - at, FCGI_MAX_LENGTH));

@@ -78,22 +78,29 @@ void chat_save(Db *db, const Chat *chat)
              NULL);
 }
 
+static bool lock_agent(Db *db, const char *owner_id, const char *agent_id, GError **error)
+{
+    g_autoptr(PGresult) rows = db_query_one(
+        db, "SELECT FROM agents a WHERE a.id = $2 AND " SQL_VISIBLE("a", "$1") " FOR KEY SHARE",
+        DB_ARGS(owner_id, agent_id), "agent", error);
+    return rows != NULL;
+}
+
 bool chat_edit(Db *db, const char *owner_id, const char *id, const char *title,
                const char *agent_id, GError **error)
 {
+    if (agent_id && !lock_agent(db, owner_id, agent_id, error))
+        return false;
+
     /* A name belongs to the pair of person and agent, so it does not follow to another agent. */
     g_autoptr(PGresult) rows = db_query_one(
         db,
         "UPDATE chats SET title = coalesce($3, title), agent_id = coalesce($4, agent_id),"
         " api_name = CASE WHEN $4::uuid IS NULL OR $4 = agent_id THEN api_name END"
-        " WHERE owner_id = $1 AND id = $2 RETURNING $4::uuid IS NULL"
-        " OR EXISTS (SELECT FROM agents a WHERE a.id = $4 AND " SQL_VISIBLE("a",
-                                                                            "$1") ") AS allowed",
+        " WHERE owner_id = $1 AND id = $2 RETURNING id",
         DB_ARGS(owner_id, id, title, agent_id), "chat", error);
     if (!rows)
         return false;
-    if (!row_bool(rows, 0, "allowed"))
-        return fail(error, APP_ERROR_NOT_FOUND, "No such agent.");
 
     tell_after_commit(db, NEWS_CHAT, owner_id, id);
     return true;

@@ -14,6 +14,14 @@ enum { MAX_MESSAGE_BYTES = 1024 * 1024 };
     "  WHERE l.message_id = m.id ORDER BY l.position) f) ELSE '[]' END AS attachments,"            \
     " m.created_at, m.owner_id AS _owner_id, m.version AS _version, m.draft AS _draft"
 
+/* Selects messages in some order until they pass 4 MiB. The one that does has _fills_page. */
+#define SELECT_MESSAGES(more_columns, condition, order, limit)                                     \
+    "SELECT " MESSAGE_COLUMNS more_columns ", m.total >= 4194304 AS _fills_page FROM (SELECT m.*," \
+    "  sum(octet_length(text) + octet_length(reasoning)) OVER (ORDER BY " order                    \
+    " ROWS UNBOUNDED PRECEDING) AS total"                                                          \
+    "  FROM messages m WHERE " condition " ORDER BY " order " LIMIT " limit ") m"                  \
+    " WHERE m.total - octet_length(text) - octet_length(reasoning) < 4194304 ORDER BY " order
+
 /* SQL that is true of `messages m` if the model is shown it. */
 #define SQL_IN_HISTORY(chat_id)                                                                    \
     "m.turn NOT IN (SELECT turn FROM runs WHERE chat_id = " chat_id " AND NOT in_history)"

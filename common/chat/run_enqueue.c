@@ -62,13 +62,25 @@ static bool find_duplicate(Db *db, Admission *admission, GError **error)
     return true;
 }
 
+/* A run's messages stay within one message's limits, so that they can be sent again as one. */
+static bool can_join(const RunRequest *request, const PGresult *last)
+{
+    return request->queue == QUEUE_COLLECT && row_bool(last, 0, "is_recent") &&
+           (size_t)row_int(last, 0, "n_bytes") + strlen(request->text) <= MAX_MESSAGE_BYTES &&
+           (size_t)row_int(last, 0, "n_attachments") + json_array_size(request->attachment_ids) <=
+               MAX_ATTACHMENTS;
+}
+
 /* Checks that a busy chat has room, and finds the run that a collected message joins. */
 static bool get_in_line(Db *db, Admission *admission, GError **error)
 {
     g_autoptr(PGresult) last =
         db_query(db,
                  "SELECT r.id, r.turn, count(*) OVER () AS n_queued, r.started_at IS NULL"
-                 "  AND m.created_at > now() - $2::integer * interval '1 ms' AS joinable"
+                 "  AND m.created_at > now() - $2::integer * interval '1 ms' AS is_recent,"
+                 " sum(octet_length(m.text) + 2) OVER (PARTITION BY r.turn) AS n_bytes,"
+                 " sum((SELECT count(*) FROM message_attachments WHERE message_id = m.id))"
+                 "  OVER (PARTITION BY r.turn) AS n_attachments"
                  " FROM runs r JOIN messages m USING (chat_id, turn)"
                  " WHERE r.chat_id = $1 AND r.finished_at IS NULL AND r.status = 'queued'"
                  " ORDER BY r.turn DESC, m.version DESC LIMIT 1",
@@ -79,7 +91,7 @@ static bool get_in_line(Db *db, Admission *admission, GError **error)
     if (row_int(last, 0, "n_queued") >= MAX_QUEUED_MESSAGES)
         return fail(error, APP_ERROR_TOO_MANY,
                     "A chat may have at most 1,000 queued messages. Wait for some to be answered.");
-    if (admission->request->queue == QUEUE_COLLECT && row_bool(last, 0, "joinable")) {
+    if (can_join(admission->request, last)) {
         admission->ticket->run = id_from(row_text(last, 0, "id"));
         admission->turn = row_int(last, 0, "turn");
     }

@@ -3,16 +3,17 @@
 /* What the run was asked, and whether the model has since answered with that in its history. */
 static json_t *read_question(Db *db, const RunState *state, const char *id, GError **error)
 {
-    return db_query_record(db,
-                           "SELECT r.retried, r.in_history AND EXISTS (SELECT FROM runs"
-                           "  WHERE chat_id = $1 AND turn > $2 AND in_history) AS superseded,"
-                           " (SELECT string_agg(text, E'\\n\\n' ORDER BY version) FROM messages"
-                           "  WHERE chat_id = $1 AND turn = $2 AND role = 'user') AS text,"
-                           " (SELECT json_agg(l.attachment_id ORDER BY m.version, l.position)"
-                           "  FROM messages m JOIN message_attachments l ON l.message_id = m.id"
-                           "  WHERE m.chat_id = $1 AND m.turn = $2) AS attachment_ids"
-                           " FROM runs r WHERE r.id = $3",
-                           DB_ARGS(state->chat.id.text, DB_INT(state->turn), id), "run", error);
+    return db_query_record(
+        db,
+        "SELECT r.retried, r.in_history AND EXISTS (SELECT FROM runs WHERE chat_id = $1"
+        "  AND turn > $2 AND in_history AND status NOT IN ('failed', 'cancelled')) AS superseded,"
+        " (SELECT string_agg(text, E'\\n\\n' ORDER BY version) FROM messages"
+        "  WHERE chat_id = $1 AND turn = $2 AND role = 'user') AS text,"
+        " (SELECT json_agg(l.attachment_id ORDER BY m.version, l.position)"
+        "  FROM messages m JOIN message_attachments l ON l.message_id = m.id"
+        "  WHERE m.chat_id = $1 AND m.turn = $2) AS attachment_ids"
+        " FROM runs r WHERE r.id = $3",
+        DB_ARGS(state->chat.id.text, DB_INT(state->turn), id), "run", error);
 }
 
 static void retire(Db *db, RunState *state, const char *id)

@@ -86,6 +86,16 @@ static const char *status_after(const RunState *state, Outcome outcome)
     return run_is(state, "cancelled") ? "cancelled" : statuses[outcome];
 }
 
+/* Any turn that the model has not answered may be the one that it cannot take. */
+static void set_aside_unanswered(Db *db, const Chat *chat)
+{
+    db_defer(
+        db,
+        "UPDATE runs SET in_history = false WHERE chat_id = $1 AND in_history AND turn > ("
+        " SELECT coalesce(max(turn), 0) FROM messages WHERE chat_id = $1 AND role = 'assistant')",
+        DB_ARGS(chat->id.text), NULL);
+}
+
 /* Moves a leased run to its next status, and leaves that in state. */
 static void record(Db *db, RunState *state, const char *id, const RunReport *report)
 {
@@ -110,11 +120,11 @@ static void record(Db *db, RunState *state, const char *id, const RunReport *rep
     db_defer(db,
              "UPDATE runs r SET status = $2::run_status, version = $3, draft = $4, crashes = $5,"
              " notice = $6, error = $7, partial_text = coalesce($8, ''),"
-             " in_history = in_history AND NOT $9, input_tokens = input_tokens + $10,"
-             " output_tokens = output_tokens + $11, nano_usd = nano_usd + $12,"
-             " unpriced = unpriced OR $13, lease = CASE $2 WHEN 'running' THEN lease END,"
+             " input_tokens = input_tokens + $9,"
+             " output_tokens = output_tokens + $10, nano_usd = nano_usd + $11,"
+             " unpriced = unpriced OR $12, lease = CASE $2 WHEN 'running' THEN lease END,"
              " deadline = CASE $2 WHEN 'running' THEN deadline WHEN 'queued' THEN " SQL_IN_MS(
-                 "$14") " END,"
+                 "$13") " END,"
                         " finished_at = CASE WHEN $2 NOT IN ('running', 'queued')"
                         "  THEN coalesce(finished_at, now()) END"
                         " WHERE id = $1" RETURNING_RUN,
@@ -122,10 +132,11 @@ static void record(Db *db, RunState *state, const char *id, const RunReport *rep
                      DB_INT(state->crashes), goes_on ? report->cause : NULL,
                      failed ? report->cause : NULL,
                      failed || run_is(state, "cancelled") ? report->reply.text : NULL,
-                     DB_BOOL(failed && report->leaves_history), DB_INT(report->spend.input_tokens),
-                     DB_INT(report->spend.output_tokens), DB_INT(report->spend.nano_usd),
-                     DB_BOOL(report->spend.unpriced), PICKUP_MS),
+                     DB_INT(report->spend.input_tokens), DB_INT(report->spend.output_tokens),
+                     DB_INT(report->spend.nano_usd), DB_BOOL(report->spend.unpriced), PICKUP_MS),
              run_announce);
+    if (failed && report->leaves_history)
+        set_aside_unanswered(db, chat);
     if (!goes_on)
         run_advance(db, state);
     chat_save(db, chat);
@@ -146,7 +157,9 @@ static bool try_report(Db *db, void *data, GError **error)
     if (!g_str_equal(reporting->state.lease.text, run->lease.text))
         return fail(error, APP_ERROR_CANCELLED, "The lease was lost.");
 
-    record(db, &reporting->state, run->id.text, reporting->report);
+    /* A newer draft means that this report was recorded, and only the commit's answer was lost. */
+    if (reporting->state.draft == run->draft)
+        record(db, &reporting->state, run->id.text, reporting->report);
     return true;
 }
 

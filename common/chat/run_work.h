@@ -42,7 +42,7 @@ typedef struct {
     Spend spend;
     NewMessage reply;    /* text is what had been streamed; stored as a message only if completed */
     const char *cause;   /* why it goes again, or failed */
-    bool leaves_history; /* if failed: its messages would make later turns fail too */
+    bool leaves_history; /* if failed: what is unanswered would make later turns fail too */
 } RunReport;
 
 /* Fails with APP_ERROR_CANCELLED once the run is not this worker's to continue. */

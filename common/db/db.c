@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_PARAMETERS = 24, MAX_TRIES = 4 };
+enum { MAX_PARAMETERS = 24, MAX_TRIES = 4, HUGE_BYTES = 8 * 1024 * 1024 };
 
 typedef struct {
     const char *preparing; /* set if this step prepares that SQL, and does not run it */
@@ -105,6 +105,7 @@ static void send_statement(Db *db, const char *sql, DbArgs args, DbCommitted the
         values[count] = size > 0 ? bytes : "";
         lengths[count] = (int)size;
         is_raw[count++] = true;
+        db->connection->swollen |= size > HUGE_BYTES;
     }
     bool sent = PQsendQueryPrepared(db->connection->pg, prepare(db, sql), count, values, lengths,
                                     is_raw, args.raw_results);
@@ -119,6 +120,8 @@ static bool read_step(Connection *connection, Step *step)
     step->result = PQgetResult(connection->pg);
     PQclear(PQgetResult(connection->pg)); /* the NULL that ends each statement's results */
     connection->broken = !step->result || PQstatus(connection->pg) != CONNECTION_OK;
+
+    connection->swollen |= PQresultMemorySize(step->result) > HUGE_BYTES;
 
     ExecStatusType status = PQresultStatus(step->result);
     bool succeeded = status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK;

@@ -9,6 +9,7 @@ static const struct {
     { "users_email", APP_ERROR_CONFLICT, "Someone already has that email address." },
     { "provider_models_once", APP_ERROR_INVALID, "models lists the same id twice." },
     { "agents_name", APP_ERROR_CONFLICT, "You already have an agent of that name." },
+    { "agents_team_name", APP_ERROR_CONFLICT, "The team already has an agent of that name." },
     { "agent_models_provider", APP_ERROR_CONFLICT,
       "An agent uses this provider. Give that agent another model first." },
     { "chats_agent_id_fkey", APP_ERROR_NOT_FOUND, "No such agent." },

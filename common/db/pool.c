@@ -132,7 +132,8 @@ Connection *pool_borrow(bool urgent, GError **error)
 
 void pool_return(Connection *connection)
 {
-    if (connection->broken || PQtransactionStatus(connection->pg) != PQTRANS_IDLE)
+    if (connection->broken || connection->swollen ||
+        PQtransactionStatus(connection->pg) != PQTRANS_IDLE)
         g_clear_pointer(&connection, connection_free);
     leave_place(connection);
 }

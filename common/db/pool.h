@@ -10,6 +10,7 @@ typedef struct {
     GHashTable *prepared; /* the address of some SQL -> its statement's name */
     int n_names;
     bool broken;
+    bool swollen; /* it has carried something huge, and libpq never shrinks its buffers */
 } Connection;
 
 /* A plain connection of the caller's own. */

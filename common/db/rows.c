@@ -47,7 +47,8 @@ double row_number(const PGresult *rows, int row, const char *column, double fall
 GBytes *row_bytes(const PGresult *rows, int row, const char *column)
 {
     int number = column_number(rows, column);
-    return g_bytes_new(PQgetvalue(rows, row, number), (size_t)PQgetlength(rows, row, number));
+    return g_bytes_new_static(PQgetvalue(rows, row, number),
+                              (size_t)PQgetlength(rows, row, number));
 }
 
 /* Sessions are in UTC, so a time reads "2027-01-02 03:04:05.678+00". */

@@ -12,7 +12,7 @@ int64_t row_int(const PGresult *rows, int row, const char *column);
 bool row_bool(const PGresult *rows, int row, const char *column);
 double row_number(const PGresult *rows, int row, const char *column, double fallback);
 
-/* A copy of a column fetched with DbArgs.raw_results. */
+/* A column fetched with DbArgs.raw_results. Unref it before the rows are cleared. */
 GBytes *row_bytes(const PGresult *rows, int row, const char *column);
 
 /* A new object with a member for each column, typed as the column is; times are RFC 3339. Columns

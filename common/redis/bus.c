@@ -15,10 +15,9 @@ static struct {
     const char *service; /* NULL once withdrawn */
     GSList *listeners;
     redisContext *redis;
-    bool warned;
 } bus;
 
-static gboolean connect_bus(void *data);
+static void connect_bus(void);
 
 void bus_publish(const char *kind, const char *owner_id, const char *subject_id, const json_t *body)
 {
@@ -77,7 +76,7 @@ static gboolean read_bus(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNU
 
     g_warning("lost the connection to Redis: %s", bus.redis->errstr);
     g_clear_pointer(&bus.redis, redisFree);
-    g_timeout_add(REDIS_RETRY_MS, connect_bus, NULL);
+    connect_bus();
     return G_SOURCE_REMOVE;
 }
 
@@ -89,40 +88,47 @@ static void set_presence(const char *command)
     redisBufferWrite(bus.redis, &done);
 }
 
-static bool subscribe(GError **error)
+static gboolean adopt(void *redis)
+{
+    bus.redis = redis;
+    if (bus.service)
+        set_presence("SUBSCRIBE");
+    g_unix_fd_add(bus.redis->fd, G_IO_IN, read_bus, NULL);
+    deliver(&(BusNews){ BUS_CONNECTED, "", "", "" });
+    return G_SOURCE_REMOVE;
+}
+
+static redisContext *subscribe(GError **error)
 {
     g_autoptr(redisContext) redis = redis_connect(REDIS_TIMEOUT_MS, error);
     if (!redis)
-        return false;
+        return NULL;
     g_autoptr(redisReply) reply = redis_call(redis, error, "SUBSCRIBE %s:news", redis_prefix());
-    if (!reply)
-        return false;
-
-    bus.redis = g_steal_pointer(&redis);
-    if (bus.service)
-        set_presence("SUBSCRIBE");
-    return true;
+    return reply ? g_steal_pointer(&redis) : NULL;
 }
 
-static gboolean connect_bus(void *data G_GNUC_UNUSED)
+static void *run_connector(void *data G_GNUC_UNUSED)
 {
     g_autoptr(GError) error = NULL;
-    if (subscribe(&error)) {
-        g_unix_fd_add(bus.redis->fd, G_IO_IN, read_bus, NULL);
-        deliver(&(BusNews){ BUS_CONNECTED, "", "", "" });
-    } else {
-        if (!bus.warned)
-            g_warning("waiting for %s", error->message);
-        g_timeout_add(REDIS_RETRY_MS, connect_bus, NULL);
-    }
-    bus.warned = error != NULL;
-    return G_SOURCE_REMOVE;
+    redisContext *redis = subscribe(&error);
+    if (!redis)
+        g_warning("waiting for %s", error->message);
+    for (; !redis; redis = subscribe(NULL))
+        g_usleep(REDIS_RETRY_MS * G_TIME_SPAN_MILLISECOND);
+    g_idle_add_full(G_PRIORITY_DEFAULT, adopt, redis, NULL);
+    return NULL;
+}
+
+/* On a thread, since a Redis that hangs would otherwise stall every stream. */
+static void connect_bus(void)
+{
+    g_thread_unref(g_thread_new("bus", run_connector, NULL));
 }
 
 void bus_start(const char *service)
 {
     bus.service = service;
-    connect_bus(NULL);
+    connect_bus();
 }
 
 void bus_withdraw(void)

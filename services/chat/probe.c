@@ -7,7 +7,7 @@
 #include "services/chat/operations.h"
 
 /* A probe holds a request thread while it waits, so some must be left for everything else. */
-enum { MAX_AT_ONCE = 8, TEST_SILENCE_MS = 60000, TEST_OUTPUT_TOKENS = 512, SHOWN_CHARS = 200 };
+enum { MAX_AT_ONCE = 8, TEST_MS = 60000, TEST_OUTPUT_TOKENS = 512, SHOWN_CHARS = 200 };
 
 #define TARGET_FIELDS                                                                              \
     { "provider_id", FIELD_ID, .optional = true, .about = "A saved provider; or give the rest." }, \
@@ -98,9 +98,7 @@ static json_t *greet(const Endpoint *endpoint, const char *model, GError **error
         .n_messages = 1,
         .max_output_tokens = TEST_OUTPUT_TOKENS,
     };
-    const ModelCall call = { .endpoint = endpoint,
-                             .prompt = &prompt,
-                             .silence_ms = TEST_SILENCE_MS };
+    const ModelCall call = { .endpoint = endpoint, .prompt = &prompt, .total_ms = TEST_MS };
     g_autoptr(Reply) reply = reply_new();
     int64_t start = g_get_monotonic_time();
     if (!model_call(&call, reply, error))

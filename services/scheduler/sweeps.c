@@ -13,8 +13,23 @@ typedef struct {
     int64_t next;
 } Sweep;
 
+/* Workers cannot renew their leases while the database is away. After any gap in our own contact
+ * with it that could have cost them one, they get time to catch up before they are judged. */
+static bool recover_when_fair(Db *db, GError **error)
+{
+    static int64_t gap_at;
+    static int64_t fair_from;
+
+    if (!db_exec(db, "SELECT", DB_NO_ARGS, error))
+        return false;
+    if (g_get_monotonic_time() > gap_at)
+        fair_from = time_after_ms(settings.lease_ms / 2);
+    gap_at = time_after_ms(settings.lease_ms * 3 / 4);
+    return g_get_monotonic_time() < fair_from || run_recover_lapsed(db, error);
+}
+
 static Sweep sweeps[] = {
-    { "lapsed runs", run_recover_lapsed, .every_ms = 0 },
+    { "lapsed runs", recover_when_fair, .every_ms = 0 },
     { "untaken runs", run_reoffer, .every_ms = 0 },
     { "expired logins", login_sweep, .every_ms = HOUR_MS },
     { "unsent attachments", attachment_sweep, .every_ms = HOUR_MS },
@@ -30,11 +45,8 @@ static void run_if_due(Sweep *sweep, Db *db)
 
     g_autoptr(GError) error = NULL;
     sweep->next = time_after_ms(sweep->every_ms);
-    if (!sweep->sweep(db, &error)) {
+    if (!sweep->sweep(db, &error))
         g_warning("cannot sweep %s: %s", sweep->name, error->message);
-        /* Workers cannot renew while the database is down. Give them time before judging them. */
-        sweep->next = MAX(sweep->next, time_after_ms(settings.lease_ms / 2));
-    }
 }
 
 static void *run_sweeps(void *data G_GNUC_UNUSED)

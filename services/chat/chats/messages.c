@@ -56,11 +56,13 @@ static json_t *fetch_page(Request *request, const Cursor *now, GError **error)
 {
     return page_fetch(
         request,
-        "SELECT " MESSAGE_COLUMNS ", m.turn || '_' || m.version AS _cursor FROM messages m"
-        " WHERE m.owner_id = $3 AND m.chat_id = $4 AND m.version <= $5 AND (m.turn, m.version) <"
-        "  (coalesce(split_part($1, '_', 1)::bigint, $5 + 1), coalesce(split_part($1, '_', 2)::bigint, 0))"
-        " AND (SELECT retried FROM runs WHERE chat_id = $4 AND turn = m.turn) IS NOT TRUE"
-        " ORDER BY m.turn DESC, m.version DESC LIMIT $2",
+        SELECT_MESSAGES(
+            ", m.turn || '_' || m.version AS _cursor",
+            "m.owner_id = $3 AND m.chat_id = $4 AND m.version <= $5 AND (m.turn, m.version) <"
+            " (coalesce(split_part($1, '_', 1)::bigint, $5 + 1),"
+            "  coalesce(split_part($1, '_', 2)::bigint, 0))"
+            " AND (SELECT retried FROM runs WHERE chat_id = $4 AND turn = m.turn) IS NOT TRUE",
+            "m.turn DESC, m.version DESC", "$2"),
         DB_ARGS(PAGE_VALUES(request), request->user.text, request->id.text, DB_INT(now->version)),
         error);
 }

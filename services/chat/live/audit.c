@@ -95,9 +95,19 @@ static void on_news(const BusNews *news G_GNUC_UNUSED)
     start();
 }
 
+/* A person's stream has no versions to catch up by. Ending it makes the client fetch afresh. */
+static void on_connected(const BusNews *news G_GNUC_UNUSED)
+{
+    g_autoptr(GPtrArray) watches = watch_find(NULL);
+    for (size_t i = 0; i < watches->len; i++)
+        if (!watch_is_of_chat(watches->pdata[i]))
+            watch_cut_off(watches->pdata[i], APP_ERROR_UNAVAILABLE, "News was lost.");
+    start();
+}
+
 void audit_init(void)
 {
-    bus_listen(BUS_CONNECTED, on_news);
+    bus_listen(BUS_CONNECTED, on_connected);
     bus_listen(NEWS_CREDENTIALS, on_news);
     g_timeout_add((guint)settings.lease_ms, on_timer, NULL);
 }

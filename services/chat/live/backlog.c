@@ -45,21 +45,25 @@ static json_t *merge(const PGresult *messages, const PGresult *runs)
 }
 
 json_t *backlog_changes(Db *db, const char *owner_id, const char *chat_id, int64_t after,
-                        int64_t until, GError **error)
+                        int64_t *until, GError **error)
 {
-    const DbArgs args = DB_ARGS(owner_id, chat_id, DB_INT(after), DB_INT(until));
     g_autoptr(PGresult) messages = db_query(
         db,
-        "SELECT " MESSAGE_COLUMNS " FROM messages m WHERE m.owner_id = $1 AND m.chat_id = $2"
-        " AND m.version > $3 AND m.version <= $4 ORDER BY m.version",
-        args, error);
+        SELECT_MESSAGES("",
+                        "m.owner_id = $1 AND m.chat_id = $2 AND m.version > $3 AND m.version <= $4",
+                        "m.version", "ALL"),
+        DB_ARGS(owner_id, chat_id, DB_INT(after), DB_INT(*until)), error);
     if (!messages)
         return NULL;
+    int last = PQntuples(messages) - 1;
+    if (last >= 0 && row_bool(messages, last, "_fills_page"))
+        *until = version_at(messages, last);
+
     g_autoptr(PGresult) runs =
         db_query(db,
                  "SELECT " RUN_COLUMNS " FROM runs r WHERE r.owner_id = $1 AND r.chat_id = $2"
                  " AND r.version > $3 AND r.version <= $4 ORDER BY r.version",
-                 args, error);
+                 DB_ARGS(owner_id, chat_id, DB_INT(after), DB_INT(*until)), error);
     return runs ? merge(messages, runs) : NULL;
 }
 

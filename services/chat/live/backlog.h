@@ -11,9 +11,10 @@ bool backlog_now(Db *db, const char *owner_id, const char *chat_id, Cursor *curs
 json_t *backlog_open_runs(Db *db, const char *owner_id, const char *chat_id, GError **error);
 
 /* A new array, in order, of the changes after one version and up to another that has committed. A
- * run that has changed again since is left for its later version. */
+ * run that has changed again since is left for its later version. until is lowered if they are
+ * large. */
 json_t *backlog_changes(Db *db, const char *owner_id, const char *chat_id, int64_t after,
-                        int64_t until, GError **error);
+                        int64_t *until, GError **error);
 
 /* Takes an object whose keys are chats' ids. Returns a new one of their versions; null if deleted.
  */

@@ -124,7 +124,7 @@ static void read_changes(Db *db, void *data)
 {
     CatchUp *step = data;
     step->changes = backlog_changes(db, step->watch->owner.text, step->watch->topic.text,
-                                    step->after, step->until, NULL);
+                                    step->after, &step->until, NULL);
 }
 
 static void send_changes(void *data)

@@ -9,7 +9,7 @@ enum {
     MAX_ID_BYTES = 200,
     MAX_TOKENS = 100 * 1000 * 1000, /* the most that a saved model may have */
     MAX_PRICE = 10 * 1000,
-    SILENCE_MS = 20000,
+    PAGE_MS = 20000,
 };
 
 /* Where providers put a model's sizes. */
@@ -132,7 +132,7 @@ static json_t *fetch_page(const Endpoint *endpoint, const char *after, GError **
     g_autofree char *path = g_strjoin("?after_id=", wire_of(endpoint)->models_path, cursor, NULL);
     const HttpRequest request = { .method = "GET",
                                   .max_bytes = MAX_PAGE_BYTES,
-                                  .silence_ms = SILENCE_MS };
+                                  .total_ms = PAGE_MS };
     g_autoptr(HttpTransfer) transfer = wire_start(endpoint, path, request, NULL, error);
     if (!transfer)
         return NULL;

@@ -27,6 +27,7 @@ static HttpTransfer *send_request(const ModelCall *call, Composer *composer, GEr
         .body = body,
         .max_bytes = MAX_STREAM_BYTES,
         .silence_ms = call->silence_ms,
+        .total_ms = call->total_ms,
         .gather_ms = GATHER_MS,
     };
     return wire_start(call->endpoint, wire->call_path, request, call->cancel, error);

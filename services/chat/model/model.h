@@ -77,6 +77,7 @@ typedef struct {
     const Prompt *prompt;
     Cancel *cancel; /* may be NULL */
     int64_t silence_ms;
+    int64_t total_ms; /* keep-alives break a silence, so only this ends a call that never answers */
     /* Called on the calling thread after each batch of the stream but the last; may be NULL. */
     void (*progress)(const Reply *reply, void *data);
     void *data;

@@ -52,8 +52,8 @@ static const Shape models_output = {
                                       { "owned_by", FIELD_TEXT, .about = "Always covey." }) }),
 };
 
-/* When a name is taken more than once, it means the caller's own agent, or else the oldest. */
-#define ORDER_BY_CLAIM_TO_NAME " ORDER BY lower(a.name), a.owner_id = $1 DESC, a.id"
+/* When both have a name, it means the caller's own agent rather than the team's. */
+#define ORDER_BY_CLAIM_TO_NAME " ORDER BY lower(a.name), a.owner_id = $1 DESC"
 
 typedef struct {
     Request *request;

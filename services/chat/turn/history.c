@@ -2,10 +2,16 @@
 
 #include "common/text.h"
 
-enum { CLOCK_EVERY_SECONDS = 15 * 60, MAX_FILES_MIB = 100 };
+enum { CLOCK_EVERY_SECONDS = 15 * 60, MAX_FILES_KIB = 100 * 1024, RESERVE_RETRY_MS = 50 };
 
-#define FROM_HISTORY                                                                               \
+#define WHERE_HISTORY                                                                              \
     " WHERE m.owner_id = $1 AND m.chat_id = $2 AND m.turn <= $3 AND " SQL_IN_HISTORY("$2")
+
+#define FROM_FILES                                                                                 \
+    " FROM messages m JOIN message_attachments l ON l.message_id = m.id"                           \
+    " JOIN attachments a ON a.id = l.attachment_id" WHERE_HISTORY " AND m.has_attachments"
+
+static int loaded_kib; /* of attachments, by all of this process's runs */
 
 struct History {
     PGresult *rows;
@@ -14,7 +20,7 @@ struct History {
     PromptFile *files; /* room for each of file_rows */
     size_t n_files;
     GStringChunk *texts; /* of the messages that differ from their rows */
-    bool ends_with_files;
+    int reserved_kib;
 };
 
 /* How far rendering has got. */
@@ -23,30 +29,43 @@ typedef struct {
     int64_t clock_shown;
 } Progress;
 
-/* Checking the total here stops PostgreSQL from even reading what would not fit. */
-static bool load_files(History *history, Db *db, const Run *run, GError **error)
+/* A request holds its files several times over, so runs take turns once they add up to the most
+ * that one chat may have. */
+static bool reserve(History *history, int kib, Cancel *cancel, GError **error)
 {
-    history->file_rows = db_query(
-        db,
-        "SELECT m.id::text AS message_id, a.name, a.media_type, CASE WHEN"
-        "  sum(octet_length(a.content)) OVER () <= $4::integer * 1024 * 1024 THEN a.content END AS content"
-        " FROM messages m JOIN message_attachments l ON l.message_id = m.id"
-        " JOIN attachments a ON a.id = l.attachment_id" FROM_HISTORY
-        " AND m.has_attachments ORDER BY m.turn, m.version, l.position",
-        (DbArgs){
-            DB_VALUES(run->owner.text, run->chat.text, DB_INT(run->turn), DB_INT(MAX_FILES_MIB)),
-            .raw_results = true },
-        error);
-    if (!history->file_rows)
+    while (g_atomic_int_add(&loaded_kib, kib) + kib > MAX_FILES_KIB) {
+        g_atomic_int_add(&loaded_kib, -kib);
+        if (!cancel_sleep(cancel, RESERVE_RETRY_MS, error))
+            return false;
+    }
+    history->reserved_kib = kib;
+    return true;
+}
+
+static bool load_files(History *history, Db *db, const Run *run, Cancel *cancel, GError **error)
+{
+    DbArgs args = DB_ARGS(run->owner.text, run->chat.text, DB_INT(run->turn));
+    g_autoptr(PGresult) total =
+        db_query(db, "SELECT sum(octet_length(a.content)) / 1024 AS kib" FROM_FILES, args, error);
+    if (!total)
         return false;
-    if (PQntuples(history->file_rows) > 0 && !row_text(history->file_rows, 0, "content")) {
+    if (row_int(total, 0, "kib") > MAX_FILES_KIB) {
         g_set_error(error, MODEL_ERROR, MODEL_ERROR_OVERFLOW,
                     "A chat's attachments may add up to %d MiB. Start a new chat for more.",
-                    MAX_FILES_MIB);
+                    MAX_FILES_KIB / 1024);
         return false;
     }
+    if (!reserve(history, (int)row_int(total, 0, "kib"), cancel, error))
+        return false;
+
+    args.raw_results = true;
+    history->file_rows =
+        db_query(db,
+                 "SELECT m.id::text AS message_id, a.name, a.media_type, a.content" FROM_FILES
+                 " ORDER BY m.turn, m.version, l.position",
+                 args, error);
     history->files = g_new0(PromptFile, (size_t)PQntuples(history->file_rows));
-    return true;
+    return history->file_rows != NULL;
 }
 
 static void append_text_file(GString *text, const char *name, const char *content)
@@ -112,30 +131,29 @@ static void render(History *history, int row, Progress *progress)
     message->text = g_string_chunk_insert_len(history->texts, text->str, (gssize)text->len);
 }
 
-static bool has_attachments(const PGresult *rows, int64_t from_turn)
+static bool has_attachments(const PGresult *rows)
 {
     for (int row = 0; row < PQntuples(rows); row++)
-        if (row_bool(rows, row, "has_attachments") && row_int(rows, row, "turn") >= from_turn)
+        if (row_bool(rows, row, "has_attachments"))
             return true;
     return false;
 }
 
-History *history_load(Db *db, const Run *run, GError **error)
+History *history_load(Db *db, const Run *run, Cancel *cancel, GError **error)
 {
     g_autoptr(History) history = g_new0(History, 1);
     history->texts = g_string_chunk_new(256);
     history->rows = db_query(
         db,
-        "SELECT m.role, m.text, m.has_attachments, m.replay, m.replay_key, m.turn, m.id,"
+        "SELECT m.role, m.text, m.has_attachments, m.replay, m.replay_key, m.id,"
         " CASE WHEN m.role = 'user' AND NOT m.imported THEN date_part('epoch', m.created_at)::bigint"
-        " END AS sent FROM messages m" FROM_HISTORY " ORDER BY m.turn, m.version",
+        " END AS sent FROM messages m" WHERE_HISTORY " ORDER BY m.turn, m.version",
         DB_ARGS(run->owner.text, run->chat.text, DB_INT(run->turn)), error);
     if (!history->rows)
         return NULL;
 
-    if (has_attachments(history->rows, 0) && !load_files(history, db, run, error))
+    if (has_attachments(history->rows) && !load_files(history, db, run, cancel, error))
         return NULL;
-    history->ends_with_files = has_attachments(history->rows, run->turn);
 
     Progress progress = { 0 };
     history->messages = g_new0(PromptMessage, (size_t)PQntuples(history->rows));
@@ -155,11 +173,6 @@ void history_fill(History *history, const char *replay_key, Prompt *prompt)
     prompt->n_messages = (size_t)PQntuples(rows);
 }
 
-bool history_ends_with_files(const History *history)
-{
-    return history->ends_with_files;
-}
-
 void history_free(History *history)
 {
     for (size_t i = 0; i < history->n_files; i++)
@@ -169,5 +182,6 @@ void history_free(History *history)
     g_string_chunk_free(history->texts);
     PQclear(history->file_rows);
     PQclear(history->rows);
+    g_atomic_int_add(&loaded_kib, -history->reserved_kib);
     g_free(history);
 }

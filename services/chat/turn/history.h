@@ -11,15 +11,12 @@
 typedef struct History History;
 
 /* Everything up to and including the run's own messages. Attachments too large to send together are
- * MODEL_ERROR_OVERFLOW. */
-History *history_load(Db *db, const Run *run, GError **error);
+ * MODEL_ERROR_OVERFLOW. May wait for other runs to let go of theirs. */
+History *history_load(Db *db, const Run *run, Cancel *cancel, GError **error);
 
 /* Sets the prompt's messages, with the reasoning that was made under this key and no other. They
  * are borrowed until the next call. */
 void history_fill(History *history, const char *replay_key, Prompt *prompt);
-
-/* Whether the run's own messages have attachments. */
-bool history_ends_with_files(const History *history);
 
 void history_free(History *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)

@@ -70,7 +70,7 @@ Lineup *lineup_load(Db *db, const Run *run, GError **error)
         " k.max_output_tokens AS model_max, k.input_usd_per_mtok, k.output_usd_per_mtok,"
         " k.cached_usd_per_mtok, " ENDPOINT_COLUMNS ", " SQL_VISIBLE(
             "p",
-            "a.owner_id") " AS shared"
+            "a.owner_id") " AND (p.owner_id = $1 OR " SQL_TRUSTED_PROVIDER ") AS shared"
                           " FROM chats c JOIN agents a ON a.id = c.agent_id JOIN agent_models m ON m.agent_id = a.id"
                           " JOIN providers p ON p.id = m.provider_id"
                           " LEFT JOIN provider_models k ON (k.provider_id, k.id) = (p.id, m.model)"

@@ -8,6 +8,7 @@
 enum {
     TRIES_PER_MODEL = 3,
     MAX_WAIT_MS = 60000, /* asked to wait longer, we would rather try another model or say so */
+    MAX_CALL_MS = 60 * 60 * 1000,
     DATABASE_PATIENCE_MS = 60000,
     DATABASE_RETRY_MS = 250,
 };
@@ -72,14 +73,15 @@ static void report_failure(Turn *turn, const GError *cause, RunReport *what)
 {
     /* History only grows, so a message that the model cannot take would fail every later turn. */
     what->leaves_history =
-        model_error_is(cause, MODEL_ERROR_OVERFLOW) ||
-        (model_error_is(cause, MODEL_ERROR_REJECTED) && history_ends_with_files(turn->history));
+        model_error_is(cause, MODEL_ERROR_OVERFLOW) || model_error_is(cause, MODEL_ERROR_REJECTED);
     if (what->leaves_history)
         g_string_append(turn->causes, " The agent will not see this message.");
 
     what->outcome = OUTCOME_FAILED;
     what->cause = turn->causes->str;
-    g_message("the run failed: %s", what->cause);
+    /* A provider's words may quote the prompt, so they are only for the chat's owner. */
+    g_message("the run failed: %s",
+              cause->domain == MODEL_ERROR ? "no model answered" : cause->message);
     report(turn, what);
 }
 
@@ -159,6 +161,7 @@ static bool call_model(Turn *turn, const Candidate *candidate, Reply *reply, Spe
         .prompt = &prompt,
         .cancel = turn->cancel,
         .silence_ms = settings.model_silence_ms,
+        .total_ms = MAX_CALL_MS,
         .progress = show_progress,
         .data = draft,
     };
@@ -191,7 +194,7 @@ static bool attempt(Turn *turn)
 static bool load(Turn *turn, GError **error)
 {
     turn->lineup = lineup_load(turn->db, turn->run, error);
-    turn->history = turn->lineup ? history_load(turn->db, turn->run, error) : NULL;
+    turn->history = turn->lineup ? history_load(turn->db, turn->run, turn->cancel, error) : NULL;
     return turn->history != NULL;
 }
 
@@ -205,6 +208,9 @@ void turn_run(Db *db, Run *run, Cancel *cancel)
         while (attempt(&turn))
             continue;
     } else if (error_is(cause, APP_ERROR_UNAVAILABLE)) {
+        /* Left to lapse, which counts, in case it is this run that the database cannot bear. */
+        g_warning("leaving the run: %s", cause->message);
+    } else if (error_is(cause, APP_ERROR_CANCELLED)) {
         report(&turn, &what);
     } else {
         g_string_append(turn.causes, cause->message);

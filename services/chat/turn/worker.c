@@ -6,9 +6,35 @@
 
 static QueueServer *server;
 
-/* A run that kills its worker takes its neighbours down too. They make their last tries one at a
- * time, so that only the culprit fails. */
-static GMutex last_try_lock;
+/* A run that kills its worker takes its neighbours down too. So that only the culprit fails,
+ * each last try has the stage to itself until it ends or has survived for a lease's length. */
+static struct {
+    GMutex lock;
+    GCond vacated;
+    const Job *holder;
+    int64_t until;
+} stage;
+
+/* Gives up in time for the sweep's next announcement of the run. */
+static bool take_stage(const Job *job)
+{
+    int64_t patience = time_after_ms(settings.lease_ms / 2);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&stage.lock);
+    while (stage.holder && g_get_monotonic_time() < stage.until)
+        if (!g_cond_wait_until(&stage.vacated, &stage.lock, patience))
+            return false;
+    stage.holder = job;
+    stage.until = time_after_ms(settings.lease_ms);
+    return true;
+}
+
+static void leave_stage(const Job *job)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&stage.lock);
+    if (stage.holder == job)
+        stage.holder = NULL;
+    g_cond_signal(&stage.vacated);
+}
 
 static ClaimResult claim_and_run(Db *db, Job *job, bool last_try)
 {
@@ -29,9 +55,9 @@ static void work(Job *job)
 {
     g_autoptr(Db) db = db_new();
     log_set_context("run_id", job->id.text);
-    if (claim_and_run(db, job, false) == CLAIM_LAST_TRY && g_mutex_trylock(&last_try_lock)) {
+    if (claim_and_run(db, job, false) == CLAIM_LAST_TRY && take_stage(job)) {
         claim_and_run(db, job, true);
-        g_mutex_unlock(&last_try_lock);
+        leave_stage(job);
     }
     log_set_context(NULL, NULL);
 }

@@ -65,13 +65,20 @@ static json_t *fetch(Request *request, const char *id, GError **error)
 static bool store_model(Request *request, const char *id, size_t position, const json_t *choice,
                         GError **error)
 {
-    g_autoptr(PGresult) stored = db_query_one(
-        request->db,
-        "INSERT INTO agent_models SELECT $2, $3, p.id, btrim($5) FROM providers p"
-        " WHERE p.id = $4 AND " SQL_VISIBLE("p", "$1") " FOR KEY SHARE RETURNING position",
-        DB_ARGS(request->user.text, id, DB_INT((int64_t)position),
-                json_get_text(choice, "provider_id"), json_get_text(choice, "model")),
-        "provider", error);
+    g_autoptr(PGresult) stored =
+        db_query_one(request->db,
+                     "INSERT INTO agent_models SELECT $2, $3, p.id, btrim($5) FROM providers p"
+                     " WHERE p.id = $4 AND " SQL_VISIBLE(
+                         "p", "$1") " FOR KEY SHARE RETURNING"
+                                    " (SELECT a.visibility = 'private' OR " SQL_TRUSTED_PROVIDER
+                                    " FROM agents a, providers p"
+                                    "  WHERE a.id = $2 AND p.id = $4) AS allowed",
+                     DB_ARGS(request->user.text, id, DB_INT((int64_t)position),
+                             json_get_text(choice, "provider_id"), json_get_text(choice, "model")),
+                     "provider", error);
+    if (stored && !row_bool(stored, 0, "allowed"))
+        return fail(error, APP_ERROR_INVALID,
+                    "An agent shared with the team must use the team's providers.");
     return stored != NULL;
 }
 
