@@ -1,8 +1,18 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Call } from '../fakes/call.ts';
 import { formatNames, type FakeOptions } from '../fakes/model.ts';
-import { answerTo, die, drip, refuse, stall, throttle, type Script } from '../fakes/scripts.ts';
+import {
+  answerTo,
+  die,
+  drip,
+  echo,
+  refuse,
+  stall,
+  throttle,
+  type Script,
+} from '../fakes/scripts.ts';
 import { eventually } from '../support/eventually.ts';
 import { dialogue, newProvider, newScene, range } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
@@ -135,6 +145,27 @@ describe('when a model fails', () => {
         assert.equal(listener.text(run_id), answerTo('Hello'));
         assert.deepEqual(await chat.texts(), dialogue('Hello'));
       });
+
+  it('a redirect does not take the key or the chat to another server', async () => {
+    const { chat, model } = await newScene(stack);
+    const elsewhere = await stack.fakeModel({ key: model.key });
+    model.script = refuse(307, 'Moved.', { location: `${elsewhere.baseUrl}/chat/completions` });
+    assert.match((await chat.askInVain('Hello')).error, /redirect|307/i);
+    assert.equal(elsewhere.connections, 0);
+  });
+
+  it('a reply without end is cut off, and the chat goes on', async () => {
+    const { chat, model } = await newScene(stack);
+    model.script = async (call) => {
+      while (!call.isClosed && call.said.length < 100e6) {
+        call.say('more '.repeat(50_000));
+        await sleep(5);
+      }
+    };
+    assert.match((await chat.askInVain('Hello')).error, /long|large|MiB/);
+    model.script = echo;
+    await chat.ask('Again');
+  });
 
   it('a page that is not a stream is never stored as a reply', async () => {
     const script = (call: Call) => call.refuse(200, 'This is not a stream.');

@@ -66,6 +66,28 @@ describe('losing a part of the stack', () => {
     await stack.ready();
   });
 
+  it('accepts a message while Redis hangs, and answers it afterwards', async () => {
+    const { chat } = await newScene(stack);
+    const listener = await chat.listen();
+    const thaw = stack.launcher.freeze('redis');
+    let sent;
+    chat.send('Hello').then((ticket) => (sent = ticket), assert.ifError);
+    await eventually(() => sent, 'the message to be accepted').finally(thaw);
+    await listener.untilRun(sent.run_id);
+    assert.equal(listener.text(sent.run_id), answerTo('Hello'));
+  });
+
+  it('fails no request on a pooled connection that PostgreSQL closed meanwhile', async () => {
+    const { chat } = await newScene(stack);
+    await Promise.all(range(16).flatMap(() => [chat.get(), stack.admin.get('/api/agents')]));
+    await stack.sql(
+      `SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity
+       WHERE datname = current_database() AND pid <> pg_backend_pid()`,
+    );
+    await Promise.all(range(16).flatMap(() => [chat.get(), stack.admin.get('/api/agents')]));
+    await chat.ask('Hello');
+  });
+
   it('still stops a cancelled run while Redis is down', async () => {
     const { chat, model, first } = await newBusyScene(stack);
     await stack.launcher.down('redis');
