@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { Gate, refuse, say, stall, throttle } from '../fakes/scripts.ts';
+import { drip, Gate, refuse, say, stall, throttle } from '../fakes/scripts.ts';
 import { eventually } from '../support/eventually.ts';
 import { newAgent, unique } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
@@ -49,6 +49,24 @@ describe('a chat in the browser', () => {
         async () => (await page.evaluate(() => navigator.clipboard.readText())) === text,
       );
     }
+  });
+
+  it('draws Markdown that comes in pieces as it draws the whole', async (t) => {
+    const markdown =
+      'Title\n===\n\n1. one\n\n2. two\n\n   more\n\n|a|b|\n|-|-|\n|1|2|\n\n```\nx\n\ny\n```\n\n> said\nlazily\n\nThe end';
+    const { tab, page, model } = await openChat(t);
+    const gate = new Gate();
+    model.next(async (call) => {
+      await drip(markdown, 20)(call);
+      await gate.opened;
+    });
+    await tab.send('Slowly');
+    await tab.sees('The end');
+    const streamed = await tab.replies.innerHTML();
+    gate.open();
+    await tab.button('Copy reply').waitFor();
+    await page.reload();
+    assert.equal(streamed, await tab.replies.innerHTML());
   });
 
   it('keeps markup as text, and loads nothing that a model names', async (t) => {

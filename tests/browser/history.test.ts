@@ -6,7 +6,7 @@ import { newScene, range } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
 import { useBrowser, type Tab } from './browser.ts';
 
-const TURNS = 80;
+const TURNS = 130;
 const QUESTIONS = range(TURNS).map((i) => (i === 3 ? 'Where do Quail (nest)?' : `Question ${i}`));
 
 const scroller = (tab: Tab) => tab.page.getByRole('region', { name: 'Messages' });
@@ -33,7 +33,9 @@ describe('a long chat', () => {
     const loaded = await tab.questions.count();
     assert.ok(loaded < TURNS);
 
-    const oldest = tab.page.getByText(await tab.questions.first().innerText(), { exact: true });
+    const oldest = tab.page.getByText((await tab.questions.first().textContent())!, {
+      exact: true,
+    });
     const top = await oldest.evaluate((element) => {
       element.closest('section')!.scrollTop = 0;
       return element.getBoundingClientRect().top;
@@ -45,7 +47,7 @@ describe('a long chat', () => {
       await scroller(tab).evaluate((box) => (box.scrollTop = 0));
       return (await tab.button('Earlier messages').count()) === 0;
     });
-    await tab.shows(tab.questions, QUESTIONS);
+    assert.deepEqual(await tab.questions.allTextContents(), QUESTIONS);
   });
 
   it('is searched from the keyboard, and opens at the message found', async (t) => {

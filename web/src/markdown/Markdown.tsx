@@ -1,34 +1,36 @@
 // Markdown becomes React elements, never an HTML string, so a model's text cannot become markup.
 import './markdown.css';
-import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
-import { createElement, Fragment, memo, type ReactNode, useDeferredValue } from 'react';
+import type { MarkedToken, Token, Tokens } from 'marked';
+import { createElement, Fragment, memo, type ReactNode, useDeferredValue, useState } from 'react';
 import { Boundary } from '../ui/Boundary';
+import { growingParser, parse } from './blocks';
 import { CodeBlock } from './CodeBlock';
 
-export function Markdown({ text }: { text: string }) {
+interface Props {
+  text: string;
+  /** More text will be added at its end. */
+  growing: boolean;
+}
+
+export function Markdown({ text, growing }: Props) {
   return (
     <div className="markdown">
       <Boundary fallback={<p className="verbatim">{text}</p>}>
-        <Blocks text={useDeferredValue(text)} />
+        <Blocks text={useDeferredValue(text)} growing={growing} />
       </Boundary>
     </div>
   );
 }
 
-const Blocks = memo(function Blocks({ text }: { text: string }) {
-  const tokens = Lexer.lex(text, { gfm: true, breaks: true });
-  return tokens.map((token, place) => <Block key={place} token={token} />);
+const Blocks = memo(function Blocks({ text, growing }: Props) {
+  const [parseMore] = useState(growingParser);
+  const blocks = growing ? parseMore(text) : parse(text);
+  return blocks.map((token, place) => <Block key={place} token={token} />);
 });
 
-/** While a reply streams, only its last block is drawn again. */
-const Block = memo(
-  function Block({ token }: { token: Token }) {
-    return render(token as MarkedToken);
-  },
-  // A link's address may be defined further down, so equal source is not enough if it has one.
-  ({ token: old }, { token }) =>
-    old.raw === token.raw && (token.type === 'code' || !token.raw.includes(']')),
-);
+const Block = memo(function Block({ token }: { token: Token }) {
+  return render(token as MarkedToken);
+});
 
 function renderAll(tokens: Token[]): ReactNode {
   return tokens.map((token, place) => (

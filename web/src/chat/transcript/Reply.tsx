@@ -31,7 +31,7 @@ export function Reply({ agentName, message, question, text, reasoning, streaming
             <p className="reasoning">{reasoning.trim()}</p>
           </Disclosure>
         )}
-        {text && <Markdown text={text} />}
+        {text && <Markdown text={text} growing={streaming} />}
         {streaming && (
           <span className="typing" aria-hidden>
             <i />

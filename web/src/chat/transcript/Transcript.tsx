@@ -8,6 +8,7 @@ import { Button, IconButton } from '../../ui/Button';
 import { ErrorNotice, toastError } from '../../ui/Notice';
 import { Empty } from '../../ui/Page';
 import type { Feed } from './feed';
+import { groupTurns, TurnGroup } from './TurnGroup';
 import { hasStarted, isUnfinished, type Turn } from './turns';
 import { TurnView } from './TurnView';
 import type { StickyScroll } from './useStickyScroll';
@@ -36,7 +37,7 @@ export function Transcript({ feed, turns, agentName, scroll }: Props) {
     <div className="transcript">
       <section
         ref={attach}
-        className="transcript-scroller"
+        className={`transcript-scroller ${atBottom ? 'stuck' : ''}`}
         aria-label="Messages"
         tabIndex={0}
         onScroll={(event) => {
@@ -61,15 +62,19 @@ export function Transcript({ feed, turns, agentName, scroll }: Props) {
           {turns.length === 0 && (
             <Empty title="Nothing said yet" intro="Write the first message below." />
           )}
-          {turns.map((turn) => (
-            <TurnView
-              key={turn.key}
-              turn={turn}
-              feed={feed}
-              agentName={agentName}
-              isCurrent={turn === current}
-              isLatest={turn === latest}
-            />
+          {groupTurns(turns).map(([key, group]) => (
+            <TurnGroup key={key}>
+              {group.map((turn) => (
+                <TurnView
+                  key={turn.key}
+                  turn={turn}
+                  feed={feed}
+                  agentName={agentName}
+                  isCurrent={turn === current}
+                  isLatest={turn === latest}
+                />
+              ))}
+            </TurnGroup>
           ))}
         </div>
       </section>
@@ -86,7 +91,10 @@ export function Transcript({ feed, turns, agentName, scroll }: Props) {
   );
 }
 
-/** Holds what is on screen still when older turns are put above it. Returns the list's ref. */
+/**
+ * Holds what is on screen still when older turns are put above it, which browsers do not do at the
+ * very top, and Safari not at all. Returns the list's ref.
+ */
 function useSteadyTop(feed: Feed, turns: Turn[]) {
   const list = useRef<HTMLDivElement>(null);
   const mark = useRef<{ element: HTMLElement; bottom: number }>(null);
@@ -111,7 +119,7 @@ function useSteadyTop(feed: Feed, turns: Turn[]) {
 
 /** A page may end inside a turn, which then grows at its top: its bottom is what holds still. */
 function bottomOf(turn: HTMLElement): number {
-  return turn.offsetTop + turn.offsetHeight;
+  return turn.getBoundingClientRect().bottom;
 }
 
 /** Goes to the message that a search result names, fetching older pages until it is there. */

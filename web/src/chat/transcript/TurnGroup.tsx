@@ -1,0 +1,26 @@
+import { type ReactNode, useEffect, useState } from 'react';
+import type { Turn } from './turns';
+
+const GROUP_SIZE = 25;
+
+/** Groups by turn number, so that a turn stays in its group as others come and go. */
+export function groupTurns(turns: Turn[]): [number, Turn[]][] {
+  const groups = new Map<number, Turn[]>();
+  for (const turn of turns) {
+    const key = Math.floor(turn.number / GROUP_SIZE);
+    groups.set(key, [...(groups.get(key) ?? []), turn]);
+  }
+  return [...groups];
+}
+
+/** Once it has been drawn and its height is known, the browser skips it while it is out of view. */
+export function TurnGroup({ children }: { children: ReactNode }) {
+  const [measured, setMeasured] = useState(false);
+  useEffect(() => {
+    let frame = requestAnimationFrame(() => {
+      frame = requestAnimationFrame(() => setMeasured(true));
+    });
+    return () => cancelAnimationFrame(frame);
+  }, []);
+  return <div className={`turn-group ${measured ? 'measured' : ''}`}>{children}</div>;
+}
