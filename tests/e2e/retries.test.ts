@@ -58,6 +58,12 @@ describe('when a model fails', () => {
       assert.equal(model.calls.length, 1);
     });
 
+  it('an empty reply is a failure that can be retried, not silence', async () => {
+    const { chat, model } = await newScene(stack, { script: (call: Call) => call.finish() });
+    assert.match((await chat.askInVain('Hello')).error, /empty reply/);
+    assert.equal(model.calls.length, TRIES);
+  });
+
   it('an account without credit is not tried again', async () => {
     const script = (call: Call) =>
       call.refuse(429, 'You exceeded your quota.', {}, 'insufficient_quota');

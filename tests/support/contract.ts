@@ -28,6 +28,7 @@ export class Contract {
         pattern: new RegExp(`^${path.replace(/\{\w+\}/g, '[^/]+')}$`),
       })),
     );
+    this.ajv.addFormat('line', /^[^\r\n]+$/);
     formats.default(this.ajv).addSchema(JSON.parse(text, closeObjects), 'openapi');
   }
 

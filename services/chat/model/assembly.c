@@ -173,7 +173,7 @@ static void finish_call(Reply *reply, Piece *call)
 
 void assembly_finish(Assembly *assembly)
 {
-    filter_finish(assembly->filter);
+    assembly->reply->signalled = filter_finish(assembly->filter);
     for (guint i = 0; i < assembly->calls->len; i++)
         finish_call(assembly->reply, assembly->calls->pdata[i]);
 }

@@ -21,6 +21,7 @@ struct Filter {
     size_t plain_until;    /* the end of the last object that proved ordinary */
     size_t marker_end;     /* the end of the last marker */
     bool finished;         /* raw will not grow */
+    bool signalled;        /* the answer held a marker meant for the runtime */
     Prose prose;           /* of text */
     bool closing_gap;      /* the white space after a marker is being dropped */
     const Marker *thought; /* set while inside reasoning */
@@ -216,6 +217,8 @@ static Match take_marker(Filter *filter)
             filter->closing_gap = !filter->prose.last || g_ascii_isspace(filter->prose.last);
             filter->thought = marker->kind == MARKER_REASONING ? marker : NULL;
             filter->thought_begun = false;
+            filter->signalled |= marker->kind == MARKER_WORD || marker->kind == MARKER_TAGGED ||
+                                 marker->kind == MARKER_BARE;
         }
         if (match != MATCH_NO)
             return match;
@@ -304,9 +307,10 @@ void filter_feed(Filter *filter, const char *piece, size_t length)
     advance(filter);
 }
 
-void filter_finish(Filter *filter)
+bool filter_finish(Filter *filter)
 {
     filter->finished = true;
     advance(filter);
     show_leading_space(filter);
+    return filter->signalled;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 typedef struct Filter Filter;
 
@@ -15,8 +16,9 @@ Filter *filter_new(GString *text, GString *reasoning);
 /* Takes the next piece, which is whole characters. */
 void filter_feed(Filter *filter, const char *piece, size_t length);
 
-/* Settles what was held back. Skip it for an answer that broke off: half a marker stays unseen. */
-void filter_finish(Filter *filter);
+/* Settles what was held back. Skip it for an answer that broke off: half a marker stays unseen.
+ * Returns whether the answer held a signal to the runtime, such as NO_MESSAGE. */
+bool filter_finish(Filter *filter);
 
 void filter_free(Filter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)

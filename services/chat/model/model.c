@@ -1,5 +1,6 @@
 #include "services/chat/model/model.h"
 
+#include "common/text.h"
 #include "services/chat/model/decoder.h"
 #include "services/chat/model/failure.h"
 #include "services/chat/model/scripted.h"
@@ -33,6 +34,15 @@ static HttpTransfer *send_request(const ModelCall *call, Composer *composer, GEr
     return wire_start(call->endpoint, wire->call_path, request, call->cancel, error);
 }
 
+/* Small models and content filters end a stream properly with nothing in it. */
+static bool check_not_empty(const Reply *reply, GError **error)
+{
+    if (text_is_blank(reply->text->str) && json_array_size(reply->tool_calls) == 0 &&
+        !reply->signalled && !reply->truncated)
+        return model_fail(error, MODEL_ERROR_TRANSIENT, "The model sent an empty reply.");
+    return true;
+}
+
 /* bytes holds the first of the body. */
 static bool read_reply(const ModelCall *call, HttpTransfer *transfer, GString *bytes, Reply *reply,
                        GError **error)
@@ -46,7 +56,7 @@ static bool read_reply(const ModelCall *call, HttpTransfer *transfer, GString *b
         if (http_read(transfer, g_string_truncate(bytes, 0), &broken) <= 0)
             break;
     }
-    return decoder_finish(decoder, broken, error);
+    return decoder_finish(decoder, broken, error) && check_not_empty(reply, error);
 }
 
 /* The header's number times scale, or a negative number if it holds none. */

@@ -64,6 +64,7 @@ typedef struct {
     json_t *tool_calls; /* [{id, name, arguments}], arguments as the text that was sent */
     json_t *replay;     /* what the model needs back to continue its reasoning, or NULL */
     Usage usage;
+    bool signalled;         /* it held a marker, so empty text is silence by choice */
     bool truncated;         /* it stopped at the output limit */
     int64_t retry_after_ms; /* after a failure, how long the provider asks us to wait, or 0 */
 } Reply;
