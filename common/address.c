@@ -1,5 +1,7 @@
 #include "common/address.h"
 
+#include "common/error.h"
+
 #include <arpa/inet.h>
 #include <glib.h>
 #include <stdint.h>
@@ -85,4 +87,55 @@ bool address_text_is_public(const char *text)
     if (inet_pton(AF_INET, text, bytes) == 1)
         return v4_is_public(bytes);
     return inet_pton(AF_INET6, text, bytes) == 1 && v6_is_public(bytes);
+}
+
+static GHashTable *exceptions; /* "address port", the address as inet_ntop() writes it */
+
+static bool add_exception(const char *entry)
+{
+    g_autofree char *url = g_strconcat("tcp://", entry, NULL);
+    g_autofree char *host = NULL;
+    int port = -1;
+    if (!g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &host, &port, NULL) || port <= 0 ||
+        strchr(entry, '/'))
+        return false;
+
+    int family = strchr(host, ':') ? AF_INET6 : AF_INET;
+    uint8_t bytes[16];
+    char text[INET6_ADDRSTRLEN];
+    if (inet_pton(family, host, bytes) != 1)
+        return false;
+    g_hash_table_add(exceptions,
+                     g_strdup_printf("%s %d", inet_ntop(family, bytes, text, sizeof text), port));
+    return true;
+}
+
+bool address_permit(const char *list, GError **error)
+{
+    g_clear_pointer(&exceptions, g_hash_table_unref);
+    exceptions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_auto(GStrv) entries = g_strsplit_set(list, ", ", -1);
+    for (char **entry = entries; *entry; entry++)
+        if (**entry && !add_exception(*entry))
+            return fail(
+                error, APP_ERROR_INVALID,
+                "COVEY_ALLOW_ADDRESSES must list numeric addresses with ports, such as 10.0.0.5:443.");
+    return true;
+}
+
+bool address_text_is_permitted(const char *text, int port)
+{
+    g_autofree char *key = g_strdup_printf("%s %d", text, port);
+    return address_text_is_public(text) || (exceptions && g_hash_table_contains(exceptions, key));
+}
+
+bool address_is_permitted(const struct sockaddr *address)
+{
+    char text[INET6_ADDRSTRLEN];
+    const struct sockaddr_in *v4 = (const struct sockaddr_in *)address;
+    const struct sockaddr_in6 *v6 = (const struct sockaddr_in6 *)address;
+    bool is_v4 = address->sa_family == AF_INET;
+    return inet_ntop(address->sa_family, is_v4 ? (const void *)&v4->sin_addr : &v6->sin6_addr, text,
+                     sizeof text) &&
+           address_text_is_permitted(text, ntohs(is_v4 ? v4->sin_port : v6->sin6_port));
 }

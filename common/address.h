@@ -1,6 +1,7 @@
 /* address.h - Tells the public internet from everything else. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <sys/socket.h>
 
@@ -10,3 +11,11 @@ bool address_is_public(const struct sockaddr *address);
 
 /* The same for a numeric address; false if text is not one. */
 bool address_text_is_public(const char *text);
+
+/* Call once, before any thread starts, with the operator's exceptions: ADDRESS:PORT or
+ * [ADDRESS]:PORT, between commas or spaces. */
+bool address_permit(const char *list, GError **error);
+
+/* Public, or one of those exceptions. */
+bool address_is_permitted(const struct sockaddr *address);
+bool address_text_is_permitted(const char *text, int port);

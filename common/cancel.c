@@ -6,7 +6,7 @@ void cancel_trigger(Cancel *cancel)
 {
     g_mutex_lock(&cancel->lock);
     cancel->triggered = true;
-    g_cond_signal(&cancel->changed);
+    g_cond_broadcast(&cancel->changed);
     g_mutex_unlock(&cancel->lock);
 }
 

@@ -1,6 +1,6 @@
 /* cancel.h - Lets one thread call off what another is waiting for.
  *
- * A Cancel belongs to one waiting thread; any thread may trigger it. A zeroed one is ready to use.
+ * Any threads may wait on a Cancel, and any may trigger it. A zeroed one is ready to use.
  * Times are on g_get_monotonic_time()'s clock.
  */
 #pragma once

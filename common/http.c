@@ -68,7 +68,7 @@ static void unlock_for_loop(HttpTransfer *transfer, bool wake)
 {
     g_mutex_unlock(&transfer->cancel->lock);
     if (wake)
-        g_cond_signal(&transfer->cancel->changed);
+        g_cond_broadcast(&transfer->cancel->changed);
     g_mutex_unlock(&transfer->link);
 }
 
@@ -113,7 +113,7 @@ static curl_socket_t open_public_socket(void *data, curlsocktype purpose G_GNUC_
                                         struct curl_sockaddr *address)
 {
     HttpTransfer *transfer = data;
-    if (!address_is_public(&address->addr)) {
+    if (!address_is_permitted(&address->addr)) {
         transfer->refused = true;
         return CURL_SOCKET_BAD;
     }
@@ -121,12 +121,13 @@ static curl_socket_t open_public_socket(void *data, curlsocktype purpose G_GNUC_
 }
 
 /* Also sees a connection that a more trusted transfer opened, which the above does not. */
-static int check_connection(void *data, char *peer, char *local G_GNUC_UNUSED,
-                            int peer_port G_GNUC_UNUSED, int local_port G_GNUC_UNUSED)
+static int check_connection(void *data, char *peer, char *local G_GNUC_UNUSED, int peer_port,
+                            int local_port G_GNUC_UNUSED)
 {
     HttpTransfer *transfer = data;
     transfer->connected = true;
-    transfer->refused = transfer->request.public_only && !address_text_is_public(peer);
+    transfer->refused =
+        transfer->request.public_only && !address_text_is_permitted(peer, peer_port);
     return transfer->refused || transfer->abandoned ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
@@ -201,9 +202,11 @@ static void set_request(HttpTransfer *transfer, const HttpRequest *request)
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)size);
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, size > 0 ? bytes : "");
     }
-    if (request->public_only) {
-        /* A proxy would hide the destination from both checks. */
+    curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, request->unix_socket);
+    /* A proxy would hide the destination from both checks of its address. */
+    if (request->direct || request->public_only)
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
+    if (request->public_only) {
         curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_public_socket);
         curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
     }

@@ -13,11 +13,13 @@ typedef struct {
     const char *url;
     const char *const *headers; /* "Name: value", up to a NULL; may be NULL */
     GBytes *body;               /* may be NULL */
-    bool public_only;           /* refuse loopback, private and other special addresses */
-    size_t max_bytes;           /* the most that the response's body may hold; 0 for no limit */
-    int64_t silence_ms;         /* the longest wait for more of the response; 0 for no limit */
-    int64_t total_ms;           /* the longest that the whole transfer may take; 0 for no limit */
-    int64_t gather_ms;          /* after the first read, let bytes gather this long between reads */
+    bool public_only;        /* refuse loopback, private and other addresses that are off limits */
+    const char *unix_socket; /* connect here instead; may be NULL */
+    bool direct;             /* use no proxy */
+    size_t max_bytes;        /* the most that the response's body may hold; 0 for no limit */
+    int64_t silence_ms;      /* the longest wait for more of the response; 0 for no limit */
+    int64_t total_ms;        /* the longest that the whole transfer may take; 0 for no limit */
+    int64_t gather_ms;       /* after the first read, let bytes gather this long between reads */
 } HttpRequest;
 
 typedef struct HttpTransfer HttpTransfer;

@@ -1,9 +1,11 @@
 #include "common/service.h"
 
+#include "common/address.h"
 #include "common/api/auth.h"
 #include "common/api/openapi.h"
 #include "common/api/router.h"
 #include "common/api/server.h"
+#include "common/catalogue.h"
 #include "common/log.h"
 #include "common/migrate.h"
 #include "common/redis/bus.h"
@@ -38,6 +40,7 @@ static bool wait_for_database(Id *installation, GError **error)
 static bool prepare(Id *installation, GError **error)
 {
     return settings_load(error) && log_set_level(settings.log_level, error) &&
+           address_permit(settings.allowed_addresses, error) &&
            secret_init(settings.master_key, error) && wait_for_database(installation, error);
 }
 
@@ -98,6 +101,7 @@ static bool serve(const Service *service, const Id *installation, GError **error
     router_init(service->operations);
 
     if (!redis_init(settings.redis_url, installation->text, error) ||
+        !catalogue_declare_operations(service->name, service->operations, error) ||
         (service->start && !service->start(error)) || !server_start(settings.socket, error))
         return false;
     bus_start(service->name);

@@ -24,6 +24,8 @@ static const Setting table[] = {
     { "REDIS_URL", .text = &settings.redis_url, .required = true },
     { "COVEY_MASTER_KEY", .text = &settings.master_key, .required = true },
     { "COVEY_SOCKET", .text = &settings.socket },
+    { "COVEY_INTERNAL_URL", .text = &settings.internal_url, .required = true },
+    { "COVEY_ALLOW_ADDRESSES", .text = &settings.allowed_addresses, .fallback = "" },
     { "COVEY_LOG_LEVEL", .text = &settings.log_level, .fallback = "info" },
     { "COVEY_ADMIN_EMAIL", .text = &settings.admin_email },
     { "COVEY_ADMIN_PASSWORD", .text = &settings.admin_password },
@@ -33,6 +35,7 @@ static const Setting table[] = {
     { "COVEY_KEEPALIVE_MS", NUMBER(keepalive_ms, 15000, 50, HOUR_MS) },
     { "COVEY_MODEL_SILENCE_MS", NUMBER(model_silence_ms, 300000, 100, HOUR_MS) },
     { "COVEY_RETRY_MS", NUMBER(retry_ms, 500, 1, 60000) },
+    { "COVEY_APPROVAL_MS", NUMBER(approval_ms, 86400000, 100, 24 * 24 * HOUR_MS) },
     { "COVEY_DRAIN_MS", NUMBER(drain_ms, 5000, 0, HOUR_MS) },
 };
 

@@ -9,6 +9,8 @@ typedef struct {
     const char *redis_url;
     const char *master_key;
     const char *socket;
+    const char *internal_url;
+    const char *allowed_addresses;
     const char *log_level;
     const char *admin_email;    /* may be NULL */
     const char *admin_password; /* may be NULL */
@@ -19,6 +21,7 @@ typedef struct {
     int model_silence_ms;
     int retry_ms;
     int drain_ms;
+    int approval_ms;
 } Settings;
 
 extern Settings settings;

@@ -36,6 +36,14 @@ char *text_summary(const char *text, size_t max_chars)
     return g_string_free(line, false);
 }
 
+size_t text_fit(const char *text, size_t max_bytes)
+{
+    size_t length = strnlen(text, max_bytes);
+    while (length > 0 && (text[length] & 0xC0) == 0x80)
+        length--;
+    return length;
+}
+
 void text_append_file(GString *out, const char *content)
 {
     if (g_str_has_prefix(content, BYTE_ORDER_MARK))

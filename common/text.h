@@ -17,6 +17,9 @@ char *text_from_bytes(const char *bytes, size_t length);
  * dropped, and an ellipsis marks a cut. Reads no more of text than it needs. Caller frees. */
 char *text_summary(const char *text, size_t max_chars);
 
+/* The length of the longest start of text, of at most max_bytes, that ends between characters. */
+size_t text_fit(const char *text, size_t max_bytes);
+
 /* Appends a text file's content as if it had been saved with no byte order mark and with LF. */
 void text_append_file(GString *out, const char *content);
 

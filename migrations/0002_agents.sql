@@ -37,6 +37,9 @@ CREATE TABLE agents (
     instructions text NOT NULL,
     visibility visibility NOT NULL,
     reasoning reasoning_effort NOT NULL,
+    network boolean NOT NULL,
+    max_steps integer NOT NULL CHECK (max_steps > 0),
+    max_seconds integer NOT NULL CHECK (max_seconds > 0),
     max_output_tokens integer CHECK (max_output_tokens > 0),
     created_at timestamptz NOT NULL DEFAULT now(),
     updated_at timestamptz NOT NULL DEFAULT now()

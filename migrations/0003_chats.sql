@@ -1,9 +1,20 @@
+-- A folder of files in the sandbox.
+CREATE TABLE projects (
+    id uuid PRIMARY KEY,
+    owner_id uuid NOT NULL REFERENCES users,
+    name text NOT NULL,
+    visibility visibility NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX projects_owner ON projects (owner_id);
+
 -- A chat's version counts its changes. Each new message, and each change to a run, takes the next
 -- one while the chat's row is locked. Live events are those rows in the order of their versions.
 CREATE TABLE chats (
     id uuid PRIMARY KEY,
     owner_id uuid NOT NULL REFERENCES users,
     agent_id uuid REFERENCES agents ON DELETE SET NULL,
+    project_id uuid CONSTRAINT chats_project REFERENCES projects ON DELETE SET NULL,
     parent_id uuid REFERENCES chats ON DELETE SET NULL,
     title text NOT NULL DEFAULT '',
     api_name text,                         -- the `user` of the /v1 calls that continue it
@@ -19,9 +30,12 @@ CREATE TABLE chats (
 ) WITH (fillfactor = 80);
 CREATE INDEX chats_recent ON chats (owner_id, one_off, updated_at, id);
 CREATE UNIQUE INDEX chats_api_name ON chats (agent_id, owner_id, api_name);
+CREATE INDEX chats_by_project ON chats (project_id) WHERE project_id IS NOT NULL;
 CREATE INDEX chats_parent ON chats (parent_id) WHERE parent_id IS NOT NULL;
 
 CREATE TYPE run_status AS ENUM ('queued', 'running', 'waiting', 'completed', 'failed', 'cancelled');
+
+CREATE TYPE run_wait AS ENUM ('approval', 'answer', 'timer');
 
 CREATE TABLE runs (
     id uuid PRIMARY KEY,
@@ -34,9 +48,16 @@ CREATE TABLE runs (
     in_history boolean NOT NULL DEFAULT false, -- whether the model is shown its messages
     retried boolean NOT NULL DEFAULT false,
     max_output_tokens integer CHECK (max_output_tokens > 0),
+    compacts boolean NOT NULL DEFAULT false, -- it only summarises the history
+
+    steps integer NOT NULL DEFAULT 0,
+    worked_ms bigint NOT NULL DEFAULT 0,
+    started_call text, -- the call that it last began, stored before the tool runs
+    waiting_for run_wait,
 
     -- When the sweep steps in: the lease's end while it runs, or the time by which a worker should
-    -- have taken it once it is announced. NULL while it waits for its chat, and once it has ended.
+    -- have taken it once it is announced, or when a waiting run wakes.
+    -- NULL while it waits for its chat, and once it has ended.
     deadline timestamptz,
     lease uuid,
     crashes integer NOT NULL DEFAULT 0,
@@ -57,6 +78,7 @@ CREATE TABLE runs (
     CONSTRAINT runs_consistent CHECK (
         (finished_at IS NULL) = (status IN ('queued', 'running', 'waiting'))
         AND (error IS NOT NULL) = (status = 'failed')
+        AND (waiting_for IS NOT NULL) = (status = 'waiting')
         AND (status <> 'running' OR (lease IS NOT NULL AND deadline IS NOT NULL)))
 ) WITH (fillfactor = 90);
 CREATE UNIQUE INDEX runs_one_active ON runs (chat_id) WHERE status IN ('running', 'waiting');
@@ -84,6 +106,20 @@ CREATE TABLE messages (
     reasoning text NOT NULL DEFAULT '',
     replay text,     -- the provider's own record of the reasoning, kept byte for byte
     replay_key text, -- names the provider, model and system prompt that replay is good for
+    context_tokens bigint NOT NULL DEFAULT 0, -- of the prompt and this reply, as the provider counted
+    tool_calls json,                          -- [{id, name, arguments}], if it makes any
+
+    -- A tool's result.
+    call_id text CHECK ((call_id IS NOT NULL) = (role = 'tool')),
+    tool text,
+    is_error boolean NOT NULL DEFAULT false,
+    details json,
+    whole_text text, -- if text is trimmed
+    files_for_person boolean NOT NULL DEFAULT false,
+    milliseconds bigint NOT NULL DEFAULT 0,
+    call_hash text, -- these two let a run notice that it is going in circles
+    result_hash text,
+
     created_at timestamptz NOT NULL DEFAULT now(),
 
     UNIQUE (chat_id, turn, version),

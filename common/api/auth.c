@@ -5,6 +5,7 @@
 #include "common/secret.h"
 
 #define BEARER "Bearer "
+#define RUN_PREFIX "run_"
 
 static const char *const level_names[] = {
     [ACCESS_PUBLIC] = "public",
@@ -56,6 +57,41 @@ static bool is_cross_origin(const Request *request)
                                                    request_param(request, "HTTP_HOST")) != 0);
 }
 
+static void adopt(Request *request, const PGresult *person)
+{
+    request->user = id_from(row_text(person, 0, "id"));
+    for (Access level = ACCESS_VIEWER; level <= ACCESS_ADMIN; level++)
+        if (g_str_equal(row_text(person, 0, "role"), level_names[level]))
+            request->access = level;
+}
+
+char *auth_run_token(const Id *run, const Id *lease)
+{
+    g_autofree char *purpose = g_strconcat("run ", lease->text, NULL);
+    g_autofree char *proof = secret_derive(purpose);
+    return g_strconcat(RUN_PREFIX, run->text, proof, NULL);
+}
+
+static bool identify_run(Request *request, const char *token, GError **error)
+{
+    const Id run = id_from(token + strlen(RUN_PREFIX));
+    g_autoptr(PGresult) rows =
+        db_query(request->db,
+                 "SELECT u.id, u.role, r.lease FROM runs r JOIN users u ON u.id = r.owner_id"
+                 " WHERE r.id = $1 AND r.status = 'running'",
+                 DB_ARGS(g_uuid_string_is_valid(run.text) ? run.text : NULL), error);
+    if (!rows)
+        return false;
+
+    const Id lease = id_from(PQntuples(rows) > 0 ? row_text(rows, 0, "lease") : "");
+    g_autofree char *expected = auth_run_token(&run, &lease);
+    if (PQntuples(rows) == 0 || !secret_equal(token, expected))
+        return fail(error, APP_ERROR_UNAUTHENTICATED, "That token is wrong, or its run has ended.");
+    adopt(request, rows);
+    request->by_agent = true;
+    return true;
+}
+
 static bool identify(Request *request, const char *sql, const char *secret, const char *refusal,
                      GError **error)
 {
@@ -66,16 +102,15 @@ static bool identify(Request *request, const char *sql, const char *secret, cons
     if (PQntuples(rows) == 0)
         return fail(error, APP_ERROR_UNAUTHENTICATED, "%s", refusal);
 
-    request->user = id_from(row_text(rows, 0, "id"));
+    adopt(request, rows);
     request->credential = g_steal_pointer(&hash);
-    for (Access level = ACCESS_VIEWER; level <= ACCESS_ADMIN; level++)
-        if (g_str_equal(row_text(rows, 0, "role"), level_names[level]))
-            request->access = level;
     return true;
 }
 
 static bool identify_by_token(Request *request, const char *token, GError **error)
 {
+    if (g_str_has_prefix(token, RUN_PREFIX))
+        return identify_run(request, token, error);
     return identify(request,
                     "SELECT u.id, u.role FROM tokens t JOIN users u ON u.id = t.owner_id"
                     " WHERE t.hash = $1",

@@ -7,6 +7,10 @@
  * ACCESS_PUBLIC. Refuses a browser's write from another origin, even a public one. */
 bool auth_check(Request *request, Access needed, GError **error);
 
+/* A token that acts as a run's person, in operations that are tools, while that lease holds the
+ * run. Caller frees. */
+char *auth_run_token(const Id *run, const Id *lease);
+
 /* For callers who stay connected. Takes an object whose keys are requests' credentials, and returns
  * a new one that says of each whether it still works. */
 json_t *auth_recheck(Db *db, const json_t *credentials, GError **error);

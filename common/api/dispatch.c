@@ -73,8 +73,11 @@ static void answer_json(Request *request, int status, const char *media_type, co
 static bool perform(Request *request, const Route *route, GError **error)
 {
     const Operation *operation = route->operation;
-    if (!auth_check(request, operation->access, error) || !read_query(request, route, error) ||
-        !read_body(request, route, error))
+    if (!auth_check(request, operation->access, error))
+        return false;
+    if (request->by_agent && !operation->tool)
+        return fail(error, APP_ERROR_FORBIDDEN, "Only a person may do this.");
+    if (!read_query(request, route, error) || !read_body(request, route, error))
         return false;
 
     Call call = { request, operation->handle, NULL };

@@ -16,6 +16,7 @@ typedef struct {
     Db *db;
     Id user;          /* the caller, unless the operation is public */
     Access access;    /* the caller's level */
+    bool by_agent;    /* a run is calling on that person's behalf */
     char *credential; /* the hash of the caller's token or cookie */
     Id id;            /* the path's {id} */
     json_t *input;    /* the query's and the body's fields, checked, with their defaults */

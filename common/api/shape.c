@@ -17,6 +17,9 @@ static const struct {
     [FIELD_ANY] = { NULL, NULL },
 };
 
+const Shape empty_shape = { .fields = (const Field[]){ { 0 } } };
+const Shape any_shape = { .fields = (const Field[]){ { 0 } }, .open = true };
+
 static json_t *words_json(const char *words)
 {
     g_auto(GStrv) list = g_strsplit(words, " ", -1);
@@ -60,6 +63,8 @@ static json_t *field_schema(const Field *field, json_t *named)
     json_t *schema = value_schema(field, named);
     if (field->list)
         schema = json_pack("{s:s, s:o}", "type", "array", "items", schema);
+    if (field->map)
+        schema = json_pack("{s:s, s:o}", "type", "object", "additionalProperties", schema);
     if (field->max_items > 0)
         json_object_set_new(schema, "maxItems", json_integer(field->max_items));
     if (field->nullable)

@@ -31,6 +31,7 @@ typedef struct {
     int min;              /* of a number, or of text's characters */
     int max;              /* 0 for no limit */
     bool list;            /* a list of what the rest describes */
+    bool map;             /* or an object of them, under any keys */
     int max_items;
     const Shape *shape;
 } Field;
@@ -47,6 +48,10 @@ struct Shape {
 /* A shape without a name, from its fields. */
 #define SHAPE(...) (&(const Shape){ .fields = (const Field[]){ __VA_ARGS__, { 0 } } })
 #define FIELDS(...) ((const Field[]){ __VA_ARGS__, { 0 } })
+
+/* An object with no fields, and one with any. */
+extern const Shape empty_shape;
+extern const Shape any_shape;
 
 /* Fields that most records have. */
 #define ID_FIELD                                                                                   \

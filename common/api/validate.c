@@ -147,10 +147,10 @@ static bool check_members(const json_t *schema, json_t *object, const Place *pla
 
     json_object_foreach (object, key, member) {
         const Place here = { place, key, 0 };
-        const json_t *property = json_object_get(properties, key);
-        if (!property && json_is_false(others))
+        const json_t *property = json_object_get(properties, key) ?: others;
+        if (json_is_false(property))
             return refuse(error, &here, "is not a field that this takes");
-        if (property && !check(property, member, &here, error))
+        if (json_is_object(property) && !check(property, member, &here, error))
             return false;
     }
     return true;

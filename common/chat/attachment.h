@@ -6,6 +6,8 @@
 #define ATTACHMENT_COLUMNS "a.id, a.name, a.media_type, octet_length(a.content) AS size"
 #define MEDIA_TEXT "text/plain"
 
+#define MEDIA_OTHER "application/octet-stream" /* what an agent may send, and no model can read */
+
 enum { MAX_ATTACHMENTS = 20 }; /* a message */
 
 /* What the bytes are, whatever they are called: an image type, PDF or MEDIA_TEXT. NULL, with

@@ -30,20 +30,32 @@ static void tell_after_commit(Db *db, const char *kind, const char *owner_id, co
              DB_ARGS(kind, owner_id, id), publish_news);
 }
 
+static bool lock_project(Db *db, const char *owner_id, const char *project_id, GError **error)
+{
+    g_autoptr(PGresult) rows = db_query_one(
+        db, "SELECT FROM projects p WHERE p.id = $2 AND " SQL_VISIBLE("p", "$1") " FOR KEY SHARE",
+        DB_ARGS(owner_id, project_id), "project", error);
+    return rows != NULL;
+}
+
 bool chat_create(Db *db, const NewChat *new_chat, Chat *chat, GError **error)
 {
+    if (new_chat->project_id && !lock_project(db, new_chat->owner_id, new_chat->project_id, error))
+        return false;
+
     Id id = id_new();
     g_autoptr(PGresult) rows = db_query_one(
         db,
-        "INSERT INTO chats (id, owner_id, agent_id, parent_id, title, instructions, api_name, one_off)"
-        " SELECT $1, $2, a.id, $4, coalesce($5, ''), coalesce($6, ''), $7, $8"
+        "INSERT INTO chats (id, owner_id, agent_id, parent_id, title, instructions, api_name,"
+        " one_off, project_id)"
+        " SELECT $1, $2, a.id, $4, coalesce($5, ''), coalesce($6, ''), $7, $8, $9"
         " FROM agents a WHERE a.id = $3 AND " SQL_VISIBLE(
             "a",
             "$2") " ON CONFLICT (agent_id, owner_id, api_name) DO UPDATE SET version = chats.version"
                   " RETURNING id, version",
         DB_ARGS(id.text, new_chat->owner_id, new_chat->agent_id, new_chat->parent_id,
                 new_chat->title, new_chat->instructions, new_chat->api_name,
-                DB_BOOL(new_chat->one_off)),
+                DB_BOOL(new_chat->one_off), new_chat->project_id),
         "agent", error);
     if (!rows)
         return false;
@@ -73,8 +85,7 @@ void chat_save(Db *db, const Chat *chat)
              " context_used = coalesce(nullif($7::bigint, 0), context_used)"
              " WHERE id = $1",
              DB_ARGS(chat->id.text, DB_INT(chat->version), chat->title, DB_BOOL(chat->spoken_in),
-                     DB_INT(spend->nano_usd), DB_BOOL(spend->unpriced),
-                     DB_INT(spend->input_tokens + spend->output_tokens)),
+                     DB_INT(spend->nano_usd), DB_BOOL(spend->unpriced), DB_INT(chat->context_used)),
              NULL);
 }
 

@@ -33,12 +33,14 @@ typedef struct {
     const char *title; /* used if it has none yet */
     bool spoken_in;    /* moves it to the top of the list */
     Spend spend;
+    int64_t context_used; /* 0 to leave it */
 } Chat;
 
 typedef struct {
     const char *owner_id;
     const char *agent_id;
     const char *parent_id; /* from here on, all may be NULL */
+    const char *project_id;
     const char *title;
     const char *instructions;
     const char *api_name; /* if the owner has this agent's chat of that name, it is used instead */

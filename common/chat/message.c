@@ -23,24 +23,40 @@ static void link_attachments(Db *db, const Chat *chat, const Id *id, const json_
                  NULL);
 }
 
+/* What a message says, as against where it stands. */
+#define CONTENT_COLUMNS                                                                            \
+    "role, text, has_attachments, model, truncated, reasoning, replay, replay_key, tool_calls,"    \
+    " call_id, tool, is_error, details, whole_text, files_for_person, milliseconds"
+
+static char *format_unless_empty(const json_t *value)
+{
+    return json_array_size(value) + json_object_size(value) > 0 ? json_format(value) : NULL;
+}
+
 Id message_add(Db *db, Chat *chat, const NewMessage *message)
 {
     Id id = id_new();
     int64_t version = ++chat->version;
+    g_autofree char *tool_calls = format_unless_empty(message->tool_calls);
+    g_autofree char *details = format_unless_empty(message->details);
 
     link_attachments(db, chat, &id, message->attachment_ids);
     db_defer(
         db,
-        "INSERT INTO messages AS m (id, chat_id, owner_id, run_id, imported, turn, version, role,"
-        " text, has_attachments, dedupe_key, draft, model, truncated, reasoning, replay,"
-        " replay_key) VALUES ($1, $2, $3, $4, $4::uuid IS NULL, $5, $6, $7, $8, $9, $10, $11,"
-        " $12, $13, coalesce($14, ''), $15, $16) RETURNING " MESSAGE_COLUMNS,
+        "INSERT INTO messages AS m (id, chat_id, owner_id, run_id, imported, turn, version, draft,"
+        " dedupe_key, context_tokens, call_hash, result_hash, " CONTENT_COLUMNS ")"
+        " VALUES ($1, $2, $3, $4, $4::uuid IS NULL, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14,"
+        " $15, $16, coalesce($17, ''), $18, $19, $20, $21, $22, $23, $24, $25, $26, $27)"
+        " RETURNING " MESSAGE_COLUMNS,
         DB_ARGS(id.text, chat->id.text, chat->owner.text, message->run_id,
-                DB_INT(message->run_id ? message->turn : version), DB_INT(version), message->role,
-                message->text, DB_BOOL(json_array_size(message->attachment_ids) > 0),
-                message->dedupe_key, DB_INT(message->draft), message->model,
+                DB_INT(message->run_id ? message->turn : version), DB_INT(version),
+                DB_INT(message->draft), message->dedupe_key, DB_INT(message->context_tokens),
+                message->call_hash, message->result_hash, message->role, message->text,
+                DB_BOOL(json_array_size(message->attachment_ids) > 0), message->model,
                 DB_BOOL(message->truncated), message->reasoning, message->replay,
-                message->replay_key),
+                message->replay_key, tool_calls, message->call_id, message->tool,
+                DB_BOOL(message->is_error), details, message->whole_text,
+                DB_BOOL(message->files_for_person), DB_INT(message->milliseconds)),
         message->run_id ? publish_message : NULL);
     return id;
 }
@@ -59,10 +75,9 @@ bool message_copy_history(Db *db, Chat *chat, const char *source_chat_id, int64_
                   " links AS (INSERT INTO message_attachments"
                   "  SELECT s.copy_id, l.position, l.attachment_id, l.owner_id"
                   "  FROM source s JOIN message_attachments l ON l.message_id = s.id)"
-                  " INSERT INTO messages (id, chat_id, owner_id, imported, turn, version, role, text,"
-                  "  has_attachments, model, truncated, reasoning, replay, replay_key, created_at)"
-                  " SELECT copy_id, $1, owner_id, imported, number, number, role, text,"
-                  "  has_attachments, model, truncated, reasoning, replay, replay_key, created_at"
+                  " INSERT INTO messages (id, chat_id, owner_id, imported, turn, version, created_at, " CONTENT_COLUMNS
+                  ")"
+                  " SELECT copy_id, $1, owner_id, imported, number, number, created_at, " CONTENT_COLUMNS
                   " FROM source",
         DB_ARGS(chat->id.text, source_chat_id, chat->owner.text, DB_INT(turn), DB_INT(version)),
         error);

@@ -7,11 +7,12 @@
 enum { MAX_MESSAGE_BYTES = 1024 * 1024 };
 
 /* A message's record, from `messages m`. */
-#define MESSAGE_COLUMNS                                                                            \
-    "m.id, m.chat_id, m.run_id, m.turn, m.role, m.text, m.reasoning, m.model, m.truncated,"        \
-    " CASE WHEN m.has_attachments THEN (SELECT json_agg(f) FROM (SELECT " ATTACHMENT_COLUMNS       \
-    "  FROM message_attachments l JOIN attachments a ON a.id = l.attachment_id"                    \
-    "  WHERE l.message_id = m.id ORDER BY l.position) f) ELSE '[]' END AS attachments,"            \
+#define MESSAGE_COLUMNS                                                                             \
+    "m.id, m.chat_id, m.run_id, m.turn, m.role, m.text, m.reasoning, m.model, m.truncated,"         \
+    " CASE WHEN m.has_attachments THEN (SELECT json_agg(f) FROM (SELECT " ATTACHMENT_COLUMNS        \
+    "  FROM message_attachments l JOIN attachments a ON a.id = l.attachment_id"                     \
+    "  WHERE l.message_id = m.id ORDER BY l.position) f) ELSE '[]' END AS attachments,"             \
+    " m.tool_calls, m.call_id, m.tool, m.is_error, m.details, m.whole_text IS NOT NULL AS trimmed," \
     " m.created_at, m.owner_id AS _owner_id, m.version AS _version, m.draft AS _draft"
 
 /* Selects messages in some order until they pass 4 MiB. The one that does has _fills_page. */
@@ -41,6 +42,19 @@ typedef struct {
     const char *reasoning;
     const char *replay;
     const char *replay_key;
+    int64_t context_tokens;
+    const json_t *tool_calls;
+
+    /* A tool's result's. */
+    const char *call_id;
+    const char *tool;
+    bool is_error;
+    const json_t *details;
+    const char *whole_text;
+    bool files_for_person;
+    int64_t milliseconds;
+    const char *call_hash;
+    const char *result_hash;
 } NewMessage;
 
 /* Fails with APP_ERROR_TOO_LARGE if a person may not send this much. */

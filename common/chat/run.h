@@ -13,6 +13,7 @@ enum { MAX_QUEUED_MESSAGES = 1000, COLLECT_MS = 1500 };
 #define RUN_COLUMNS                                                                                \
     "r.id, r.chat_id, r.turn, r.status, r.error, r.notice, r.partial_text, r.retried,"             \
     " r.nano_usd::float8 / 1e9 AS usd, r.unpriced, r.input_tokens, r.output_tokens,"               \
+    " r.waiting_for, CASE WHEN r.status = 'waiting' THEN r.deadline END AS wakes_at, r.steps,"     \
     " r.created_at, r.started_at, r.finished_at,"                                                  \
     " r.owner_id AS _owner_id, r.version AS _version, r.draft AS _draft"
 
@@ -30,6 +31,7 @@ typedef struct {
     QueueMode queue;
     const char *dedupe_key;
     int64_t max_output_tokens;
+    bool compacts; /* summarise the history instead of answering */
 } RunRequest;
 
 typedef struct {
@@ -40,7 +42,8 @@ typedef struct {
     bool duplicate;  /* the key had been used: this is the first message's ticket */
 } RunTicket;
 
-/* The only way to start a run. */
+/* The only way to start a run. If one is parked in the chat, the message answers its question, and
+ * the ticket is for that run; or else ends its wait. */
 bool run_enqueue(Db *db, const RunRequest *request, RunTicket *ticket, GError **error);
 
 /* Sends a failed or cancelled run's message again, in a new run that replaces it. Asking twice

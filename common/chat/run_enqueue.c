@@ -11,6 +11,7 @@ typedef struct {
     const char *title;
     Chat chat;
     bool has_agent;
+    Id parked;      /* the run that is waiting, or "" */
     int64_t n_open; /* runs that have not ended */
     int64_t turn;   /* of the run that takes the message; 0 until there is one */
 } Admission;
@@ -26,7 +27,8 @@ static bool read_chat(Db *db, Admission *admission, GError **error)
             "a",
             "$1") ")"
                   "  AS has_agent,"
-                  " (SELECT count(*) FROM runs WHERE chat_id = $2 AND finished_at IS NULL) AS n_open"
+                  " (SELECT count(*) FROM runs WHERE chat_id = $2 AND finished_at IS NULL) AS n_open,"
+                  " (SELECT id FROM runs WHERE chat_id = $2 AND status = 'waiting') AS parked"
                   " FROM chats c WHERE c.owner_id = $1 AND c.id = $2",
         DB_ARGS(request->owner_id, request->chat_id), "chat", error);
     if (!rows)
@@ -39,6 +41,7 @@ static bool read_chat(Db *db, Admission *admission, GError **error)
     };
     admission->has_agent = row_bool(rows, 0, "has_agent");
     admission->n_open = row_int(rows, 0, "n_open");
+    admission->parked = id_from(row_text(rows, 0, "parked") ?: "");
     admission->turn = 0;
     *admission->ticket = (RunTicket){ .chat = admission->chat.id };
     return true;
@@ -74,17 +77,17 @@ static bool can_join(const RunRequest *request, const PGresult *last)
 /* Checks that a busy chat has room, and finds the run that a collected message joins. */
 static bool get_in_line(Db *db, Admission *admission, GError **error)
 {
-    g_autoptr(PGresult) last =
-        db_query(db,
-                 "SELECT r.id, r.turn, count(*) OVER () AS n_queued, r.started_at IS NULL"
-                 "  AND m.created_at > now() - $2::integer * interval '1 ms' AS is_recent,"
-                 " sum(octet_length(m.text) + 2) OVER (PARTITION BY r.turn) AS n_bytes,"
-                 " sum((SELECT count(*) FROM message_attachments WHERE message_id = m.id))"
-                 "  OVER (PARTITION BY r.turn) AS n_attachments"
-                 " FROM runs r JOIN messages m USING (chat_id, turn)"
-                 " WHERE r.chat_id = $1 AND r.finished_at IS NULL AND r.status = 'queued'"
-                 " ORDER BY r.turn DESC, m.version DESC LIMIT 1",
-                 DB_ARGS(admission->chat.id.text, DB_INT(COLLECT_MS)), error);
+    g_autoptr(PGresult) last = db_query(
+        db,
+        "SELECT r.id, r.turn, count(*) OVER () AS n_queued, r.started_at IS NULL AND NOT r.compacts"
+        "  AND m.created_at > now() - $2::integer * interval '1 ms' AS is_recent,"
+        " sum(octet_length(m.text) + 2) OVER (PARTITION BY r.turn) AS n_bytes,"
+        " sum((SELECT count(*) FROM message_attachments WHERE message_id = m.id))"
+        "  OVER (PARTITION BY r.turn) AS n_attachments"
+        " FROM runs r JOIN messages m USING (chat_id, turn)"
+        " WHERE r.chat_id = $1 AND r.finished_at IS NULL AND r.status = 'queued'"
+        " ORDER BY r.turn DESC, m.version DESC LIMIT 1",
+        DB_ARGS(admission->chat.id.text, DB_INT(COLLECT_MS)), error);
     if (!last || PQntuples(last) == 0)
         return last != NULL;
 
@@ -98,6 +101,39 @@ static bool get_in_line(Db *db, Admission *admission, GError **error)
     return true;
 }
 
+/* A parked run never stands in its person's way. */
+static bool end_wait(Db *db, Admission *admission, GError **error)
+{
+    RunState state;
+    if (!run_lock(db, NULL, admission->parked.text, &state, error) ||
+        !run_hear(db, &state, admission->request->text, error))
+        return false;
+
+    admission->chat = state.chat;
+    if (state.wants_answer) {
+        admission->ticket->run = state.id;
+        admission->turn = state.turn;
+    } else {
+        admission->n_open--;
+    }
+    return true;
+}
+
+/* Deals with the chat's other runs, and sets the turn if the message joins one of them. */
+static bool make_way(Db *db, Admission *admission, GError **error)
+{
+    if (admission->request->queue == QUEUE_STEER) {
+        approval_close(db, &admission->chat, "withdrawn");
+        run_cancel_open(db, &admission->chat, NULL, admission->n_open);
+        admission->n_open = 0;
+        return true;
+    }
+    if (admission->parked.text[0] && !admission->request->compacts &&
+        !end_wait(db, admission, error))
+        return false;
+    return admission->turn > 0 || get_in_line(db, admission, error);
+}
+
 static void add_run(Db *db, Admission *admission)
 {
     Chat *chat = &admission->chat;
@@ -106,11 +142,13 @@ static void add_run(Db *db, Admission *admission)
 
     db_defer(
         db,
-        "INSERT INTO runs AS r (id, chat_id, owner_id, turn, version, max_output_tokens, deadline)"
-        " VALUES ($1, $2, $3, $4, $4, nullif($5::integer, 0), " SQL_IN_MS("$6") ")" RETURNING_RUN,
+        "INSERT INTO runs AS r (id, chat_id, owner_id, turn, version, max_output_tokens, compacts,"
+        " deadline)"
+        " VALUES ($1, $2, $3, $4, $4, nullif($5::integer, 0), $7, " SQL_IN_MS(
+            "$6") ")" RETURNING_RUN,
         DB_ARGS(admission->ticket->run.text, chat->id.text, chat->owner.text,
                 DB_INT(admission->turn), DB_INT(admission->request->max_output_tokens),
-                admission->n_open == 0 ? PICKUP_MS : NULL),
+                admission->n_open == 0 ? PICKUP_MS : NULL, DB_BOOL(admission->request->compacts)),
         run_announce);
 }
 
@@ -158,11 +196,7 @@ static bool admit(Db *db, void *data, GError **error)
     if (!admission->has_agent)
         return fail(error, APP_ERROR_CONFLICT, NO_AGENT);
 
-    if (admission->n_open > 0 && admission->request->queue == QUEUE_STEER) {
-        run_cancel_open(db, &admission->chat, NULL, admission->n_open);
-        admission->n_open = 0;
-    }
-    if (admission->n_open > 0 && !get_in_line(db, admission, error))
+    if (admission->n_open > 0 && !make_way(db, admission, error))
         return false;
     if (admission->turn == 0)
         add_run(db, admission);

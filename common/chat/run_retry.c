@@ -11,7 +11,7 @@ static json_t *read_question(Db *db, const RunState *state, const char *id, GErr
         "  WHERE chat_id = $1 AND turn = $2 AND role = 'user') AS text,"
         " (SELECT json_agg(l.attachment_id ORDER BY m.version, l.position)"
         "  FROM messages m JOIN message_attachments l ON l.message_id = m.id"
-        "  WHERE m.chat_id = $1 AND m.turn = $2) AS attachment_ids"
+        "  WHERE m.chat_id = $1 AND m.turn = $2 AND m.role = 'user') AS attachment_ids"
         " FROM runs r WHERE r.id = $3",
         DB_ARGS(state->chat.id.text, DB_INT(state->turn), id), "run", error);
 }
@@ -42,7 +42,8 @@ bool run_retry(Db *db, const char *owner_id, const char *id, RunTicket *ticket, 
     if (json_get_bool(question, "superseded"))
         return fail(error, APP_ERROR_CONFLICT,
                     "The chat has moved on since that run. Send the message again instead.");
-    if (!json_get_bool(question, "retried"))
+    /* What its tools did has been done, so the model must go on knowing it. */
+    if (!json_get_bool(question, "retried") && state.progress.steps == 0)
         retire(db, &state, id);
 
     g_autofree char *dedupe_key = g_strconcat("retry:", id, NULL);
@@ -52,6 +53,7 @@ bool run_retry(Db *db, const char *owner_id, const char *id, RunTicket *ticket, 
         .text = json_get_text(question, "text"),
         .attachment_ids = json_object_get(question, "attachment_ids"),
         .dedupe_key = dedupe_key,
+        .compacts = state.compacts,
         .max_output_tokens = state.max_output_tokens,
     };
     return run_enqueue(db, &request, ticket, error);

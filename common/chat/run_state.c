@@ -1,7 +1,5 @@
 #include "common/chat/run_state.h"
 
-#include "common/chat/run_work.h"
-
 bool run_lock(Db *db, const char *owner_id, const char *id, RunState *state, GError **error)
 {
     db_defer(db,
@@ -11,7 +9,8 @@ bool run_lock(Db *db, const char *owner_id, const char *id, RunState *state, GEr
     g_autoptr(PGresult) rows = db_query_one(
         db,
         "SELECT r.chat_id, r.owner_id, r.status, coalesce(r.lease::text, '') AS lease, r.turn,"
-        " r.draft, r.max_output_tokens, r.crashes, r.deadline IS NOT NULL AS due,"
+        " r.draft, r.max_output_tokens, r.compacts, r.steps, r.worked_ms, r.started_call,"
+        " r.waiting_for = 'answer' AS wants_answer, r.crashes, r.deadline IS NOT NULL AS due,"
         " r.deadline < now() AS overdue, (SELECT version FROM chats WHERE id = r.chat_id),"
         " EXISTS (SELECT FROM runs WHERE chat_id = r.chat_id AND finished_at IS NULL AND id <> r.id)"
         "  AS others_open"
@@ -21,6 +20,7 @@ bool run_lock(Db *db, const char *owner_id, const char *id, RunState *state, GEr
         return false;
 
     *state = (RunState){
+        .id = id_from(id),
         .chat.id = id_from(row_text(rows, 0, "chat_id")),
         .chat.owner = id_from(row_text(rows, 0, "owner_id")),
         .chat.version = row_int(rows, 0, "version"),
@@ -28,12 +28,18 @@ bool run_lock(Db *db, const char *owner_id, const char *id, RunState *state, GEr
         .turn = row_int(rows, 0, "turn"),
         .draft = row_int(rows, 0, "draft"),
         .max_output_tokens = row_int(rows, 0, "max_output_tokens"),
+        .compacts = row_bool(rows, 0, "compacts"),
+        .progress.steps = row_int(rows, 0, "steps"),
+        .progress.worked_ms = row_int(rows, 0, "worked_ms"),
+        .wants_answer = row_bool(rows, 0, "wants_answer"),
         .crashes = (int)row_int(rows, 0, "crashes"),
         .due = row_bool(rows, 0, "due"),
         .overdue = row_bool(rows, 0, "overdue"),
         .others_open = row_bool(rows, 0, "others_open"),
     };
     g_strlcpy(state->status, row_text(rows, 0, "status"), sizeof state->status);
+    g_strlcpy(state->progress.started_call, row_text(rows, 0, "started_call") ?: "",
+              sizeof state->progress.started_call);
     return true;
 }
 
@@ -74,7 +80,7 @@ void run_cancel_open(Db *db, Chat *chat, const char *id, int64_t count)
 {
     db_defer(db,
              "UPDATE runs r SET status = 'cancelled', finished_at = now(), deadline = NULL,"
-             " notice = NULL, version = $3 + open.number"
+             " notice = NULL, waiting_for = NULL, version = $3 + open.number"
              " FROM (SELECT id, row_number() OVER (ORDER BY turn) AS number FROM runs"
              "  WHERE chat_id = $1 AND finished_at IS NULL AND id = coalesce($2, id)) open"
              " WHERE r.id = open.id" RETURNING_RUN,
@@ -90,8 +96,24 @@ bool run_cancel(Db *db, const char *owner_id, const char *id, GError **error)
     if (run_is(&state, "completed") || run_is(&state, "failed") || run_is(&state, "cancelled"))
         return true;
 
+    if (run_is(&state, "waiting"))
+        approval_close(db, &state.chat, "withdrawn");
     run_cancel_open(db, &state.chat, id, 1);
     run_advance(db, &state);
     chat_save(db, &state.chat);
     return true;
+}
+
+bool run_sweep(Db *db, const char *sql, DbBody step, GError **error)
+{
+    g_autoptr(PGresult) rows = db_query(db, sql, DB_NO_ARGS, error);
+
+    /* One run that cannot be dealt with must not stand in front of the rest. */
+    for (int row = 0; row < PQntuples(rows); row++) {
+        Id id = id_from(row_text(rows, row, "id"));
+        g_autoptr(GError) cause = NULL;
+        if (!db_transact(db, step, id.text, &cause))
+            g_warning("cannot sweep run %s: %s", id.text, cause->message);
+    }
+    return rows != NULL;
 }

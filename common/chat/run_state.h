@@ -1,7 +1,7 @@
 /* run_state.h - What the files that change runs share. Only common/chat uses it. */
 #pragma once
 
-#include "common/chat/run.h"
+#include "common/chat/run_work.h"
 #include "common/settings.h"
 
 /* Ends a statement that changes `runs r`; pass run_announce() as its DbCommitted. */
@@ -15,16 +15,20 @@
 
 /* A run, read while its chat is locked. */
 typedef struct {
+    Id id;
     Chat chat;
     char status[sizeof "completed"];
     Id lease; /* "" if it has none */
     int64_t turn;
     int64_t draft;
     int64_t max_output_tokens;
+    bool compacts;
+    RunProgress progress;
     int crashes;
-    bool due;         /* if queued: it is first in line and its chat is free */
-    bool overdue;     /* its deadline has passed */
-    bool others_open; /* the chat has other runs that have not ended */
+    bool wants_answer; /* it is parked on a question */
+    bool due;          /* if queued: it is first in line and its chat is free */
+    bool overdue;      /* its deadline has passed */
+    bool others_open;  /* the chat has other runs that have not ended */
 } RunState;
 
 /* With no owner_id, finds anyone's. */
@@ -46,3 +50,15 @@ void run_advance(Db *db, const RunState *ended);
 
 /* Cancels one of a locked chat's open runs, or with no id all of them. count says how many. */
 void run_cancel_open(Db *db, Chat *chat, const char *id, int64_t count);
+
+/* Runs step, in a transaction each, on the id of every run that sql selects. */
+bool run_sweep(Db *db, const char *sql, DbBody step, GError **error);
+
+/* The rest are for a parked run, and leave saving the chat to the caller. */
+void run_wake(Db *db, RunState *state);
+
+/* Its person has written. That answers its question and wakes it, or else ends it. */
+bool run_hear(Db *db, RunState *state, const char *text, GError **error);
+
+/* Gives its open calls results that say why they were not made; the first gets answer, if any. */
+bool run_close_calls(Db *db, RunState *state, const char *answer, GError **error);

@@ -4,12 +4,21 @@
  */
 #pragma once
 
+#include "common/chat/approval.h"
+#include "common/chat/compaction.h"
 #include "common/chat/run.h"
 #include "common/redis/queue.h"
 
-enum { MAX_CRASHES = 4 };
+enum { MAX_CRASHES = 4, MAX_CALL_ID_BYTES = 128 };
 
 extern const Queue run_queue;
+
+/* How far a run has got. Its worker keeps this up, and each report stores it. */
+typedef struct {
+    int64_t steps;
+    int64_t worked_ms;                        /* not counting time spent queued or parked */
+    char started_call[MAX_CALL_ID_BYTES + 1]; /* the last that must not be repeated, or "" */
+} RunProgress;
 
 typedef struct {
     Id id;
@@ -19,6 +28,8 @@ typedef struct {
     int64_t turn;
     int64_t draft; /* names the text of the model call in progress */
     int64_t max_output_tokens;
+    bool compacts; /* its only job is to summarise the history */
+    RunProgress progress;
 } Run;
 
 typedef enum {
@@ -31,18 +42,43 @@ typedef enum {
 ClaimResult run_claim(Db *db, const Job *job, bool last_try, Run *run, GError **error);
 
 typedef enum {
-    OUTCOME_AGAIN, /* a model call failed, and another follows in a new draft */
+    OUTCOME_CONTINUES, /* with a new draft */
     OUTCOME_COMPLETED,
     OUTCOME_FAILED,
+    OUTCOME_PARKED,
     OUTCOME_INTERRUPTED, /* the worker gives it up: unless it was cancelled, it is queued again */
 } Outcome;
 
+typedef enum { WAIT_APPROVAL = 1, WAIT_ANSWER, WAIT_TIMER } WaitKind;
+
+/* What a parked run waits for, and for how long at most. */
+typedef struct {
+    WaitKind kind;
+    int64_t milliseconds;
+    const char *notice; /* what people are shown, such as the question; may be NULL */
+} RunWait;
+
+typedef struct {
+    const char *model; /* NULL if no call was made */
+    bool is_summary;
+    const char *error; /* NULL if it succeeded */
+    Spend spend;
+    int64_t milliseconds;
+} ModelUse;
+
+/* Of a run that was cancelled meanwhile, only the call and the partial text are kept. */
 typedef struct {
     Outcome outcome;
-    Spend spend;
-    NewMessage reply;    /* text is what had been streamed; stored as a message only if completed */
-    const char *cause;   /* why it goes again, or failed */
-    bool leaves_history; /* if failed: what is unanswered would make later turns fail too */
+    ModelUse call;
+    const char *partial_text; /* what had been streamed */
+    const char *cause;        /* why it is taking longer, or failed */
+    bool leaves_history;      /* if failed: what is unanswered would make later turns fail too */
+
+    const NewMessage *messages; /* their run, turn and draft are filled in */
+    size_t n_messages;
+    const NewCompaction *compaction;
+    RunWait wait;
+    const NewApproval *approval;
 } RunReport;
 
 /* Fails with APP_ERROR_CANCELLED once the run is not this worker's to continue. */
@@ -53,3 +89,6 @@ bool run_recover_lapsed(Db *db, GError **error);
 
 /* Announces again the runs that nobody took. */
 bool run_reoffer(Db *db, GError **error);
+
+/* Queues the parked runs whose time is up. */
+bool run_wake_due(Db *db, GError **error);

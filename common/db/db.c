@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_PARAMETERS = 24, MAX_TRIES = 4, HUGE_BYTES = 8 * 1024 * 1024 };
+enum { MAX_PARAMETERS = 32, MAX_TRIES = 4, HUGE_BYTES = 8 * 1024 * 1024 };
 
 typedef struct {
     const char *preparing; /* set if this step prepares that SQL, and does not run it */

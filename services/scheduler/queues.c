@@ -7,6 +7,7 @@ static const Shape queue_shape = {
     .fields = FIELDS({ "name", FIELD_TEXT, .about = "The kind of work." },
                      { "queued", FIELD_INTEGER, .about = "Waiting for a turn or a worker." },
                      { "running", FIELD_INTEGER, .about = "With a worker." },
+                     { "waiting", FIELD_INTEGER, .about = "Parked, for a person or a timer." },
                      { "overdue", FIELD_INTEGER, .about = "About to be recovered by the sweep." }),
 };
 
@@ -16,6 +17,7 @@ static json_t *list_queues(Request *request, GError **error)
         db_query(request->db,
                  "SELECT 'runs' AS name, count(*) FILTER (WHERE status = 'queued') AS queued,"
                  " count(*) FILTER (WHERE status = 'running') AS running,"
+                 " count(*) FILTER (WHERE status = 'waiting') AS waiting,"
                  " count(*) FILTER (WHERE deadline < now()) AS overdue"
                  " FROM runs WHERE finished_at IS NULL",
                  DB_NO_ARGS, error);

@@ -31,6 +31,7 @@ static bool recover_when_fair(Db *db, GError **error)
 static Sweep sweeps[] = {
     { "lapsed runs", recover_when_fair, .every_ms = 0 },
     { "untaken runs", run_reoffer, .every_ms = 0 },
+    { "parked runs", run_wake_due, .every_ms = 0 },
     { "expired logins", login_sweep, .every_ms = HOUR_MS },
     { "unsent attachments", attachment_sweep, .every_ms = HOUR_MS },
 };

@@ -1,4 +1,4 @@
-/* agents.c - The agents and agent_models tables. */
+/* agents.c - The agents, agent_models and agent_tools tables. */
 #include "common/api/page.h"
 #include "common/visibility.h"
 #include "services/storage/operations.h"
@@ -7,6 +7,8 @@
     "SELECT a.id, a.owner_id, a.name, a.description, a.personality, a.instructions, a.visibility,"   \
     " m.provider_id, m.model, (SELECT coalesce(json_agg(f), '[]') FROM (SELECT provider_id, model"   \
     "  FROM agent_models WHERE agent_id = a.id AND position > 0 ORDER BY position) f) AS fallbacks," \
+    " (SELECT coalesce(json_object_agg(tool, policy), '{}') FROM agent_tools WHERE agent_id = a.id)" \
+    "  AS tools, a.network, a.max_steps, a.max_seconds,"                                             \
     " a.reasoning, a.max_output_tokens, a.created_at, a.updated_at, a.id AS _cursor"                 \
     " FROM agents a JOIN agent_models m ON m.agent_id = a.id AND m.position = 0"
 
@@ -37,6 +39,20 @@ static const Shape fallback_shape = { .name = "Fallback", .fields = FIELDS(MODEL
           .max_items = 5,                                                                          \
           .fallback = "[]",                                                                        \
           .about = "Models to try, in order, when its own fails." },                               \
+        { "tools",                                                                                 \
+          FIELD_TEXT,                                                                              \
+          .map = true,                                                                             \
+          .choices = "allow ask off",                                                              \
+          .fallback = "{}",                                                                        \
+          .about = "Departures from each tool's default, by its name; /api/tools lists them." },   \
+        { "network", FIELD_BOOLEAN, .fallback = "false",                                           \
+          .about =                                                                                 \
+              "Lets its commands reach the public internet. They then ask first, by default." },   \
+        { "max_steps", FIELD_INTEGER,     .min = 1,                                                \
+          .max = 5000, .fallback = "300", .about = "The most model calls in one run." },           \
+        { "max_seconds",      FIELD_INTEGER,                                                       \
+          .min = 1,           .max = 86400,                                                        \
+          .fallback = "3600", .about = "The longest that one run may work, not counting waits." }, \
         { "reasoning", FIELD_TEXT, .choices = "default low medium high",                           \
           .fallback = "\"default\"", .about = "How hard a reasoning model should think." },        \
     {                                                                                              \
@@ -82,22 +98,47 @@ static bool store_model(Request *request, const char *id, size_t position, const
     return stored != NULL;
 }
 
+/* A misspelt name would leave the tool that was meant to be off still on. */
+static bool store_tools(Db *db, const char *id, const json_t *tools, GError **error)
+{
+    g_autofree char *policies = json_format(tools);
+    g_autoptr(PGresult) unknown = db_query(
+        db,
+        "SELECT left(key, 80) AS name FROM json_object_keys($2) key WHERE key NOT IN (SELECT name FROM tools)"
+        " AND key NOT IN (SELECT tool FROM agent_tools WHERE agent_id = $1) LIMIT 1",
+        DB_ARGS(id, policies), error);
+    if (!unknown)
+        return false;
+    if (PQntuples(unknown) > 0)
+        return fail(error, APP_ERROR_INVALID, "tools.%s is not a tool; /api/tools lists them.",
+                    row_text(unknown, 0, "name"));
+
+    db_defer(db, "DELETE FROM agent_tools WHERE agent_id = $1", DB_ARGS(id), NULL);
+    db_defer(db,
+             "INSERT INTO agent_tools SELECT $1, key, value::tool_policy FROM json_each_text($2)",
+             DB_ARGS(id, policies), NULL);
+    return true;
+}
+
 /* Writes a whole agent, new or not, and returns its record. */
 static json_t *store(Request *request, const char *id, const json_t *agent, GError **error)
 {
-    db_defer(request->db,
-             "INSERT INTO agents (id, owner_id, name, description, personality, instructions,"
-             " visibility, reasoning, max_output_tokens)"
-             " VALUES ($1, $2, btrim($3), $4, $5, $6, $7, $8, nullif($9::integer, 0))"
-             " ON CONFLICT (id) DO UPDATE SET name = btrim($3), description = $4, personality = $5,"
-             " instructions = $6, visibility = $7, reasoning = $8,"
-             " max_output_tokens = excluded.max_output_tokens, updated_at = now()",
-             DB_ARGS(id, request->user.text, json_get_text(agent, "name"),
-                     json_get_text(agent, "description"), json_get_text(agent, "personality"),
-                     json_get_text(agent, "instructions"), json_get_text(agent, "visibility"),
-                     json_get_text(agent, "reasoning"),
-                     DB_INT(json_get_int(agent, "max_output_tokens"))),
-             NULL);
+    db_defer(
+        request->db,
+        "INSERT INTO agents (id, owner_id, name, description, personality, instructions,"
+        " visibility, reasoning, max_output_tokens, network, max_steps, max_seconds)"
+        " VALUES ($1, $2, btrim($3), $4, $5, $6, $7, $8, nullif($9::integer, 0), $10, $11, $12)"
+        " ON CONFLICT (id) DO UPDATE SET name = btrim($3), description = $4, personality = $5,"
+        " instructions = $6, visibility = $7, reasoning = $8,"
+        " network = $10, max_steps = $11, max_seconds = $12,"
+        " max_output_tokens = excluded.max_output_tokens, updated_at = now()",
+        DB_ARGS(id, request->user.text, json_get_text(agent, "name"),
+                json_get_text(agent, "description"), json_get_text(agent, "personality"),
+                json_get_text(agent, "instructions"), json_get_text(agent, "visibility"),
+                json_get_text(agent, "reasoning"), DB_INT(json_get_int(agent, "max_output_tokens")),
+                DB_BOOL(json_get_bool(agent, "network")), DB_INT(json_get_int(agent, "max_steps")),
+                DB_INT(json_get_int(agent, "max_seconds"))),
+        NULL);
     db_defer(request->db, "DELETE FROM agent_models WHERE agent_id = $1", DB_ARGS(id), NULL);
 
     const json_t *fallbacks = json_object_get(agent, "fallbacks");
@@ -106,7 +147,9 @@ static json_t *store(Request *request, const char *id, const json_t *agent, GErr
         if (!store_model(request, id, position, choice, error))
             return NULL;
     }
-    return fetch(request, id, error);
+    return store_tools(request->db, id, json_object_get(agent, "tools"), error)
+               ? fetch(request, id, error)
+               : NULL;
 }
 
 static json_t *create_agent(Request *request, GError **error)
@@ -158,14 +201,15 @@ static json_t *delete_agent(Request *request, GError **error)
 
 const Operation agent_operations[] = {
     { "POST", "/api/agents", "agents create", ACCESS_MEMBER, create_agent, "Make an agent",
-      .body = &agent_input, .output = &agent_shape, .status = 201, .transaction = true },
+      .body = &agent_input, .output = &agent_shape, .status = 201, .transaction = true,
+      .tool = true },
     { "GET", "/api/agents", "agents list", ACCESS_VIEWER, list_agents,
-      "List your agents and the team's", .query = &page_query, .output = &agent_shape,
-      .list = true },
+      "List your agents and the team's", .query = &page_query, .output = &agent_shape, .list = true,
+      .tool = true },
     { "GET", "/api/agents/{id}", "agents get", ACCESS_VIEWER, get_agent, "Show an agent",
-      .output = &agent_shape },
+      .output = &agent_shape, .tool = true },
     { "PATCH", "/api/agents/{id}", "agents update", ACCESS_MEMBER, update_agent, "Change an agent",
-      .body = &agent_input, .output = &agent_shape, .transaction = true },
+      .body = &agent_input, .output = &agent_shape, .transaction = true, .tool = true },
     { "DELETE", "/api/agents/{id}", "agents delete", ACCESS_MEMBER, delete_agent,
       "Delete an agent; its chats stay", .transaction = true },
     { 0 },

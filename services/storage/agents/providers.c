@@ -171,7 +171,7 @@ const Operation provider_operations[] = {
       .output = &provider_shape, .status = 201, .transaction = true },
     { "GET", "/api/providers", "providers list", ACCESS_VIEWER, list_providers,
       "List the providers that you may use", .query = &page_query, .output = &provider_shape,
-      .list = true },
+      .list = true, .tool = true },
     { "GET", "/api/providers/{id}", "providers get", ACCESS_VIEWER, get_provider, "Show a provider",
       .output = &provider_shape },
     { "PATCH", "/api/providers/{id}", "providers update", ACCESS_MEMBER, update_provider,

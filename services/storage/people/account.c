@@ -85,7 +85,7 @@ const Operation account_operations[] = {
     { "POST", "/api/logout", "account logout", ACCESS_PUBLIC, log_out, "End this browser's login",
       .transaction = true },
     { "GET", "/api/me", "account show", ACCESS_VIEWER, show_account, "Show who you are",
-      .output = &user_shape },
+      .output = &user_shape, .tool = true },
     { "PATCH", "/api/me", "account update", ACCESS_VIEWER, update_account, "Change your name",
       .body = SHAPE(NAME_FIELD), .output = &user_shape },
     { "POST", "/api/me/password", "account password", ACCESS_VIEWER, change_password,

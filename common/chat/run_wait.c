@@ -1,0 +1,86 @@
+/* run_wait.c - How a parked run's wait ends. */
+#include "common/chat/run_state.h"
+#include "common/text.h"
+
+#define INTERRUPTED "Not done: the person sent a new message first. It follows."
+
+enum { QUOTED_CHARS = 4000 };
+
+void run_wake(Db *db, RunState *state)
+{
+    state->chat.version++;
+    db_defer(db,
+             "UPDATE runs r SET status = 'queued', waiting_for = NULL, notice = NULL, version = $2,"
+             " deadline = " SQL_IN_MS("$3") " WHERE id = $1" RETURNING_RUN,
+             DB_ARGS(state->id.text, DB_INT(state->chat.version), PICKUP_MS), run_announce);
+}
+
+bool run_close_calls(Db *db, RunState *state, const char *answer, GError **error)
+{
+    g_autoptr(PGresult) calls = db_query(
+        db,
+        "SELECT call->>'id' AS id, call->>'name' AS name FROM (SELECT version, tool_calls FROM messages"
+        "  WHERE chat_id = $1 AND turn = $2 AND role = 'assistant' ORDER BY version DESC LIMIT 1) step,"
+        " json_array_elements(tool_calls) call WHERE NOT EXISTS (SELECT FROM messages"
+        "  WHERE chat_id = $1 AND version > step.version AND call_id = call->>'id')",
+        DB_ARGS(state->chat.id.text, DB_INT(state->turn)), error);
+
+    for (int row = 0; row < PQntuples(calls); row++) {
+        bool is_answered = answer && row == 0;
+        const NewMessage result = {
+            .run_id = state->id.text,
+            .turn = state->turn,
+            .role = "tool",
+            .text = is_answered ? answer : INTERRUPTED,
+            .call_id = row_text(calls, row, "id"),
+            .tool = row_text(calls, row, "name"),
+            .is_error = !is_answered,
+        };
+        message_add(db, &state->chat, &result);
+    }
+    return calls != NULL;
+}
+
+static void complete(Db *db, RunState *state)
+{
+    state->chat.version++;
+    db_defer(db,
+             "UPDATE runs r SET status = 'completed', finished_at = now(), waiting_for = NULL,"
+             " notice = NULL, deadline = NULL, version = $2 WHERE id = $1" RETURNING_RUN,
+             DB_ARGS(state->id.text, DB_INT(state->chat.version)), run_announce);
+    approval_close(db, &state->chat, "withdrawn");
+    run_advance(db, state);
+}
+
+bool run_hear(Db *db, RunState *state, const char *text, GError **error)
+{
+    g_autofree char *quoted = text_summary(text, QUOTED_CHARS);
+    g_autofree char *answer = g_strconcat("The person answered: ", quoted, NULL);
+    if (!run_close_calls(db, state, state->wants_answer ? answer : NULL, error))
+        return false;
+
+    if (state->wants_answer)
+        run_wake(db, state);
+    else
+        complete(db, state);
+    return true;
+}
+
+static bool try_wake(Db *db, void *id, GError **error)
+{
+    RunState state;
+    if (!run_lock(db, NULL, id, &state, error))
+        return false;
+    if (run_is(&state, "waiting") && state.overdue) {
+        approval_close(db, &state.chat, "expired");
+        run_wake(db, &state);
+        chat_save(db, &state.chat);
+    }
+    return true;
+}
+
+bool run_wake_due(Db *db, GError **error)
+{
+    return run_sweep(db, "SELECT id FROM runs WHERE status = 'waiting' AND deadline < now()",
+                     try_wake, error);
+}

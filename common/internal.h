@@ -1,0 +1,7 @@
+/* internal.h - Calls from one service to another, through nginx's internal listener. */
+#pragma once
+
+#include "common/http.h"
+
+/* As http_start(), with the URL made from path, which may have a query. */
+HttpTransfer *internal_start(const char *path, HttpRequest request, Cancel *cancel);

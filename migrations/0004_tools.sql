@@ -1,0 +1,86 @@
+-- Every tool, as the service that has it declared it when it last started.
+CREATE TYPE tool_effect AS ENUM ('reads', 'sandboxed', 'outside');
+
+CREATE TABLE tools (
+    name text PRIMARY KEY,
+    service text NOT NULL,
+    description text NOT NULL,
+    parameters json NOT NULL,
+    effect tool_effect NOT NULL,
+    listed boolean NOT NULL,
+    uses_network boolean NOT NULL,
+    method text, -- these two are set if it is an operation of the API
+    path text
+);
+
+CREATE TYPE tool_policy AS ENUM ('allow', 'ask', 'off');
+
+-- An agent's departures from the defaults. One outlives its tool, in case the tool comes back.
+CREATE TABLE agent_tools (
+    agent_id uuid NOT NULL REFERENCES agents ON DELETE CASCADE,
+    tool text NOT NULL,
+    policy tool_policy NOT NULL,
+    PRIMARY KEY (agent_id, tool)
+);
+
+CREATE TYPE approval_status AS ENUM ('pending', 'allowed', 'refused', 'expired', 'withdrawn');
+
+CREATE TABLE approvals (
+    id uuid PRIMARY KEY,
+    owner_id uuid NOT NULL,
+    chat_id uuid NOT NULL,
+    turn bigint NOT NULL,
+    run_id uuid NOT NULL,
+    call_id text NOT NULL,
+    tool text NOT NULL,
+    arguments json NOT NULL,
+    status approval_status NOT NULL DEFAULT 'pending',
+    always boolean NOT NULL DEFAULT false, -- this chat may use the tool without asking again
+    reason text,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    expires_at timestamptz NOT NULL,
+    decided_at timestamptz,
+
+    UNIQUE (chat_id, turn, call_id),
+    FOREIGN KEY (chat_id, owner_id) REFERENCES chats (id, owner_id) ON DELETE CASCADE,
+    FOREIGN KEY (chat_id, turn, run_id) REFERENCES runs (chat_id, turn, id) ON DELETE CASCADE,
+    CHECK ((decided_at IS NULL) = (status = 'pending') AND (status = 'allowed' OR NOT always))
+);
+CREATE INDEX approvals_inbox ON approvals (owner_id, status, id);
+
+CREATE TYPE call_purpose AS ENUM ('reply', 'summary');
+
+CREATE TABLE model_calls (
+    chat_id uuid NOT NULL,
+    turn bigint NOT NULL,
+    run_id uuid NOT NULL,
+    draft bigint NOT NULL,
+    purpose call_purpose NOT NULL,
+    model text NOT NULL,
+    error text,
+    input_tokens bigint NOT NULL,
+    output_tokens bigint NOT NULL,
+    nano_usd bigint NOT NULL,
+    milliseconds bigint NOT NULL,
+    finished_at timestamptz NOT NULL DEFAULT now(),
+
+    PRIMARY KEY (chat_id, turn, draft),
+    FOREIGN KEY (chat_id, turn, run_id) REFERENCES runs (chat_id, turn, id) ON DELETE CASCADE
+);
+
+-- A summary stands in for the messages up to (through_turn, through_version), which stay stored.
+CREATE TABLE compactions (
+    chat_id uuid NOT NULL,
+    owner_id uuid NOT NULL,
+    version bigint NOT NULL,
+    turn bigint NOT NULL, -- of the run that made it
+    through_turn bigint NOT NULL,
+    through_version bigint NOT NULL,
+    summary text,
+    error text, -- why there is no summary
+    created_at timestamptz NOT NULL DEFAULT now(),
+
+    PRIMARY KEY (chat_id, version),
+    FOREIGN KEY (chat_id, owner_id) REFERENCES chats (id, owner_id) ON DELETE CASCADE,
+    CHECK ((summary IS NULL) <> (error IS NULL))
+);
