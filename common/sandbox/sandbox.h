@@ -1,0 +1,45 @@
+/* sandbox.h - Runs commands through covey-sandbox.
+ *
+ * Any thread may call; each call blocks. cancel may be NULL. A call fails with
+ * APP_ERROR_UNAVAILABLE if there is no working sandbox, APP_ERROR_TOO_MANY if it has no room, and
+ * APP_ERROR_CANCELLED once cancel is triggered. The messages suit a model as well as a person.
+ */
+#pragma once
+
+#include "common/cancel.h"
+#include "common/sandbox/folder.h"
+
+/* Paths as a command sees them. It starts in the folder, which is made on first use. */
+#define SANDBOX_FOLDER "/project"
+#define SANDBOX_INSIDE "/run/covey/covey-inside"
+
+enum { SANDBOX_MAX_INPUT_BYTES = 32 * 1024 * 1024, SANDBOX_MAX_OUTPUT_BYTES = 64 * 1024 * 1024 };
+
+typedef struct {
+    Folder folder;
+    const char *const *argv; /* text, up to a NULL; argv[0] is looked for in PATH */
+    GBytes *input;           /* its standard input; may be NULL */
+    int64_t timeout_ms;      /* 0 for the operator's limit, which also caps any other */
+    size_t max_output;       /* bytes, on both streams together; 0 for the operator's limit */
+    bool network;
+    bool merge_errors; /* standard error goes into the output */
+} SandboxCommand;
+
+/* Start with a zeroed one. The bytes are as the command wrote them, so they may not be text. */
+typedef struct {
+    GString *output;
+    GString *errors;
+    int exit_code;   /* 128 + N after signal N */
+    char *limit_hit; /* a sentence that names the limit which ended it, or NULL */
+} SandboxResult;
+
+void sandbox_result_clear(SandboxResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SandboxResult, sandbox_result_clear)
+
+/* True if the command ran, however it ended. Whatever it started ends with it, as it does when
+ * the call is cancelled. A command that finds no room waits a while for its turn. */
+bool sandbox_run(const SandboxCommand *command, Cancel *cancel, SandboxResult *result,
+                 GError **error);
+
+/* Ends the folder's commands and deletes its files. One that was never made is no failure. */
+bool sandbox_remove_folder(const Folder *folder, Cancel *cancel, GError **error);
