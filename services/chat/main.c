@@ -3,15 +3,19 @@
 #include "services/chat/live/draft.h"
 #include "services/chat/live/watch.h"
 #include "services/chat/operations.h"
+#include "services/chat/tools/registry.h"
 #include "services/chat/turn/worker.h"
 
 static const Operation *const operations[] = {
-    openai_operations,     message_operations, chat_operations,  run_operations, event_operations,
-    attachment_operations, search_operations,  probe_operations, NULL,
+    openai_operations,   message_operations,    chat_operations,   run_operations,
+    event_operations,    attachment_operations, search_operations, probe_operations,
+    approval_operations, compaction_operations, tool_operations,   NULL,
 };
 
-static bool start(GError **error G_GNUC_UNUSED)
+static bool start(GError **error)
 {
+    if (!registry_init(error))
+        return false;
     watch_init();
     draft_init();
     worker_start();

@@ -10,4 +10,7 @@ extern const Operation attachment_operations[];
 extern const Operation search_operations[];
 extern const Operation event_operations[];
 extern const Operation openai_operations[];
+extern const Operation approval_operations[];
+extern const Operation compaction_operations[];
+extern const Operation tool_operations[];
 extern const Operation probe_operations[];

@@ -4,7 +4,7 @@
 #include "services/chat/operations.h"
 
 #define CHAT_COLUMNS                                                                               \
-    "c.id, c.agent_id, c.title, c.parent_id,"                                                      \
+    "c.id, c.agent_id, c.project_id, c.title, c.parent_id,"                                        \
     " (SELECT true FROM runs WHERE chat_id = c.id AND finished_at IS NULL LIMIT 1) IS NOT NULL"    \
     "  AS busy, c.nano_usd::float8 / 1e9 AS usd, c.unpriced, c.context_used,"                      \
     " (SELECT p.context_tokens FROM agent_models m JOIN provider_models p"                         \
@@ -12,11 +12,21 @@
     "  WHERE m.agent_id = c.agent_id AND m.position = 0) AS context_tokens,"                       \
     " c.created_at, c.updated_at"
 
+#define PROJECT_FIELD                                                                              \
+    "project_id", FIELD_ID, .about = "The folder that its tools work in; by default, your own."
+#define CHANGEABLE_FIELDS                                                                          \
+    { "agent_id", FIELD_ID, .about = "The agent that answers." },                                  \
+    {                                                                                              \
+        "title", FIELD_LINE, .optional = true, .max = 200,                                         \
+                             .about = "By default, the start of the first message."                \
+    }
+
 static const Shape chat_shape = {
     .name = "Chat",
     .columns = "id title busy usd updated_at",
     .fields = FIELDS(
         ID_FIELD, { "agent_id", FIELD_ID, .nullable = true, .about = "Null if it was deleted." },
+        { PROJECT_FIELD, .nullable = true },
         { "title", FIELD_TEXT, .about = "Taken from the first message, unless one was given." },
         { "parent_id", FIELD_ID, .nullable = true, .about = "The chat that it branched from." },
         { "busy", FIELD_BOOLEAN, .about = "True while a run is queued or running." }, USD_FIELDS,
@@ -26,9 +36,7 @@ static const Shape chat_shape = {
 };
 
 static const Shape chat_input = {
-    .fields = FIELDS({ "agent_id", FIELD_ID, .about = "The agent that answers." },
-                     { "title", FIELD_LINE, .optional = true, .max = 200,
-                       .about = "By default, the start of the first message." }),
+    .fields = FIELDS(CHANGEABLE_FIELDS, { PROJECT_FIELD, .optional = true }),
 };
 
 static const Shape list_query = {
@@ -55,6 +63,7 @@ static json_t *create_chat(Request *request, GError **error)
     const NewChat new_chat = {
         .owner_id = request->user.text,
         .agent_id = request_text(request, "agent_id"),
+        .project_id = request_text(request, "project_id"),
         .title = request_text(request, "title"),
     };
     Chat chat;
@@ -101,7 +110,7 @@ static json_t *fetch_fork(Request *request, GError **error)
 {
     json_auto_t *fork = db_query_record(
         request->db,
-        "SELECT c.agent_id, c.title, c.instructions, m.role, m.turn, m.version, m.text,"
+        "SELECT c.agent_id, c.project_id, c.title, c.instructions, m.role, m.turn, m.version, m.text,"
         " (SELECT json_agg(attachment_id ORDER BY position) FROM message_attachments"
         "  WHERE message_id = m.id) AS attachment_ids"
         " FROM chats c JOIN messages m ON m.chat_id = c.id"
@@ -125,6 +134,7 @@ static json_t *branch_chat(Request *request, GError **error)
         .owner_id = request->user.text,
         .agent_id = json_get_text(fork, "agent_id"),
         .parent_id = request->id.text,
+        .project_id = json_get_text(fork, "project_id"),
         .title = json_get_text(fork, "title"),
         .instructions = json_get_text(fork, "instructions"),
     };
@@ -152,12 +162,12 @@ const Operation chat_operations[] = {
       .transaction = true },
     { "GET", "/api/chats", "chats list", ACCESS_VIEWER, list_chats,
       "List your chats, the most recent first", .query = &list_query, .output = &chat_shape,
-      .list = true },
+      .list = true, .tool = true },
     { "GET", "/api/chats/{id}", "chats get", ACCESS_VIEWER, get_chat, "Show a chat",
-      .output = &chat_shape },
+      .output = &chat_shape, .tool = true },
     { "PATCH", "/api/chats/{id}", "chats update", ACCESS_MEMBER, update_chat,
-      "Rename a chat, or give it another agent", .body = &chat_input, .output = &chat_shape,
-      .transaction = true },
+      "Rename a chat, or give it another agent", .body = SHAPE(CHANGEABLE_FIELDS),
+      .output = &chat_shape, .transaction = true, .tool = true },
     { "DELETE", "/api/chats/{id}", "chats delete", ACCESS_MEMBER, delete_chat,
       "Delete a chat and all that is in it", .transaction = true },
     { "POST", "/api/chats/{id}/branches", "chats branch", ACCESS_MEMBER, branch_chat,

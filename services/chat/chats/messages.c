@@ -108,10 +108,27 @@ static json_t *list_messages(Request *request, GError **error)
                      json_object_get(page, "next"), "runs", runs, "event_id", event_id);
 }
 
+static json_t *download_text(Request *request, GError **error)
+{
+    g_autoptr(PGresult) rows = db_query_one(
+        request->db,
+        "SELECT coalesce(whole_text, text) AS text FROM messages WHERE owner_id = $1 AND id = $2",
+        DB_ARGS(request->user.text, request->id.text), "message", error);
+    if (!rows)
+        return NULL;
+    const char *text = row_text(rows, 0, "text");
+    request_answer(request, 200, MEDIA_TEXT "; charset=utf-8", text, strlen(text));
+    return json_null();
+}
+
 const Operation message_operations[] = {
     { "POST", "/api/chats/{id}/messages", "messages send", ACCESS_MEMBER, send_message,
       "Send a message to a chat", .body = &send_input, .output = &ticket_shape, .status = 202 },
     { "GET", "/api/chats/{id}/messages", "messages list", ACCESS_VIEWER, list_messages,
-      "Read a chat's latest messages", .query = &page_query, .output = &transcript_shape },
+      "Read a chat's latest messages", .query = &page_query, .output = &transcript_shape,
+      .tool = true },
+    { "GET", "/api/messages/{id}/text", "messages text", ACCESS_VIEWER, download_text,
+      "Download a message's whole text, even if the model saw it trimmed",
+      .media_type = MEDIA_TEXT },
     { 0 },
 };

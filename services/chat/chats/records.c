@@ -16,6 +16,13 @@ const Shape attachment_shape = {
                      { "size", FIELD_INTEGER, .about = "In bytes." }),
 };
 
+static const Shape call_shape = {
+    .name = "ToolCall",
+    .fields = FIELDS({ "id", FIELD_TEXT, .about = "Its result's call_id." },
+                     { "name", FIELD_TEXT, .about = "The tool, or use_tool." },
+                     { "arguments", FIELD_TEXT, .about = "JSON, as the model wrote it." }),
+};
+
 const Shape message_shape = {
     .name = "Message",
     .columns = "id role text",
@@ -29,7 +36,16 @@ const Shape message_shape = {
         { "reasoning", FIELD_TEXT, .about = "The thinking that the model showed." },
         { "model", FIELD_TEXT, .nullable = true, .about = "The model that wrote it." },
         { "truncated", FIELD_BOOLEAN, .about = "True if it stopped at the output limit." },
-        { "attachments", FIELD_RECORD, .shape = &attachment_shape, .list = true }, CREATED_FIELD),
+        { "attachments", FIELD_RECORD, .shape = &attachment_shape, .list = true },
+        { "tool_calls", FIELD_RECORD, .shape = &call_shape, .list = true, .nullable = true,
+          .about = "The calls that a reply makes." },
+        { "call_id", FIELD_TEXT, .nullable = true,
+          .about = "The call that a tool's message answers." },
+        { "tool", FIELD_TEXT, .nullable = true, .about = "The tool that was called." },
+        { "is_error", FIELD_BOOLEAN, .about = "True if the call failed or was not made." },
+        { "details", FIELD_ANY, .about = "More about the result, such as a diff; or null." },
+        { "trimmed", FIELD_BOOLEAN, .about = "True if the whole result is longer than text." },
+        CREATED_FIELD),
 };
 
 const Shape run_shape = {
@@ -40,7 +56,13 @@ const Shape run_shape = {
         { "status", FIELD_TEXT, .choices = "queued running waiting completed failed cancelled",
           .about = "The last three are final." },
         { "error", FIELD_TEXT, .nullable = true, .about = "Why it failed." },
-        { "notice", FIELD_TEXT, .nullable = true, .about = "Why it is taking longer." },
+        { "notice", FIELD_TEXT, .nullable = true,
+          .about = "Why it is taking longer, or what it asks." },
+        { "waiting_for", FIELD_TEXT, .nullable = true, .choices = "approval answer timer",
+          .about = "Why it is parked." },
+        { "wakes_at", FIELD_TIME, .nullable = true,
+          .about = "When it stops waiting, at the latest." },
+        { "steps", FIELD_INTEGER, .about = "How many replies the model has given in it." },
         { "partial_text", FIELD_TEXT,
           .about = "What it had streamed, if it failed or was cancelled." },
         { "retried", FIELD_BOOLEAN, .about = "True once another run has replaced it." }, USD_FIELDS,

@@ -1,12 +1,63 @@
-/* runs.c - Operations on one run. */
+/* runs.c - Operations on runs. */
+#include "common/api/page.h"
 #include "services/chat/chats/records.h"
 #include "services/chat/operations.h"
+
+static const Shape list_query = {
+    .fields = FIELDS({ "status", FIELD_TEXT, .optional = true, .choices = "queued running waiting",
+                       .about = "Only these." },
+                     PAGE_FIELDS),
+};
+
+static const Shape step_shape = {
+    .name = "RunStep",
+    .fields = FIELDS({ "kind", FIELD_TEXT, .choices = "reply summary tool approval",
+                       .about = "A model call of either purpose, a tool, or a wait for a person." },
+                     { "name", FIELD_TEXT, .about = "The model or the tool." },
+                     { "started_at", FIELD_TIME, .about = "When it began." },
+                     { "milliseconds", FIELD_INTEGER, .about = "How long it took." },
+                     { "input_tokens", FIELD_INTEGER, .about = "Of a model call." },
+                     { "output_tokens", FIELD_INTEGER, .about = "Of a model call." },
+                     { "usd", FIELD_NUMBER, .about = "What it cost." },
+                     { "error", FIELD_TEXT, .nullable = true, .about = "Why it failed." }),
+};
+
+static json_t *list_open_runs(Request *request, GError **error)
+{
+    return page_fetch(
+        request,
+        "SELECT " RUN_COLUMNS
+        ", r.id AS _cursor FROM (SELECT * FROM runs WHERE finished_at IS NULL OFFSET 0) r"
+        " WHERE r.owner_id = $3 AND r.status = coalesce($4, r.status) AND r.id > " SQL_AFTER_CURSOR
+        " ORDER BY r.id LIMIT $2",
+        DB_ARGS(PAGE_VALUES(request), request->user.text, request_text(request, "status")), error);
+}
 
 static json_t *get_run(Request *request, GError **error)
 {
     return db_query_record(request->db,
                            "SELECT " RUN_COLUMNS " FROM runs r WHERE r.owner_id = $1 AND r.id = $2",
                            DB_ARGS(request->user.text, request->id.text), "run", error);
+}
+
+static json_t *show_timeline(Request *request, GError **error)
+{
+    json_auto_t *run = get_run(request, error);
+    if (!run)
+        return NULL;
+    g_autoptr(PGresult) rows = db_query(
+        request->db,
+        "SELECT purpose::text AS kind, model AS name, finished_at - milliseconds * interval '1 ms' AS started_at,"
+        "  milliseconds, input_tokens, output_tokens, nano_usd::float8 / 1e9 AS usd, error"
+        "  FROM model_calls WHERE chat_id = $1 AND turn = $2"
+        " UNION ALL SELECT 'tool', tool, created_at - milliseconds * interval '1 ms', milliseconds, 0, 0, 0,"
+        "  CASE WHEN is_error THEN left(text, 300) END FROM messages WHERE chat_id = $1 AND turn = $2 AND role = 'tool'"
+        " UNION ALL SELECT 'approval', tool, created_at,"
+        "  (date_part('epoch', coalesce(decided_at, now()) - created_at) * 1000)::bigint, 0, 0, 0,"
+        "  CASE WHEN status NOT IN ('pending', 'allowed') THEN status::text END"
+        "  FROM approvals WHERE chat_id = $1 AND turn = $2 ORDER BY started_at",
+        DB_ARGS(json_get_text(run, "chat_id"), DB_INT(json_get_int(run, "turn"))), error);
+    return rows ? page_whole(rows_json(rows, PQntuples(rows))) : NULL;
 }
 
 static json_t *cancel_run(Request *request, GError **error)
@@ -25,6 +76,12 @@ static json_t *retry_run(Request *request, GError **error)
 }
 
 const Operation run_operations[] = {
+    { "GET", "/api/runs", "runs list", ACCESS_VIEWER, list_open_runs,
+      "List your runs that have not ended", .query = &list_query, .output = &run_shape,
+      .list = true },
+    { "GET", "/api/runs/{id}/timeline", "runs timeline", ACCESS_VIEWER, show_timeline,
+      "List a run's model calls, tools and waits, with time and cost", .output = &step_shape,
+      .list = true },
     { "GET", "/api/runs/{id}", "runs get", ACCESS_VIEWER, get_run, "Show how a run stands",
       .output = &run_shape },
     { "POST", "/api/runs/{id}/cancel", "runs cancel", ACCESS_MEMBER, cancel_run,

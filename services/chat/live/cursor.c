@@ -69,7 +69,8 @@ static void discard_draft(Cursor *cursor, const char *run_id, const Emitter *out
 static void finish_draft(Cursor *cursor, int64_t draft, const json_t *reply, const Emitter *out)
 {
     if (cursor->draft != draft) {
-        discard_draft(cursor, json_get_text(reply, "run_id"), out);
+        if (cursor->text + cursor->reasoning > 0)
+            discard_draft(cursor, json_get_text(reply, "run_id"), out);
         begin_draft(cursor, draft);
     }
     emit_text(cursor, reply, out);
@@ -81,7 +82,8 @@ static void follow_run(Cursor *cursor, int64_t draft, const json_t *run, const E
     if (draft < cursor->draft) /* an earlier run, or one that has not started */
         return;
     /* A run that ends in this draft says so itself, and its text stays to be read. */
-    if (draft > cursor->draft || json_has_text(run, "status", "queued"))
+    bool has_partial = cursor->text + cursor->reasoning > 0;
+    if ((draft > cursor->draft && has_partial) || json_has_text(run, "status", "queued"))
         discard_draft(cursor, json_get_text(run, "id"), out);
     begin_draft(cursor, json_has_text(run, "status", "running") ? draft : 0);
 }

@@ -27,22 +27,35 @@ typedef struct {
     GBytes *bytes;
 } PromptFile;
 
-typedef enum { PROMPT_USER, PROMPT_ASSISTANT } PromptRole;
+typedef enum { PROMPT_USER, PROMPT_ASSISTANT, PROMPT_TOOL } PromptRole;
 
-/* Neighbours may share a role, and text may be empty. */
+/* Neighbours may share a role, and text may be empty. Each tool call is answered by one PROMPT_TOOL
+ * message, in order, before any other message. */
 typedef struct {
     PromptRole role;
     const char *text;
     const PromptFile *files;
     size_t n_files;
     const char *replay; /* Reply.replay as JSON text, only if this very model made it; or NULL */
+    const json_t
+        *tool_calls;     /* an assistant's, as in Reply, with ids unique in the prompt; or NULL */
+    const char *call_id; /* these two are a tool's */
+    bool is_error;
 } PromptMessage;
+
+typedef struct {
+    const char *name;
+    const char *description;
+    const json_t *parameters; /* JSON Schema */
+} PromptTool;
 
 typedef struct {
     const char *model;
     const char *system;
     const PromptMessage *messages;
     size_t n_messages;
+    const PromptTool *tools;
+    size_t n_tools;
     int64_t max_output_tokens; /* 0 leaves it to the provider, where the format allows */
     const char *effort;        /* "low", "medium" or "high"; NULL for the model's default */
     const char *cache_key;     /* the same for calls that share a prefix; may be NULL */

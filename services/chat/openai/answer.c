@@ -5,6 +5,8 @@
 #include "common/settings.h"
 #include "services/chat/live/frames.h"
 
+#define BETWEEN_REPLIES "\n\n"
+
 typedef struct {
     Id run;
     json_t *envelope; /* the members that every object of the response has */
@@ -13,16 +15,18 @@ typedef struct {
     bool begun; /* the head is put off until then, so an early failure has a status of its own */
     int64_t quiet_until;
     bool sent_role;
-    bool sent_text;
+    bool sent_text; /* of the reply that is being written */
     bool sent_reasoning;
     bool mutes_reasoning; /* it is being thought again */
-    json_t *reply;
+    GString *text;        /* of the replies so far: a run with tools has several */
+    json_t *reply;        /* the last of them */
 } Answer;
 
 void *answer_new(const Id *run, const json_t *request)
 {
     Answer *answer = g_new0(Answer, 1);
     answer->run = *run;
+    answer->text = g_string_new(NULL);
     answer->streams = json_get_bool(request, "stream");
     answer->wants_usage =
         json_get_bool(json_object_get(request, "stream_options"), "include_usage");
@@ -39,6 +43,7 @@ static void answer_free(void *data)
     Answer *answer = data;
     json_decref(answer->envelope);
     json_decref(answer->reply);
+    g_string_free(answer->text, true);
     g_free(answer);
 }
 
@@ -132,10 +137,9 @@ static void finish_streamed(Stream *stream, Answer *answer, const json_t *run)
 static void finish_whole(Stream *stream, Answer *answer, const json_t *run)
 {
     json_t *reasoning = json_object_get(answer->reply, "reasoning");
-    json_t *message =
-        json_pack("{s:s, s:O, s:n, s:O*}", "role", "assistant", "content",
-                  json_object_get(answer->reply, "text"), "refusal", "reasoning_content",
-                  json_string_length(reasoning) > 0 ? reasoning : NULL);
+    json_t *message = json_pack("{s:s, s:s, s:n, s:O*}", "role", "assistant", "content",
+                                answer->text->str, "refusal", "reasoning_content",
+                                json_string_length(reasoning) > 0 ? reasoning : NULL);
     json_object_set_new(answer->envelope, "choices",
                         json_pack("[{s:i, s:o, s:n, s:s}]", "index", 0, "message", message,
                                   "logprobs", "finish_reason", finish_reason(answer)));
@@ -168,6 +172,16 @@ static bool take_reset(Stream *stream, Answer *answer)
                         "The model's stream broke off, so this reply is incomplete.");
 }
 
+static void take_reply(Answer *answer, const json_t *reply)
+{
+    const char *text = json_get_text(reply, "text");
+    g_string_append_printf(answer->text, "%s%s",
+                           answer->text->len > 0 && *text ? BETWEEN_REPLIES : "", text);
+    json_decref(answer->reply);
+    answer->reply = json_incref((json_t *)reply);
+    answer->sent_text = answer->sent_reasoning = answer->mutes_reasoning = false;
+}
+
 static bool take_event(Stream *stream, const char *name, const json_t *event,
                        const Cursor *cursor G_GNUC_UNUSED, void *data)
 {
@@ -182,10 +196,12 @@ static bool take_event(Stream *stream, const char *name, const json_t *event,
 
     json_t *text = json_object_get(event, "text");
     if (g_str_equal(name, "message")) {
-        json_decref(answer->reply);
-        answer->reply = json_incref((json_t *)event);
+        if (json_has_text(event, "role", "assistant"))
+            take_reply(answer, event);
     } else if (answer->streams && g_str_equal(name, "delta")) {
-        write_chunk(stream, answer, json_pack("{s:O}", "content", text), NULL);
+        const char *gap = answer->text->len > 0 && !answer->sent_text ? BETWEEN_REPLIES : "";
+        write_chunk(stream, answer, json_pack("{s:s+}", "content", gap, json_string_value(text)),
+                    NULL);
         answer->sent_text = true;
     } else if (answer->streams && !answer->mutes_reasoning) {
         write_chunk(stream, answer, json_pack("{s:O}", "reasoning_content", text), NULL);

@@ -1,6 +1,6 @@
 #include "services/chat/turn/cost.h"
 
-enum { BYTES_PER_TOKEN = 4, TOKENS_PER_FILE = 1500, MAX_TOKENS = 100 * 1000 * 1000 };
+enum { TOKENS_PER_FILE = 1500, TOKENS_PER_CALL = 10, MAX_TOKENS = 100 * 1000 * 1000 };
 
 /* Anthropic, the one provider that counts cache writes, charges this much more for them. */
 #define CACHE_WRITE_FACTOR 1.25
@@ -10,12 +10,32 @@ static int64_t estimate_tokens(size_t bytes)
     return (int64_t)(bytes + BYTES_PER_TOKEN - 1) / BYTES_PER_TOKEN;
 }
 
+int64_t cost_estimate_text(const char *text)
+{
+    return estimate_tokens(strlen(text));
+}
+
+static int64_t estimate_calls(const json_t *calls)
+{
+    int64_t tokens = 0;
+    for (size_t i = 0; i < json_array_size(calls); i++)
+        tokens += TOKENS_PER_CALL +
+                  cost_estimate_text(json_get_text(json_array_get(calls, i), "arguments"));
+    return tokens;
+}
+
+int64_t cost_estimate_message(const PromptMessage *message)
+{
+    return cost_estimate_text(message->text) + estimate_calls(message->tool_calls) +
+           (int64_t)message->n_files * TOKENS_PER_FILE;
+}
+
 static int64_t estimate_input(const Prompt *prompt)
 {
-    int64_t tokens = estimate_tokens(strlen(prompt->system));
+    int64_t tokens =
+        cost_estimate_text(prompt->system) + (int64_t)prompt->n_tools * TOKENS_PER_TOOL;
     for (size_t i = 0; i < prompt->n_messages; i++)
-        tokens += estimate_tokens(strlen(prompt->messages[i].text)) +
-                  (int64_t)prompt->messages[i].n_files * TOKENS_PER_FILE;
+        tokens += cost_estimate_message(&prompt->messages[i]);
     return tokens;
 }
 
@@ -23,10 +43,11 @@ static int64_t estimate_input(const Prompt *prompt)
 static Usage usage_of(const Prompt *prompt, const Reply *reply)
 {
     Usage usage = reply->usage;
-    size_t written = reply->text->len + reply->reasoning->len;
+    int64_t written = estimate_tokens(reply->text->len + reply->reasoning->len) +
+                      estimate_calls(reply->tool_calls);
     if (!usage.reported && written > 0) {
         usage.input_tokens = estimate_input(prompt);
-        usage.output_tokens = estimate_tokens(written);
+        usage.output_tokens = written;
     }
     usage.input_tokens = CLAMP(usage.input_tokens, 0, MAX_TOKENS);
     usage.output_tokens = CLAMP(usage.output_tokens, 0, MAX_TOKENS);

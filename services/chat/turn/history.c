@@ -1,15 +1,24 @@
 #include "services/chat/turn/history.h"
 
 #include "common/text.h"
+#include "services/chat/turn/cost.h"
+#include "services/chat/turn/pairing.h"
 
 enum { CLOCK_EVERY_SECONDS = 15 * 60, MAX_FILES_KIB = 100 * 1024, RESERVE_RETRY_MS = 50 };
 
-#define WHERE_HISTORY                                                                              \
-    " WHERE m.owner_id = $1 AND m.chat_id = $2 AND m.turn <= $3 AND " SQL_IN_HISTORY("$2")
+#define WHERE_HISTORY                                                                                 \
+    " WHERE m.owner_id = $1 AND m.chat_id = $2 AND m.turn BETWEEN $4 AND $3"                          \
+    " AND ((m.turn, m.version) > ($4, $5) OR (m.turn = $6 AND m.role = 'user')) AND " SQL_IN_HISTORY( \
+        "$2")
+
+#define SUMMARY_FRAME                                                                                    \
+    "<summary>\n%s\n</summary>\nThis summary stands for the earlier part of our chat, and includes any " \
+    "work already done on the request that follows. search_history finds the exact words."
 
 #define FROM_FILES                                                                                 \
     " FROM messages m JOIN message_attachments l ON l.message_id = m.id"                           \
-    " JOIN attachments a ON a.id = l.attachment_id" WHERE_HISTORY " AND m.has_attachments"
+    " JOIN attachments a ON a.id = l.attachment_id" WHERE_HISTORY                                  \
+    " AND m.has_attachments AND NOT m.files_for_person"
 
 static int loaded_kib; /* of attachments, by all of this process's runs */
 
@@ -19,6 +28,10 @@ struct History {
     PromptMessage *messages;
     PromptFile *files; /* room for each of file_rows */
     size_t n_files;
+    PromptMessage summary; /* with no text if there is none */
+    int64_t summary_version;
+    json_t *calls;       /* holds the messages' tool_calls */
+    GArray *prompt;      /* of PromptMessage */
     GStringChunk *texts; /* of the messages that differ from their rows */
     int reserved_kib;
 };
@@ -42,9 +55,8 @@ static bool reserve(History *history, int kib, Cancel *cancel, GError **error)
     return true;
 }
 
-static bool load_files(History *history, Db *db, const Run *run, Cancel *cancel, GError **error)
+static bool load_files(History *history, Db *db, DbArgs args, Cancel *cancel, GError **error)
 {
-    DbArgs args = DB_ARGS(run->owner.text, run->chat.text, DB_INT(run->turn));
     g_autoptr(PGresult) total =
         db_query(db, "SELECT sum(octet_length(a.content)) / 1024 AS kib" FROM_FILES, args, error);
     if (!total)
@@ -91,6 +103,9 @@ static void add_files(History *history, int row, GString *text, Progress *progre
         const char *media_type = row_text(files, *at, "media_type");
         if (g_str_equal(media_type, MEDIA_TEXT)) {
             append_text_file(text, name, row_text(files, *at, "content"));
+        } else if (g_str_equal(media_type, MEDIA_OTHER)) {
+            g_string_append_printf(text, "\n\n[%s is attached, in a format that you cannot read.]",
+                                   name);
         } else {
             history->files[history->n_files++] =
                 (PromptFile){ name, media_type, row_bytes(files, *at, "content") };
@@ -107,13 +122,32 @@ static void append_clock(GString *text, int64_t seconds)
     g_string_append_printf(text, "\n\n[Sent %s UTC]", shown);
 }
 
+static void read_message(History *history, int row)
+{
+    const PGresult *rows = history->rows;
+    PromptMessage *message = &history->messages[row];
+    const char *calls = row_text(rows, row, "tool_calls");
+
+    message->text = row_text(rows, row, "text");
+    message->call_id = row_text(rows, row, "call_id");
+    message->is_error = row_bool(rows, row, "is_error");
+    if (message->call_id)
+        message->role = PROMPT_TOOL;
+    else
+        message->role =
+            g_str_equal(row_text(rows, row, "role"), "user") ? PROMPT_USER : PROMPT_ASSISTANT;
+    if (calls) {
+        json_t *parsed = json_loads(calls, 0, NULL);
+        json_array_append_new(history->calls, parsed);
+        message->tool_calls = parsed;
+    }
+}
+
 static void render(History *history, int row, Progress *progress)
 {
     const PGresult *rows = history->rows;
     PromptMessage *message = &history->messages[row];
-    message->role =
-        g_str_equal(row_text(rows, row, "role"), "user") ? PROMPT_USER : PROMPT_ASSISTANT;
-    message->text = row_text(rows, row, "text");
+    read_message(history, row);
 
     int64_t sent = row_int(rows, row, "sent");
     bool has_clock = sent - progress->clock_shown >= CLOCK_EVERY_SECONDS;
@@ -139,27 +173,86 @@ static bool has_attachments(const PGresult *rows)
     return false;
 }
 
-History *history_load(Db *db, const Run *run, Cancel *cancel, GError **error)
+static History *history_new(const Summary *summary)
 {
-    g_autoptr(History) history = g_new0(History, 1);
+    History *history = g_new0(History, 1);
     history->texts = g_string_chunk_new(256);
+    history->calls = json_array();
+    history->prompt = g_array_new(false, false, sizeof(PromptMessage));
+    history->summary_version = summary->version;
+    if (summary->text) {
+        g_autofree char *framed = g_strdup_printf(SUMMARY_FRAME, summary->text);
+        history->summary = (PromptMessage){ .role = PROMPT_USER,
+                                            .text = g_string_chunk_insert(history->texts, framed) };
+    }
+    return history;
+}
+
+History *history_load(Db *db, const Run *run, const Summary *summary, Cancel *cancel,
+                      GError **error)
+{
+    g_autoptr(History) history = history_new(summary);
+    const DbArgs args =
+        DB_ARGS(run->owner.text, run->chat.text, DB_INT(run->turn), DB_INT(summary->through_turn),
+                DB_INT(summary->through_version), DB_INT(summary->turn));
     history->rows = db_query(
         db,
-        "SELECT m.role, m.text, m.has_attachments, m.replay, m.replay_key, m.id,"
+        "SELECT m.text, m.role, m.tool_calls, m.call_id, m.is_error, m.replay_key, m.replay,"
+        " m.has_attachments AND NOT m.files_for_person AS has_attachments, m.id, m.turn, m.version, m.context_tokens,"
         " CASE WHEN m.role = 'user' AND NOT m.imported THEN date_part('epoch', m.created_at)::bigint"
         " END AS sent FROM messages m" WHERE_HISTORY " ORDER BY m.turn, m.version",
-        DB_ARGS(run->owner.text, run->chat.text, DB_INT(run->turn)), error);
-    if (!history->rows)
-        return NULL;
-
-    if (has_attachments(history->rows) && !load_files(history, db, run, cancel, error))
+        args, error);
+    if (!history->rows ||
+        (has_attachments(history->rows) && !load_files(history, db, args, cancel, error)))
         return NULL;
 
     Progress progress = { 0 };
-    history->messages = g_new0(PromptMessage, (size_t)PQntuples(history->rows));
+    history->messages = g_new0(PromptMessage, history_length(history));
     for (int row = 0; row < PQntuples(history->rows); row++)
         render(history, row, &progress);
     return g_steal_pointer(&history);
+}
+
+size_t history_length(const History *history)
+{
+    return (size_t)PQntuples(history->rows);
+}
+
+const PromptMessage *history_message(const History *history, size_t index)
+{
+    return &history->messages[index];
+}
+
+Place history_place(const History *history, size_t index)
+{
+    return (Place){ row_int(history->rows, (int)index, "turn"),
+                    row_int(history->rows, (int)index, "version") };
+}
+
+const PromptMessage *history_open_step(const History *history, const Run *run, size_t *n_answered)
+{
+    size_t end = history_length(history);
+    for (*n_answered = 0; end > 0 && history->messages[end - 1].role == PROMPT_TOOL; end--)
+        ++*n_answered;
+    if (end == 0 || history_place(history, end - 1).turn != run->turn)
+        return NULL;
+    const PromptMessage *reply = &history->messages[end - 1];
+    return *n_answered < json_array_size(reply->tool_calls) ? reply : NULL;
+}
+
+/* The provider's own count, where a reply since the summary has one, corrects an estimate that is
+ * low for code and for most scripts but Latin. */
+int64_t history_tokens(const History *history, int64_t fixed_tokens)
+{
+    int64_t tokens =
+        fixed_tokens + (history->summary.text ? cost_estimate_message(&history->summary) : 0);
+    for (int row = 0; row < PQntuples(history->rows); row++) {
+        tokens += cost_estimate_message(&history->messages[row]);
+        int64_t counted = row_int(history->rows, row, "context_tokens");
+        if (counted > tokens && row_int(history->rows, row, "version") > history->summary_version)
+            tokens = counted;
+    }
+    return tokens;
 }
 
 void history_fill(History *history, const char *replay_key, Prompt *prompt)
@@ -169,8 +262,13 @@ void history_fill(History *history, const char *replay_key, Prompt *prompt)
         bool is_own = g_strcmp0(row_text(rows, row, "replay_key"), replay_key) == 0;
         history->messages[row].replay = is_own ? row_text(rows, row, "replay") : NULL;
     }
-    prompt->messages = history->messages;
-    prompt->n_messages = (size_t)PQntuples(rows);
+    g_array_set_size(history->prompt, 0);
+    if (history->summary.text)
+        g_array_append_val(history->prompt, history->summary);
+    pairing_copy(history->messages, history_length(history), history->prompt);
+
+    prompt->messages = (const PromptMessage *)history->prompt->data;
+    prompt->n_messages = history->prompt->len;
 }
 
 void history_free(History *history)
@@ -180,6 +278,8 @@ void history_free(History *history)
     g_free(history->files);
     g_free(history->messages);
     g_string_chunk_free(history->texts);
+    json_decref(history->calls);
+    g_array_unref(history->prompt);
     PQclear(history->file_rows);
     PQclear(history->rows);
     g_atomic_int_add(&loaded_kib, -history->reserved_kib);

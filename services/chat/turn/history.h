@@ -1,18 +1,36 @@
 /* history.h - A chat's messages as the model is shown them.
  *
- * A message is rendered from its own row and those before it, so each turn's prompt begins with the
- * last one's.
+ * A message is rendered from its own row and those before it, so each prompt begins with the last
+ * one, until a compaction starts afresh.
  */
 #pragma once
 
-#include "common/chat/run_work.h"
-#include "services/chat/model/model.h"
+#include "services/chat/turn/lineup.h"
+
+/* Where a message stands in its chat. */
+typedef struct {
+    int64_t turn;
+    int64_t version;
+} Place;
 
 typedef struct History History;
 
-/* Everything up to and including the run's own messages. Attachments too large to send together are
+/* The summary, the instruction that was live when it was made, and everything since, up to and
+ * including the run's own messages. Attachments too large to send together are
  * MODEL_ERROR_OVERFLOW. May wait for other runs to let go of theirs. */
-History *history_load(Db *db, const Run *run, Cancel *cancel, GError **error);
+History *history_load(Db *db, const Run *run, const Summary *summary, Cancel *cancel,
+                      GError **error);
+
+/* The stored messages, without the summary. */
+size_t history_length(const History *history);
+const PromptMessage *history_message(const History *history, size_t index);
+Place history_place(const History *history, size_t index);
+
+/* The last reply, if the run made it and some of its calls have no result yet; otherwise NULL. */
+const PromptMessage *history_open_step(const History *history, const Run *run, size_t *n_answered);
+
+/* Roughly how many tokens a prompt takes, given those that come before the history. */
+int64_t history_tokens(const History *history, int64_t fixed_tokens);
 
 /* Sets the prompt's messages, with the reasoning that was made under this key and no other. They
  * are borrowed until the next call. */

@@ -1,29 +1,53 @@
-/* lineup.h - What a chat's agent brings to a turn: its system prompt, and the models to try. */
+/* lineup.h - What a chat and its agent bring to a turn: the start of every prompt, the agent's
+ * limits and the models to try. */
 #pragma once
 
 #include "common/chat/run_work.h"
+#include "common/sandbox/folder.h"
 #include "services/chat/model/model.h"
 
 typedef struct {
     Endpoint endpoint;
     GError *unusable; /* if set, why it cannot be called */
     const char *model;
-    char *replay_key;          /* equal only for the same provider, model and system prompt */
+    char *replay_key;          /* equal only where this model's earlier reasoning is still good */
+    int64_t context_tokens;    /* 0 if unknown */
     int64_t max_output_tokens; /* 0 for no limit of ours */
     double input_price;        /* dollars for a million tokens, or PRICE_UNKNOWN */
     double output_price;
     double cached_price;
 } Candidate;
 
+/* The chat's latest compaction; all 0 if it has none. */
+typedef struct {
+    const char *text;
+    int64_t version;
+    int64_t turn;
+    int64_t through_turn;
+    int64_t through_version;
+} Summary;
+
 typedef struct {
     char *system;
+    GArray *tools; /* of PromptTool */
+    Summary summary;
     const char *effort;
+
+    json_t *policies;
+    bool network;
+    Folder folder;
+    int64_t max_steps;
+    int64_t max_ms;
+
     Candidate *candidates; /* at least one */
     size_t n_candidates;
     PGresult *rows; /* holds the strings that the rest borrows */
 } Lineup;
 
-Lineup *lineup_load(Db *db, const Run *run, GError **error);
+Lineup *lineup_load(Db *db, const Run *run, Cancel *cancel, GError **error);
+
+/* Roughly how many tokens the system prompt and the tools take. */
+int64_t lineup_tokens(const Lineup *lineup);
 
 void lineup_free(Lineup *lineup);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lineup, lineup_free)

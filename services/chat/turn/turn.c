@@ -1,51 +1,50 @@
+/* The agent loop. Each round reads the transcript and does the next thing that it calls for, so a
+ * run continues in the same way after a step, a wait or a crash. */
 #include "services/chat/turn/turn.h"
 
 #include "common/settings.h"
 #include "services/chat/live/draft.h"
+#include "services/chat/turn/compact.h"
 #include "services/chat/turn/cost.h"
-#include "services/chat/turn/history.h"
 
-enum {
-    TRIES_PER_MODEL = 3,
-    MAX_WAIT_MS = 60000, /* asked to wait longer, we would rather try another model or say so */
-    MAX_CALL_MS = 60 * 60 * 1000,
-    DATABASE_PATIENCE_MS = 60000,
-    DATABASE_RETRY_MS = 250,
-};
-
-typedef struct {
-    Db *db;
-    Run *run;
-    Cancel *cancel;
-    Lineup *lineup;
-    History *history;
-    size_t position; /* in the lineup */
-    int tries;       /* of that model */
-    GString *causes; /* why the models before it were given up */
-} Turn;
+enum { DATABASE_PATIENCE_MS = 60000, DATABASE_RETRY_MS = 250, MAX_SUMMARY_MS = 5 * 60 * 1000 };
 
 static void turn_clear(Turn *turn)
 {
-    g_clear_pointer(&turn->lineup, lineup_free);
     g_clear_pointer(&turn->history, history_free);
+    g_clear_pointer(&turn->lineup, lineup_free);
     g_string_free(turn->causes, true);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Turn, turn_clear)
 
-static bool model_error_is(const GError *error, ModelError code)
+static int64_t milliseconds_since(int64_t time)
 {
-    return g_error_matches(error, MODEL_ERROR, (int)code);
+    return (g_get_monotonic_time() - time) / G_TIME_SPAN_MILLISECOND;
 }
 
-/* A reply that was paid for is worth waiting out a database restart. Returns whether the run is
- * still ours; if it could not be told, the sweep will recover it. */
-static bool report(Turn *turn, const RunReport *what)
+int64_t turn_ms_left(const Turn *turn)
+{
+    return turn->lineup->max_ms - milliseconds_since(turn->began);
+}
+
+int64_t turn_window(const Turn *turn)
+{
+    int64_t stated = turn_candidate(turn)->context_tokens;
+    return turn->proven_tokens > 0 && (stated == 0 || turn->proven_tokens < stated)
+               ? turn->proven_tokens
+               : stated;
+}
+
+/* Work that was paid for is worth waiting out a database restart. If it cannot be told at all, the
+ * sweep will recover the run. */
+bool turn_report(Turn *turn, const RunReport *report)
 {
     int64_t until = time_after_ms(DATABASE_PATIENCE_MS);
+    turn->run->progress.worked_ms = milliseconds_since(turn->began);
     for (;;) {
         g_autoptr(GError) error = NULL;
-        if (run_report(turn->db, turn->run, what, &error))
-            return true;
+        if (run_report(turn->db, turn->run, report, &error))
+            return report->outcome == OUTCOME_CONTINUES;
         if (!error_is(error, APP_ERROR_UNAVAILABLE) || g_get_monotonic_time() > until ||
             !cancel_sleep(turn->cancel, DATABASE_RETRY_MS, NULL)) {
             g_log(NULL,
@@ -56,82 +55,22 @@ static bool report(Turn *turn, const RunReport *what)
     }
 }
 
-static void report_reply(Turn *turn, const Candidate *candidate, const Reply *reply,
-                         RunReport *what)
+bool turn_abandon(Turn *turn, const GError *cause)
 {
-    g_autofree char *replay = reply->replay ? json_format(reply->replay) : NULL;
-    what->outcome = OUTCOME_COMPLETED;
-    what->reply.model = candidate->model;
-    what->reply.truncated = reply->truncated;
-    what->reply.reasoning = reply->reasoning->str;
-    what->reply.replay = replay;
-    what->reply.replay_key = replay ? candidate->replay_key : NULL;
-    report(turn, what);
-}
-
-static void report_failure(Turn *turn, const GError *cause, RunReport *what)
-{
-    /* History only grows, so a message that the model cannot take would fail every later turn. */
-    what->leaves_history =
-        model_error_is(cause, MODEL_ERROR_OVERFLOW) || model_error_is(cause, MODEL_ERROR_REJECTED);
-    if (what->leaves_history)
-        g_string_append(turn->causes, " The agent will not see this message.");
-
-    what->outcome = OUTCOME_FAILED;
-    what->cause = turn->causes->str;
-    /* A provider's words may quote the prompt, so they are only for the chat's owner. */
-    g_message("the run failed: %s",
-              cause->domain == MODEL_ERROR ? "no model answered" : cause->message);
-    report(turn, what);
-}
-
-/* How long to wait before asking the same model again, or -1 to give it up. */
-static int64_t retry_delay(const Turn *turn, const GError *cause, const Reply *reply)
-{
-    if (!model_error_is(cause, MODEL_ERROR_TRANSIENT) || turn->tries == TRIES_PER_MODEL ||
-        reply->retry_after_ms > MAX_WAIT_MS)
-        return -1;
-    /* The jitter keeps runs that failed together from coming back together. */
-    double backoff =
-        (double)(settings.retry_ms << (turn->tries - 1)) * g_random_double_range(1, 1.25);
-    return MAX(reply->retry_after_ms, (int64_t)backoff);
-}
-
-static bool go_again(Turn *turn, const char *notice, int64_t delay_ms, RunReport *what)
-{
-    what->outcome = OUTCOME_AGAIN;
-    what->cause = notice;
-    if (!report(turn, what))
-        return false;
-    if (cancel_sleep(turn->cancel, delay_ms, NULL))
-        return true;
-    report(turn, &(RunReport){ .outcome = OUTCOME_INTERRUPTED });
-    return false;
-}
-
-/* Returns whether to make another call. */
-static bool recover(Turn *turn, const GError *cause, const Reply *reply, RunReport *what)
-{
-    const Lineup *lineup = turn->lineup;
-    int64_t delay_ms = retry_delay(turn, cause, reply);
-    if (delay_ms >= 0) {
-        g_autofree char *notice = g_strdup_printf("%s Trying again in %d s.", cause->message,
-                                                  (int)(delay_ms + 999) / 1000);
-        return go_again(turn, notice, delay_ms, what);
-    }
-
-    if (lineup->n_candidates > 1)
-        g_string_append_printf(turn->causes, "%s%s: ", turn->position > 0 ? "\n" : "",
-                               lineup->candidates[turn->position].model);
-    g_string_append(turn->causes, cause->message);
-    turn->tries = 0;
-    if (++turn->position == lineup->n_candidates) {
-        report_failure(turn, cause, what);
+    if (error_is(cause, APP_ERROR_CANCELLED))
+        return turn_report(turn, &(RunReport){ .outcome = OUTCOME_INTERRUPTED });
+    if (error_is(cause, APP_ERROR_UNAVAILABLE)) {
+        /* Left to lapse, which counts, in case it is this run that the database cannot bear. */
+        g_warning("leaving the run: %s", cause->message);
         return false;
     }
-    g_autofree char *notice = g_strdup_printf("%s Trying %s instead.", cause->message,
-                                              lineup->candidates[turn->position].model);
-    return go_again(turn, notice, 0, what);
+    g_message("the run failed: %s", cause->message);
+    const RunReport report = {
+        .outcome = OUTCOME_FAILED,
+        .cause = cause->message,
+        .leaves_history = cause->domain == MODEL_ERROR,
+    };
+    return turn_report(turn, &report);
 }
 
 static void show_progress(const Reply *reply, void *draft)
@@ -139,81 +78,94 @@ static void show_progress(const Reply *reply, void *draft)
     draft_extend(draft, reply->text, reply->reasoning);
 }
 
-static bool call_model(Turn *turn, const Candidate *candidate, Reply *reply, Spend *spend,
-                       GError **error)
+bool turn_call_model(Turn *turn, Prompt *prompt, Reply *reply, ModelUse *use, GError **error)
 {
+    const Candidate *candidate = turn_candidate(turn);
     if (candidate->unusable) {
         g_propagate_error(error, g_error_copy(candidate->unusable));
         return false;
     }
-    Prompt prompt = {
-        .model = candidate->model,
-        .system = turn->lineup->system,
-        .max_output_tokens = candidate->max_output_tokens,
-        .effort = turn->lineup->effort,
-        .cache_key = turn->run->chat.text,
-    };
-    history_fill(turn->history, candidate->replay_key, &prompt);
+    prompt->model = candidate->model;
 
-    g_autoptr(Draft) draft = draft_new(turn->run);
+    int64_t start = g_get_monotonic_time();
+    int64_t left_ms = MAX(turn_ms_left(turn), 1);
+    g_autoptr(Draft) draft = use->is_summary ? NULL : draft_new(turn->run);
     const ModelCall call = {
         .endpoint = &candidate->endpoint,
-        .prompt = &prompt,
+        .prompt = prompt,
         .cancel = turn->cancel,
         .silence_ms = settings.model_silence_ms,
-        .total_ms = MAX_CALL_MS,
-        .progress = show_progress,
+        .total_ms = use->is_summary ? MIN(left_ms, MAX_SUMMARY_MS) : left_ms,
+        .progress = draft ? show_progress : NULL,
         .data = draft,
     };
     bool whole = model_call(&call, reply, error);
-    *spend = cost_of_call(candidate, &prompt, reply);
+
+    use->model = candidate->model;
+    use->error = whole ? NULL : (*error)->message;
+    use->spend = cost_of_call(candidate, prompt, reply);
+    use->milliseconds = milliseconds_since(start);
     return whole;
 }
 
-/* Makes one call and reports on it. Returns whether to make another. */
-static bool attempt(Turn *turn)
+static bool check_limits(const Turn *turn, GError **error)
 {
-    const Candidate *candidate = &turn->lineup->candidates[turn->position];
-    g_autoptr(Reply) reply = reply_new();
-    g_autoptr(GError) cause = NULL;
-    RunReport what = { .outcome = OUTCOME_INTERRUPTED };
-
-    turn->tries++;
-    bool whole = call_model(turn, candidate, reply, &what.spend, &cause);
-    what.reply.text = reply->text->str;
-
-    if (whole)
-        report_reply(turn, candidate, reply, &what);
-    else if (error_is(cause, APP_ERROR_CANCELLED))
-        report(turn, &what);
-    else
-        return recover(turn, cause, reply, &what);
-    return false;
+    if (turn->run->progress.steps >= turn->lineup->max_steps)
+        return fail(error, APP_ERROR_TOO_MANY,
+                    "The agent reached its limit of %" G_GINT64_FORMAT
+                    " steps. Send a message to let it go on.",
+                    turn->lineup->max_steps);
+    if (turn_ms_left(turn) <= 0)
+        return fail(error, APP_ERROR_TOO_MANY,
+                    "The agent reached its time limit of %" G_GINT64_FORMAT
+                    " s. Send a message to let it go on.",
+                    turn->lineup->max_ms / 1000);
+    return true;
 }
 
 static bool load(Turn *turn, GError **error)
 {
-    turn->lineup = lineup_load(turn->db, turn->run, error);
-    turn->history = turn->lineup ? history_load(turn->db, turn->run, turn->cancel, error) : NULL;
+    g_clear_pointer(&turn->history, history_free);
+    if (!turn->lineup)
+        turn->lineup = lineup_load(turn->db, turn->run, turn->cancel, error);
+    if (!turn->lineup)
+        return false;
+
+    turn->position = MIN(turn->position, turn->lineup->n_candidates - 1);
+    turn->history = history_load(turn->db, turn->run, &turn->lineup->summary, turn->cancel, error);
     return turn->history != NULL;
+}
+
+static bool step(Turn *turn)
+{
+    g_autoptr(GError) cause = NULL;
+    if (!load(turn, &cause))
+        return turn_abandon(turn, cause);
+
+    size_t n_answered = 0;
+    const PromptMessage *open = history_open_step(turn->history, turn->run, &n_answered);
+    if (open)
+        return calls_step(turn, open, n_answered);
+    if (!check_limits(turn, &cause))
+        return turn_abandon(turn, cause);
+
+    Cut cut;
+    if (compact_is_due(turn, &cut))
+        return compact_step(turn, &cut);
+    return turn->run->compacts ? compact_finish(turn) : reply_step(turn);
 }
 
 void turn_run(Db *db, Run *run, Cancel *cancel)
 {
-    g_auto(Turn) turn = { .db = db, .run = run, .cancel = cancel, .causes = g_string_new(NULL) };
-    g_autoptr(GError) cause = NULL;
-    RunReport what = { .outcome = OUTCOME_INTERRUPTED };
-
-    if (load(&turn, &cause)) {
-        while (attempt(&turn))
-            continue;
-    } else if (error_is(cause, APP_ERROR_UNAVAILABLE)) {
-        /* Left to lapse, which counts, in case it is this run that the database cannot bear. */
-        g_warning("leaving the run: %s", cause->message);
-    } else if (error_is(cause, APP_ERROR_CANCELLED)) {
-        report(&turn, &what);
-    } else {
-        g_string_append(turn.causes, cause->message);
-        report_failure(&turn, cause, &what);
-    }
+    g_auto(Turn) turn = {
+        .db = db,
+        .run = run,
+        .cancel = cancel,
+        .began = time_after_ms(-run->progress.worked_ms),
+        .is_resumed = true,
+        .causes = g_string_new(NULL),
+        .must_compact = run->compacts,
+    };
+    while (step(&turn))
+        turn.is_resumed = false;
 }

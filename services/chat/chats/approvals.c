@@ -1,0 +1,75 @@
+/* approvals.c - What agents are waiting to be allowed to do. */
+#include "common/api/page.h"
+#include "common/chat/approval.h"
+#include "services/chat/operations.h"
+
+#define STATUS_FIELD "status", FIELD_TEXT, .choices = "pending allowed refused expired withdrawn"
+#define ALWAYS_FIELD "always", FIELD_BOOLEAN, .about = "Allows this tool in this chat from now on."
+#define REASON_FIELD "reason", FIELD_TEXT, .about = "Why it is refused; the agent is told."
+
+static const Shape approval_shape = {
+    .name = "Approval",
+    .columns = "id tool arguments status",
+    .fields = FIELDS(
+        ID_FIELD, { "run_id", FIELD_ID, .about = "The run that waits for it." },
+        { "chat_id", FIELD_ID, .about = "That run's chat." },
+        { "call_id", FIELD_TEXT, .about = "The call in that chat." },
+        { "tool", FIELD_TEXT, .about = "What would run." },
+        { "arguments", FIELD_ANY, .about = "Exactly what it would run with." },
+        { STATUS_FIELD, .about = "Withdrawn if the run ended first." }, { ALWAYS_FIELD },
+        { REASON_FIELD, .nullable = true }, CREATED_FIELD,
+        { "expires_at", FIELD_TIME, .about = "When the agent stops waiting." },
+        { "decided_at", FIELD_TIME, .nullable = true, .about = "When it stopped being pending." }),
+};
+
+static const Shape list_query = {
+    .fields = FIELDS({ STATUS_FIELD, .optional = true, .about = "Only these." }, PAGE_FIELDS),
+};
+
+static const Shape decision_input = {
+    .fields = FIELDS({ "allow", FIELD_BOOLEAN, .about = "Whether the tool may run." },
+                     { ALWAYS_FIELD, .fallback = "false" },
+                     { REASON_FIELD, .optional = true, .max = 2000 }),
+};
+
+static json_t *list_approvals(Request *request, GError **error)
+{
+    return page_fetch(
+        request,
+        "SELECT " APPROVAL_COLUMNS ", id AS _cursor FROM approvals WHERE owner_id = $3"
+        " AND status = ANY (CASE WHEN $4::approval_status IS NULL"
+        "  THEN enum_range(NULL::approval_status) ELSE ARRAY[$4] END)"
+        " AND id > " SQL_AFTER_CURSOR " ORDER BY id LIMIT $2",
+        DB_ARGS(PAGE_VALUES(request), request->user.text, request_text(request, "status")), error);
+}
+
+static json_t *get_approval(Request *request, GError **error)
+{
+    return db_query_record(
+        request->db, "SELECT " APPROVAL_COLUMNS " FROM approvals WHERE owner_id = $1 AND id = $2",
+        DB_ARGS(request->user.text, request->id.text), "approval", error);
+}
+
+static json_t *decide(Request *request, GError **error)
+{
+    const Decision decision = {
+        .allow = json_get_bool(request->input, "allow"),
+        .always = json_get_bool(request->input, "always"),
+        .reason = request_text(request, "reason"),
+    };
+    if (!approval_decide(request->db, request->user.text, request->id.text, &decision, error))
+        return NULL;
+    return get_approval(request, error);
+}
+
+const Operation approval_operations[] = {
+    { "GET", "/api/approvals", "approvals list", ACCESS_VIEWER, list_approvals,
+      "List what your agents have asked to do", .query = &list_query, .output = &approval_shape,
+      .list = true },
+    { "GET", "/api/approvals/{id}", "approvals get", ACCESS_VIEWER, get_approval,
+      "Show a request for approval", .output = &approval_shape },
+    { "POST", "/api/approvals/{id}/decision", "approvals decide", ACCESS_MEMBER, decide,
+      "Allow or refuse a tool call", .body = &decision_input, .output = &approval_shape,
+      .transaction = true },
+    { 0 },
+};

@@ -1,0 +1,109 @@
+/* finder.c - The tools that are not in every request: finding and calling them, and listing all. */
+#include "common/api/page.h"
+#include "services/chat/operations.h"
+#include "services/chat/tools/gate.h"
+#include "services/chat/tools/registry.h"
+#include "services/chat/tools/tables.h"
+
+enum { MAX_FOUND = 5 };
+
+static Policy policy_of_row(const PGresult *rows, int row, const json_t *policies, bool network)
+{
+    const Tool tool = {
+        .name = row_text(rows, row, "name"),
+        .effect = registry_effect(row_text(rows, row, "effect")),
+        .uses_network = row_bool(rows, row, "_uses_network"),
+    };
+    return gate_policy(&tool, policies, network);
+}
+
+static bool find_tools(const ToolCall *call, ToolResult *result, GError **error)
+{
+    /* Any word may match; one in the name counts for more. */
+    g_autoptr(PGresult) rows = db_query(
+        call->db,
+        "SELECT name, description, parameters, effect, uses_network AS _uses_network,"
+        " ts_rank(setweight(to_tsvector('english', name), 'A') || to_tsvector('english', description),"
+        "  replace(plainto_tsquery('english', $1)::text, '&', '|')::tsquery) AS rank"
+        " FROM tools WHERE NOT listed ORDER BY rank DESC, name",
+        DB_ARGS(tool_text(call, "query")), error);
+    g_autoptr(GString) others = g_string_new(NULL);
+
+    for (int row = 0, n_found = 0; row < PQntuples(rows); row++) {
+        const char *name = row_text(rows, row, "name");
+        if (policy_of_row(rows, row, call->policies, call->network) == POLICY_OFF)
+            continue;
+        if (row_number(rows, row, "rank", 0) > 0 && n_found++ < MAX_FOUND)
+            g_string_append_printf(result->text, "%s: %s\nArguments: %s\n\n", name,
+                                   row_text(rows, row, "description"),
+                                   row_text(rows, row, "parameters"));
+        else
+            g_string_append_printf(others, " %s", name);
+    }
+    g_string_append(result->text,
+                    result->text->len > 0 ? "Call these with " USE_TOOL "." : "Nothing matches.");
+    if (others->len > 0)
+        g_string_append_printf(result->text, " Other tools:%s", others->str);
+    return rows != NULL;
+}
+
+const Tool finder_tools[] = {
+    {
+        .name = "find_tools",
+        .description = "Find more tools by what you want to do. There are tools for HTTP requests, "
+                       "waiting, this chat's history, and Covey's own agents, chats and projects.",
+        .input = SHAPE({ "query", FIELD_TEXT, .max = 300, .about = "A few words." }),
+        .effect = TOOL_READS,
+        .listed = true,
+        .run = find_tools,
+    },
+    {
+        /* The loop unwraps it, so the gate sees the tool that is really called. */
+        .name = USE_TOOL,
+        .description = "Call a tool that find_tools found.",
+        .input = SHAPE({ "name", FIELD_TEXT, .max = 100 },
+                       { "arguments", FIELD_RECORD, .fallback = "{}", .shape = &any_shape }),
+        .effect = TOOL_READS,
+        .listed = true,
+    },
+    { 0 },
+};
+
+static const Shape tool_shape = {
+    .name = "Tool",
+    .columns = "name effect policy description",
+    .fields = FIELDS({ "name", FIELD_TEXT, .about = "Its key in an agent's `tools`." },
+                     { "description", FIELD_TEXT, .about = "What the model is told." },
+                     { "effect", FIELD_TEXT, .choices = "reads sandboxed outside",
+                       .about = "What it can change." },
+                     { "listed", FIELD_BOOLEAN, .about = "False if agents find it by searching." },
+                     { "policy", FIELD_TEXT, .choices = "allow ask", .about = "Its default." },
+                     { "network_policy", FIELD_TEXT, .choices = "allow ask",
+                       .about = "Its default for an agent that has the network." }),
+};
+
+static json_t *list_tools(Request *request, GError **error)
+{
+    g_autoptr(PGresult) rows = db_query(
+        request->db,
+        "SELECT name, description, effect, listed, uses_network AS _uses_network FROM tools"
+        " WHERE name <> '" USE_TOOL "' ORDER BY path IS NOT NULL, name",
+        DB_NO_ARGS, error);
+    if (!rows)
+        return NULL;
+
+    json_t *items = rows_json(rows, PQntuples(rows));
+    for (int row = 0; row < PQntuples(rows); row++)
+        json_object_update_new(json_array_get(items, (size_t)row),
+                               json_pack("{s:s, s:s}", "policy",
+                                         gate_policy_name(policy_of_row(rows, row, NULL, false)),
+                                         "network_policy",
+                                         gate_policy_name(policy_of_row(rows, row, NULL, true))));
+    return page_whole(items);
+}
+
+const Operation tool_operations[] = {
+    { "GET", "/api/tools", "tools list", ACCESS_VIEWER, list_tools,
+      "List the tools that agents have", .output = &tool_shape, .list = true },
+    { 0 },
+};

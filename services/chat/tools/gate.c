@@ -1,0 +1,61 @@
+#include "services/chat/tools/gate.h"
+
+#include "common/text.h"
+
+static const char *const policy_names[] = {
+    [POLICY_ALLOW] = "allow",
+    [POLICY_ASK] = "ask",
+    [POLICY_OFF] = "off",
+};
+
+const char *gate_policy_name(Policy policy)
+{
+    return policy_names[policy];
+}
+
+Policy gate_policy(const Tool *tool, const json_t *policies, bool network)
+{
+    for (Policy policy = POLICY_ALLOW; policy <= POLICY_OFF; policy++)
+        if (json_has_text(policies, tool->name, policy_names[policy]))
+            return policy;
+    return tool->effect == TOOL_OUTSIDE || (tool->uses_network && network) ? POLICY_ASK
+                                                                           : POLICY_ALLOW;
+}
+
+static bool check_decision(const PGresult *approval, GError **error)
+{
+    const char *status = row_text(approval, 0, "status");
+    const char *reason = row_text(approval, 0, "reason");
+    if (g_str_equal(status, "allowed"))
+        return true;
+    if (!g_str_equal(status, "refused"))
+        return fail(error, APP_ERROR_FORBIDDEN,
+                    "Not run: the request for approval expired unanswered. Tell the person so.");
+    if (text_is_blank(reason))
+        return fail(error, APP_ERROR_FORBIDDEN,
+                    "Not run: the person refused. Do not try to do it another way.");
+    return fail(error, APP_ERROR_FORBIDDEN, "Not run: the person refused, saying: %s", reason);
+}
+
+GateVerdict gate_check(const ToolCall *call, const char *call_id, bool may_have_waited,
+                       GError **error)
+{
+    Policy policy = gate_policy(call->tool, call->policies, call->network);
+    if (policy == POLICY_OFF) {
+        fail(error, APP_ERROR_FORBIDDEN, "%s is turned off for this agent.", call->tool->name);
+        return GATE_REFUSED;
+    }
+    /* A refusal holds even if the agent was changed while the call waited. */
+    if (policy == POLICY_ALLOW && !may_have_waited)
+        return GATE_RUN;
+
+    /* This very call's approval comes before one that was given for always. */
+    g_autoptr(PGresult) approval = db_query(
+        call->db,
+        "SELECT status, reason FROM approvals WHERE chat_id = $1 AND tool = $4"
+        " AND (always OR (turn = $2 AND call_id = $3)) ORDER BY always LIMIT 1",
+        DB_ARGS(call->run->chat.text, DB_INT(call->run->turn), call_id, call->tool->name), error);
+    if (approval && PQntuples(approval) == 0)
+        return policy == POLICY_ALLOW ? GATE_RUN : GATE_ASK;
+    return approval && check_decision(approval, error) ? GATE_RUN : GATE_REFUSED;
+}

@@ -1,0 +1,68 @@
+#include "services/chat/tools/platform.h"
+
+#include "common/api/auth.h"
+#include "common/internal.h"
+#include "common/text.h"
+#include "services/chat/tools/registry.h"
+
+enum { TIMEOUT_MS = 60000, MAX_RESPONSE_BYTES = 16 * MIB };
+
+static void append_query(GString *path, json_t *fields)
+{
+    char separator = '?';
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (fields, name, value) {
+        g_autofree char *written = json_is_string(value) ? NULL : json_format(value);
+        g_string_append_printf(path, "%c%s=", separator, name);
+        g_string_append_uri_escaped(path, written ?: json_string_value(value), NULL, false);
+        separator = '&';
+    }
+}
+
+static HttpTransfer *send_request(const ToolCall *call)
+{
+    const ToolEntry *entry = (const ToolEntry *)call->tool;
+    json_auto_t *fields = json_copy((json_t *)call->arguments);
+    g_autoptr(GString) path = g_string_new(entry->path);
+    if (strchr(entry->path, '{')) {
+        g_string_replace(path, "{id}", tool_text(call, "id"), 1);
+        json_object_del(fields, "id");
+    }
+
+    g_autoptr(GBytes) body = NULL;
+    if (g_str_equal(entry->method, "GET")) {
+        append_query(path, fields);
+    } else {
+        char *text = json_format(fields);
+        body = g_bytes_new_take(text, strlen(text));
+    }
+
+    g_autofree char *token = auth_run_token(&call->run->id, &call->run->lease);
+    g_autofree char *authorization = g_strconcat("Authorization: Bearer ", token, NULL);
+    const HttpRequest request = {
+        .method = entry->method,
+        .headers = (const char *[]){ authorization, "Content-Type: application/json", NULL },
+        .body = body,
+        .max_bytes = MAX_RESPONSE_BYTES,
+        .total_ms = TIMEOUT_MS,
+    };
+    return internal_start(path->str, request, call->cancel);
+}
+
+bool platform_call(const ToolCall *call, ToolResult *result, GError **error)
+{
+    g_autoptr(HttpTransfer) transfer = send_request(call);
+    g_autoptr(GString) body = g_string_new(NULL);
+    if (!http_read_all(transfer, body, error))
+        return false;
+
+    if (http_status(transfer) >= 300) {
+        json_auto_t *problem = json_parse(body->str, body->len, NULL);
+        return fail(error, APP_ERROR_UPSTREAM, "%s",
+                    json_get_text(problem, "detail") ?: "It failed.");
+    }
+    g_autofree char *text = text_from_bytes(body->str, body->len);
+    g_string_append(result->text, *text ? text : "Done.");
+    return true;
+}

@@ -1,0 +1,12 @@
+/* tables.h - The built-in tools, each table in the file of its subject and ended by a zeroed row.
+ */
+#pragma once
+
+#include "services/chat/tools/tool.h"
+
+extern const Tool shell_tools[];
+extern const Tool file_tools[];
+extern const Tool web_tools[];
+extern const Tool pause_tools[];
+extern const Tool context_tools[];
+extern const Tool finder_tools[];

@@ -1,0 +1,52 @@
+/* turn_state.h - What the parts of the agent loop share while one worker holds a run.
+ *
+ * All that must outlive the worker is in the transcript and in Run.progress. A step returns true if
+ * the loop goes on, and false once it has reported why not, or the run is no longer ours.
+ */
+#pragma once
+
+#include "services/chat/turn/history.h"
+
+typedef struct {
+    Db *db;
+    Run *run;
+    Cancel *cancel;
+    int64_t began; /* when it would have begun, had it never stopped working */
+    Lineup *lineup;
+    History *history;
+    bool is_resumed; /* nothing has been done since the claim */
+
+    size_t position; /* in the lineup, of the model in use */
+    int tries;       /* of that model, in this step */
+    int n_cut_off;   /* replies in a row whose calls hit the output limit */
+    GString *causes; /* why the models before it were given up */
+
+    bool must_compact; /* at the agent's wish, or after an overflow */
+    int n_compactions; /* attempts, whatever came of them */
+    int n_failed_compactions;
+    int n_overflows;
+    int64_t proven_tokens; /* a prompt of this size has overflowed; 0 if none has */
+} Turn;
+
+static inline const Candidate *turn_candidate(const Turn *turn)
+{
+    return &turn->lineup->candidates[turn->position];
+}
+
+/* The model's window, as far as we know it; 0 if we do not. */
+int64_t turn_window(const Turn *turn);
+
+int64_t turn_ms_left(const Turn *turn);
+
+/* Returns whether the run goes on and is still ours. */
+bool turn_report(Turn *turn, const RunReport *report);
+
+/* Ends the turn in the way that suits an error of our own. Returns false. */
+bool turn_abandon(Turn *turn, const GError *cause);
+
+/* Makes one call, with the prompt's model and limits filled in. Sets use whatever happens. */
+bool turn_call_model(Turn *turn, Prompt *prompt, Reply *reply, ModelUse *use, GError **error);
+
+/* The steps. */
+bool reply_step(Turn *turn);
+bool calls_step(Turn *turn, const PromptMessage *reply, size_t n_answered);
