@@ -40,12 +40,13 @@ static json_t *parameters(const Operation *operation)
 
 static json_t *describe(const Operation *operation)
 {
+    bool only_reads = g_str_equal(operation->method, "GET") && !operation->guarded;
     g_autofree char *name = g_strdelimit(g_strdup(operation->name), " -", '_');
     return json_pack("{s:s, s:s+, s:o, s:s, s:b, s:b, s:s, s:s}", "name", name, "description",
                      operation->summary, ". An operation of Covey itself.", "parameters",
-                     parameters(operation), "effect",
-                     g_str_equal(operation->method, "GET") ? "reads" : "outside", "listed", false,
-                     "uses_network", false, "method", operation->method, "path", operation->path);
+                     parameters(operation), "effect", only_reads ? "reads" : "outside", "listed",
+                     false, "uses_network", false, "method", operation->method, "path",
+                     operation->path);
 }
 
 bool catalogue_declare_operations(const char *service, OperationTable table, GError **error)

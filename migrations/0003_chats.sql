@@ -47,6 +47,7 @@ CREATE TABLE runs (
     status run_status NOT NULL DEFAULT 'queued',
     in_history boolean NOT NULL DEFAULT false, -- whether the model is shown its messages
     retried boolean NOT NULL DEFAULT false,
+    refused boolean NOT NULL DEFAULT false, -- it failed in a way that its messages may have caused
     max_output_tokens integer CHECK (max_output_tokens > 0),
     compacts boolean NOT NULL DEFAULT false, -- it only summarises the history
 

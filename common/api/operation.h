@@ -32,7 +32,8 @@ typedef struct {
     const char *media_type; /* what it answers with by itself, if it may */
     int status;             /* of success, if it is not 200 */
 
-    bool tool; /* agents may call it too, for their person; it has a query or a body, not both */
+    bool tool;    /* agents may call it too, for their person; it has a query or a body, not both */
+    bool guarded; /* as a tool it asks first, though it only reads: it shows other chats */
     bool transaction; /* run the handler in db_transact() */
 
     ErrorFormat format_error; /* if it is not a problem */

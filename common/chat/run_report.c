@@ -44,14 +44,17 @@ static void add_work(Db *db, RunState *state, const RunReport *report)
                       report->wait.milliseconds);
 }
 
-/* Any turn that the model has not answered may be the one that it cannot take. */
-static void set_aside_unanswered(Db *db, const Chat *chat)
+/* Any turn since the last good reply may be the one that the model cannot take. One that has used
+ * tools is worth more, and goes only if the turn after it is refused as well. */
+static void set_aside_unanswered(Db *db, const RunState *state)
 {
     db_defer(
         db,
         "UPDATE runs SET in_history = false WHERE chat_id = $1 AND in_history AND turn > ("
-        " SELECT coalesce(max(turn), 0) FROM messages WHERE chat_id = $1 AND role = 'assistant')",
-        DB_ARGS(chat->id.text), NULL);
+        " SELECT coalesce(max(turn), 0) FROM messages WHERE chat_id = $1 AND role = 'assistant'"
+        " AND turn NOT IN (SELECT turn FROM runs WHERE chat_id = $1 AND refused))",
+        DB_ARGS(state->chat.id.text), NULL);
+    db_defer(db, "UPDATE runs SET refused = true WHERE id = $1", DB_ARGS(state->id.text), NULL);
 }
 
 static bool has_ended(const RunState *state)
@@ -107,7 +110,7 @@ static void record(Db *db, RunState *state, const RunReport *report)
     update_run(db, state, report);
 
     if (run_is(state, "failed") && report->leaves_history)
-        set_aside_unanswered(db, &state->chat);
+        set_aside_unanswered(db, state);
     if (has_ended(state))
         run_advance(db, state);
     chat_save(db, &state->chat);

@@ -48,6 +48,20 @@ static void test_other_things_are_refused(void)
     g_assert_false(address_text_is_public(""));
 }
 
+static void test_an_exception_opens_one_address_and_port(void)
+{
+    g_assert_true(address_permit("10.0.0.5:443, [FD00:0::1]:80", NULL));
+    g_assert_true(address_text_is_permitted("10.0.0.5", 443));
+    g_assert_true(address_text_is_permitted("fd00::1", 80));
+    g_assert_true(address_text_is_permitted("11.0.0.1", 22));
+    g_assert_false(address_text_is_permitted("10.0.0.5", 22));
+    g_assert_false(address_text_is_permitted("10.0.0.6", 443));
+
+    const char *malformed[] = { "10.0.0.5", "example.com:443", "10.0.0.0:80/8" };
+    for (size_t i = 0; i < G_N_ELEMENTS(malformed); i++)
+        g_assert_false(address_permit(malformed[i], NULL));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -57,5 +71,7 @@ int main(int argc, char **argv)
     g_test_add_func("/address/wrapped-addresses-are-judged-by-what-they-wrap",
                     test_wrapped_addresses_are_judged_by_what_they_wrap);
     g_test_add_func("/address/other-things-are-refused", test_other_things_are_refused);
+    g_test_add_func("/address/an-exception-opens-one-address-and-port",
+                    test_an_exception_opens_one_address_and_port);
     return g_test_run();
 }

@@ -126,7 +126,7 @@ const Operation message_operations[] = {
       "Send a message to a chat", .body = &send_input, .output = &ticket_shape, .status = 202 },
     { "GET", "/api/chats/{id}/messages", "messages list", ACCESS_VIEWER, list_messages,
       "Read a chat's latest messages", .query = &page_query, .output = &transcript_shape,
-      .tool = true },
+      .tool = true, .guarded = true },
     { "GET", "/api/messages/{id}/text", "messages text", ACCESS_VIEWER, download_text,
       "Download a message's whole text, even if the model saw it trimmed",
       .media_type = MEDIA_TEXT },

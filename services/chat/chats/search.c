@@ -63,6 +63,6 @@ static json_t *search(Request *request, GError **error)
 const Operation search_operations[] = {
     { "GET", "/api/search", "messages search", ACCESS_VIEWER, search,
       "Find your messages that hold some words", .query = &search_query, .output = &hit_shape,
-      .list = true, .tool = true },
+      .list = true, .tool = true, .guarded = true },
     { 0 },
 };

@@ -109,6 +109,19 @@ static void write_chunk(Stream *stream, Answer *answer, json_t *delta, const cha
     frames_event(stream, NULL, NULL, answer->envelope);
 }
 
+static void write_text(Stream *stream, Answer *answer, const char *text)
+{
+    const char *gap = answer->text->len > 0 && !answer->sent_text ? BETWEEN_REPLIES : "";
+    write_chunk(stream, answer, json_pack("{s:s+}", "content", gap, text), NULL);
+    answer->sent_text = true;
+}
+
+static void keep_text(Answer *answer, const char *text)
+{
+    g_string_append_printf(answer->text, "%s%s",
+                           answer->text->len > 0 && *text ? BETWEEN_REPLIES : "", text);
+}
+
 static void set_usage(Answer *answer, const json_t *run)
 {
     json_int_t input = json_get_int(run, "input_tokens");
@@ -153,8 +166,14 @@ static bool take_run(Stream *stream, Answer *answer, const json_t *run)
         return end_in_error(stream, answer, APP_ERROR_UPSTREAM, json_get_text(run, "error"));
     if (json_has_text(run, "status", "cancelled"))
         return end_in_error(stream, answer, APP_ERROR_CANCELLED, "The run was cancelled.");
-    if (!json_has_text(run, "status", "completed"))
+    /* To this client a question is the reply, and its next call is the answer. */
+    if (json_has_text(run, "waiting_for", "answer")) {
+        if (answer->streams)
+            write_text(stream, answer, json_get_text(run, "notice"));
+        keep_text(answer, json_get_text(run, "notice"));
+    } else if (!json_has_text(run, "status", "completed")) {
         return true;
+    }
 
     if (answer->streams)
         finish_streamed(stream, answer, run);
@@ -174,9 +193,7 @@ static bool take_reset(Stream *stream, Answer *answer)
 
 static void take_reply(Answer *answer, const json_t *reply)
 {
-    const char *text = json_get_text(reply, "text");
-    g_string_append_printf(answer->text, "%s%s",
-                           answer->text->len > 0 && *text ? BETWEEN_REPLIES : "", text);
+    keep_text(answer, json_get_text(reply, "text"));
     json_decref(answer->reply);
     answer->reply = json_incref((json_t *)reply);
     answer->sent_text = answer->sent_reasoning = answer->mutes_reasoning = false;
@@ -199,10 +216,7 @@ static bool take_event(Stream *stream, const char *name, const json_t *event,
         if (json_has_text(event, "role", "assistant"))
             take_reply(answer, event);
     } else if (answer->streams && g_str_equal(name, "delta")) {
-        const char *gap = answer->text->len > 0 && !answer->sent_text ? BETWEEN_REPLIES : "";
-        write_chunk(stream, answer, json_pack("{s:s+}", "content", gap, json_string_value(text)),
-                    NULL);
-        answer->sent_text = true;
+        write_text(stream, answer, json_string_value(text));
     } else if (answer->streams && !answer->mutes_reasoning) {
         write_chunk(stream, answer, json_pack("{s:O}", "reasoning_content", text), NULL);
         answer->sent_reasoning = true;

@@ -13,7 +13,7 @@
 typedef enum {
     TOOL_READS = 1, /* changes nothing: allowed, run in parallel, repeated after a crash */
     TOOL_SANDBOXED, /* changes only the chat's folder: allowed, never repeated */
-    TOOL_OUTSIDE,   /* may change something beyond it: asks first, never repeated */
+    TOOL_OUTSIDE,   /* reaches beyond it: asks first, never repeated */
 } ToolEffect;
 
 /* What a successful call does to the loop. */

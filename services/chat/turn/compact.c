@@ -8,6 +8,7 @@ enum { THRESHOLD = 80, KEPT_TAIL = 20, WORTHWHILE = 10, SOURCE = 55, SUMMARY = 1
 
 enum {
     ASSUMED_WINDOW = 128000,
+    MIN_WINDOW = 1000,
     MAX_ATTEMPTS = 30,
     MAX_FAILURES = 2,
     MAX_OVERFLOWS = 2,
@@ -212,6 +213,30 @@ static bool summarise(Turn *turn, const Cut *cut, Reply *reply, ModelUse *use, G
     return turn_call_model(turn, &prompt, reply, use, error) && check_summary(turn, reply, error);
 }
 
+/* With no summary, stores why not. */
+static bool store_summary(Turn *turn, const Cut *cut, const char *summary, const GError *cause,
+                          RunReport report)
+{
+    const Place last = history_place(turn->history, cut->length - 1);
+    const NewCompaction compaction = { last.turn, last.version, summary,
+                                       summary ? NULL : cause->message };
+    g_autofree char *problem =
+        summary ? NULL : g_strconcat("The history could not be summarised. ", cause->message, NULL);
+
+    turn->n_failed_compactions += !summary;
+    report.outcome = !summary && turn->run->compacts ? OUTCOME_FAILED : OUTCOME_CONTINUES;
+    report.call.error = compaction.error;
+    report.compaction = &compaction;
+    report.cause = problem;
+    if (!turn_report(turn, &report))
+        return false;
+
+    /* The next round reads the new summary. */
+    g_clear_pointer(&turn->history, history_free);
+    g_clear_pointer(&turn->lineup, lineup_free);
+    return true;
+}
+
 bool compact_step(Turn *turn, const Cut *cut)
 {
     if (!turn_report(turn, &(RunReport){ .outcome = OUTCOME_CONTINUES,
@@ -225,29 +250,16 @@ bool compact_step(Turn *turn, const Cut *cut)
     if (error_is(cause, APP_ERROR_CANCELLED))
         return turn_report(turn, &report);
 
-    const Place last = history_place(turn->history, cut->length - 1);
-    const NewCompaction compaction = {
-        .through_turn = last.turn,
-        .through_version = last.version,
-        .summary = summarised ? reply->text->str : NULL,
-        .error = summarised ? NULL : cause->message,
-    };
-    g_autofree char *problem =
-        summarised ? NULL
-                   : g_strconcat("The history could not be summarised. ", cause->message, NULL);
+    /* The window is smaller than we took it to be, which is no fault of the summary. */
     turn->n_compactions++;
-    turn->n_failed_compactions += !summarised;
-    report.outcome = !summarised && turn->run->compacts ? OUTCOME_FAILED : OUTCOME_CONTINUES;
-    report.call.error = compaction.error;
-    report.compaction = &compaction;
-    report.cause = problem;
-    if (!turn_report(turn, &report))
-        return false;
-
-    /* The next round reads the new summary. */
-    g_clear_pointer(&turn->history, history_free);
-    g_clear_pointer(&turn->lineup, lineup_free);
-    return true;
+    if (g_error_matches(cause, MODEL_ERROR, MODEL_ERROR_OVERFLOW) &&
+        share(turn, 50) >= MIN_WINDOW) {
+        turn->proven_tokens = share(turn, 50);
+        turn->must_compact = true;
+        report.outcome = OUTCOME_CONTINUES;
+        return turn_report(turn, &report);
+    }
+    return store_summary(turn, cut, summarised ? reply->text->str : NULL, cause, report);
 }
 
 bool compact_finish(Turn *turn)

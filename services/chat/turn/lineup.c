@@ -101,7 +101,10 @@ static PGresult *read_rows(Db *db, const Run *run, GError **error)
         " (SELECT " SQL_VISIBLE(
             "j",
             "$1") " FROM projects j WHERE id = c.project_id) AS has_project,"
-                  " (SELECT json_object_agg(tool, policy) FROM agent_tools WHERE agent_id = a.id) AS policies,"
+                  " (SELECT json_object_agg(tool, policy) FROM agent_tools WHERE agent_id = a.id"
+                  /* A member cannot waive approvals on someone else's behalf. */
+                  "  AND (policy <> 'allow' OR a.owner_id = $1"
+                  "   OR (SELECT role = 'admin' FROM users WHERE id = a.owner_id))) AS policies,"
                   " s.summary, s.version, s.turn, s.through_turn, s.through_version, m.model, k.context_tokens,"
                   " k.max_output_tokens AS model_max, k.input_usd_per_mtok, k.output_usd_per_mtok,"
                   " k.cached_usd_per_mtok, " ENDPOINT_COLUMNS ", " SQL_VISIBLE(
