@@ -161,7 +161,7 @@ const Preset presets[] = {
         .key_url = "https://aistudio.google.com/app/apikey",
         .key_variable = "GEMINI_API_KEY",
         .models = google_models,
-        .quirks = QUIRK_LISTS_RESOURCE_NAMES,
+        .quirks = QUIRK_LISTS_RESOURCE_NAMES | QUIRK_SIGNED_CALLS | QUIRK_PLAIN_SCHEMAS,
     },
     {
         .kind = "openrouter",
@@ -184,6 +184,7 @@ const Preset presets[] = {
         .key_url = "https://platform.deepseek.com/api_keys",
         .key_variable = "DEEPSEEK_API_KEY",
         .models = deepseek_models,
+        .quirks = QUIRK_REASONED_CALLS,
     },
     {
         .kind = "mistral",
@@ -194,7 +195,7 @@ const Preset presets[] = {
         .key_url = "https://console.mistral.ai/api-keys/",
         .key_variable = "MISTRAL_API_KEY",
         .models = mistral_models,
-        .quirks = QUIRK_NO_STREAM_OPTIONS,
+        .quirks = QUIRK_NO_STREAM_OPTIONS | QUIRK_STRICT_CALLS,
     },
     {
         .kind = "xai",

@@ -41,6 +41,10 @@ typedef enum {
     QUIRK_NO_STREAM_OPTIONS = 1 << 0,    /* it reports usage unasked, and refuses unknown fields */
     QUIRK_CLAUDE_CACHE = 1 << 1,         /* it caches prompts for anthropic/ models only if asked */
     QUIRK_LISTS_RESOURCE_NAMES = 1 << 2, /* its list of models puts "models/" before each id */
+    QUIRK_STRICT_CALLS = 1 << 3,   /* ids have nine characters; only the model follows a result */
+    QUIRK_SIGNED_CALLS = 1 << 4,   /* each step's first call needs a thought signature */
+    QUIRK_REASONED_CALLS = 1 << 5, /* with tools, each reply needs its reasoning_content */
+    QUIRK_PLAIN_SCHEMAS = 1 << 6,  /* it knows only part of JSON Schema */
 } Quirk;
 
 /* Where a provider's list of models gives prices, as dotted paths into each entry. */

@@ -21,8 +21,8 @@ const ERROR_TYPES = {
 const blocks = (content) =>
   typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []);
 
-function fingerprint({ system, messages }: Prompt) {
-  const content = [system, messages.map(({ role, text, files }) => [role, text, files])];
+function fingerprint({ system, tools, messages }: Prompt) {
+  const content = [system, tools, messages.map((m) => [m.role, m.text, m.files, m.calls])];
   return createHash('sha256').update(JSON.stringify(content)).digest('hex');
 }
 
@@ -37,6 +37,25 @@ function parseFile(block) {
   const { type, media_type, data } = block.source;
   demand(type === 'base64' && MEDIA[block.type].test(media_type), `Invalid ${block.type} source`);
   return `data:${media_type};base64,${data}`;
+}
+
+function parseTool(tool) {
+  allowOnly(tool, 'name description input_schema cache_control');
+  return { name: tool.name, description: tool.description, parameters: tool.input_schema };
+}
+
+function parseCall(block) {
+  allowOnly(block, 'type id name input');
+  demand(/^[\w-]+$/.test(block.id), "tool_use.id: String should match pattern '^[a-zA-Z0-9_-]+$'");
+  return { id: block.id, name: block.name, arguments: JSON.stringify(block.input) };
+}
+
+function parseResult(block): PromptMessage {
+  allowOnly(block, 'type tool_use_id content is_error');
+  const parts = blocks(block.content);
+  const texts = parts.filter(({ type }) => type === 'text').map(parseText);
+  const files = parts.filter(({ type }) => type !== 'text').map(parseFile);
+  return { role: 'tool', text: texts.join('\n\n'), files, callId: block.tool_use_id };
 }
 
 /** Gives nothing for a block that is dropped because its prefix has changed. */
@@ -55,13 +74,20 @@ function addMessage(prompt: Prompt, message, seal: Seal, dropUnbound: boolean) {
   demand(['user', 'assistant'].includes(role), `Unexpected role "${role}"`);
   demand(content?.length, 'all messages must have non-empty content');
 
+  const rest = [...blocks(content)];
+  while (role === 'user' && rest[0]?.type === 'tool_result')
+    prompt.messages.push(parseResult(rest.shift()));
+  if (!rest.length) return;
+
   const merged = prompt.messages.at(-1)?.role === role ? prompt.messages.pop() : undefined;
   const parsed: PromptMessage = merged ?? { role, text: '', files: [] };
-  for (const block of blocks(content)) {
+  for (const block of rest) {
     if (block.type === 'text') parsed.text += (parsed.text && '\n\n') + parseText(block);
     else if (block.type in MEDIA && role === 'user') parsed.files.push(parseFile(block));
     else if (block.type === 'thinking' && role === 'assistant')
       parsed.reasoning = parseThinking(block, prompt, seal, dropUnbound);
+    else if (block.type === 'tool_use' && role === 'assistant')
+      (parsed.calls ??= []).push(parseCall(block));
     else demand(false, `A block of type '${block.type}' is not allowed in a ${role} message`);
   }
   prompt.messages.push(parsed);
@@ -82,13 +108,15 @@ function checkThinking({ thinking, max_tokens }, headers: IncomingHttpHeaders) {
 }
 
 export function cacheBreakpoints(body): number {
-  const all = [body, ...blocks(body.system), ...body.messages.flatMap((m) => blocks(m.content))];
+  const inMessages = body.messages.flatMap((m) => blocks(m.content));
+  const all = [body, ...(body.tools ?? []), ...blocks(body.system), ...inMessages];
   return all.filter((holder) => holder.cache_control).length;
 }
 
 class MessagesEncoder implements Encoder {
   private index = -1;
-  private open?: 'thinking' | 'text';
+  private open?: 'thinking' | 'text' | 'tool_use';
+  private reason = 'end_turn';
   private thinking = '';
 
   constructor(
@@ -112,12 +140,23 @@ class MessagesEncoder implements Encoder {
     return this.enter('text') + this.delta({ type: 'text_delta', text });
   }
 
+  call(id: string, name: string) {
+    const left = this.leave();
+    this.open = this.reason = 'tool_use';
+    const content_block = { type: 'tool_use', id, name, input: {} };
+    return left + namedFrame('content_block_start', { index: ++this.index, content_block });
+  }
+
+  argue(partial_json: string) {
+    return this.delta({ type: 'input_json_delta', partial_json });
+  }
+
   fail(message: string) {
     return namedFrame('error', { error: { type: 'overloaded_error', message } });
   }
 
   finish({ input, cached, output }: Usage, truncated: boolean) {
-    const delta = { stop_reason: truncated ? 'max_tokens' : 'end_turn', stop_sequence: null };
+    const delta = { stop_reason: truncated ? 'max_tokens' : this.reason, stop_sequence: null };
     const usage = {
       input_tokens: input - cached,
       cache_creation_input_tokens: 0,
@@ -177,6 +216,7 @@ export const anthropic: Format = {
       system: blocks(body.system || [])
         .map(parseText)
         .join('\n\n'),
+      tools: body.tools?.map(parseTool) ?? [],
       messages: [],
     };
     for (const message of body.messages) addMessage(prompt, message, seal, dropUnbound);

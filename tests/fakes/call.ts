@@ -1,5 +1,6 @@
 // One accepted request to the fake model, and the ways to answer it.
 
+import { randomBytes } from 'node:crypto';
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import {
   Refusal,
@@ -7,13 +8,16 @@ import {
   type Format,
   type Prompt,
   type Seal,
+  type ToolCall,
   type Usage,
 } from './format.ts';
 
 export const countTokens = (text: string) => Math.ceil(text.length / 4);
 
-export const promptTokens = ({ system, messages }: Prompt) =>
-  countTokens(system + messages.map(({ text }) => text).join(''));
+export function promptTokens({ system, tools, messages }: Prompt) {
+  const texts = messages.flatMap(({ text, calls = [] }) => [text, ...calls.map((c) => c.arguments)]);
+  return countTokens(system + (tools.length ? JSON.stringify(tools) : '') + texts.join(''));
+}
 
 export const withoutClock = (text: string) => text.replace(/(^|\n\n)\[Sent [^\]]*\]/g, '');
 
@@ -29,6 +33,7 @@ export class Call {
   isClosed = false;
   said = '';
   thought = '';
+  readonly made: ToolCall[] = [];
   private readonly encoder: Encoder;
 
   constructor(
@@ -55,6 +60,25 @@ export class Call {
 
   get question() {
     return this.texts.at(-1) ?? '';
+  }
+
+  /** The tool messages since the model last spoke. */
+  get results() {
+    const { messages } = this.prompt;
+    const since = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
+    return since.filter(({ role }) => role === 'tool');
+  }
+
+  /** Streams a tool call, with its arguments in fragments. Text is sent as it is, JSON or not. */
+  tool(name: string, args: object | string = {}, id = `call_${randomBytes(8).toString('hex')}`) {
+    const text = typeof args === 'string' ? args : JSON.stringify(args);
+    this.made.push({ id, name, arguments: text });
+    this.raw(this.encoder.call(id, name));
+    const characters = [...text];
+    const size = Math.ceil(characters.length / 3);
+    for (let at = 0; at < characters.length; at += size)
+      this.raw(this.encoder.argue(characters.slice(at, at + size).join('')));
+    return id;
   }
 
   /** Streams each piece as a delta of its own. */
@@ -86,7 +110,7 @@ export class Call {
 
   /** Ends the reply properly, as happens by itself when a script returns. */
   finish({ truncated = false, ...counts }: Partial<Usage> & { truncated?: boolean } = {}) {
-    const output = countTokens(this.thought + this.said);
+    const output = countTokens(this.thought + this.said + this.made.map((c) => c.arguments).join(''));
     const usage = { input: promptTokens(this.prompt), cached: 0, output, ...counts };
     this.raw(this.encoder.finish(usage, truncated));
     this.response.end();

@@ -7,11 +7,30 @@ const FIELDS =
   'model messages stream stream_options max_tokens max_completion_tokens reasoning_effort ' +
   'temperature top_p stop tools tool_choice user prompt_cache_key store';
 
+const MEMBERS = { assistant: ' reasoning_content tool_calls', tool: ' tool_call_id' };
+
+function parseTool(tool) {
+  allowOnly(tool, 'type function');
+  demand(tool.type === 'function', "The type of a tool must be 'function'.");
+  allowOnly(tool.function, 'name description parameters strict');
+  return tool.function;
+}
+
+function parseCall(call) {
+  allowOnly(call, 'id type function');
+  allowOnly(call.function, 'name arguments');
+  demand(call.type === 'function', "The type of a call must be 'function'.");
+  demand(call.id?.length <= 40, 'The id of a call may have at most 40 characters.');
+  return { id: call.id, ...call.function };
+}
+
 function parseMessage(message): PromptMessage {
-  const { role, content, reasoning_content: reasoning } = message;
-  demand(['system', 'developer', 'user', 'assistant'].includes(role), `Invalid role: '${role}'.`);
-  allowOnly(message, role === 'assistant' ? 'role content reasoning_content' : 'role content');
-  demand(content?.length, `A message of role '${role}' must have content.`);
+  const { role, content, reasoning_content: reasoning, tool_call_id: callId } = message;
+  demand(/^(system|developer|user|assistant|tool)$/.test(role), `Invalid role: '${role}'.`);
+  allowOnly(message, `role content${MEMBERS[role] ?? ''}`);
+  const calls = message.tool_calls?.map(parseCall);
+  demand(calls?.length !== 0, "'tool_calls' must not be empty.");
+  demand(content?.length || calls, `A message of role '${role}' must have content.`);
 
   const texts: string[] = [];
   const files: string[] = [];
@@ -23,7 +42,7 @@ function parseMessage(message): PromptMessage {
     else if (part.type === 'file') files.push(pdfUrl(part.file));
     else demand(false, `Invalid content type: '${part.type}'.`);
   }
-  return { role, text: texts.join('\n\n'), files, reasoning };
+  return { role, text: texts.join('\n\n'), files, reasoning, ...(calls && { calls }), ...(callId && { callId }) };
 }
 
 export const chat: Format = {
@@ -40,20 +59,28 @@ export const chat: Format = {
     const system = ['system', 'developer'].includes(messages[0].role) ? messages.shift() : null;
     // Many local models' templates insist on this.
     demand(
-      messages.every(({ role }, i) => role === (i % 2 ? 'assistant' : 'user')),
+      messages[0].role === 'user' &&
+        messages.every(({ role }, i) => role === 'tool' || role !== messages[i - 1]?.role),
       'Conversation roles must alternate user/assistant/user/assistant.',
     );
-    return { system: system?.text ?? '', messages };
+    demand(body.tools?.length !== 0, "'tools' must not be empty.");
+    return { system: system?.text ?? '', tools: body.tools?.map(parseTool) ?? [], messages };
   },
 
   encoder(body) {
     const head = { id: 'chatcmpl-fake', object: 'chat.completion.chunk', model: body.model };
     const chunk = (delta: object, finish_reason: string | null = null) =>
       frame({ ...head, choices: [{ index: 0, delta, finish_reason }] });
+    let index = -1;
     return {
       start: () => chunk({ role: 'assistant', content: '' }),
       think: (text) => chunk({ reasoning_content: text }),
       say: (text) => chunk({ content: text }),
+      call: (id, name) =>
+        chunk({
+          tool_calls: [{ index: ++index, id, type: 'function', function: { name, arguments: '' } }],
+        }),
+      argue: (text) => chunk({ tool_calls: [{ index, function: { arguments: text } }] }),
       fail: (message) => frame({ error: { message, type: 'server_error', code: null } }),
       finish({ input, cached, output }, truncated) {
         const usage = {
@@ -63,7 +90,7 @@ export const chat: Format = {
           prompt_tokens_details: { cached_tokens: cached },
         };
         return (
-          chunk({}, truncated ? 'length' : 'stop') +
+          chunk({}, truncated ? 'length' : index < 0 ? 'stop' : 'tool_calls') +
           (body.stream_options?.include_usage ? frame({ ...head, choices: [], usage }) : '') +
           'data: [DONE]\n\n'
         );

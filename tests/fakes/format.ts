@@ -2,18 +2,36 @@
 
 import type { IncomingHttpHeaders } from 'node:http';
 
+export interface Tool {
+  name: string;
+  description: string;
+  parameters;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** JSON text. */
+  arguments: string;
+}
+
 export interface PromptMessage {
+  /** user, assistant or tool. */
   role: string;
   text: string;
   /** Images and documents, as data: URLs. */
   files: string[];
   /** The reasoning that came back with an assistant message. */
   reasoning?: string;
+  calls?: ToolCall[];
+  /** The call that a tool message answers. */
+  callId?: string;
 }
 
 /** A request's content, the same in every format. */
 export interface Prompt {
   system: string;
+  tools: Tool[];
   messages: PromptMessage[];
 }
 
@@ -29,6 +47,9 @@ export interface Encoder {
   start(): string;
   think(text: string): string;
   say(text: string): string;
+  /** Begins a tool call, and adds to its arguments. */
+  call(id: string, name: string): string;
+  argue(text: string): string;
   finish(usage: Usage, truncated: boolean): string;
   fail(message: string): string;
 }

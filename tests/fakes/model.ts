@@ -13,6 +13,7 @@ import { chat } from './chat.ts';
 import { demand, Refusal, type Format, type Prompt, type Seal } from './format.ts';
 import { responses } from './responses.ts';
 import { echo, type Script } from './scripts.ts';
+import { checkTools } from './tools.ts';
 
 const FORMATS = { chat, responses, anthropic };
 export type FormatName = keyof typeof FORMATS;
@@ -131,6 +132,7 @@ export class FakeModel {
     demand(body.stream === true, 'This fake only streams.');
 
     const prompt = this.format.parse(body, this.seal, headers);
+    checkTools(prompt);
     const tokens = promptTokens(prompt);
     if (tokens > this.contextTokens) throw this.format.overflow(tokens, this.contextTokens);
     this.checkReasoningIsOurs(prompt);
@@ -138,11 +140,19 @@ export class FakeModel {
   }
 
   private checkReasoningIsOurs({ messages }: Prompt) {
-    for (const { reasoning } of messages)
+    for (const { reasoning, calls } of messages) {
       demand(
         !reasoning || this.calls.some(({ thought }) => thought === reasoning),
         'A message holds reasoning that this model did not write.',
       );
+      // Anthropic's blocks are bound to their prefix, so they must go once that has changed.
+      if (!calls?.length || this.format === anthropic) continue;
+      const author = this.calls.findLast(({ made }) => made.some(({ id }) => id === calls[0].id));
+      demand(
+        !author?.thought || author.thought === reasoning,
+        'The reasoning that came with a call must be passed back.',
+      );
+    }
   }
 
   private async answer(call: Call, response: ServerResponse) {

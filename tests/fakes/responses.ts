@@ -31,17 +31,46 @@ function parseReasoning(item, next, seal: Seal) {
   allowOnly(item, 'type id summary content encrypted_content status');
   demand(Array.isArray(item.summary), "Missing required parameter: 'summary'.");
   demand(item.encrypted_content, `Item '${item.id}' not found: nothing is stored.`);
-  demand(next?.role === 'assistant', 'A reasoning item came without its following item.');
+  demand(
+    next?.role === 'assistant' || next?.type === 'function_call',
+    'A reasoning item came without its following item.',
+  );
   const opened = seal.open(item.encrypted_content);
   demand(opened, 'The encrypted content could not be verified.');
   return opened.text;
+}
+
+function parseTool(tool) {
+  allowOnly(tool, 'type name description parameters strict');
+  const { type, strict, ...described } = tool;
+  demand(type === 'function', "The type of a tool must be 'function'.");
+  demand(strict === false, 'In strict mode, which is the default, all arguments are required.');
+  return described;
+}
+
+function addCall(messages: PromptMessage[], item, reasoning?: string) {
+  allowOnly(item, 'type call_id name arguments');
+  demand(item.call_id?.length <= 64, "'call_id' may have at most 64 characters.");
+  if (messages.at(-1)?.role !== 'assistant')
+    messages.push({ role: 'assistant', text: '', files: [], reasoning });
+  const call = { id: item.call_id, name: item.name, arguments: item.arguments };
+  (messages.at(-1)!.calls ??= []).push(call);
+}
+
+function parseResult(item): PromptMessage {
+  allowOnly(item, 'type call_id output');
+  return {
+    ...parseMessage({ role: 'user', content: item.output }),
+    role: 'tool',
+    callId: item.call_id,
+  };
 }
 
 class ResponsesEncoder implements Encoder {
   private readonly id = `resp_${randomUUID()}`;
   private readonly output: object[] = [];
   private sequence = 0;
-  private open?: { type: 'reasoning' | 'message'; id: string; text: string };
+  private open?: { type: string; id: string; text: string; call?: object };
 
   constructor(
     private readonly model: string,
@@ -60,6 +89,19 @@ class ResponsesEncoder implements Encoder {
   say(delta: string) {
     const begun = this.append('message', delta);
     return begun + this.inItem('output_text.delta', { content_index: 0, delta });
+  }
+
+  call(call_id: string, name: string) {
+    const closed = this.closeItem();
+    const head = { type: 'function_call', id: `fc_${randomUUID()}` };
+    this.open = { ...head, text: '', call: { call_id, name } };
+    const item = { ...head, call_id, name, arguments: '' };
+    return closed + this.inItem('output_item.added', { item });
+  }
+
+  argue(delta: string) {
+    this.open!.text += delta;
+    return this.inItem('function_call_arguments.delta', { delta });
   }
 
   fail(message: string) {
@@ -106,7 +148,7 @@ class ResponsesEncoder implements Encoder {
 
   private closeItem() {
     if (!this.open) return '';
-    const { type, id, text } = this.open;
+    const { type, id, text, call } = this.open;
     const fields =
       type === 'reasoning'
         ? { summary: [{ type: 'summary_text', text }], encrypted_content: this.seal.close(text) }
@@ -115,7 +157,7 @@ class ResponsesEncoder implements Encoder {
             status: 'completed',
             content: [{ type: 'output_text', text, annotations: [] }],
           };
-    const item = { id, type, ...fields };
+    const item = { id, type, ...(call ? { ...call, arguments: text } : fields) };
     const done = this.inItem('output_item.done', { item });
     this.output.push(item);
     this.open = undefined;
@@ -155,12 +197,14 @@ export const responses: Format = {
     for (const [i, item] of items.entries()) {
       if (item.type === 'reasoning') {
         reasoning = parseReasoning(item, items[i + 1], seal);
-      } else {
-        messages.push({ ...parseMessage(item), reasoning });
-        reasoning = undefined;
+        continue;
       }
+      if (item.type === 'function_call') addCall(messages, item, reasoning);
+      else if (item.type === 'function_call_output') messages.push(parseResult(item));
+      else messages.push({ ...parseMessage(item), reasoning });
+      reasoning = undefined;
     }
-    return { system: body.instructions ?? '', messages };
+    return { system: body.instructions ?? '', tools: body.tools?.map(parseTool) ?? [], messages };
   },
 
   encoder: (body, _prompt, seal) => new ResponsesEncoder(body.model, seal),

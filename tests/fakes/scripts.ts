@@ -14,6 +14,14 @@ export const say =
   (call) =>
     call.say(...pieces);
 
+export type ToolUse = [name: string, args?: object | string, id?: string];
+
+/** Makes the calls in one step. */
+export const callTools =
+  (...calls: ToolUse[]): Script =>
+  (call) =>
+    calls.forEach((use) => call.tool(...use));
+
 /** Streams the pieces with a pause after each, so that they arrive apart. */
 export const drip =
   (pieces: Iterable<string>, pauseMs = 2): Script =>

@@ -1,11 +1,17 @@
-/* anthropic.c - Anthropic's Messages API. Reply.replay is the thinking blocks, in order. */
+/* anthropic.c - Anthropic's Messages API.
+ *
+ * Reply.replay is the thinking blocks, in order. Where text or a call came before one of them, a
+ * block with nothing but its type keeps the place.
+ */
 #include "common/text.h"
+#include "services/chat/model/calls.h"
 #include "services/chat/model/failure.h"
 #include "services/chat/model/wire.h"
 
 enum {
     DEFAULT_MAX_TOKENS = 32000, /* the field is required, and every current model allows this */
     MIN_THINKING_BUDGET = 1024,
+    PLACE_INDEX = -1, /* of the thoughts that only keep a place */
 };
 
 /* Writing a request */
@@ -17,13 +23,72 @@ static json_t *file_block(const PromptFile *file)
                      prompt_file_base64(file));
 }
 
-static json_t *compose_message(Composer *composer, const MessageGroup *group)
+static json_t *describe_tool(const PromptTool *tool)
 {
-    json_t *content = composer_replay(composer, group, JSON_ARRAY) ?: json_array();
-    json_auto_t *blocks = group_parts(group, "text", file_block);
-    json_array_extend(content, blocks);
-    return json_pack("{ss so}", "role", group->role == PROMPT_USER ? "user" : "assistant",
-                     "content", content);
+    return json_pack("{ss ss sO}", "name", tool->name, "description", tool->description,
+                     "input_schema", tool->parameters);
+}
+
+static json_t *call_block(const json_t *call)
+{
+    return json_pack("{ss so so so}", "type", "tool_use", "id",
+                     call_id(json_get_text(call, "id"), IDS_PLAIN), "name", call_name(call),
+                     "input", call_arguments(call));
+}
+
+static json_t *result_block(Composer *composer, const PromptMessage *result)
+{
+    return json_pack("{ss so so so*}", "type", "tool_result", "tool_use_id",
+                     call_id(result->call_id, IDS_PLAIN), "content",
+                     result_content(composer, result, "text", file_block), "is_error",
+                     result->is_error ? json_true() : NULL);
+}
+
+static void add_blocks(json_t *content, Composer *composer, const MessageGroup *group)
+{
+    json_auto_t *thoughts = composer_replay(composer, group, JSON_ARRAY);
+    json_auto_t *parts = group_parts(group, "text", file_block);
+    const json_t *calls = group_calls(group);
+    size_t next_call = 0;
+
+    for (size_t i = 0; i < json_array_size(thoughts); i++) {
+        json_t *block = json_array_get(thoughts, i);
+        if (json_has_text(block, "type", "text")) {
+            json_array_extend(content, parts);
+            json_array_clear(parts);
+        } else if (!json_has_text(block, "type", "tool_use")) {
+            json_array_append(content, block);
+        } else if (next_call < json_array_size(calls)) {
+            json_array_append_new(content, call_block(json_array_get(calls, next_call++)));
+        }
+    }
+    json_array_extend(content, parts);
+    while (next_call < json_array_size(calls))
+        json_array_append_new(content, call_block(json_array_get(calls, next_call++)));
+}
+
+/* Results open a user message, which then takes whatever the person said next. */
+static json_t *compose_messages(Composer *composer)
+{
+    json_t *messages = json_array();
+    json_t *content = NULL;
+    PromptRole previous = PROMPT_ASSISTANT;
+
+    for (MessageGroup group = { 0 }; composer_next_group(composer, &group); previous = group.role) {
+        if (previous != PROMPT_TOOL || group.role != PROMPT_USER) {
+            content = json_array();
+            json_array_append_new(messages,
+                                  json_pack("{ss so}", "role",
+                                            group.role == PROMPT_ASSISTANT ? "assistant" : "user",
+                                            "content", content));
+        }
+        if (group.role == PROMPT_TOOL)
+            for (const PromptMessage *result = group.first; result < group.end; result++)
+                json_array_append_new(content, result_block(composer, result));
+        else
+            add_blocks(content, composer, &group);
+    }
+    return messages;
 }
 
 static int64_t thinking_budget(const char *effort)
@@ -70,10 +135,7 @@ static json_t *compose(Composer *composer)
                             json_pack("[{ss ss sO*}]", "type", "text", "text", prompt->system,
                                       "cache_control", cache));
 
-    json_t *messages = json_array();
-    for (MessageGroup group = { 0 }; composer_next_group(composer, &group);)
-        json_array_append_new(messages, compose_message(composer, &group));
-    json_object_set_new(body, "messages", messages);
+    json_object_set_new(body, "messages", compose_messages(composer));
     return body;
 }
 
@@ -126,6 +188,11 @@ static void read_contents(Assembly *assembly, int64_t index, const json_t *conte
                                    ?: json_object_get(contents, "input"));
 }
 
+static void keep_place(Assembly *assembly, const char *type)
+{
+    assembly_add_thought(assembly, PLACE_INDEX, json_pack("{ss}", "type", type), NULL);
+}
+
 static void read_block(Assembly *assembly, int64_t index, json_t *block)
 {
     if (json_has_text(block, "type", "thinking")) {
@@ -136,6 +203,9 @@ static void read_block(Assembly *assembly, int64_t index, json_t *block)
     } else if (json_has_text(block, "type", "tool_use")) {
         assembly_add_call(assembly, index, json_get_text(block, "id"),
                           json_get_text(block, "name"));
+        keep_place(assembly, "tool_use");
+    } else if (json_has_text(block, "type", "text") && !assembly->has_text) {
+        keep_place(assembly, "text");
     }
     read_contents(assembly, index, block);
 }
@@ -173,10 +243,16 @@ static void read_event(Assembly *assembly, json_t *event)
 static json_t *replay(const GPtrArray *thoughts)
 {
     json_auto_t *blocks = json_array();
+    json_auto_t *pending = json_array(); /* places, which matter only if a thought follows */
     for (guint i = 0; i < thoughts->len; i++) {
         Piece *piece = thoughts->pdata[i];
-        if (!piece->key || !text_is_blank(json_get_text(piece->object, "signature")))
-            json_array_append(blocks, piece_object(piece));
+        if (piece->key && text_is_blank(json_get_text(piece->object, "signature")))
+            continue;
+        json_array_append(pending, piece_object(piece));
+        if (piece->index != PLACE_INDEX) {
+            json_array_extend(blocks, pending);
+            json_array_clear(pending);
+        }
     }
     return json_array_size(blocks) > 0 ? g_steal_pointer(&blocks) : NULL;
 }
@@ -186,6 +262,8 @@ const Wire wire_anthropic = {
     .models_path = "/v1/models",
     .key_prefix = "x-api-key: ",
     .version_header = "anthropic-version: 2026-10-21",
+    .caches_tools = true,
+    .describe_tool = describe_tool,
     .compose = compose,
     .read = read_event,
     .replay = replay,

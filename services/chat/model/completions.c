@@ -1,5 +1,6 @@
 /* completions.c - OpenAI's Chat Completions, as its many imitators speak it. */
 #include "common/text.h"
+#include "services/chat/model/completions_request.h"
 #include "services/chat/model/failure.h"
 #include "services/chat/model/wire.h"
 
@@ -13,67 +14,6 @@ enum {
 enum { NO_INDEX = -1 };
 
 static const char *const reasoning_fields[] = { "reasoning_content", "reasoning", "thinking" };
-
-/* Writing a request */
-
-static json_t *file_part(const PromptFile *file)
-{
-    if (prompt_file_is_image(file))
-        return json_pack("{ss s{so}}", "type", "image_url", "image_url", "url",
-                         prompt_file_data_url(file));
-    return json_pack("{ss s{ss so}}", "type", "file", "file", "filename", file->name, "file_data",
-                     prompt_file_data_url(file));
-}
-
-static json_t *compose_message(Composer *composer, const MessageGroup *group)
-{
-    json_t *message = json_pack("{ss}", "role", group->role == PROMPT_USER ? "user" : "assistant");
-    json_auto_t *replay = composer_replay(composer, group, JSON_OBJECT);
-    json_object_update_missing(message, replay);
-
-    json_t *parts = json_object_get(message, "content");
-    if (json_is_array(parts))
-        json_array_append_new(parts,
-                              json_pack("{ss so}", "type", "text", "text", group_text(group)));
-    else if (group_has_files(group))
-        json_object_set_new(message, "content", group_parts(group, "text", file_part));
-    else
-        json_object_set_new(message, "content", group_text(group));
-    return message;
-}
-
-static json_t *compose_messages(Composer *composer)
-{
-    json_t *messages = json_array();
-    if (!text_is_blank(composer->prompt->system))
-        json_array_append_new(
-            messages, json_pack("{ss ss}", "role", "system", "content", composer->prompt->system));
-    for (MessageGroup group = { 0 }; composer_next_group(composer, &group);)
-        json_array_append_new(messages, compose_message(composer, &group));
-    return messages;
-}
-
-static json_t *compose(Composer *composer)
-{
-    const Prompt *prompt = composer->prompt;
-    const unsigned quirks = composer->preset->quirks;
-    json_t *body = json_pack("{ss sb}", "model", prompt->model, "stream", true);
-
-    if (!(quirks & QUIRK_NO_STREAM_OPTIONS) && composer_use(composer, EXTRA_USAGE))
-        json_object_set_new(body, "stream_options", json_pack("{sb}", "include_usage", true));
-    if (quirks & QUIRK_CLAUDE_CACHE && g_str_has_prefix(prompt->model, "anthropic/") &&
-        composer_use(composer, EXTRA_CACHE))
-        json_object_set_new(body, "cache_control", json_pack("{ss}", "type", "ephemeral"));
-    if (prompt->effort && composer_use(composer, EXTRA_EFFORT))
-        json_object_set_new(body, "reasoning_effort", json_string(prompt->effort));
-    if (prompt->max_output_tokens > 0) {
-        const char *name =
-            composer_use(composer, EXTRA_MAX_TOKENS) ? "max_tokens" : "max_completion_tokens";
-        json_object_set_new(body, name, json_integer(prompt->max_output_tokens));
-    }
-    json_object_set_new(body, "messages", compose_messages(composer));
-    return body;
-}
 
 /* Reading reasoning and text */
 
@@ -317,7 +257,8 @@ const Wire wire_completions = {
     .call_path = "/chat/completions",
     .models_path = "/models",
     .key_prefix = "Authorization: Bearer ",
-    .compose = compose,
+    .describe_tool = completions_describe_tool,
+    .compose = completions_compose,
     .read = read_chunk,
     .replay = replay,
 };

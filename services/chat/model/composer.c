@@ -7,6 +7,19 @@ static const struct {
     const char *phrase;
     Extra extra;
 } complaints[] = {
+    { "tools with reasoning", EXTRA_THINKING },
+    { "support tools", EXTRA_TOOLS },           /* Ollama */
+    { "support tool use", EXTRA_TOOLS },        /* OpenRouter */
+    { "enable-auto-tool-choice", EXTRA_TOOLS }, /* vLLM */
+    { "--jinja", EXTRA_TOOLS },                 /* llama.cpp */
+    { "support function calling", EXTRA_TOOLS },
+    { "function calling is not", EXTRA_TOOLS },
+    { "tool calling is not", EXTRA_TOOLS },
+    { "tools are not supported", EXTRA_TOOLS },
+    { "tools is not supported", EXTRA_TOOLS },
+    { "parameter: 'tools'", EXTRA_TOOLS },
+    { "length of 9", EXTRA_LONG_IDS },
+    { "after role 'tool'", EXTRA_INTERRUPTION },
     { "max_completion_tokens", EXTRA_MAX_TOKENS },
     { "stream_options", EXTRA_USAGE },
     { "cache_control", EXTRA_CACHE },
@@ -22,6 +35,9 @@ static const struct {
     { "signature", EXTRA_REPLAY },
     { "extra_content", EXTRA_REPLAY },
     { "different conversation", EXTRA_REPLAY },
+    { "image", EXTRA_TOOL_FILES },
+    { "multimodal", EXTRA_TOOL_FILES },
+    { "vision", EXTRA_TOOL_FILES },
 };
 
 bool composer_use(Composer *composer, Extra extra)
@@ -49,7 +65,8 @@ static size_t count_files(const PromptMessage *message)
 
 static bool is_empty(const PromptMessage *message)
 {
-    return text_is_blank(message->text) && count_files(message) == 0;
+    return message->role != PROMPT_TOOL && text_is_blank(message->text) &&
+           count_files(message) == 0 && json_array_size(message->tool_calls) == 0;
 }
 
 bool composer_next_group(const Composer *composer, MessageGroup *group)
@@ -84,8 +101,7 @@ json_t *group_text(const MessageGroup *group)
     return json_stringn_nocheck(text->str, text->len);
 }
 
-json_t *group_parts(const MessageGroup *group, const char *text_type,
-                    json_t *(*file_part)(const PromptFile *file))
+json_t *group_parts(const MessageGroup *group, const char *text_type, FilePart file_part)
 {
     json_t *parts = json_array();
     for (const PromptMessage *message = group->first; message < group->end; message++) {
@@ -106,9 +122,39 @@ bool group_has_files(const MessageGroup *group)
     return false;
 }
 
+json_t *result_text(const Composer *composer, const PromptMessage *result)
+{
+    if (result->n_files > 0 && composer->rejected & EXTRA_TOOL_FILES)
+        return json_sprintf("%s\n[The file is left out: your model does not accept it.]",
+                            result->text);
+    return json_string_nocheck(text_is_blank(result->text) ? "(no output)" : result->text);
+}
+
+json_t *result_files(Composer *composer, const PromptMessage *result, FilePart file_part)
+{
+    if (result->n_files == 0 || !composer_use(composer, EXTRA_TOOL_FILES))
+        return NULL;
+    json_t *parts = json_array();
+    for (size_t i = 0; i < result->n_files; i++)
+        json_array_append_new(parts, file_part(&result->files[i]));
+    return parts;
+}
+
+json_t *result_content(Composer *composer, const PromptMessage *result, const char *text_type,
+                       FilePart file_part)
+{
+    json_t *text = result_text(composer, result);
+    json_t *parts = result_files(composer, result, file_part);
+    if (!parts)
+        return text;
+    json_array_insert_new(parts, 0, json_pack("{ss so}", "type", text_type, "text", text));
+    return parts;
+}
+
 json_t *composer_replay(Composer *composer, const MessageGroup *group, json_type type)
 {
-    const char *text = group->role == PROMPT_ASSISTANT ? group->first->replay : NULL;
+    const PromptMessage *author = group_calls(group) ? group->end - 1 : group->first;
+    const char *text = group->role == PROMPT_ASSISTANT ? author->replay : NULL;
     json_auto_t *replay = text ? json_parse(text, strlen(text), NULL) : NULL;
     bool usable = replay && json_typeof(replay) == type && composer_use(composer, EXTRA_REPLAY);
     return usable ? g_steal_pointer(&replay) : NULL;

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "services/chat/model/decoder.h"
 #include "services/chat/model/failure.h"
+#include "services/chat/model/request.h"
 #include "services/chat/model/scripted.h"
 #include "services/chat/model/wire.h"
 
@@ -18,10 +19,7 @@ enum {
 static HttpTransfer *send_request(const ModelCall *call, Composer *composer, GError **error)
 {
     const Wire *wire = wire_of(call->endpoint);
-    json_auto_t *document = wire->compose(composer);
-    GString *text = g_string_new(NULL);
-    json_append(text, document);
-    g_autoptr(GBytes) body = g_string_free_to_bytes(text);
+    g_autoptr(GBytes) body = request_write(wire, composer);
 
     const HttpRequest request = {
         .method = "POST",

@@ -3,6 +3,7 @@
  * Reply.replay is the output's reasoning items, then its message less the content.
  */
 #include "common/text.h"
+#include "services/chat/model/calls.h"
 #include "services/chat/model/failure.h"
 #include "services/chat/model/wire.h"
 
@@ -19,7 +20,14 @@ static json_t *file_part(const PromptFile *file)
                      prompt_file_data_url(file));
 }
 
-static void add_group(json_t *input, Composer *composer, const MessageGroup *group)
+/* Strict is the default here, and would make every argument required. */
+static json_t *describe_tool(const PromptTool *tool)
+{
+    return json_pack("{ss ss ss sO sb}", "type", "function", "name", tool->name, "description",
+                     tool->description, "parameters", tool->parameters, "strict", false);
+}
+
+static void add_message(json_t *input, Composer *composer, const MessageGroup *group)
 {
     json_auto_t *items = composer_replay(composer, group, JSON_ARRAY);
     json_array_extend(input, items);
@@ -31,12 +39,41 @@ static void add_group(json_t *input, Composer *composer, const MessageGroup *gro
                                       group_text(group), "annotations"));
         return;
     }
+    if (text_is_blank(group->first->text) && group->role == PROMPT_ASSISTANT)
+        return;
     const char *role = group->role == PROMPT_USER ? "user" : "assistant";
     json_t *content =
         group_has_files(group) ? group_parts(group, "input_text", file_part) : group_text(group);
     /* OpenAI does not need the type, but llama.cpp does. */
     json_array_append_new(
         input, json_pack("{ss ss so}", "type", "message", "role", role, "content", content));
+}
+
+static json_t *call_item(const json_t *call)
+{
+    return json_pack("{ss so so so}", "type", "function_call", "call_id",
+                     call_id(json_get_text(call, "id"), IDS_PLAIN), "name", call_name(call),
+                     "arguments", call_arguments_text(call));
+}
+
+static json_t *result_item(Composer *composer, const PromptMessage *result)
+{
+    return json_pack("{ss so so}", "type", "function_call_output", "call_id",
+                     call_id(result->call_id, IDS_PLAIN), "output",
+                     result_content(composer, result, "input_text", file_part));
+}
+
+static void add_group(json_t *input, Composer *composer, const MessageGroup *group)
+{
+    if (group->role == PROMPT_TOOL) {
+        for (const PromptMessage *result = group->first; result < group->end; result++)
+            json_array_append_new(input, result_item(composer, result));
+        return;
+    }
+    add_message(input, composer, group);
+    const json_t *calls = group_calls(group);
+    for (size_t i = 0; i < json_array_size(calls); i++)
+        json_array_append_new(input, call_item(json_array_get(calls, i)));
 }
 
 /* A model that does not reason refuses these settings, so an unknown one gets them only if asked.
@@ -214,6 +251,7 @@ const Wire wire_responses = {
     .call_path = "/responses",
     .models_path = "/models",
     .key_prefix = "Authorization: Bearer ",
+    .describe_tool = describe_tool,
     .compose = compose,
     .read = read_event,
     .replay = replay,

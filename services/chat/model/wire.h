@@ -10,8 +10,12 @@ typedef struct {
     const char *models_path;
     const char *key_prefix;     /* of the header that carries the key */
     const char *version_header; /* may be NULL */
+    bool caches_tools;          /* the last tool takes a mark for the prompt cache */
 
-    /* Returns the body of a request. What grows from turn to turn comes last in it. */
+    /* Returns an entry for the request's list of tools. */
+    json_t *(*describe_tool)(const PromptTool *tool);
+    /* Returns the body of a request, less its tools. What grows from turn to turn comes last in it.
+     */
     json_t *(*compose)(Composer *composer);
     /* Takes one event of a stream, or a whole response that came in place of a stream. */
     void (*read)(Assembly *assembly, json_t *event);
