@@ -75,18 +75,37 @@ static bool is_base_url(const char *url)
            !g_uri_get_userinfo(uri) && !g_uri_get_query(uri) && !g_uri_get_fragment(uri);
 }
 
+char *endpoint_clean_url(const char *given, GError **error)
+{
+    g_autofree char *url = g_strstrip(g_strdup(given));
+    while (g_str_has_suffix(url, "/"))
+        url[strlen(url) - 1] = '\0';
+    if (!is_base_url(url))
+        return fail_null(
+            error, APP_ERROR_INVALID,
+            "base_url must look like https://example.com/v1, with no password or query.");
+    return g_steal_pointer(&url);
+}
+
+char *endpoint_clean_key(const char *given, GError **error)
+{
+    /* Pasted keys bring white space with them. What is left goes into a header. */
+    g_autofree char *key = g_strstrip(g_strdup(given));
+    if (!is_printable_ascii(key))
+        return fail_null(error, APP_ERROR_INVALID,
+                         "api_key holds a space or an unusual character. Copy it again.");
+    return g_steal_pointer(&key);
+}
+
 static bool set_base_url(Endpoint *endpoint, const char *given, GError **error)
 {
     const char *url = text_is_blank(given) ? endpoint->preset->base_url : given;
     if (!url)
         return fail(error, APP_ERROR_INVALID, "base_url is required for this kind of provider.");
 
-    endpoint->base_url = g_strstrip(g_strdup(url));
-    while (g_str_has_suffix(endpoint->base_url, "/"))
-        endpoint->base_url[strlen(endpoint->base_url) - 1] = '\0';
-    if (!is_base_url(endpoint->base_url))
-        return fail(error, APP_ERROR_INVALID,
-                    "base_url must look like https://example.com/v1, with no password or query.");
+    endpoint->base_url = endpoint_clean_url(url, error);
+    if (!endpoint->base_url)
+        return false;
     if (g_str_has_suffix(endpoint->base_url, "/chat/completions"))
         return fail(error, APP_ERROR_INVALID, "base_url must end before /chat/completions.");
     return true;
@@ -96,12 +115,8 @@ static bool set_key(Endpoint *endpoint, const char *key, GError **error)
 {
     if (text_is_blank(key))
         return true;
-    /* Pasted keys bring white space with them. What is left goes into a header. */
-    endpoint->api_key = g_strstrip(g_strdup(key));
-    if (!is_printable_ascii(endpoint->api_key))
-        return fail(error, APP_ERROR_INVALID,
-                    "api_key holds a space or an unusual character. Copy it again.");
-    return true;
+    endpoint->api_key = endpoint_clean_key(key, error);
+    return endpoint->api_key != NULL;
 }
 
 /* The key is the operator's, and sending it to another address would disclose it. */

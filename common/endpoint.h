@@ -31,6 +31,10 @@ json_t *model_record(const PresetModel *model);
 bool endpoint_from_input(Endpoint *endpoint, const json_t *input, Access caller, GError **error);
 bool endpoint_from_row(Endpoint *endpoint, const PGresult *rows, int row, GError **error);
 
+/* A typed address or key, tidied and checked. Caller frees. */
+char *endpoint_clean_url(const char *given, GError **error);
+char *endpoint_clean_key(const char *given, GError **error);
+
 void endpoint_clear(Endpoint *endpoint);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Endpoint, endpoint_clear)
 

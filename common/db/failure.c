@@ -8,6 +8,7 @@ static const struct {
 } constraints[] = {
     { "users_email", APP_ERROR_CONFLICT, "Someone already has that email address." },
     { "provider_models_once", APP_ERROR_INVALID, "models lists the same id twice." },
+    { "secrets_name", APP_ERROR_CONFLICT, "You already have a secret of that name." },
     { "agents_name", APP_ERROR_CONFLICT, "You already have an agent of that name." },
     { "agents_team_name", APP_ERROR_CONFLICT, "The team already has an agent of that name." },
     { "agent_models_provider", APP_ERROR_CONFLICT,

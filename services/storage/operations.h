@@ -10,5 +10,7 @@ extern const Operation user_operations[];
 extern const Operation token_operations[];
 extern const Operation preset_operations[];
 extern const Operation provider_operations[];
+extern const Operation secret_operations[];
+extern const Operation engine_operations[];
 extern const Operation agent_operations[];
 extern const Operation starter_operations[];

@@ -21,6 +21,10 @@ async function newWorld(stack: Stack, owner: Person) {
   const chat = await Chat.create(owner, agent.id);
   const attachment = await owner.upload(`${marker}.txt`, marker);
   const token = await owner.create('/api/tokens', { name: marker });
+  const secretInput = { name: marker, value: 'a secret value', hosts: ['api.example.com'] };
+  const secret = await owner.create('/api/secrets', secretInput);
+  const engineInput = { kind: 'searxng', base_url: model.baseUrl };
+  const engine = await owner.create('/api/search-engines', engineInput);
   await chat.ask(marker, { attachment_ids: [attachment.id] });
   model.next(refuse(400));
   const run = await chat.askInVain(marker);
@@ -32,6 +36,8 @@ async function newWorld(stack: Stack, owner: Person) {
     chats: chat.id,
     attachments: attachment.id,
     tokens: token.id,
+    secrets: secret.id,
+    'search-engines': engine.id,
     runs: run.id,
     users: owner.id,
   };
@@ -55,6 +61,8 @@ async function newWorld(stack: Stack, owner: Person) {
     openai_complete: { model: marker, messages: [{ role: 'user', content: 'Hello' }] },
     providers_test: { provider_id: provider.id, model: model.ids[0] },
     providers_discover: { provider_id: provider.id },
+    secrets_create: { ...secretInput, name: unique('name') },
+    'search-engines_create': engineInput,
     messages_send: { text: 'Hello' },
     attachments_upload: Buffer.from('Hello'),
   };
@@ -71,7 +79,7 @@ function pick(values: object, name: string) {
 /** The smallest valid request for an operation. */
 function requestFor(operation, { ids, inputs, bodies }: World) {
   const fill = (names: string[]) => Object.fromEntries(names.map((n) => [n, pick(inputs, n)]));
-  const path = operation.path.replace(/(\w+)\/\{id\}/, (_, noun) => `${noun}/${pick(ids, noun)}`);
+  const path = operation.path.replace(/([\w-]+)\/\{id\}/, (_, kind) => `${kind}/${pick(ids, kind)}`);
   const required = (operation.parameters ?? []).filter((p) => p.in === 'query' && p.required);
   const query = new URLSearchParams(fill(required.map(({ name }) => name))).toString();
   const schema = operation.requestBody?.content['application/json']?.schema;
