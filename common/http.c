@@ -188,6 +188,8 @@ static void set_request(HttpTransfer *transfer, const HttpRequest *request)
     CURL *easy = transfer->easy;
     curl_easy_setopt(easy, CURLOPT_URL, request->url);
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(easy, CURLOPT_NOBODY, (long)(g_strcmp0(request->method, "HEAD") == 0));
+    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, request->compressed ? "" : NULL);
 
     /* Without this, curl waits a second for leave to send a large body. */
     struct curl_slist *headers = curl_slist_append(NULL, "Expect:");

@@ -16,6 +16,7 @@ typedef struct {
     bool public_only;        /* refuse loopback, private and other addresses that are off limits */
     const char *unix_socket; /* connect here instead; may be NULL */
     bool direct;             /* use no proxy */
+    bool compressed;         /* accept a compressed body; reads and max_bytes see it unpacked */
     size_t max_bytes;        /* the most that the response's body may hold; 0 for no limit */
     int64_t silence_ms;      /* the longest wait for more of the response; 0 for no limit */
     int64_t total_ms;        /* the longest that the whole transfer may take; 0 for no limit */
