@@ -84,6 +84,8 @@ static bool set_base_url(Endpoint *endpoint, const char *given, GError **error)
     endpoint->base_url = g_strstrip(g_strdup(url));
     while (g_str_has_suffix(endpoint->base_url, "/"))
         endpoint->base_url[strlen(endpoint->base_url) - 1] = '\0';
+    if (!strstr(endpoint->base_url, "://"))
+        return fail(error, APP_ERROR_INVALID, "base_url must start with https:// or http://.");
     if (!is_base_url(endpoint->base_url))
         return fail(error, APP_ERROR_INVALID,
                     "base_url must look like https://example.com/v1, with no password or query.");

@@ -50,6 +50,16 @@ describe('bounds', () => {
     assert.deepEqual(model.calls.at(-1)?.texts, ['a']);
   });
 
+  it("search finds a file's name and a chat's title", async () => {
+    const owner = await newPerson(stack);
+    const { chat } = await newScene(stack, { owner, script: say('ok') });
+    const { id } = await owner.upload('Résumé.md', 'text');
+    await chat.ask('Hello', { attachment_ids: [id] });
+    await owner.patch(chat.path, { title: 'Hiring' });
+    for (const q of ['résumé', 'hiring'])
+      assert.equal((await owner.get(`/api/search?q=${encodeURIComponent(q)}`)).items.length, 1);
+  });
+
   it('collected messages stay small enough to retry as one', async () => {
     const { chat } = await newBusyScene(stack);
     const large = 'x'.repeat(0.6 * MIB);

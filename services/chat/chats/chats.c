@@ -101,7 +101,9 @@ static json_t *fetch_fork(Request *request, GError **error)
 {
     json_auto_t *fork = db_query_record(
         request->db,
-        "SELECT c.agent_id, c.title, c.instructions, m.role, m.turn, m.version, m.text,"
+        "SELECT c.agent_id, c.instructions, m.role, m.turn, m.version, m.text,"
+        " CASE WHEN EXISTS (SELECT FROM messages WHERE chat_id = c.id AND version < m.version)"
+        "  THEN c.title END AS title," /* a new first message gives a new one */
         " (SELECT json_agg(attachment_id ORDER BY position) FROM message_attachments"
         "  WHERE message_id = m.id) AS attachment_ids"
         " FROM chats c JOIN messages m ON m.chat_id = c.id"

@@ -25,7 +25,8 @@ static const Shape hit_shape = {
         { "snippet", FIELD_TEXT, .about = "The text around the first word." }, CREATED_FIELD),
 };
 
-/* Chats are read newest first, one at a time, so the search stops as soon as the page is full. */
+/* Chats are read newest first, one at a time, so the search stops as soon as the page is full. A
+ * message's text is followed by its files' names and, for a chat's first, by a title of its own. */
 static const char search_sql[] =
     "WITH words AS (SELECT array_remove(regexp_split_to_array(lower($4), '\\s+'), '') AS list)"
     " SELECT c.id AS chat_id, c.title AS chat_title, m.id AS message_id, m.role, m.created_at,"
@@ -34,7 +35,12 @@ static const char search_sql[] =
     " FROM chats c CROSS JOIN LATERAL ("
     "  SELECT id, role, text, version, created_at,"
     "   greatest(strpos(folded, (SELECT list[1] FROM words)) - 40, 1) AS start"
-    "  FROM (SELECT *, lower(text) AS folded FROM messages WHERE chat_id = c.id OFFSET 0) m"
+    "  FROM (SELECT *, lower(text) AS folded FROM (SELECT id, role, turn, version, created_at, text ||"
+    "    CASE WHEN has_attachments THEN (SELECT string_agg(' ' || a.name, '') FROM message_attachments l"
+    "     JOIN attachments a ON a.id = l.attachment_id WHERE l.message_id = m.id) ELSE '' END ||"
+    "    CASE WHEN turn = 1 AND role = 'user' AND strpos(text, rtrim(c.title, '…')) = 0"
+    "     THEN ' · ' || c.title ELSE '' END AS text"
+    "    FROM messages m WHERE chat_id = c.id OFFSET 0) m OFFSET 0) m"
     "  WHERE NOT EXISTS (SELECT FROM unnest((SELECT list FROM words)) word"
     "                    WHERE strpos(folded, word) = 0)"
     "  AND (SELECT retried FROM runs WHERE chat_id = c.id AND turn = m.turn) IS NOT TRUE"

@@ -57,7 +57,7 @@ static const Cause causes[] = {
       { "model_not_found", "model_decommissioned", "invalid model", "not a valid model",
         "model not exist" },
       MODEL_ERROR_REFUSED,
-      "The provider has no such model or address. Check the model's name and the provider's address." },
+      "The provider has no such model or address. Check the model's name, and the address, which often ends in /v1." },
     { 408,
       409,
       { NULL },
