@@ -123,15 +123,28 @@ static bool parse_flag(Parser *parser, const char *word, GError **error)
     return text && field_store(flag.field, text, parser->args->in[flag.field->place], error);
 }
 
-static bool parse_positional(Parser *parser, const char *word, GError **error)
+static const Field *first_empty(const Parser *parser, bool bare)
 {
     for (size_t i = 0; i < parser->command->n_fields; i++) {
         const Field *field = &parser->command->fields[i];
-        json_t *values = parser->args->in[field->place];
-        if (field->positional && !json_object_get(values, field->name))
-            return field_store(field, word, values, error);
+        if ((bare ? field->bare : field->positional) &&
+            !json_object_get(parser->args->in[field->place], field->name))
+            return field;
     }
-    return fail(error, APP_ERROR_INVALID, "Unexpected argument `%s`.", word);
+    return NULL;
+}
+
+static bool parse_positional(Parser *parser, const char *word, GError **error)
+{
+    const Field *field = first_empty(parser, false);
+    if (!field)
+        field = first_empty(parser, true);
+    if (field)
+        return field_store(field, word, parser->args->in[field->place], error);
+    return fail(error, APP_ERROR_INVALID,
+                "Unexpected argument `%s`. Put quotes around text with spaces, or see "
+                "`covey %s --help`.",
+                word, parser->command->name);
 }
 
 Args *args_parse(const Command *command, char *const *words, ArgReader read, GError **error)

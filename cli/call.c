@@ -2,7 +2,9 @@
 
 #include "cli/args.h"
 #include "cli/client.h"
+#include "cli/field.h"
 #include "cli/input.h"
+#include "cli/lookup.h"
 #include "cli/output.h"
 #include "common/error.h"
 
@@ -67,13 +69,29 @@ static bool complete(const Command *command, const Args *args, GError **error)
     return args_complete(command, args, error);
 }
 
-static bool send_and_print(const Operation *operation, const Request *request,
+static bool turn_names_into_ids(Client *client, const Command *command, const Args *args,
+                                GError **error)
+{
+    for (size_t i = 0; i < command->n_fields; i++) {
+        const Field *field = &command->fields[i];
+        const char *given = json_get_text(args->in[field->place], field->name);
+        if (!field->is_id || !given || g_uuid_string_is_valid(given))
+            continue;
+        g_autofree char *spelling = field_spelling(field);
+        if (!field->noun)
+            return fail(error, APP_ERROR_INVALID, "%s: `%s` is not an id, and a name will not do.",
+                        spelling, given);
+        g_autofree char *id = lookup_id(client, field->noun, given, error);
+        if (!id)
+            return false;
+        json_object_set_new(args->in[field->place], field->name, json_string(id));
+    }
+    return true;
+}
+
+static bool send_and_print(Client *client, const Operation *operation, const Request *request,
                            const json_t *options, GError **error)
 {
-    g_autoptr(Client) client = client_new_current(error);
-    if (!client)
-        return false;
-
     bool as_json = json_get_bool(options, "json");
     json_auto_t *answer = NULL;
     if (json_get_bool(options, "all")) {
@@ -100,6 +118,9 @@ bool call_operation(const Command *command, const Args *args, GError **error)
     if (!complete(command, args, error))
         return false;
 
+    g_autoptr(Client) client = client_new_current(error);
+    if (!client || !turn_names_into_ids(client, command, args, error))
+        return false;
     g_autofree char *target = call_target(operation, args, error);
     if (!target)
         return false;
@@ -116,5 +137,5 @@ bool call_operation(const Command *command, const Args *args, GError **error)
         .json = operation->sends_json ? args->in[IN_BODY] : NULL,
         .bytes = bytes,
     };
-    return send_and_print(operation, &request, options, error);
+    return send_and_print(client, operation, &request, options, error);
 }

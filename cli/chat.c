@@ -1,9 +1,10 @@
 /* chat.c - `covey chat`: a conversation at the terminal. */
-#include "cli/agents.h"
 #include "cli/command.h"
 #include "cli/conversation.h"
 #include "cli/editor.h"
 #include "cli/interrupt.h"
+#include "cli/lookup.h"
+#include "cli/markdown.h"
 #include "cli/render.h"
 #include "cli/status.h"
 #include "cli/suggest.h"
@@ -47,7 +48,7 @@ static const json_t *ask_for_agent(Session *session, const json_t *agents, GErro
             return json_array_get(agents, number - 1);
 
         g_autoptr(GError) cause = NULL;
-        const json_t *agent = agents_pick(agents, answer, &cause);
+        const json_t *agent = lookup_pick(agents, "agents", answer, &cause);
         if (agent)
             return agent;
         terminal_complain(cause);
@@ -56,12 +57,12 @@ static const json_t *ask_for_agent(Session *session, const json_t *agents, GErro
 
 static bool start_chat(Session *session, const char *name, GError **error)
 {
-    json_auto_t *agents = agents_fetch(session->conversation->client, error);
+    json_auto_t *agents = lookup_agents(session->conversation->client, error);
     if (!agents)
         return false;
     const json_t *agent = !name && json_array_size(agents) > 1
                               ? ask_for_agent(session, agents, error)
-                              : agents_pick(agents, name, error);
+                              : lookup_pick(agents, "agents", name, error);
     if (!agent)
         return false;
 
@@ -78,7 +79,12 @@ static void recall(const json_t *messages)
         bool mine = json_has_text(message, "role", "user");
         g_autofree char *text = g_strdup_printf("%s%s\n%s", mine ? "> " : "",
                                                 json_get_text(message, "text"), mine ? "" : "\n");
-        terminal_write(stdout, text);
+        Markdown markdown = { 0 };
+        if (mine)
+            terminal_write(stdout, text);
+        else
+            markdown_write(&markdown, stdout, text);
+        markdown_end(&markdown, stdout);
     }
 }
 
@@ -289,7 +295,7 @@ static bool chat(const Command *command G_GNUC_UNUSED, const Args *args, GError 
 
 static const Field fields[] = {
     { .name = "agent", .description = "The name or id of the agent to start a chat with." },
-    { .name = "chat", .description = "The id of a chat to continue." },
+    { .name = "chat", .description = "The id or title of a chat to continue." },
     { .name = "continue", .description = "Continue your latest chat.", .type = FIELD_BOOLEAN },
     { .name = "attach",
       .description = "An image, PDF or text file to send with the first message.",

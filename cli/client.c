@@ -1,5 +1,6 @@
 #include "cli/client.h"
 
+#include "cli/spec.h"
 #include "common/error.h"
 
 enum { MIN_PAUSE_MS = 50, MAX_PAUSE_MS = 1000 };
@@ -23,6 +24,13 @@ void client_free(Client *client)
     g_free(client->url);
     g_free(client->token);
     g_free(client);
+}
+
+char *client_text(const json_t *answer, const char *key, GError **error)
+{
+    if (answer && !json_get_text(answer, key))
+        return fail_null(error, APP_ERROR_UPSTREAM, "The server's answer has no %s.", key);
+    return g_strdup(json_get_text(answer, key));
 }
 
 char *client_path(const char *before, const char *id, const char *after)
@@ -143,7 +151,10 @@ static bool check_status(Response *response, const Request *request, GError **er
         return fail(error, APP_ERROR_UNAUTHENTICATED,
                     "You are not logged in to %s. Run `covey login`, or set COVEY_TOKEN.",
                     response->client->url);
-    return fail(error, code_for(status), "%s", detail);
+    /* Other failures may quote a provider, whose paths are its own. */
+    g_autoptr(Spec) spec = status < 500 ? spec_load() : NULL;
+    g_autofree char *reworded = spec ? spec_reword(spec, detail) : NULL;
+    return fail(error, code_for(status), "%s", reworded ? reworded : detail);
 }
 
 /* ---- Sending ---- */

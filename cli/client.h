@@ -61,6 +61,9 @@ json_t *client_call_all(Client *client, const Request *request, bool backward, G
 /* Given a failure in *error: if it is worth another try, pauses, clears it and returns true. */
 bool client_recover(Client *client, GError **error);
 
+/* Returns a text that the answer (or NULL, after a failure) must hold, as a new string. */
+char *client_text(const json_t *answer, const char *key, GError **error);
+
 /* Puts an escaped id between the two parts of a path. Caller frees. */
 char *client_path(const char *before, const char *id, const char *after);
 

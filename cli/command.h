@@ -33,9 +33,12 @@ typedef struct {
     Place place;
     FieldType type; /* of each item, if repeated */
     bool positional;
+    bool bare; /* a flag whose value may also stand alone, after any positional arguments */
     bool required;
     bool repeated;
     bool nullable;
+    bool is_id;
+    const char *noun;            /* for an id: where to look up a name given instead, or NULL */
     const json_t *schema;        /* of each item: choices, limits and members; may be NULL */
     const json_t *default_value; /* may be NULL */
 } Field;

@@ -2,6 +2,7 @@
 
 #include "cli/input.h"
 #include "cli/interrupt.h"
+#include "cli/lookup.h"
 #include "cli/status.h"
 #include "cli/terminal.h"
 
@@ -55,28 +56,23 @@ void conversation_start(Conversation *conversation, const char *agent_id)
     move_to(conversation, g_strdup(agent_id), NULL);
 }
 
-/* Returns a text that the answer must hold, as a new string. */
-static char *required_text(const json_t *answer, const char *key, GError **error)
-{
-    if (answer && !json_get_text(answer, key))
-        return fail_null(error, APP_ERROR_UPSTREAM, "The server's answer has no %s.", key);
-    return g_strdup(json_get_text(answer, key));
-}
-
 static char *call_for_text(Client *client, const Request *request, const char *key, GError **error)
 {
     json_auto_t *answer = client_call(client, request, error);
-    return required_text(answer, key, error);
+    return client_text(answer, key, error);
 }
 
-bool conversation_continue(Conversation *conversation, const char *chat_id, GError **error)
+bool conversation_continue(Conversation *conversation, const char *name, GError **error)
 {
+    g_autofree char *chat_id = lookup_id(conversation->client, "chats", name, error);
+    if (!chat_id)
+        return false;
     g_autofree char *path = client_path("/api/chats/", chat_id, "");
     g_autoptr(GError) cause = NULL;
     json_auto_t *chat =
         client_call(conversation->client, &(Request){ .method = "GET", .path = path }, &cause);
 
-    if (cause && !error_is(cause, APP_ERROR_NOT_FOUND) && !error_is(cause, APP_ERROR_INVALID)) {
+    if (cause && !error_is(cause, APP_ERROR_NOT_FOUND)) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
@@ -193,7 +189,7 @@ static bool take_turn(Conversation *conversation, const char *path, const json_t
                       Reply *reply, GError **error)
 {
     json_auto_t *page = conversation_latest(conversation, 1, error);
-    g_autofree char *event_id = required_text(page, "event_id", error);
+    g_autofree char *event_id = client_text(page, "event_id", error);
     if (!event_id)
         return false;
 

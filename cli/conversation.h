@@ -21,8 +21,8 @@ Conversation *conversation_new(GError **error);
 /* The next message starts a chat with this agent. */
 void conversation_start(Conversation *conversation, const char *agent_id);
 
-/* The next message continues this chat. One that does not exist is a WORKSPACE_ERROR. */
-bool conversation_continue(Conversation *conversation, const char *chat_id, GError **error);
+/* The next message continues the chat with this id or title, or it is a WORKSPACE_ERROR. */
+bool conversation_continue(Conversation *conversation, const char *name, GError **error);
 
 /* Uploads a file, or an array of them (or NULL), to go with the next message. */
 bool conversation_attach(Conversation *conversation, const char *path, GError **error);

@@ -146,6 +146,10 @@ static char *meaning_of(const Command *command, const Field *field)
     g_autoptr(GString) notes = g_string_new(NULL);
     if (field->required && !field->positional)
         append_listed(notes, "required");
+    if (field->noun)
+        append_listed(notes, "or a name");
+    if (field->bare)
+        append_listed(notes, "may be given without the flag");
     if (field->repeated)
         append_listed(notes, "repeatable");
     if (field->nullable)

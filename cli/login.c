@@ -158,7 +158,7 @@ static bool logout(const Command *command G_GNUC_UNUSED, const Args *args, GErro
 }
 
 static const Field login_fields[] = {
-    { .name = "url", .description = "The server's address." },
+    { .name = "url", .bare = true, .description = "The server's address." },
     { .name = "email", .description = "Your email address." },
     { .name = "password", .description = "Your password.", .type = FIELD_SECRET },
     { .name = "token",

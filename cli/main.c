@@ -44,6 +44,10 @@ static bool refuse_noun(const Spec *spec, const char *word, GError **error)
 
 static bool refuse_verb(const char *noun, const char *word, GPtrArray *verbs, GError **error)
 {
+    for (const Command *const *command = built_in; *command; command++)
+        if (g_str_equal(word, (*command)->name))
+            return fail(error, APP_ERROR_INVALID, "Did you mean `covey %s`?", word);
+
     g_autofree char *guess = suggest(word, verbs);
     g_ptr_array_add(verbs, NULL);
     g_autofree char *list = g_strjoinv(", ", (char **)verbs->pdata);

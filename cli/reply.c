@@ -11,6 +11,7 @@ void reply_begin(Reply *reply, const char *run_id)
 
 void reply_end_line(Reply *reply)
 {
+    markdown_end(&reply->markdown, reply->screen);
     if (reply->open_line)
         terminal_write(g_steal_pointer(&reply->open_line), "\n");
 }
@@ -20,7 +21,7 @@ void reply_note(Reply *reply, const char *note)
     reply_end_line(reply);
     g_autofree char *line = g_strconcat(note, "\n", NULL);
     if (reply->notes)
-        terminal_write_quietly(reply->notes, line);
+        terminal_write_styled(reply->notes, STYLE_DIM, line);
 }
 
 static void show(Reply *reply, const char *text, bool is_reasoning)
@@ -33,10 +34,10 @@ static void show(Reply *reply, const char *text, bool is_reasoning)
 
     if (is_reasoning) {
         if (!reply->reasoning)
-            terminal_write_quietly(out, "Thinking: ");
-        terminal_write_quietly(out, text);
+            terminal_write_styled(out, STYLE_DIM, "Thinking: ");
+        terminal_write_styled(out, STYLE_DIM, text);
     } else {
-        terminal_write(out, text);
+        markdown_write(&reply->markdown, out, text);
         g_string_append(reply->shown, text);
     }
     reply->reasoning = is_reasoning;
@@ -116,6 +117,7 @@ bool reply_check(const Reply *reply, GError **error)
 
 void reply_clear(Reply *reply)
 {
+    g_free(reply->markdown.held);
     g_free(reply->run_id);
     json_decref(reply->run);
     json_decref(reply->message);

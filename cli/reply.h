@@ -1,6 +1,7 @@
 /* reply.h - Follows one run through its chat's events, and shows its reply as it grows. */
 #pragma once
 
+#include "cli/markdown.h"
 #include "common/json.h"
 
 #include <stdio.h>
@@ -14,7 +15,8 @@ typedef struct {
     json_t *run;     /* as last heard of, or NULL */
     json_t *message; /* the finished reply, or NULL */
 
-    GString *shown;  /* the text that the screen has had since the last reset */
+    GString *shown; /* the text that the screen has had since the last reset */
+    Markdown markdown;
     FILE *open_line; /* where a line was begun and not ended, or NULL */
     bool reasoning;  /* reasoning was shown last */
 } Reply;

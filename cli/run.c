@@ -1,8 +1,8 @@
 /* run.c - `covey run`: one message and its reply, for scripts. */
-#include "cli/agents.h"
 #include "cli/command.h"
 #include "cli/conversation.h"
 #include "cli/input.h"
+#include "cli/lookup.h"
 #include "cli/render.h"
 #include "cli/status.h"
 #include "cli/terminal.h"
@@ -11,11 +11,16 @@
 static char *read_prompt(const json_t *options, GError **error)
 {
     const char *given = json_get_text(options, "prompt");
-    if ((given != NULL) == json_get_bool(options, "stdin"))
-        return fail_null(error, APP_ERROR_INVALID, "Give either --prompt TEXT or --stdin.");
+    bool piped = json_get_bool(options, "stdin");
+    if (!given && !piped)
+        return fail_null(error, APP_ERROR_INVALID, "Give a prompt, --stdin or both.");
+    g_autofree char *input = piped ? input_text("-", error) : g_strdup("");
+    if (!input)
+        return NULL;
 
-    g_autofree char *prompt = given ? g_strdup(given) : input_text("-", error);
-    if (prompt && text_is_blank(prompt) && !json_object_get(options, "attach"))
+    g_autofree char *prompt =
+        g_strconcat(given ? given : "", given && *input ? "\n\n" : "", input, NULL);
+    if (text_is_blank(prompt) && !json_object_get(options, "attach"))
         return fail_null(error, APP_ERROR_INVALID, "The prompt is empty.");
     return g_steal_pointer(&prompt);
 }
@@ -29,8 +34,8 @@ static bool choose_chat(Conversation *conversation, const json_t *options, GErro
     if (chat_id)
         return conversation_continue(conversation, chat_id, error);
 
-    json_auto_t *agents = agents_fetch(conversation->client, error);
-    const json_t *agent = agents ? agents_pick(agents, name, error) : NULL;
+    json_auto_t *agents = lookup_agents(conversation->client, error);
+    const json_t *agent = agents ? lookup_pick(agents, "agents", name, error) : NULL;
     if (agent)
         conversation_start(conversation, json_get_text(agent, "id"));
     return agent != NULL;
@@ -93,12 +98,13 @@ static bool run(const Command *command G_GNUC_UNUSED, const Args *args, GError *
 }
 
 static const Field fields[] = {
-    { .name = "prompt", .description = "The message to send." },
+    { .name = "prompt", .description = "The message to send.", .bare = true },
     { .name = "stdin",
-      .description = "Read the message from standard input.",
+      .description = "Send standard input, after the prompt if there is one.",
       .type = FIELD_BOOLEAN },
     { .name = "agent", .description = "The agent's name or id. Not needed if there is only one." },
-    { .name = "chat", .description = "The id of a chat to continue, in place of a new one." },
+    { .name = "chat",
+      .description = "The id or title of a chat to continue, in place of a new one." },
     { .name = "attach",
       .description = "An image, PDF or text file to send along.",
       .type = FIELD_FILE,

@@ -65,6 +65,57 @@ static FieldType type_of(const json_t *schema)
     return allows(schema, "boolean") ? FIELD_BOOLEAN : FIELD_JSON;
 }
 
+/* The media types of the answer that means success, or NULL if it is empty. */
+static const json_t *success_content(const json_t *source)
+{
+    json_t *responses = json_object_get(source, "responses");
+    for (void *at = json_object_iter(responses); at; at = json_object_iter_next(responses, at))
+        if (json_object_iter_key(at)[0] == '2')
+            return json_object_get(json_object_iter_value(at), "content");
+    return NULL;
+}
+
+/* Returns the noun of a path such as /api/agents, if that lists records that have names. */
+static const char *noun_with_names(const Spec *spec, const char *path)
+{
+    void *at = json_object_iter_at(json_object_get(spec->document, "paths"), path);
+    const json_t *content = success_content(json_object_get(json_object_iter_value(at), "get"));
+    const json_t *page = member(spec, json_object_get(content, JSON_MEDIA_TYPE), "schema");
+    const json_t *list = json_object_get(json_object_get(page, "properties"), "items");
+    const json_t *members = json_object_get(member(spec, list, "items"), "properties");
+    bool named = json_object_get(members, "name") || json_object_get(members, "title");
+    return named ? strrchr(json_object_iter_key(at), '/') + 1 : NULL;
+}
+
+/* Both /api/agents/{id} and agent_id are listed at /api/agents. */
+static void mark_id(const Spec *spec, const Operation *operation, Field *field)
+{
+    g_autofree char *path = NULL;
+    if (field->place == IN_PATH && g_str_equal(field->name, "id"))
+        path = g_strndup(operation->path, strcspn(operation->path, "{") - 1);
+    else if (g_str_has_suffix(field->name, "_id") && json_has_text(field->schema, "format", "uuid"))
+        path =
+            g_strdup_printf("/api/%.*ss", (int)(strlen(field->name) - strlen("_id")), field->name);
+    field->is_id = path != NULL;
+    field->noun = path ? noun_with_names(spec, path) : NULL;
+}
+
+/* A word by itself means the only flag that is required or, if none is, the text. */
+static void mark_bare(Operation *operation)
+{
+    Field *meant = NULL;
+    size_t n_required = 0;
+    for (guint i = 0; i < operation->fields->len; i++) {
+        Field *field = &g_array_index(operation->fields, Field, i);
+        bool is_required = field->required && !field->positional;
+        if (is_required || (n_required == 0 && g_str_equal(field->name, "text")))
+            meant = field;
+        n_required += is_required;
+    }
+    if (meant && n_required <= 1 && meant->type == FIELD_TEXT)
+        meant->bare = true;
+}
+
 static Field field_from(const Spec *spec, const char *name, const json_t *schema, Place place)
 {
     bool repeated = allows(schema, "array");
@@ -130,6 +181,9 @@ static void read_input(const Spec *spec, Operation *operation, const json_t *sou
     for (size_t i = 0; i < json_array_size(parameters); i++)
         add_parameter(spec, operation, json_array_get(parameters, i));
     add_body(spec, operation, member(spec, body, "schema"));
+    for (guint i = 0; i < operation->fields->len; i++)
+        mark_id(spec, operation, &g_array_index(operation->fields, Field, i));
+    mark_bare(operation);
 
     if (operation->sends_file)
         g_array_append_val(operation->fields, file_option);
@@ -139,16 +193,6 @@ static void read_input(const Spec *spec, Operation *operation, const json_t *sou
         g_array_append_val(operation->fields, all_option);
     if (!operation->downloads)
         g_array_append_val(operation->fields, json_option);
-}
-
-/* The media types of the answer that means success, or NULL if it is empty. */
-static const json_t *success_content(const json_t *source)
-{
-    json_t *responses = json_object_get(source, "responses");
-    for (void *at = json_object_iter(responses); at; at = json_object_iter_next(responses, at))
-        if (json_object_iter_key(at)[0] == '2')
-            return json_object_get(json_object_iter_value(at), "content");
-    return NULL;
 }
 
 static json_t *columns_of_lists(const Spec *spec, json_t *properties)
@@ -222,6 +266,9 @@ static int compare_nouns(const void *a, const void *b)
 
 static void add_path(Spec *spec, const char *path, json_t *methods)
 {
+    /* These set and clear a browser's cookie; `covey login` and `covey logout` stand for them. */
+    if (g_str_equal(path, "/api/login") || g_str_equal(path, "/api/logout"))
+        return;
     for (void *at = json_object_iter(methods); at; at = json_object_iter_next(methods, at))
         g_ptr_array_add(spec->operations, operation_new(spec, json_object_iter_key(at), path,
                                                         json_object_iter_value(at)));
@@ -254,6 +301,33 @@ const Operation *spec_find(const Spec *spec, const char *noun, const char *verb)
             return operation;
     }
     return NULL;
+}
+
+static const char *command_at(const Spec *spec, const char *path)
+{
+    for (guint i = 0; i < spec->operations->len; i++) {
+        const Operation *operation = spec->operations->pdata[i];
+        if (g_str_equal(operation->path, path) && g_str_equal(operation->method, "GET"))
+            return operation->command.name;
+    }
+    return g_str_equal(path, "/api/openapi.json") ? "--help" : NULL;
+}
+
+static gboolean append_command(const GMatchInfo *match, GString *out, void *spec)
+{
+    g_autofree char *path = g_match_info_fetch(match, 0);
+    const char *name = command_at(spec, path);
+    if (name)
+        g_string_append_printf(out, "`covey %s`", name);
+    else
+        g_string_append(out, path);
+    return false;
+}
+
+char *spec_reword(const Spec *spec, const char *text)
+{
+    g_autoptr(GRegex) paths = g_regex_new("(?<![^ (])/[\\w/{}.-]*[\\w}]", 0, 0, NULL);
+    return g_regex_replace_eval(paths, text, -1, 0, 0, append_command, (void *)spec, NULL);
 }
 
 GPtrArray *spec_nouns(const Spec *spec)

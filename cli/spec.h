@@ -36,6 +36,9 @@ Spec *spec_parse(const char *text);
 /* NULL if there is none. */
 const Operation *spec_find(const Spec *spec, const char *noun, const char *verb);
 
+/* Returns text, as a new string, with each path that can be read replaced by its command. */
+char *spec_reword(const Spec *spec, const char *text);
+
 /* Arrays of borrowed strings. An unknown noun has no verbs. */
 GPtrArray *spec_nouns(const Spec *spec);
 GPtrArray *spec_verbs(const Spec *spec, const char *noun);

@@ -35,16 +35,22 @@ void terminal_write(FILE *out, const char *text)
     write_between(out, "", text, "");
 }
 
-static bool takes_styles(FILE *out)
+bool terminal_takes_styles(FILE *out)
 {
     return terminal_is(out) && text_is_blank(g_getenv("NO_COLOR")) &&
            g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
-void terminal_write_quietly(FILE *out, const char *text)
+void terminal_write_styled(FILE *out, Style style, const char *text)
 {
-    if (takes_styles(out))
-        write_between(out, "\033[2m", text, "\033[0m");
+    static const char *const sequences[] = {
+        [STYLE_DIM] = "\033[2m",
+        [STYLE_BOLD] = "\033[1m",
+        [STYLE_HEADING] = "\033[1;4m",
+        [STYLE_CODE] = "\033[36m",
+    };
+    if (style != STYLE_PLAIN && terminal_takes_styles(out))
+        write_between(out, sequences[style], text, "\033[0m");
     else
         terminal_write(out, text);
 }
@@ -56,7 +62,7 @@ void terminal_note(const char *format, ...)
     va_start(args, format);
     g_string_vprintf(line, format, args);
     va_end(args);
-    terminal_write_quietly(stderr, g_string_append_c(line, '\n')->str);
+    terminal_write_styled(stderr, STYLE_DIM, g_string_append_c(line, '\n')->str);
 }
 
 void terminal_complain(const GError *error)

@@ -13,9 +13,13 @@
  * go. Takes any bytes. Caller frees. */
 char *terminal_clean(const char *bytes, size_t length);
 
-/* Write cleaned text at once. A quiet one is dimmed, where the terminal allows. */
+typedef enum { STYLE_PLAIN, STYLE_DIM, STYLE_BOLD, STYLE_HEADING, STYLE_CODE } Style;
+
+bool terminal_takes_styles(FILE *out);
+
+/* Write cleaned text at once, in a style where the terminal allows. */
 void terminal_write(FILE *out, const char *text);
-void terminal_write_quietly(FILE *out, const char *text);
+void terminal_write_styled(FILE *out, Style style, const char *text);
 
 /* Writes a line to standard error that is neither a result nor a failure. */
 void terminal_note(const char *format, ...) G_GNUC_PRINTF(1, 2);

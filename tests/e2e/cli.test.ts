@@ -6,7 +6,7 @@ import { connect, createServer as createTcpServer, type AddressInfo, type Server
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, describe, it, type TestContext } from 'node:test';
-import { die, Gate, refuse, say, stall } from '../fakes/scripts.ts';
+import { die, drip, Gate, refuse, say, stall } from '../fakes/scripts.ts';
 import { Cli } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
 import { PNG } from '../support/files.ts';
@@ -64,6 +64,7 @@ describe('covey', () => {
       assert.ok(operations.length > 40);
       for (const { operationId, summary, parameters = [], requestBody } of operations) {
         const [noun, verb] = operationId.split('_');
+        if (noun === 'account' && verb.startsWith('log')) continue;
         assert.match(overview, new RegExp(`^  ${noun} [^]*?\\b${verb}\\b`, 'm'));
         const help = squeezed(await offline().text(noun, verb, '--help'));
         assert.ok(help.includes(`covey ${noun} ${verb}`) && help.includes(summary), help);
@@ -92,6 +93,8 @@ describe('covey', () => {
         ['agents lsit', 'list'],
         ['agents list --jsno', '--json'],
         ['chat list', 'covey chats list'],
+        ['account login', 'covey login'],
+        ['account logout', 'covey logout'],
       ]) {
         const { stderr } = await offline().exits(2, words.split(' '));
         assert.ok(stderr.includes(`Did you mean \`${meant}\`?`), stderr);
@@ -121,6 +124,29 @@ describe('covey', () => {
       assert.match(await covey.text('agents', 'list'), /^ID +NAME[^]* Wren /);
       assert.equal(await covey.text('agents', 'delete', agent.id), '');
       await covey.exits(1, ['agents', 'get', agent.id]);
+    });
+
+    it('takes a name for an id, and a lone word for the one flag it can mean', async () => {
+      const { covey, agent, provider, owner } = await scene();
+      assert.equal((await covey.json('agents', 'get', agent.name.toUpperCase())).id, agent.id);
+      assert.equal((await as(stack.admin).json('users', 'get', owner.email)).id, owner.id);
+      const chat = await covey.json('chats', 'create', agent.name, '--title', 'A/B trip');
+      await covey.text('run', '--chat', 'a/b trip', 'To France');
+      assert.equal((await covey.json('messages', 'search', 'france')).items[0].chat_id, chat.id);
+      assert.equal((await covey.json('messages', 'send', 'A/B trip', 'Hi')).chat_id, chat.id);
+
+      const other = ['--name', 'Other', '--provider-id', provider.name, '--model', agent.model];
+      assert.equal((await covey.json('agents', 'create', ...other)).provider_id, provider.id);
+      await covey.text('chats', 'create', 'other', '--title', chat.title);
+      const several = await covey.exits(2, ['chats', 'delete', chat.title]);
+      assert.match(several.stderr, new RegExp(`Which chat[^]*${chat.id}`));
+      assert.match((await covey.exits(4, ['tokens', 'get', 'none'])).stderr, /no token `none`/);
+      assert.match((await covey.exits(2, ['runs', 'get', 'last'])).stderr, /`last` is not an id/);
+    });
+
+    it('names the command where the server names a path', async () => {
+      const { stderr } = await as(stack.admin).exits(2, ['providers', 'create', 'unheard-of']);
+      assert.match(stderr, /; `covey presets list` lists them/);
     });
 
     it("prints a problem's detail", async () => {
@@ -267,6 +293,28 @@ describe('covey', () => {
       const { stdout, stderr } = await covey.exits(0, ['run', '--stdin'], '\uFEFFone\r\ntwo\r\n');
       assert.deepEqual([stdout, stderr], ['You said: one\ntwo\n', '']);
       assert.deepEqual(model.calls[0].texts, ['one\ntwo']);
+    });
+
+    it('sends the prompt and then the input', async () => {
+      const { covey } = await scene();
+      const { stdout } = await covey.exits(0, ['run', '--prompt', 'Review', '--stdin'], '+ a\n');
+      assert.equal(stdout, 'You said: Review\n\n+ a\n');
+    });
+
+    it('styles Markdown at a terminal however it is split, and never in a pipe', async () => {
+      const { covey, model } = await scene();
+      const text = '## Plan\n**Run** `a**b` on 2**8 **or\n```sh\n# **x**\n```\nA stray ` ü';
+      const shown =
+        '<1;4>Plan<0>\n<1>Run<0> <36>a**b<0> on 2**8 **or\n' +
+        '<2>```sh<0>\n<36># **x**<0>\n<2>```<0>\nA stray ` ü\n';
+      const styled = covey.with({ NO_COLOR: undefined });
+      for (const script of [say(text), drip([...text], 3)]) {
+        model.script = script;
+        const { stdout } = await styled.atTerminal('run', 'Hi').ended;
+        const tagged = stdout.replaceAll('\x1b[', '<').replace(/(<[\d;]+)m/g, '$1>');
+        assert.equal(tagged.replace(/<0><36>|\r/g, '').slice(0, shown.length), shown);
+      }
+      assert.equal(await styled.text('run', 'Hi'), `${text}\n`);
     });
 
     it('reports as JSON, and continues that chat with an attachment', async () => {

@@ -74,6 +74,7 @@ static void test_types(void)
 {
     assert_body("--name 12 --price=1.5 --warm --size LARGE",
                 "{'name':'12','price':1.5,'warm':true,'size':'large'}");
+    assert_body("1 --warm Ann", "{'warm':true,'name':'Ann'}");
     assert_body("--no-warm --base_url=a=b", "{'warm':false,'base_url':'a=b'}");
     assert_body("--warm=false --name --price", "{'warm':false,'name':'--price'}");
 }
@@ -111,7 +112,7 @@ static void test_refusals(void)
     assert_refused("--no-warm=true", "takes no value");
     assert_refused("--eggs {", "--eggs: Invalid JSON");
     assert_refused("--name \xFF", "not UTF-8");
-    assert_refused("a b", "Unexpected argument `b`");
+    assert_refused("a b c", "Unexpected argument `c`");
 }
 
 static void test_target(void)

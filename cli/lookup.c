@@ -1,0 +1,100 @@
+#include "cli/lookup.h"
+
+#include "cli/status.h"
+#include "cli/suggest.h"
+
+static json_t *fetch_all(Client *client, const char *noun, GError **error)
+{
+    g_autofree char *path = client_path("/api/", noun, "?limit=200");
+    const Request request = { .method = "GET", .path = path };
+    json_auto_t *list = client_call_all(client, &request, false, error);
+    json_t *records = json_object_get(list, "items");
+    if (list && !records)
+        return fail_null(error, APP_ERROR_UPSTREAM, "The server's answer lists no %s.", noun);
+    return json_incref(records);
+}
+
+json_t *lookup_agents(Client *client, GError **error)
+{
+    json_auto_t *agents = fetch_all(client, "agents", error);
+    if (!agents || json_array_size(agents) > 0)
+        return json_incref(agents);
+    g_set_error(error, WORKSPACE_ERROR, 0,
+                "There is no agent yet. Make one at %s, or with `covey agents create`.",
+                client->url);
+    return NULL;
+}
+
+static const char *name_of(const json_t *record)
+{
+    const char *name = json_get_text(record, json_object_get(record, "name") ? "name" : "title");
+    return name ? name : "";
+}
+
+static bool is_exactly(const json_t *record, const char *name)
+{
+    return json_has_text(record, "id", name) || json_has_text(record, "email", name) ||
+           (*name && g_str_equal(name_of(record), name));
+}
+
+static bool is_roughly(const json_t *record, const char *name)
+{
+    g_autofree char *typed = g_strstrip(g_utf8_casefold(name, -1));
+    g_autofree char *actual = g_utf8_casefold(name_of(record), -1);
+    return *typed && (g_str_equal(typed, actual) || json_has_text(record, "email", typed));
+}
+
+static json_t *those_that(bool (*match)(const json_t *, const char *), const json_t *records,
+                          const char *name)
+{
+    json_t *found = json_array();
+    for (size_t i = 0; i < json_array_size(records); i++)
+        if (!name || match(json_array_get(records, i), name))
+            json_array_append(found, json_array_get(records, i));
+    return found;
+}
+
+static void *refuse_unknown(const json_t *records, const char *noun, const char *name,
+                            GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(records); i++)
+        g_ptr_array_add(names, (char *)name_of(json_array_get(records, i)));
+    g_autofree char *guess = suggest(name, names);
+    g_set_error(error, WORKSPACE_ERROR, 0, "There is no %.*s `%s`.%s See `covey %s list`.",
+                (int)strlen(noun) - 1, noun, name, guess, noun);
+    return NULL;
+}
+
+static void *refuse_several(const json_t *found, const char *noun, GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(found); i++) {
+        const json_t *record = json_array_get(found, i);
+        g_string_append_printf(list, "\n  %s  %s", json_get_text(record, "id"), name_of(record));
+    }
+    return fail_null(error, APP_ERROR_INVALID, "Which %.*s? Give one of these:%s",
+                     (int)strlen(noun) - 1, noun, list->str);
+}
+
+json_t *lookup_pick(const json_t *records, const char *noun, const char *name, GError **error)
+{
+    json_auto_t *exact = those_that(is_exactly, records, name);
+    json_auto_t *rough = those_that(is_roughly, records, name);
+    const json_t *found = json_array_size(exact) > 0 ? exact : rough;
+
+    if (json_array_size(found) > 1)
+        return refuse_several(found, noun, error);
+    if (json_array_size(found) == 0)
+        return refuse_unknown(records, noun, name ? name : "", error);
+    return json_array_get(found, 0);
+}
+
+char *lookup_id(Client *client, const char *noun, const char *name, GError **error)
+{
+    if (g_uuid_string_is_valid(name))
+        return g_strdup(name);
+    json_auto_t *records = fetch_all(client, noun, error);
+    const json_t *record = records ? lookup_pick(records, noun, name, error) : NULL;
+    return record ? client_text(record, "id", error) : NULL;
+}
