@@ -36,12 +36,16 @@ static void test_each_format_has_its_path_and_headers(void)
     check_call(chat, &plain, REPLIED, "Hello");
     fake_expect(chat, "POST /base/chat/completions ", "Authorization");
 
-    g_autoptr(Fake) responses = FAKE("openai", FAKE_OK "data: {'type':'response.completed'}\n\n");
-    check_call(responses, &plain, REPLIED, "");
+    g_autoptr(Fake) responses =
+        FAKE("openai", FAKE_OK "data: {'type':'response.output_text.delta','delta':'Hi'}\n\n"
+                               "data: {'type':'response.completed'}\n\n");
+    check_call(responses, &plain, REPLIED, "Hi");
     fake_expect(responses, "POST /base/responses ", NULL);
 
-    g_autoptr(Fake) anthropic = FAKE("anthropic", FAKE_OK "data: {'type':'message_stop'}\n\n");
-    check_call(anthropic, &plain, REPLIED, "");
+    g_autoptr(Fake) anthropic =
+        FAKE("anthropic", FAKE_OK "data: {'type':'content_block_delta','delta':{'text':'Hi'}}\n\n"
+                                  "data: {'type':'message_stop'}\n\n");
+    check_call(anthropic, &plain, REPLIED, "Hi");
     fake_expect(anthropic, "x-api-key: " FAKE_KEY "\r\nanthropic-version: 2026-10-21\r\n",
                 "Authorization");
 }
@@ -80,7 +84,9 @@ static void check_cancel(const Endpoint *endpoint, const char *text)
     g_auto(Cancel) cancel = { 0 };
     g_autoptr(Reply) reply = reply_new();
     g_autoptr(GError) error = NULL;
-    const ModelCall cancelled = { endpoint, &plain, &cancel, 20000, cancel_on_text, &cancel };
+    const ModelCall cancelled = {
+        endpoint, &plain, &cancel, .silence_ms = 20000, .progress = cancel_on_text, .data = &cancel
+    };
     g_assert_false(model_call(&cancelled, reply, &error));
     g_assert_error(error, APP_ERROR, APP_ERROR_CANCELLED);
     g_assert_cmpstr(reply->text->str, ==, text);
