@@ -9,5 +9,7 @@ export default defineConfig({
     target: 'es2022',
     // The content security policy allows no data: addresses.
     assetsInlineLimit: 0,
+    // React stays in browsers' caches when Covey is updated.
+    rollupOptions: { output: { manualChunks: { react: ['react', 'react-dom/client'] } } },
   },
 });

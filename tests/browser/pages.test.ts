@@ -141,7 +141,9 @@ describe('the pages', () => {
     await tab.fill({ Name: 'laptop' }, tab.dialog);
     await tab.button('Create token').click();
     await tab.sees('covey login');
-    const example = await tab.dialog.locator('pre').last().innerText();
+    const [token, login, call] = await tab.dialog.locator('pre').allInnerTexts();
+    assert.ok(!(login + call).includes(token), 'No command should hold the token');
+    const example = `COVEY_TOKEN=${token}; ${call}`;
     assert.match((await run('sh', ['-c', example])).stdout, /You said: Hello/);
     await tab.button('Done').click();
     await tab.button('Delete laptop').click();

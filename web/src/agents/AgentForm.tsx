@@ -24,7 +24,7 @@ interface Props {
 
 export function AgentForm({ agent, initialModel, providers }: Props) {
   const [, navigate] = useLocation();
-  const { values, change, bind } = useFields({
+  const { values, change, bind, edited } = useFields({
     name: agent?.name ?? '',
     description: agent?.description ?? '',
     personality: agent?.personality ?? '',
@@ -38,9 +38,13 @@ export function AgentForm({ agent, initialModel, providers }: Props) {
   });
   const save = useMutation({
     mutationFn: async () => {
+      const body = edited();
+      // A model's name means something only with its provider.
+      if (body.model ?? body.provider_id)
+        Object.assign(body, { provider_id: values.provider_id, model: values.model });
       await unwrap(
         agent
-          ? api.PATCH('/api/agents/{id}', { ...byId(agent.id), body: values })
+          ? api.PATCH('/api/agents/{id}', { ...byId(agent.id), body })
           : api.POST('/api/agents', { body: values }),
       );
       await Promise.all([refresh('agents'), refresh('chat')]);

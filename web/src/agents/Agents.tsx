@@ -57,7 +57,7 @@ function AgentRow({ agent }: { agent: Agent }) {
 
   return (
     <RecordRow
-      picture={<Avatar name={agent.name} />}
+      picture={<Avatar id={agent.id} />}
       name={agent.name}
       badges={
         <>

@@ -1,5 +1,6 @@
 import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
 import { hasStatus, isTransient } from './error';
+import { connectedAt } from './outage';
 
 export const cache: QueryClient = new QueryClient({
   queryCache: new QueryCache({ onError: checkLogin }),
@@ -14,6 +15,13 @@ export const cache: QueryClient = new QueryClient({
     mutations: { networkMode: 'always' },
   },
 });
+
+connectedAt.watch(
+  () =>
+    void cache.invalidateQueries({
+      predicate: ({ state }) => state.error !== null && isTransient(state.error),
+    }),
+);
 
 /** Refetches whatever is cached under a key that starts with these parts. */
 export function refresh(...queryKey: string[]): Promise<void> {

@@ -1,5 +1,9 @@
+import { withLabel } from './labels';
+
 /** A failed request. The message is fit to show; status 0 means that no answer came. */
 export class ApiError extends Error {
+  readonly at = performance.now();
+
   constructor(
     readonly status: number,
     problem?: unknown,
@@ -10,7 +14,7 @@ export class ApiError extends Error {
 
 function describe(status: number, problem: unknown): string {
   if (typeof problem === 'object' && problem !== null && 'detail' in problem) {
-    return String(problem.detail);
+    return status === 422 ? withLabel(String(problem.detail)) : String(problem.detail);
   }
   return status === 0
     ? 'Covey could not be reached. Check your connection and try again.'

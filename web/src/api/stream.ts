@@ -2,6 +2,7 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { checkLogin } from './cache';
 import { ApiError, isTransient } from './error';
+import { connectedAt } from './outage';
 
 const FIRST_RETRY_MS = 400;
 const LONGEST_RETRY_MS = 10_000;
@@ -42,6 +43,7 @@ async function readOnce(listener: Listener, signal: AbortSignal): Promise<void> 
   try {
     const response = await fetch(listener.url(), { signal: connection.signal, cache: 'no-store' });
     if (!response.ok || !response.body) throw new ApiError(response.status);
+    connectedAt.set(performance.now());
     listener.onConnection(true);
 
     const parser = createParser({ onEvent: (event) => listener.onEvent(event) });

@@ -20,7 +20,7 @@ export function AgentMenu({ agent, align, onPick }: Props) {
       align={align}
       trigger={
         <Button className="agent-button" aria-label={agent && `Agent: ${name}`}>
-          <Avatar name={name} size="small" />
+          <Avatar id={agent?.id ?? ''} size="small" />
           <span className="truncate">{name}</span>
           <ChevronDown />
         </Button>
@@ -28,7 +28,7 @@ export function AgentMenu({ agent, align, onPick }: Props) {
     >
       {agents.map(({ id, name, model }) => (
         <MenuItem key={id} onSelect={() => onPick(id)}>
-          <Avatar name={name} size="small" />
+          <Avatar id={id} size="small" />
           <div className="grow">
             <div className="truncate">{name}</div>
             <div className="hint truncate">{model}</div>

@@ -6,25 +6,27 @@ import { agentsQuery } from '../agents/queries';
 import { hasStatus } from '../api/error';
 import { useSettled, useTitle } from '../lib/hooks';
 import { useStore } from '../lib/store';
-import { Button, LinkButton } from '../ui/Button';
+import { Button } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { ErrorNotice, Notice, toastError } from '../ui/Notice';
-import { Empty } from '../ui/Page';
 import { ChatHeader } from './ChatHeader';
 import { Composer } from './composer/Composer';
 import { draftOf } from './composer/draft';
+import { MissingChat } from './MissingChat';
 import { cancelRun, chatQuery, chatTitle, sendMessage } from './queries';
 import { Feed } from './transcript/feed';
 import { Transcript } from './transcript/Transcript';
 import { isUnfinished } from './transcript/turns';
 import { useStickyScroll } from './transcript/useStickyScroll';
 
+const UNKNOWN_AGENT = { id: '', name: 'Agent' };
+
 export function ChatPage({ id }: { id: string }) {
   const me = useMe();
   const canWrite = useCanWrite();
   const chat = useQuery(chatQuery(id));
   const agent = useQuery(agentsQuery).data?.find(({ id }) => id === chat.data?.agent_id);
-  const agentName = agent?.name ?? 'Agent';
+  const speaker = agent ?? UNKNOWN_AGENT;
 
   const [feed] = useState(() => new Feed(id));
   useEffect(() => feed.start(), [feed]);
@@ -35,26 +37,17 @@ export function ChatPage({ id }: { id: string }) {
   const offline = useSettled(!connected, 1500) && !connected && !error;
   useTitle(chat.data ? chatTitle(chat.data) : 'Chat');
 
-  if (hasStatus(chat.error, 404) || hasStatus(error, 404)) {
-    return (
-      <Empty
-        as="h1"
-        title="This chat is not here"
-        intro="It was deleted, or it belongs to someone else."
-        action={<LinkButton href="/">Go to the start</LinkButton>}
-      />
-    );
-  }
+  if (hasStatus(chat.error, 404) || hasStatus(error, 404)) return <MissingChat id={id} />;
 
   const current = turns?.find(isUnfinished)?.run;
   return (
     <div className="chat">
       {chat.data && <ChatHeader chat={chat.data} agent={agent} />}
       <Loaded query={{ data: turns, error, refetch: feed.restart }}>
-        {(turns) => <Transcript feed={feed} turns={turns} agentName={agentName} scroll={scroll} />}
+        {(turns) => <Transcript feed={feed} turns={turns} agent={speaker} scroll={scroll} />}
       </Loaded>
       <p className="unseen" role="status">
-        {current ? `${agentName} is replying` : 'Ready for your message'}
+        {current ? `${speaker.name} is replying` : 'Ready for your message'}
       </p>
       <div className="chat-foot stack tight">
         {turns && (
@@ -74,9 +67,10 @@ export function ChatPage({ id }: { id: string }) {
         {canWrite && (
           <Composer
             draft={draftOf(me.id, id)}
-            agentName={agentName}
+            agentName={speaker.name}
             send={(message) => sendMessage(id, message)}
             onSent={scroll.toBottom}
+            stopping={stop.isPending}
             onStop={current && (() => stop.mutate(current.id))}
           />
         )}

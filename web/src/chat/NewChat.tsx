@@ -4,8 +4,8 @@ import { useLocation, useSearchParams } from 'wouter';
 import { useCanWrite, useMe } from '../account/me';
 import { agentsQuery } from '../agents/queries';
 import { cache } from '../api/cache';
-import { api, unwrap } from '../api/client';
-import { hasStatus } from '../api/error';
+import { api, byId, unwrap } from '../api/client';
+import { hasStatus, isTransient } from '../api/error';
 import type { Agent, Input } from '../api/types';
 import { useTitle } from '../lib/hooks';
 import { Flock } from '../ui/Bird';
@@ -65,17 +65,23 @@ function Welcome({ agent }: { agent: Agent }) {
 
   /** The chat is made on the first try and kept in the draft, so that a resend goes to it too. */
   async function send(message: Input<'messages_send'>) {
-    let chat = draft.get().chat;
+    const kept = draft.get().chat;
+    let chat = kept;
     if (chat?.agent_id !== agent.id) {
       const created = await unwrap(api.POST('/api/chats', { body: { agent_id: agent.id } }));
       cache.setQueryData(chatQuery(created.id).queryKey, created);
       chat = { id: created.id, agent_id: agent.id };
       draft.keepChat(chat);
     }
-    await sendMessage(chat.id, message).catch((error: unknown) => {
-      if (hasStatus(error, 404)) draft.keepChat(undefined);
+    try {
+      await sendMessage(chat.id, message);
+    } catch (error) {
+      // After any other failure the chat may hold a message whose answer was lost.
+      const isEmpty = chat !== kept && (!isTransient(error) || hasStatus(error, 429));
+      if (isEmpty || hasStatus(error, 404)) draft.keepChat(undefined);
+      if (isEmpty) await api.DELETE('/api/chats/{id}', byId(chat.id));
       throw error;
-    });
+    }
   }
 
   function open() {

@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 
 export function useTitle(title: string): void {
   useEffect(() => {
@@ -16,13 +16,34 @@ export function useSettled<Value>(value: Value, ms: number): Value {
   return settled;
 }
 
-/** A form's values, a function that changes some, and one that binds a text field to one. */
+/** Starts a task unless the last is unfinished. A mutation's `isPending` says so a moment too late. */
+export function useOneAtATime() {
+  const running = useRef(false);
+  return (task: () => Promise<unknown>) => {
+    if (running.current) return;
+    running.current = true;
+    const finish = () => (running.current = false);
+    task().then(finish, finish);
+  };
+}
+
+/**
+ * A form's values, with functions that change some, bind a field to one, and give those that were
+ * edited. An update sends only the edited ones, so that it undoes no change made elsewhere.
+ */
 export function useFields<Values extends object>(initial: Values) {
+  const [first] = useState(initial);
   const [values, setValues] = useState(initial);
   const change = (changes: Partial<Values>) => setValues((old) => ({ ...old, ...changes }));
   const bind = <Name extends keyof Values>(name: Name) => ({
     value: values[name],
     onValue: (value: Values[Name]) => setValues((old) => ({ ...old, [name]: value })),
   });
-  return { values, change, bind };
+  const edited = () =>
+    Object.fromEntries(
+      Object.entries(values).filter(
+        ([name, value]) => JSON.stringify(value) !== JSON.stringify(first[name as keyof Values]),
+      ),
+    ) as Partial<Values>;
+  return { values, change, bind, edited };
 }

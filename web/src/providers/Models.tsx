@@ -15,22 +15,28 @@ interface Props {
   target: Input<'providers_discover'>;
   value: Model[];
   onValue: (models: Model[]) => void;
+  /** Told which models the server has that were not in the list. */
+  onFound: (ids: string[]) => void;
 }
 
 /** A provider's models: finding, adding, pricing and testing them. */
-export function Models({ target, value: models, onValue }: Props) {
+export function Models({ target, value: models, onValue, onFound }: Props) {
   const [typed, setTyped] = useState('');
   const discover = useMutation({
     mutationFn: async () =>
       (await unwrap(api.POST('/api/providers/discover', { body: target }))).items,
-    // A short list is taken whole; from a long one, people pick.
-    onSuccess: (found) => {
+  });
+  // Given with each call, because those callbacks are dropped once the address has changed.
+  const taking = {
+    onSuccess: (found: Model[]) => {
+      onFound(found.map(({ id }) => id).filter((id) => !models.some((model) => model.id === id)));
+      // A short list is taken whole; from a long one, people pick.
       if (models.length === 0 && found.length <= MOST_OFFERED) onValue(found);
     },
-  });
+  };
   const test = useMutation({
     mutationFn: async (tested: Props['target']) => {
-      const model = models[0] ?? (await discover.mutateAsync())[0];
+      const model = models[0] ?? (await discover.mutateAsync(undefined, taking))[0];
       return unwrap(api.POST('/api/providers/test', { body: { ...tested, model: model?.id } }));
     },
   });
@@ -100,7 +106,7 @@ export function Models({ target, value: models, onValue }: Props) {
           busy={discover.isPending}
           onClick={() => {
             test.reset();
-            discover.mutate();
+            discover.mutate(undefined, taking);
           }}
         >
           Find models

@@ -1,6 +1,6 @@
 import './providers.css';
 import { useMutation } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { useMe } from '../account/me';
 import { VisibilityField } from '../account/Visibility';
 import { refresh } from '../api/cache';
@@ -24,8 +24,10 @@ interface Props {
 
 export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }: Props) {
   const isAdmin = useMe().role === 'admin';
-  const savedUrl = provider?.base_url ?? preset.base_url ?? '';
-  const { values, bind } = useFields({
+  const [savedUrl] = useState(provider?.base_url ?? preset.base_url ?? '');
+  // The models that came from the server at this address, and go when it changes.
+  const [found, setFound] = useState<string[]>([]);
+  const { values, change, bind, edited } = useFields({
     name: provider?.name ?? '',
     base_url: savedUrl,
     api_key: '',
@@ -54,12 +56,8 @@ export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }:
     mutationFn: async () => {
       if (values.models.length === 0)
         throw new Error('Add a model first: find them, or type a name.');
-      const body = {
-        ...access,
-        name: values.name || undefined,
-        models: values.models,
-        visibility: values.visibility,
-      };
+      const { name, models, visibility } = provider ? edited() : values;
+      const body = { ...access, name: name || undefined, models, visibility };
       await unwrap(
         provider
           ? api.PATCH('/api/providers/{id}', { ...byId(provider.id), body })
@@ -83,7 +81,11 @@ export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }:
           ? 'As the machine that runs Covey reaches it.'
           : 'A public address. Only an admin can add a private one.'
       }
-      {...bind('base_url')}
+      value={values.base_url}
+      onValue={(base_url) => {
+        change({ base_url, models: values.models.filter(({ id }) => !found.includes(id)) });
+        setFound([]);
+      }}
     />
   );
 
@@ -111,7 +113,12 @@ export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }:
               {...bind('api_key')}
             />
           )}
-          <Models target={target} {...bind('models')} />
+          <Models
+            key={baseUrl}
+            target={target}
+            onFound={(ids) => setFound([...found, ...ids])}
+            {...bind('models')}
+          />
         </>
       )}
       <Disclosure summary="More settings">

@@ -60,7 +60,9 @@ function Results({ words, onOpen }: { words: string; onOpen: () => void }) {
         <>
           {hits.length === 0 && (
             <p className="loading" role="status">
-              No message holds all of these words. Try fewer.
+              {/\s/.test(words)
+                ? 'No message holds all of these words. Try fewer.'
+                : 'No message holds this word.'}
             </p>
           )}
           {hits.map((hit) => (

@@ -102,7 +102,7 @@ function Usage({ token, onClose }: { token: string; onClose: () => void }) {
   const model = useQuery(agentsQuery).data?.[0]?.name ?? 'AGENT';
   const request = [
     `curl ${location.origin}/v1/chat/completions`,
-    `-H 'Authorization: Bearer ${token}'`,
+    `-H "Authorization: Bearer $COVEY_TOKEN"`,
     `-H 'Content-Type: application/json'`,
     `-d ${shellQuote(JSON.stringify({ model, messages: [{ role: 'user', content: 'Hello' }] }))}`,
   ].join(' \\\n  ');
@@ -111,11 +111,15 @@ function Usage({ token, onClose }: { token: string; onClose: () => void }) {
       <Notice>Copy the token now. It is not shown again.</Notice>
       <CodeBlock caption="Token" code={token} />
       <CodeBlock
-        caption="Log in on the command line"
+        caption="Log in on the command line, then paste the token"
         language="bash"
-        code={`covey login --url ${location.origin} --token ${token}`}
+        code={`covey login --url ${location.origin} --token -`}
       />
-      <CodeBlock caption="Call an agent as an OpenAI model" language="bash" code={request} />
+      <CodeBlock
+        caption="Call an agent, with the token in COVEY_TOKEN"
+        language="bash"
+        code={request}
+      />
       <div className="row end">
         <Button tone="primary" onClick={onClose}>
           Done

@@ -62,7 +62,7 @@ export function AgentsStep({ starters, providers, initialModel }: Props) {
       <fieldset className="choices large" aria-label="Starter agents">
         {drafts.map(({ key, name, description, chosen }) => (
           <Choice key={key} checked={chosen} onChange={() => edit(key, { chosen: !chosen })}>
-            <Avatar name={name} />
+            <Avatar id={key} />
             <span>
               <strong>{name}</strong>
               <span className="hint">{description}</span>

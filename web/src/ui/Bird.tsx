@@ -46,9 +46,9 @@ export function Flock() {
 
 const PLUMES = 5;
 
-/** An agent's picture. Its name picks the colour. */
-export function Avatar({ name, size = 'medium' }: { name: string; size?: 'small' | 'medium' }) {
-  const hash = [...name].reduce((hash, letter) => (hash * 3 + letter.charCodeAt(0)) % 101, 0);
+/** An agent's picture. Its id picks the colour. */
+export function Avatar({ id, size = 'medium' }: { id: string; size?: 'small' | 'medium' }) {
+  const hash = [...id].reduce((hash, letter) => (hash * 3 + letter.charCodeAt(0)) % 101, 0);
   return (
     <svg className={`avatar ${size} plume-${hash % PLUMES}`} viewBox="-6.5 -6 44 44" aria-hidden>
       <Quail />

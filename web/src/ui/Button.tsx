@@ -9,7 +9,11 @@ interface Look {
   icon?: LucideIcon;
 }
 
-type ButtonProps = ComponentProps<'button'> & Look & { busy?: boolean };
+type ButtonProps = ComponentProps<'button'> &
+  Look & {
+    /** Given, true or false, for a button that calls the server. It takes a double click as one. */
+    busy?: boolean;
+  };
 
 export function Button({
   tone = 'plain',
@@ -27,7 +31,10 @@ export function Button({
       className={`button ${tone} ${small ? 'small' : ''} ${className}`}
       // A busy button is not `disabled`, which would drop the keyboard's focus.
       aria-disabled={busy}
-      onClick={busy ? (event) => event.preventDefault() : onClick}
+      onClick={(event) => {
+        if (busy || (busy === false && event.detail > 1)) event.preventDefault();
+        else onClick?.(event);
+      }}
       {...rest}
     >
       {busy ? <LoaderCircle className="spinning" /> : Icon && <Icon />}

@@ -1,10 +1,11 @@
 import type { ReactNode } from 'react';
+import { useOneAtATime } from '../lib/hooks';
 import { Button } from './Button';
 import { ErrorNotice } from './Notice';
 
 interface Props {
   /** The mutation that submitting starts. */
-  action: { mutate: () => void; isPending: boolean; error: Error | null };
+  action: { mutateAsync: () => Promise<unknown>; isPending: boolean; error: Error | null };
   submitLabel: string;
   danger?: boolean;
   /** Shown before the submit button. */
@@ -13,6 +14,7 @@ interface Props {
 }
 
 export function Form({ action, submitLabel, danger, buttons, children }: Props) {
+  const start = useOneAtATime();
   return (
     <form
       className="stack"
@@ -20,7 +22,7 @@ export function Form({ action, submitLabel, danger, buttons, children }: Props) 
         event.preventDefault();
         // React bubbles events out of a dialog into any form that rendered it.
         event.stopPropagation();
-        action.mutate();
+        start(action.mutateAsync);
       }}
     >
       {children}

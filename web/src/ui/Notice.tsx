@@ -1,6 +1,7 @@
 import './notice.css';
 import { CircleAlert, CircleCheck, Info, X } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
+import { useIsOver } from '../api/outage';
 import { capitalize } from '../lib/format';
 import { Store, useStore } from '../lib/store';
 import { IconButton } from './Button';
@@ -24,25 +25,34 @@ export function Notice({ tone = 'info', action, children }: Props) {
   );
 }
 
-export function ErrorNotice({ error, action }: { error: Error | null; action?: ReactNode }) {
+interface ErrorProps {
+  error: Error | null;
+  lead?: string;
+  action?: ReactNode;
+}
+
+export function ErrorNotice({ error, lead, action }: ErrorProps) {
+  const over = useIsOver(error);
   return (
     error && (
-      <Notice tone="error" action={action}>
-        {capitalize(error.message)}
+      <Notice tone={over ? 'info' : 'error'} action={action}>
+        {lead && <strong>{lead} </strong>}
+        {over ? 'Covey is back, so you can try again.' : capitalize(error.message)}
       </Notice>
     )
   );
 }
 
-const current = new Store<{ tone: Props['tone']; text: string } | null>(null);
+const current = new Store<{ tone: Props['tone']; text: string; error?: Error } | null>(null);
 
 export const toast = (text: string) => current.set({ tone: 'success', text });
 export const toastError = (error: Error) =>
-  current.set({ tone: 'error', text: capitalize(error.message) });
+  current.set({ tone: 'error', text: capitalize(error.message), error });
 
-/** Shows the latest toast. An error stays until it is dismissed. */
+/** Shows the latest toast. An error stays until it is dismissed, or its outage is over. */
 export function Toaster() {
   const shown = useStore(current);
+  const over = useIsOver(shown?.error);
   useEffect(() => {
     if (shown?.tone !== 'success') return;
     const timer = setTimeout(() => current.set(null), 3000);
@@ -51,7 +61,7 @@ export function Toaster() {
 
   return (
     <div className="toaster" aria-live="polite">
-      {shown && (
+      {shown && !over && (
         <Notice
           tone={shown.tone}
           action={<IconButton small label="Dismiss" icon={X} onClick={() => current.set(null)} />}

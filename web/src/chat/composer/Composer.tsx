@@ -3,10 +3,10 @@ import { useMutation } from '@tanstack/react-query';
 import { ArrowUp, Paperclip, Square, X } from 'lucide-react';
 import { type ClipboardEvent, type KeyboardEvent, useRef } from 'react';
 import type { Input } from '../../api/types';
-import { capitalize } from '../../lib/format';
+import { useOneAtATime } from '../../lib/hooks';
 import { useStore } from '../../lib/store';
 import { Button, IconButton } from '../../ui/Button';
-import { Notice } from '../../ui/Notice';
+import { ErrorNotice, Notice } from '../../ui/Notice';
 import { AttachmentChip, UploadChip } from '../Attachment';
 import type { Draft, DraftState } from './draft';
 import { useFileDrop, useUploads } from './uploads';
@@ -26,15 +26,17 @@ interface Props {
   onSent: () => void;
   /** Given while a reply is under way. */
   onStop?: () => void;
+  stopping?: boolean;
 }
 
-export function Composer({ draft, agentName, send, onSent, onStop }: Props) {
+export function Composer({ draft, agentName, send, onSent, onStop, stopping = false }: Props) {
   const { text, attachments } = useStore(draft);
   const { uploads, errors, add, dismissErrors } = useUploads((file) => draft.attach(file));
   const dragging = useFileDrop(add);
   const field = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
 
+  const start = useOneAtATime();
   const sending = useMutation({
     mutationFn: async ({ sent, queue }: { sent: DraftState; queue: Outgoing['queue'] }) => {
       await send({
@@ -50,9 +52,9 @@ export function Composer({ draft, agentName, send, onSent, onStop }: Props) {
   const ready = (text.trim() !== '' || attachments.length > 0) && uploads.length === 0;
 
   function submit(queue?: Outgoing['queue']) {
-    if (!ready || sending.isPending) return;
+    if (!ready) return;
     dismissErrors();
-    sending.mutate({ sent: draft.get(), queue });
+    start(() => sending.mutateAsync({ sent: draft.get(), queue }));
     if (hasKeyboard) field.current?.focus();
   }
 
@@ -63,7 +65,7 @@ export function Composer({ draft, agentName, send, onSent, onStop }: Props) {
 
   function onKeyDown(event: KeyboardEvent) {
     if (event.nativeEvent.isComposing) return;
-    if (event.key === 'Escape') stop();
+    if (event.key === 'Escape' && !event.repeat && !stopping) stop();
     if (event.key !== 'Enter' || event.shiftKey || !hasKeyboard) return;
     event.preventDefault();
     submit(event.ctrlKey || event.metaKey ? 'steer' : undefined);
@@ -89,11 +91,7 @@ export function Composer({ draft, agentName, send, onSent, onStop }: Props) {
           ))}
         </Notice>
       )}
-      {sending.error && (
-        <Notice tone="error">
-          <strong>Your message is still here.</strong> {capitalize(sending.error.message)}
-        </Notice>
-      )}
+      <ErrorNotice error={sending.error} lead="Your message is still here." />
       <div className={`composer ${dragging ? 'dragging' : ''}`}>
         {attachments.length + uploads.length > 0 && (
           <ul className="composer-files row wrap" aria-label="Attachments">
@@ -144,13 +142,21 @@ export function Composer({ draft, agentName, send, onSent, onStop }: Props) {
             <Button
               tone="quiet"
               title="Stop this reply and any queued messages, and send (Ctrl+Enter)"
+              busy={sending.isPending}
               onClick={() => submit('steer')}
             >
               Send now
             </Button>
           )}
           {onStop && (
-            <IconButton tone="plain" className="stop" label="Stop" icon={Square} onClick={stop} />
+            <IconButton
+              tone="plain"
+              className="stop"
+              label="Stop"
+              icon={Square}
+              busy={stopping}
+              onClick={stop}
+            />
           )}
           <IconButton
             tone="primary"

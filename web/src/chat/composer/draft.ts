@@ -3,7 +3,7 @@ import type { Attachment } from '../../api/types';
 import { forgetAll, load, save } from '../../lib/saved';
 import { Store } from '../../lib/store';
 
-const PREFIX = 'draft:';
+const PREFIX = 'drafts:';
 
 interface Content {
   text: string;
@@ -20,13 +20,22 @@ export interface DraftState extends Content {
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
 const blank = (): DraftState => ({ text: '', attachments: [], dedupeKey: newKey() });
 
+/**
+ * Each tab keeps its own draft of a chat. All are also in a list that the tabs share, so that one
+ * whose tab has closed comes back in the next.
+ */
 export class Draft extends Store<DraftState> {
   constructor(private readonly key: string) {
-    super(load<DraftState>(key) ?? blank());
+    super(load<DraftState>(key, 'sessionStorage') ?? load<DraftState[]>(key)?.at(-1) ?? blank());
   }
 
   override set(state: DraftState): void {
-    save(this.key, state.text || state.attachments.length > 0 ? state : null);
+    const kept = state.text || state.attachments.length > 0 ? state : null;
+    const all = (load<DraftState[]>(this.key) ?? [])
+      .filter(({ dedupeKey }) => dedupeKey !== this.get().dedupeKey)
+      .concat(kept ?? []);
+    save(this.key, all.length > 0 ? all : null);
+    save(this.key, kept, 'sessionStorage');
     super.set(state);
   }
 
@@ -52,7 +61,11 @@ export class Draft extends Store<DraftState> {
   }
 
   moveTo(other: Draft): void {
-    other.set({ ...this.get(), chat: undefined });
+    const [ours, theirs] = [this.get(), other.get()];
+    other.edit({
+      text: [theirs.text, ours.text].filter(Boolean).join('\n\n'),
+      attachments: [...theirs.attachments, ...ours.attachments],
+    });
     this.clear();
   }
 

@@ -10,11 +10,20 @@ import { Form } from '../../ui/Form';
 import { AttachmentLink } from '../Attachment';
 import { useBranch } from './useBranch';
 
+/** A message of more characters or lines than this is folded. */
+const LONG = { characters: 1200, lines: 14 };
+
+interface Props {
+  message: Message;
+  onEdit?: () => void;
+}
+
 /** A person's message, shown exactly as they typed it. */
-export function Question({ message, canEdit }: { message: Message; canEdit: boolean }) {
+export function Question({ message, onEdit }: Props) {
   const canWrite = useCanWrite();
-  const [editing, setEditing] = useState(false);
-  if (editing) return <Editor message={message} onClose={() => setEditing(false)} />;
+  const [unfolded, setUnfolded] = useState(false);
+  const isLong =
+    message.text.length > LONG.characters || message.text.split('\n').length > LONG.lines;
 
   return (
     <div className="question" id={`message-${message.id}`}>
@@ -27,23 +36,23 @@ export function Question({ message, canEdit }: { message: Message; canEdit: bool
         </div>
       )}
       {message.text && (
-        <p className="bubble" dir="auto">
+        <p className={`bubble ${isLong && !unfolded ? 'folded' : ''}`} dir="auto">
           {message.text}
         </p>
       )}
-      {canEdit && (
+      {isLong && (
+        <Button tone="quiet" small aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
+          {unfolded ? 'Show less' : 'Show all'}
+        </Button>
+      )}
+      {onEdit && (
         <div className="message-tools">
           <time className="hint" dateTime={message.created_at}>
             {formatMoment(message.created_at)}
           </time>
           <CopyButton text={message.text} label="Copy message" />
           {canWrite && (
-            <IconButton
-              small
-              label="Edit in a new branch"
-              icon={Pencil}
-              onClick={() => setEditing(true)}
-            />
+            <IconButton small label="Edit in a new branch" icon={Pencil} onClick={onEdit} />
           )}
         </div>
       )}
@@ -51,7 +60,7 @@ export function Question({ message, canEdit }: { message: Message; canEdit: bool
   );
 }
 
-function Editor({ message, onClose }: { message: Message; onClose: () => void }) {
+export function Editor({ message, onClose }: { message: Message; onClose: () => void }) {
   const [text, setText] = useState(message.text);
   const branch = useBranch(message, text);
   return (

@@ -1,6 +1,6 @@
 import { RefreshCw } from 'lucide-react';
 import { useCanWrite } from '../../account/me';
-import type { Message } from '../../api/types';
+import type { Agent, Message } from '../../api/types';
 import { Markdown } from '../../markdown/Markdown';
 import { Avatar } from '../../ui/Bird';
 import { IconButton } from '../../ui/Button';
@@ -9,8 +9,10 @@ import { Notice, toastError } from '../../ui/Notice';
 import { Disclosure } from '../../ui/Page';
 import { useBranch } from './useBranch';
 
+export type Speaker = Pick<Agent, 'id' | 'name'>;
+
 interface Props {
-  agentName: string;
+  agent: Speaker;
   /** The stored reply; absent while it streams, and if it never finished. */
   message?: Message;
   question?: Message;
@@ -19,13 +21,13 @@ interface Props {
   streaming: boolean;
 }
 
-export function Reply({ agentName, message, question, text, reasoning, streaming }: Props) {
+export function Reply({ agent, message, question, text, reasoning, streaming }: Props) {
   const canWrite = useCanWrite();
   return (
     <div className="reply" id={message && `message-${message.id}`} aria-busy={streaming}>
-      <Avatar name={agentName} size="small" />
+      <Avatar id={agent.id} size="small" />
       <div className="grow stack tight">
-        <span className="unseen">{agentName} said:</span>
+        <span className="unseen">{agent.name} said:</span>
         {reasoning && (
           <Disclosure summary={streaming && !text ? 'Thinking…' : 'Reasoning'}>
             <p className="reasoning">{reasoning.trim()}</p>
@@ -39,7 +41,7 @@ export function Reply({ agentName, message, question, text, reasoning, streaming
             <i />
           </span>
         )}
-        {message && !text && <p className="soft">{agentName} had nothing to add.</p>}
+        {message && !text && <p className="soft">{agent.name} had nothing to add.</p>}
         {message?.truncated && (
           <Notice>The reply reached the model’s length limit. Ask it to continue.</Notice>
         )}

@@ -8,6 +8,7 @@ import { Button, IconButton } from '../../ui/Button';
 import { ErrorNotice, toastError } from '../../ui/Notice';
 import { Empty } from '../../ui/Page';
 import type { Feed } from './feed';
+import type { Speaker } from './Reply';
 import { groupTurns, TurnGroup } from './TurnGroup';
 import { hasStarted, isUnfinished, type Turn } from './turns';
 import { TurnView } from './TurnView';
@@ -20,11 +21,11 @@ const LARGEST_PAGE = 200;
 interface Props {
   feed: Feed;
   turns: Turn[];
-  agentName: string;
+  agent: Speaker;
   scroll: StickyScroll;
 }
 
-export function Transcript({ feed, turns, agentName, scroll }: Props) {
+export function Transcript({ feed, turns, agent, scroll }: Props) {
   const { attach, atBottom, release, toBottom } = scroll;
   const { older } = useStore(feed.state);
   const loadOlder = useMutation({ mutationFn: () => feed.loadOlder() });
@@ -69,7 +70,7 @@ export function Transcript({ feed, turns, agentName, scroll }: Props) {
                   key={turn.key}
                   turn={turn}
                   feed={feed}
-                  agentName={agentName}
+                  agent={agent}
                   isCurrent={turn === current}
                   isLatest={turn === latest}
                 />

@@ -1,36 +1,32 @@
 import { useMutation } from '@tanstack/react-query';
-import { Clock, RotateCcw } from 'lucide-react';
-import { memo, useSyncExternalStore } from 'react';
+import { Clock, Pencil, RotateCcw } from 'lucide-react';
+import { memo, useState, useSyncExternalStore } from 'react';
 import { useCanWrite } from '../../account/me';
 import type { Run } from '../../api/types';
-import { capitalize } from '../../lib/format';
+
 import { Button } from '../../ui/Button';
 import { Notice, toastError } from '../../ui/Notice';
 import { cancelRun, retryRun } from '../queries';
+import { Failure } from './Failure';
 import type { Feed } from './feed';
-import { Question } from './Question';
-import { Reply } from './Reply';
+import { Editor, Question } from './Question';
+import { Reply, type Speaker } from './Reply';
 import { hasStarted, isUnfinished, type Turn } from './turns';
 
 interface Props {
   turn: Turn;
   feed: Feed;
-  agentName: string;
+  agent: Speaker;
   /** It is being answered, or is next. */
   isCurrent: boolean;
   /** No later turn has started. */
   isLatest: boolean;
 }
 
-export const TurnView = memo(function TurnView({
-  turn,
-  feed,
-  agentName,
-  isCurrent,
-  isLatest,
-}: Props) {
+export const TurnView = memo(function TurnView({ turn, feed, agent, isCurrent, isLatest }: Props) {
   const { run, messages } = turn;
   const streamed = useSyncExternalStore(feed.streams.watch, () => feed.streams.get().get(turn.key));
+  const [editing, setEditing] = useState<string>();
   const questions = messages.filter(({ role }) => role === 'user');
   const reply = messages.find(({ role }) => role === 'assistant');
   const text = reply?.text ?? (run?.partial_text || streamed?.text || '');
@@ -39,12 +35,20 @@ export const TurnView = memo(function TurnView({
 
   return (
     <article className={`turn ${unsent ? 'unsent' : ''} ${isLatest ? 'latest' : ''}`}>
-      {questions.map((message) => (
-        <Question key={message.id} message={message} canEdit={!unsent} />
-      ))}
+      {questions.map((message) =>
+        message.id === editing ? (
+          <Editor key={message.id} message={message} onClose={() => setEditing(undefined)} />
+        ) : (
+          <Question
+            key={message.id}
+            message={message}
+            onEdit={unsent ? undefined : () => setEditing(message.id)}
+          />
+        ),
+      )}
       {(reply || isCurrent || text || reasoning) && (
         <Reply
-          agentName={agentName}
+          agent={agent}
           message={reply}
           question={questions.at(-1)}
           text={text}
@@ -55,7 +59,11 @@ export const TurnView = memo(function TurnView({
       {run && isCurrent && run.notice && <Notice>{run.notice}</Notice>}
       {run && !isCurrent && isUnfinished(turn) && <Queued run={run} />}
       {(run?.status === 'failed' || run?.status === 'cancelled') && (
-        <Ended run={run} canRetry={isLatest || unsent} />
+        <Ended
+          run={run}
+          canRetry={isLatest || unsent}
+          onEdit={() => setEditing(questions.at(-1)?.id)}
+        />
       )}
     </article>
   );
@@ -78,7 +86,7 @@ function Queued({ run }: { run: Run }) {
 }
 
 /** Why a turn has no whole reply. */
-function Ended({ run, canRetry }: { run: Run; canRetry: boolean }) {
+function Ended({ run, canRetry, onEdit }: { run: Run; canRetry: boolean; onEdit: () => void }) {
   const retry = useMutation({ mutationFn: () => retryRun(run.id), onError: toastError });
   const button = useCanWrite() && canRetry && (
     <Button small icon={RotateCcw} busy={retry.isPending} onClick={() => retry.mutate()}>
@@ -95,8 +103,15 @@ function Ended({ run, canRetry }: { run: Run; canRetry: boolean }) {
     );
   }
   return (
-    <Notice tone="error" action={button}>
-      <strong>The reply failed.</strong> {capitalize(run.error ?? '')}
-    </Notice>
+    <Failure error={run.error ?? 'The reply failed.'}>
+      {button && (
+        <>
+          {button}
+          <Button small icon={Pencil} onClick={onEdit}>
+            Edit
+          </Button>
+        </>
+      )}
+    </Failure>
   );
 }

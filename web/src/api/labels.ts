@@ -1,0 +1,26 @@
+// The API's names for fields, and what the forms call them.
+const LABELS: Record<string, string> = {
+  api_key: 'API key',
+  attachment_ids: 'Attachments',
+  base_url: 'Address',
+  cached_usd_per_mtok: 'Cached input price',
+  context_tokens: 'Context window',
+  current_password: 'Current password',
+  input_usd_per_mtok: 'Input price',
+  max_output_tokens: 'Longest reply',
+  new_password: 'New password',
+  output_usd_per_mtok: 'Output price',
+  provider_id: 'Provider',
+  'models.id': 'A model’s name',
+  q: 'The search',
+  text: 'The message',
+};
+
+/** A refusal starts with the way to its field, such as `models[0].context_tokens`. */
+export function withLabel(refusal: string): string {
+  return refusal.replace(/^[a-z][\w.[\]]*(?= )/, (place) => {
+    const path = place.replace(/\[\d+\]/g, '');
+    const name = path.slice(path.lastIndexOf('.') + 1);
+    return LABELS[path] ?? LABELS[name] ?? name.replaceAll('_', ' ');
+  });
+}

@@ -1,0 +1,26 @@
+import type { ReactNode } from 'react';
+import { Notice } from '../../ui/Notice';
+
+/** A run's error has a line for each model: "Cause. Advice. (What the provider said) Effect." */
+const PARTS = /^(.*?\.)(?: |$)(.*?)(?:\((.*)\)(.*))?$/;
+
+export function Failure({ error, children }: { error: string; children: ReactNode }) {
+  return (
+    <Notice tone="error">
+      <div className="stack tight">
+        {error.split('\n').map((line, place) => {
+          const [, cause = line, advice, said, effect] = PARTS.exec(line) ?? [];
+          return (
+            <div key={place}>
+              <strong>{cause}</strong>
+              {advice && <p>{advice}</p>}
+              {effect && <p>{effect}</p>}
+              {said && <p className="hint">{said}</p>}
+            </div>
+          );
+        })}
+        {children && <div className="row">{children}</div>}
+      </div>
+    </Notice>
+  );
+}
