@@ -80,6 +80,8 @@ char *endpoint_clean_url(const char *given, GError **error)
     g_autofree char *url = g_strstrip(g_strdup(given));
     while (g_str_has_suffix(url, "/"))
         url[strlen(url) - 1] = '\0';
+    if (!strstr(url, "://"))
+        return fail_null(error, APP_ERROR_INVALID, "base_url must start with https:// or http://.");
     if (!is_base_url(url))
         return fail_null(
             error, APP_ERROR_INVALID,
