@@ -37,11 +37,13 @@ static bool wait_for_database(Id *installation, GError **error)
     }
 }
 
-static bool prepare(Id *installation, GError **error)
+static bool prepare(const Service *service, Id *installation, GError **error)
 {
-    return settings_load(error) && log_set_level(settings.log_level, error) &&
-           address_permit(settings.allowed_addresses, error) &&
-           secret_init(settings.master_key, error) && wait_for_database(installation, error);
+    if (!settings_load(service->isolated, error) || !log_set_level(settings.log_level, error) ||
+        !address_permit(settings.allowed_addresses, error))
+        return false;
+    return service->isolated ||
+           (secret_init(settings.master_key, error) && wait_for_database(installation, error));
 }
 
 static gboolean quit(void *data G_GNUC_UNUSED)
@@ -65,7 +67,8 @@ static void *drain(void *data G_GNUC_UNUSED)
     if (running->drain)
         running->drain();
     server_wait();
-    redis_stop();
+    if (!running->isolated)
+        redis_stop();
     g_timeout_add(LAST_WRITES_MS, stop, NULL);
     return NULL;
 }
@@ -74,7 +77,8 @@ static gboolean on_signal(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UN
                           void *data G_GNUC_UNUSED)
 {
     g_message("stopping");
-    bus_withdraw();
+    if (!running->isolated)
+        bus_withdraw();
     g_thread_unref(g_thread_new("drain", drain, NULL));
     return G_SOURCE_REMOVE;
 }
@@ -92,19 +96,25 @@ static void watch_signals(void)
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
 }
 
+static bool join(const Service *service, const Id *installation, GError **error)
+{
+    auth_init(installation->text);
+    return redis_init(settings.redis_url, installation->text, error) &&
+           catalogue_declare_operations(service->name, service->operations, error);
+}
+
 static bool serve(const Service *service, const Id *installation, GError **error)
 {
     running = service;
     main_loop = g_main_loop_new(NULL, false);
     watch_signals();
-    auth_init(installation->text);
     router_init(service->operations);
 
-    if (!redis_init(settings.redis_url, installation->text, error) ||
-        !catalogue_declare_operations(service->name, service->operations, error) ||
+    if ((!service->isolated && !join(service, installation, error)) ||
         (service->start && !service->start(error)) || !server_start(settings.socket, error))
         return false;
-    bus_start(service->name);
+    if (!service->isolated)
+        bus_start(service->name);
 
     g_message("ready");
     g_main_loop_run(main_loop);
@@ -151,7 +161,7 @@ int service_run(const Service *service, int argc, char **argv)
 
     Id installation;
     g_autoptr(GError) error = NULL;
-    if (prepare(&installation, &error) &&
+    if (prepare(service, &installation, &error) &&
         (command ? command->run(&error) : serve(service, &installation, &error)))
         return EX_OK;
 

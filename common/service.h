@@ -17,6 +17,7 @@ typedef struct {
     const char *name;
     OperationTable operations;
     const Command *commands; /* up to one without a name; may be NULL */
+    bool isolated;           /* has no database, Redis or master key */
 
     /* Any of these may be NULL. */
     bool (*start)(GError **error); /* before the first request */

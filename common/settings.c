@@ -10,6 +10,7 @@ typedef struct {
     int *number;
     const char *fallback;
     bool required;
+    bool withheld; /* from an isolated service */
     int min;
     int max;
 } Setting;
@@ -20,11 +21,11 @@ enum { HOUR_MS = 3600 * 1000 };
     .number = &settings.member, .fallback = #default_, .min = (min_), .max = (max_)
 
 static const Setting table[] = {
-    { "DATABASE_URL", .text = &settings.database_url, .required = true },
-    { "REDIS_URL", .text = &settings.redis_url, .required = true },
-    { "COVEY_MASTER_KEY", .text = &settings.master_key, .required = true },
+    { "DATABASE_URL", .text = &settings.database_url, .required = true, .withheld = true },
+    { "REDIS_URL", .text = &settings.redis_url, .required = true, .withheld = true },
+    { "COVEY_MASTER_KEY", .text = &settings.master_key, .required = true, .withheld = true },
     { "COVEY_SOCKET", .text = &settings.socket },
-    { "COVEY_INTERNAL_URL", .text = &settings.internal_url, .required = true },
+    { "COVEY_INTERNAL_URL", .text = &settings.internal_url, .required = true, .withheld = true },
     { "COVEY_ALLOW_ADDRESSES", .text = &settings.allowed_addresses, .fallback = "" },
     { "COVEY_LOG_LEVEL", .text = &settings.log_level, .fallback = "info" },
     { "COVEY_ADMIN_EMAIL", .text = &settings.admin_email },
@@ -37,6 +38,18 @@ static const Setting table[] = {
     { "COVEY_RETRY_MS", NUMBER(retry_ms, 500, 1, 60000) },
     { "COVEY_APPROVAL_MS", NUMBER(approval_ms, 86400000, 100, 24 * 24 * HOUR_MS) },
     { "COVEY_DRAIN_MS", NUMBER(drain_ms, 5000, 0, HOUR_MS) },
+    { "COVEY_SANDBOX_KEY", .text = &settings.sandbox_key, .required = true },
+    { "COVEY_SANDBOX_FOLDERS", .text = &settings.sandbox_folders },
+    { "COVEY_SANDBOX_HIDDEN", .text = &settings.sandbox_hidden, .fallback = "" },
+    { "COVEY_SANDBOX_COMMANDS", NUMBER(sandbox_commands, 64, 1, 4096) },
+    { "COVEY_SANDBOX_BACKGROUND", NUMBER(sandbox_background, 32, 1, 4096) },
+    { "COVEY_SANDBOX_SECONDS", NUMBER(sandbox_seconds, 1800, 1, 3600) },
+    { "COVEY_SANDBOX_BACKGROUND_SECONDS", NUMBER(sandbox_background_seconds, 14400, 1, 604800) },
+    { "COVEY_SANDBOX_MEMORY_MB", NUMBER(sandbox_memory_mb, 1024, 16, 1048576) },
+    { "COVEY_SANDBOX_PROCESSES", NUMBER(sandbox_processes, 512, 4, 100000) },
+    { "COVEY_SANDBOX_FILE_MB", NUMBER(sandbox_file_mb, 1024, 1, 1048576) },
+    { "COVEY_SANDBOX_SPARE_DISK_MB", NUMBER(sandbox_spare_disk_mb, 512, 0, G_MAXINT) },
+    { "COVEY_SANDBOX_OUTPUT_KB", NUMBER(sandbox_output_kb, 4096, 1, 65536) },
 };
 
 static bool load(const Setting *setting, GError **error)
@@ -59,10 +72,10 @@ static bool load(const Setting *setting, GError **error)
     return true;
 }
 
-bool settings_load(GError **error)
+bool settings_load(bool isolated, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(table); i++)
-        if (!load(&table[i], error))
+        if (!(isolated && table[i].withheld) && !load(&table[i], error))
             return false;
     return true;
 }

@@ -22,8 +22,22 @@ typedef struct {
     int retry_ms;
     int drain_ms;
     int approval_ms;
+
+    const char *sandbox_key;
+    const char *sandbox_folders; /* may be NULL */
+    const char *sandbox_hidden;
+    int sandbox_commands;
+    int sandbox_background;
+    int sandbox_seconds;
+    int sandbox_background_seconds;
+    int sandbox_memory_mb;
+    int sandbox_processes;
+    int sandbox_file_mb;
+    int sandbox_spare_disk_mb;
+    int sandbox_output_kb;
 } Settings;
 
 extern Settings settings;
 
-bool settings_load(GError **error);
+/* An isolated service neither needs nor reads the settings that lead to the rest of Covey. */
+bool settings_load(bool isolated, GError **error);

@@ -16,7 +16,7 @@ MODE_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack
 endif
 
 # pkg-config is asked once, on first use: by then the packages are installed.
-LIBRARIES := glib-2.0 jansson libpq libcurl libcrypto hiredis libsodium fcgi libedit libbsd libxml-2.0
+LIBRARIES := glib-2.0 jansson libpq libcurl libcrypto hiredis libsodium fcgi libedit libbsd libseccomp libxml-2.0
 LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))))$(LIBRARY_CFLAGS)
 LIBRARY_LIBS = $(eval LIBRARY_LIBS := $(shell pkg-config --libs $(LIBRARIES)))$(LIBRARY_LIBS)
@@ -32,6 +32,7 @@ objects = $(patsubst %.c,$(OUT)/obj/%.o,$(call files,$1,%.c))
 
 SERVICES := $(patsubst services/%/main.c,$(OUT)/bin/covey-%,$(wildcard services/*/main.c))
 CLI := $(if $(wildcard cli/main.c),$(OUT)/bin/covey)
+INSIDE := $(OUT)/bin/covey-inside
 C_FOLDERS := common services cli tests/unit tests/fuzz
 
 # Each program, less its main.c, is also an archive for tests to link. Common comes last.
@@ -41,7 +42,7 @@ ARCHIVES := $(foreach folder,$(ARCHIVED),$(call archive,$(folder)))
 COMMON := $(call archive,common)
 
 .PHONY: programs
-programs: $(SERVICES) $(CLI) $(OPENAPI)
+programs: $(SERVICES) $(INSIDE) $(CLI) $(OPENAPI)
 
 $(OUT)/obj/%.o: %.c mk/c.mk
 	@mkdir -p $(@D)
@@ -65,6 +66,11 @@ $(SERVICES): $(OUT)/bin/covey-%: $(OUT)/obj/services/%/main.o $(OUT)/lib/lib%.a 
 	@echo "  link  $@"
 	@$(LINK)
 
+$(INSIDE): $(OUT)/obj/services/sandbox/inside/main.o $(call archive,sandbox) $(COMMON)
+	@mkdir -p $(@D)
+	@echo "  link  $@"
+	@$(LINK)
+
 $(OUT)/bin/covey: $(OUT)/obj/cli/main.o $(call archive,cli) $(COMMON)
 	@mkdir -p $(@D)
 	@echo "  link  $@"
@@ -82,7 +88,7 @@ $(OUT)/tests/%_fuzz: $(OUT)/obj/tests/fuzz/%_fuzz.o $(ARCHIVES)
 $(OPENAPI): $(OUT)/obj/openapi.json
 	@cmp -s $< $@ || cp $< $@
 
-$(OUT)/obj/openapi.json: $(SERVICES)
+$(OUT)/obj/openapi.json: $(filter-out %-sandbox,$(SERVICES))
 	@mkdir -p $(@D)
 	@for service in $^; do $$service openapi; done \
 	    | jq --null-input 'reduce inputs as $$part ({}; . * $$part)' > $@

@@ -2,16 +2,15 @@
 
 #include "common/api/query.h"
 #include "common/redis/bus.h"
+#include "common/sandbox/signature.h"
 #include "common/secret.h"
 
 #define BEARER "Bearer "
 #define RUN_PREFIX "run_"
 
 static const char *const level_names[] = {
-    [ACCESS_PUBLIC] = "public",
-    [ACCESS_VIEWER] = "viewer",
-    [ACCESS_MEMBER] = "member",
-    [ACCESS_ADMIN] = "admin",
+    [ACCESS_PUBLIC] = "public", [ACCESS_VIEWER] = "viewer", [ACCESS_MEMBER] = "member",
+    [ACCESS_ADMIN] = "admin",   [ACCESS_SIGNED] = "signed",
 };
 
 /* Cookies ignore ports, so installations that share a host need names of their own. */
@@ -130,9 +129,20 @@ static bool identify_by_cookie(Request *request, GError **error)
                     cookie, "Your login has ended. Log in again.", error);
 }
 
+static bool check_signature(Request *request, const char *authorization, GError **error)
+{
+    request->upload = request_read_body(request, MAX_UPLOAD_BYTES, error);
+    const Signed parts = { request_param(request, "REQUEST_METHOD"),
+                           request_param(request, "DOCUMENT_URI"), request->upload };
+    return request->upload && signature_check(&parts, authorization, error);
+}
+
 bool auth_check(Request *request, Access needed, GError **error)
 {
     const char *authorization = request_param(request, "HTTP_AUTHORIZATION");
+    if (needed == ACCESS_SIGNED)
+        return check_signature(request, authorization, error);
+
     bool has_token = g_ascii_strncasecmp(authorization, BEARER, strlen(BEARER)) == 0;
     bool writes = !g_str_equal(request_param(request, "REQUEST_METHOD"), "GET");
 

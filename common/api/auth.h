@@ -4,7 +4,8 @@
 #include "common/api/request.h"
 
 /* Sets the request's user and access from its bearer token or cookie, unless needed is
- * ACCESS_PUBLIC. Refuses a browser's write from another origin, even a public one. */
+ * ACCESS_PUBLIC. Refuses a browser's write from another origin, even a public one. For
+ * ACCESS_SIGNED it reads the body, which the signature covers, into the request's upload. */
 bool auth_check(Request *request, Access needed, GError **error);
 
 /* A token that acts as a run's person, in operations that are tools, while that lease holds the

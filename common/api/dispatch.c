@@ -41,6 +41,8 @@ static bool read_query(Request *request, const Route *route, GError **error)
 
 static bool read_body(Request *request, const Route *route, GError **error)
 {
+    if (request->upload) /* to check a signature */
+        return true;
     if (route->operation->upload) {
         request->upload = request_read_body(request, MAX_UPLOAD_BYTES, error);
         return request->upload != NULL;

@@ -10,7 +10,13 @@
 enum { MIB = 1024 * 1024, MAX_JSON_BYTES = 4 * MIB, MAX_UPLOAD_BYTES = 50 * MIB };
 
 /* Each level includes those before it. Zero is none, so a row that forgets it stops the start. */
-typedef enum { ACCESS_PUBLIC = 1, ACCESS_VIEWER, ACCESS_MEMBER, ACCESS_ADMIN } Access;
+typedef enum {
+    ACCESS_PUBLIC = 1,
+    ACCESS_VIEWER,
+    ACCESS_MEMBER,
+    ACCESS_ADMIN,
+    ACCESS_SIGNED, /* no person: another service, which signs with the sandbox's key */
+} Access;
 
 typedef struct {
     Db *db;

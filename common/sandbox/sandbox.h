@@ -41,5 +41,32 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SandboxResult, sandbox_result_clear)
 bool sandbox_run(const SandboxCommand *command, Cancel *cancel, SandboxResult *result,
                  GError **error);
 
+/* Starts a command that outlives the call, with its errors merged into its output. Its time is
+ * bounded by the operator's limit for background commands. */
+bool sandbox_start(const SandboxCommand *command, Cancel *cancel, Id *job, GError **error);
+
+typedef struct {
+    Folder folder;
+    Id job;
+    size_t offset;
+    size_t max_bytes;
+    int64_t wait_ms; /* for the command to end */
+    bool stop;       /* end it first */
+} SandboxReading;
+
+/* Start with a zeroed one, and clear its result. */
+typedef struct {
+    SandboxResult result; /* its exit code means nothing while the command runs */
+    bool running;
+    size_t total_bytes; /* of output so far */
+} SandboxProgress;
+
+/* Another folder's job gives APP_ERROR_NOT_FOUND, as does one from before a restart. */
+bool sandbox_read(const SandboxReading *reading, Cancel *cancel, SandboxProgress *progress,
+                  GError **error);
+
+/* Fails, and says why, unless commands can run. */
+bool sandbox_check(GError **error);
+
 /* Ends the folder's commands and deletes its files. One that was never made is no failure. */
 bool sandbox_remove_folder(const Folder *folder, Cancel *cancel, GError **error);

@@ -62,6 +62,7 @@ clear_last_start() {
 prepare_home() {
     clear_last_start
     mkdir -p "$COVEY_HOME/locks" "$COVEY_HOME/run"
+    user_folder "$COVEY_HOME/folders"
     user_folder "$COVEY_HOME/log"
     user_folder "$COVEY_HOME/run/sockets"
 
@@ -69,6 +70,11 @@ prepare_home() {
     shortcut LAUNCH_SOCKETS "$COVEY_HOME/run/sockets"
     shortcut LAUNCH_BUILD "$LAUNCH_DEPLOY/../build"
     shortcut LAUNCH_BIN "$COVEY_BIN"
+}
+
+random_key() {
+    od --read-bytes=32 --address-radix=n --format=x1 --output-duplicates /dev/urandom |
+        tr --delete ' \n'
 }
 
 load_master_key() {
@@ -79,8 +85,7 @@ load_master_key() {
         [[ ! -e $COVEY_HOME/postgres ]] ||
             bad_setting "$file is missing, and the database's secrets are encrypted with it. \
 Restore it, or set COVEY_MASTER_KEY."
-        od --read-bytes=32 --address-radix=n --format=x1 --output-duplicates /dev/urandom |
-            tr --delete ' \n' >"$file.new"
+        random_key >"$file.new"
         sync "$file.new"
         mv "$file.new" "$file"
         sync "$COVEY_HOME"

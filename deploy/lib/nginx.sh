@@ -29,8 +29,8 @@ prepare_nginx() {
     mkdir -p "$prefix"
     cp "$LAUNCH_DEPLOY"/../nginx/*.conf "$prefix"
     ln -s "$LAUNCH_BUILD" "$prefix/build"
-    printf 'listen %s backlog=4096;\n' "$COVEY_LISTEN:$COVEY_PORT" "unix:$LAUNCH_SOCKETS/nginx.sock" \
-        >"$prefix/listen.conf"
+    echo "listen $COVEY_LISTEN:$COVEY_PORT backlog=4096;" >"$prefix/listen.conf"
+    echo "listen unix:$LAUNCH_SOCKETS/nginx.sock backlog=4096;" >"$prefix/listen-internal.conf"
     for name in "${SERVICE_NAMES[@]}"; do
         upstream "$name"
     done >"$prefix/upstreams.conf"

@@ -47,3 +47,13 @@ begin_daemon() {
     exec 9<"$COVEY_HOME/locks/$name"
     flock "$LOCK_FD"
 }
+
+# What a Covey service needs beyond the settings. Follows begin_daemon.
+set_service_variables() {
+    export COVEY_SOCKET=$LAUNCH_SOCKETS/$name.sock
+
+    # For a sanitized build. GLib's own allocator would hide faults from it.
+    export ASAN_OPTIONS=${ASAN_OPTIONS:-}:log_path=$LAUNCH_LOG/sanitizer.$name
+    export UBSAN_OPTIONS=print_stacktrace=1:${UBSAN_OPTIONS:-}:log_path=$LAUNCH_LOG/sanitizer.$name
+    export G_SLICE=always-malloc
+}

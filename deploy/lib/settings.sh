@@ -2,7 +2,7 @@
 # The launcher's own settings. The services read theirs from the environment that they inherit.
 
 readonly EX_CONFIG=78
-readonly SERVICE_NAMES=(storage scheduler chat)
+readonly SERVICE_NAMES=(storage scheduler chat sandbox)
 
 die() {
     echo "Covey cannot start: $1" >&2

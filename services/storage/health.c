@@ -1,5 +1,6 @@
 /* health.c - Says whether every part of Covey is ready. */
 #include "common/redis/bus.h"
+#include "common/sandbox/sandbox.h"
 #include "services/storage/operations.h"
 
 static const char *const services[] = { "storage", "chat", "scheduler" };
@@ -32,8 +33,12 @@ static json_t *show_health(Request *request, GError **error)
     for (size_t i = 0; has_redis && i < G_N_ELEMENTS(services); i++)
         add_part(parts, down, services[i], copies[i] > 0);
 
+    g_autoptr(GError) cause = NULL;
+    add_part(parts, down, "sandbox", sandbox_check(&cause));
+
     if (down->len > 0)
-        return fail_null(error, APP_ERROR_UNAVAILABLE, "Not ready: %s.", down->str);
+        return fail_null(error, APP_ERROR_UNAVAILABLE, "Not ready: %s.%s%s", down->str,
+                         cause ? " " : "", cause ? cause->message : "");
     return json_pack("{s:b, s:O}", "ready", true, "parts", parts);
 }
 

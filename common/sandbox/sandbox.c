@@ -1,0 +1,168 @@
+#include "common/sandbox/sandbox.h"
+
+#include "common/error.h"
+#include "common/internal.h"
+#include "common/sandbox/parcel.h"
+#include "common/sandbox/signature.h"
+
+enum { CHECK_PATIENCE_MS = 3000 };
+
+void sandbox_result_clear(SandboxResult *result)
+{
+    if (result->output)
+        g_string_free(result->output, true);
+    if (result->errors)
+        g_string_free(result->errors, true);
+    g_free(result->limit_hit);
+    *result = (SandboxResult){ 0 };
+}
+
+static void report_silence(GError **error)
+{
+    fail(error, APP_ERROR_UNAVAILABLE,
+         "The sandbox is not answering, and commands run nowhere else. One that had begun was cut "
+         "off. Try again in a moment.");
+}
+
+static void report_refusal(const HttpTransfer *transfer, const GString *body, GError **error)
+{
+    static const struct {
+        int status;
+        AppError code;
+    } codes[] = {
+        { 404, APP_ERROR_NOT_FOUND },
+        { 413, APP_ERROR_TOO_LARGE },
+        { 422, APP_ERROR_INVALID },
+        { 429, APP_ERROR_TOO_MANY },
+    };
+    AppError code = APP_ERROR_UNAVAILABLE;
+    for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
+        if (codes[i].status == http_status(transfer))
+            code = codes[i].code;
+
+    json_auto_t *problem = json_parse(body->str, body->len, NULL);
+    const char *detail = json_get_text(problem, "detail");
+    if (detail)
+        fail(error, code, "%s", detail);
+    else
+        report_silence(error);
+}
+
+/* Returns the answer's body. */
+static GBytes *call(const Signed *request, int64_t patience_ms, Cancel *cancel, GError **error)
+{
+    g_autofree char *signature = signature_make(request, time(NULL));
+    g_autofree char *authorization = g_strconcat("Authorization: ", signature, NULL);
+    const HttpRequest http = {
+        .method = request->method,
+        .headers = (const char *[]){ authorization, NULL },
+        .body = request->body,
+        .total_ms = patience_ms,
+    };
+    g_autoptr(HttpTransfer) transfer = internal_start(request->path, http, cancel);
+    g_autoptr(GString) body = g_string_new(NULL);
+    g_autoptr(GError) cause = NULL;
+
+    if (http_read_all(transfer, body, &cause) && http_status(transfer) < 300)
+        return g_string_free_to_bytes(g_steal_pointer(&body));
+
+    if (!cause)
+        report_refusal(transfer, body, error);
+    else if (error_is(cause, APP_ERROR_CANCELLED))
+        g_propagate_error(error, g_steal_pointer(&cause));
+    else
+        report_silence(error);
+    return NULL;
+}
+
+/* Sends a parcel, which it consumes, and opens the one that comes back. */
+static json_t *exchange(const Folder *folder, const char *verb, GString *parcel, Cancel *cancel,
+                        GBytes **rest, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/sandbox/folders/%s/%s", folder->id.text, verb);
+    g_autoptr(GBytes) body = g_string_free_to_bytes(parcel);
+    g_autoptr(GBytes) answer = call(&(Signed){ "POST", path, body }, 0, cancel, error);
+    return answer ? parcel_open(answer, rest, error) : NULL;
+}
+
+static GString *pack_command(const SandboxCommand *command)
+{
+    json_t *argv = json_array();
+    for (const char *const *argument = command->argv; *argument; argument++)
+        json_array_append_new(argv, json_string(*argument));
+    json_auto_t *label =
+        json_pack("{s:o, s:I, s:I, s:b, s:b}", "argv", argv, "timeout_ms",
+                  (json_int_t)command->timeout_ms, "max_output", (json_int_t)command->max_output,
+                  "network", command->network, "merge_errors", command->merge_errors);
+
+    size_t length = 0;
+    const char *input = command->input ? g_bytes_get_data(command->input, &length) : NULL;
+    return g_string_append_len(parcel_new(label), input, (gssize)length);
+}
+
+static void unpack_result(const json_t *label, GBytes *streams, SandboxResult *result)
+{
+    size_t length = 0;
+    const char *bytes = g_bytes_get_data(streams, &length);
+    size_t n_output = MIN(length, (size_t)json_get_int(label, "output_bytes"));
+    *result = (SandboxResult){
+        .output = g_string_new_len(bytes, (gssize)n_output),
+        .errors = g_string_new_len(length > 0 ? bytes + n_output : "", (gssize)(length - n_output)),
+        .exit_code = (int)json_get_int(label, "exit_code"),
+        .limit_hit = g_strdup(json_get_text(label, "limit_hit")),
+    };
+}
+
+bool sandbox_run(const SandboxCommand *command, Cancel *cancel, SandboxResult *result,
+                 GError **error)
+{
+    g_autoptr(GBytes) streams = NULL;
+    json_auto_t *label =
+        exchange(&command->folder, "run", pack_command(command), cancel, &streams, error);
+    if (label)
+        unpack_result(label, streams, result);
+    return label != NULL;
+}
+
+bool sandbox_start(const SandboxCommand *command, Cancel *cancel, Id *job, GError **error)
+{
+    g_autoptr(GBytes) nothing = NULL;
+    json_auto_t *label =
+        exchange(&command->folder, "start", pack_command(command), cancel, &nothing, error);
+    if (label)
+        *job = id_from(json_get_text(label, "job"));
+    return label != NULL;
+}
+
+bool sandbox_read(const SandboxReading *reading, Cancel *cancel, SandboxProgress *progress,
+                  GError **error)
+{
+    json_auto_t *question =
+        json_pack("{s:s, s:I, s:I, s:I, s:b}", "job", reading->job.text, "offset",
+                  (json_int_t)reading->offset, "max_bytes", (json_int_t)reading->max_bytes,
+                  "wait_ms", (json_int_t)reading->wait_ms, "stop", reading->stop);
+    g_autoptr(GBytes) streams = NULL;
+    json_auto_t *label =
+        exchange(&reading->folder, "read", parcel_new(question), cancel, &streams, error);
+    if (!label)
+        return false;
+
+    unpack_result(label, streams, &progress->result);
+    progress->running = json_get_bool(label, "running");
+    progress->total_bytes = (size_t)json_get_int(label, "total_bytes");
+    return true;
+}
+
+bool sandbox_check(GError **error)
+{
+    g_autoptr(GBytes) answer =
+        call(&(Signed){ "GET", "/sandbox/health", NULL }, CHECK_PATIENCE_MS, NULL, error);
+    return answer != NULL;
+}
+
+bool sandbox_remove_folder(const Folder *folder, Cancel *cancel, GError **error)
+{
+    g_autofree char *path = g_strconcat("/sandbox/folders/", folder->id.text, NULL);
+    g_autoptr(GBytes) answer = call(&(Signed){ "DELETE", path, NULL }, 0, cancel, error);
+    return answer != NULL;
+}

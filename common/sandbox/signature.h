@@ -1,0 +1,21 @@
+/* signature.h - Proves that a request to the sandbox comes from Covey.
+ *
+ * A signature is an HMAC, under COVEY_SANDBOX_KEY, of the time, method, path and body.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    const char *method;
+    const char *path;
+    GBytes *body; /* may be NULL */
+} Signed;
+
+/* The value of the Authorization header, at a time in seconds since 1970. Caller frees. */
+char *signature_make(const Signed *request, int64_t time);
+
+/* Fails with APP_ERROR_UNAUTHENTICATED, also if the signature is over a minute from now. */
+bool signature_check(const Signed *request, const char *authorization, GError **error);

@@ -1,0 +1,80 @@
+#include "services/sandbox/caller.h"
+
+#include "common/api/validate.h"
+#include "common/sandbox/parcel.h"
+
+typedef struct {
+    Caller caller;
+    Serve serve;
+} Visit;
+
+typedef struct {
+    Stream *stream;
+    GString *head;
+    GString *body;
+} Answer;
+
+static gboolean send_answer(void *data)
+{
+    g_autofree Answer *answer = data;
+    g_autoptr(GString) head = answer->head;
+    g_autoptr(GString) body = answer->body;
+    stream_write(answer->stream, head);
+    stream_write(answer->stream, body);
+    stream_end(answer->stream);
+    return G_SOURCE_REMOVE;
+}
+
+static void respond(Caller *caller, int status, const char *media_type, GString *body)
+{
+    Answer *answer = g_new(Answer, 1);
+    *answer = (Answer){ g_steal_pointer(&caller->stream), g_string_new(NULL), body };
+    response_begin(answer->head, status, media_type);
+    g_string_append_printf(answer->head, "Content-Length: %zu\r\n\r\n", body->len);
+    caller->fd = -1;
+    g_idle_add_full(G_PRIORITY_DEFAULT, send_answer, answer, NULL);
+}
+
+void caller_answer(Caller *caller, GString *parcel)
+{
+    respond(caller, 200, PARCEL_TYPE, parcel);
+}
+
+static void *attend(void *data)
+{
+    g_autofree Visit *visit = data;
+    json_auto_t *label = visit->caller.label;
+    g_autoptr(GBytes) payload = visit->caller.payload;
+    g_autoptr(GError) error = NULL;
+
+    if (!visit->serve(&visit->caller, &error)) {
+        json_auto_t *problem = response_problem(error);
+        respond(&visit->caller, error_status(error), "application/problem+json",
+                parcel_new(problem));
+    }
+    return NULL;
+}
+
+json_t *caller_serve(Request *request, const Shape *label_shape, Serve serve, GError **error)
+{
+    json_auto_t *label = NULL;
+    g_autoptr(GBytes) payload = NULL;
+    if (label_shape) {
+        json_auto_t *schema = shape_schema(label_shape, NULL);
+        label = parcel_open(request->upload, &payload, error);
+        if (!label || !validate(schema, label, error))
+            return NULL;
+    }
+
+    Visit *visit = g_new(Visit, 1);
+    *visit = (Visit){
+        .caller = { { request->id },
+                    json_incref(label),
+                    g_steal_pointer(&payload),
+                    request->fcgi->ipcFd },
+        .serve = serve,
+    };
+    visit->caller.stream = request_detach(request);
+    g_thread_unref(g_thread_new("caller", attend, visit));
+    return json_null();
+}

@@ -1,0 +1,22 @@
+/* caller.h - A request that is served on a thread of its own, because it may take long. */
+#pragma once
+
+#include "common/api/operation.h"
+#include "common/sandbox/folder.h"
+
+typedef struct {
+    Folder folder;
+    json_t *label;   /* of the parcel that it sent, checked; NULL if it sends none */
+    GBytes *payload; /* the parcel's bytes */
+    int fd;          /* reports POLLRDHUP once the caller has gone; only until it is answered */
+    Stream *stream;
+} Caller;
+
+/* Either answers and returns true, or fails without having answered. */
+typedef bool (*Serve)(Caller *caller, GError **error);
+
+/* For a handler to return. With a label_shape, the request's body must be a parcel. */
+json_t *caller_serve(Request *request, const Shape *label_shape, Serve serve, GError **error);
+
+/* Consumes the parcel. */
+void caller_answer(Caller *caller, GString *parcel);

@@ -1,0 +1,235 @@
+#include "services/sandbox/command/cell.h"
+
+#include "common/error.h"
+#include "common/settings.h"
+#include "services/sandbox/command/syscalls.h"
+#include "services/sandbox/descriptor.h"
+#include "services/sandbox/folders.h"
+#include "services/sandbox/inside/init.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <spawn.h>
+#include <sys/mman.h>
+
+#define HOME "/home/agent"
+#define PROXY "http://127.0.0.1:" G_STRINGIFY(INIT_PROXY_PORT)
+#define ADD(arguments, ...) g_strv_builder_add_many(arguments, __VA_ARGS__, NULL)
+
+/* bubblewrap's descriptors, after the standard three. It closes all but the first. */
+enum { FD_CONTROL = INIT_CONTROL_FD, FD_FILTER, FD_PASSWD, FD_GROUP, FD_HOSTS, N_FDS };
+
+/* Of /etc, only what programs need and what holds no secret. */
+static const char system_paths[] =
+    "{/usr,/bin,/sbin,/lib,/lib32,/lib64,/etc/{alternatives,fonts,java-*,ld.so.cache,mime.types,"
+    "os-release,protocols,services,ssl/certs,ssl/openssl.cnf}}";
+
+static const char private_paths[] = "/usr/etc:/usr/local/etc";
+
+static const char passwd[] = "agent:x:1000:1000:Agent:" HOME ":/bin/bash\n"
+                             "nobody:x:65534:65534::/:/bin/false\n";
+static const char group[] = "agent:x:1000:\nnogroup:x:65534:\n";
+static const char hosts[] = "127.0.0.1 localhost sandbox\n::1 localhost\n";
+
+static const char *const variables[][2] = {
+    { "PATH", "/usr/local/bin:/usr/bin:/bin:" HOME "/.local/bin" },
+    { "HOME", HOME },
+    { "USER", "agent" },
+    { "EMAIL", "agent@sandbox.invalid" }, /* git makes no commit without one */
+    { "LANG", "C.UTF-8" },
+    { "TERM", "dumb" },
+    { "PIP_BREAK_SYSTEM_PACKAGES", "1" }, /* Debian's pip then installs into the home */
+};
+
+/* Some programs read only one of the two spellings. */
+static const char *const proxy_variables[][2] = {
+    { "http_proxy", PROXY },       { "HTTP_PROXY", PROXY },     { "https_proxy", PROXY },
+    { "HTTPS_PROXY", PROXY },      { "no_proxy", "localhost" }, { "NO_PROXY", "localhost" },
+    { "NODE_USE_ENV_PROXY", "1" },
+};
+
+static GBytes *filter;
+static GStrv shared_arguments;
+
+static void add_number(GStrvBuilder *arguments, const char *option, int64_t number)
+{
+    g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, number);
+    if (option)
+        ADD(arguments, option);
+    ADD(arguments, text);
+}
+
+static void add_variables(GStrvBuilder *arguments, const char *const table[][2], size_t n)
+{
+    for (size_t i = 0; i < n; i++)
+        ADD(arguments, "--setenv", table[i][0], table[i][1]);
+}
+
+static void add_system(GStrvBuilder *arguments)
+{
+    glob_t found = { 0 };
+    glob(system_paths, GLOB_BRACE, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const char *path = found.gl_pathv[i];
+        g_autofree char *real = realpath(path, NULL);
+        if (real && g_str_has_prefix(real, "/usr/")) /* a link costs less than a mount */
+            ADD(arguments, "--symlink", real, path);
+        else if (real)
+            ADD(arguments, "--ro-bind", real, path);
+    }
+    globfree(&found);
+}
+
+static void hide(GStrvBuilder *arguments, const char *list)
+{
+    g_auto(GStrv) paths = g_strsplit(list, ":", -1);
+    for (char **path = paths; *path; path++)
+        if (g_str_has_prefix(*path, "/usr/") && g_file_test(*path, G_FILE_TEST_IS_DIR))
+            ADD(arguments, "--tmpfs", *path, "--remount-ro", *path);
+}
+
+static void add_file(GStrvBuilder *arguments, int fd, const char *path)
+{
+    add_number(arguments, "--file", fd);
+    ADD(arguments, path);
+}
+
+static void add_scratch(GStrvBuilder *arguments, const char *path)
+{
+    add_number(arguments, "--size", (int64_t)settings.sandbox_memory_mb * 1024 * 1024);
+    ADD(arguments, "--tmpfs", path);
+}
+
+bool cell_prepare(GError **error)
+{
+    if (!settings.sandbox_folders)
+        return fail(error, APP_ERROR_INVALID, "COVEY_SANDBOX_FOLDERS must be set.");
+    filter = syscalls_filter(error);
+    g_autofree char *program = filter ? g_file_read_link("/proc/self/exe", error) : NULL;
+    if (!program)
+        return false;
+    g_autofree char *programs = g_path_get_dirname(program);
+    g_autofree char *inside = g_build_filename(programs, "covey-inside", NULL);
+
+    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    ADD(arguments, "bwrap", "--unshare-all", "--unshare-user", "--disable-userns", "--as-pid-1",
+        "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--uid", "1000", "--gid", "1000",
+        "--hostname", "sandbox", "--chdir", SANDBOX_FOLDER);
+    add_number(arguments, "--seccomp", FD_FILTER);
+    add_variables(arguments, variables, G_N_ELEMENTS(variables));
+    add_system(arguments);
+    hide(arguments, settings.sandbox_hidden);
+    hide(arguments, private_paths);
+    add_file(arguments, FD_PASSWD, "/etc/passwd");
+    add_file(arguments, FD_GROUP, "/etc/group");
+    add_file(arguments, FD_HOSTS, "/etc/hosts");
+    ADD(arguments, "--ro-bind", inside, SANDBOX_INSIDE, "--proc", "/proc", "--dev", "/dev");
+    add_scratch(arguments, INIT_TMP);
+    add_scratch(arguments, INIT_SHM);
+    shared_arguments = g_strv_builder_end(arguments);
+    return true;
+}
+
+static GStrv list_arguments(const SandboxCommand *command, GError **error)
+{
+    g_autofree char *files = folder_open(&command->folder, FOLDER_FILES, error);
+    g_autofree char *home = files ? folder_open(&command->folder, FOLDER_HOME, error) : NULL;
+    if (!home)
+        return NULL;
+
+    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    g_strv_builder_addv(arguments, (const char **)shared_arguments);
+    if (command->network)
+        add_variables(arguments, proxy_variables, G_N_ELEMENTS(proxy_variables));
+    ADD(arguments, "--bind", files, SANDBOX_FOLDER, "--bind", home, HOME);
+    /* Both are in memory, where files would escape the count. */
+    ADD(arguments, "--remount-ro", "/dev", "--remount-ro", "/");
+
+    ADD(arguments, "--", SANDBOX_INSIDE, "init", command->network ? "online" : "offline");
+    add_number(arguments, NULL, settings.sandbox_memory_mb);
+    add_number(arguments, NULL, settings.sandbox_processes);
+    add_number(arguments, NULL, settings.sandbox_file_mb);
+    add_number(arguments, NULL, settings.sandbox_spare_disk_mb);
+    g_strv_builder_addv(arguments, (const char **)command->argv);
+    return g_strv_builder_end(arguments);
+}
+
+/* Copies fd to a number that none of bubblewrap's can overwrite as they are put in place. */
+static int lift(int fd)
+{
+    return fcntl(fd, F_DUPFD_CLOEXEC, N_FDS);
+}
+
+static int sealed_file(const void *bytes, size_t length)
+{
+    g_auto(Descriptor) fd = memfd_create("input", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (pwrite(fd, bytes ? bytes : "", length, 0) != (ssize_t)length ||
+        fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK) < 0)
+        return -1;
+    return lift(fd);
+}
+
+static int sealed_bytes(GBytes *bytes)
+{
+    return bytes ? sealed_file(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes))
+                 : sealed_file("", 0);
+}
+
+/* The child gets these descriptors and nothing else of ours: no variable and no signal mask.
+ * Returns an error number. */
+static int spawn(pid_t *pid, char **argv, const int fds[N_FDS])
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    int failure = 0;
+    for (int i = 0; i < N_FDS && !failure; i++)
+        failure = posix_spawn_file_actions_adddup2(&actions, fds[i], i);
+    if (!failure)
+        failure = posix_spawn_file_actions_addclosefrom_np(&actions, N_FDS);
+
+    sigset_t signals;
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+
+    if (!failure)
+        failure = posix_spawnp(pid, argv[0], &actions, &attributes, argv, (char *[]){ NULL });
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+pid_t cell_spawn(const SandboxCommand *command, const CellChannels *channels, GError **error)
+{
+    g_auto(GStrv) argv = list_arguments(command, error);
+    if (!argv)
+        return -1;
+
+    Descriptor fds[N_FDS] = {
+        [STDIN_FILENO] = sealed_bytes(command->input),
+        [STDOUT_FILENO] = lift(channels->output),
+        [STDERR_FILENO] = lift(channels->errors),
+        [FD_CONTROL] = lift(channels->control),
+        [FD_FILTER] = sealed_bytes(filter),
+        [FD_PASSWD] = sealed_file(passwd, strlen(passwd)),
+        [FD_GROUP] = sealed_file(group, strlen(group)),
+        [FD_HOSTS] = sealed_file(hosts, strlen(hosts)),
+    };
+    pid_t pid = -1;
+    int failure = spawn(&pid, argv, fds);
+    for (int i = 0; i < N_FDS; i++)
+        descriptor_clear(&fds[i]);
+
+    if (failure == E2BIG)
+        fail(error, APP_ERROR_TOO_LARGE,
+             "A command may be at most 128 KiB long. Put it in a file, and run that.");
+    else if (failure)
+        fail(error, APP_ERROR_UNAVAILABLE, "Commands cannot run: bubblewrap does not start (%s).",
+             g_strerror(failure));
+    return failure ? -1 : pid;
+}

@@ -1,0 +1,31 @@
+/* process.h - One command, from its start to the end of all that it started.
+ *
+ * The thread that starts a process must follow it and free it.
+ */
+#pragma once
+
+#include "common/sandbox/sandbox.h"
+
+/* A result that other threads may read, under its lock, while it grows. */
+typedef struct {
+    GMutex lock;
+    SandboxResult result;
+} Outcome;
+
+void outcome_init(Outcome *outcome);
+void outcome_clear(Outcome *outcome);
+
+typedef struct Process Process;
+
+/* Returns once the sandbox stands. The command's limits must be set, and it must outlive this. */
+Process *process_start(const SandboxCommand *command, GError **error);
+
+/* Returns when nothing of the command is left. Ends it at a limit, when stop_fd becomes readable,
+ * or when the peer of caller_fd goes. Either may be -1. */
+void process_follow(Process *process, Outcome *outcome, int stop_fd, int caller_fd);
+
+void process_free(Process *process);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_free)
+
+/* True if the last command could start; otherwise tries one. */
+bool process_check(GError **error);

@@ -1,0 +1,38 @@
+#include "services/sandbox/folders.h"
+
+#include "common/error.h"
+#include "common/settings.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+char *folder_open(const Folder *folder, const char *part, GError **error)
+{
+    g_autofree char *path = g_build_filename(settings.sandbox_folders, folder->id.text, part, NULL);
+
+    /* An earlier command may have taken the permissions away. */
+    if (chmod(path, S_IRWXU) < 0 && g_mkdir_with_parents(path, S_IRWXU) < 0)
+        return fail_null(error, APP_ERROR_UNAVAILABLE,
+                         "Commands cannot run: their folder cannot be made (%s).",
+                         g_strerror(errno));
+    return g_steal_pointer(&path);
+}
+
+static bool succeeds(const char *const *argv)
+{
+    int status = 0;
+    return g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, NULL,
+                        NULL, &status, NULL) &&
+           status == 0;
+}
+
+/* These two programs follow no links, and cope with a tree of any depth. */
+bool folder_remove(const Folder *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(settings.sandbox_folders, folder->id.text, NULL);
+    const char *const unlock[] = { "/bin/chmod", "-R", "u+rwX", "--", path, NULL };
+    const char *const delete[] = { "/bin/rm", "-rf", "--", path, NULL };
+
+    return succeeds(delete) || (succeeds(unlock) && succeeds(delete)) ||
+           fail(error, APP_ERROR_UNAVAILABLE, "Some of the folder's files cannot be deleted.");
+}

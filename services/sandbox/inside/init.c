@@ -1,0 +1,194 @@
+#include "services/sandbox/inside/init.h"
+
+#include "services/sandbox/descriptor.h"
+#include "services/sandbox/inside/report.h"
+#include "services/sandbox/inside/usage.h"
+
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sysexits.h>
+
+enum { ARG_NETWORK = 1, ARG_MEMORY, ARG_PROCESSES, ARG_FILE_SIZE, ARG_SPARE_DISK, ARG_PROGRAM };
+
+enum {
+    MIB = 1024 * 1024,
+    CHECK_MS = 25,
+    NICENESS = 10,    /* Covey, and these checks, come before any command */
+    MAX_FILES = 4096, /* bounds what can be held in pipes and sockets */
+    SPARE_TASKS = 8,  /* lets a runaway pass the limit, and so be seen, before fork() fails */
+    DISK_NOISE = MIB, /* others write to the disk too */
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+typedef struct {
+    int64_t memory;
+    int64_t tasks;
+    int64_t file_size;
+    int64_t free_disk; /* the least that must stay free */
+} Bounds;
+
+static int64_t number(const char *text)
+{
+    return g_ascii_strtoll(text, NULL, 10);
+}
+
+static Bounds read_bounds(char **argv)
+{
+    return (Bounds){
+        .memory = number(argv[ARG_MEMORY]) * MIB,
+        .tasks = number(argv[ARG_PROCESSES]),
+        .file_size = number(argv[ARG_FILE_SIZE]) * MIB,
+        /* On a disk that is already too full, a command may still read and delete. */
+        .free_disk = MIN(number(argv[ARG_SPARE_DISK]) * MIB, usage_free_disk() - DISK_NOISE),
+    };
+}
+
+static int listen_for_proxy(void)
+{
+    const struct sockaddr_in address = {
+        .sin_family = AF_INET,
+        .sin_port = htons(INIT_PROXY_PORT),
+        .sin_addr.s_addr = htonl(INADDR_LOOPBACK),
+    };
+    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (bind(listener, (const struct sockaddr *)&address, sizeof address) < 0 ||
+        listen(listener, SOMAXCONN) < 0)
+        err(EX_OSERR, "cannot listen for the proxy");
+    return listener;
+}
+
+/* If the whole server runs out of memory, the kernel then kills commands and not PostgreSQL. */
+static void volunteer_for_oom_killer(void)
+{
+    g_auto(Descriptor) score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (dprintf(score, "1000") < 0)
+        err(EX_OSERR, "cannot set oom_score_adj");
+}
+
+static void lower(int resource, int64_t value)
+{
+    struct rlimit limit;
+    getrlimit(resource, &limit);
+    limit.rlim_cur = limit.rlim_max = MIN(limit.rlim_max, (rlim_t)value);
+    if (setrlimit(resource, &limit) < 0)
+        err(EX_OSERR, "cannot set a limit");
+}
+
+G_NORETURN static void become_command(char **argv, const Bounds *bounds)
+{
+    /* The kernel counts processes for each user namespace, so this is the sandbox's own count. */
+    lower(RLIMIT_NPROC, bounds->tasks + SPARE_TASKS);
+    lower(RLIMIT_FSIZE, bounds->file_size);
+    lower(RLIMIT_NOFILE, MAX_FILES);
+    lower(RLIMIT_CORE, 0);
+    lower(RLIMIT_NICE, 0);
+    setpriority(PRIO_PROCESS, 0, NICENESS);
+    umask(S_IWGRP | S_IWOTH);
+    closefrom(INIT_CONTROL_FD);
+
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    execvp(argv[0], argv);
+    int failure = errno;
+    warn("%s", argv[0]);
+    _exit(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+static Limit find_excess(const Bounds *bounds)
+{
+    Usage usage = usage_measure(false);
+    if (usage.tasks > bounds->tasks)
+        return LIMIT_PROCESSES;
+    if (usage.memory > bounds->memory && usage_measure(true).memory > bounds->memory)
+        return LIMIT_MEMORY;
+    return usage_free_disk() < bounds->free_disk ? LIMIT_DISK : LIMIT_NONE;
+}
+
+G_NORETURN static void finish(int exit_code, Limit limit)
+{
+    if (limit != LIMIT_NONE)
+        report_send(INIT_CONTROL_FD, (Report){ limit, -1 });
+    _exit(exit_code);
+}
+
+/* Orphans come to us too. Does not return if the command is among the dead. */
+static void reap(int child_signals, pid_t command, const Bounds *bounds)
+{
+    struct signalfd_siginfo signal;
+    if (read(child_signals, &signal, sizeof signal) < 0)
+        err(EX_OSERR, "cannot read signals");
+
+    int status = 0;
+    pid_t pid = 0;
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0 && pid != command)
+        continue;
+    if (pid != command)
+        return;
+
+    int exit_code = exit_code_of(status);
+    if (exit_code == EXIT_SIGNALLED + SIGXFSZ)
+        finish(exit_code, LIMIT_FILE_SIZE);
+    finish(exit_code, exit_code == 0 ? LIMIT_NONE : find_excess(bounds));
+}
+
+G_NORETURN static void supervise(int child_signals, pid_t command, const Bounds *bounds)
+{
+    for (int64_t next_check = 0;;) {
+        struct pollfd fds[] = {
+            { INIT_CONTROL_FD, .events = POLLIN },
+            { child_signals, .events = POLLIN },
+        };
+        poll(fds, G_N_ELEMENTS(fds), CHECK_MS);
+        if (fds[0].revents)
+            finish(EXIT_SIGNALLED + SIGKILL, LIMIT_NONE);
+        if (fds[1].revents)
+            reap(child_signals, command, bounds);
+        if (g_get_monotonic_time() < next_check)
+            continue;
+
+        next_check = g_get_monotonic_time() + CHECK_MS * G_TIME_SPAN_MILLISECOND;
+        Limit limit = find_excess(bounds);
+        if (limit != LIMIT_NONE)
+            finish(EXIT_SIGNALLED + SIGKILL, limit);
+    }
+}
+
+int init_main(int argc, char **argv)
+{
+    if (argc <= ARG_PROGRAM || getpid() != 1)
+        errx(EX_USAGE, "init is the first process of a sandbox");
+    const Bounds bounds = read_bounds(argv);
+    volunteer_for_oom_killer();
+
+    /* Blocked signals keep even a sanitizer's handlers from being a way to end us. */
+    sigset_t signals;
+    sigfillset(&signals);
+    sigprocmask(SIG_SETMASK, &signals, NULL);
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    int child_signals = signalfd(-1, &signals, SFD_CLOEXEC);
+    if (child_signals < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
+        err(EX_OSERR, "cannot protect the first process");
+
+    Descriptor listener = g_str_equal(argv[ARG_NETWORK], "online") ? listen_for_proxy() : -1;
+    if (!report_send(INIT_CONTROL_FD, (Report){ LIMIT_NONE, listener }))
+        err(EX_OSERR, "cannot reach the service");
+    descriptor_clear(&listener);
+
+    pid_t command = fork();
+    if (command < 0)
+        err(EX_OSERR, "cannot start the command");
+    if (command == 0)
+        become_command(argv + ARG_PROGRAM, &bounds);
+    supervise(child_signals, command, &bounds);
+}

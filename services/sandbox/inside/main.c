@@ -1,0 +1,23 @@
+/* covey-inside - The part of Covey that is mounted into every sandbox. It starts with each command,
+ * so it links little. */
+#include "services/sandbox/inside/init.h"
+
+#include <glib.h>
+#include <sysexits.h>
+
+static const struct {
+    const char *name;
+    int (*main)(int argc, char **argv);
+} programs[] = {
+    { "init", init_main },
+};
+
+int main(int argc, char **argv)
+{
+    for (size_t i = 0; argc > 1 && i < G_N_ELEMENTS(programs); i++)
+        if (g_str_equal(argv[1], programs[i].name))
+            return programs[i].main(argc - 1, argv + 1);
+
+    g_printerr("covey-inside is run by covey-sandbox.\n");
+    return EX_USAGE;
+}

@@ -1,0 +1,24 @@
+/* report.h - What a sandbox's first process tells the service. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum {
+    LIMIT_NONE,
+    LIMIT_TIME,
+    LIMIT_OUTPUT,
+    LIMIT_MEMORY,
+    LIMIT_PROCESSES,
+    LIMIT_FILE_SIZE,
+    LIMIT_DISK,
+} Limit;
+
+typedef struct {
+    Limit limit;
+    int listener; /* a socket in the sandbox's network, for the proxy to accept on; or -1 */
+} Report;
+
+bool report_send(int fd, Report report);
+
+/* The receiver owns the listener. */
+bool report_receive(int fd, Report *report);

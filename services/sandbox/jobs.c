@@ -1,0 +1,224 @@
+#include "services/sandbox/jobs.h"
+
+#include "common/error.h"
+#include "common/settings.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+
+enum {
+    ROOM_PATIENCE_MS = 60 * 1000,
+    STOP_PATIENCE_MS = 10 * 1000,
+    CALLER_CHECK_MS = 100,
+    FOLDER_SHARE = 8, /* a folder may have this part of the room */
+    ENDED_PER_FOLDER = 16,
+    ENDED_IN_ALL = 128,
+};
+
+static GMutex lock;
+static GCond changed;
+static GQueue jobs; /* oldest first */
+static bool draining;
+
+static bool same_folder(const Folder *a, const Folder *b)
+{
+    return g_str_equal(a->id.text, b->id.text);
+}
+
+/* With no folder, counts those of all. */
+static int count(const Folder *folder, JobKind kind, unsigned state)
+{
+    int n = 0;
+    for (const GList *link = jobs.head; link; link = link->next) {
+        const Job *job = link->data;
+        n += job->kind == kind && job->state == state &&
+             (!folder || same_folder(&job->folder, folder));
+    }
+    return n;
+}
+
+static int room_in_all(JobKind kind)
+{
+    return kind == JOB_BACKGROUND ? settings.sandbox_background : settings.sandbox_commands;
+}
+
+static int room_per_folder(JobKind kind)
+{
+    return MAX(1, room_in_all(kind) / FOLDER_SHARE);
+}
+
+static bool has_room(const Job *job)
+{
+    const Folder *folder = &job->folder;
+    if (count(folder, JOB_REMOVAL, JOB_RUNNING) > 0)
+        return false;
+    if (job->kind == JOB_REMOVAL)
+        return count(folder, JOB_FOREGROUND, JOB_RUNNING) == 0 &&
+               count(folder, JOB_BACKGROUND, JOB_RUNNING) == 0;
+    return count(NULL, job->kind, JOB_RUNNING) < room_in_all(job->kind) &&
+           count(folder, job->kind, JOB_RUNNING) < room_per_folder(job->kind);
+}
+
+/* Returns false once there is no point in waiting longer. */
+static bool wait_for_change(int64_t deadline, int caller_fd)
+{
+    g_cond_wait_until(&changed, &lock, MIN(deadline, time_after_ms(CALLER_CHECK_MS)));
+    struct pollfd caller = { .fd = caller_fd, .events = POLLRDHUP };
+    return g_get_monotonic_time() < deadline && poll(&caller, 1, 0) == 0;
+}
+
+static void stop(Job *job)
+{
+    job->stopped = true;
+    if (job->state == JOB_RUNNING)
+        eventfd_write(job->stop_fd, 1);
+}
+
+static void stop_commands(const Folder *folder)
+{
+    for (const GList *link = jobs.head; link; link = link->next) {
+        Job *job = link->data;
+        if (job->kind != JOB_REMOVAL && (!folder || same_folder(&job->folder, folder)))
+            stop(job);
+    }
+    g_cond_broadcast(&changed);
+}
+
+static void forget(Job *job)
+{
+    g_queue_remove(&jobs, job);
+    outcome_clear(&job->outcome);
+    g_free(job);
+}
+
+static void forget_ended_beyond(const Folder *folder, int kept)
+{
+    int excess = count(folder, JOB_BACKGROUND, JOB_ENDED) - kept;
+    for (const GList *link = jobs.head; link && excess > 0;) {
+        Job *job = link->data;
+        link = link->next;
+        if (job->state == JOB_ENDED && (!folder || same_folder(&job->folder, folder))) {
+            forget(job);
+            excess--;
+        }
+    }
+}
+
+static bool take_room(Job *job, int caller_fd, GError **error)
+{
+    int64_t deadline = time_after_ms(ROOM_PATIENCE_MS);
+    bool waits = job->kind != JOB_BACKGROUND;
+    while (waits && !job->stopped && !has_room(job))
+        waits = wait_for_change(deadline, caller_fd);
+
+    if (job->stopped)
+        return fail(error, APP_ERROR_UNAVAILABLE,
+                    "The command did not run: the sandbox is stopping, or its folder was deleted.");
+    if (!has_room(job) || (!waits && job->kind != JOB_BACKGROUND))
+        return fail(error, APP_ERROR_TOO_MANY,
+                    "Too many %scommands are running: a folder may have %d, and the server %d. "
+                    "Stop one, or try again later.",
+                    job->kind == JOB_BACKGROUND ? "background " : "", room_per_folder(job->kind),
+                    room_in_all(job->kind));
+
+    job->stop_fd = eventfd(0, EFD_CLOEXEC);
+    if (job->stop_fd < 0)
+        return fail(error, APP_ERROR_UNAVAILABLE, "The command did not run: %s.",
+                    g_strerror(errno));
+    job->state = JOB_RUNNING;
+    return true;
+}
+
+Job *job_admit(const Folder *folder, JobKind kind, int caller_fd, GError **error)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    if (kind == JOB_REMOVAL)
+        stop_commands(folder);
+
+    Job *job = g_new(Job, 1);
+    *job = (Job){ .id = id_new(), .folder = *folder, .kind = kind, .stopped = draining };
+    outcome_init(&job->outcome);
+    g_queue_push_tail(&jobs, job);
+    if (take_room(job, caller_fd, error))
+        return job;
+    forget(job);
+    return NULL;
+}
+
+void job_end(Job *job)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    const Folder folder = job->folder;
+    const JobKind kind = job->kind;
+    close(job->stop_fd);
+    job->state = JOB_ENDED;
+
+    if (kind != JOB_BACKGROUND)
+        forget(job);
+    forget_ended_beyond(&folder, kind == JOB_REMOVAL ? 0 : ENDED_PER_FOLDER);
+    forget_ended_beyond(NULL, ENDED_IN_ALL);
+    g_cond_broadcast(&changed);
+}
+
+static Job *find(const SandboxReading *reading)
+{
+    for (const GList *link = jobs.head; link; link = link->next) {
+        Job *job = link->data;
+        if (g_str_equal(job->id.text, reading->job.text) &&
+            same_folder(&job->folder, &reading->folder))
+            return job;
+    }
+    return NULL;
+}
+
+static SandboxProgress read_progress(Job *job, size_t offset, size_t max_bytes)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&job->outcome.lock);
+    const SandboxResult *result = &job->outcome.result;
+    size_t total = result->output->len;
+    size_t start = MIN(offset, total);
+    return (SandboxProgress){
+        .result.output =
+            g_string_new_len(result->output->str + start, (gssize)MIN(max_bytes, total - start)),
+        .result.errors = g_string_new(NULL),
+        .result.exit_code = result->exit_code,
+        .result.limit_hit = g_strdup(result->limit_hit),
+        .running = job->state != JOB_ENDED,
+        .total_bytes = total,
+    };
+}
+
+bool jobs_read(const SandboxReading *reading, int caller_fd, SandboxProgress *progress,
+               GError **error)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    int64_t deadline = time_after_ms(reading->stop ? STOP_PATIENCE_MS : reading->wait_ms);
+    Job *job = find(reading);
+    if (job && reading->stop)
+        stop(job);
+
+    /* A job may be forgotten during any wait. */
+    for (bool waits = true; waits && job && job->state != JOB_ENDED; job = find(reading))
+        waits = wait_for_change(deadline, caller_fd);
+    if (!job)
+        return fail(error, APP_ERROR_NOT_FOUND,
+                    "That background command is gone: the id is wrong, it ended long ago, or the "
+                    "sandbox has restarted. Start it again if you still need it.");
+    *progress = read_progress(job, reading->offset, reading->max_bytes);
+    return true;
+}
+
+void jobs_drain(void)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    int64_t deadline = time_after_ms(settings.drain_ms);
+    while (count(NULL, JOB_FOREGROUND, JOB_RUNNING) > 0 && wait_for_change(deadline, -1))
+        continue;
+
+    draining = true;
+    stop_commands(NULL);
+    for (JobKind kind = JOB_FOREGROUND; kind <= JOB_REMOVAL; kind++)
+        while (count(NULL, kind, JOB_RUNNING) > 0)
+            g_cond_wait(&changed, &lock);
+}

@@ -1,0 +1,35 @@
+/* jobs.h - Shares the sandbox's room between folders, and remembers background commands.
+ *
+ * Any thread may call. A wait ends early if the peer of caller_fd goes.
+ */
+#pragma once
+
+#include "services/sandbox/command/process.h"
+
+typedef enum {
+    JOB_FOREGROUND, /* waits for room */
+    JOB_BACKGROUND, /* is refused if there is none, and can be read for a while after its end */
+    JOB_REMOVAL,    /* stops the folder's other jobs, and has the folder to itself */
+} JobKind;
+
+typedef struct {
+    Id id;
+    Folder folder;
+    JobKind kind;
+    enum { JOB_WAITING, JOB_RUNNING, JOB_ENDED } state;
+    bool stopped;
+    int stop_fd; /* becomes readable when the job is to stop */
+    Outcome outcome;
+} Job;
+
+/* Returns a running job, which holds its room until job_end(). */
+Job *job_admit(const Folder *folder, JobKind kind, int caller_fd, GError **error);
+void job_end(Job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_end)
+
+/* As sandbox_read(). */
+bool jobs_read(const SandboxReading *reading, int caller_fd, SandboxProgress *progress,
+               GError **error);
+
+/* Gives the commands that somebody waits for COVEY_DRAIN_MS to end, and then stops every job. */
+void jobs_drain(void);

@@ -1,0 +1,162 @@
+#include "services/sandbox/operations.h"
+
+#include "common/sandbox/parcel.h"
+#include "common/settings.h"
+#include "services/sandbox/caller.h"
+#include "services/sandbox/command/process.h"
+#include "services/sandbox/folders.h"
+#include "services/sandbox/jobs.h"
+
+enum { MAX_ARGUMENTS = 1000, MAX_WAIT_MS = 10 * 60 * 1000 };
+
+static const Shape command_shape = {
+    .fields =
+        FIELDS({ "argv", FIELD_TEXT, .list = true, .max_items = MAX_ARGUMENTS },
+               { "timeout_ms", FIELD_INTEGER, .optional = true, .max = G_MAXINT },
+               { "max_output", FIELD_INTEGER, .optional = true, .max = SANDBOX_MAX_OUTPUT_BYTES },
+               { "network", FIELD_BOOLEAN, .optional = true },
+               { "merge_errors", FIELD_BOOLEAN, .optional = true }),
+};
+
+static const Shape reading_shape = {
+    .fields = FIELDS({ "job", FIELD_ID, .about = "What starting it gave." },
+                     { "offset", FIELD_INTEGER, .max = G_MAXINT },
+                     { "max_bytes", FIELD_INTEGER, .max = SANDBOX_MAX_OUTPUT_BYTES },
+                     { "wait_ms", FIELD_INTEGER, .max = MAX_WAIT_MS },
+                     { "stop", FIELD_BOOLEAN, .optional = true }),
+};
+
+/* The caller frees the list, whose items are the label's. */
+static const char **list_arguments(const json_t *label)
+{
+    const json_t *list = json_object_get(label, "argv");
+    const char **argv = g_new0(const char *, json_array_size(list) + 1);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        argv[i] = json_string_value(json_array_get(list, i));
+    return argv;
+}
+
+static SandboxCommand read_command(const Caller *caller, const char **argv, int max_seconds)
+{
+    int64_t timeout_ms = json_get_int(caller->label, "timeout_ms");
+    int64_t max_ms = (int64_t)max_seconds * 1000;
+    size_t max_output = (size_t)json_get_int(caller->label, "max_output");
+    return (SandboxCommand){
+        .folder = caller->folder,
+        .argv = argv,
+        .input = caller->payload,
+        .timeout_ms = timeout_ms > 0 ? MIN(timeout_ms, max_ms) : max_ms,
+        .max_output = max_output > 0 ? max_output : (size_t)settings.sandbox_output_kb * 1024,
+        .network = json_get_bool(caller->label, "network"),
+        .merge_errors = json_get_bool(caller->label, "merge_errors"),
+    };
+}
+
+static void answer_progress(Caller *caller, const SandboxProgress *progress)
+{
+    const SandboxResult *result = &progress->result;
+    json_auto_t *label =
+        json_pack("{s:i, s:s?, s:I, s:b, s:I}", "exit_code", result->exit_code, "limit_hit",
+                  result->limit_hit, "output_bytes", (json_int_t)result->output->len, "running",
+                  progress->running, "total_bytes", (json_int_t)progress->total_bytes);
+    GString *parcel = parcel_new(label);
+    g_string_append_len(parcel, result->output->str, (gssize)result->output->len);
+    g_string_append_len(parcel, result->errors->str, (gssize)result->errors->len);
+    caller_answer(caller, parcel);
+}
+
+static bool run(Caller *caller, GError **error)
+{
+    g_autofree const char **argv = list_arguments(caller->label);
+    const SandboxCommand command = read_command(caller, argv, settings.sandbox_seconds);
+    g_autoptr(Job) job = job_admit(&caller->folder, JOB_FOREGROUND, caller->fd, error);
+    g_autoptr(Process) process = job ? process_start(&command, error) : NULL;
+    if (!process)
+        return false;
+
+    process_follow(process, &job->outcome, job->stop_fd, caller->fd);
+    answer_progress(caller, &(SandboxProgress){ .result = job->outcome.result });
+    return true;
+}
+
+static bool start(Caller *caller, GError **error)
+{
+    g_autofree const char **argv = list_arguments(caller->label);
+    SandboxCommand command = read_command(caller, argv, settings.sandbox_background_seconds);
+    command.merge_errors = true;
+    g_autoptr(Job) job = job_admit(&caller->folder, JOB_BACKGROUND, caller->fd, error);
+    g_autoptr(Process) process = job ? process_start(&command, error) : NULL;
+    if (!process)
+        return false;
+
+    json_auto_t *label = json_pack("{s:s}", "job", job->id.text);
+    caller_answer(caller, parcel_new(label));
+    process_follow(process, &job->outcome, job->stop_fd, -1);
+    return true;
+}
+
+static bool read_job(Caller *caller, GError **error)
+{
+    const SandboxReading reading = {
+        .folder = caller->folder,
+        .job = id_from(json_get_text(caller->label, "job")),
+        .offset = (size_t)json_get_int(caller->label, "offset"),
+        .max_bytes = (size_t)json_get_int(caller->label, "max_bytes"),
+        .wait_ms = json_get_int(caller->label, "wait_ms"),
+        .stop = json_get_bool(caller->label, "stop"),
+    };
+    SandboxProgress progress = { 0 };
+    if (!jobs_read(&reading, caller->fd, &progress, error))
+        return false;
+    answer_progress(caller, &progress);
+    sandbox_result_clear(&progress.result);
+    return true;
+}
+
+static bool remove_folder(Caller *caller, GError **error)
+{
+    g_autoptr(Job) job = job_admit(&caller->folder, JOB_REMOVAL, caller->fd, error);
+    if (!job || !folder_remove(&caller->folder, error))
+        return false;
+    caller_answer(caller, g_string_new(NULL));
+    return true;
+}
+
+static json_t *handle_run(Request *request, GError **error)
+{
+    return caller_serve(request, &command_shape, run, error);
+}
+
+static json_t *handle_start(Request *request, GError **error)
+{
+    return caller_serve(request, &command_shape, start, error);
+}
+
+static json_t *handle_read(Request *request, GError **error)
+{
+    return caller_serve(request, &reading_shape, read_job, error);
+}
+
+static json_t *handle_removal(Request *request, GError **error)
+{
+    return caller_serve(request, NULL, remove_folder, error);
+}
+
+static json_t *show_health(Request *request G_GNUC_UNUSED, GError **error)
+{
+    return process_check(error) ? json_null() : NULL;
+}
+
+const Operation sandbox_operations[] = {
+    { "POST", "/sandbox/folders/{id}/run", "commands run", ACCESS_SIGNED, handle_run,
+      "Run a command to its end", .upload = true, .media_type = PARCEL_TYPE },
+    { "POST", "/sandbox/folders/{id}/start", "commands start", ACCESS_SIGNED, handle_start,
+      "Start a command in the background", .upload = true, .media_type = PARCEL_TYPE },
+    { "POST", "/sandbox/folders/{id}/read", "commands read", ACCESS_SIGNED, handle_read,
+      "Read or stop a background command", .upload = true, .media_type = PARCEL_TYPE },
+    { "DELETE", "/sandbox/folders/{id}", "folders delete", ACCESS_SIGNED, handle_removal,
+      "End a folder's commands and delete its files", .media_type = PARCEL_TYPE },
+    { "GET", "/sandbox/health", "health show", ACCESS_SIGNED, show_health,
+      .summary = "Check that commands can run" },
+    { 0 },
+};

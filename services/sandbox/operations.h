@@ -1,0 +1,6 @@
+/* operations.h - What common/sandbox/sandbox.h calls. */
+#pragma once
+
+#include "common/api/operation.h"
+
+extern const Operation sandbox_operations[];

@@ -1,0 +1,174 @@
+#include "services/sandbox/proxy/connection.h"
+
+#include "common/address.h"
+#include "common/error.h"
+#include "services/sandbox/descriptor.h"
+#include "services/sandbox/proxy/head.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+
+enum {
+    MAX_HEAD_BYTES = 32 * 1024,
+    READ_BYTES = 32 * 1024,
+    HEAD_PATIENCE_MS = 30 * 1000,
+    CONNECT_PATIENCE_MS = 10 * 1000,
+};
+
+typedef struct addrinfo Addresses;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Addresses, freeaddrinfo)
+
+/* One direction. It either reads or, while it holds bytes, writes. */
+typedef struct {
+    int from;
+    int to;
+    GString *held;
+    bool ended;
+} Flow;
+
+static bool await(int fd, short events, int closed_fd, int patience_ms)
+{
+    struct pollfd fds[] = { { closed_fd, .events = POLLIN }, { fd, .events = events } };
+    return poll(fds, G_N_ELEMENTS(fds), patience_ms) > 0 && !fds[0].revents;
+}
+
+static ssize_t receive(int fd, GString *out)
+{
+    char bytes[READ_BYTES];
+    ssize_t length = recv(fd, bytes, sizeof bytes, 0);
+    g_string_append_len(out, bytes, MAX(length, 0));
+    return length;
+}
+
+/* Leaves in rest what came after the head. */
+static bool read_head(int client, int closed_fd, Head *head, GString *rest, GError **error)
+{
+    const char *end = NULL;
+    while (!(end = memmem(rest->str, rest->len, HEAD_END, strlen(HEAD_END)))) {
+        if (rest->len > MAX_HEAD_BYTES)
+            return fail(error, APP_ERROR_MALFORMED, "A request's head may be at most 32 KiB.");
+        if (!await(client, POLLIN, closed_fd, HEAD_PATIENCE_MS) || receive(client, rest) <= 0)
+            return fail(error, APP_ERROR_MALFORMED, "The request was cut short.");
+    }
+    size_t length = (size_t)(end - rest->str);
+    if (!head_parse(rest->str, length, head, error))
+        return false;
+    g_string_erase(rest, 0, (gssize)(length + strlen(HEAD_END)));
+    return true;
+}
+
+static int connect_to(const Addresses *address, int closed_fd)
+{
+    g_auto(Descriptor) fd =
+        socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (connect(fd, address->ai_addr, address->ai_addrlen) < 0 && errno != EINPROGRESS)
+        return -1;
+
+    int failure = 0;
+    socklen_t size = sizeof failure;
+    if (!await(fd, POLLOUT, closed_fd, CONNECT_PATIENCE_MS) ||
+        getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &size) < 0 || failure)
+        return -1;
+    return g_steal_fd(&fd);
+}
+
+/* The address that is checked is the one that is used, so a name cannot change in between. */
+static int dial(const Head *head, int closed_fd, GError **error)
+{
+    const Addresses hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV };
+    g_autofree char *port = g_strdup_printf("%d", head->port);
+    g_autoptr(Addresses) found = NULL;
+    if (getaddrinfo(head->host, port, &hints, &found) != 0) {
+        fail(error, APP_ERROR_UPSTREAM, "The name %s is not known.", head->host);
+        return -1;
+    }
+
+    bool any_permitted = false;
+    for (const Addresses *address = found; address; address = address->ai_next) {
+        if (!address_is_permitted(address->ai_addr))
+            continue;
+        any_permitted = true;
+        int fd = connect_to(address, closed_fd);
+        if (fd >= 0)
+            return fd;
+    }
+    if (any_permitted)
+        fail(error, APP_ERROR_UPSTREAM, "%s does not answer on port %s.", head->host, port);
+    else
+        fail(error, APP_ERROR_FORBIDDEN,
+             "The sandbox may reach only public addresses, and %s is not one.", head->host);
+    return -1;
+}
+
+/* The reason is in the status line too, which is all that most programs show. */
+static void refuse(int client, const GError *error)
+{
+    g_autofree char *response = g_strdup_printf(
+        "HTTP/1.1 %d %s\r\nContent-Type: text/plain\r\nContent-Length: %zu\r\n"
+        "Connection: close" HEAD_END "%s\n",
+        error_status(error), error->message, strlen(error->message) + 1, error->message);
+    send(client, response, strlen(response), MSG_NOSIGNAL);
+}
+
+static struct pollfd flow_awaits(const Flow *flow)
+{
+    if (flow->held->len > 0)
+        return (struct pollfd){ flow->to, .events = POLLOUT };
+    return (struct pollfd){ flow->ended ? -1 : flow->from, .events = POLLIN };
+}
+
+static void flow_advance(Flow *flow)
+{
+    bool writes = flow->held->len > 0;
+    ssize_t length = writes ? send(flow->to, flow->held->str, flow->held->len, MSG_NOSIGNAL)
+                            : receive(flow->from, flow->held);
+    if (writes && length > 0) {
+        g_string_erase(flow->held, 0, length);
+    } else if (length == 0 || (length < 0 && errno != EAGAIN)) {
+        shutdown(flow->to, SHUT_WR);
+        g_string_truncate(flow->held, 0);
+        flow->ended = true;
+    }
+}
+
+static void relay(Flow *up, Flow *down, int closed_fd)
+{
+    const int on = 1;
+    setsockopt(up->to, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    setsockopt(down->to, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+
+    while (!up->ended || !down->ended) {
+        struct pollfd fds[] = { flow_awaits(up),
+                                flow_awaits(down),
+                                { closed_fd, .events = POLLIN } };
+        if (poll(fds, G_N_ELEMENTS(fds), -1) < 0 || fds[2].revents)
+            return;
+        if (fds[0].revents)
+            flow_advance(up);
+        if (fds[1].revents)
+            flow_advance(down);
+    }
+}
+
+void connection_serve(int client, int closed_fd)
+{
+    g_auto(Head) head = { 0 };
+    g_autoptr(GString) request = g_string_new(NULL);
+    g_autoptr(GString) response = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
+    g_auto(Descriptor) server =
+        read_head(client, closed_fd, &head, request, &error) ? dial(&head, closed_fd, &error) : -1;
+    if (server < 0) {
+        refuse(client, error);
+        return;
+    }
+
+    if (head.forward)
+        g_string_prepend(request, head.forward->str);
+    else
+        g_string_append(response, "HTTP/1.1 200 Connected" HEAD_END);
+    relay(&(Flow){ client, server, .held = request }, &(Flow){ server, client, .held = response },
+          closed_fd);
+}
