@@ -119,6 +119,8 @@ static bool parse_flag(Parser *parser, const char *word, GError **error)
     }
 
     const char *path = source_of(&flag);
+    if (flag.field->is_map && !path && flag.value[strspn(flag.value, " \n")] != '{')
+        return field_store_entry(flag.field, flag.value, parser->args->in[IN_OPTIONS], error);
     g_autofree char *text = path ? parser->read(flag.field, path, error) : g_strdup(flag.value);
     return text && field_store(flag.field, text, parser->args->in[flag.field->place], error);
 }

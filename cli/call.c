@@ -89,6 +89,39 @@ static bool turn_names_into_ids(Client *client, const Command *command, const Ar
     return true;
 }
 
+static void apply_entries(json_t *map, json_t *entries)
+{
+    for (void *at = json_object_iter(entries); at; at = json_object_iter_next(entries, at))
+        if (json_is_null(json_object_iter_value(at)))
+            json_object_del(map, json_object_iter_key(at));
+        else
+            json_object_set(map, json_object_iter_key(at), json_object_iter_value(at));
+}
+
+/* The API replaces a map whole, so a change to one entry must bring the others along. */
+static bool build_maps(Client *client, const Command *command, const Args *args, const char *target,
+                       GError **error)
+{
+    json_t *body = args->in[IN_BODY];
+    for (size_t i = 0; i < command->n_fields; i++) {
+        const char *name = command->fields[i].name;
+        json_t *entries = json_object_get(args->in[IN_OPTIONS], name);
+        if (!command->fields[i].is_map || !entries)
+            continue;
+        if (!json_object_get(body, name)) {
+            const Request request = { .method = "GET", .path = target };
+            bool is_change = g_str_equal(command->operation->method, "PATCH");
+            json_auto_t *record = is_change ? client_call(client, &request, error) : json_object();
+            if (!record)
+                return false;
+            json_object_set_new(body, name,
+                                json_copy(json_object_get(record, name)) ?: json_object());
+        }
+        apply_entries(json_object_get(body, name), entries);
+    }
+    return true;
+}
+
 static bool send_and_print(Client *client, const Operation *operation, const Request *request,
                            const json_t *options, GError **error)
 {
@@ -122,7 +155,7 @@ bool call_operation(const Command *command, const Args *args, GError **error)
     if (!client || !turn_names_into_ids(client, command, args, error))
         return false;
     g_autofree char *target = call_target(operation, args, error);
-    if (!target)
+    if (!target || !build_maps(client, command, args, target, error))
         return false;
 
     const char *file = json_get_text(options, "file");

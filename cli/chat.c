@@ -1,7 +1,6 @@
 /* chat.c - `covey chat`: a conversation at the terminal. */
 #include "cli/command.h"
 #include "cli/conversation.h"
-#include "cli/editor.h"
 #include "cli/interrupt.h"
 #include "cli/lookup.h"
 #include "cli/markdown.h"
@@ -15,7 +14,6 @@ enum { RECALLED_MESSAGES = 10 };
 
 typedef struct {
     Conversation *conversation;
-    Editor *editor;
     char *unfinished_run; /* the last run, if it did not complete */
     bool over;
 } Session;
@@ -40,7 +38,7 @@ static const json_t *ask_for_agent(Session *session, const json_t *agents, GErro
         terminal_write(stdout, line);
     }
     for (;;) {
-        g_autofree char *answer = editor_read(session->editor);
+        g_autofree char *answer = editor_read(session->conversation->person.editor);
         if (text_is_blank(answer))
             return fail_null(error, APP_ERROR_CANCELLED, "No agent was chosen.");
         guint64 number = 0;
@@ -74,18 +72,57 @@ static bool start_chat(Session *session, const char *name, GError **error)
 
 static void recall(const json_t *messages)
 {
+    g_auto(ToolLog) tools = { .out = stdout };
     for (size_t i = 0; i < json_array_size(messages); i++) {
         const json_t *message = json_array_get(messages, i);
-        bool mine = json_has_text(message, "role", "user");
-        g_autofree char *text = g_strdup_printf("%s%s\n%s", mine ? "> " : "",
-                                                json_get_text(message, "text"), mine ? "" : "\n");
-        Markdown markdown = { 0 };
-        if (mine)
-            terminal_write(stdout, text);
-        else
+        const char *text = json_get_text(message, "text") ?: "";
+        if (json_has_text(message, "role", "user")) {
+            terminal_line(stdout, STYLE_PLAIN, "> %s", text);
+        } else if (json_has_text(message, "role", "assistant") && *text) {
+            Markdown markdown = { 0 };
             markdown_write(&markdown, stdout, text);
-        markdown_end(&markdown, stdout);
+            markdown_end(&markdown, stdout);
+            terminal_write(stdout, "\n\n");
+        }
+        tool_log_take(&tools, message);
     }
+}
+
+static bool note_outcome(Session *session, const Reply *reply, bool completed)
+{
+    if (reply->run_id) {
+        g_free(session->unfinished_run);
+        session->unfinished_run = completed ? NULL : g_strdup(reply->run_id);
+    }
+    return completed;
+}
+
+static void explain(const Session *session, const GError *error)
+{
+    if (error_is(error, APP_ERROR_CANCELLED))
+        terminal_note("Stopped.");
+    else if (error)
+        terminal_complain(error);
+    if (error_is(error, APP_ERROR_UPSTREAM) && session->unfinished_run)
+        terminal_note("/retry sends it again.");
+}
+
+/* Takes up a run that waits for this person, if there is one. */
+static bool rejoin(Session *session, const json_t *page)
+{
+    const json_t *runs = json_object_get(page, "runs");
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        json_t *run = json_array_get(runs, i);
+        if (!json_get_text(run, "waiting_for") || json_has_text(run, "waiting_for", "timer"))
+            continue;
+        g_auto(Reply) reply = { .screen = stdout, .notes = stderr };
+        g_autoptr(GError) error = NULL;
+        note_outcome(session, &reply,
+                     conversation_rejoin(session->conversation, page, run, &reply, &error));
+        explain(session, error);
+        return true;
+    }
+    return false;
 }
 
 static json_t *last_of(const json_t *array)
@@ -105,7 +142,8 @@ static bool open_chat(Session *session, const char *chat_id, GError **error)
     const json_t *messages = json_object_get(page, "items");
     const json_t *run = last_of(json_object_get(page, "runs"));
     recall(messages);
-    if (run && json_has_text(last_of(messages), "run_id", json_get_text(run, "id"))) {
+    if (!rejoin(session, page) && run &&
+        json_has_text(last_of(messages), "run_id", json_get_text(run, "id"))) {
         session->unfinished_run = g_strdup(json_get_text(run, "id"));
         terminal_note("That message has no reply: its run is %s.", json_get_text(run, "status"));
     }
@@ -129,6 +167,11 @@ static bool choose_chat(Session *session, const json_t *options, GError **error)
     bool latest = json_get_bool(options, "continue");
     if ((name != NULL) + (chat_id != NULL) + latest > 1)
         return fail(error, APP_ERROR_INVALID, "Give only one of --agent, --chat and --continue.");
+    const char *project = json_get_text(options, "project");
+    if (project && (chat_id || latest))
+        return fail(error, APP_ERROR_INVALID, "--project is for a new chat; a chat keeps its own.");
+    if (!conversation_use_project(session->conversation, project, error))
+        return false;
 
     if (latest) {
         json_auto_t *chats = recent_chats(session, error);
@@ -146,11 +189,7 @@ static bool take_turn(Session *session, const char *text, GError **error)
     bool completed =
         text ? conversation_say(session->conversation, text, &reply, error)
              : conversation_retry(session->conversation, session->unfinished_run, &reply, error);
-    if (reply.run_id) {
-        g_free(session->unfinished_run);
-        session->unfinished_run = completed ? NULL : g_strdup(reply.run_id);
-    }
-    return completed;
+    return note_outcome(session, &reply, completed);
 }
 
 /* ---- Slash commands ---- */
@@ -180,6 +219,13 @@ static bool slash_retry(Session *session, const char *argument G_GNUC_UNUSED, GE
     return take_turn(session, NULL, error);
 }
 
+static bool slash_compact(Session *session, const char *argument G_GNUC_UNUSED, GError **error)
+{
+    g_auto(Reply) reply = { .screen = stdout, .notes = stderr };
+    return note_outcome(session, &reply,
+                        conversation_compact(session->conversation, &reply, error));
+}
+
 static bool slash_chats(Session *session, const char *argument G_GNUC_UNUSED, GError **error)
 {
     json_auto_t *chats = recent_chats(session, error);
@@ -202,6 +248,7 @@ static bool slash_help(Session *session, const char *argument, GError **error);
 static const SlashCommand slash_commands[] = {
     { "/attach", "FILE", "Send a file with the next message", slash_attach },
     { "/retry", "", "Try a failed or stopped reply again", slash_retry },
+    { "/compact", "", "Summarise the history, to make room", slash_compact },
     { "/new", "[AGENT]", "Start another chat", start_chat },
     { "/chats", "", "List your latest chats", slash_chats },
     { "/open", "ID", "Continue one of them", open_chat },
@@ -249,12 +296,7 @@ static void take_entry(Session *session, const char *entry)
     else
         take_turn(session, entry, &error);
 
-    if (error_is(error, APP_ERROR_CANCELLED))
-        terminal_note("Stopped.");
-    else if (error)
-        terminal_complain(error);
-    if (error_is(error, APP_ERROR_UPSTREAM) && session->unfinished_run)
-        terminal_note("/retry sends it again.");
+    explain(session, error);
     clearerr(stdout); /* Ctrl-C may have cut a write short */
     terminal_write(stdout, "\n");
 }
@@ -263,7 +305,7 @@ static void converse(Session *session)
 {
     terminal_note("/help lists commands. Ctrl-C stops a reply; Ctrl-D leaves.");
     while (!session->over) {
-        g_autofree char *entry = editor_read(session->editor);
+        g_autofree char *entry = editor_read(session->conversation->person.editor);
         if (!entry)
             break;
         if (!text_is_blank(entry))
@@ -282,8 +324,8 @@ static bool chat(const Command *command G_GNUC_UNUSED, const Args *args, GError 
     g_autoptr(Conversation) conversation = conversation_new(error);
     if (!conversation)
         return false;
-    g_autoptr(Editor) editor = editor_new();
-    Session session = { .conversation = conversation, .editor = editor };
+    conversation->person = (Person){ PERSON_AT_TERMINAL, editor_new(stdout) };
+    Session session = { .conversation = conversation };
 
     bool ready = choose_chat(&session, options, error) &&
                  conversation_attach_all(conversation, json_object_get(options, "attach"), error);
@@ -295,6 +337,7 @@ static bool chat(const Command *command G_GNUC_UNUSED, const Args *args, GError 
 
 static const Field fields[] = {
     { .name = "agent", .description = "The name or id of the agent to start a chat with." },
+    { .name = "project", .description = "The name or id of the project for new chats to work in." },
     { .name = "chat", .description = "The id or title of a chat to continue." },
     { .name = "continue", .description = "Continue your latest chat.", .type = FIELD_BOOLEAN },
     { .name = "attach",

@@ -36,10 +36,11 @@ typedef struct {
     bool bare; /* a flag whose value may also stand alone, after any positional arguments */
     bool required;
     bool repeated;
+    bool is_map; /* an object with any keys; NAME=VALUE entries for it gather IN_OPTIONS */
     bool nullable;
     bool is_id;
-    const char *noun;            /* for an id: where to look up a name given instead, or NULL */
-    const json_t *schema;        /* of each item: choices, limits and members; may be NULL */
+    const char *noun;     /* for an id: where to look up a name given instead, or NULL */
+    const json_t *schema; /* of each item or entry: choices, limits and members; may be NULL */
     const json_t *default_value; /* may be NULL */
 } Field;
 

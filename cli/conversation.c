@@ -36,6 +36,8 @@ Conversation *conversation_new(GError **error)
 void conversation_free(Conversation *conversation)
 {
     client_free(conversation->client);
+    person_clear(&conversation->person);
+    g_free(conversation->project_id);
     g_free(conversation->agent_id);
     g_free(conversation->chat_id);
     json_decref(conversation->attachment_ids);
@@ -54,6 +56,14 @@ static void move_to(Conversation *conversation, char *agent_id, char *chat_id)
 void conversation_start(Conversation *conversation, const char *agent_id)
 {
     move_to(conversation, g_strdup(agent_id), NULL);
+}
+
+bool conversation_use_project(Conversation *conversation, const char *name, GError **error)
+{
+    g_free(conversation->project_id);
+    conversation->project_id =
+        name ? lookup_id(conversation->client, "projects", name, error) : NULL;
+    return !name || conversation->project_id;
 }
 
 static char *call_for_text(Client *client, const Request *request, const char *key, GError **error)
@@ -127,6 +137,11 @@ json_t *conversation_latest(Conversation *conversation, int limit, GError **erro
 
 /* ---- A turn ---- */
 
+static bool is_at_rest(const Reply *reply)
+{
+    return reply_has_ended(reply) || reply->needs_person;
+}
+
 static bool take_event(const SseEvent *event, void *data)
 {
     Listener *listener = data;
@@ -134,7 +149,7 @@ static bool take_event(const SseEvent *event, void *data)
     if (*event->id)
         json_object_set_new(listener->headers, "Last-Event-ID", json_string(event->id));
     reply_take(listener->reply, event->name, value);
-    return !reply_has_ended(listener->reply);
+    return !is_at_rest(listener->reply);
 }
 
 static bool listen_once(Conversation *conversation, Listener *listener, GError **error)
@@ -144,8 +159,58 @@ static bool listen_once(Conversation *conversation, Listener *listener, GError *
     g_autoptr(Response) response = client_open(conversation->client, &request, error);
     if (!response || !response_read_events(response, take_event, listener, error))
         return false;
-    return reply_has_ended(listener->reply) ||
+    return is_at_rest(listener->reply) ||
            fail(error, APP_ERROR_UNAVAILABLE, "The server ended the stream before the reply.");
+}
+
+static char *start_run(Conversation *conversation, const char *path, const json_t *body,
+                       GError **error)
+{
+    const Request request = {
+        .method = "POST", .path = path, .json = body, .uninterruptible = true
+    };
+    char *run_id = call_for_text(conversation->client, &request, "run_id", error);
+    if (run_id && body)
+        json_array_clear(conversation->attachment_ids);
+    return run_id;
+}
+
+static json_t *message_body(const Conversation *conversation, const char *text)
+{
+    g_autofree char *key = g_uuid_string_random();
+    return json_pack("{s:s, s:O, s:s}", "text", text, "attachment_ids",
+                     conversation->attachment_ids, "dedupe_key", key);
+}
+
+static bool answer_question(Conversation *conversation, Reply *reply, GError **error)
+{
+    g_autofree char *answer = NULL;
+    if (!person_answer(&conversation->person, reply, &answer, error))
+        return false;
+    if (!answer)
+        return true;
+
+    json_auto_t *body = message_body(conversation, answer);
+    g_autofree char *path = client_path("/api/chats/", conversation->chat_id, "/messages");
+    g_autofree char *run_id = start_run(conversation, path, body, error);
+    /* An answer that comes after the question has closed gets a run of its own. */
+    if (run_id)
+        reply_begin(reply, run_id);
+    return run_id != NULL;
+}
+
+/* The stream is closed while the person thinks, and resumes where it was. */
+static bool listen_or_ask(Conversation *conversation, Listener *listener, GError **error)
+{
+    Reply *reply = listener->reply;
+    if (!reply->needs_person)
+        return listen_once(conversation, listener, error) ||
+               client_recover(conversation->client, error);
+
+    reply->needs_person = false;
+    return json_has_text(reply->run, "waiting_for", "approval")
+               ? person_approve(&conversation->person, conversation->client, reply, error)
+               : answer_question(conversation, reply, error);
 }
 
 /* Tries once, with a client of its own: whoever pressed Ctrl-C does not want to wait. */
@@ -167,8 +232,7 @@ static bool follow(Conversation *conversation, const char *event_id, Reply *repl
     json_auto_t *headers = json_pack("{s:s}", "Last-Event-ID", event_id);
     Listener listener = { .reply = reply, .headers = headers };
     g_autoptr(GError) cause = NULL;
-    while (!listen_once(conversation, &listener, &cause) &&
-           client_recover(conversation->client, &cause))
+    while (!reply_has_ended(reply) && listen_or_ask(conversation, &listener, &cause))
         continue;
 
     reply_end_line(reply);
@@ -193,15 +257,9 @@ static bool take_turn(Conversation *conversation, const char *path, const json_t
     if (!event_id)
         return false;
 
-    const Request request = {
-        .method = "POST", .path = path, .json = body, .uninterruptible = true
-    };
-    g_autofree char *run_id = call_for_text(conversation->client, &request, "run_id", error);
+    g_autofree char *run_id = start_run(conversation, path, body, error);
     if (!run_id)
         return false;
-    if (body)
-        json_array_clear(conversation->attachment_ids);
-
     reply_begin(reply, run_id);
     return follow(conversation, event_id, reply, error);
 }
@@ -210,7 +268,8 @@ static bool ensure_chat(Conversation *conversation, GError **error)
 {
     if (conversation->chat_id)
         return true;
-    json_auto_t *body = json_pack("{s:s}", "agent_id", conversation->agent_id);
+    json_auto_t *body = json_pack("{s:s, s:s*}", "agent_id", conversation->agent_id, "project_id",
+                                  conversation->project_id);
     const Request request = { .method = "POST", .path = "/api/chats", .json = body };
     conversation->chat_id = call_for_text(conversation->client, &request, "id", error);
     return conversation->chat_id != NULL;
@@ -221,9 +280,7 @@ bool conversation_say(Conversation *conversation, const char *text, Reply *reply
     if (!ensure_chat(conversation, error))
         return false;
 
-    g_autofree char *key = g_uuid_string_random();
-    json_auto_t *body = json_pack("{s:s, s:O, s:s}", "text", text, "attachment_ids",
-                                  conversation->attachment_ids, "dedupe_key", key);
+    json_auto_t *body = message_body(conversation, text);
     g_autofree char *path = client_path("/api/chats/", conversation->chat_id, "/messages");
     return take_turn(conversation, path, body, reply, error);
 }
@@ -233,4 +290,24 @@ bool conversation_retry(Conversation *conversation, const char *run_id, Reply *r
 {
     g_autofree char *path = client_path("/api/runs/", run_id, "/retry");
     return take_turn(conversation, path, NULL, reply, error);
+}
+
+bool conversation_compact(Conversation *conversation, Reply *reply, GError **error)
+{
+    if (!conversation->chat_id)
+        return fail(error, APP_ERROR_INVALID, "This chat has nothing to summarise yet.");
+    g_autofree char *path = client_path("/api/chats/", conversation->chat_id, "/compactions");
+    return take_turn(conversation, path, NULL, reply, error);
+}
+
+bool conversation_rejoin(Conversation *conversation, const json_t *page, json_t *run, Reply *reply,
+                         GError **error)
+{
+    g_autofree char *event_id = client_text(page, "event_id", error);
+    g_autofree char *run_id = event_id ? client_text(run, "id", error) : NULL;
+    if (!run_id)
+        return false;
+    reply_begin(reply, run_id);
+    reply_take(reply, "run", run);
+    return follow(conversation, event_id, reply, error);
 }

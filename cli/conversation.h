@@ -5,11 +5,12 @@
  */
 #pragma once
 
-#include "cli/client.h"
-#include "cli/reply.h"
+#include "cli/person.h"
 
 typedef struct {
     Client *client;
+    Person person;          /* absent, unless the owner says otherwise */
+    char *project_id;       /* where new chats work, or NULL */
     char *agent_id;         /* whom a new chat is with */
     char *chat_id;          /* NULL until a new chat's first message */
     json_t *attachment_ids; /* for the next message */
@@ -21,6 +22,9 @@ Conversation *conversation_new(GError **error);
 /* The next message starts a chat with this agent. */
 void conversation_start(Conversation *conversation, const char *agent_id);
 
+/* New chats work in the project with this name or id; NULL is none. */
+bool conversation_use_project(Conversation *conversation, const char *name, GError **error);
+
 /* The next message continues the chat with this id or title, or it is a WORKSPACE_ERROR. */
 bool conversation_continue(Conversation *conversation, const char *name, GError **error);
 
@@ -31,11 +35,14 @@ bool conversation_attach_all(Conversation *conversation, const json_t *paths, GE
 /* The chat's latest page of messages, as a new reference. */
 json_t *conversation_latest(Conversation *conversation, int limit, GError **error);
 
-/* These send a message, or a failed run's message again, and follow its run to the end. They
- * return true if it completed. */
+/* These follow a run to its end, and return true if it completed. The run is for a message, for a
+ * failed run's message sent again, for a summary, or one that a page of messages shows waiting. */
 bool conversation_say(Conversation *conversation, const char *text, Reply *reply, GError **error);
 bool conversation_retry(Conversation *conversation, const char *run_id, Reply *reply,
                         GError **error);
+bool conversation_compact(Conversation *conversation, Reply *reply, GError **error);
+bool conversation_rejoin(Conversation *conversation, const json_t *page, json_t *run, Reply *reply,
+                         GError **error);
 
 void conversation_free(Conversation *conversation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Conversation, conversation_free)

@@ -15,6 +15,7 @@ struct Editor {
     EditLine *line;
     History *history;
     GString *entry;
+    FILE *out;
 };
 
 static char *prompt(EditLine *line)
@@ -26,13 +27,14 @@ static char *prompt(EditLine *line)
     return editor->entry->len == 0 ? first : later;
 }
 
-Editor *editor_new(void)
+Editor *editor_new(FILE *out)
 {
     /* In the C locale, libedit would silently drop every character beyond ASCII. */
     setlocale(LC_CTYPE, "C.UTF-8");
 
-    Editor *editor = g_new(Editor, 1);
-    editor->line = el_init("covey", stdin, stdout, stderr);
+    Editor *editor = g_new0(Editor, 1);
+    editor->line = el_init("covey", stdin, out, stderr);
+    editor->out = out;
     editor->history = history_init();
     editor->entry = g_string_new(NULL);
 
@@ -69,7 +71,8 @@ static bool add_line(GString *entry, const char *line)
     return false;
 }
 
-char *editor_read(Editor *editor)
+/* Returns NULL, and says whether for Ctrl-C, if no entry was made. */
+static char *read_entry(Editor *editor, bool *interrupted)
 {
     g_string_truncate(editor->entry, 0);
     const char *line = NULL;
@@ -77,9 +80,9 @@ char *editor_read(Editor *editor)
     do {
         line = el_gets(editor->line, &length);
         if (!line) {
-            bool interrupted = length < 0 && errno == EINTR;
-            terminal_write(stdout, "\n");
-            return interrupted ? g_strdup("") : NULL;
+            *interrupted = length < 0 && errno == EINTR;
+            terminal_write(editor->out, "\n");
+            return NULL;
         }
     } while (!add_line(editor->entry, line));
 
@@ -88,6 +91,23 @@ char *editor_read(Editor *editor)
     if (!text_is_blank(entry))
         history(editor->history, &event, H_ENTER, entry);
     return entry;
+}
+
+char *editor_read(Editor *editor)
+{
+    bool interrupted = false;
+    char *entry = read_entry(editor, &interrupted);
+    return interrupted ? g_strdup("") : entry;
+}
+
+char *editor_ask(Editor *editor)
+{
+    for (;;) {
+        bool interrupted = false;
+        g_autofree char *entry = read_entry(editor, &interrupted);
+        if (!entry || !text_is_blank(entry))
+            return g_steal_pointer(&entry);
+    }
 }
 
 void editor_free(Editor *editor)

@@ -107,3 +107,21 @@ bool field_store(const Field *field, const char *text, json_t *values, GError **
     json_t *list = json_object_get(values, field->name);
     return (json_is_array(value) ? json_array_extend : json_array_append)(list, value) == 0;
 }
+
+bool field_store_entry(const Field *field, const char *text, json_t *values, GError **error)
+{
+    g_autofree char *spelling = field_spelling(field);
+    g_auto(GStrv) parts = g_strsplit(text, "=", 2);
+    if (g_strv_length(parts) != 2 || !*parts[0] || !g_utf8_validate(text, -1, NULL))
+        return fail(error, APP_ERROR_INVALID, "%s takes NAME=VALUE, or a JSON object.", spelling);
+
+    const Field entry = { .type = FIELD_TEXT, .schema = field->schema };
+    json_t *value = *parts[1] ? to_value(&entry, parts[1], error) : json_null();
+    if (!value) {
+        g_prefix_error(error, "%s %s: ", spelling, parts[0]);
+        return false;
+    }
+    if (!json_object_get(values, field->name))
+        json_object_set_new(values, field->name, json_object());
+    return json_object_set_new(json_object_get(values, field->name), parts[0], value) == 0;
+}

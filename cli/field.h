@@ -12,3 +12,6 @@ char *field_choices(const Field *field);
 /* Converts text and stores it in values, as the field's value or as one more item of it. Fails
  * with APP_ERROR_INVALID. */
 bool field_store(const Field *field, const char *text, json_t *values, GError **error);
+
+/* Stores NAME=VALUE as one more entry of a map in values. An empty VALUE is stored as null. */
+bool field_store_entry(const Field *field, const char *text, json_t *values, GError **error);

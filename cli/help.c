@@ -95,6 +95,8 @@ static char *term_of(const Field *field)
     bool is_id = g_str_has_suffix(field->name, "_id") || g_str_has_suffix(field->name, "_ids");
     if (field->positional)
         return g_steal_pointer(&spelling);
+    if (field->is_map)
+        return g_strconcat(spelling, " NAME=VALUE", NULL);
     return g_strconcat(spelling, is_id ? " ID" : placeholders[field->type], NULL);
 }
 
@@ -131,9 +133,10 @@ static void append_path_meaning(GString *out, const char *path, const char *name
     g_string_append_printf(out, "The %.*s's %s.", (int)(end - start), start, name);
 }
 
-static char *meaning_of(const Command *command, const Field *field)
+static char *meaning_of(const Spec *spec, const Command *command, const Field *field)
 {
-    GString *out = g_string_new(field->description);
+    g_autofree char *description = spec_reword(spec, field->description ?: "");
+    GString *out = g_string_new(description);
     if (field->place == IN_PATH && !field->description)
         append_path_meaning(out, command->operation->path, field->name);
     g_autofree char *choices = field_choices(field);
@@ -150,7 +153,9 @@ static char *meaning_of(const Command *command, const Field *field)
         append_listed(notes, "or a name");
     if (field->bare)
         append_listed(notes, "may be given without the flag");
-    if (field->repeated)
+    if (field->is_map)
+        append_listed(notes, "NAME= removes an entry");
+    if (field->repeated || field->is_map)
         append_listed(notes, "repeatable");
     if (field->nullable)
         append_listed(notes, "or null");
@@ -175,7 +180,7 @@ static void append_usage(GString *out, const Command *command)
     append_wrapped(g_string_append(out, "Usage: "), usage->str, strlen("Usage: "));
 }
 
-static void append_fields(GString *out, const Command *command, bool positional)
+static void append_fields(GString *out, const Spec *spec, const Command *command, bool positional)
 {
     const char *heading = positional ? "\nArguments:\n" : "\nFlags:\n";
     for (size_t i = 0; i < command->n_fields; i++) {
@@ -183,7 +188,7 @@ static void append_fields(GString *out, const Command *command, bool positional)
         if (field->positional != positional)
             continue;
         g_autofree char *term = term_of(field);
-        g_autofree char *meaning = meaning_of(command, field);
+        g_autofree char *meaning = meaning_of(spec, command, field);
         append_entry(g_string_append(out, heading), term, meaning, FLAG_COLUMN);
         heading = "";
     }
@@ -197,8 +202,9 @@ char *help_command(const Command *command)
     append_paragraph(out, sentence);
     if (command->description)
         append_paragraph(out, command->description);
-    append_fields(out, command, true);
-    append_fields(out, command, false);
+    g_autoptr(Spec) spec = spec_load();
+    append_fields(out, spec, command, true);
+    append_fields(out, spec, command, false);
 
     const Operation *operation = command->operation;
     if (operation && operation->sends_json)

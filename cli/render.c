@@ -228,10 +228,12 @@ char *render_json(const json_t *value, bool indented)
     g_autofree char *text = json_dumps(value, layout | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
     GString *out = g_string_sized_new(strlen(text) + 1);
 
-    /* Jansson escapes only the controls below the space; terminals also obey those after "~". */
+    /* Jansson escapes only the controls below the space; terminals also obey those after "~",
+     * and hide or reorder text for the format characters. */
     for (const char *at = text; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
-        if (character > '~' && g_unichar_iscntrl(character))
+        bool is_format = character <= G_MAXUINT16 && g_unichar_type(character) == G_UNICODE_FORMAT;
+        if (is_format || (character > '~' && g_unichar_iscntrl(character)))
             g_string_append_printf(out, "\\u%04X", character);
         else
             g_string_append_unichar(out, character);

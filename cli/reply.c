@@ -5,8 +5,10 @@
 
 void reply_begin(Reply *reply, const char *run_id)
 {
+    g_free(reply->run_id);
     reply->run_id = g_strdup(run_id);
-    reply->shown = g_string_new(NULL);
+    reply->shown = reply->shown ? g_string_truncate(reply->shown, 0) : g_string_new(NULL);
+    reply->tools.out = reply->notes;
 }
 
 void reply_end_line(Reply *reply)
@@ -16,12 +18,10 @@ void reply_end_line(Reply *reply)
         terminal_write(g_steal_pointer(&reply->open_line), "\n");
 }
 
-void reply_note(Reply *reply, const char *note)
+static void reply_note(Reply *reply, const char *note)
 {
     reply_end_line(reply);
-    g_autofree char *line = g_strconcat(note, "\n", NULL);
-    if (reply->notes)
-        terminal_write_styled(reply->notes, STYLE_DIM, line);
+    terminal_line(reply->notes, STYLE_DIM, "%s", note);
 }
 
 static void show(Reply *reply, const char *text, bool is_reasoning)
@@ -53,11 +53,10 @@ static void start_again(Reply *reply)
 }
 
 /* The message is the truth, whichever deltas were missed. */
-static void take_message(Reply *reply, json_t *message)
+static void take_reply(Reply *reply, json_t *message)
 {
     const char *text = json_get_text(message, "text");
-    if (!text || reply->message || !json_has_text(message, "role", "assistant"))
-        return;
+    json_decref(reply->message);
     reply->message = json_incref(message);
 
     if (!g_str_has_prefix(text, reply->shown->str))
@@ -65,14 +64,40 @@ static void take_message(Reply *reply, json_t *message)
     show(reply, text + reply->shown->len, false);
     if (json_get_bool(message, "truncated"))
         reply_note(reply, "The reply reached the model's output limit.");
-    else if (!*text)
+    else if (!*text && json_array_size(json_object_get(message, "tool_calls")) == 0)
         reply_note(reply, "The agent chose not to answer.");
+
+    reply_end_line(reply);
+    g_string_truncate(reply->shown, 0);
+    reply->reasoning = false;
+}
+
+static void take_message(Reply *reply, json_t *message)
+{
+    if (json_has_text(message, "role", "assistant") && json_get_text(message, "text"))
+        take_reply(reply, message);
+    reply->is_cut_short = json_get_bool(message, "is_error");
+    tool_log_take(&reply->tools, message);
+}
+
+static void note_timer(Reply *reply, const json_t *run)
+{
+    g_autoptr(GDateTime) utc =
+        g_date_time_new_from_iso8601(json_get_text(run, "wakes_at") ?: "", NULL);
+    g_autoptr(GDateTime) local = utc ? g_date_time_to_local(utc) : NULL;
+    g_autofree char *time = local ? g_date_time_format(local, "%F %T") : NULL;
+    terminal_line(reply->notes, STYLE_DIM, "  Waiting until %s. %s", time ?: "later",
+                  json_get_text(run, "notice") ?: "");
 }
 
 static void take_run(Reply *reply, json_t *run)
 {
     const char *notice = json_get_text(run, "notice");
-    if (notice && !json_has_text(reply->run, "notice", notice))
+    if (json_has_text(run, "waiting_for", "timer"))
+        note_timer(reply, run);
+    else if (json_get_text(run, "waiting_for"))
+        reply->needs_person = true;
+    else if (notice && !json_has_text(reply->run, "notice", notice))
         reply_note(reply, notice);
     json_decref(reply->run);
     reply->run = json_incref(run);
@@ -108,7 +133,8 @@ bool reply_has_ended(const Reply *reply)
 bool reply_check(const Reply *reply, GError **error)
 {
     if (has_status(reply, "completed"))
-        return true;
+        return !reply->is_cut_short ||
+               fail(error, APP_ERROR_CONFLICT, "A message from somewhere else ended the wait.");
     if (has_status(reply, "cancelled"))
         return fail(error, APP_ERROR_CONFLICT, "The reply was stopped from somewhere else.");
     const char *cause = json_get_text(reply->run, "error");
@@ -121,6 +147,7 @@ void reply_clear(Reply *reply)
     g_free(reply->run_id);
     json_decref(reply->run);
     json_decref(reply->message);
+    tool_log_clear(&reply->tools);
     if (reply->shown)
         g_string_free(reply->shown, true);
 }

@@ -29,8 +29,10 @@ static bool choose_chat(Conversation *conversation, const json_t *options, GErro
 {
     const char *chat_id = json_get_text(options, "chat");
     const char *name = json_get_text(options, "agent");
-    if (chat_id && name)
-        return fail(error, APP_ERROR_INVALID, "Give --agent or --chat, not both.");
+    const char *project = json_get_text(options, "project");
+    if (chat_id && (name || project))
+        return fail(error, APP_ERROR_INVALID,
+                    "--agent and --project are for a new chat, not --chat.");
     if (chat_id)
         return conversation_continue(conversation, chat_id, error);
 
@@ -38,7 +40,14 @@ static bool choose_chat(Conversation *conversation, const json_t *options, GErro
     const json_t *agent = agents ? lookup_pick(agents, "agents", name, error) : NULL;
     if (agent)
         conversation_start(conversation, json_get_text(agent, "id"));
-    return agent != NULL;
+    return agent && conversation_use_project(conversation, project, error);
+}
+
+static Whereabouts whereabouts(const json_t *options)
+{
+    if (json_get_bool(options, "inbox"))
+        return PERSON_AT_INBOX;
+    return terminal_is(stdin) && terminal_is(stderr) ? PERSON_AT_TERMINAL : PERSON_ABSENT;
 }
 
 static void print_report(const char *chat_id, const Reply *reply, const GError *cause)
@@ -46,13 +55,15 @@ static void print_report(const char *chat_id, const Reply *reply, const GError *
     static const char *const from_run[] = { "status", "usd", "input_tokens", "output_tokens" };
     g_autofree char *message =
         cause ? text_from_bytes(cause->message, strlen(cause->message)) : NULL;
-    json_auto_t *report = json_pack("{s:b, s:i, s:s?, s:s?, s:s?, s:s?}", "ok", !cause, "exit_code",
-                                    status_of(cause), "text", json_get_text(reply->message, "text"),
-                                    "error", message, "chat_id", chat_id, "run_id", reply->run_id);
+    json_auto_t *report =
+        json_pack("{s:b, s:i, s:s?, s:s?, s:s?, s:s?}", "ok", !cause, "exit_code", status_of(cause),
+                  "text", cause ? NULL : json_get_text(reply->message, "text"), "error", message,
+                  "chat_id", chat_id, "run_id", reply->run_id);
     for (size_t i = 0; i < G_N_ELEMENTS(from_run); i++) {
         json_t *value = json_object_get(reply->run, from_run[i]);
         json_object_set(report, from_run[i], value ? value : json_null());
     }
+    json_object_set_new(report, "tools", json_incref(reply->tools.calls) ?: json_array());
     g_autofree char *text = render_json(report, true);
     fputs(text, stdout);
 }
@@ -80,6 +91,8 @@ static bool run(const Command *command G_GNUC_UNUSED, const Args *args, GError *
     g_autoptr(GError) cause = NULL;
     g_autofree char *prompt = read_prompt(options, &cause);
     g_autoptr(Conversation) conversation = prompt ? conversation_new(&cause) : NULL;
+    if (conversation)
+        conversation->person.whereabouts = whereabouts(options);
     bool completed =
         conversation && choose_chat(conversation, options, &cause) &&
         conversation_attach_all(conversation, json_object_get(options, "attach"), &cause) &&
@@ -103,12 +116,17 @@ static const Field fields[] = {
       .description = "Send standard input, after the prompt if there is one.",
       .type = FIELD_BOOLEAN },
     { .name = "agent", .description = "The agent's name or id. Not needed if there is only one." },
+    { .name = "project", .description = "The name or id of the project to work in." },
     { .name = "chat",
       .description = "The id or title of a chat to continue, in place of a new one." },
     { .name = "attach",
       .description = "An image, PDF or text file to send along.",
       .type = FIELD_FILE,
       .repeated = true },
+    { .name = "inbox",
+      .description =
+          "Wait for approvals and answers to be given elsewhere. Otherwise they are asked for at the terminal or, without one, refused.",
+      .type = FIELD_BOOLEAN },
     { .name = "json",
       .description = "Print the outcome as one JSON object, also after a failure.",
       .type = FIELD_BOOLEAN },

@@ -120,6 +120,8 @@ static Field field_from(const Spec *spec, const char *name, const json_t *schema
 {
     bool repeated = allows(schema, "array");
     const json_t *item = repeated ? member(spec, schema, "items") : schema;
+    const json_t *entry = member(spec, schema, "additionalProperties");
+    bool is_map = allows(entry, "string");
     return (Field){
         .name = name,
         .description = json_get_text(schema, "description"),
@@ -128,7 +130,8 @@ static Field field_from(const Spec *spec, const char *name, const json_t *schema
         .positional = place == IN_PATH,
         .repeated = repeated,
         .nullable = allows(schema, "null"),
-        .schema = item,
+        .is_map = is_map,
+        .schema = is_map ? entry : item,
         .default_value = json_object_get(schema, "default"),
     };
 }

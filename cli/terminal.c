@@ -44,10 +44,8 @@ bool terminal_takes_styles(FILE *out)
 void terminal_write_styled(FILE *out, Style style, const char *text)
 {
     static const char *const sequences[] = {
-        [STYLE_DIM] = "\033[2m",
-        [STYLE_BOLD] = "\033[1m",
-        [STYLE_HEADING] = "\033[1;4m",
-        [STYLE_CODE] = "\033[36m",
+        [STYLE_DIM] = "\033[2m",   [STYLE_BOLD] = "\033[1m",   [STYLE_HEADING] = "\033[1;4m",
+        [STYLE_CODE] = "\033[36m", [STYLE_GREEN] = "\033[32m", [STYLE_RED] = "\033[31m",
     };
     if (style != STYLE_PLAIN && terminal_takes_styles(out))
         write_between(out, sequences[style], text, "\033[0m");
@@ -55,14 +53,16 @@ void terminal_write_styled(FILE *out, Style style, const char *text)
         terminal_write(out, text);
 }
 
-void terminal_note(const char *format, ...)
+void terminal_line(FILE *out, Style style, const char *format, ...)
 {
+    if (!out)
+        return;
     g_autoptr(GString) line = g_string_new(NULL);
     va_list args;
     va_start(args, format);
     g_string_vprintf(line, format, args);
     va_end(args);
-    terminal_write_styled(stderr, STYLE_DIM, g_string_append_c(line, '\n')->str);
+    terminal_write_styled(out, style, g_string_append_c(line, '\n')->str);
 }
 
 void terminal_complain(const GError *error)

@@ -13,7 +13,15 @@
  * go. Takes any bytes. Caller frees. */
 char *terminal_clean(const char *bytes, size_t length);
 
-typedef enum { STYLE_PLAIN, STYLE_DIM, STYLE_BOLD, STYLE_HEADING, STYLE_CODE } Style;
+typedef enum {
+    STYLE_PLAIN,
+    STYLE_DIM,
+    STYLE_BOLD,
+    STYLE_HEADING,
+    STYLE_CODE,
+    STYLE_GREEN,
+    STYLE_RED
+} Style;
 
 bool terminal_takes_styles(FILE *out);
 
@@ -21,8 +29,11 @@ bool terminal_takes_styles(FILE *out);
 void terminal_write(FILE *out, const char *text);
 void terminal_write_styled(FILE *out, Style style, const char *text);
 
+/* Writes one line, unless out is NULL. */
+void terminal_line(FILE *out, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
 /* Writes a line to standard error that is neither a result nor a failure. */
-void terminal_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
+#define terminal_note(...) terminal_line(stderr, STYLE_DIM, __VA_ARGS__)
 
 /* Writes a failure to standard error. */
 void terminal_complain(const GError *error);

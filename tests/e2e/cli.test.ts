@@ -74,7 +74,8 @@ describe('covey', () => {
         for (const { name, description = '', in: place } of [...parameters, ...fields]) {
           const flag = `--${name.toLowerCase().replaceAll('_', '-')}`;
           const term = place === 'path' ? name.toUpperCase() : flag;
-          assert.ok(help.includes(term) && help.includes(description), `${name} in: ${help}`);
+          const [beforeAnyPath] = description.split(/(?:^| )\/(?:api|v1)/);
+          assert.ok(help.includes(term) && help.includes(beforeAnyPath), `${name} in: ${help}`);
         }
       }
     });
