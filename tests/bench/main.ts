@@ -7,12 +7,13 @@ import { MAX_WORDS, Mock } from './mock.ts';
 import { programWorkloads } from './programs.ts';
 import { requestWorkloads } from './requests.ts';
 import { Rig } from './rig.ts';
+import { toolWorkloads } from './tools.ts';
 import { turnWorkloads } from './turns.ts';
 import { cellsFor, table, type Workload } from './workload.ts';
 
 const ROUNDS = 3;
 const INSTANT = { words: MAX_WORDS, pauseMs: 0 };
-const WORKLOADS = [...turnWorkloads, ...requestWorkloads, ...programWorkloads];
+const WORKLOADS = [...turnWorkloads, ...toolWorkloads, ...requestWorkloads, ...programWorkloads];
 
 function choose() {
   const words = [...process.argv.slice(2), process.env.ONLY].join(' ').toLowerCase();

@@ -1,6 +1,6 @@
 // Time, and the CPU and memory of a process with all its descendants.
 
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { descendants } from '../support/processes.ts';
 
 const MS_PER_TICK = 10; // USER_HZ is 100 on Linux
@@ -17,12 +17,17 @@ export async function millisecondsOf(work: () => Promise<unknown>) {
   return performance.now() - start;
 }
 
-/** The median time of doing something several times, one after the other. */
-export async function medianMs(times: number, work: () => Promise<unknown>) {
+/** The median of a figure taken several times, one after the other. */
+export async function medianOf(times: number, take: () => Promise<number>) {
   const samples: number[] = [];
-  while (samples.length < times) samples.push(await millisecondsOf(work));
+  while (samples.length < times) samples.push(await take());
   return median(samples);
 }
+
+export const medianMs = (times: number, work: () => Promise<unknown>) =>
+  medianOf(times, () => millisecondsOf(work));
+
+export const threadsOf = (pid: number) => readdirSync(`/proc/${pid}/task`).length;
 
 function readTree(root: number, file: string) {
   return [root, ...descendants(root).map(({ pid }) => pid)].flatMap((pid) => {

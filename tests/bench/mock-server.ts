@@ -2,11 +2,12 @@
 // of its own, so that its pace does not depend on how busy the driver is.
 //
 // POST /WORDS/PAUSE_MS/chat/completions streams "r<serial> w1 w2 …", a word to a chunk. The
-// numbering lets the driver notice a chunk that was dropped, repeated or moved.
+// numbering lets the driver notice a chunk that was dropped, repeated or moved. A message
+// made by askFor() gets its tool calls first.
 
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { MAX_WORDS, type MockStats } from './mock.ts';
+import { MAX_WORDS, STEPS_MARK, type MockStats, type Step } from './mock.ts';
 
 const ENVELOPE = {
   id: 'chatcmpl-mock',
@@ -48,13 +49,32 @@ function answer(response: ServerResponse, words: number, pauseMs: number) {
   response.end(chunks.slice(1).join(''));
 }
 
+/** Other requests are not parsed, which keeps them cheap. */
+function nextStep(): Step | undefined {
+  if (!lastBody.includes(STEPS_MARK)) return undefined;
+  const { messages } = JSON.parse(lastBody.toString());
+  const asked = messages.findLastIndex(({ role }) => role === 'user');
+  const steps = messages[asked].content.split(STEPS_MARK).at(-1).split('\n')[0];
+  return JSON.parse(steps)[messages.slice(asked).filter(({ role }) => role === 'tool').length];
+}
+
+function callTool(response: ServerResponse, [name, args]: Step) {
+  const call = { name, arguments: JSON.stringify(args) };
+  const tool_calls = [{ index: 0, id: `call_${++calls}`, type: 'function', function: call }];
+  const usage = { prompt_tokens: lastBody.length >> 2, completion_tokens: 10 };
+  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  response.end(`${chunk({ role: 'assistant', tool_calls }, 'tool_calls', usage)}data: [DONE]\n\n`);
+}
+
 const server = createServer((request, response) => {
   const [, words, pauseMs] = request.url!.split('/').map(Number);
   const parts: Buffer[] = [];
   request.on('data', (part) => parts.push(part));
   request.on('end', () => {
     lastBody = Buffer.concat(parts);
-    answer(response, words, pauseMs);
+    const step = nextStep();
+    if (step) callTool(response, step);
+    else answer(response, words, pauseMs);
   });
 });
 server.keepAliveTimeout = 0;

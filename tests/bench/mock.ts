@@ -12,6 +12,14 @@ export interface Pace {
   pauseMs: number;
 }
 
+/** One reply that calls one tool. */
+export type Step = [tool: string, args: object];
+
+export const STEPS_MARK = 'Take these steps: ';
+
+/** The message that has the mock take these steps before it answers. */
+export const askFor = (steps: Step[]) => STEPS_MARK + JSON.stringify(steps);
+
 export interface MockStats {
   calls: number;
   lastBytes: number;

@@ -2,8 +2,8 @@
 
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readEvents } from './driver.ts';
-import { cpuMs, median, medianMs, millisecondsOf, peakPssMiB } from './meters.ts';
+import { LiveChat } from './live-chat.ts';
+import { cpuMs, median, medianOf, millisecondsOf, peakPssMiB } from './meters.ts';
 import type { Rig } from './rig.ts';
 import type { Workload } from './workload.ts';
 
@@ -20,26 +20,9 @@ async function allAtOnce(rig: Rig, conversations: number) {
   return [ms / 1000, ms / aloneMs, peak];
 }
 
-/** As the web app does it: a message is posted, and its reply comes on the chat's event stream. */
 async function sendToReply(rig: Rig) {
-  const { id } = await rig.api.json('/api/chats', { agent_id: rig.agentId });
-  const stream = await rig.api.open(`/api/chats/${id}/events`);
-  let reply = '';
-  let ended = () => {};
-  const reading = readEvents(stream, (name, data) => {
-    if (name === 'delta') reply += data.text;
-    if (name === 'run' && data.finished_at) ended();
-  }).catch(() => {}); // a broken stream shows as a reply that is not whole
-
-  const ms = await medianMs(30, async () => {
-    reply = '';
-    const end = new Promise<void>((resolve) => (ended = resolve));
-    await rig.api.json(`/api/chats/${id}/messages`, { text: 'Tell me something.' });
-    await Promise.race([end, reading]);
-    rig.checkReply(reply);
-  });
-  stream.destroy();
-  return [ms];
+  const chat = await LiveChat.open(rig);
+  return [await medianOf(30, () => chat.turn()).finally(() => chat.close())];
 }
 
 export const turnWorkloads: Workload[] = [
