@@ -111,6 +111,8 @@ static AppError code_for(int status)
         return APP_ERROR_UNAUTHENTICATED;
     case 404:
         return APP_ERROR_NOT_FOUND;
+    case 409:
+        return APP_ERROR_CONFLICT;
     case 503:
         return APP_ERROR_UNAVAILABLE;
     default:
