@@ -3,7 +3,7 @@
 #include "cli/field.h"
 #include "cli/terminal.h"
 
-enum { PAGE_WIDTH = 80, NAME_COLUMN = 16, FLAG_COLUMN = 28 };
+enum { PAGE_WIDTH = 80, NAME_COLUMN = 18, FLAG_COLUMN = 28 };
 
 /* Continues a line that has reached the column indent, breaking between words, and ends it. */
 static void append_wrapped(GString *out, const char *text, size_t indent)
