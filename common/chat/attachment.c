@@ -1,29 +1,9 @@
 #include "common/chat/attachment.h"
 
 #include "common/id.h"
+#include "common/media.h"
 
 #define SQL_UNUSED "NOT EXISTS (SELECT FROM message_attachments l WHERE l.attachment_id = a.id)"
-
-/* The formats that all the large providers take. '?' stands for any byte. */
-static const struct {
-    const char *signature;
-    const char *media_type;
-} formats[] = {
-    { "\x89PNG\r\n\x1a\n", "image/png" },
-    { "\xff\xd8\xff", "image/jpeg" },
-    { "GIF87a", "image/gif" },
-    { "GIF89a", "image/gif" },
-    { "RIFF????WEBP", "image/webp" },
-    { "%PDF-", "application/pdf" },
-};
-
-static bool starts_with(const char *bytes, size_t size, const char *signature)
-{
-    for (size_t i = 0; signature[i]; i++)
-        if (i == size || (signature[i] != '?' && signature[i] != bytes[i]))
-            return false;
-    return true;
-}
 
 const char *attachment_media_type(GBytes *content, GError **error)
 {
@@ -32,9 +12,9 @@ const char *attachment_media_type(GBytes *content, GError **error)
     if (size == 0)
         return fail_null(error, APP_ERROR_INVALID, "The file is empty.");
 
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (starts_with(bytes, size, formats[i].signature))
-            return formats[i].media_type;
+    const char *media_type = media_recognise(bytes, size);
+    if (media_type)
+        return media_type;
     if (g_utf8_validate_len(bytes, size, NULL))
         return MEDIA_TEXT;
     return fail_null(error, APP_ERROR_INVALID,
@@ -46,9 +26,12 @@ json_t *attachment_store(Db *db, const char *owner_id, const char *name, GBytes 
                          GError **error)
 {
     const char *media_type = attachment_media_type(content, error);
-    if (!media_type)
-        return NULL;
+    return media_type ? attachment_store_as(db, owner_id, name, media_type, content, error) : NULL;
+}
 
+json_t *attachment_store_as(Db *db, const char *owner_id, const char *name, const char *media_type,
+                            GBytes *content, GError **error)
+{
     Id id = id_new();
     return db_query_record(
         db,

@@ -18,6 +18,10 @@ const char *attachment_media_type(GBytes *content, GError **error);
 json_t *attachment_store(Db *db, const char *owner_id, const char *name, GBytes *content,
                          GError **error);
 
+/* The same without the check, so media_type may be MEDIA_OTHER. */
+json_t *attachment_store_as(Db *db, const char *owner_id, const char *name, const char *media_type,
+                            GBytes *content, GError **error);
+
 json_t *attachment_get(Db *db, const char *owner_id, const char *id, GError **error);
 
 /* In a transaction: deletes those of ids, a PostgreSQL array, that no message uses. */

@@ -4,9 +4,19 @@
 #include "services/storage/people/setup.h"
 
 static const Operation *const operations[] = {
-    health_operations,  setup_operations,  account_operations,  user_operations,
-    token_operations,   preset_operations, provider_operations, agent_operations,
-    starter_operations, secret_operations, engine_operations,   NULL,
+    health_operations,
+    setup_operations,
+    account_operations,
+    user_operations,
+    token_operations,
+    preset_operations,
+    provider_operations,
+    agent_operations,
+    starter_operations,
+    secret_operations,
+    engine_operations,
+    project_operations,
+    NULL,
 };
 
 static const Command commands[] = {

@@ -14,3 +14,4 @@ extern const Operation secret_operations[];
 extern const Operation engine_operations[];
 extern const Operation agent_operations[];
 extern const Operation starter_operations[];
+extern const Operation project_operations[];

@@ -4,13 +4,15 @@
 #include "common/secret.h"
 #include "common/text.h"
 #include "common/visibility.h"
+#include "services/chat/tools/file_instructions.h"
 #include "services/chat/tools/gate.h"
 #include "services/chat/tools/registry.h"
 #include "services/chat/turn/cost.h"
 
 /* Nothing here may vary between turns, or providers' caches and signatures stop matching. */
-static char *system_prompt(const PGresult *rows)
+static char *system_prompt(const Lineup *lineup, Cancel *cancel)
 {
+    const PGresult *rows = lineup->rows;
     GString *prompt = g_string_new(NULL);
     g_string_printf(
         prompt,
@@ -23,6 +25,8 @@ static char *system_prompt(const PGresult *rows)
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         if (!text_is_blank(row_text(rows, 0, parts[i])))
             g_string_append_printf(prompt, "\n\n%s", row_text(rows, 0, parts[i]));
+    if (row_bool(rows, 0, "has_project"))
+        file_instructions_append(prompt, lineup->folder, cancel);
     return g_string_free(prompt, false);
 }
 
@@ -139,7 +143,7 @@ static void load_settings(Lineup *lineup, const Run *run)
     };
 }
 
-Lineup *lineup_load(Db *db, const Run *run, Cancel *cancel G_GNUC_UNUSED, GError **error)
+Lineup *lineup_load(Db *db, const Run *run, Cancel *cancel, GError **error)
 {
     g_autoptr(PGresult) rows = read_rows(db, run, error);
     if (!rows)
@@ -153,7 +157,7 @@ Lineup *lineup_load(Db *db, const Run *run, Cancel *cancel G_GNUC_UNUSED, GError
     Lineup *lineup = g_new0(Lineup, 1);
     lineup->rows = g_steal_pointer(&rows);
     load_settings(lineup, run);
-    lineup->system = system_prompt(lineup->rows);
+    lineup->system = system_prompt(lineup, cancel);
     lineup->tools = listed_tools(lineup);
     lineup->n_candidates = (size_t)PQntuples(lineup->rows);
     lineup->candidates = g_new0(Candidate, lineup->n_candidates);

@@ -1,0 +1,70 @@
+#include "services/chat/tools/file_call.h"
+
+#include "common/error.h"
+#include "common/sandbox/files.h"
+#include "common/text.h"
+
+enum { MAX_HEAD_BYTES = 8 * 1024 * 1024, COMPLAINT_CHARS = 300 };
+
+void file_reply_clear(FileReply *reply)
+{
+    json_decref(reply->head);
+    g_bytes_unref(reply->file);
+}
+
+static GBytes *encode_input(const FileCall *call)
+{
+    json_auto_t *input = json_pack("{s:I}", "max_bytes", (json_int_t)call->max_bytes);
+    json_object_update(input, (json_t *)call->arguments);
+    char *text = json_format(input);
+    return g_bytes_new_take(text, strlen(text));
+}
+
+static bool check_ending(const SandboxResult *result, GError **error)
+{
+    if (result->limit_hit)
+        return fail(error, APP_ERROR_INVALID, "%s", result->limit_hit);
+    if (result->exit_code == 0)
+        return true;
+
+    g_autofree char *errors = text_from_bytes(result->errors->str, result->errors->len);
+    g_autofree char *complaint = text_summary(errors, COMPLAINT_CHARS);
+    return fail(error, APP_ERROR_UNAVAILABLE, "The file tool ended with status %d. %s",
+                result->exit_code, complaint);
+}
+
+static bool decode_output(GBytes *output, FileReply *reply, GError **error)
+{
+    size_t size = 0;
+    const char *bytes = g_bytes_get_data(output, &size);
+    const char *end = size > 0 ? memchr(bytes, '\n', MIN(size, MAX_HEAD_BYTES)) : NULL;
+    size_t head_size = end ? (size_t)(end - bytes) + 1 : 0;
+    reply->head = end ? json_parse(bytes, head_size, NULL) : NULL;
+
+    const char *refusal = json_get_text(reply->head, "error");
+    if (refusal)
+        return fail(error, APP_ERROR_INVALID, "%s", refusal);
+    if (!json_get_text(reply->head, "text"))
+        return fail(error, APP_ERROR_INTERNAL, "covey-inside gave no answer");
+    if (json_get_bool(reply->head, "has_file"))
+        reply->file = g_bytes_new_from_bytes(output, head_size, size - head_size);
+    return true;
+}
+
+bool file_call(const FileCall *call, Cancel *cancel, FileReply *reply, GError **error)
+{
+    g_autoptr(GBytes) input = encode_input(call);
+    const SandboxCommand command = {
+        .folder = call->folder,
+        .argv = (const char *[]){ SANDBOX_INSIDE, "files", call->verb, NULL },
+        .input = input,
+        .timeout_ms = call->timeout_ms,
+        .max_output = MAX_HEAD_BYTES + FILES_MAX_BYTES,
+    };
+    g_auto(SandboxResult) result = { 0 };
+    if (!sandbox_run(&command, cancel, &result, error) || !check_ending(&result, error))
+        return false;
+
+    g_autoptr(GBytes) output = g_string_free_to_bytes(g_steal_pointer(&result.output));
+    return decode_output(output, reply, error);
+}

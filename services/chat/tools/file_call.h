@@ -1,0 +1,25 @@
+/* file_call.h - Has the sandbox do something with a folder's files. Any thread may call. */
+#pragma once
+
+#include "common/json.h"
+#include "common/sandbox/sandbox.h"
+
+typedef struct {
+    Folder folder;
+    const char *verb;        /* see common/sandbox/files.h */
+    const json_t *arguments; /* may be NULL */
+    size_t max_bytes;
+    int64_t timeout_ms;
+} FileCall;
+
+/* Start with a zeroed one. */
+typedef struct {
+    json_t *head; /* {text, path, diff?} */
+    GBytes *file; /* or NULL */
+} FileReply;
+
+void file_reply_clear(FileReply *reply);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FileReply, file_reply_clear)
+
+/* Fails as sandbox_run() does, or with APP_ERROR_INVALID and a reason written for a model. */
+bool file_call(const FileCall *call, Cancel *cancel, FileReply *reply, GError **error);

@@ -1,0 +1,217 @@
+#include "services/sandbox/inside/files_disk.h"
+
+#include "common/sandbox/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/syscall.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
+
+static bool fail_outside(const char *path, GError **error)
+{
+    return fail(error, APP_ERROR_FORBIDDEN,
+                "%s leads outside your folder. Give a path inside it, such as notes/plan.md.",
+                path);
+}
+
+static bool fail_special(const char *path, GError **error)
+{
+    return fail(error, APP_ERROR_INVALID, "%s is a pipe, socket or device, not a file.", path);
+}
+
+/* Explains errno. */
+static bool fail_on(const char *path, GError **error)
+{
+    switch (errno) {
+    case ENOENT:
+        return fail(error, APP_ERROR_NOT_FOUND,
+                    "%s does not exist. Look for it with list_files or glob.", path);
+    case ENOTDIR:
+        return fail(error, APP_ERROR_INVALID, "%s has a file where it needs a folder.", path);
+    case ELOOP:
+        return fail(error, APP_ERROR_INVALID,
+                    "%s goes through a link that leads to nothing in your folder.", path);
+    case EXDEV:
+        return fail_outside(path, error);
+    case ENXIO:
+        return fail_special(path, error);
+    default:
+        return fail(error, APP_ERROR_INVALID, "%s: %s.", path, g_strerror(errno));
+    }
+}
+
+/* As realpath(), but the part that cannot be followed is taken as it is written. */
+static char *follow(const char *absolute)
+{
+    char real[PATH_MAX];
+    g_autofree char *start = g_strdup(absolute);
+    for (char *slash = NULL; (slash = strrchr(start, '/')); *slash = '\0') {
+        if (realpath(start, real)) {
+            g_autofree char *whole = g_build_filename(real, absolute + strlen(start), NULL);
+            return g_canonicalize_filename(whole, "/");
+        }
+    }
+    return g_canonicalize_filename(absolute, "/");
+}
+
+char *disk_resolve(const char *path, GError **error)
+{
+    char top[PATH_MAX];
+    if (!getcwd(top, sizeof top)) {
+        fail_on(".", error);
+        return NULL;
+    }
+    g_autofree char *absolute =
+        g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(top, path, NULL);
+    g_autofree char *real = follow(absolute);
+    if (g_str_equal(real, top))
+        return g_strdup(".");
+
+    /* A model that writes ~/ means a home, not a folder of that name. */
+    if (g_str_has_prefix(real, top) && real[strlen(top)] == '/' && !g_str_has_prefix(path, "~/"))
+        return g_strdup(real + strlen(top) + 1);
+    fail_outside(path, error);
+    return NULL;
+}
+
+static Fd open_beneath(const char *path, unsigned flags)
+{
+    struct open_how how = {
+        .flags = flags | O_CLOEXEC,
+        .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS,
+    };
+    return (Fd)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+}
+
+Fd disk_open(const char *path, struct stat *status, GError **error)
+{
+    g_auto(Fd) fd = open_beneath(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0 || fstat(fd, status) != 0)
+        fail_on(path, error);
+    else if (!S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode))
+        fail_special(path, error);
+    else
+        return g_steal_fd(&fd);
+    return -1;
+}
+
+bool fd_read(Fd fd, GString *out, size_t max_bytes)
+{
+    char buffer[65536];
+    ssize_t length = 0;
+    while (out->len <= max_bytes && (length = read(fd, buffer, sizeof buffer)) > 0)
+        g_string_append_len(out, buffer, length);
+    return length >= 0;
+}
+
+bool fd_write(Fd fd, const GString *bytes)
+{
+    for (size_t done = 0; done < bytes->len;) {
+        ssize_t length = write(fd, bytes->str + done, bytes->len - done);
+        if (length < 0)
+            return false;
+        done += (size_t)length;
+    }
+    return true;
+}
+
+GString *disk_load(const char *path, GError **error)
+{
+    struct stat status = { 0 };
+    g_auto(Fd) fd = disk_open(path, &status, error);
+    if (fd < 0)
+        return NULL;
+    if (S_ISDIR(status.st_mode))
+        return fail_null(error, APP_ERROR_INVALID, "%s is a folder; list_files shows its files.",
+                         path);
+
+    g_autoptr(GString) content = g_string_new(NULL);
+    if (status.st_size <= FILES_MAX_BYTES && !fd_read(fd, content, FILES_MAX_BYTES)) {
+        fail_on(path, error);
+        return NULL;
+    }
+    if (status.st_size > FILES_MAX_BYTES || content->len > FILES_MAX_BYTES)
+        return fail_null(error, APP_ERROR_TOO_LARGE,
+                         "%s is over the limit of %d MiB. Search it with grep, or use the shell to "
+                         "take a part of it or compress it.",
+                         path, FILES_MAX_MIB);
+    return g_steal_pointer(&content);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *disk_names(Fd folder, const char *path, GError **error)
+{
+    g_auto(Fd) copy = fcntl(folder, F_DUPFD_CLOEXEC, 0);
+    g_autoptr(DIR) entries = copy < 0 ? NULL : fdopendir(copy);
+    if (!entries) {
+        fail_on(path, error);
+        return NULL;
+    }
+    g_steal_fd(&copy);
+
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (const struct dirent *entry = NULL; (entry = readdir(entries));)
+        if (!g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, ".."))
+            g_ptr_array_add(names, g_strdup(entry->d_name));
+    g_ptr_array_sort(names, compare_names);
+    return names;
+}
+
+/* Opens the folder that holds path, which is made if need be. Sets errno. */
+static Fd open_parent(const char *path)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    Fd fd = open_beneath(parent, O_PATH | O_DIRECTORY);
+    if (fd >= 0 || errno != ENOENT || g_str_equal(parent, "."))
+        return fd;
+
+    g_autofree char *name = g_path_get_basename(parent);
+    g_auto(Fd) above = open_parent(parent);
+    if (above < 0 || (mkdirat(above, name, ACCESSPERMS) != 0 && errno != EEXIST))
+        return -1;
+    return open_beneath(parent, O_PATH | O_DIRECTORY);
+}
+
+bool disk_save(const char *path, const GString *content, GError **error)
+{
+    g_auto(Fd) folder = open_parent(path);
+    if (folder < 0)
+        return fail_on(path, error);
+
+    g_autofree char *name = g_path_get_basename(path);
+    struct stat old = { 0 };
+    bool replaces = fstatat(folder, name, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(old.st_mode);
+    if (replaces && !(old.st_mode & S_IWUSR))
+        return fail(error, APP_ERROR_FORBIDDEN,
+                    "%s is read-only. If it should change, chmod it first.", path);
+
+    g_autofree char *draft = g_strdup_printf(".covey-%08x.tmp", g_random_int());
+    g_auto(Fd) fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    if (fd < 0)
+        return fail_on(path, error);
+    if ((!replaces || fchmod(fd, old.st_mode & ACCESSPERMS) == 0) && fd_write(fd, content) &&
+        fsync(fd) == 0 && renameat(folder, draft, folder, name) == 0)
+        return true;
+
+    fail_on(path, error);
+    unlinkat(folder, draft, 0);
+    return false;
+}
+
+Fd disk_lock(GError **error)
+{
+    g_auto(Fd) top = open_beneath(".", O_RDONLY | O_DIRECTORY);
+    if (top >= 0 && flock(top, LOCK_EX) == 0)
+        return g_steal_fd(&top);
+    fail_on(".", error);
+    return -1;
+}

@@ -1,0 +1,63 @@
+#include "services/sandbox/inside/files_program.h"
+
+#include "services/sandbox/inside/files_disk.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+enum { COMPLAINT_BYTES = 500 };
+
+/* Files in memory, unlike pipes, need nobody at their other end. Sets errno. */
+static Fd memory_file(const GString *content)
+{
+    g_auto(Fd) fd = memfd_create("covey", MFD_CLOEXEC);
+    return fd >= 0 && (!content || fd_write(fd, content)) ? g_steal_fd(&fd) : -1;
+}
+
+static bool start(const Program *program, Fd errors, GPid *pid, Fd *output, GError **error)
+{
+    g_auto(Fd) first = memory_file(program->inputs[0]);
+    g_auto(Fd) second = memory_file(program->inputs[1]);
+    if (errors < 0 || first < 0 || second < 0)
+        return fail(error, APP_ERROR_UNAVAILABLE, "Cannot start %s: %s.", program->argv[0],
+                    g_strerror(errno));
+
+    const int sources[] = { first, second };
+    const int targets[] = { 3, 4 };
+    return g_spawn_async_with_pipes_and_fds(
+        NULL, program->argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, -1,
+        -1, errors, sources, targets, G_N_ELEMENTS(sources), pid, NULL, output, NULL, error);
+}
+
+static char *read_complaint(Fd errors)
+{
+    char *text = g_malloc0(COMPLAINT_BYTES + 1);
+    return pread(errors, text, COMPLAINT_BYTES, 0) > 0 ? g_strchomp(text) : text;
+}
+
+GString *program_run(const Program *program, GError **error)
+{
+    GPid pid = 0;
+    g_auto(Fd) errors = memory_file(NULL);
+    g_auto(Fd) pipe = -1;
+    if (!start(program, errors, &pid, &pipe, error))
+        return NULL;
+
+    g_autoptr(GString) output = g_string_new(NULL);
+    bool is_whole = fd_read(pipe, output, program->max_bytes) && output->len <= program->max_bytes;
+    if (!is_whole)
+        kill(pid, SIGKILL);
+    int status = 0;
+    waitpid(pid, &status, 0);
+    if (output->len > program->max_bytes ||
+        (WIFEXITED(status) && WEXITSTATUS(status) <= program->max_status))
+        return g_steal_pointer(&output);
+
+    g_autofree char *complaint = read_complaint(errors);
+    const char *cause = WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : complaint;
+    if (output->len == 0)
+        return fail_null(error, APP_ERROR_INVALID, "%s failed: %s", program->argv[0], cause);
+    g_string_append_printf(output, "[Some may be missing. %s said: %s]\n", program->argv[0], cause);
+    return g_steal_pointer(&output);
+}

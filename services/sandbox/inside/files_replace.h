@@ -1,0 +1,16 @@
+/* files_replace.h - Replaces text in a file's bytes. Pure. */
+#pragma once
+
+#include "common/error.h"
+
+#include <stdint.h>
+
+typedef struct {
+    const char *old_text; /* not empty; its line ends match LF and CRLF alike */
+    const char *new_text; /* gets CRLF in a file that mostly has it */
+    int64_t count;        /* how often old_text must occur; 0 for any number but none */
+} Replacement;
+
+/* Returns the new content, in which every byte outside the matches is as it was, and sets count to
+ * their number. A miss returns NULL, and says what to try instead. */
+GString *content_replace(const GString *content, Replacement *replacement, GError **error);

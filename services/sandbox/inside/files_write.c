@@ -1,0 +1,117 @@
+/* files_write.c - The verbs that change a file. */
+#include "services/sandbox/inside/files_disk.h"
+#include "services/sandbox/inside/files_program.h"
+#include "services/sandbox/inside/files_replace.h"
+#include "services/sandbox/inside/files_text.h"
+#include "services/sandbox/inside/files_verbs.h"
+
+#include <inttypes.h>
+
+enum { MAX_COMPARED_BYTES = 4 * 1024 * 1024, MAX_DIFF_BYTES = 64 * 1024 };
+
+/* before is NULL for a file too large to load. A remark begins with a backslash, as diff's own do.
+ */
+static GString *describe_change(const char *path, const GString *before, const GString *after)
+{
+    if (!before || MAX(before->len, after->len) > MAX_COMPARED_BYTES)
+        return g_string_new("\\ The file is too large to compare\n");
+
+    g_autofree char *old_label = g_strconcat("--label=a/", path, NULL);
+    g_autofree char *new_label = g_strconcat("--label=b/", path, NULL);
+    const Program diff = {
+        .argv = (const char *[]){ "diff", "--unified", "--text", "--speed-large-files", old_label,
+                                  new_label, PROGRAM_INPUT_0, PROGRAM_INPUT_1, NULL },
+        .inputs = { before, after },
+        .max_bytes = MAX_DIFF_BYTES,
+        .max_status = 1,
+    };
+    g_autoptr(GString) output = program_run(&diff, NULL);
+    if (!output)
+        return g_string_new("\\ The file could not be compared\n");
+
+    GString *shown = content_with_lf(output->str, MIN(output->len, MAX_DIFF_BYTES));
+    if (output->len > MAX_DIFF_BYTES)
+        g_string_append(shown, "\n\\ The rest of the change is not shown\n");
+    return shown;
+}
+
+static bool change(FileAnswer *answer, const GString *before, const GString *after, GError **error)
+{
+    /* Saving comes last, so that running out of time cannot hide a change. */
+    g_autoptr(GString) diff = describe_change(answer->path, before, after);
+    if (!disk_save(answer->path, after, error))
+        return false;
+    answer->diff = g_steal_pointer(&diff);
+    return true;
+}
+
+/* Sets the answer's path, and takes the folder's lock. */
+static Fd begin(const json_t *arguments, FileAnswer *answer, GError **error)
+{
+    const char *path = json_get_text(arguments, "path");
+    if (g_str_has_suffix(path, "/")) {
+        fail(error, APP_ERROR_INVALID, "%s names a folder. Add the file's name.", path);
+        return -1;
+    }
+    answer->path = disk_resolve(path, error);
+    return answer->path ? disk_lock(error) : -1;
+}
+
+bool files_write(const json_t *arguments, FileAnswer *answer, GError **error)
+{
+    g_auto(Fd) lock = begin(arguments, answer, error);
+    if (lock < 0)
+        return false;
+
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GString) before = disk_load(answer->path, &cause);
+    bool is_new = error_is(cause, APP_ERROR_NOT_FOUND);
+    if (is_new) {
+        before = g_string_new(NULL);
+    } else if (!before && !error_is(cause, APP_ERROR_TOO_LARGE)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+
+    g_autoptr(GString) after = g_string_new(json_get_text(arguments, "content"));
+    if (!change(answer, before, after, error))
+        return false;
+    g_string_printf(answer->text, "%s %s (%zu bytes).", is_new ? "Created" : "Replaced",
+                    answer->path, after->len);
+    if (before && content_uses_crlf(before) && !content_uses_crlf(after))
+        g_string_append(answer->text, " Its lines ended with CRLF, and no longer do.");
+    return true;
+}
+
+static GString *edit(const GString *before, const char *path, Replacement *replacement,
+                     GError **error)
+{
+    if (!content_check_text(before, path, error))
+        return NULL;
+    g_autoptr(GString) after = content_replace(before, replacement, error);
+    if (after && g_string_equal(before, after))
+        return fail_null(error, APP_ERROR_INVALID, "new_text is the same as old_text.");
+    return g_steal_pointer(&after);
+}
+
+bool files_edit(const json_t *arguments, FileAnswer *answer, GError **error)
+{
+    g_auto(Fd) lock = begin(arguments, answer, error);
+    g_autoptr(GString) before = lock < 0 ? NULL : disk_load(answer->path, error);
+    if (!before)
+        return false;
+
+    Replacement replacement = {
+        .old_text = json_get_text(arguments, "old_text"),
+        .new_text = json_get_text(arguments, "new_text"),
+        .count = json_get_int(arguments, "count") ?: !json_get_bool(arguments, "replace_all"),
+    };
+    g_autoptr(GString) after = edit(before, answer->path, &replacement, error);
+    if (!after || !change(answer, before, after, error)) {
+        g_prefix_error(error, "Nothing was changed. ");
+        return false;
+    }
+    g_string_printf(answer->text, "Replaced %" PRId64 " %s in %s.", replacement.count,
+                    replacement.count == 1 ? "match" : "matches", answer->path);
+    return true;
+}

@@ -1,0 +1,98 @@
+/* Each test works in `project`, beside `project-two`, which holds a file that it must not reach. */
+#include "services/sandbox/inside/files_disk.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+
+static void enter_project(void)
+{
+    g_autofree char *project = g_build_filename(g_get_user_data_dir(), "project", NULL);
+    g_assert_no_errno(g_mkdir_with_parents(project, 0700));
+    g_assert_no_errno(chdir(project));
+    g_assert_no_errno(mkdir("../project-two", 0700));
+    g_assert_no_errno(mkdir("src", 0700));
+    g_assert_true(g_file_set_contents("../project-two/note", "theirs", -1, NULL));
+    g_assert_true(g_file_set_contents("src/note", "ours", -1, NULL));
+    g_assert_no_errno(symlink("../project-two", "out"));
+}
+
+static void check_resolved(const char *path, const char *expected)
+{
+    g_autofree char *resolved = disk_resolve(path, NULL);
+    g_assert_cmpstr(resolved, ==, expected);
+}
+
+static void test_paths_resolve_only_inside(void)
+{
+    enter_project();
+    g_autofree char *absolute = g_canonicalize_filename("src/note", NULL);
+    g_assert_no_errno(symlink(absolute, "link"));
+
+    check_resolved("", ".");
+    check_resolved("src/..", ".");
+    check_resolved("./src//note", "src/note");
+    check_resolved(absolute, "src/note");
+    check_resolved("link", "src/note");
+    check_resolved("new/deep/../file", "new/file");
+    static const char *const outside[] = { "..",
+                                           "/",
+                                           "/missing",
+                                           "../project-two/note",
+                                           "out/note",
+                                           "out/new/file",
+                                           "new/../../file",
+                                           "~/file" };
+    for (size_t i = 0; i < G_N_ELEMENTS(outside); i++)
+        check_resolved(outside[i], NULL);
+}
+
+/* These are the paths that a link put in place after disk_resolve() would leave. */
+static void test_late_links_lead_nowhere(void)
+{
+    enter_project();
+    g_autoptr(GString) content = g_string_new("changed");
+    g_assert_null(disk_load("out/note", NULL));
+    g_assert_null(disk_load("../project-two/note", NULL));
+    g_assert_false(disk_save("out/note", content, NULL));
+    g_assert_false(disk_save("out/new/note", content, NULL));
+    g_assert_false(g_file_test("../project-two/new", G_FILE_TEST_EXISTS));
+
+    g_assert_no_errno(symlink("../project-two/note", "link"));
+    g_assert_null(disk_load("link", NULL));
+    g_assert_true(disk_save("link", content, NULL));
+    g_assert_cmpint(g_access("link", X_OK), ==, -1);
+    g_autofree char *theirs = NULL;
+    g_assert_true(g_file_get_contents("../project-two/note", &theirs, NULL, NULL));
+    g_assert_cmpstr(theirs, ==, "theirs");
+}
+
+static void test_saving_replaces_at_once_and_keeps_the_mode(void)
+{
+    enter_project();
+    g_assert_no_errno(chmod("src/note", 0750));
+    struct stat status = { 0 };
+    g_auto(Fd) reader = disk_open("src/note", &status, NULL);
+    g_autoptr(GString) content = g_string_new("new");
+    g_assert_true(disk_save("src/note", content, NULL));
+
+    g_autoptr(GString) seen = g_string_new(NULL);
+    g_assert_true(fd_read(reader, seen, 100));
+    g_assert_cmpstr(seen->str, ==, "ours");
+    g_assert_no_errno(stat("src/note", &status));
+    g_assert_cmpuint(status.st_mode & ALLPERMS, ==, 0750);
+
+    g_assert_false(disk_save("src", content, NULL));
+    g_auto(Fd) top = disk_open(".", &status, NULL);
+    g_autoptr(GPtrArray) names = disk_names(top, ".", NULL);
+    g_assert_cmpuint(names->len, ==, 2); /* no draft is left beside out and src */
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_add_func("/file-disk/paths-resolve-only-inside", test_paths_resolve_only_inside);
+    g_test_add_func("/file-disk/late-links-lead-nowhere", test_late_links_lead_nowhere);
+    g_test_add_func("/file-disk/saving-replaces-at-once-and-keeps-the-mode",
+                    test_saving_replaces_at_once_and_keeps_the_mode);
+    return g_test_run();
+}
