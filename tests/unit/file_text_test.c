@@ -104,6 +104,8 @@ static void test_ranges_are_shown_with_their_place(void)
     check_shown("a\nlong", (LineRange){ 2, 0, 1 }, "long\n[Lines 2 to 2 of 2.]");
     check_shown("a\n", (LineRange){ 2, 0, 99 }, "start_line is past the end: the last line is 1.");
     check_shown("a\nb\n", (LineRange){ 2, 1, 99 }, "end_line comes before start_line.");
+    check_shown("a\rb", (LineRange){ 1, 0, 99 },
+                "a\rb\n[Some lines hold a lone carriage return; write it as \\r in an edit.]");
     check_shown("", (LineRange){ 1, 0, 99 }, "");
 }
 

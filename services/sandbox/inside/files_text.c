@@ -68,6 +68,7 @@ typedef struct {
     int64_t last;
     bool is_cut; /* in the middle of a line */
     bool has_bad_bytes;
+    bool has_lone_cr;
 } Shown;
 
 /* A first line that does not fit is given anyway, for the loop to trim and keep. */
@@ -84,6 +85,7 @@ static Shown append_lines(const char *at, const char *end, LineRange range, GStr
         g_string_append(out, text);
         shown.is_cut = length > MAX_LINE_BYTES;
         shown.has_bad_bytes |= !shown.is_cut && strlen(text) != line->len;
+        shown.has_lone_cr |= strchr(text, '\r') != NULL;
     }
     return shown;
 }
@@ -98,6 +100,11 @@ static void append_notes(Shown shown, LineRange range, int64_t n_lines, GString 
     if (shown.has_bad_bytes) {
         begin_note(out);
         g_string_append(out, "Each byte that is not UTF-8 text is shown as \uFFFD.]");
+    }
+    if (shown.has_lone_cr) {
+        begin_note(out);
+        g_string_append(out,
+                        "Some lines hold a lone carriage return; write it as \\r in an edit.]");
     }
     if (shown.is_cut) {
         begin_note(out);
