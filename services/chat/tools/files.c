@@ -69,8 +69,8 @@ const Tool file_tools[] = {
     },
     {
         .name = "edit_file",
-        .description =
-            "Replace text in a file. old_text must match exactly, and only once unless you give count or replace_all.",
+        .description = "Replace text in a file. old_text must match exactly, and only once "
+                       "unless you give count or replace_all.",
         .input = SHAPE({ PATH_FIELD }, { "old_text", FIELD_TEXT, .min = 1 },
                        { "new_text", .type = FIELD_TEXT },
                        { "count", FIELD_INTEGER, .optional = true, .min = 1,

@@ -1,5 +1,6 @@
 /* covey-inside - The part of Covey that is mounted into every sandbox. It starts with each command,
  * so it links little. */
+#include "services/sandbox/inside/files.h"
 #include "services/sandbox/inside/init.h"
 
 #include <glib.h>
@@ -10,6 +11,7 @@ static const struct {
     int (*main)(int argc, char **argv);
 } programs[] = {
     { "init", init_main },
+    { "files", files_main },
 };
 
 int main(int argc, char **argv)

@@ -116,9 +116,9 @@ static bool delete_row(Db *db, void *data, GError **error)
         db_query(db, "SELECT" FROM_ITS_RUNS " AND coalesce(r.finished_at, 'infinity') > $2 LIMIT 1",
                  DB_ARGS(deletion->id, deletion->stopped_at), error);
     if (PQntuples(later) > 0)
-        return fail(
-            error, APP_ERROR_CONFLICT,
-            "The project's files are deleted, but a run began in it meanwhile and may have made more. Delete it again.");
+        return fail(error, APP_ERROR_CONFLICT,
+                    "The project's files are deleted, but a run began in it meanwhile "
+                    "and may have made more. Delete it again.");
     return later && db_exec(db, "DELETE FROM projects WHERE id = $1", DB_ARGS(deletion->id), error);
 }
 
