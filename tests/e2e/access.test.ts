@@ -21,6 +21,7 @@ async function newWorld(stack: Stack, owner: Person) {
   const chat = await Chat.create(owner, agent.id);
   const attachment = await owner.upload(`${marker}.txt`, marker);
   const token = await owner.create('/api/tokens', { name: marker });
+  const project = await owner.create('/api/projects', { name: marker });
   const secretInput = { name: marker, value: 'a secret value', hosts: ['api.example.com'] };
   const secret = await owner.create('/api/secrets', secretInput);
   const engineInput = { kind: 'searxng', base_url: model.baseUrl };
@@ -36,6 +37,7 @@ async function newWorld(stack: Stack, owner: Person) {
     chats: chat.id,
     attachments: attachment.id,
     tokens: token.id,
+    projects: project.id,
     secrets: secret.id,
     'search-engines': engine.id,
     runs: run.id,

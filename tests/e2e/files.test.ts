@@ -51,7 +51,11 @@ describe('file tools', () => {
     assert.ok(written.details.diff.endsWith('@@ -0,0 +1,3 @@\n+one\n+two 🦜\n+one\n'));
 
     const edit = { path, old_text: 'one', new_text: '1' };
-    await refuse(/Nothing was changed.*line 1, 3/, ['edit_file', edit], ['edit_file', { ...edit, count: 3 }]);
+    await refuse(
+      /Nothing was changed.*line 1, 3/,
+      ['edit_file', edit],
+      ['edit_file', { ...edit, count: 3 }],
+    );
     const edited = await succeed('edit_file', { ...edit, replace_all: true });
     assert.ok(edited.details.diff.endsWith('-one\n+1\n two 🦜\n-one\n+1\n'), edited.details.diff);
     assert.equal(await text('read_file', { path: `/project/${path}` }), '1\ntwo 🦜\n1\n');
@@ -67,21 +71,29 @@ describe('file tools', () => {
       echo a > fixed; chmod 444 fixed`);
     assert.match(await text('read_file', { path: 'link' }), /^a\nb\n\uFFFD\uFFFD\n\[Each byte/);
     await text('edit_file', { path: 'link', old_text: 'a\nb', new_text: 'x\ny' });
-    assert.match(await sh('od -An -tx1 run; stat -c "%a %F" run link'), /ef bb bf 78 0d 0a 79 0d 0a e9 00 0d 0a\n750 regular file\n777 symbolic link/);
+    assert.match(
+      await sh('od -An -tx1 run; stat -c "%a %F" run link'),
+      /ef bb bf 78 0d 0a 79 0d 0a e9 00 0d 0a\n750 regular file\n777 symbolic link/,
+    );
     await refuse(/read-only/, ['write_file', { path: 'fixed', content: '' }]);
   });
 
   it('read a long file in parts that fit and that join up', async () => {
     const { succeed } = await newFolder('seq 15000 > long');
     const parts = [];
-    for (let start_line = 1; start_line; ) {
+    for (let start_line = 1; start_line;) {
       const { text, trimmed } = await succeed('read_file', { path: 'long', start_line });
       assert.equal(trimmed, false);
       parts.push(text.slice(0, text.indexOf('[')));
       start_line = Number(/start_line (\d+)/.exec(text)?.[1]);
     }
     assert.ok(parts.length > 2);
-    assert.equal(parts.join(''), range(15000).map((i) => `${i + 1}\n`).join(''));
+    assert.equal(
+      parts.join(''),
+      range(15000)
+        .map((i) => `${i + 1}\n`)
+        .join(''),
+    );
   });
 
   it("show the model images and a PDF's text, and name what it cannot read", async () => {
@@ -92,7 +104,10 @@ describe('file tools', () => {
     assert.ok(JSON.stringify(model.calls.at(-1).body).includes(PNG.toString('base64')));
 
     await text('write_file', { path: 'a.pdf', content: pdfOf('First words', 'Last words') });
-    assert.match(await text('read_file', { path: 'a.pdf' }), /^\[Page 1\]\nFirst words\n\[Page 2\]\nLast words/);
+    assert.match(
+      await text('read_file', { path: 'a.pdf' }),
+      /^\[Page 1\]\nFirst words\n\[Page 2\]\nLast words/,
+    );
     await text('write_file', { path: 'scan.pdf', content: pdfOf('') });
     for (const [path, reason] of Object.entries({
       'scan.pdf': /no text/,
@@ -112,7 +127,10 @@ describe('file tools', () => {
       mkdir -p 'src/[id]/lib' .git built; echo built > .gitignore; mkfifo pipe; ln -s /usr usr
       printf 'one\r\nNeedle\r\n' | tee a.c 'src/[id]/lib/b.c' src/c.h .git/d.c built/e.c
       seq 99999 > src/many`);
-    assert.equal(await text('list_files', {}), '.git/\n.gitignore (6 bytes)\na.c (13 bytes)\nbuilt/\npipe (not a file)\nsrc/\nusr -> /usr\n');
+    assert.equal(
+      await text('list_files', {}),
+      '.git/\n.gitignore (6 bytes)\na.c (13 bytes)\nbuilt/\npipe (not a file)\nsrc/\nusr -> /usr\n',
+    );
     assert.equal(await text('glob', { pattern: '*.c' }), 'a.c\nsrc/[id]/lib/b.c\n');
     assert.equal(await text('glob', { pattern: './*.c' }), 'a.c\n');
     assert.equal(await text('glob', { pattern: '/project/src/**/*.{h,x}' }), 'src/c.h\n');
@@ -120,7 +138,10 @@ describe('file tools', () => {
 
     const pattern = '^needle$';
     assert.match(await text('grep', { pattern }), /Nothing matches/);
-    assert.equal(await text('grep', { pattern, ignore_case: true, glob: '*.h', context: 1 }), 'src/c.h-1-one\nsrc/c.h:2:Needle\n');
+    assert.equal(
+      await text('grep', { pattern, ignore_case: true, glob: '*.h', context: 1 }),
+      'src/c.h-1-one\nsrc/c.h:2:Needle\n',
+    );
     assert.equal(await text('grep', { pattern: 'Ne', path: 'built' }), 'built/e.c:2:Needle\n');
     assert.match(await text('grep', { pattern: '--help' }), /Nothing matches/);
     assert.match(await text('grep', { pattern: '\\d' }), /^(src\/many:\d+:\d+\n)+\[There is more/);
@@ -128,7 +149,9 @@ describe('file tools', () => {
   });
 
   it('stay inside the folder, and do not wait on a pipe', async () => {
-    const { refuse } = await newFolder('ln -s /usr out; ln -s .. up; ln -s /tmp/none lost; mkfifo pipe');
+    const { refuse } = await newFolder(
+      'ln -s /usr out; ln -s .. up; ln -s /tmp/none lost; mkfifo pipe',
+    );
     const everyTool = (path: string): ToolUse[] => [
       ['read_file', { path }],
       ['send_file', { path }],
@@ -152,7 +175,9 @@ describe('file tools', () => {
     assert.deepEqual([file.name, file.media_type], ['data.bin', 'application/octet-stream']);
     const { url, headers } = chat.client;
     const response = await fetch(`${url}/api/attachments/${file.id}/content`, { headers });
-    const sum = createHash('md5').update(Buffer.from(await response.arrayBuffer())).digest('hex');
+    const sum = createHash('md5')
+      .update(Buffer.from(await response.arrayBuffer()))
+      .digest('hex');
     assert.match(await sh('md5sum out/data.bin'), RegExp(sum));
 
     assert.equal((await succeed('send_file', { path: 'empty' })).attachments[0].size, 0);
@@ -162,8 +187,13 @@ describe('file tools', () => {
   });
 
   it('replace bad bytes in arguments, names and output by one rule (fault 37)', async () => {
-    const { chat, succeed, text } = await newFolder(String.raw`printf 'found\377\355\240\200\n' > "$(printf 'b\377')"`);
-    const written = await succeed('write_file', String.raw`{"path":"a\u0000","content":"x\u0000y\ud800z"}`);
+    const { chat, succeed, text } = await newFolder(
+      String.raw`printf 'found\377\355\240\200\n' > "$(printf 'b\377')"`,
+    );
+    const written = await succeed(
+      'write_file',
+      String.raw`{"path":"a\u0000","content":"x\u0000y\ud800z"}`,
+    );
     assert.equal(written.details.path, 'a\uFFFD');
     assert.equal(await text('read_file', { path: 'a\uFFFD' }), 'x\uFFFDy\uFFFDz');
     assert.equal(await text('list_files', {}), 'a\uFFFD (9 bytes)\nb\uFFFD (10 bytes)\n');

@@ -20,7 +20,8 @@ describe('projects', () => {
     return { owner, colleague, project, path: `/api/projects/${project.id}`, chatOf };
   }
 
-  const write = (scene, path: string, content = 'text') => runTool(scene, 'write_file', { path, content });
+  const write = (scene, path: string, content = 'text') =>
+    runTool(scene, 'write_file', { path, content });
   const listing = async (scene) => (await runTool(scene, 'list_files')).text;
   const isOnDisk = (name: string) =>
     readdirSync(stack.home, { recursive: true }).some((path) => path.endsWith(name));
@@ -33,12 +34,19 @@ describe('projects', () => {
 
     const stranger = await chatOf(colleague, {});
     assert.match(await listing(stranger), /empty/);
-    for (const [person, id] of [[colleague, project.id], [stack.admin, project.id], [colleague, owner.id]])
+    for (const [person, id] of [
+      [colleague, project.id],
+      [stack.admin, project.id],
+      [colleague, owner.id],
+    ])
       await assert.rejects(chatOf(person, { project_id: id }), /not 404/);
     const lookUp = () => runTool(stranger, ...viaUseTool('projects_get', { id: project.id }));
     assert.match((await lookUp()).text, /No such project/);
 
-    assert.deepEqual(await owner.patch(path, { visibility: 'team' }), { ...project, visibility: 'team' });
+    assert.deepEqual(await owner.patch(path, { visibility: 'team' }), {
+      ...project,
+      visibility: 'team',
+    });
     assert.match((await lookUp()).text, RegExp(project.name));
     const guest = await chatOf(colleague);
     assert.equal(await listing(guest), 'plan (4 bytes)\n');
@@ -63,7 +71,10 @@ describe('projects', () => {
 
     await write(scene, 'Claude.MD', '\uFEFFUse tabs.\r\nBe brief.');
     await write(scene, 'agents.md', '\r\n');
-    assert.equal(await system(scene), `${bare}\n\nThe project's instructions, from Claude.MD:\n\nUse tabs.\nBe brief.`);
+    assert.equal(
+      await system(scene),
+      `${bare}\n\nThe project's instructions, from Claude.MD:\n\nUse tabs.\nBe brief.`,
+    );
 
     await runTool(scene, 'shell', { command: 'yes 規則 | head -c 1M > agents.md' });
     const long = await system(scene);

@@ -71,18 +71,18 @@ static void test_saving_replaces_at_once_and_keeps_the_mode(void)
     enter_project();
     g_assert_no_errno(chmod("src/note", 0750));
     struct stat status = { 0 };
-    g_auto(Fd) reader = disk_open("src/note", &status, NULL);
+    g_auto(Descriptor) reader = disk_open("src/note", &status, NULL);
     g_autoptr(GString) content = g_string_new("new");
     g_assert_true(disk_save("src/note", content, NULL));
 
     g_autoptr(GString) seen = g_string_new(NULL);
-    g_assert_true(fd_read(reader, seen, 100));
+    g_assert_true(descriptor_read(reader, seen, 100));
     g_assert_cmpstr(seen->str, ==, "ours");
     g_assert_no_errno(stat("src/note", &status));
     g_assert_cmpuint(status.st_mode & ALLPERMS, ==, 0750);
 
     g_assert_false(disk_save("src", content, NULL));
-    g_auto(Fd) top = disk_open(".", &status, NULL);
+    g_auto(Descriptor) top = disk_open(".", &status, NULL);
     g_autoptr(GPtrArray) names = disk_names(top, ".", NULL);
     g_assert_cmpuint(names->len, ==, 2); /* no draft is left beside out and src */
 }

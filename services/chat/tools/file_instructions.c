@@ -5,12 +5,14 @@
 
 enum { MAX_INSTRUCTION_BYTES = 32 * 1024, TIMEOUT_MS = 5000 };
 
-void file_instructions_append(GString *prompt, Folder folder, Cancel *cancel)
+void file_instructions_append(GString *prompt, Folder folder, int64_t window, Cancel *cancel)
 {
     const FileCall call = {
         .folder = folder,
         .verb = "instructions",
-        .max_bytes = MAX_INSTRUCTION_BYTES,
+        /* A byte for each token is about a quarter of the window. */
+        .max_bytes =
+            window > 0 ? (size_t)MIN(window, MAX_INSTRUCTION_BYTES) : MAX_INSTRUCTION_BYTES,
         .timeout_ms = TIMEOUT_MS,
     };
     g_autoptr(GError) error = NULL;

@@ -26,7 +26,8 @@ static char *system_prompt(const Lineup *lineup, Cancel *cancel)
         if (!text_is_blank(row_text(rows, 0, parts[i])))
             g_string_append_printf(prompt, "\n\n%s", row_text(rows, 0, parts[i]));
     if (row_bool(rows, 0, "has_project"))
-        file_instructions_append(prompt, lineup->folder, cancel);
+        file_instructions_append(prompt, lineup->folder, row_int(rows, 0, "context_tokens"),
+                                 cancel);
     return g_string_free(prompt, false);
 }
 

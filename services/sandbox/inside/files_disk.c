@@ -79,18 +79,18 @@ char *disk_resolve(const char *path, GError **error)
     return NULL;
 }
 
-static Fd open_beneath(const char *path, unsigned flags)
+static Descriptor open_beneath(const char *path, unsigned flags)
 {
     struct open_how how = {
         .flags = flags | O_CLOEXEC,
         .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS,
     };
-    return (Fd)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    return (Descriptor)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
 }
 
-Fd disk_open(const char *path, struct stat *status, GError **error)
+Descriptor disk_open(const char *path, struct stat *status, GError **error)
 {
-    g_auto(Fd) fd = open_beneath(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    g_auto(Descriptor) fd = open_beneath(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     if (fd < 0 || fstat(fd, status) != 0)
         fail_on(path, error);
     else if (!S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode))
@@ -100,7 +100,7 @@ Fd disk_open(const char *path, struct stat *status, GError **error)
     return -1;
 }
 
-bool fd_read(Fd fd, GString *out, size_t max_bytes)
+bool descriptor_read(Descriptor fd, GString *out, size_t max_bytes)
 {
     char buffer[65536];
     ssize_t length = 0;
@@ -109,7 +109,7 @@ bool fd_read(Fd fd, GString *out, size_t max_bytes)
     return length >= 0;
 }
 
-bool fd_write(Fd fd, const GString *bytes)
+bool descriptor_write(Descriptor fd, const GString *bytes)
 {
     for (size_t done = 0; done < bytes->len;) {
         ssize_t length = write(fd, bytes->str + done, bytes->len - done);
@@ -123,7 +123,7 @@ bool fd_write(Fd fd, const GString *bytes)
 GString *disk_load(const char *path, GError **error)
 {
     struct stat status = { 0 };
-    g_auto(Fd) fd = disk_open(path, &status, error);
+    g_auto(Descriptor) fd = disk_open(path, &status, error);
     if (fd < 0)
         return NULL;
     if (S_ISDIR(status.st_mode))
@@ -131,7 +131,7 @@ GString *disk_load(const char *path, GError **error)
                          path);
 
     g_autoptr(GString) content = g_string_new(NULL);
-    if (status.st_size <= FILES_MAX_BYTES && !fd_read(fd, content, FILES_MAX_BYTES)) {
+    if (status.st_size <= FILES_MAX_BYTES && !descriptor_read(fd, content, FILES_MAX_BYTES)) {
         fail_on(path, error);
         return NULL;
     }
@@ -148,9 +148,9 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-GPtrArray *disk_names(Fd folder, const char *path, GError **error)
+GPtrArray *disk_names(Descriptor folder, const char *path, GError **error)
 {
-    g_auto(Fd) copy = fcntl(folder, F_DUPFD_CLOEXEC, 0);
+    g_auto(Descriptor) copy = fcntl(folder, F_DUPFD_CLOEXEC, 0);
     g_autoptr(DIR) entries = copy < 0 ? NULL : fdopendir(copy);
     if (!entries) {
         fail_on(path, error);
@@ -167,15 +167,15 @@ GPtrArray *disk_names(Fd folder, const char *path, GError **error)
 }
 
 /* Opens the folder that holds path, which is made if need be. Sets errno. */
-static Fd open_parent(const char *path)
+static Descriptor open_parent(const char *path)
 {
     g_autofree char *parent = g_path_get_dirname(path);
-    Fd fd = open_beneath(parent, O_PATH | O_DIRECTORY);
+    Descriptor fd = open_beneath(parent, O_PATH | O_DIRECTORY);
     if (fd >= 0 || errno != ENOENT || g_str_equal(parent, "."))
         return fd;
 
     g_autofree char *name = g_path_get_basename(parent);
-    g_auto(Fd) above = open_parent(parent);
+    g_auto(Descriptor) above = open_parent(parent);
     if (above < 0 || (mkdirat(above, name, ACCESSPERMS) != 0 && errno != EEXIST))
         return -1;
     return open_beneath(parent, O_PATH | O_DIRECTORY);
@@ -183,7 +183,7 @@ static Fd open_parent(const char *path)
 
 bool disk_save(const char *path, const GString *content, GError **error)
 {
-    g_auto(Fd) folder = open_parent(path);
+    g_auto(Descriptor) folder = open_parent(path);
     if (folder < 0)
         return fail_on(path, error);
 
@@ -195,11 +195,13 @@ bool disk_save(const char *path, const GString *content, GError **error)
                     "%s is read-only. If it should change, chmod it first.", path);
 
     g_autofree char *draft = g_strdup_printf(".covey-%08x.tmp", g_random_int());
-    g_auto(Fd) fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    g_auto(Descriptor) fd =
+        openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
     if (fd < 0)
         return fail_on(path, error);
-    if ((!replaces || fchmod(fd, old.st_mode & ACCESSPERMS) == 0) && fd_write(fd, content) &&
-        fsync(fd) == 0 && renameat(folder, draft, folder, name) == 0)
+    if ((!replaces || fchmod(fd, old.st_mode & ACCESSPERMS) == 0) &&
+        descriptor_write(fd, content) && fsync(fd) == 0 &&
+        renameat(folder, draft, folder, name) == 0)
         return true;
 
     fail_on(path, error);
@@ -207,9 +209,9 @@ bool disk_save(const char *path, const GString *content, GError **error)
     return false;
 }
 
-Fd disk_lock(GError **error)
+Descriptor disk_lock(GError **error)
 {
-    g_auto(Fd) top = open_beneath(".", O_RDONLY | O_DIRECTORY);
+    g_auto(Descriptor) top = open_beneath(".", O_RDONLY | O_DIRECTORY);
     if (top >= 0 && flock(top, LOCK_EX) == 0)
         return g_steal_fd(&top);
     fail_on(".", error);

@@ -7,33 +7,30 @@
 #pragma once
 
 #include "common/error.h"
+#include "services/sandbox/descriptor.h"
 
 #include <sys/stat.h>
-#include <unistd.h>
-
-typedef int Fd;
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Fd, close, -1)
 
 /* The path from the top of the folder, with no link or "..", and "." for the top itself. It need
  * not exist. Caller frees. */
 char *disk_resolve(const char *path, GError **error);
 
 /* Opens a regular file or a folder to read, and fills status. Never blocks. -1 on failure. */
-Fd disk_open(const char *path, struct stat *status, GError **error);
+Descriptor disk_open(const char *path, struct stat *status, GError **error);
 
 /* A regular file's bytes; APP_ERROR_TOO_LARGE past FILES_MAX_BYTES. */
 GString *disk_load(const char *path, GError **error);
 
 /* The names in a folder, in byte order. */
-GPtrArray *disk_names(Fd folder, const char *path, GError **error);
+GPtrArray *disk_names(Descriptor folder, const char *path, GError **error);
 
 /* Makes the file and its folders, or replaces it all at once and keeps its mode. */
 bool disk_save(const char *path, const GString *content, GError **error);
 
 /* Waits until no other file tool is changing the folder. Close the result to let them go on. */
-Fd disk_lock(GError **error);
+Descriptor disk_lock(GError **error);
 
 /* Appends until the end of the input, or until out is longer than max_bytes. These two set errno.
  */
-bool fd_read(Fd fd, GString *out, size_t max_bytes);
-bool fd_write(Fd fd, const GString *bytes);
+bool descriptor_read(Descriptor fd, GString *out, size_t max_bytes);
+bool descriptor_write(Descriptor fd, const GString *bytes);

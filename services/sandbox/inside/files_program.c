@@ -3,22 +3,24 @@
 #include "services/sandbox/inside/files_disk.h"
 
 #include <errno.h>
-#include <sys/mman.h>
+#include <fcntl.h>
 #include <sys/wait.h>
 
 enum { COMPLAINT_BYTES = 500 };
 
-/* Files in memory, unlike pipes, need nobody at their other end. Sets errno. */
-static Fd memory_file(const GString *content)
+/* Nameless files, unlike pipes, need nobody at their other end. Sets errno. */
+static Descriptor scratch_file(const GString *content)
 {
-    g_auto(Fd) fd = memfd_create("covey", MFD_CLOEXEC);
-    return fd >= 0 && (!content || fd_write(fd, content)) ? g_steal_fd(&fd) : -1;
+    g_auto(Descriptor) fd =
+        open(g_get_tmp_dir(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    return fd >= 0 && (!content || descriptor_write(fd, content)) ? g_steal_fd(&fd) : -1;
 }
 
-static bool start(const Program *program, Fd errors, GPid *pid, Fd *output, GError **error)
+static bool start(const Program *program, Descriptor errors, GPid *pid, Descriptor *output,
+                  GError **error)
 {
-    g_auto(Fd) first = memory_file(program->inputs[0]);
-    g_auto(Fd) second = memory_file(program->inputs[1]);
+    g_auto(Descriptor) first = scratch_file(program->inputs[0]);
+    g_auto(Descriptor) second = scratch_file(program->inputs[1]);
     if (errors < 0 || first < 0 || second < 0)
         return fail(error, APP_ERROR_UNAVAILABLE, "Cannot start %s: %s.", program->argv[0],
                     g_strerror(errno));
@@ -30,7 +32,7 @@ static bool start(const Program *program, Fd errors, GPid *pid, Fd *output, GErr
         -1, errors, sources, targets, G_N_ELEMENTS(sources), pid, NULL, output, NULL, error);
 }
 
-static char *read_complaint(Fd errors)
+static char *read_complaint(Descriptor errors)
 {
     char *text = g_malloc0(COMPLAINT_BYTES + 1);
     return pread(errors, text, COMPLAINT_BYTES, 0) > 0 ? g_strchomp(text) : text;
@@ -39,13 +41,14 @@ static char *read_complaint(Fd errors)
 GString *program_run(const Program *program, GError **error)
 {
     GPid pid = 0;
-    g_auto(Fd) errors = memory_file(NULL);
-    g_auto(Fd) pipe = -1;
+    g_auto(Descriptor) errors = scratch_file(NULL);
+    g_auto(Descriptor) pipe = -1;
     if (!start(program, errors, &pid, &pipe, error))
         return NULL;
 
     g_autoptr(GString) output = g_string_new(NULL);
-    bool is_whole = fd_read(pipe, output, program->max_bytes) && output->len <= program->max_bytes;
+    bool is_whole =
+        descriptor_read(pipe, output, program->max_bytes) && output->len <= program->max_bytes;
     if (!is_whole)
         kill(pid, SIGKILL);
     int status = 0;

@@ -121,7 +121,7 @@ static bool read_instructions(const char *name, size_t room, FileAnswer *answer,
 bool files_instructions(const json_t *arguments, FileAnswer *answer, GError **error)
 {
     struct stat status = { 0 };
-    g_auto(Fd) top = disk_open(".", &status, error);
+    g_auto(Descriptor) top = disk_open(".", &status, error);
     g_autoptr(GPtrArray) names = top < 0 ? NULL : disk_names(top, ".", error);
     if (!names)
         return false;

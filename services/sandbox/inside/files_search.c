@@ -17,7 +17,7 @@ static bool append_line(GString *out, const char *bytes, size_t length, size_t r
     return true;
 }
 
-static char *describe_entry(Fd folder, const char *name)
+static char *describe_entry(Descriptor folder, const char *name)
 {
     struct stat status = { 0 };
     char target[PATH_MAX] = "";
@@ -32,8 +32,8 @@ static char *describe_entry(Fd folder, const char *name)
     return g_strconcat(name, " (not a file)", NULL);
 }
 
-static Fd open_path(const json_t *arguments, FileAnswer *answer, struct stat *status,
-                    GError **error)
+static Descriptor open_path(const json_t *arguments, FileAnswer *answer, struct stat *status,
+                            GError **error)
 {
     answer->path = disk_resolve(json_get_text(arguments, "path") ?: ".", error);
     return answer->path ? disk_open(answer->path, status, error) : -1;
@@ -42,7 +42,7 @@ static Fd open_path(const json_t *arguments, FileAnswer *answer, struct stat *st
 bool files_list(const json_t *arguments, FileAnswer *answer, GError **error)
 {
     struct stat status = { 0 };
-    g_auto(Fd) folder = open_path(arguments, answer, &status, error);
+    g_auto(Descriptor) folder = open_path(arguments, answer, &status, error);
     if (folder < 0)
         return false;
     if (!S_ISDIR(status.st_mode))
@@ -108,7 +108,7 @@ static bool search(const json_t *arguments, const char **options, const char *pa
                    FileAnswer *answer, GError **error)
 {
     struct stat status = { 0 };
-    g_auto(Fd) checked = open_path(arguments, answer, &status, error);
+    g_auto(Descriptor) checked = open_path(arguments, answer, &status, error);
     if (checked < 0)
         return false;
 

@@ -46,7 +46,7 @@ static bool change(FileAnswer *answer, const GString *before, const GString *aft
 }
 
 /* Sets the answer's path, and takes the folder's lock. */
-static Fd begin(const json_t *arguments, FileAnswer *answer, GError **error)
+static Descriptor begin(const json_t *arguments, FileAnswer *answer, GError **error)
 {
     const char *path = json_get_text(arguments, "path");
     if (g_str_has_suffix(path, "/")) {
@@ -59,7 +59,7 @@ static Fd begin(const json_t *arguments, FileAnswer *answer, GError **error)
 
 bool files_write(const json_t *arguments, FileAnswer *answer, GError **error)
 {
-    g_auto(Fd) lock = begin(arguments, answer, error);
+    g_auto(Descriptor) lock = begin(arguments, answer, error);
     if (lock < 0)
         return false;
 
@@ -96,7 +96,7 @@ static GString *edit(const GString *before, const char *path, Replacement *repla
 
 bool files_edit(const json_t *arguments, FileAnswer *answer, GError **error)
 {
-    g_auto(Fd) lock = begin(arguments, answer, error);
+    g_auto(Descriptor) lock = begin(arguments, answer, error);
     g_autoptr(GString) before = lock < 0 ? NULL : disk_load(answer->path, error);
     if (!before)
         return false;
