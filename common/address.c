@@ -89,6 +89,39 @@ bool address_text_is_public(const char *text)
     return inet_pton(AF_INET6, text, bytes) == 1 && v6_is_public(bytes);
 }
 
+static bool is_same(const struct sockaddr *address, const uint8_t *bytes, bool is_v4)
+{
+    if (!address || address->sa_family != (is_v4 ? AF_INET : AF_INET6))
+        return false;
+    return is_v4 ? memcmp(&((const struct sockaddr_in *)address)->sin_addr, bytes, 4) == 0
+                 : memcmp(&((const struct sockaddr_in6 *)address)->sin6_addr, bytes, 16) == 0;
+}
+
+bool address_text_is_among(const char *text, const struct ifaddrs *interfaces)
+{
+    uint8_t bytes[16];
+    bool is_v4 = inet_pton(AF_INET, text, bytes) == 1;
+    if (!is_v4 && inet_pton(AF_INET6, text, bytes) != 1)
+        return false;
+    bool wraps = !is_v4 && in_any(bytes, wrapping_v6, G_N_ELEMENTS(wrapping_v6));
+
+    for (const struct ifaddrs *interface = interfaces; interface; interface = interface->ifa_next)
+        if (is_same(interface->ifa_addr, wraps ? bytes + 12 : bytes, is_v4 || wraps))
+            return true;
+    return false;
+}
+
+/* Asks each time, since a machine's addresses change. */
+static bool is_another_machine(const char *text)
+{
+    struct ifaddrs *interfaces = NULL;
+    if (getifaddrs(&interfaces) < 0)
+        return false;
+    bool is_ours = address_text_is_among(text, interfaces);
+    freeifaddrs(interfaces);
+    return !is_ours;
+}
+
 static GHashTable *exceptions; /* "address port", the address as inet_ntop() writes it */
 
 static bool add_exception(const char *entry)
@@ -126,7 +159,8 @@ bool address_permit(const char *list, GError **error)
 bool address_text_is_permitted(const char *text, int port)
 {
     g_autofree char *key = g_strdup_printf("%s %d", text, port);
-    return address_text_is_public(text) || (exceptions && g_hash_table_contains(exceptions, key));
+    return (exceptions && g_hash_table_contains(exceptions, key)) ||
+           (address_text_is_public(text) && is_another_machine(text));
 }
 
 bool address_is_permitted(const struct sockaddr *address)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <ifaddrs.h>
 #include <stdbool.h>
 #include <sys/socket.h>
 
@@ -12,10 +13,13 @@ bool address_is_public(const struct sockaddr *address);
 /* The same for a numeric address; false if text is not one. */
 bool address_text_is_public(const char *text);
 
+/* True if one of the interfaces has this address, or the one that it wraps. */
+bool address_text_is_among(const char *text, const struct ifaddrs *interfaces);
+
 /* Call once, before any thread starts, with the operator's exceptions: ADDRESS:PORT or
  * [ADDRESS]:PORT, between commas or spaces. */
 bool address_permit(const char *list, GError **error);
 
-/* Public, or one of those exceptions. */
+/* Public and not this machine's own, or one of those exceptions. */
 bool address_is_permitted(const struct sockaddr *address);
 bool address_text_is_permitted(const char *text, int port);

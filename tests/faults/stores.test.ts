@@ -45,6 +45,7 @@ describe('losing a part of the stack', () => {
     redis: /redis/i,
     'chat-1': /chat/i,
     scheduler: /scheduler/i,
+    sandbox: /sandbox/i,
   }))
     it(`makes the health check name ${daemon} while it is down`, async () => {
       await stack.launcher.down(daemon);

@@ -33,7 +33,7 @@ export async function freePort() {
   return port;
 }
 
-/** Daemons are named storage, scheduler, chat-1 (and so on), nginx, postgres and redis. */
+/** Daemons are named storage, scheduler, sandbox, chat-1 (and so on), nginx, postgres and redis. */
 export class Launcher {
   /** What it has printed, on either stream. */
   output = '';

@@ -62,6 +62,23 @@ static void test_an_exception_opens_one_address_and_port(void)
         g_assert_false(address_permit(malformed[i], NULL));
 }
 
+static void test_own_addresses_are_recognised_in_any_form(void)
+{
+    struct sockaddr_in v4 = { .sin_family = AF_INET };
+    struct sockaddr_in6 v6 = { .sin6_family = AF_INET6 };
+    inet_pton(AF_INET, "11.0.0.1", &v4.sin_addr);
+    inet_pton(AF_INET6, "2600::1", &v6.sin6_addr);
+    struct ifaddrs third = { .ifa_addr = (struct sockaddr *)&v6 };
+    struct ifaddrs second = { .ifa_next = &third, .ifa_addr = (struct sockaddr *)&v4 };
+    const struct ifaddrs first = { .ifa_next = &second };
+
+    g_assert_true(address_text_is_among("11.0.0.1", &first));
+    g_assert_true(address_text_is_among("::ffff:11.0.0.1", &first));
+    g_assert_true(address_text_is_among("2600:0::1", &first));
+    g_assert_false(address_text_is_among("11.0.0.2", &first));
+    g_assert_false(address_text_is_among("2600::2", &first));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -73,5 +90,7 @@ int main(int argc, char **argv)
     g_test_add_func("/address/other-things-are-refused", test_other_things_are_refused);
     g_test_add_func("/address/an-exception-opens-one-address-and-port",
                     test_an_exception_opens_one_address_and_port);
+    g_test_add_func("/address/own-addresses-are-recognised-in-any-form",
+                    test_own_addresses_are_recognised_in_any_form);
     return g_test_run();
 }

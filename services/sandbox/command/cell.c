@@ -42,13 +42,6 @@ static const char *const variables[][2] = {
     { "PIP_BREAK_SYSTEM_PACKAGES", "1" }, /* Debian's pip then installs into the home */
 };
 
-/* Some programs read only one of the two spellings. */
-static const char *const proxy_variables[][2] = {
-    { "http_proxy", PROXY },       { "HTTP_PROXY", PROXY },     { "https_proxy", PROXY },
-    { "HTTPS_PROXY", PROXY },      { "no_proxy", "localhost" }, { "NO_PROXY", "localhost" },
-    { "NODE_USE_ENV_PROXY", "1" },
-};
-
 static GBytes *filter;
 static GStrv shared_arguments;
 
@@ -60,10 +53,22 @@ static void add_number(GStrvBuilder *arguments, const char *option, int64_t numb
     ADD(arguments, text);
 }
 
-static void add_variables(GStrvBuilder *arguments, const char *const table[][2], size_t n)
+static void add_variables(GStrvBuilder *arguments)
 {
-    for (size_t i = 0; i < n; i++)
-        ADD(arguments, "--setenv", table[i][0], table[i][1]);
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
+        ADD(arguments, "--setenv", variables[i][0], variables[i][1]);
+}
+
+/* Some programs read only one of the two spellings. */
+static void add_proxy(GStrvBuilder *arguments)
+{
+    /* 127.0.0.1 is the sandbox's own, unless the operator has opened a port of the server's. */
+    const char *direct =
+        strstr(settings.allowed_addresses, "127.0.0.1:") ? "localhost" : "localhost,127.0.0.1";
+    ADD(arguments, "--setenv", "http_proxy", PROXY, "--setenv", "HTTP_PROXY", PROXY);
+    ADD(arguments, "--setenv", "https_proxy", PROXY, "--setenv", "HTTPS_PROXY", PROXY);
+    ADD(arguments, "--setenv", "no_proxy", direct, "--setenv", "NO_PROXY", direct);
+    ADD(arguments, "--setenv", "NODE_USE_ENV_PROXY", "1");
 }
 
 static void add_system(GStrvBuilder *arguments)
@@ -117,7 +122,7 @@ bool cell_prepare(GError **error)
         "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--uid", "1000", "--gid", "1000",
         "--hostname", "sandbox", "--chdir", SANDBOX_FOLDER);
     add_number(arguments, "--seccomp", FD_FILTER);
-    add_variables(arguments, variables, G_N_ELEMENTS(variables));
+    add_variables(arguments);
     add_system(arguments);
     hide(arguments, settings.sandbox_hidden);
     hide(arguments, private_paths);
@@ -141,7 +146,7 @@ static GStrv list_arguments(const SandboxCommand *command, GError **error)
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
     g_strv_builder_addv(arguments, (const char **)shared_arguments);
     if (command->network)
-        add_variables(arguments, proxy_variables, G_N_ELEMENTS(proxy_variables));
+        add_proxy(arguments);
     ADD(arguments, "--bind", files, SANDBOX_FOLDER, "--bind", home, HOME);
     /* Both are in memory, where files would escape the count. */
     ADD(arguments, "--remount-ro", "/dev", "--remount-ro", "/");

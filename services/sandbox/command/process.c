@@ -108,10 +108,8 @@ static bool explain_failure(const Process *process, GError **error)
 static bool await_start(Process *process, GError **error)
 {
     Report report;
-    bool started = is_readable(process->control, START_PATIENCE_MS) &&
-                   report_receive(process->control, &report);
-    g_atomic_int_set(&last_one_started, started);
-    if (!started)
+    if (!is_readable(process->control, START_PATIENCE_MS) ||
+        !report_receive(process->control, &report))
         return explain_failure(process, error);
 
     if (report.listener >= 0)
@@ -127,7 +125,9 @@ Process *process_start(const SandboxCommand *command, GError **error)
 
     g_autoptr(Process) process = g_new(Process, 1);
     *process = (Process){ .command = command, .pid = -1 };
-    return spawn(process, error) && await_start(process, error) ? g_steal_pointer(&process) : NULL;
+    bool started = spawn(process, error) && await_start(process, error);
+    g_atomic_int_set(&last_one_started, started);
+    return started ? g_steal_pointer(&process) : NULL;
 }
 
 /* Asks the cell's first process to exit, whereupon the kernel kills the rest. */
@@ -189,6 +189,8 @@ static char *describe_limit(const Process *process)
     case LIMIT_FILE_SIZE:
         return g_strdup_printf("Stopped at the file size limit of %d MiB.",
                                settings.sandbox_file_mb);
+    case LIMIT_STOPPED:
+        return g_strdup("Stopped on request, or because the sandbox was shut down.");
     case LIMIT_DISK:
         return g_strdup("Stopped because the server's disk is nearly full. Delete some files.");
     }
@@ -230,7 +232,7 @@ void process_follow(Process *process, Outcome *outcome, int stop_fd, int caller_
         if (fds[ERRORS].revents)
             collect(process, &process->errors, outcome, outcome->result.errors);
         if (fds[STOP].revents || fds[CALLER].revents)
-            end(process, LIMIT_NONE);
+            end(process, LIMIT_STOPPED);
     }
     conclude(process, outcome);
 }

@@ -11,6 +11,7 @@ typedef enum {
     LIMIT_PROCESSES,
     LIMIT_FILE_SIZE,
     LIMIT_DISK,
+    LIMIT_STOPPED, /* no limit of its own: somebody ended it */
 } Limit;
 
 typedef struct {
