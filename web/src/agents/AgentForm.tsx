@@ -1,5 +1,6 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Plus, X } from 'lucide-react';
+import { useState } from 'react';
 import { useLocation } from 'wouter';
 import { VisibilityField } from '../account/Visibility';
 import { refresh } from '../api/cache';
@@ -9,11 +10,12 @@ import type { Agent, Provider, Starter } from '../api/types';
 import { capitalize } from '../lib/format';
 import { useFields } from '../lib/hooks';
 import { Button, IconButton, LinkButton } from '../ui/Button';
-import { NumberField, SelectField, TextArea, TextField } from '../ui/Field';
+import { CheckField, NumberField, SelectField, TextArea, TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { Disclosure } from '../ui/Page';
 import { isSameModel, type ModelChoice, modelChoices, ModelField } from './ModelField';
 import { startersQuery } from './queries';
+import { mergePolicies, ToolPolicies } from './ToolPolicies';
 
 interface Props {
   /** The agent to change; absent when creating one. */
@@ -24,6 +26,7 @@ interface Props {
 
 export function AgentForm({ agent, initialModel, providers }: Props) {
   const [, navigate] = useLocation();
+  const [firstTools] = useState(agent?.tools ?? {});
   const { values, change, bind, edited } = useFields({
     name: agent?.name ?? '',
     description: agent?.description ?? '',
@@ -35,6 +38,10 @@ export function AgentForm({ agent, initialModel, providers }: Props) {
     visibility: agent?.visibility ?? (agentFields.visibility.default as Agent['visibility']),
     reasoning: agent?.reasoning ?? (agentFields.reasoning.default as Agent['reasoning']),
     max_output_tokens: agent?.max_output_tokens ?? null,
+    tools: firstTools,
+    network: agent?.network ?? agentFields.network.default,
+    max_steps: agent?.max_steps ?? agentFields.max_steps.default,
+    max_seconds: agent?.max_seconds ?? agentFields.max_seconds.default,
   });
   const save = useMutation({
     mutationFn: async () => {
@@ -42,6 +49,10 @@ export function AgentForm({ agent, initialModel, providers }: Props) {
       // A model's name means something only with its provider.
       if (body.model ?? body.provider_id)
         Object.assign(body, { provider_id: values.provider_id, model: values.model });
+      if (agent && body.tools) {
+        const latest = await unwrap(api.GET('/api/agents/{id}', byId(agent.id)));
+        body.tools = mergePolicies(firstTools, body.tools, latest.tools);
+      }
       await unwrap(
         agent
           ? api.PATCH('/api/agents/{id}', { ...byId(agent.id), body })
@@ -85,6 +96,14 @@ export function AgentForm({ agent, initialModel, providers }: Props) {
           hint="Everyone can chat with it. Each person’s chats stay their own."
           {...bind('visibility')}
         />
+        <CheckField
+          label="Let its commands use the internet"
+          hint="For git clone, npm install and the like. Commands then ask first, unless you allow them under Tools."
+          {...bind('network')}
+        />
+        <Disclosure summary="Tools">
+          <ToolPolicies network={values.network} {...bind('tools')} />
+        </Disclosure>
         <Disclosure summary="Expert settings">
           <Fallbacks providers={providers} main={values} {...bind('fallbacks')} />
           <div className="columns">
@@ -107,9 +126,45 @@ export function AgentForm({ agent, initialModel, providers }: Props) {
               {...bind('max_output_tokens')}
             />
           </div>
+          <div className="columns">
+            <Limit
+              label="Most steps"
+              hint="Model calls for one message."
+              range={agentFields.max_steps}
+              {...bind('max_steps')}
+            />
+            <Limit
+              label="Longest run"
+              hint="Seconds of work for one message. Waiting does not count."
+              range={agentFields.max_seconds}
+              {...bind('max_seconds')}
+            />
+          </div>
         </Disclosure>
       </Form>
     </div>
+  );
+}
+
+interface LimitProps {
+  label: string;
+  hint: string;
+  range: { minimum: number; maximum: number };
+  value: number;
+  onValue: (value: number) => void;
+}
+
+/** While the field is empty its value is 0, which the form does not submit. */
+function Limit({ range, value, onValue, ...rest }: LimitProps) {
+  return (
+    <NumberField
+      required
+      min={range.minimum}
+      max={range.maximum}
+      value={value || null}
+      onValue={(limit) => onValue(limit ?? 0)}
+      {...rest}
+    />
   );
 }
 

@@ -8,6 +8,8 @@ const LABELS: Record<string, string> = {
   current_password: 'Current password',
   input_usd_per_mtok: 'Input price',
   max_output_tokens: 'Longest reply',
+  max_seconds: 'Longest run',
+  max_steps: 'Most steps',
   new_password: 'New password',
   output_usd_per_mtok: 'Output price',
   provider_id: 'Provider',

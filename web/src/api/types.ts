@@ -3,15 +3,19 @@ import type { components, operations } from './schema';
 type Records = components['schemas'];
 
 export type Agent = Records['Agent'];
+export type Approval = Records['Approval'];
 export type Attachment = Records['Attachment'];
 export type Chat = Records['Chat'];
+export type Compaction = Records['Compaction'];
 export type Message = Records['Message'];
 export type Model = Records['Model'];
 export type Preset = Records['Preset'];
 export type Provider = Records['Provider'];
 export type Run = Records['Run'];
+export type RunStep = Records['RunStep'];
 export type Starter = Records['Starter'];
 export type Token = Records['Token'];
+export type Tool = Records['Tool'];
 export type User = Records['User'];
 
 /** The JSON body that an operation takes. */

@@ -2,6 +2,7 @@ import { useInfiniteQuery } from '@tanstack/react-query';
 import { GitBranch } from 'lucide-react';
 import { Fragment } from 'react';
 import type { Chat } from '../api/types';
+import { useRunsThatNeedMe } from '../inbox/queries';
 import { Button } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { NavLink } from '../ui/NavLink';
@@ -21,6 +22,7 @@ export function ChatList({ onNavigate }: { onNavigate?: () => void }) {
     ...chatsQuery,
     select: (data) => data.pages.flatMap((page) => page.items),
   });
+  const waiting = new Set(useRunsThatNeedMe().map((run) => run.chat_id));
   return (
     <Loaded query={query}>
       {(chats) => {
@@ -34,7 +36,12 @@ export function ChatList({ onNavigate }: { onNavigate?: () => void }) {
                 <NavLink href={`/chats/${chat.id}`} onClick={onNavigate}>
                   <span className="grow truncate">{chatTitle(chat)}</span>
                   {chat.parent_id && <GitBranch role="img" aria-label="Branch" />}
-                  {chat.busy && <span className="busy-dot" role="img" aria-label="Replying" />}
+                  {waiting.has(chat.id) && (
+                    <span className="waiting-dot" role="img" aria-label="Waiting for you" />
+                  )}
+                  {chat.busy && !waiting.has(chat.id) && (
+                    <span className="busy-dot" role="img" aria-label="Replying" />
+                  )}
                 </NavLink>
               </Fragment>
             ))}

@@ -40,6 +40,7 @@ export function ChatPage({ id }: { id: string }) {
   if (hasStatus(chat.error, 404) || hasStatus(error, 404)) return <MissingChat id={id} />;
 
   const current = turns?.find(isUnfinished)?.run;
+  const waiting = current?.status === 'waiting';
   return (
     <div className="chat">
       {chat.data && <ChatHeader chat={chat.data} agent={agent} />}
@@ -47,7 +48,9 @@ export function ChatPage({ id }: { id: string }) {
         {(turns) => <Transcript feed={feed} turns={turns} agent={speaker} scroll={scroll} />}
       </Loaded>
       <p className="unseen" role="status">
-        {current ? `${speaker.name} is replying` : 'Ready for your message'}
+        {current
+          ? `${speaker.name} is ${waiting ? 'waiting' : 'replying'}`
+          : 'Ready for your message'}
       </p>
       <div className="chat-foot stack tight">
         {turns && (
@@ -71,6 +74,7 @@ export function ChatPage({ id }: { id: string }) {
             send={(message) => sendMessage(id, message)}
             onSent={scroll.toBottom}
             stopping={stop.isPending}
+            queues={!!current && !waiting}
             onStop={current && (() => stop.mutate(current.id))}
           />
         )}

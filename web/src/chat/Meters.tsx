@@ -1,7 +1,12 @@
 import * as Popover from '@radix-ui/react-popover';
+import { useMutation } from '@tanstack/react-query';
+import { useState } from 'react';
+import { useCanWrite } from '../account/me';
+import { api, byId, unwrap } from '../api/client';
 import type { Chat } from '../api/types';
 import { formatCount, formatUsd } from '../lib/format';
 import { Button } from '../ui/Button';
+import { toastError } from '../ui/Notice';
 
 const NEARLY_FULL = 80;
 
@@ -11,10 +16,17 @@ export function Meters({ chat }: { chat: Chat }) {
     ? Math.min(100, Math.ceil((100 * chat.context_used) / chat.context_tokens))
     : null;
   const context = percent === null ? `${formatCount(chat.context_used)} tokens` : `${percent}%`;
-  const cost = costOf(chat);
+  const cost = formatCost(chat);
+  const [open, setOpen] = useState(false);
+  const compact = useMutation({
+    mutationFn: () => unwrap(api.POST('/api/chats/{id}/compactions', byId(chat.id))),
+    onSuccess: () => setOpen(false),
+    onError: toastError,
+  });
+  const canCompact = useCanWrite() && chat.context_used > 0;
 
   return (
-    <Popover.Root>
+    <Popover.Root open={open} onOpenChange={setOpen}>
       <Popover.Trigger asChild>
         <Button tone="quiet" small>
           <span className="unseen">Context</span>
@@ -42,9 +54,14 @@ export function Meters({ chat }: { chat: Chat }) {
             <p className="hint">
               {percent === null
                 ? 'Enter this model’s context window under Providers to see how full it is.'
-                : 'How much of what the model can read at once this chat takes up. Start a new chat before it is full.'}
+                : 'How much of what the model can read at once this chat takes up. At 80%, older messages are summarised to make room. Nothing is deleted.'}
             </p>
           </div>
+          {canCompact && (
+            <Button small busy={compact.isPending} onClick={() => compact.mutate()}>
+              Summarise now
+            </Button>
+          )}
           <div>
             <strong>Cost so far</strong>
             <p>{cost}</p>
@@ -61,7 +78,7 @@ export function Meters({ chat }: { chat: Chat }) {
   );
 }
 
-function costOf({ usd, unpriced }: Chat): string {
+export function formatCost({ usd, unpriced }: Pick<Chat, 'usd' | 'unpriced'>): string {
   if (!unpriced) return formatUsd(usd);
   return usd > 0 ? `${formatUsd(usd)}+` : 'Unpriced';
 }

@@ -1,6 +1,6 @@
 import { infiniteQueryOptions, queryOptions } from '@tanstack/react-query';
 import { cache, refresh } from '../api/cache';
-import { api, byId, unwrap } from '../api/client';
+import { api, byId, listAll, unwrap } from '../api/client';
 import type { Input } from '../api/types';
 
 export const chatsQuery = infiniteQueryOptions({
@@ -15,6 +15,18 @@ export const chatQuery = (id: string) =>
   queryOptions({
     queryKey: ['chat', id],
     queryFn: () => unwrap(api.GET('/api/chats/{id}', byId(id))),
+  });
+
+/** The oldest first. */
+export const compactionsQuery = (id: string) =>
+  queryOptions({
+    queryKey: ['chat', id, 'compactions'],
+    queryFn: async () =>
+      (
+        await listAll(({ params }) =>
+          api.GET('/api/chats/{id}/compactions', { params: { ...params, path: { id } } }),
+        )
+      ).reverse(),
   });
 
 export async function updateChat(id: string, body: Input<'chats_update'>): Promise<void> {

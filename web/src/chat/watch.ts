@@ -1,4 +1,4 @@
-// Keeps the chat list and each chat's title and meters fresh, from the server's hints.
+// Keeps the chat list, the inbox and each chat's title and meters fresh, from the server's hints.
 import { refresh } from '../api/cache';
 import { follow, whileVisible } from '../api/stream';
 
@@ -19,6 +19,7 @@ async function noteChange(id: string): Promise<void> {
     changed.clear();
     await Promise.all([
       refresh('chats'),
+      refresh('runs'),
       ...ids.map((id) => (id === EVERY_CHAT ? refresh('chat') : refresh('chat', id))),
     ]);
   }

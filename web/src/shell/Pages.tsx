@@ -7,6 +7,7 @@ import { LinkButton } from '../ui/Button';
 import { Empty } from '../ui/Page';
 
 // Only the chat is part of the first download.
+const Inbox = lazy(() => import('../inbox/Inbox'));
 const Agents = lazy(() => import('../agents/Agents'));
 const AgentPage = lazy(() => import('../agents/AgentPage'));
 const Providers = lazy(() => import('../providers/Providers'));
@@ -23,6 +24,7 @@ export function Pages() {
     <Switch>
       <Route path="/" component={NewChat} />
       <Route path="/chats/:id">{({ id }) => <ChatPage key={id} id={id} />}</Route>
+      {canWrite && <Route path="/inbox" component={Inbox} />}
       <Route path="/agents" component={Agents} />
       {canWrite && <Route path="/agents/:id">{({ id }) => <AgentPage key={id} id={id} />}</Route>}
       <Route path="/providers" component={Providers} />

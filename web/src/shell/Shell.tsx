@@ -2,6 +2,7 @@ import './shell.css';
 import { Menu as MenuIcon, Search } from 'lucide-react';
 import { Suspense, useEffect, useState } from 'react';
 import { watchChats } from '../chat/watch';
+import { useRunsThatNeedMe } from '../inbox/queries';
 import { SearchDialog } from '../search/SearchDialog';
 import { Logo } from '../ui/Bird';
 import { IconButton } from '../ui/Button';
@@ -13,6 +14,7 @@ import { Sidebar } from './Sidebar';
 /** The frame around every page: a sidebar, which on a phone is a drawer. */
 export function Shell() {
   const [open, setOpen] = useState<'drawer' | 'search' | null>(null);
+  const needed = useRunsThatNeedMe().length > 0;
   const close = () => setOpen(null);
   const search = () => setOpen('search');
 
@@ -34,7 +36,9 @@ export function Shell() {
       </a>
       <Sidebar onSearch={search} />
       <header className="phone-bar">
-        <IconButton label="Open menu" icon={MenuIcon} onClick={() => setOpen('drawer')} />
+        <IconButton label="Open menu" icon={MenuIcon} onClick={() => setOpen('drawer')}>
+          {needed && <span className="waiting-dot" />}
+        </IconButton>
         <Logo />
         <IconButton label="Search" icon={Search} onClick={search} />
       </header>

@@ -3,6 +3,7 @@ import {
   Activity,
   Bird,
   ChevronsUpDown,
+  Inbox,
   LogOut,
   Plug,
   Search,
@@ -15,11 +16,12 @@ import { useCanWrite, useMe } from '../account/me';
 import { api, unwrap } from '../api/client';
 import { ChatList } from '../chat/ChatList';
 import { forgetDrafts } from '../chat/composer/draft';
+import { useRunsThatNeedMe } from '../inbox/queries';
 import { Logo } from '../ui/Bird';
 import { Menu, MenuItem } from '../ui/Menu';
 import { NavLink } from '../ui/NavLink';
 import { toastError } from '../ui/Notice';
-import { Emblem } from '../ui/Page';
+import { Badge, Emblem } from '../ui/Page';
 
 interface Props {
   onSearch: () => void;
@@ -28,11 +30,13 @@ interface Props {
 
 export function Sidebar({ onSearch, onNavigate }: Props) {
   const isAdmin = useMe().role === 'admin';
+  const canWrite = useCanWrite();
+  const waiting = useRunsThatNeedMe().length;
   return (
     <nav className="sidebar" aria-label="Main">
       <Logo />
       <div>
-        {useCanWrite() && (
+        {canWrite && (
           <NavLink href="/" onClick={onNavigate}>
             <SquarePen />
             New chat
@@ -43,6 +47,13 @@ export function Sidebar({ onSearch, onNavigate }: Props) {
           Search
           <kbd aria-hidden>{navigator.userAgent.includes('Mac') ? '⌘K' : 'Ctrl K'}</kbd>
         </button>
+        {canWrite && (
+          <NavLink href="/inbox" onClick={onNavigate}>
+            <Inbox />
+            <span className="grow">Inbox</span>
+            {waiting > 0 && <Badge tone="warm">{waiting}</Badge>}
+          </NavLink>
+        )}
         <NavLink href="/agents" onClick={onNavigate}>
           <Bird />
           Agents

@@ -27,9 +27,19 @@ interface Props {
   /** Given while a reply is under way. */
   onStop?: () => void;
   stopping?: boolean;
+  /** A message would wait for its turn. */
+  queues?: boolean;
 }
 
-export function Composer({ draft, agentName, send, onSent, onStop, stopping = false }: Props) {
+export function Composer({
+  draft,
+  agentName,
+  send,
+  onSent,
+  onStop,
+  stopping = false,
+  queues,
+}: Props) {
   const { text, attachments } = useStore(draft);
   const { uploads, errors, add, dismissErrors } = useUploads((file) => draft.attach(file));
   const dragging = useFileDrop(add);
@@ -138,7 +148,7 @@ export function Composer({ draft, agentName, send, onSent, onStop, stopping = fa
             }}
           />
           <span className="grow" />
-          {onStop && ready && (
+          {queues && ready && (
             <Button
               tone="quiet"
               title="Stop this reply and any queued messages, and send (Ctrl+Enter)"
@@ -160,7 +170,7 @@ export function Composer({ draft, agentName, send, onSent, onStop, stopping = fa
           )}
           <IconButton
             tone="primary"
-            label={onStop ? 'Queue' : 'Send'}
+            label={queues ? 'Queue' : 'Send'}
             icon={ArrowUp}
             disabled={!ready}
             busy={sending.isPending}

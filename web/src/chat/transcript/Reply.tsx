@@ -1,61 +1,99 @@
 import { RefreshCw } from 'lucide-react';
+import { memo } from 'react';
 import { useCanWrite } from '../../account/me';
-import type { Agent, Message } from '../../api/types';
+import type { Agent, Message, Run } from '../../api/types';
 import { Markdown } from '../../markdown/Markdown';
 import { Avatar } from '../../ui/Bird';
 import { IconButton } from '../../ui/Button';
 import { CopyButton } from '../../ui/CopyButton';
 import { Notice, toastError } from '../../ui/Notice';
 import { Disclosure } from '../../ui/Page';
+import { TimelineButton } from '../timeline/TimelineButton';
+import { detailsOf } from '../tools/call';
+import { CallView } from '../tools/CallView';
+import { Todos } from '../tools/Todos';
+import type { Step } from './parts';
 import { useBranch } from './useBranch';
 
 export type Speaker = Pick<Agent, 'id' | 'name'>;
 
 interface Props {
   agent: Speaker;
-  /** The stored reply; absent while it streams, and if it never finished. */
-  message?: Message;
+  steps: Step[];
   question?: Message;
-  text: string;
-  reasoning: string;
+  status?: Run['status'];
+  /** Its last step is being written. */
   streaming: boolean;
 }
 
-export function Reply({ agent, message, question, text, reasoning, streaming }: Props) {
+export function Reply({ agent, steps, question, status, streaming }: Props) {
   const canWrite = useCanWrite();
+  const last = steps.at(-1);
+  const answer = last?.calls.length === 0 ? last.message : undefined;
+  const todos = steps
+    .flatMap(({ calls }) => calls)
+    .map((call) => detailsOf(call).todos)
+    .findLast(Boolean);
   return (
-    <div className="reply" id={message && `message-${message.id}`} aria-busy={streaming}>
+    <div className="reply" aria-busy={streaming}>
       <Avatar id={agent.id} size="small" />
       <div className="grow stack tight">
         <span className="unseen">{agent.name} said:</span>
-        {reasoning && (
-          <Disclosure summary={streaming && !text ? 'Thinking…' : 'Reasoning'}>
-            <p className="reasoning">{reasoning.trim()}</p>
-          </Disclosure>
-        )}
-        {text && <Markdown text={text} growing={streaming} />}
-        {streaming && (
-          <span className="typing" aria-hidden>
-            <i />
-            <i />
-            <i />
-          </span>
-        )}
-        {message && !text && <p className="soft">{agent.name} had nothing to add.</p>}
-        {message?.truncated && (
+        {steps.map((step, place) => (
+          <StepView
+            key={place}
+            step={step}
+            status={status}
+            streaming={streaming && step === last}
+          />
+        ))}
+        {answer && !answer.text && <p className="soft">{agent.name} had nothing to add.</p>}
+        {answer?.truncated && (
           <Notice>The reply reached the model’s length limit. Ask it to continue.</Notice>
         )}
-        {message && (
+        {!!todos?.length && <Todos todos={todos} />}
+        {answer && (
           <div className="message-tools">
-            <CopyButton text={text} label="Copy reply" />
+            <CopyButton text={answer.text} label="Copy reply" />
             {canWrite && question && <Regenerate question={question} />}
-            <span className="hint truncate">{message.model}</span>
+            {answer.run_id && <TimelineButton runId={answer.run_id} />}
+            <span className="hint truncate">{answer.model}</span>
           </div>
         )}
       </div>
     </div>
   );
 }
+
+type StepProps = Pick<Props, 'status' | 'streaming'> & { step: Step };
+
+const StepView = memo(function StepView({ step, status, streaming }: StepProps) {
+  const { message, text, reasoning, calls } = step;
+  return (
+    <div className="step stack tight" id={message && `message-${message.id}`}>
+      {reasoning && (
+        <Disclosure summary={streaming && !text ? 'Thinking…' : 'Reasoning'}>
+          <p className="reasoning">{reasoning.trim()}</p>
+        </Disclosure>
+      )}
+      {text && <Markdown text={text} growing={streaming} />}
+      {streaming && (
+        <span className="typing" aria-hidden>
+          <i />
+          <i />
+          <i />
+        </span>
+      )}
+      {calls.length > 0 && (
+        <div className="calls">
+          {calls.map((call) => (
+            <CallView key={call.id} call={call} status={status} />
+          ))}
+        </div>
+      )}
+    </div>
+  );
+});
 
 function Regenerate({ question }: { question: Message }) {
   const branch = useBranch(question);

@@ -1,5 +1,5 @@
 import './transcript.css';
-import { useMutation } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import { ArrowDown } from 'lucide-react';
 import { useEffect, useLayoutEffect, useRef } from 'react';
 import { useSearchParams } from 'wouter';
@@ -7,6 +7,7 @@ import { useStore } from '../../lib/store';
 import { Button, IconButton } from '../../ui/Button';
 import { ErrorNotice, toastError } from '../../ui/Notice';
 import { Empty } from '../../ui/Page';
+import { compactionsQuery } from '../queries';
 import type { Feed } from './feed';
 import type { Speaker } from './Reply';
 import { groupTurns, TurnGroup } from './TurnGroup';
@@ -29,6 +30,7 @@ export function Transcript({ feed, turns, agent, scroll }: Props) {
   const { attach, atBottom, release, toBottom } = scroll;
   const { older } = useStore(feed.state);
   const loadOlder = useMutation({ mutationFn: () => feed.loadOlder() });
+  const compactions = useQuery(compactionsQuery(feed.chatId)).data;
   const list = useSteadyTop(feed, turns);
   useFoundMessage(feed, older, release);
 
@@ -71,6 +73,7 @@ export function Transcript({ feed, turns, agent, scroll }: Props) {
                   turn={turn}
                   feed={feed}
                   agent={agent}
+                  compactions={compactions}
                   isCurrent={turn === current}
                   isLatest={turn === latest}
                 />

@@ -36,7 +36,7 @@ export class Feed {
   private frame = 0;
   private stopFollowing = () => {};
 
-  constructor(private readonly chatId: string) {}
+  constructor(readonly chatId: string) {}
 
   /** Returns a function that stops it. */
   start(): () => void {
@@ -110,7 +110,9 @@ export class Feed {
   private addMessage(message: Message): void {
     this.book.addMessage(message);
     this.update({ turns: this.book.list() });
-    if (message.role === 'assistant' && message.run_id) this.setStreamed(message.run_id, null);
+    // At once, or for a frame its text would stand there twice.
+    if (message.role === 'assistant' && this.streamed.delete(message.run_id ?? ''))
+      this.streams.set(new Map(this.streamed));
   }
 
   private append(part: keyof Streamed, { run_id, text }: Delta): void {

@@ -18,6 +18,15 @@ export function hasStarted({ run }: Turn): boolean {
   return run?.started_at !== null;
 }
 
+/** For an unfinished turn: whether the model is next, not a tool or a person. */
+export function awaitsModel({ run, messages }: Turn): boolean {
+  const last = messages.findLastIndex(({ role }) => role === 'assistant');
+  const calls = messages[last]?.tool_calls?.length ?? 0;
+  const after = messages.slice(last + 1);
+  const results = after.filter(({ role }) => role === 'tool').length;
+  return run?.status !== 'waiting' && after.length > 0 && results >= calls;
+}
+
 /** A turn is replaced, never changed, so that the others need not be drawn again. */
 export class TurnBook {
   private readonly turns = new Map<string, Turn>();

@@ -1,0 +1,44 @@
+// How each tool is named and pictured.
+import {
+  Clock,
+  FilePen,
+  FileText,
+  Folder,
+  Globe,
+  ListChecks,
+  type LucideIcon,
+  MessageCircleQuestion,
+  Paperclip,
+  Search,
+  Terminal,
+  Wrench,
+} from 'lucide-react';
+import { capitalize } from '../../lib/format';
+import type { Call } from './call';
+
+const LOOKS = new Map<string, [label: string, icon: LucideIcon]>([
+  ['shell', ['Run', Terminal]],
+  ['read_file', ['Read', FileText]],
+  ['write_file', ['Write', FilePen]],
+  ['edit_file', ['Edit', FilePen]],
+  ['list_files', ['List', Folder]],
+  ['glob', ['Find files', Search]],
+  ['grep', ['Search files', Search]],
+  ['send_file', ['Send', Paperclip]],
+  ['web_fetch', ['Open', Globe]],
+  ['web_search', ['Search the web', Globe]],
+  ['http_request', ['Request', Globe]],
+  ['ask_human', ['Ask', MessageCircleQuestion]],
+  ['wait', ['Wait', Clock]],
+  ['write_todos', ['Update the to-do list', ListChecks]],
+]);
+
+/** The arguments that best say what a call is about, the best first. */
+const SUBJECTS = ['command', 'pattern', 'query', 'url', 'path', 'question', 'reason', 'name'];
+const SUBJECT_LENGTH = 200;
+
+export function lookOf({ name, input }: Call) {
+  const [label, Icon] = LOOKS.get(name) ?? [capitalize(name.replaceAll('_', ' ')), Wrench];
+  const subject = SUBJECTS.map((key) => input[key]).find((value) => typeof value === 'string');
+  return { label, Icon, subject: subject?.slice(0, SUBJECT_LENGTH) };
+}

@@ -1,0 +1,101 @@
+// What stands under a turn that has no whole reply: why not, and what can be done about it.
+import { useMutation } from '@tanstack/react-query';
+import { Clock, Pencil, RotateCcw } from 'lucide-react';
+import { lazy, Suspense } from 'react';
+import { useCanWrite } from '../../account/me';
+import type { Run } from '../../api/types';
+import { formatMoment } from '../../lib/format';
+import { Button } from '../../ui/Button';
+import { Notice, toastError } from '../../ui/Notice';
+import { cancelRun, retryRun } from '../queries';
+import { TimelineButton } from '../timeline/TimelineButton';
+import { Failure } from './Failure';
+
+const RunApproval = lazy(() => import('../../inbox/RunApproval'));
+
+export function Working({ run }: { run: Run }) {
+  const timeline = run.steps > 0 && <TimelineButton runId={run.id} />;
+  const until = run.wakes_at && formatMoment(run.wakes_at);
+  switch (run.waiting_for) {
+    case 'approval':
+      return (
+        <Suspense>
+          <RunApproval key={run.wakes_at} run={run} />
+        </Suspense>
+      );
+    case 'answer':
+      return (
+        <div className="turn-state row hint">
+          Waiting for your answer. Write it below.{timeline}
+        </div>
+      );
+    case 'timer':
+      return (
+        <div className="turn-state row hint">
+          <Clock />
+          Waiting until {until}. A message from you ends the wait.{timeline}
+        </div>
+      );
+    default:
+      if (run.notice) return <Notice>{run.notice}</Notice>;
+      return timeline && <div className="turn-state row hint">Working{timeline}</div>;
+  }
+}
+
+export function Queued({ run }: { run: Run }) {
+  const remove = useMutation({ mutationFn: () => cancelRun(run.id), onError: toastError });
+  const canWrite = useCanWrite();
+  return (
+    <div className="turn-state row hint">
+      <Clock />
+      Queued
+      {canWrite && (
+        <Button tone="quiet" small busy={remove.isPending} onClick={() => remove.mutate()}>
+          Remove
+        </Button>
+      )}
+    </div>
+  );
+}
+
+export function Ended({
+  run,
+  canRetry,
+  onEdit,
+}: {
+  run: Run;
+  canRetry: boolean;
+  onEdit: () => void;
+}) {
+  const retry = useMutation({ mutationFn: () => retryRun(run.id), onError: toastError });
+  const button = useCanWrite() && canRetry && (
+    <Button small icon={RotateCcw} busy={retry.isPending} onClick={() => retry.mutate()}>
+      {run.started_at ? 'Retry' : 'Send again'}
+    </Button>
+  );
+
+  const timeline = run.steps > 0 && <TimelineButton runId={run.id} />;
+
+  if (run.status === 'cancelled') {
+    return (
+      <div className="turn-state row hint">
+        {run.started_at ? 'Stopped' : 'Not sent'}
+        {button}
+        {timeline}
+      </div>
+    );
+  }
+  return (
+    <Failure error={run.error ?? 'The reply failed.'}>
+      {button && (
+        <>
+          {button}
+          <Button small icon={Pencil} onClick={onEdit}>
+            Edit
+          </Button>
+          {timeline}
+        </>
+      )}
+    </Failure>
+  );
+}

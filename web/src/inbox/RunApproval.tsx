@@ -1,0 +1,91 @@
+import './inbox.css';
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { ShieldQuestion } from 'lucide-react';
+import { useState } from 'react';
+import { useCanWrite } from '../account/me';
+import { refresh } from '../api/cache';
+import { api, byId, unwrap } from '../api/client';
+import type { Approval, Input, Run } from '../api/types';
+import { Arguments } from '../chat/tools/Arguments';
+import { asInput } from '../chat/tools/call';
+import { formatMoment } from '../lib/format';
+import { Button } from '../ui/Button';
+import { FormDialog } from '../ui/Dialog';
+import { TextField } from '../ui/Field';
+import { Loaded } from '../ui/Loaded';
+import { toastError } from '../ui/Notice';
+import { approvalsQuery } from './queries';
+
+/** The request that a run is parked on. */
+export default function RunApproval({ run }: { run: Run }) {
+  return (
+    <Loaded query={useQuery(approvalsQuery)}>
+      {(all) => {
+        const approval = all.find(({ run_id }) => run_id === run.id);
+        return approval && <Request key={approval.id} approval={approval} />;
+      }}
+    </Loaded>
+  );
+}
+
+function Request({ approval }: { approval: Approval }) {
+  return (
+    <div className="approval stack tight" role="group" aria-label="Approval">
+      <p className="row">
+        <ShieldQuestion />
+        <strong>
+          Allow <code>{approval.tool}</code>?
+        </strong>
+      </p>
+      <Arguments input={asInput(approval.arguments)} />
+      {useCanWrite() && <Choices approval={approval} />}
+      <p className="hint">Expires {formatMoment(approval.expires_at)}</p>
+    </div>
+  );
+}
+
+function Choices({ approval }: { approval: Approval }) {
+  const [refusing, setRefusing] = useState(false);
+  const [reason, setReason] = useState('');
+  const decide = useMutation({
+    mutationFn: (body: Input<'approvals_decide'>) =>
+      unwrap(api.POST('/api/approvals/{id}/decision', { ...byId(approval.id), body })),
+    // It may have been decided elsewhere, and then this card is gone before it could say so.
+    onError: toastError,
+    onSettled: () => refresh('runs'),
+  });
+  const busy = decide.isPending;
+  return (
+    <div className="row wrap">
+      <Button tone="primary" busy={busy} onClick={() => decide.mutate({ allow: true })}>
+        Allow once
+      </Button>
+      <Button
+        title={`Allows every ${approval.tool} call in this chat, whatever its arguments`}
+        busy={busy}
+        onClick={() => decide.mutate({ allow: true, always: true })}
+      >
+        Always in this chat
+      </Button>
+      <Button busy={busy} onClick={() => setRefusing(true)}>
+        Refuse
+      </Button>
+      {refusing && (
+        <FormDialog
+          danger
+          title={`Refuse ${approval.tool}`}
+          submitLabel="Refuse"
+          onSubmit={() => decide.mutateAsync({ allow: false, reason: reason.trim() || undefined })}
+          onClose={() => setRefusing(false)}
+        >
+          <TextField
+            label="Reason"
+            hint="Optional. The agent is told, so say what it should do instead."
+            value={reason}
+            onValue={setReason}
+          />
+        </FormDialog>
+      )}
+    </div>
+  );
+}
