@@ -1,4 +1,4 @@
-import { ChartNoAxesGantt } from 'lucide-react';
+import { ChartGantt } from 'lucide-react';
 import { lazy, Suspense, useState } from 'react';
 import { IconButton } from '../../ui/Button';
 
@@ -8,7 +8,7 @@ export function TimelineButton({ runId }: { runId: string }) {
   const [open, setOpen] = useState(false);
   return (
     <>
-      <IconButton small label="Timeline" icon={ChartNoAxesGantt} onClick={() => setOpen(true)} />
+      <IconButton small label="Timeline" icon={ChartGantt} onClick={() => setOpen(true)} />
       {open && (
         <Suspense>
           <Timeline runId={runId} onClose={() => setOpen(false)} />

@@ -65,7 +65,7 @@ export function Ended({
 }: {
   run: Run;
   canRetry: boolean;
-  onEdit: () => void;
+  onEdit?: () => void;
 }) {
   const retry = useMutation({ mutationFn: () => retryRun(run.id), onError: toastError });
   const button = useCanWrite() && canRetry && (
@@ -90,9 +90,11 @@ export function Ended({
       {button && (
         <>
           {button}
-          <Button small icon={Pencil} onClick={onEdit}>
-            Edit
-          </Button>
+          {onEdit && (
+            <Button small icon={Pencil} onClick={onEdit}>
+              Edit
+            </Button>
+          )}
           {timeline}
         </>
       )}

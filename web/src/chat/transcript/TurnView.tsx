@@ -8,6 +8,9 @@ import { Reply, type Speaker } from './Reply';
 import { Ended, Queued, Working } from './RunState';
 import { awaitsModel, hasStarted, isUnfinished, type Turn } from './turns';
 
+/** The message of a run that was started to summarise the chat. */
+const COMPACT = '/compact';
+
 interface Props {
   turn: Turn;
   feed: Feed;
@@ -41,14 +44,21 @@ export const TurnView = memo(function TurnView({
   const streaming = isCurrent && awaitsModel(turn);
   const parts =
     streaming || text || reasoning ? withStep(stored, { text, reasoning, calls: [] }) : stored;
-  const question = messages.findLast(({ role }) => role === 'user');
+  const isRequestedSummary = messages[0]?.text === COMPACT;
+  // A branch would send the command to the model as text.
+  const question = isRequestedSummary
+    ? undefined
+    : messages.findLast(({ role }) => role === 'user');
   const unsent = !isCurrent && !hasStarted(turn);
 
   return (
     <article className={`turn ${unsent ? 'unsent' : ''} ${isLatest ? 'latest' : ''}`}>
       {parts.map((part, place) => {
-        if (part.kind === 'compaction')
-          return <CompactionMark key={place} compaction={part.compaction} />;
+        if (part.kind === 'compaction') {
+          const isRunsError =
+            isRequestedSummary && run?.status === 'failed' && part.compaction.error !== null;
+          return !isRunsError && <CompactionMark key={place} compaction={part.compaction} />;
+        }
         if (part.kind === 'reply') {
           return (
             <Reply
@@ -68,14 +78,18 @@ export const TurnView = memo(function TurnView({
           <Question
             key={message.id}
             message={message}
-            onEdit={unsent ? undefined : () => setEditing(message.id)}
+            onEdit={unsent || !question ? undefined : () => setEditing(message.id)}
           />
         );
       })}
       {run && isCurrent && <Working run={run} />}
       {run && !isCurrent && isUnfinished(turn) && <Queued run={run} />}
       {(run?.status === 'failed' || run?.status === 'cancelled') && (
-        <Ended run={run} canRetry={isLatest || unsent} onEdit={() => setEditing(question?.id)} />
+        <Ended
+          run={run}
+          canRetry={isLatest || unsent}
+          onEdit={question && (() => setEditing(question.id))}
+        />
       )}
     </article>
   );

@@ -1,0 +1,146 @@
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import { callTools, say, type ToolUse } from '../fakes/scripts.ts';
+import { eventually } from '../support/eventually.ts';
+import { useStack } from '../support/stack.ts';
+import { assertAccessible } from './axe.ts';
+import { PHONE } from './browser.ts';
+import { useChats } from './scene.ts';
+
+const plan = (text: string, status = 'doing'): ToolUse => [
+  'write_todos',
+  { items: [{ text, status }] },
+];
+const hidden = (name: string, args: object): ToolUse => ['use_tool', { name, arguments: args }];
+const ASKS = { agent: { tools: { write_todos: 'ask' } } };
+
+describe('an agent at work', () => {
+  const stack = useStack();
+  const openChat = useChats(stack);
+
+  it('shows its steps in order with calls folded, its to-do list, and a timeline', async (t) => {
+    const { tab, page, model } = await openChat(t);
+    model.next(
+      (call) => {
+        call.say('First a plan.');
+        callTools(plan('Look <b>around</b>'), ['read_output', { id: 'nothing' }])(call);
+      },
+      callTools(plan('Look <b>around</b>', 'done')),
+      say('All done.'),
+    );
+    await tab.send('Work');
+    await tab.shows(tab.replies, ['First a plan.', 'All done.']);
+    await page.reload();
+    await tab.shows(page.locator('.call strong'), [
+      'Update the to-do list',
+      'Read output',
+      'Update the to-do list',
+    ]);
+    await tab.shows(page.locator('.call .badge'), ['Failed']);
+    await tab.shows(page.locator('.todos .done'), ['Look <b>around</b>']);
+    assert.equal(await page.locator('.output').count(), 0);
+    await page.getByText('Read output').click();
+    await tab.sees('Copy the id from the note', page.locator('.output'));
+
+    await tab.button('Timeline').click();
+    await tab.sees(/3 model calls · 3 tool calls · .* · \$0\.\d+/, tab.dialog);
+    assert.equal(await tab.dialog.locator('rect').count(), 6);
+    await assertAccessible(page);
+  });
+
+  it('asks with the exact arguments, and is refused, allowed once, then always', async (t) => {
+    const { tab, page, model } = await openChat(t, ASKS);
+    const steps = ['one\u202e', 'two', 'three', 'four'].map((text) => callTools(plan(text)));
+    model.next(...steps, say('Through.'));
+    await tab.send('Work');
+    const approval = page.getByRole('group', { name: 'Approval' });
+    await tab.sees('"text": "one\\u{202e}"', approval);
+    await tab.link('Inbox 1').waitFor();
+    await assertAccessible(page);
+    await tab.button('Refuse').click();
+    await tab.fill({ Reason: 'Too soon' });
+    await tab.button('Refuse', tab.dialog).click();
+    assert.match((await model.call(1)).rawBody, /Too soon/);
+
+    await tab.sees('"two"', approval);
+    await tab.button('Allow once').click();
+    await tab.sees('"three"', approval);
+    await tab.button('Always in this chat').click();
+    await tab.shows(tab.replies, ['Through.']);
+    await tab.link('Inbox').waitFor();
+  });
+
+  it('says when a request has expired, and when a call was stopped', async (t) => {
+    const { tab, page, model, chat } = await openChat(t, ASKS);
+    model.next(callTools(plan('one')), callTools(plan('two')));
+    await tab.send('Work');
+    await tab.button('Allow once').waitFor();
+    await stack.sql('UPDATE runs SET deadline = now() WHERE chat_id = $1', chat.id);
+    await tab.sees('the request for approval expired');
+    await tab.sees('"two"');
+    await tab.button('Stop').click();
+    await tab.shows(page.locator('.call .badge'), ['Failed', 'Stopped']);
+  });
+
+  it('has questions answered in the chat and the inbox, and a wait ended', async (t) => {
+    const { tab, page, model } = await openChat(t, {}, PHONE);
+    model.next(
+      callTools(['ask_human', { question: 'Which colour?' }]),
+      callTools(['ask_human', { question: 'Which size?' }]),
+      callTools(hidden('wait', { seconds: 3600, reason: 'Paint is drying' })),
+    );
+    const write = async (text: string) => {
+      await tab.composer.fill(text);
+      await tab.button('Send').click();
+      await eventually(async () => (await tab.composer.inputValue()) === '');
+    };
+    await write('Paint');
+    await tab.sees('Waiting for your answer');
+    await write('Green');
+    await tab.shows(tab.replies, ['Which colour?', 'Which size?']);
+
+    await tab.button('Open menu').tap();
+    await tab.link('Inbox 1').tap();
+    await tab.fill({ 'Your answer': 'Large' });
+    await assertAccessible(page);
+    await tab.button('Answer').tap();
+    await tab.sees(/Goes on by itself.*Paint is drying/);
+    await tab.link('Paint').tap();
+    await tab.sees('A message from you ends the wait');
+    await write('Enough');
+    await tab.shows(tab.questions, ['Paint', 'Green', 'Large', 'Enough']);
+    await tab.sees('You said: Enough');
+  });
+
+  it('is summarised on request, and a summary that fails is marked', async (t) => {
+    const { tab, page, model, chat } = await openChat(t);
+    await chat.ask('Remember the blue door');
+    const summarise = async (summary: string) => {
+      model.next(say(summary));
+      await tab.button(/^Context/).click();
+      await tab.button('Summarise now').click();
+    };
+    await summarise('Short');
+    await tab.sees('The summary was empty');
+    await summarise('They spoke of a door that is blue.');
+    await page.getByText('Earlier messages were summarised').click();
+    await tab.sees('They spoke of a door that is blue.');
+    await tab.sees('Remember the blue door', page.locator('.turns'));
+  });
+
+  it('has its tools, network and limits set on its page', async (t) => {
+    const { tab, page, agent } = await openChat(t);
+    const path = `/api/agents/${agent.id}`;
+    await page.goto(`/agents/${agent.id}`);
+    await tab.field('Let its commands use the internet').check();
+    await stack.admin.patch(path, { tools: { wait: 'off' } });
+    await page.getByText('Tools', { exact: true }).click();
+    await tab.field('Ask', tab.field('write_todos')).check();
+    await page.getByText('Expert settings').click();
+    await tab.fill({ 'Most steps': '12' });
+    await tab.button('Save').click();
+    await eventually(() => page.url().endsWith('/agents'));
+    const { tools, network, max_steps } = await stack.admin.get(path);
+    assert.deepEqual([tools, network, max_steps], [{ wait: 'off', write_todos: 'ask' }, true, 12]);
+  });
+});
