@@ -71,7 +71,11 @@ bool message_copy_history(Db *db, Chat *chat, const char *source_chat_id, int64_
         "  row_number() OVER (ORDER BY m.turn, m.version) AS number"
         "  FROM messages m WHERE m.chat_id = $2 AND m.owner_id = $3"
         "  AND (m.turn, m.version) < ($4, $5) AND (m.turn = $4 OR " SQL_IN_HISTORY(
-            "$2") ")),"
+            "$2") ")"
+                  /* An answer that is being replaced is also quoted in its question's result. */
+                  "  AND NOT (m.tool IS NOT DISTINCT FROM 'ask_human' AND m.turn = $4 AND m.version > ("
+                  "   SELECT max(version) FROM messages WHERE chat_id = $2 AND turn = $4 AND version < $5"
+                  "   AND role = 'assistant'))),"
                   " links AS (INSERT INTO message_attachments"
                   "  SELECT s.copy_id, l.position, l.attachment_id, l.owner_id"
                   "  FROM source s JOIN message_attachments l ON l.message_id = s.id)"

@@ -104,16 +104,22 @@ static bool get_in_line(Db *db, Admission *admission, GError **error)
 /* A parked run never stands in its person's way. */
 static bool end_wait(Db *db, Admission *admission, GError **error)
 {
+    const RunRequest *request = admission->request;
+    bool steers = request->queue == QUEUE_STEER;
+    if (request->compacts)
+        return fail(error, APP_ERROR_CONFLICT,
+                    "The agent is waiting. Answer or stop it, and then summarise.");
+
     RunState state;
     if (!run_lock(db, NULL, admission->parked.text, &state, error) ||
-        !run_hear(db, &state, admission->request->text, error))
+        !(steers ? run_withdraw(db, &state, error) : run_hear(db, &state, request->text, error)))
         return false;
 
     admission->chat = state.chat;
-    if (state.wants_answer) {
+    if (!steers && state.wants_answer) {
         admission->ticket->run = state.id;
         admission->turn = state.turn;
-    } else {
+    } else if (!steers) {
         admission->n_open--;
     }
     return true;
@@ -122,16 +128,14 @@ static bool end_wait(Db *db, Admission *admission, GError **error)
 /* Deals with the chat's other runs, and sets the turn if the message joins one of them. */
 static bool make_way(Db *db, Admission *admission, GError **error)
 {
-    if (admission->request->queue == QUEUE_STEER) {
-        approval_close(db, &admission->chat, "withdrawn");
-        run_cancel_open(db, &admission->chat, NULL, admission->n_open);
-        admission->n_open = 0;
-        return true;
-    }
-    if (admission->parked.text[0] && !admission->request->compacts &&
-        !end_wait(db, admission, error))
+    if (admission->parked.text[0] && !end_wait(db, admission, error))
         return false;
-    return admission->turn > 0 || get_in_line(db, admission, error);
+    if (admission->request->queue != QUEUE_STEER)
+        return admission->turn > 0 || get_in_line(db, admission, error);
+
+    run_cancel_open(db, &admission->chat, NULL, admission->n_open);
+    admission->n_open = 0;
+    return true;
 }
 
 static void add_run(Db *db, Admission *admission)

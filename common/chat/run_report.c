@@ -137,13 +137,16 @@ static bool try_report(Db *db, void *data, GError **error)
     if (state->draft != run->draft)
         return true;
 
-    /* A message that is queued already would wait out the whole timer. */
-    if (report.wait.kind == WAIT_TIMER && state->others_open && run_is(state, "running")) {
+    /* A message that is queued already ends the wait, as one sent a moment later would. */
+    if (report.outcome == OUTCOME_PARKED && state->person_waits && run_is(state, "running")) {
         report.outcome = OUTCOME_COMPLETED;
-        if (!run_close_calls(db, state, NULL, error))
+        report.approval = NULL;
+        if (!run_close_calls(db, state, OVERTAKEN, NULL, error))
             return false;
     }
     state->progress = run->progress;
+    if (report.n_messages > 0)
+        state->crashes = 0;
     record(db, state, &report);
     return true;
 }

@@ -13,7 +13,8 @@ bool run_lock(Db *db, const char *owner_id, const char *id, RunState *state, GEr
         " r.waiting_for = 'answer' AS wants_answer, r.crashes, r.deadline IS NOT NULL AS due,"
         " r.deadline < now() AS overdue, (SELECT version FROM chats WHERE id = r.chat_id),"
         " EXISTS (SELECT FROM runs WHERE chat_id = r.chat_id AND finished_at IS NULL AND id <> r.id)"
-        "  AS others_open"
+        "  AS others_open, EXISTS (SELECT FROM runs WHERE chat_id = r.chat_id"
+        "  AND finished_at IS NULL AND id <> r.id AND NOT compacts) AS person_waits"
         " FROM runs r WHERE r.id = $2 AND r.owner_id = coalesce($1, r.owner_id)",
         DB_ARGS(owner_id, id), "run", error);
     if (!rows)
@@ -35,6 +36,7 @@ bool run_lock(Db *db, const char *owner_id, const char *id, RunState *state, GEr
         .crashes = (int)row_int(rows, 0, "crashes"),
         .due = row_bool(rows, 0, "due"),
         .overdue = row_bool(rows, 0, "overdue"),
+        .person_waits = row_bool(rows, 0, "person_waits"),
         .others_open = row_bool(rows, 0, "others_open"),
     };
     g_strlcpy(state->status, row_text(rows, 0, "status"), sizeof state->status);
@@ -96,8 +98,8 @@ bool run_cancel(Db *db, const char *owner_id, const char *id, GError **error)
     if (run_is(&state, "completed") || run_is(&state, "failed") || run_is(&state, "cancelled"))
         return true;
 
-    if (run_is(&state, "waiting"))
-        approval_close(db, &state.chat, "withdrawn");
+    if (run_is(&state, "waiting") && !run_withdraw(db, &state, error))
+        return false;
     run_cancel_open(db, &state.chat, id, 1);
     run_advance(db, &state);
     chat_save(db, &state.chat);

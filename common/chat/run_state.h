@@ -28,6 +28,7 @@ typedef struct {
     bool wants_answer; /* it is parked on a question */
     bool due;          /* if queued: it is first in line and its chat is free */
     bool overdue;      /* its deadline has passed */
+    bool person_waits; /* a message is queued behind it */
     bool others_open;  /* the chat has other runs that have not ended */
 } RunState;
 
@@ -60,5 +61,10 @@ void run_wake(Db *db, RunState *state);
 /* Its person has written. That answers its question and wakes it, or else ends it. */
 bool run_hear(Db *db, RunState *state, const char *text, GError **error);
 
-/* Gives its open calls results that say why they were not made; the first gets answer, if any. */
-bool run_close_calls(Db *db, RunState *state, const char *answer, GError **error);
+/* Gives its open calls the result why_not; the first gets answer instead, if there is one. */
+#define OVERTAKEN "Not done: the person sent a new message first. It follows."
+bool run_close_calls(Db *db, RunState *state, const char *why_not, const char *answer,
+                     GError **error);
+
+/* Before it is cancelled: says that its open calls were never made, and withdraws its request. */
+bool run_withdraw(Db *db, RunState *state, GError **error);

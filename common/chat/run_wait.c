@@ -2,8 +2,6 @@
 #include "common/chat/run_state.h"
 #include "common/text.h"
 
-#define INTERRUPTED "Not done: the person sent a new message first. It follows."
-
 enum { QUOTED_CHARS = 4000 };
 
 void run_wake(Db *db, RunState *state)
@@ -15,14 +13,17 @@ void run_wake(Db *db, RunState *state)
              DB_ARGS(state->id.text, DB_INT(state->chat.version), PICKUP_MS), run_announce);
 }
 
-bool run_close_calls(Db *db, RunState *state, const char *answer, GError **error)
+bool run_close_calls(Db *db, RunState *state, const char *why_not, const char *answer,
+                     GError **error)
 {
     g_autoptr(PGresult) calls = db_query(
         db,
         "SELECT call->>'id' AS id, call->>'name' AS name FROM (SELECT version, tool_calls FROM messages"
         "  WHERE chat_id = $1 AND turn = $2 AND role = 'assistant' ORDER BY version DESC LIMIT 1) step,"
-        " json_array_elements(tool_calls) call WHERE NOT EXISTS (SELECT FROM messages"
-        "  WHERE chat_id = $1 AND version > step.version AND call_id = call->>'id')",
+        " json_array_elements(tool_calls) WITH ORDINALITY c (call, position)"
+        " WHERE NOT EXISTS (SELECT FROM messages"
+        "  WHERE chat_id = $1 AND version > step.version AND call_id = call->>'id')"
+        " ORDER BY position",
         DB_ARGS(state->chat.id.text, DB_INT(state->turn)), error);
 
     for (int row = 0; row < PQntuples(calls); row++) {
@@ -31,7 +32,7 @@ bool run_close_calls(Db *db, RunState *state, const char *answer, GError **error
             .run_id = state->id.text,
             .turn = state->turn,
             .role = "tool",
-            .text = is_answered ? answer : INTERRUPTED,
+            .text = is_answered ? answer : why_not,
             .call_id = row_text(calls, row, "id"),
             .tool = row_text(calls, row, "name"),
             .is_error = !is_answered,
@@ -39,6 +40,12 @@ bool run_close_calls(Db *db, RunState *state, const char *answer, GError **error
         message_add(db, &state->chat, &result);
     }
     return calls != NULL;
+}
+
+bool run_withdraw(Db *db, RunState *state, GError **error)
+{
+    approval_close(db, &state->chat, "withdrawn");
+    return run_close_calls(db, state, "Not done: the person stopped the run.", NULL, error);
 }
 
 static void complete(Db *db, RunState *state)
@@ -56,7 +63,7 @@ bool run_hear(Db *db, RunState *state, const char *text, GError **error)
 {
     g_autofree char *quoted = text_summary(text, QUOTED_CHARS);
     g_autofree char *answer = g_strconcat("The person answered: ", quoted, NULL);
-    if (!run_close_calls(db, state, state->wants_answer ? answer : NULL, error))
+    if (!run_close_calls(db, state, OVERTAKEN, state->wants_answer ? answer : NULL, error))
         return false;
 
     if (state->wants_answer)

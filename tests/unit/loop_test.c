@@ -55,14 +55,15 @@ static void test_each_kind_of_circle_is_warned_of_and_then_stopped(void)
     check_verdicts("aa1 aa2 aa3 aa4 aa5 aa6 aa7 aa8 aa9 aaA aaB aaC aaD aaE aaF",
                    "...........WWWS");
     check_verdicts(
-        "aaa abb acc add aee aff agg ahh aii ajj akk all amm ann aoo app aqq arr ass att auu "
-        "avv aww axx ayy",
-        "...........WWWWWWWWWWWWWS");
+        "xa1 +xb2 +xc3 aa1 ab2 ac3 ad1 ae2 af3 ag1 ah2 ai3 aj1 ak2 al3 am1 an2 ao3 ap1 aq2 ar3 "
+        "as1 at2 au3 av1 aw2 ax3 ay1",
+        "............WWWWWWWWWWWWWS");
 }
 
 static void test_progress_is_left_alone(void)
 {
     check_verdicts("ta1 ea2 ta3 eb4 ta5 ec6 ta7 ed8 ta9", ".........");
+    check_verdicts("aaa abb acc add aee aff agg ahh aii ajj akk all amm", ".............");
     check_verdicts("pa1 pa2 pa3 pa4 pa5", ".....");
     check_verdicts("raa +rbb +rcc +rdd +ree +rff +rgg +rhh +rii +rjj +rkk +rll +rmm", ".");
 }

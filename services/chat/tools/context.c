@@ -2,6 +2,9 @@
 #include "common/text.h"
 #include "services/chat/tools/tables.h"
 
+/* A reply's calls hold the commands that the agent ran and the files that it wrote. */
+#define WHOLE_TEXT "coalesce(whole_text, text) || coalesce(' ' || tool_calls::text, '')"
+
 enum { NOTE_BYTES = 200, MAX_HITS = 10, HIT_CHARS = 600 };
 
 static bool write_todos(const ToolCall *call, ToolResult *result, GError **error G_GNUC_UNUSED)
@@ -23,7 +26,8 @@ static bool read_output(const ToolCall *call, ToolResult *result, GError **error
     int64_t offset = tool_int(call, "offset");
     g_autoptr(PGresult) rows = db_query_one(
         call->db,
-        "SELECT substr(coalesce(whole_text, text), $4::integer + 1, $5) AS text, length(coalesce(whole_text, text)) AS length"
+        "SELECT substr(" WHOLE_TEXT ", $4::integer + 1, $5) AS text, length(" WHOLE_TEXT
+        ") AS length"
         " FROM messages WHERE owner_id = $1 AND chat_id = $2 AND (call_id = $3 OR id::text = $3)"
         " ORDER BY version DESC LIMIT 1",
         DB_ARGS(call->run->owner.text, call->run->chat.text, tool_text(call, "id"), DB_INT(offset),
@@ -52,10 +56,11 @@ static bool search_history(const ToolCall *call, ToolResult *result, GError **er
         "WITH words AS (SELECT array_remove(regexp_split_to_array(lower($4), '\\s+'), '') AS list)"
         " SELECT id, role, start - 1 AS offset, substr(whole, start, 1000) AS text FROM ("
         "  SELECT id, role, whole, turn, version, greatest(strpos(folded, list[1]) - 200, 1) AS start"
-        "  FROM words, (SELECT id, role, turn, version, coalesce(whole_text, text) AS whole,"
-        "    lower(coalesce(whole_text, text)) AS folded FROM messages m"
+        "  FROM words, (SELECT id, role, turn, version, " WHOLE_TEXT " AS whole,"
+        "    lower(" WHOLE_TEXT ") AS folded FROM messages m"
         "    WHERE owner_id = $1 AND chat_id = $2 AND turn <= $3 AND " SQL_IN_HISTORY(
-            "$2") "    AND tool IS DISTINCT FROM 'search_history' OFFSET 0) m"
+            "$2") "    AND tool IS DISTINCT FROM 'search_history'"
+                  "    AND strpos(coalesce(tool_calls::text, ''), '\"search_history') = 0 OFFSET 0) m"
                   "  WHERE NOT EXISTS (SELECT FROM unnest(list) word WHERE strpos(folded, word) = 0)) hits"
                   " ORDER BY turn, version LIMIT $5",
         DB_ARGS(call->run->owner.text, call->run->chat.text, DB_INT(call->run->turn),

@@ -49,12 +49,15 @@ GateVerdict gate_check(const ToolCall *call, const char *call_id, bool may_have_
     if (policy == POLICY_ALLOW && !may_have_waited)
         return GATE_RUN;
 
+    g_autofree char *arguments = json_format(call->arguments);
     /* This very call's approval comes before one that was given for always. */
     g_autoptr(PGresult) approval = db_query(
         call->db,
         "SELECT status, reason FROM approvals WHERE chat_id = $1 AND tool = $4"
-        " AND (always OR (turn = $2 AND call_id = $3)) ORDER BY always LIMIT 1",
-        DB_ARGS(call->run->chat.text, DB_INT(call->run->turn), call_id, call->tool->name), error);
+        " AND (always OR (turn = $2 AND call_id = $3 AND arguments::text = $5)) ORDER BY always LIMIT 1",
+        DB_ARGS(call->run->chat.text, DB_INT(call->run->turn), call_id, call->tool->name,
+                arguments),
+        error);
     if (approval && PQntuples(approval) == 0)
         return policy == POLICY_ALLOW ? GATE_RUN : GATE_ASK;
     return approval && check_decision(approval, error) ? GATE_RUN : GATE_REFUSED;

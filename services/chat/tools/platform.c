@@ -54,7 +54,11 @@ bool platform_call(const ToolCall *call, ToolResult *result, GError **error)
 {
     g_autoptr(HttpTransfer) transfer = send_request(call);
     g_autoptr(GString) body = g_string_new(NULL);
-    if (!http_read_all(transfer, body, error))
+    bool answered = http_read_all(transfer, body, error);
+    if ((!answered || http_status(transfer) == 503) && call->tool->effect != TOOL_READS)
+        g_string_append(result->text,
+                        "The outcome is unknown. Check it before you repeat the call.");
+    if (!answered)
         return false;
 
     if (http_status(transfer) >= 300) {

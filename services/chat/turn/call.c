@@ -10,6 +10,7 @@ enum {
     MIN_RESULT_BYTES = 1000,
     RESULT_SHARE = 30, /* percent of the window */
     NAME_CHARS = 100,
+    SILENT_BYTES = 32,
 };
 
 static size_t result_room(const Turn *turn)
@@ -130,7 +131,11 @@ void call_seal(Call *call)
     g_autofree char *arguments = json_dumps(call->arguments, JSON_SORT_KEYS | JSON_ENCODE_ANY);
     g_autofree char *identity = g_strjoin(" ", call->name, arguments, NULL);
     call->call_hash = secret_hash(identity);
-    call->result_hash = secret_hash(text->str);
+    /* Many different commands succeed without a word, which does not make them the same. */
+    bool is_silent =
+        !call->error && call->tool_call.tool->effect != TOOL_READS && text->len < SILENT_BYTES;
+    g_autofree char *outcome = g_strconcat(text->str, is_silent ? identity : NULL, NULL);
+    call->result_hash = secret_hash(outcome);
 
     size_t room = call->tool_call.max_bytes;
     call->shown = text->len > room ? trim(text, room, call->id) : g_string_new(text->str);
@@ -158,6 +163,8 @@ NewMessage call_message(const Call *call)
 void call_free(void *data)
 {
     Call *call = data;
+    if (!call)
+        return;
     g_free(call->name);
     json_decref(call->arguments);
     db_free(call->tool_call.db);

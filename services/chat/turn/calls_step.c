@@ -83,17 +83,19 @@ static void *run_call(void *call)
     return NULL;
 }
 
+/* The first call runs on this thread, and so does any for which there is none to be had. */
 static void run_batch(const Step *step, size_t end)
 {
     GThread *threads[MAX_AT_ONCE] = { 0 };
     for (size_t i = step->next + 1; i < end; i++)
         if (!call_at(step, i)->is_settled)
-            threads[i - step->next] = g_thread_new("tool", run_call, call_at(step, i));
-    if (!call_at(step, step->next)->is_settled)
-        call_run(call_at(step, step->next));
-    for (size_t i = 0; i < MAX_AT_ONCE; i++)
-        if (threads[i])
-            g_thread_join(threads[i]);
+            threads[i - step->next] = g_thread_try_new("tool", run_call, call_at(step, i), NULL);
+    for (size_t i = step->next; i < end; i++) {
+        if (threads[i - step->next])
+            g_thread_join(threads[i - step->next]);
+        else if (!call_at(step, i)->is_settled)
+            call_run(call_at(step, i));
+    }
 }
 
 static bool ask_person(Turn *turn, const Call *call)
@@ -197,9 +199,13 @@ static bool store_results(Step *step, size_t end)
     RunReport report = { .outcome = OUTCOME_CONTINUES, .messages = results };
     g_autofree char *cause = end == step->calls->len ? close_step(step, &report) : NULL;
     report.cause = cause;
+    for (size_t i = step->next; i < end; i++)
+        results[report.n_messages++] = call_message(call_at(step, i));
+
+    bool goes_on = turn_report(step->turn, &report);
     for (; step->next < end; step->next++)
-        results[report.n_messages++] = call_message(call_at(step, step->next));
-    return turn_report(step->turn, &report);
+        g_clear_pointer(&step->calls->pdata[step->next], call_free);
+    return goes_on;
 }
 
 /* An error that says nothing about the call, and must not become its result. */

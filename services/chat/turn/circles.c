@@ -44,12 +44,24 @@ static size_t idle_polls(const Footprint *calls, size_t n_calls)
     return count;
 }
 
-/* In steps, since one step may rightly read thirty files. */
+static bool same_result(const Footprint *a, const Footprint *b)
+{
+    return g_str_equal(a->result_hash, b->result_hash);
+}
+
+static bool brings_news(const Footprint *calls, size_t index)
+{
+    return count_like_last(calls, index + 1, same_result) == 1 && !calls[index].is_error;
+}
+
+/* In steps, since one may rightly read thirty files; and only those that brought nothing new, since
+ * a shell alone can do a whole job. */
 static size_t steps_on_one_tool(const Footprint *calls, size_t n_calls)
 {
     const Footprint *last = &calls[n_calls - 1];
     size_t first = n_calls - 1;
-    while (first > 0 && g_str_equal(calls[first - 1].tool, last->tool))
+    while (first > 0 && g_str_equal(calls[first - 1].tool, last->tool) &&
+           !brings_news(calls, first))
         first--;
     return (size_t)(last->step - calls[first].step + 1);
 }
@@ -63,11 +75,6 @@ static size_t alternations(const Footprint *calls, size_t n_calls)
     while (length < n_calls && same_outcome(last - length, last - length % 2))
         length++;
     return length / 2;
-}
-
-static bool same_result(const Footprint *a, const Footprint *b)
-{
-    return g_str_equal(a->result_hash, b->result_hash);
 }
 
 static size_t same_results_in_eight(const Footprint *calls, size_t n_calls)
@@ -96,7 +103,7 @@ static const struct {
     { alternations, 3, 5, "gone back and forth between the same two calls" },
     { errors_in_six, 4, 5, "made one failing call after another" },
     { same_results_in_eight, 6, 8, "got the same result from call after call" },
-    { steps_on_one_tool, 12, 25, "used only one tool for many steps" },
+    { steps_on_one_tool, 12, 25, "used one tool for many steps without learning anything" },
 };
 
 static Circling measure_all(const Footprint *calls, size_t n_calls)

@@ -68,18 +68,21 @@ static int64_t choose_cut(const Turn *turn, int64_t tail_tokens, Cut *cut)
 {
     const History *history = turn->history;
     const size_t tail = start_of_tail(history, tail_tokens);
+    int64_t read = 0;
     int64_t tokens = 0;
     int64_t freed = 0;
 
     *cut = (Cut){ .source_bytes = share(turn, SOURCE) * BYTES_PER_TOKEN };
     for (size_t i = 0; i < tail; i++) {
+        int64_t size = cost_estimate_message(history_message(history, i));
+        read += MIN(size, share(turn, SOURCE) / 2);
         if (!is_instruction(turn, i) && !is_summarised(turn, i))
-            tokens += cost_estimate_message(history_message(history, i));
-        if (tokens > share(turn, SOURCE) && freed >= share(turn, WORTHWHILE))
+            tokens += size;
+        if (read > share(turn, SOURCE) && freed >= share(turn, WORTHWHILE))
             break;
         if (may_cut_before(history, i + 1)) {
             cut->length = i + 1;
-            freed = tokens;
+            cut->freed = freed = tokens;
         }
     }
     return freed;
@@ -188,14 +191,16 @@ static char *render_source(const Turn *turn, const Cut *cut)
     return g_string_free(source, false);
 }
 
-static bool check_summary(const Turn *turn, const Reply *reply, GError **error)
+static bool check_summary(const Turn *turn, const Cut *cut, const Reply *reply, GError **error)
 {
     if (text_is_blank(reply->text->str) || reply->text->len < MIN_SUMMARY_BYTES)
         return fail(error, APP_ERROR_UPSTREAM,
                     "The summary was empty, or too short to hold anything.");
     if (reply->truncated)
         return fail(error, APP_ERROR_UPSTREAM, "The summary was cut off.");
-    if ((int64_t)reply->text->len > share(turn, 3 * SUMMARY) * BYTES_PER_TOKEN)
+    int64_t replaced = cut->freed + cost_estimate_text(turn->lineup->summary.text ?: "");
+    if (cost_estimate_text(reply->text->str) >
+        CLAMP(replaced, share(turn, SUMMARY), share(turn, 3 * SUMMARY)))
         return fail(error, APP_ERROR_UPSTREAM, "The summary was too long to make room.");
     return true;
 }
@@ -210,7 +215,8 @@ static bool summarise(Turn *turn, const Cut *cut, Reply *reply, ModelUse *use, G
         .messages = &(PromptMessage){ .role = PROMPT_USER, .text = source },
         .n_messages = 1,
     };
-    return turn_call_model(turn, &prompt, reply, use, error) && check_summary(turn, reply, error);
+    return turn_call_model(turn, &prompt, reply, use, error) &&
+           check_summary(turn, cut, reply, error);
 }
 
 /* With no summary, stores why not. */
@@ -237,6 +243,22 @@ static bool store_summary(Turn *turn, const Cut *cut, const char *summary, const
     return true;
 }
 
+/* After a failed attempt: a smaller piece, if the window is less than we took it for; or else the
+ * agent's next model. */
+static bool find_another_way(Turn *turn, const GError *cause)
+{
+    if (g_error_matches(cause, MODEL_ERROR, MODEL_ERROR_OVERFLOW) &&
+        share(turn, 50) >= MIN_WINDOW) {
+        turn->proven_tokens = share(turn, 50);
+        return true;
+    }
+    if (error_is(cause, APP_ERROR_UPSTREAM) || turn->position + 1 == turn->lineup->n_candidates)
+        return false;
+    turn->position++;
+    turn->proven_tokens = 0;
+    return true;
+}
+
 bool compact_step(Turn *turn, const Cut *cut)
 {
     if (!turn_report(turn, &(RunReport){ .outcome = OUTCOME_CONTINUES,
@@ -250,11 +272,8 @@ bool compact_step(Turn *turn, const Cut *cut)
     if (error_is(cause, APP_ERROR_CANCELLED))
         return turn_report(turn, &report);
 
-    /* The window is smaller than we took it to be, which is no fault of the summary. */
     turn->n_compactions++;
-    if (g_error_matches(cause, MODEL_ERROR, MODEL_ERROR_OVERFLOW) &&
-        share(turn, 50) >= MIN_WINDOW) {
-        turn->proven_tokens = share(turn, 50);
+    if (!summarised && find_another_way(turn, cause)) {
         turn->must_compact = true;
         report.outcome = OUTCOME_CONTINUES;
         return turn_report(turn, &report);

@@ -9,6 +9,7 @@
 
 typedef struct {
     size_t length; /* how many of the history's messages the summary will stand for */
+    int64_t freed; /* the tokens that they take */
     int64_t source_bytes;
 } Cut;
 

@@ -147,8 +147,6 @@ static void render(History *history, int row, Progress *progress)
 {
     const PGresult *rows = history->rows;
     PromptMessage *message = &history->messages[row];
-    read_message(history, row);
-
     int64_t sent = row_int(rows, row, "sent");
     bool has_clock = sent - progress->clock_shown >= CLOCK_EVERY_SECONDS;
     bool has_files = history->files && row_bool(rows, row, "has_attachments");
@@ -202,12 +200,20 @@ History *history_load(Db *db, const Run *run, const Summary *summary, Cancel *ca
         " CASE WHEN m.role = 'user' AND NOT m.imported THEN date_part('epoch', m.created_at)::bigint"
         " END AS sent FROM messages m" WHERE_HISTORY " ORDER BY m.turn, m.version",
         args, error);
-    if (!history->rows ||
-        (has_attachments(history->rows) && !load_files(history, db, args, cancel, error)))
+    if (!history->rows)
+        return NULL;
+    history->messages = g_new0(PromptMessage, history_length(history));
+    for (int row = 0; row < PQntuples(history->rows); row++)
+        read_message(history, row);
+
+    /* Tools may run for an hour, and need none of the rest. */
+    size_t n_answered = 0;
+    if (history_open_step(history, run, &n_answered))
+        return g_steal_pointer(&history);
+    if (has_attachments(history->rows) && !load_files(history, db, args, cancel, error))
         return NULL;
 
     Progress progress = { 0 };
-    history->messages = g_new0(PromptMessage, history_length(history));
     for (int row = 0; row < PQntuples(history->rows); row++)
         render(history, row, &progress);
     return g_steal_pointer(&history);

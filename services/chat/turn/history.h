@@ -17,7 +17,8 @@ typedef struct History History;
 
 /* The summary, the instruction that was live when it was made, and everything since, up to and
  * including the run's own messages. Attachments too large to send together are
- * MODEL_ERROR_OVERFLOW. May wait for other runs to let go of theirs. */
+ * MODEL_ERROR_OVERFLOW. May wait for other runs to let go of theirs. If there is an open step,
+ * nothing but the stored text is loaded. */
 History *history_load(Db *db, const Run *run, const Summary *summary, Cancel *cancel,
                       GError **error);
 

@@ -95,6 +95,17 @@ static void load_candidate(Lineup *lineup, const Run *run, int row)
     }
 }
 
+/* The agent's own policies, and stricter ones where they are due. Of two for one tool, the later
+ * counts. Another member's agent cannot waive a person's approvals or look into their account, and
+ * nobody is there to answer a one-off call's question. */
+#define SELECT_POLICIES                                                                                   \
+    "SELECT json_object_agg(tool, policy ORDER BY rank) FROM (SELECT a.owner_id <> $1"                    \
+    " AND (SELECT role <> 'admin' FROM users WHERE id = a.owner_id) AS is_borrowed) agent, LATERAL ("     \
+    "  SELECT 1 AS rank, name AS tool, 'ask' AS policy FROM tools WHERE is_borrowed AND path IS NOT NULL" \
+    "  UNION ALL SELECT 2, tool, policy::text FROM agent_tools"                                           \
+    "   WHERE agent_id = a.id AND NOT (is_borrowed AND policy = 'allow')"                                 \
+    "  UNION ALL SELECT 3, 'ask_human', 'off' WHERE c.one_off) policies"
+
 /* A row for each of the agent's models. */
 static PGresult *read_rows(Db *db, const Run *run, GError **error)
 {
@@ -106,10 +117,7 @@ static PGresult *read_rows(Db *db, const Run *run, GError **error)
         " (SELECT " SQL_VISIBLE(
             "j",
             "$1") " FROM projects j WHERE id = c.project_id) AS has_project,"
-                  " (SELECT json_object_agg(tool, policy) FROM agent_tools WHERE agent_id = a.id"
-                  /* A member cannot waive approvals on someone else's behalf. */
-                  "  AND (policy <> 'allow' OR a.owner_id = $1"
-                  "   OR (SELECT role = 'admin' FROM users WHERE id = a.owner_id))) AS policies,"
+                  " (" SELECT_POLICIES ") AS policies,"
                   " s.summary, s.version, s.turn, s.through_turn, s.through_version, m.model, k.context_tokens,"
                   " k.max_output_tokens AS model_max, k.input_usd_per_mtok, k.output_usd_per_mtok,"
                   " k.cached_usd_per_mtok, " ENDPOINT_COLUMNS ", " SQL_VISIBLE(
@@ -125,13 +133,41 @@ static PGresult *read_rows(Db *db, const Run *run, GError **error)
         DB_ARGS(run->owner.text, run->chat.text), error);
 }
 
+static PGresult *read_permitted_rows(Db *db, const Run *run, GError **error)
+{
+    g_autoptr(PGresult) rows = read_rows(db, run, error);
+    if (rows && PQntuples(rows) == 0)
+        return fail_null(error, APP_ERROR_CONFLICT, NO_AGENT);
+    if (rows && row_text(rows, 0, "project_id") && !row_bool(rows, 0, "has_project"))
+        return fail_null(error, APP_ERROR_CONFLICT,
+                         "This chat's project is no longer shared with you.");
+    return g_steal_pointer(&rows);
+}
+
+static void set_rights(Lineup *lineup, const PGresult *rows)
+{
+    const char *policies = row_text(rows, 0, "policies");
+    json_decref(lineup->policies);
+    lineup->policies = policies ? json_loads(policies, 0, NULL) : NULL;
+    lineup->network = row_bool(rows, 0, "network");
+}
+
+bool lineup_refresh_rights(Lineup *lineup, Db *db, const Run *run, GError **error)
+{
+    g_autoptr(PGresult) rows = read_permitted_rows(db, run, error);
+    if (!rows)
+        return false;
+    if (g_strcmp0(row_text(rows, 0, "project_id"), row_text(lineup->rows, 0, "project_id")) != 0)
+        return fail(error, APP_ERROR_CONFLICT, "This chat's project was deleted.");
+    set_rights(lineup, rows);
+    return true;
+}
+
 static void load_settings(Lineup *lineup, const Run *run)
 {
     const PGresult *rows = lineup->rows;
-    const char *policies = row_text(rows, 0, "policies");
-    lineup->policies = policies ? json_loads(policies, 0, NULL) : NULL;
+    set_rights(lineup, rows);
     lineup->effort = row_text(rows, 0, "effort");
-    lineup->network = row_bool(rows, 0, "network");
     lineup->folder.id = id_from(row_text(rows, 0, "project_id") ?: run->owner.text);
     lineup->max_steps = row_int(rows, 0, "max_steps");
     lineup->max_ms = row_int(rows, 0, "max_seconds") * 1000;
@@ -146,14 +182,9 @@ static void load_settings(Lineup *lineup, const Run *run)
 
 Lineup *lineup_load(Db *db, const Run *run, Cancel *cancel, GError **error)
 {
-    g_autoptr(PGresult) rows = read_rows(db, run, error);
+    g_autoptr(PGresult) rows = read_permitted_rows(db, run, error);
     if (!rows)
         return NULL;
-    if (PQntuples(rows) == 0)
-        return fail_null(error, APP_ERROR_CONFLICT, NO_AGENT);
-    if (row_text(rows, 0, "project_id") && !row_bool(rows, 0, "has_project"))
-        return fail_null(error, APP_ERROR_CONFLICT,
-                         "This chat's project is no longer shared with you.");
 
     Lineup *lineup = g_new0(Lineup, 1);
     lineup->rows = g_steal_pointer(&rows);

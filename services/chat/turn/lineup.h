@@ -46,6 +46,10 @@ typedef struct {
 
 Lineup *lineup_load(Db *db, const Run *run, Cancel *cancel, GError **error);
 
+/* Reads policies and network afresh, leaving the prompt as it is. Fails if the run's person may no
+ * longer use the agent or the project. */
+bool lineup_refresh_rights(Lineup *lineup, Db *db, const Run *run, GError **error);
+
 /* Roughly how many tokens the system prompt and the tools take. */
 int64_t lineup_tokens(const Lineup *lineup);
 

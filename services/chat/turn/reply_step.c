@@ -34,8 +34,8 @@ static void make_ids_unique(const Turn *turn, json_t *calls)
     for (size_t i = 0; i < json_array_size(calls); i++) {
         json_t *call = json_array_get(calls, i);
         const char *id = json_get_text(call, "id") ?: "";
-        /* Behind a summary there are ids that we cannot see; a long one is random enough. */
-        bool may_clash = turn->lineup->summary.text && strlen(id) < 20;
+        /* Behind a summary there are ids that we cannot see. */
+        bool may_clash = turn->lineup->summary.text != NULL;
         if (!*id || strlen(id) > MAX_CALL_ID_BYTES || may_clash ||
             g_hash_table_contains(used, id)) {
             Id fresh = id_new();
@@ -88,7 +88,7 @@ static bool store_reply(Turn *turn, Reply *reply, RunReport *report)
     if (is_cut_off)
         refuse_cut_off_calls(reply->tool_calls, messages);
 
-    turn->tries = turn->n_overflows = 0;
+    turn->tries = turn->n_overflows = turn->n_compactions = 0;
     turn->n_cut_off = is_cut_off ? turn->n_cut_off + 1 : 0;
     turn->run->progress.steps++;
     report->outcome = has_calls ? OUTCOME_CONTINUES : OUTCOME_COMPLETED;

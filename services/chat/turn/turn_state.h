@@ -22,7 +22,7 @@ typedef struct {
     GString *causes; /* why the models before it were given up */
 
     bool must_compact; /* at the agent's wish, or after an overflow */
-    int n_compactions; /* attempts, whatever came of them */
+    int n_compactions; /* attempts since the last reply */
     int n_failed_compactions;
     int n_overflows;
     int64_t proven_tokens; /* a prompt of this size has overflowed; 0 if none has */

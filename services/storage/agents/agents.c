@@ -152,10 +152,22 @@ static json_t *store(Request *request, const char *id, const json_t *agent, GErr
                : NULL;
 }
 
+/* An approval for one chat must not turn into rights for good. */
+static bool check_rights_given(const Request *request, bool is_new, GError **error)
+{
+    const json_t *tools = json_object_get(request->input, "tools");
+    bool sets_tools = is_new ? json_object_size(tools) > 0 : tools != NULL;
+    if (request->by_agent && (sets_tools || json_get_bool(request->input, "network")))
+        return fail(error, APP_ERROR_FORBIDDEN,
+                    "Only a person may set an agent's tools or network.");
+    return true;
+}
+
 static json_t *create_agent(Request *request, GError **error)
 {
     Id id = id_new();
-    return store(request, id.text, request->input, error);
+    return check_rights_given(request, true, error) ? store(request, id.text, request->input, error)
+                                                    : NULL;
 }
 
 static json_t *list_agents(Request *request, GError **error)
@@ -185,7 +197,7 @@ static json_t *fetch_to_change(Request *request, GError **error)
 static json_t *update_agent(Request *request, GError **error)
 {
     json_auto_t *agent = fetch_to_change(request, error);
-    if (!agent)
+    if (!agent || !check_rights_given(request, false, error))
         return NULL;
     json_object_update(agent, request->input);
     return store(request, request->id.text, agent, error);
