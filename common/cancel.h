@@ -29,3 +29,9 @@ static inline int64_t time_after_ms(int64_t milliseconds)
 {
     return g_get_monotonic_time() + milliseconds * G_TIME_SPAN_MILLISECOND;
 }
+
+/* Negative once the time has passed. */
+static inline int64_t time_left_ms(int64_t time)
+{
+    return (time - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
+}
