@@ -11,13 +11,25 @@ static bool is_plain_host(const char *host)
     return host[strspn(host, name_characters)] == '\0' || g_hostname_is_ip_address(host);
 }
 
+GUri *url_resolve(const char *text, GUri *base)
+{
+    g_autoptr(GUri) url = g_uri_parse_relative(base, text, parse_flags, NULL);
+    if (!url)
+        return NULL;
+
+    /* GLib reads some addresses, such as https://host;path, that it cannot write again. */
+    const char *path = g_uri_get_path(url);
+    bool is_whole = g_uri_get_host(url) ? !*path || *path == '/' : !g_str_has_prefix(path, "//");
+    return is_whole ? g_steal_pointer(&url) : NULL;
+}
+
 GUri *url_parse(const char *text, GUri *base, GError **error)
 {
     if (strlen(text) > URL_MAX_BYTES)
         return fail_null(error, APP_ERROR_INVALID, "The address is longer than %d bytes.",
                          URL_MAX_BYTES);
 
-    g_autoptr(GUri) url = g_uri_parse_relative(base, text, parse_flags, NULL);
+    g_autoptr(GUri) url = url_resolve(text, base);
     const char *scheme = url ? g_uri_get_scheme(url) : "";
     bool secure = g_str_equal(scheme, "https");
     if ((!secure && !g_str_equal(scheme, "http")) || !is_plain_host(g_uri_get_host(url)))

@@ -9,9 +9,13 @@
 
 enum { URL_MAX_BYTES = 8000 };
 
-/* Accepts http and https with a plain host and no password; anything else is APP_ERROR_INVALID,
- * whose message never quotes text. base, which may be NULL, resolves a relative address. The path
- * and query keep their escapes, and the fragment is dropped. */
+/* Any address, read as leniently as a browser would, or NULL. base, which may be NULL, resolves a
+ * relative one. */
+GUri *url_resolve(const char *text, GUri *base);
+
+/* The same for an address to send to: http or https, a plain host and no password. Anything else
+ * is APP_ERROR_INVALID, whose message never quotes text. The path and query keep their escapes,
+ * and the fragment is dropped. */
 GUri *url_parse(const char *text, GUri *base, GError **error);
 
 /* The address in ASCII, ready to send. */

@@ -9,7 +9,11 @@ describe('secrets and search engines', () => {
 
   it('keeps hosts in one form, and never returns a value', async () => {
     const person = await newPerson(stack);
-    const hosts = [' HTTPS://API.Example.com:443/ ', 'bücher.example:8443', 'http://example.com:80'];
+    const hosts = [
+      ' HTTPS://API.Example.com:443/ ',
+      'bücher.example:8443',
+      'http://example.com:80',
+    ];
     const secret = await person.create('/api/secrets', { ...input, hosts });
     assert.deepEqual(Object.keys(secret).sort(), ['created_at', 'hosts', 'id', 'name']);
     assert.deepEqual(secret.hosts, [
@@ -45,7 +49,7 @@ describe('secrets and search engines', () => {
     assert.deepEqual((await person.patch(path, { hosts, value: 'a new value' })).hosts, hosts);
   });
 
-  it("asks for what each engine needs, and keeps a key with its address", async () => {
+  it('asks for what each engine needs, and keeps a key with its address', async () => {
     const admin = await newPerson(stack, 'admin');
     const refused = (body: object) => admin.refused(422, 'POST', '/api/search-engines', body);
     assert.match(await refused({ kind: 'searxng' }), /base_url is required/);

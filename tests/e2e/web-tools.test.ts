@@ -10,7 +10,13 @@ import { Chat } from '../support/chat.ts';
 import { eventually } from '../support/eventually.ts';
 import { newPerson, newScene, unique } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
-import { pendingApproval, runTools, startTools, toolResults, viaUseTool } from '../support/tools.ts';
+import {
+  pendingApproval,
+  runTools,
+  startTools,
+  toolResults,
+  viaUseTool,
+} from '../support/tools.ts';
 
 /** What lies between a result's markers. */
 function fenced({ text }: { text: string }) {
@@ -42,7 +48,10 @@ describe('web tools', () => {
   it('reads a compressed page in its charset, behind a redirect', async () => {
     const html = '<meta charset=iso-8859-1><h1>Café</h1><script>no()</script><a href=b>Next</a>';
     const packed = gzipSync(Buffer.from(html, 'latin1'));
-    const url = site.put('/docs/a', serve('text/html', packed, 200, { 'content-encoding': 'gzip' }));
+    const url = site.put(
+      '/docs/a',
+      serve('text/html', packed, 200, { 'content-encoding': 'gzip' }),
+    );
     const [page, data, image, missing] = await fetchAll(
       other.put('/moved', redirect(url)),
       site.put('/data', json({ tag: '<b>' })),
@@ -104,7 +113,11 @@ describe('web tools', () => {
   it('sends any method, and shows an error status as an answer', async () => {
     const url = site.put('/api', serve('text/html', '<b>No</b>', 429, { 'retry-after': '7' }));
     const scene = await newScene(stack, { agent: trusting });
-    const [put, head] = await runTools(scene, request({ method: 'PUT', url }), request({ method: 'HEAD', url }));
+    const [put, head] = await runTools(
+      scene,
+      request({ method: 'PUT', url }),
+      request({ method: 'HEAD', url }),
+    );
     assert.equal(fenced(put), 'content-type: text/html\nretry-after: 7\n\n<b>No</b>');
     assert.deepEqual([put.is_error, head.details.status], [false, 429]);
     assert.equal(site.visits.at(-2)?.headers['content-length'], '0');
@@ -149,7 +162,10 @@ describe('web tools', () => {
       const [page, , listed] = await runTools(
         scene,
         ['web_fetch', { url: site.put('/shown', serve('text/html', shown)) }],
-        ['web_fetch', { url: site.put('/onward', redirect(`${other.url}/?${encodeURIComponent(value)}`)) }],
+        [
+          'web_fetch',
+          { url: site.put('/onward', redirect(`${other.url}/?${encodeURIComponent(value)}`)) },
+        ],
         viaUseTool('secrets_list'),
       );
       assert.match(fenced(page), /\n\[secret TOKEN\]$/);
@@ -179,12 +195,20 @@ describe('web tools', () => {
 
     it("are those of the chat's owner, and cannot be changed by an agent", async () => {
       await stack.admin.create('/api/secrets', { name: 'ADMINS', value, hosts: [site.url] });
-      const { model, agent } = await newScene(stack, { agent: { ...trusting, visibility: 'team' } });
+      const { model, agent } = await newScene(stack, {
+        agent: { ...trusting, visibility: 'team' },
+      });
       const chat = await Chat.create(await newOwner(), agent.id);
-      const [result] = await runTools({ model, chat }, request({ url: site.url, body: '{{secret:ADMINS}}' }));
+      const [result] = await runTools(
+        { model, chat },
+        request({ url: site.url, body: '{{secret:ADMINS}}' }),
+      );
       assertFailed(result, /no secret called ADMINS/);
       const names = (await stack.admin.pages('/api/tools')).flat().map(({ name }) => name);
-      assert.deepEqual(names.filter((name) => /secret|engine/.test(name)), ['secrets_list']);
+      assert.deepEqual(
+        names.filter((name) => /secret|engine/.test(name)),
+        ['secrets_list'],
+      );
     });
   });
 

@@ -42,6 +42,7 @@ static void check_request(const WebRequest *request, Keyring *keyring)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
+    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL);
     g_autofree char *text = text_from_bytes((const char *)bytes, length);
     g_auto(GStrv) lines = g_strsplit(text, "\n", 4);
     if (g_strv_length(lines) < 4 || strstr(text, "Zq") || strstr(text, "v2"))

@@ -34,6 +34,7 @@ static void test_links_are_absolute(void)
           "See [this](https://example.com/a%20b?x=1&y) .");
     check("<base href='//other.example/'><a href=x><img alt=Logo></a>",
           "[(image: Logo)](https://other.example/x)");
+    check("<a href='https://example.com;x'>a</a>", "a");
     check("<a href='javascript:go()'>a</a> <a href='#top'>b</a> <a href=/empty></a>c", "a b c");
 }
 

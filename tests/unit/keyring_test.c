@@ -85,6 +85,7 @@ static void test_only_bound_origins_get_a_value(void)
 
     check_refused(build("https://api.example.com@other.example", NULL, NULL, NULL), "user name");
     check_refused(build("https://other.example\\.api.example.com", NULL, NULL, NULL), "look like");
+    check_refused(build("https://api.example.com;x/", NULL, NULL, NULL), "look like");
     check_refused(build("file:///notes", NULL, NULL, NULL), "look like");
     check_refused(build("https://{{secret:KEY}}.example.com/", NULL, NULL, NULL), "path or query");
     check_refused(build("https://api.example.com{{secret:KEY}}", NULL, NULL, NULL),

@@ -1,6 +1,7 @@
 #include "services/chat/web/html.h"
 
 #include "common/text.h"
+#include "common/web/url.h"
 #include "services/chat/web/writer.h"
 
 #include <libxml/HTMLparser.h>
@@ -132,8 +133,7 @@ static GUri *resolve(const Walker *walker, const char *href)
 {
     if (!href || !*href || *href == '#' || strlen(href) > MAX_LINK_BYTES)
         return NULL;
-    g_autoptr(GUri) url = g_uri_parse_relative(
-        walker->base, href, G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED, NULL);
+    g_autoptr(GUri) url = url_resolve(href, walker->base);
     static const char *const schemes[] = { "http", "https", "mailto", NULL };
     return url && g_strv_contains(schemes, g_uri_get_scheme(url)) ? g_steal_pointer(&url) : NULL;
 }
