@@ -78,6 +78,17 @@ describe('file tools', () => {
     await refuse(/read-only/, ['write_file', { path: 'fixed', content: '' }]);
   });
 
+  it('lose no edit when chats change one file at once', async () => {
+    const { chat, sh } = await newFolder('seq -f old%g 0 5 > shared; seq 300000 >> shared');
+    const scenes = await Promise.all(range(6).map(() => newScene(stack, { owner: chat.client })));
+    await Promise.all(
+      scenes.map((scene, i) =>
+        runTool(scene, 'edit_file', { path: 'shared', old_text: `old${i}`, new_text: 'new' }),
+      ),
+    );
+    assert.match(await sh('grep -c new shared'), /^6\b/);
+  });
+
   it('read a long file in parts that fit and that join up', async () => {
     const { succeed } = await newFolder('seq 15000 > long');
     const parts = [];
