@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { before, describe, it } from 'node:test';
@@ -26,6 +27,8 @@ describe('the sandbox', () => {
       COVEY_SANDBOX_FILE_MB: '64',
       COVEY_SANDBOX_OUTPUT_KB: '64',
       COVEY_SANDBOX_BACKGROUND: '16',
+      COVEY_SANDBOX_SPARE_DISK_MB: '0',
+      COVEY_SANDBOX_HIDDEN: '/usr/share/doc:/usr/share/doc/git',
       OPENAI_API_KEY: 'sk-from-the-environment',
     },
   });
@@ -77,6 +80,7 @@ describe('the sandbox', () => {
     it('sees nothing of the server but its programs', async () => {
       const hidden = [stack.home, ROOT, '/etc/shadow', '/etc/ssl/private', '/root', '/var', '/sys'];
       assert.equal(await output(`ls -d ${hidden.join(' ')} 2>/dev/null; echo end`), 'end\n');
+      assert.equal(await output('ls -A /usr/share/doc'), '[Exit code 0]');
       assert.doesNotMatch(await output('env'), /COVEY|DATABASE|REDIS|sk-|LAUNCH|proxy/i);
       assert.equal(await output('ls /proc/$$/fd; :'), '0\n1\n2\n');
       assert.equal(await output('cat /proc/[0-9]*/comm; :'), 'covey-inside\nbash\n');
@@ -126,6 +130,7 @@ describe('the sandbox', () => {
     it('waits for room in its own folder, while others go on', async () => {
       const folder = randomUUID();
       const leave = new AbortController();
+      setMaxListeners(0, leave.signal);
       const calls = range(30).map(() =>
         runInside(stack, folder, 'sleep 600', { signal: leave.signal }).catch(() => {}),
       );
@@ -264,6 +269,12 @@ describe('the sandbox', () => {
       await stack.launcher.up('sandbox');
       await stack.ready();
       assert.match((await use('shell_output', { id })).text, /is gone/);
+    });
+
+    it('stops a command that fills a nearly full disk', async () => {
+      await stack.restart({ COVEY_SANDBOX_SPARE_DISK_MB: '2000000000' });
+      const fill = 'for i in {1..10}; do head -c 10M /dev/zero >> filler$i; sleep .1; done';
+      assert.match(await output(fill), /disk is nearly full/);
     });
 
     it('says why bubblewrap cannot work, and runs nothing in its place', async (t) => {

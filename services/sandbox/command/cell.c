@@ -86,9 +86,17 @@ static void add_system(GStrvBuilder *arguments)
     globfree(&found);
 }
 
-static void hide(GStrvBuilder *arguments, const char *list)
+static int longest_first(const void *a, const void *b)
 {
+    return (int)strlen(*(char *const *)b) - (int)strlen(*(char *const *)a);
+}
+
+static void hide_private_folders(GStrvBuilder *arguments)
+{
+    g_autofree char *list = g_strjoin(":", private_paths, settings.sandbox_hidden, NULL);
     g_auto(GStrv) paths = g_strsplit(list, ":", -1);
+    /* Nothing can be mounted below a folder that is already hidden. */
+    qsort(paths, g_strv_length(paths), sizeof *paths, longest_first);
     for (char **path = paths; *path; path++)
         if (g_str_has_prefix(*path, "/usr/") && g_file_test(*path, G_FILE_TEST_IS_DIR))
             ADD(arguments, "--tmpfs", *path, "--remount-ro", *path);
@@ -124,8 +132,7 @@ bool cell_prepare(GError **error)
     add_number(arguments, "--seccomp", FD_FILTER);
     add_variables(arguments);
     add_system(arguments);
-    hide(arguments, settings.sandbox_hidden);
-    hide(arguments, private_paths);
+    hide_private_folders(arguments);
     add_file(arguments, FD_PASSWD, "/etc/passwd");
     add_file(arguments, FD_GROUP, "/etc/group");
     add_file(arguments, FD_HOSTS, "/etc/hosts");
