@@ -4,8 +4,14 @@
 #include "common/internal.h"
 #include "common/sandbox/parcel.h"
 #include "common/sandbox/signature.h"
+#include "common/settings.h"
 
-enum { CHECK_PATIENCE_MS = 3000 };
+/* How long a sandbox that has frozen can hold its caller. */
+enum {
+    CHECK_PATIENCE_MS = 3 * 1000,
+    SLACK_MS = 40 * 1000, /* for a command to start and end */
+    REMOVAL_PATIENCE_MS = 5 * 60 * 1000,
+};
 
 void sandbox_result_clear(SandboxResult *result)
 {
@@ -76,12 +82,13 @@ static GBytes *call(const Signed *request, int64_t patience_ms, Cancel *cancel, 
 }
 
 /* Sends a parcel, which it consumes, and opens the one that comes back. */
-static json_t *exchange(const Folder *folder, const char *verb, GString *parcel, Cancel *cancel,
-                        GBytes **rest, GError **error)
+static json_t *exchange(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
+                        Cancel *cancel, GBytes **rest, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/sandbox/folders/%s/%s", folder->id.text, verb);
     g_autoptr(GBytes) body = g_string_free_to_bytes(parcel);
-    g_autoptr(GBytes) answer = call(&(Signed){ "POST", path, body }, 0, cancel, error);
+    g_autoptr(GBytes) answer =
+        call(&(Signed){ "POST", path, body }, wait_ms + SLACK_MS, cancel, error);
     return answer ? parcel_open(answer, rest, error) : NULL;
 }
 
@@ -116,9 +123,11 @@ static void unpack_result(const json_t *label, GBytes *streams, SandboxResult *r
 bool sandbox_run(const SandboxCommand *command, Cancel *cancel, SandboxResult *result,
                  GError **error)
 {
+    int64_t run_ms =
+        command->timeout_ms > 0 ? command->timeout_ms : (int64_t)settings.sandbox_seconds * 1000;
     g_autoptr(GBytes) streams = NULL;
-    json_auto_t *label =
-        exchange(&command->folder, "run", pack_command(command), cancel, &streams, error);
+    json_auto_t *label = exchange(&command->folder, "run", pack_command(command),
+                                  SANDBOX_QUEUE_MS + run_ms, cancel, &streams, error);
     if (label)
         unpack_result(label, streams, result);
     return label != NULL;
@@ -128,7 +137,7 @@ bool sandbox_start(const SandboxCommand *command, Cancel *cancel, Id *job, GErro
 {
     g_autoptr(GBytes) nothing = NULL;
     json_auto_t *label =
-        exchange(&command->folder, "start", pack_command(command), cancel, &nothing, error);
+        exchange(&command->folder, "start", pack_command(command), 0, cancel, &nothing, error);
     if (label)
         *job = id_from(json_get_text(label, "job"));
     return label != NULL;
@@ -142,8 +151,8 @@ bool sandbox_read(const SandboxReading *reading, Cancel *cancel, SandboxProgress
                   (json_int_t)reading->offset, "max_bytes", (json_int_t)reading->max_bytes,
                   "wait_ms", (json_int_t)reading->wait_ms, "stop", reading->stop);
     g_autoptr(GBytes) streams = NULL;
-    json_auto_t *label =
-        exchange(&reading->folder, "read", parcel_new(question), cancel, &streams, error);
+    json_auto_t *label = exchange(&reading->folder, "read", parcel_new(question), reading->wait_ms,
+                                  cancel, &streams, error);
     if (!label)
         return false;
 
@@ -163,6 +172,7 @@ bool sandbox_check(GError **error)
 bool sandbox_remove_folder(const Folder *folder, Cancel *cancel, GError **error)
 {
     g_autofree char *path = g_strconcat("/sandbox/folders/", folder->id.text, NULL);
-    g_autoptr(GBytes) answer = call(&(Signed){ "DELETE", path, NULL }, 0, cancel, error);
+    g_autoptr(GBytes) answer =
+        call(&(Signed){ "DELETE", path, NULL }, REMOVAL_PATIENCE_MS, cancel, error);
     return answer != NULL;
 }

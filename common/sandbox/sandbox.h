@@ -13,12 +13,15 @@
 #define SANDBOX_FOLDER "/project"
 #define SANDBOX_INSIDE "/run/covey/covey-inside"
 
-enum { SANDBOX_MAX_INPUT_BYTES = 32 * 1024 * 1024, SANDBOX_MAX_OUTPUT_BYTES = 64 * 1024 * 1024 };
+enum {
+    SANDBOX_MAX_OUTPUT_BYTES = 64 * 1024 * 1024,
+    SANDBOX_QUEUE_MS = 60 * 1000, /* the longest that a command waits for room */
+};
 
 typedef struct {
     Folder folder;
     const char *const *argv; /* text, up to a NULL; argv[0] is looked for in PATH */
-    GBytes *input;           /* its standard input; may be NULL */
+    GBytes *input;           /* its standard input, under 50 MiB; may be NULL */
     int64_t timeout_ms;      /* 0 for the operator's limit, which also caps any other */
     size_t max_output;       /* bytes, on both streams together; 0 for the operator's limit */
     bool network;

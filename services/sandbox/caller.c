@@ -68,10 +68,10 @@ json_t *caller_serve(Request *request, const Shape *label_shape, Serve serve, GE
 
     Visit *visit = g_new(Visit, 1);
     *visit = (Visit){
-        .caller = { { request->id },
-                    json_incref(label),
-                    g_steal_pointer(&payload),
-                    request->fcgi->ipcFd },
+        .caller.folder = { request->id },
+        .caller.label = json_incref(label),
+        .caller.payload = g_steal_pointer(&payload),
+        .caller.fd = request->fcgi->ipcFd,
         .serve = serve,
     };
     visit->caller.stream = request_detach(request);

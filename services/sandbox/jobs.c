@@ -8,7 +8,6 @@
 #include <sys/eventfd.h>
 
 enum {
-    ROOM_PATIENCE_MS = 60 * 1000,
     STOP_PATIENCE_MS = 10 * 1000,
     CALLER_CHECK_MS = 100,
     FOLDER_SHARE = 8, /* a folder may have this part of the room */
@@ -107,7 +106,7 @@ static void forget_ended_beyond(const Folder *folder, int kept)
 
 static bool take_room(Job *job, int caller_fd, GError **error)
 {
-    int64_t deadline = time_after_ms(ROOM_PATIENCE_MS);
+    int64_t deadline = time_after_ms(SANDBOX_QUEUE_MS);
     bool waits = job->kind != JOB_BACKGROUND;
     while (waits && !job->stopped && !has_room(job))
         waits = wait_for_change(deadline, caller_fd);

@@ -40,7 +40,7 @@ static bool add_rules(scmp_filter_ctx filter)
 
     /* Later families include AF_VSOCK, which reaches a hypervisor from any network namespace. */
     return seccomp_rule_add(filter, SCMP_ACT_ERRNO(EAFNOSUPPORT), SCMP_SYS(socket), 1,
-                            SCMP_A0(SCMP_CMP_GT, AF_NETLINK)) == 0;
+                            SCMP_A0(SCMP_CMP_GT, AF_NETLINK, 0)) == 0;
 }
 
 GBytes *syscalls_filter(GError **error)
