@@ -113,9 +113,9 @@ static const Case cases[] = {
       .calls = "f {}\n" },
     { "/vllm/takes-arguments-as-an-object",
       CALL("'function':{'name':'f','arguments':{'a':1}}") STOP, .calls = "f {\"a\":1}\n" },
-    { "/vllm/drops-a-call-cut-off-by-the-limit",
+    { "/vllm/marks-calls-cut-off-by-the-limit",
       CALL("'index':0," FUNCTION("f", "{}")) CALL("'index':1," FUNCTION("g", "{")) FINISH("length"),
-      .calls = "f {}\n", .truncated = true },
+      .calls = "f {}\ng {\n", .truncated = true },
 
     { "/vllm/fails-without-an-end", SAY("a ") SAY("NO_MESS") CALL(FUNCTION("f", "{}")), "a ",
       .failure = "ended before" },

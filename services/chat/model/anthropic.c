@@ -240,8 +240,9 @@ static void read_event(Assembly *assembly, json_t *event)
 }
 
 /* A block that the output limit cut off before its signature would be refused. */
-static json_t *replay(const GPtrArray *thoughts)
+static json_t *replay(Assembly *assembly)
 {
+    const GPtrArray *thoughts = assembly->thoughts;
     json_auto_t *blocks = json_array();
     json_auto_t *pending = json_array(); /* places, which matter only if a thought follows */
     for (guint i = 0; i < thoughts->len; i++) {

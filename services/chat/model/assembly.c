@@ -17,6 +17,7 @@ void assembly_init(Assembly *assembly, const Endpoint *endpoint, Reply *reply)
         .reply = reply,
         .filter = filter_new(reply->text, reply->reasoning),
         .calls = g_ptr_array_new_with_free_func(piece_free),
+        .written = json_array(),
         .thoughts = g_ptr_array_new_with_free_func(piece_free),
     };
 }
@@ -25,6 +26,7 @@ void assembly_clear(Assembly *assembly)
 {
     filter_free(assembly->filter);
     g_ptr_array_unref(assembly->calls);
+    json_decref(assembly->written);
     g_ptr_array_unref(assembly->thoughts);
     g_clear_error(&assembly->error);
 }
@@ -160,8 +162,7 @@ void usage_set(Usage *usage, int64_t input, int64_t cached, int64_t cache_write,
 
 static void finish_call(Reply *reply, Piece *call)
 {
-    /* A call that the output limit cut short must never pass for a whole one. */
-    if (json_has_text(call->object, "name", "") || (reply->truncated && !call->walk.closed))
+    if (json_has_text(call->object, "name", ""))
         return;
     if (call->text->len == 0)
         g_string_assign(call->text, "{}");
@@ -171,9 +172,34 @@ static void finish_call(Reply *reply, Piece *call)
     json_array_append(reply->tool_calls, piece_object(call));
 }
 
+static Piece *find_call_without_arguments(const GPtrArray *calls, const char *name)
+{
+    for (guint i = 0; i < calls->len; i++) {
+        Piece *call = calls->pdata[i];
+        if (call->text->len == 0 && json_has_text(call->object, "name", name))
+            return call;
+    }
+    return NULL;
+}
+
+/* A server that parsed any calls has the say, but may have failed to read their arguments. */
+static void add_written_calls(Assembly *assembly)
+{
+    const bool has_streamed = assembly->calls->len > 0;
+    for (size_t i = 0; i < json_array_size(assembly->written) && !assembly->error; i++) {
+        const json_t *written = json_array_get(assembly->written, i);
+        const char *name = json_get_text(written, "name");
+        Piece *call = has_streamed ? find_call_without_arguments(assembly->calls, name)
+                                   : assembly_add_call(assembly, 0, NULL, name);
+        if (call)
+            assembly_add_arguments(assembly, call, json_object_get(written, "arguments"));
+    }
+}
+
 void assembly_finish(Assembly *assembly)
 {
     assembly->reply->signalled = filter_finish(assembly->filter);
+    add_written_calls(assembly);
     for (guint i = 0; i < assembly->calls->len; i++)
         finish_call(assembly->reply, assembly->calls->pdata[i]);
 }

@@ -24,6 +24,7 @@ typedef struct {
     Reply *reply;
     Filter *filter;
     GPtrArray *calls;    /* Pieces: tool calls */
+    json_t *written;     /* calls that the filter found in the text */
     GPtrArray *thoughts; /* Pieces: what is kept for Reply.replay */
     size_t size;
     const json_t *latest_text; /* borrowed from the event being read */

@@ -231,9 +231,22 @@ static void read_chunk(Assembly *assembly, json_t *chunk)
     assembly->complete = assembly->stopped || closing;
 }
 
-static json_t *replay(const GPtrArray *thoughts)
+/* Gemini's signatures belong with the reasoning, which goes to no other model. */
+static void move_call_extras(const json_t *calls, json_t *message)
 {
-    json_t *message = json_object();
+    json_auto_t *extras = json_array();
+    for (size_t i = 0; i < json_array_size(calls); i++) {
+        json_t *call = json_array_get(calls, i);
+        json_array_append(extras, json_object_get(call, "extra_content") ?: json_null());
+        if (json_object_del(call, "extra_content") == 0)
+            json_object_set(message, REPLAY_CALL_EXTRAS, extras);
+    }
+}
+
+static json_t *replay(Assembly *assembly)
+{
+    const GPtrArray *thoughts = assembly->thoughts;
+    json_auto_t *message = json_object();
     json_auto_t *details = json_array();
     for (guint i = 0; i < thoughts->len; i++) {
         Piece *piece = thoughts->pdata[i];
@@ -250,7 +263,8 @@ static json_t *replay(const GPtrArray *thoughts)
         json_object_del(message, "reasoning"); /* the details hold the same words */
         json_object_set(message, "reasoning_details", details);
     }
-    return message;
+    move_call_extras(assembly->reply->tool_calls, message);
+    return json_object_size(message) > 0 ? g_steal_pointer(&message) : NULL;
 }
 
 const Wire wire_completions = {

@@ -18,33 +18,33 @@ json_t *completions_describe_tool(const PromptTool *tool)
                      "description", tool->description, "parameters", tool->parameters);
 }
 
-static IdRule id_rule(Composer *composer)
+/* Whether the server is known to refuse the extra: by its preset, or from its complaints. */
+static bool refuses(Composer *composer, Quirk quirk, Extra extra)
 {
-    bool is_short =
-        composer->preset->quirks & QUIRK_STRICT_CALLS || !composer_use(composer, EXTRA_LONG_IDS);
-    return is_short ? IDS_NINE : IDS_ANY;
+    return composer->preset->quirks & quirk || !composer_use(composer, extra);
 }
 
-/* Gemini signs the first call of a step, and has a word to stand in where another model made it. */
-static json_t *call_extra(const Composer *composer, const json_t *extras, size_t index)
+static IdRule id_rule(Composer *composer)
 {
-    json_t *extra = json_array_get(extras, index);
+    return refuses(composer, QUIRK_STRICT_CALLS, EXTRA_LONG_IDS) ? IDS_NINE : IDS_ANY;
+}
+
+/* Gemini signs the first call of a step, though the signature may come apart from the call, and has
+ * a word to stand in where another model made it. */
+static json_t *call_extra(Composer *composer, const json_t *replay, size_t index)
+{
+    json_t *extra = json_array_get(json_object_get(replay, REPLAY_CALL_EXTRAS), index);
+    if (!json_is_object(extra) && index == 0)
+        extra = json_object_get(replay, "extra_content");
     if (json_is_object(extra))
         return json_incref(extra);
-    if (index > 0 || !(composer->preset->quirks & QUIRK_SIGNED_CALLS))
+    if (index > 0 || !refuses(composer, QUIRK_SIGNED_CALLS, EXTRA_UNSIGNED))
         return NULL;
     return json_pack("{s{ss}}", "google", "thought_signature", "skip_thought_signature_validator");
 }
 
-static void add_calls(json_t *message, Composer *composer, const json_t *calls,
-                      const json_t *extras)
+static json_t *call_entries(Composer *composer, const json_t *calls, const json_t *replay)
 {
-    if (composer->preset->quirks & QUIRK_REASONED_CALLS &&
-        !json_object_get(message, "reasoning_content"))
-        json_object_set_new(message, "reasoning_content", json_string(""));
-    if (!calls)
-        return;
-
     json_t *entries = json_array();
     for (size_t i = 0; i < json_array_size(calls); i++) {
         const json_t *call = json_array_get(calls, i);
@@ -53,9 +53,9 @@ static void add_calls(json_t *message, Composer *composer, const json_t *calls,
                                         call_id(json_get_text(call, "id"), id_rule(composer)),
                                         "type", "function", "function", "name", call_name(call),
                                         "arguments", call_arguments_text(call), "extra_content",
-                                        call_extra(composer, extras, i)));
+                                        call_extra(composer, replay, i)));
     }
-    json_object_set_new(message, "tool_calls", entries);
+    return entries;
 }
 
 static json_t *assistant_message(Composer *composer, const MessageGroup *group)
@@ -71,9 +71,12 @@ static json_t *assistant_message(Composer *composer, const MessageGroup *group)
                               json_pack("{ss so}", "type", "text", "text", group_text(group)));
     else
         json_object_set_new(message, "content", group_text(group));
-    if (composer->prompt->n_tools > 0)
-        add_calls(message, composer, group_calls(group),
-                  json_object_get(replay, REPLAY_CALL_EXTRAS));
+    if (composer->prompt->n_tools > 0 && !json_object_get(message, "reasoning_content") &&
+        refuses(composer, QUIRK_REASONED_CALLS, EXTRA_UNREASONED))
+        json_object_set_new(message, "reasoning_content", json_string(""));
+    if (group_calls(group))
+        json_object_set_new(message, "tool_calls",
+                            call_entries(composer, group_calls(group), replay));
     return message;
 }
 
@@ -103,8 +106,8 @@ static json_t *add_results(json_t *messages, Composer *composer, const MessageGr
 static void add_user_message(json_t *messages, Composer *composer, json_t *content)
 {
     const json_t *last = json_array_get(messages, json_array_size(messages) - 1);
-    if (json_has_text(last, "role", "tool") && (composer->preset->quirks & QUIRK_STRICT_CALLS ||
-                                                !composer_use(composer, EXTRA_INTERRUPTION)))
+    if (json_has_text(last, "role", "tool") &&
+        refuses(composer, QUIRK_STRICT_CALLS, EXTRA_INTERRUPTION))
         add_message(messages, "assistant", json_string("I have the results."));
     add_message(messages, "user", content);
 }

@@ -20,6 +20,8 @@ static const struct {
     { "parameter: 'tools'", EXTRA_TOOLS },
     { "length of 9", EXTRA_LONG_IDS },
     { "after role 'tool'", EXTRA_INTERRUPTION },
+    { "missing a thought_signature", EXTRA_UNSIGNED },
+    { "must be passed back", EXTRA_UNREASONED },
     { "max_completion_tokens", EXTRA_MAX_TOKENS },
     { "stream_options", EXTRA_USAGE },
     { "cache_control", EXTRA_CACHE },
@@ -37,7 +39,7 @@ static const struct {
     { "different conversation", EXTRA_REPLAY },
     { "image", EXTRA_TOOL_FILES },
     { "multimodal", EXTRA_TOOL_FILES },
-    { "vision", EXTRA_TOOL_FILES },
+    { " vision", EXTRA_TOOL_FILES },
 };
 
 bool composer_use(Composer *composer, Extra extra)

@@ -19,6 +19,8 @@ typedef enum {
     EXTRA_LONG_IDS = 1 << 9,      /* ids of calls that are not nine letters or digits */
     EXTRA_INTERRUPTION = 1 << 10, /* a person's message straight after the result of a tool */
     EXTRA_THINKING = 1 << 11,     /* leaving the model free to think while it has tools */
+    EXTRA_UNSIGNED = 1 << 12,     /* calls without a thought signature */
+    EXTRA_UNREASONED = 1 << 13,   /* replies without reasoning_content, among tools */
 } Extra;
 
 typedef struct {

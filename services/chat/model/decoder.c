@@ -117,6 +117,11 @@ Decoder *decoder_new(const Endpoint *endpoint, Reply *reply)
     return decoder;
 }
 
+void decoder_offer_tools(Decoder *decoder, const Prompt *prompt)
+{
+    filter_take_calls(decoder->assembly.filter, prompt, decoder->assembly.written);
+}
+
 void decoder_free(Decoder *decoder)
 {
     if (!decoder)
@@ -163,16 +168,22 @@ static void read_rest(Decoder *decoder)
         read_body(decoder);
 }
 
+static bool check_assembly(Assembly *assembly, GError **error)
+{
+    if (!assembly->error)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&assembly->error));
+    return false;
+}
+
 bool decoder_finish(Decoder *decoder, const GError *broken, GError **error)
 {
     Assembly *assembly = &decoder->assembly;
     if (!broken)
         read_rest(decoder);
 
-    if (assembly->error) {
-        g_propagate_error(error, g_steal_pointer(&assembly->error));
+    if (!check_assembly(assembly, error))
         return false;
-    }
     /* A connection that breaks after the model has stopped has lost at most the token counts. */
     if (broken && !(assembly->stopped && error_is(broken, APP_ERROR_UPSTREAM)))
         return failure_from_transfer(broken, error);
@@ -181,7 +192,6 @@ bool decoder_finish(Decoder *decoder, const GError *broken, GError **error)
                           "The provider's stream ended before the reply was finished. Try again.");
 
     assembly_finish(assembly);
-    if (assembly->thoughts->len > 0)
-        assembly->reply->replay = decoder->wire->replay(assembly->thoughts);
-    return true;
+    assembly->reply->replay = decoder->wire->replay(assembly);
+    return check_assembly(assembly, error);
 }

@@ -11,6 +11,10 @@ typedef struct Decoder Decoder;
 /* Both arguments must outlive the decoder. */
 Decoder *decoder_new(const Endpoint *endpoint, Reply *reply);
 
+/* Has calls to the prompt's tools recognised in the text too. The prompt must outlive the decoder.
+ */
+void decoder_offer_tools(Decoder *decoder, const Prompt *prompt);
+
 /* Returns false once more bytes would change nothing. */
 bool decoder_feed(Decoder *decoder, const char *bytes, size_t length);
 

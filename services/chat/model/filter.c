@@ -3,13 +3,12 @@
 #include "services/chat/model/braces.h"
 #include "services/chat/model/markers.h"
 #include "services/chat/model/prose.h"
+#include "services/chat/model/written.h"
 
 enum {
     MAX_GAP = 16,           /* white space within a marker */
     MAX_OBJECT = 64 * 1024, /* a longer object is not a marker */
 };
-
-typedef enum { MATCH_NO, MATCH_YES, MATCH_UNDECIDED } Match;
 
 /* Positions are offsets into raw. Every search keeps its place between pieces, so that no stretch
  * of the answer is read more than a fixed number of times. */
@@ -26,6 +25,8 @@ struct Filter {
     bool closing_gap;      /* the white space after a marker is being dropped */
     const Marker *thought; /* set while inside reasoning */
     bool thought_begun;    /* some of that reasoning has been passed on */
+    const Prompt *prompt;  /* NULL unless written calls are taken */
+    json_t *calls;
     BraceWalk walk;
     size_t walk_start;
     size_t walk_end;
@@ -43,6 +44,12 @@ Filter *filter_new(GString *text, GString *reasoning)
     filter->reasoning = reasoning;
     filter->raw = g_string_new(NULL);
     return filter;
+}
+
+void filter_take_calls(Filter *filter, const Prompt *prompt, json_t *calls)
+{
+    filter->prompt = prompt;
+    filter->calls = calls;
 }
 
 void filter_free(Filter *filter)
@@ -201,9 +208,38 @@ static Match match_rest(Filter *filter, const Marker *marker, size_t *end)
     return MATCH_YES;
 }
 
-/* Drops the marker that starts here, if there is one. */
+static void drop_until(Filter *filter, size_t end)
+{
+    filter->at = filter->marker_end = end;
+    filter->closing_gap = !filter->prose.last || g_ascii_isspace(filter->prose.last);
+}
+
+/* A call's arguments may be a whole file, so it is read once, when the answer is complete. */
+static Match take_call(Filter *filter)
+{
+    const char *text = filter->raw->str + filter->at;
+    Match begins = filter->prompt ? written_begins(text, !filter->prose.line_visible) : MATCH_NO;
+    if (begins == MATCH_NO || prose_is_literal(&filter->prose))
+        return MATCH_NO;
+    if (begins == MATCH_UNDECIDED || !filter->finished)
+        return no_or_undecided(filter);
+
+    size_t length = filter->raw->len - filter->at;
+    if (!written_read(text, &length, filter->prompt, filter->calls)) {
+        filter->plain_until = filter->at + length;
+        return MATCH_NO;
+    }
+    drop_until(filter, filter->at + length);
+    return MATCH_YES;
+}
+
+/* Drops the call or marker that starts here, if there is one. */
 static Match take_marker(Filter *filter)
 {
+    Match call = take_call(filter);
+    if (call != MATCH_NO)
+        return call;
+
     const char byte = filter->raw->str[filter->at];
     for (const Marker *marker = markers; marker->opener; marker++) {
         if (marker->opener[0] != byte || prose_is_literal(&filter->prose))
@@ -213,8 +249,7 @@ static Match take_marker(Filter *filter)
         if (match == MATCH_YES)
             match = match_rest(filter, marker, &end);
         if (match == MATCH_YES) {
-            filter->at = filter->marker_end = end;
-            filter->closing_gap = !filter->prose.last || g_ascii_isspace(filter->prose.last);
+            drop_until(filter, end);
             filter->thought = marker->kind == MARKER_REASONING ? marker : NULL;
             filter->thought_begun = false;
             filter->signalled |= marker->kind == MARKER_WORD || marker->kind == MARKER_TAGGED ||

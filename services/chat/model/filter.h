@@ -5,13 +5,17 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "services/chat/model/model.h"
 
 typedef struct Filter Filter;
 
 /* The filter appends to both strings, which must outlive it. */
 Filter *filter_new(GString *text, GString *reasoning);
+
+/* Also takes out written calls to the prompt's tools (see written.h), and appends them to calls
+ * when it finishes. From the first on, all text is held back until then. Both must outlive the
+ * filter. */
+void filter_take_calls(Filter *filter, const Prompt *prompt, json_t *calls);
 
 /* Takes the next piece, which is whole characters. */
 void filter_feed(Filter *filter, const char *piece, size_t length);

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "services/chat/model/decoder.h"
 #include "services/chat/model/failure.h"
+#include "services/chat/model/rejections.h"
 #include "services/chat/model/request.h"
 #include "services/chat/model/scripted.h"
 #include "services/chat/model/wire.h"
@@ -42,11 +43,13 @@ static bool check_not_empty(const Reply *reply, GError **error)
 }
 
 /* bytes holds the first of the body. */
-static bool read_reply(const ModelCall *call, HttpTransfer *transfer, GString *bytes, Reply *reply,
-                       GError **error)
+static bool read_reply(const ModelCall *call, bool has_tools, HttpTransfer *transfer,
+                       GString *bytes, Reply *reply, GError **error)
 {
     g_autoptr(Decoder) decoder = decoder_new(call->endpoint, reply);
     g_autoptr(GError) broken = NULL;
+    if (has_tools)
+        decoder_offer_tools(decoder, call->prompt);
 
     while (decoder_feed(decoder, bytes->str, bytes->len)) {
         if (call->progress)
@@ -97,13 +100,24 @@ static GError *read_failure(const ModelCall *call, HttpTransfer *transfer, GStri
     return failure;
 }
 
+/* Servers without tools or vision say so under any status: llama.cpp 500, OpenRouter 404. */
+static bool retract(Composer *composer, const GError *failure, const char *complaint)
+{
+    if (failure->code != MODEL_ERROR_REJECTED)
+        composer->used &=
+            failure->code == MODEL_ERROR_OVERFLOW ? 0 : EXTRA_TOOLS | EXTRA_TOOL_FILES;
+    return composer_retract(composer, complaint);
+}
+
 bool model_call(const ModelCall *call, Reply *reply, GError **error)
 {
     if (!wire_of(call->endpoint))
         return scripted_call(call, reply, error);
 
+    const unsigned known = rejections_recall(call->endpoint, call->prompt);
+    Composer composer = { call->endpoint->preset, call->prompt, .rejected = known };
     /* Each further round leaves out one more extra, so there are only a few. */
-    for (Composer composer = { .preset = call->endpoint->preset, .prompt = call->prompt };;) {
+    for (;;) {
         g_autoptr(HttpTransfer) transfer = send_request(call, &composer, error);
         if (!transfer)
             return false;
@@ -112,11 +126,14 @@ bool model_call(const ModelCall *call, Reply *reply, GError **error)
         g_autoptr(GError) failure = NULL;
         if (http_read(transfer, bytes, &failure) < 0)
             return failure_from_transfer(failure, error);
-        if (status_is_success(http_status(transfer)))
-            return read_reply(call, transfer, bytes, reply, error);
+        if (status_is_success(http_status(transfer))) {
+            if (composer.rejected != known)
+                rejections_note(call->endpoint, call->prompt, composer.rejected);
+            return read_reply(call, composer.used & EXTRA_TOOLS, transfer, bytes, reply, error);
+        }
 
         failure = read_failure(call, transfer, bytes);
-        if (failure->code != MODEL_ERROR_REJECTED || !composer_retract(&composer, bytes->str)) {
+        if (!retract(&composer, failure, bytes->str)) {
             reply->retry_after_ms = retry_after_ms(transfer);
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;

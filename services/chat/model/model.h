@@ -78,7 +78,7 @@ typedef struct {
     json_t *replay;     /* what the model needs back to continue its reasoning, or NULL */
     Usage usage;
     bool signalled;         /* it held a marker, so empty text is silence by choice */
-    bool truncated;         /* it stopped at the output limit */
+    bool truncated;         /* it stopped at the output limit, so none of its calls may run */
     int64_t retry_after_ms; /* after a failure, how long the provider asks us to wait, or 0 */
 } Reply;
 

@@ -1,23 +1,7 @@
 #include "services/chat/model/request.h"
 
 #include "services/chat/model/retelling.h"
-
-static void append_tools(GString *out, const Wire *wire, Composer *composer)
-{
-    const Prompt *prompt = composer->prompt;
-    g_string_append(out, "{\"tools\":[");
-    for (size_t i = 0; i < prompt->n_tools; i++) {
-        if (i > 0)
-            g_string_append_c(out, ',');
-        json_auto_t *tool = wire->describe_tool(&prompt->tools[i]);
-        json_append(out, tool);
-    }
-    /* Agents with the same tools share this much, whatever their instructions. */
-    if (wire->caches_tools && composer_use(composer, EXTRA_CACHE))
-        g_string_append(g_string_truncate(out, out->len - 1),
-                        ",\"cache_control\":{\"type\":\"ephemeral\"}}");
-    g_string_append_c(out, ']');
-}
+#include "services/chat/model/tool_list.h"
 
 static json_t *compose_without_tools(const Wire *wire, Composer *composer)
 {
@@ -36,7 +20,7 @@ GBytes *request_write(const Wire *wire, Composer *composer)
     json_auto_t *document =
         has_tools ? wire->compose(composer) : compose_without_tools(wire, composer);
     if (has_tools)
-        append_tools(out, wire, composer);
+        tool_list_append(g_string_append(out, "{\"tools\":"), wire, composer);
 
     const size_t seam = out->len;
     json_append(out, document);

@@ -230,8 +230,9 @@ static void read_event(Assembly *assembly, json_t *event)
         read_response(assembly, json_object_get(event, "response"), type);
 }
 
-static json_t *replay(const GPtrArray *thoughts)
+static json_t *replay(Assembly *assembly)
 {
+    const GPtrArray *thoughts = assembly->thoughts;
     json_auto_t *items = json_array();
     json_t *message = NULL;
     for (guint i = 0; i < thoughts->len; i++) {

@@ -4,6 +4,9 @@
 
 enum { WORD_MS = 15, SLOW_WORD_MS = 400, BUSY_WAIT_MS = 3000 };
 
+#define UNDONE                                                                                     \
+    "That was not done; the step above says why. A real model would try another way, or ask you."
+
 typedef struct {
     const char *cue; /* a word in the person's message; NULL in the last scene, which needs none */
     const char *reasoning;
@@ -11,6 +14,9 @@ typedef struct {
     int word_ms;
     const char *failure; /* what it fails with after the text, or NULL */
     ModelError code;
+    const char *tool; /* what it calls after the text, or NULL */
+    const char *arguments;
+    const char *sequel; /* what it says once the call has worked */
 } Scene;
 
 static const Scene scenes[] = {
@@ -60,6 +66,42 @@ static const Scene scenes[] = {
         .word_ms = WORD_MS * 2,
     },
     {
+        .cue = "write",
+        .text = "I will write a small file in this chat's folder.",
+        .word_ms = WORD_MS,
+        .tool = "write_file",
+        .arguments =
+            "{\"path\":\"covey-demo/birds.txt\",\"content\":\"partridge\\nwren\\npartridge\\n\"}",
+        .sequel =
+            "The call was scripted, but `covey-demo/birds.txt` is real. Open the step above to see what was written.",
+    },
+    {
+        .cue = "command",
+        .text = "I will run a command in the sandbox.",
+        .word_ms = WORD_MS,
+        .tool = "shell",
+        .arguments = "{\"command\":\"date; pwd; ls\"}",
+        .sequel =
+            "That really ran, in a sandbox where only this chat's folder can be changed. Open the step above to see its output.",
+    },
+    {
+        .cue = "question",
+        .tool = "ask_human",
+        .arguments = "{\"question\":\"What is your favourite bird?\"}",
+        .word_ms = WORD_MS,
+        .sequel =
+            "A real model would now go on with your answer. The run would have waited for it even across a restart.",
+    },
+    {
+        .cue = "approve",
+        .text = "I would like to list your chats, which needs your approval.",
+        .word_ms = WORD_MS,
+        .tool = "use_tool",
+        .arguments = "{\"name\":\"chats_list\",\"arguments\":{\"limit\":3}}",
+        .sequel =
+            "The call ran once, with the arguments that you saw. An agent's settings say which tools are allowed, ask first or are off.",
+    },
+    {
         .reasoning = "Nothing in this message is one of my cues, so I will give the tour.",
         .text = "Hello! I am Covey's **scripted demo, not a model**. I cannot understand you; I "
                 "play fixed replies so that you can look around without a key.\n\n"
@@ -69,6 +111,10 @@ static const Scene scenes[] = {
                 "| `code` | Highlighted code |\n"
                 "| `think` | Reasoning, kept apart from the answer |\n"
                 "| `slow` | A reply that you have time to stop, or to queue a message behind |\n"
+                "| `write` | A tool that writes a file |\n"
+                "| `command` | A command, run in the sandbox |\n"
+                "| `question` | An agent that asks you something, and waits |\n"
+                "| `approve` | A tool that needs your approval |\n"
                 "| `fail` | A reply that breaks off |\n"
                 "| `busy` | Covey waiting for a busy provider, and trying again |\n"
                 "| `silent` | An agent that chooses not to answer |\n\n"
@@ -91,13 +137,40 @@ static bool has_word(const char *text, const char *word)
     return false;
 }
 
-static const Scene *choose_scene(const Prompt *prompt)
+/* The scene whose call has just been answered, or NULL. The answer to a question comes twice: as
+ * the result, and as the person's message. */
+static const Scene *find_caller(const Prompt *prompt, const PromptMessage **result)
 {
-    const char *said = prompt->n_messages > 0 ? prompt->messages[prompt->n_messages - 1].text : "";
+    size_t end = prompt->n_messages;
+    bool has_message = end > 0 && prompt->messages[end - 1].role == PROMPT_USER;
+    end -= has_message;
+    if (end < 2 || prompt->messages[end - 1].role != PROMPT_TOOL)
+        return NULL;
+
+    *result = &prompt->messages[end - 1];
+    const json_t *call = json_array_get(prompt->messages[end - 2].tool_calls, 0);
+    if (has_message && ((*result)->is_error || !json_has_text(call, "name", "ask_human")))
+        return NULL;
+    for (const Scene *scene = scenes; scene->cue; scene++)
+        if (scene->tool && json_has_text(call, "name", scene->tool))
+            return scene;
+    return NULL;
+}
+
+static Scene choose_scene(const Prompt *prompt)
+{
+    const PromptMessage *result = NULL;
+    const Scene *caller = find_caller(prompt, &result);
+    if (caller)
+        return (Scene){ .text = result->is_error ? UNDONE : caller->sequel, .word_ms = WORD_MS };
+
+    const PromptMessage *last =
+        prompt->n_messages > 0 ? &prompt->messages[prompt->n_messages - 1] : NULL;
+    const char *said = last && last->role == PROMPT_USER ? last->text : "";
     const Scene *scene = scenes;
     while (scene->cue && !has_word(said, scene->cue))
         scene++;
-    return scene;
+    return *scene;
 }
 
 /* Adds the lines to out, which is part of the reply, a word at a time. */
@@ -120,10 +193,15 @@ static bool recite(const ModelCall *call, const Scene *scene, const char *lines,
 
 bool scripted_call(const ModelCall *call, Reply *reply, GError **error)
 {
-    const Scene *scene = choose_scene(call->prompt);
+    const Scene chosen = choose_scene(call->prompt);
+    const Scene *scene = &chosen;
     if (!recite(call, scene, scene->reasoning, reply, reply->reasoning, error) ||
         !recite(call, scene, scene->text, reply, reply->text, error))
         return false;
+    if (scene->tool)
+        json_array_append_new(reply->tool_calls,
+                              json_pack("{ss ss ss}", "id", "scripted", "name", scene->tool,
+                                        "arguments", scene->arguments));
     if (!scene->failure)
         return true;
     reply->retry_after_ms = scene->code == MODEL_ERROR_TRANSIENT ? BUSY_WAIT_MS : 0;

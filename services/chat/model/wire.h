@@ -19,8 +19,8 @@ typedef struct {
     json_t *(*compose)(Composer *composer);
     /* Takes one event of a stream, or a whole response that came in place of a stream. */
     void (*read)(Assembly *assembly, json_t *event);
-    /* Returns Reply.replay, given at least one thought. May return NULL. */
-    json_t *(*replay)(const GPtrArray *thoughts);
+    /* Returns Reply.replay for a finished assembly, or NULL. */
+    json_t *(*replay)(Assembly *assembly);
 } Wire;
 
 extern const Wire wire_completions;
