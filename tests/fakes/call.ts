@@ -15,7 +15,10 @@ import {
 export const countTokens = (text: string) => Math.ceil(text.length / 4);
 
 export function promptTokens({ system, tools, messages }: Prompt) {
-  const texts = messages.flatMap(({ text, calls = [] }) => [text, ...calls.map((c) => c.arguments)]);
+  const texts = messages.flatMap(({ text, calls = [] }) => [
+    text,
+    ...calls.map((c) => c.arguments),
+  ]);
   return countTokens(system + (tools.length ? JSON.stringify(tools) : '') + texts.join(''));
 }
 
@@ -110,7 +113,9 @@ export class Call {
 
   /** Ends the reply properly, as happens by itself when a script returns. */
   finish({ truncated = false, ...counts }: Partial<Usage> & { truncated?: boolean } = {}) {
-    const output = countTokens(this.thought + this.said + this.made.map((c) => c.arguments).join(''));
+    const output = countTokens(
+      this.thought + this.said + this.made.map((c) => c.arguments).join(''),
+    );
     const usage = { input: promptTokens(this.prompt), cached: 0, output, ...counts };
     this.raw(this.encoder.finish(usage, truncated));
     this.response.end();

@@ -42,7 +42,14 @@ function parseMessage(message): PromptMessage {
     else if (part.type === 'file') files.push(pdfUrl(part.file));
     else demand(false, `Invalid content type: '${part.type}'.`);
   }
-  return { role, text: texts.join('\n\n'), files, reasoning, ...(calls && { calls }), ...(callId && { callId }) };
+  return {
+    role,
+    text: texts.join('\n\n'),
+    files,
+    reasoning,
+    ...(calls && { calls }),
+    ...(callId && { callId }),
+  };
 }
 
 export const chat: Format = {

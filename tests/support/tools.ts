@@ -4,6 +4,7 @@ import type { FakeModel } from '../fakes/model.ts';
 import { callTools, say, type ToolUse } from '../fakes/scripts.ts';
 import type { Chat } from './chat.ts';
 import { eventually } from './eventually.ts';
+import { unique } from './fixtures.ts';
 
 interface Scene {
   model: FakeModel;
@@ -55,3 +56,16 @@ export function pendingApproval(chat: Chat, runId: string) {
       .find(({ run_id }) => run_id === runId);
   return eventually(find, `an approval for run ${runId}`);
 }
+
+export const todo = (text: string): ToolUse => ['write_todos', { items: [{ text }] }];
+
+/** A call with a side effect that asks first, and a way to count how often it has had it. */
+export function agentCreation({ chat, provider }) {
+  const fields = { name: unique('made-'), provider_id: provider.id, model: provider.models[0].id };
+  const count = async () =>
+    (await chat.client.list('/api/agents')).filter(({ name }) => name === fields.name).length;
+  return { fields, use: viaUseTool('agents_create', fields), count };
+}
+
+export const decide = (chat: Chat, approval: { id: string }, decision: object) =>
+  chat.client.expect(200, 'POST', `/api/approvals/${approval.id}/decision`, decision);
