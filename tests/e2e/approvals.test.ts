@@ -2,7 +2,8 @@
 
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { callTools } from '../fakes/scripts.ts';
+import type { Call } from '../fakes/call.ts';
+import { callTools, Gate } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
 import { newPerson, newScene, range, type SceneOptions } from '../support/fixtures.ts';
 import { useStack, type Stack } from '../support/stack.ts';
@@ -109,6 +110,35 @@ describe('approvals', () => {
     assert.ok(!scene.model.calls[0].prompt.tools.some(({ name }) => name === 'write_todos'));
   });
 
+  it('turns a tool off for a run that is under way', async () => {
+    const scene = await newScene(stack);
+    const turnOff = async (call: Call) => {
+      await stack.admin.patch(`/api/agents/${scene.agent.id}`, { tools: { write_todos: 'off' } });
+      call.tool(...todo('b'));
+    };
+    scene.model.next(callTools(todo('a')), turnOff);
+    await scene.chat.ended((await scene.chat.send('Go')).run_id);
+    assert.match(scene.model.calls[2].question, /turned off/);
+  });
+
+  it('lets no agent give tools or the network to an agent', async () => {
+    const tools = { agents_update: 'allow', agents_create: 'allow' };
+    const scene = await newScene(stack, { agent: { tools } });
+    const { id } = scene.agent;
+    const creation = agentCreation(scene);
+    const results = await runTools(
+      scene,
+      viaUseTool('agents_update', { id, network: true }),
+      viaUseTool('agents_update', { id, tools: { http_request: 'allow' } }),
+      viaUseTool('agents_create', { ...creation.fields, network: true }),
+    );
+    assert.deepEqual(
+      results.map(({ is_error }) => is_error),
+      [true, true, true],
+    );
+    assert.deepEqual(await stack.admin.get(`/api/agents/${id}`), scene.agent);
+  });
+
   it('asks before a harmless tool if the agent says so', async () => {
     const scene = await newScene(stack, { agent: { tools: { write_todos: 'ask' } } });
     const approval = await pendingApproval(scene.chat, await startTools(scene, todo('a')));
@@ -127,7 +157,29 @@ describe('approvals', () => {
     const agent = { visibility: 'team', tools: { agents_create: 'allow' } };
     const shared = await newScene(stack, { owner: await newPerson(stack), agent });
     const scene = { ...shared, chat: await Chat.create(stack.admin, shared.agent.id) };
-    await pendingApproval(scene.chat, await startTools(scene, agentCreation(scene).use));
+    scene.model.next(callTools(agentCreation(scene).use));
+    const { run_id } = await scene.chat.send('Go');
+    await pendingApproval(scene.chat, run_id);
+    await pendingApproval(scene.chat, await startTools(scene, viaUseTool('agents_list')));
+  });
+
+  it('does not park a run in front of a message that is already queued', async () => {
+    const scene = await newScene(stack);
+    const gate = new Gate();
+    const creation = agentCreation(scene);
+    scene.model.next((call) => gate.opened.then(() => call.tool(...creation.use)));
+    await scene.chat.send('Go');
+    await scene.model.call(0);
+    const { run_id } = await scene.chat.send('And this');
+    gate.open();
+    await scene.chat.ended(run_id);
+    assert.equal(await creation.count(), 0);
+  });
+
+  it('refuses to summarise a chat whose run is parked', async () => {
+    const { chat, path } = await newAskingScene(stack);
+    await stack.admin.refused(409, 'POST', `${chat.path}/compactions`);
+    assert.equal((await stack.admin.get(path)).status, 'pending');
   });
 
   it("takes the person's next message as the answer to a question", async () => {

@@ -6,7 +6,7 @@ import type { Call } from '../fakes/call.ts';
 import { promptTokens } from '../fakes/call.ts';
 import { formatNames } from '../fakes/model.ts';
 import { refuse, say, stall, type Script } from '../fakes/scripts.ts';
-import { newScene, range, type SceneOptions } from '../support/fixtures.ts';
+import { newProvider, newScene, range, type SceneOptions } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
 import { runTool, todo } from '../support/tools.ts';
 
@@ -98,6 +98,17 @@ describe('compaction', () => {
     await chat.ended((await chat.send('Tidy up')).run_id);
     assert.ok(lastRequest().includes(SUMMARY) && lastRequest().includes('Tidy up'));
     assert.equal((await chat.texts()).at(-1), 'Noted.');
+  });
+
+  it('is made by the next model if the first cannot', async () => {
+    const second = await stack.fakeModel({ script: say(SUMMARY) });
+    const fallback = { provider_id: (await newProvider(stack.admin, second)).id, model: 'fake-1' };
+    const { chat, compact, listed, summarisers } = await setUp({
+      agent: { fallbacks: [fallback] },
+    });
+    summarisers.push(refuse(401));
+    await chat.ended(await compact());
+    assert.ok((await listed()).some(({ summary }) => summary === SUMMARY));
   });
 
   it('loses nothing to a summary that is empty, fails or hangs (fault 10)', async () => {

@@ -7,7 +7,7 @@ import type { Call } from '../fakes/call.ts';
 import { callTools, say, stall, type Script } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
 import { newPerson, newScene, range } from '../support/fixtures.ts';
-import { holdFindTools } from '../support/holding.ts';
+import { holdSecretsList } from '../support/holding.ts';
 import { useStack } from '../support/stack.ts';
 import {
   agentCreation,
@@ -29,16 +29,17 @@ describe('the agent loop', () => {
 
   it('runs calls that only read at the same time, and keeps their order', async () => {
     const scene = await newScene(stack);
-    const hold = await holdFindTools(stack);
-    const queries = ['sleep', 'summarised', 'make an agent'];
-    const runId = await startTools(
-      scene,
-      ...queries.map((query): [string, object] => ['find_tools', { query }]),
-    );
+    const hold = await holdSecretsList(stack);
+    const reads = range(3).map((i) => viaUseTool('secrets_list', { limit: i + 1 }));
+    const runId = await startTools(scene, ...reads, todo('quick'));
     await hold.holds(3).finally(hold.release);
     await scene.chat.ended(runId);
-    const found = [/^wait:/m, /^search_history:/m, /^agents_create:/m];
-    found.forEach((name, i) => assert.match(scene.model.calls[1].results[i].text, name));
+    const results = await toolResults(scene.chat, runId);
+    assert.deepEqual(
+      results.map(({ call_id }) => call_id),
+      scene.model.calls[0].made.map(({ id }) => id),
+    );
+    assert.ok(results.every(({ is_error }) => !is_error));
   });
 
   it('stops at the limit on steps, and goes on when asked', async () => {
@@ -201,12 +202,13 @@ describe('the agent loop', () => {
       assert.deepEqual([message.content, finish_reason], ['Looking.\n\nDone.', 'stop']);
       assert.ok(!message.tool_calls?.length);
     }
+    assert.ok(!model.calls[0].prompt.tools.some(({ name }) => name === 'ask_human'));
   });
 
   it('ends a run that is cancelled while a tool is at work', async () => {
     const scene = await newScene(stack);
-    const hold = await holdFindTools(stack);
-    scene.model.next(callTools(['find_tools', { query: 'wait' }]));
+    const hold = await holdSecretsList(stack);
+    scene.model.next(callTools(['secrets_list']));
     const { run_id } = await scene.chat.send('Go');
     await hold.holds();
     await scene.chat.cancel(run_id).finally(hold.release);

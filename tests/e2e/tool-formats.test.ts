@@ -7,6 +7,7 @@ import { frame } from '../fakes/format.ts';
 import { formatNames } from '../fakes/model.ts';
 import { callTools, drip, say, type Script } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
+import { dataUrl, PNG } from '../support/files.ts';
 import { newAgent, newProvider, newScene } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
 import {
@@ -60,6 +61,24 @@ describe('tool calls', () => {
         assert.deepEqual(thoughts, ['Two things.', 'About c']);
         for (const [i, { rawBody }] of model.calls.slice(1).entries())
           assert.ok(rawBody.startsWith(model.calls[i].rawBody.slice(0, -2)), `step ${i + 1}`);
+      });
+
+      it('shows the model an image that a tool read, or a note if it has no eyes', async () => {
+        const scene = await newScene(stack, { format });
+        const { model, chat } = scene;
+        const command = `echo ${PNG.toString('base64')} | base64 -d > dot.png`;
+        await runTools(scene, ['shell', { command }], ['read_file', { path: 'dot.png' }]);
+        const filesOf = ({ prompt }: Call) => prompt.messages.flatMap(({ files }) => files);
+        assert.deepEqual(filesOf(model.calls[1]), [dataUrl('image/png', PNG)]);
+
+        model.script = (call) =>
+          filesOf(call).length
+            ? call.refuse(500, 'image input is not supported')
+            : call.say('Fine.');
+        await chat.ask('One');
+        await chat.ask('Two');
+        assert.equal(model.calls.length, 5);
+        assert.match(model.calls[4].rawBody, /file is left out/);
       });
 
       it('keeps the first request under 13 kB', async () => {
@@ -211,9 +230,14 @@ describe('tool calls', () => {
     assert.ok(model.calls[1].prompt.tools.length);
   });
 
-  it('lets the scripted provider ask a question and ask for approval', async () => {
+  it('lets the scripted provider use tools, ask a question and ask for approval', async () => {
     const provider = await stack.admin.create('/api/providers', { kind: 'scripted' });
     const chat = await Chat.create(stack.admin, (await newAgent(stack.admin, provider)).id);
+    for (const cue of ['write', 'command']) {
+      const { run_id } = await chat.send(cue);
+      await chat.ended(run_id);
+      assert.match((await toolResults(chat, run_id))[0].text, /covey-demo/);
+    }
     const asking = await chat.send('question');
     assert.match((await parked(chat, asking.run_id)).notice, /bird/);
     await chat.send('A slow one');

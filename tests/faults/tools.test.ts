@@ -9,7 +9,7 @@ import { callTools, say } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
 import { eventually } from '../support/eventually.ts';
 import { newScene, range } from '../support/fixtures.ts';
-import { holdAgentsCreate, holdFindTools } from '../support/holding.ts';
+import { holdAgentsCreate, holdSecretsList } from '../support/holding.ts';
 import { useStack } from '../support/stack.ts';
 import {
   agentCreation,
@@ -79,12 +79,12 @@ describe('tools and a crash', () => {
 
   it('makes a call that only reads again', async () => {
     const scene = await newScene(stack);
-    const hold = await holdFindTools(stack);
-    const runId = await startTools(scene, ['find_tools', { query: 'sleep' }]);
+    const hold = await holdSecretsList(stack);
+    const runId = await startTools(scene, ['secrets_list']);
     await hold.holds();
     await stack.launcher.kill('chat-1').finally(hold.release);
     await scene.chat.ended(runId);
-    assert.match((await toolResults(scene.chat, runId))[0].text, /^wait:/);
+    assert.match((await toolResults(scene.chat, runId))[0].text, /"items"/);
   });
 
   for (const crashes of [false, true])

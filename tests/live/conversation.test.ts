@@ -19,6 +19,10 @@ const TURNS = [
   { ask: 'What is my dog called?', expect: /Biscuit/ },
 ];
 
+/** The answer can only come from running the command: its number is made up as it runs. */
+const TASK =
+  'Use the shell tool to run this command: shuf -i 100000-999999 -n 1\nThen tell me the number.';
+
 async function setUp(tab: Tab, address: string) {
   await tab.fill({ Name: 'Admin', Email: 'admin@example.com', Password: 'a long password' });
   await tab.button('Create account').click();
@@ -58,7 +62,7 @@ describe('a real model', () => {
   const stack = useStack({ admin: false });
   const open = useBrowser();
 
-  it('is connected in the wizard, streams its replies and remembers the chat', async (t) => {
+  it('is connected in the wizard, streams, remembers the chat and uses a tool', async (t) => {
     const tab = await open(t, stack.setupLink!);
     await setUp(tab, LIVE_URL);
 
@@ -78,5 +82,19 @@ describe('a real model', () => {
     await tab.page.reload();
     const replies = answers.map(({ reply }) => reply);
     await tab.shows(tab.replies, replies);
+
+    await converse(tab, TASK, TURNS.length);
+    const call = tab.page.locator('.call').last();
+    assert.ok(
+      await call.isVisible(),
+      `No tool was called: ${await tab.replies.last().innerText()}`,
+    );
+    await call.locator('summary').first().click();
+    const output = await call.locator('.output').last().innerText();
+    const reply = await tab.replies.last().innerText();
+    t.diagnostic(`You: ${TASK}`);
+    t.diagnostic(`Tool: ${await call.innerText()}`);
+    t.diagnostic(`Model: ${reply}`);
+    assert.ok(reply.replaceAll(',', '').includes(/\d{6}/.exec(output)?.[0] ?? 'a number'), output);
   });
 });

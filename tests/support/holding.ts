@@ -21,5 +21,5 @@ async function lock(stack: Stack, table: string, mode: string) {
 /** Holds agents_create, which has a side effect. */
 export const holdAgentsCreate = (stack: Stack) => lock(stack, 'agents', 'SHARE');
 
-/** Holds find_tools, which only reads. */
-export const holdFindTools = (stack: Stack) => lock(stack, 'tools', 'ACCESS EXCLUSIVE');
+/** Holds secrets_list, which only reads. */
+export const holdSecretsList = (stack: Stack) => lock(stack, 'secrets', 'ACCESS EXCLUSIVE');
