@@ -73,9 +73,9 @@ async function cancelParked({ api, stack }: Rig, expected: number) {
 }
 
 async function parkedCost(rig: Rig) {
-  await rig.stack.launcher.kill('chat', 'SIGTERM'); // or this round would reuse the last one's memory
+  await rig.stack.launcher.kill('chat-1', 'SIGTERM'); // so that no round reuses memory
   await rig.stack.ready();
-  const pid = rig.stack.launcher.pidOf('chat');
+  const pid = rig.stack.launcher.pidOf('chat-1');
   const atRest = () => sleep(REST_MS).then(() => ({ threads: threadsOf(pid), mib: pssMiB(pid) }));
 
   await park(rig, 50);

@@ -50,6 +50,40 @@ describe('covey with tools', () => {
     assert.match(tools[0].result, /Count/);
   });
 
+  it('works in a project, and shows diffs, exit statuses and files', async () => {
+    const { covey, model, agent, chat } = await scene();
+    const project = await covey.json('projects', 'create', 'Nest');
+    const run = ['run', 'Go', '--agent', agent.name, '--project', 'nest'];
+    model.next(
+      callTools(
+        ['write_file', { content: 'one\ntwo\n', path: 'a.txt' }],
+        ['edit_file', { path: 'a.txt', old_text: 'two', new_text: '\x1b[2J' }],
+        ['shell', { command: 'true\nexit 3' }],
+        ['send_file', { path: 'a.txt' }],
+      ),
+    );
+    const { stdout, stderr } = await covey.exits(0, [...run, '--json']);
+    assert.match(stderr, /• edit_file a.txt\n {2}@@.*\n {3}one\n {2}-two\n {2}\+\uFFFD\[2J\n/);
+    assert.match(stderr, /• shell true exit 3\n {2}✗ Exit status 3\n/);
+    const [, download] = /a.txt: covey (.*)/.exec(stderr)!;
+    assert.equal(await covey.text(...download.split(' ')), 'one\n\x1b[2J\n');
+    const { project_id } = await covey.json('chats', 'get', JSON.parse(stdout).chat_id);
+    assert.equal(project_id, project.id);
+
+    model.next(callTools(['read_file', { path: 'a.txt' }]), (call) =>
+      call.say(call.results[0].text),
+    );
+    const terminal = covey.atTerminal('chat', ...run.slice(2));
+    await terminal.answer(PROMPT, 'Read it\r');
+    await terminal.sees('• read_file a.txt');
+    await terminal.sees('one');
+    await terminal.answer(PROMPT, CTRL_D);
+    await terminal.ended;
+
+    await covey.exits(4, [...run.slice(0, -1), 'nowhere']);
+    await covey.exits(2, ['run', 'Go', '--chat', chat.id, '--project', 'Nest']);
+  });
+
   it('refuses and declines without a terminal, and tells the agent why', async () => {
     const { covey, model, run } = await scene(ASKS);
     model.next(callTools(todo('Count')), callTools(QUESTION), say('Done.'));
