@@ -133,6 +133,12 @@ describe('file tools', () => {
       await refuse(reason, ['read_file', { path }]);
   });
 
+  it("write_file keeps a replaced file's byte order mark and CRLF", async () => {
+    const { text } = await newFolder(String.raw`printf '\357\273\277a\r\n' > t.csv`);
+    await text('write_file', { path: 't.csv', content: 'b\n' });
+    assert.match(await text('shell', { command: 'od -An -tx1 t.csv' }), /ef bb bf 62 0d 0a/);
+  });
+
   it('list, glob and grep, past .git and what is ignored', async () => {
     const { text, refuse } = await newFolder(String.raw`
       mkdir -p 'src/[id]/lib' .git built; echo built > .gitignore; mkfifo pipe; ln -s /usr usr
@@ -146,6 +152,9 @@ describe('file tools', () => {
     assert.equal(await text('glob', { pattern: './*.c' }), 'a.c\n');
     assert.equal(await text('glob', { pattern: '/project/src/**/*.{h,x}' }), 'src/c.h\n');
     assert.equal(await text('glob', { pattern: 'lib/*', path: 'src/[id]' }), 'src/[id]/lib/b.c\n');
+
+    assert.doesNotMatch(await text('glob', { pattern: '**/*' }), /built/);
+    assert.equal(await text('glob', { pattern: 'src/**' }), 'src/[id]/lib/b.c\nsrc/c.h\nsrc/many\n');
 
     const pattern = '^needle$';
     assert.match(await text('grep', { pattern }), /Nothing matches/);

@@ -181,7 +181,15 @@ static Descriptor open_parent(const char *path)
     return open_beneath(parent, O_PATH | O_DIRECTORY);
 }
 
-bool disk_save(const char *path, const GString *content, GError **error)
+static bool check_unchanged(const char *path, const GString *basis, GError **error)
+{
+    g_autoptr(GString) now = disk_load(path, NULL);
+    return (now && g_string_equal(now, basis)) ||
+           fail(error, APP_ERROR_CONFLICT, "Something else has just changed %s. Read it again.",
+                path);
+}
+
+bool disk_save(const char *path, const GString *content, const GString *basis, GError **error)
 {
     g_auto(Descriptor) folder = open_parent(path);
     if (folder < 0)
@@ -199,14 +207,14 @@ bool disk_save(const char *path, const GString *content, GError **error)
         openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
     if (fd < 0)
         return fail_on(path, error);
-    if ((!replaces || fchmod(fd, old.st_mode & ACCESSPERMS) == 0) &&
-        descriptor_write(fd, content) && fsync(fd) == 0 &&
-        renameat(folder, draft, folder, name) == 0)
-        return true;
-
-    fail_on(path, error);
-    unlinkat(folder, draft, 0);
-    return false;
+    bool written = (!replaces || fchmod(fd, old.st_mode & ACCESSPERMS) == 0) &&
+                   descriptor_write(fd, content) && fsync(fd) == 0;
+    bool saved = (written || fail_on(path, error)) &&
+                 (!basis || check_unchanged(path, basis, error)) &&
+                 (renameat(folder, draft, folder, name) == 0 || fail_on(path, error));
+    if (!saved)
+        unlinkat(folder, draft, 0);
+    return saved;
 }
 
 Descriptor disk_lock(GError **error)

@@ -24,8 +24,9 @@ GString *disk_load(const char *path, GError **error);
 /* The names in a folder, in byte order. */
 GPtrArray *disk_names(Descriptor folder, const char *path, GError **error);
 
-/* Makes the file and its folders, or replaces it all at once and keeps its mode. */
-bool disk_save(const char *path, const GString *content, GError **error);
+/* Makes the file and its folders, or replaces it all at once and keeps its mode. If basis is given,
+ * the file must still hold that: commands do not take the lock. */
+bool disk_save(const char *path, const GString *content, const GString *basis, GError **error);
 
 /* Waits until no other file tool is changing the folder. Close the result to let them go on. */
 Descriptor disk_lock(GError **error);

@@ -127,10 +127,14 @@ bool files_instructions(const json_t *arguments, FileAnswer *answer, GError **er
         return false;
 
     static const char *const wanted[] = { "AGENTS.md", "CLAUDE.md" };
+    g_autoptr(GError) first = NULL;
     for (size_t rank = 0; rank < G_N_ELEMENTS(wanted); rank++)
         for (size_t i = 0; i < names->len && answer->text->len == 0; i++)
-            if (g_ascii_strcasecmp(names->pdata[i], wanted[rank]) == 0 &&
-                !read_instructions(names->pdata[i], files_room(arguments), answer, error))
-                return false;
-    return true;
+            if (g_ascii_strcasecmp(names->pdata[i], wanted[rank]) == 0)
+                read_instructions(names->pdata[i], files_room(arguments), answer,
+                                  first ? NULL : &first);
+    if (!first || answer->text->len > 0)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&first));
+    return false;
 }

@@ -1,6 +1,7 @@
 #include "services/sandbox/inside/files_replace.h"
 
 #include "common/sandbox/files.h"
+#include "common/text.h"
 #include "services/sandbox/inside/files_text.h"
 
 #include <inttypes.h>
@@ -105,6 +106,15 @@ static GString *with_crlf(const char *text)
     g_auto(GStrv) lines = g_strsplit(plain->str, "\n", 0);
     g_autofree char *joined = g_strjoinv("\r\n", lines);
     return g_string_new(joined);
+}
+
+GString *content_restyle(const char *text, const GString *old)
+{
+    GString *content = old && content_uses_crlf(old) ? with_crlf(text) : g_string_new(text);
+    if (old && g_str_has_prefix(old->str, BYTE_ORDER_MARK) &&
+        !g_str_has_prefix(text, BYTE_ORDER_MARK))
+        g_string_prepend(content, BYTE_ORDER_MARK);
+    return content;
 }
 
 GString *content_replace(const GString *content, Replacement *replacement, GError **error)

@@ -14,3 +14,7 @@ typedef struct {
 /* Returns the new content, in which every byte outside the matches is as it was, and sets count to
  * their number. A miss returns NULL, and says what to try instead. */
 GString *content_replace(const GString *content, Replacement *replacement, GError **error);
+
+/* text as a new file's content, with the byte order mark and line ends of the one that it replaces,
+ * which the model never saw. old may be NULL. */
+GString *content_restyle(const char *text, const GString *old);

@@ -32,17 +32,18 @@ static char *describe_entry(Descriptor folder, const char *name)
     return g_strconcat(name, " (not a file)", NULL);
 }
 
-static Descriptor open_path(const json_t *arguments, FileAnswer *answer, struct stat *status,
+static Descriptor open_path(const char *path, FileAnswer *answer, struct stat *status,
                             GError **error)
 {
-    answer->path = disk_resolve(json_get_text(arguments, "path") ?: ".", error);
+    answer->path = disk_resolve(path, error);
     return answer->path ? disk_open(answer->path, status, error) : -1;
 }
 
 bool files_list(const json_t *arguments, FileAnswer *answer, GError **error)
 {
     struct stat status = { 0 };
-    g_auto(Descriptor) folder = open_path(arguments, answer, &status, error);
+    g_auto(Descriptor) folder =
+        open_path(json_get_text(arguments, "path") ?: ".", answer, &status, error);
     if (folder < 0)
         return false;
     if (!S_ISDIR(status.st_mode))
@@ -103,12 +104,26 @@ static void append_found(GString *out, const GString *found, size_t room)
             out, "[Nothing matches. What .gitignore lists is skipped, unless it is the path.]");
 }
 
+/* A glob overrides .gitignore for the folders that it matches, so one for everything in a folder
+ * would walk into node_modules. Returns that folder, to be searched without a glob; or NULL. */
+static char *whole_folder(const char *pattern, const char *path)
+{
+    size_t literal = strcspn(pattern, "*?[{!\\");
+    const char *rest = pattern + literal;
+    bool is_all = g_str_equal(rest, "**") || g_str_equal(rest, "**/*") || g_str_equal(pattern, "*");
+    if (!is_all || *pattern == '/' || (literal > 0 && rest[-1] != '/'))
+        return NULL;
+    return g_strdup_printf("%s/%.*s", path, (int)literal, pattern);
+}
+
 /* options ends with a NULL, and pattern, which picks the files, may be NULL. */
 static bool search(const json_t *arguments, const char **options, const char *pattern,
                    FileAnswer *answer, GError **error)
 {
+    const char *path = json_get_text(arguments, "path") ?: ".";
+    g_autofree char *folder = pattern ? whole_folder(pattern, *path ? path : ".") : NULL;
     struct stat status = { 0 };
-    g_auto(Descriptor) checked = open_path(arguments, answer, &status, error);
+    g_auto(Descriptor) checked = open_path(folder ?: path, answer, &status, error);
     if (checked < 0)
         return false;
 
@@ -116,7 +131,8 @@ static bool search(const json_t *arguments, const char **options, const char *pa
     g_strv_builder_add_many(builder, "rg", "--no-config", "--hidden", "--no-require-git",
                             "--sort=path", NULL);
     g_strv_builder_addv(builder, options);
-    g_autofree char *glob = text_is_blank(pattern) ? NULL : glob_option(pattern, answer->path);
+    g_autofree char *glob =
+        folder || text_is_blank(pattern) ? NULL : glob_option(pattern, answer->path);
     if (glob)
         g_strv_builder_add(builder, glob);
     g_autofree char *start =

@@ -39,7 +39,7 @@ static bool change(FileAnswer *answer, const GString *before, const GString *aft
 {
     /* Saving comes last, so that running out of time cannot hide a change. */
     g_autoptr(GString) diff = describe_change(answer->path, before, after);
-    if (!disk_save(answer->path, after, error))
+    if (!disk_save(answer->path, after, before && before->len > 0 ? before : NULL, error))
         return false;
     answer->diff = g_steal_pointer(&diff);
     return true;
@@ -73,13 +73,11 @@ bool files_write(const json_t *arguments, FileAnswer *answer, GError **error)
         return false;
     }
 
-    g_autoptr(GString) after = g_string_new(json_get_text(arguments, "content"));
+    g_autoptr(GString) after = content_restyle(json_get_text(arguments, "content"), before);
     if (!change(answer, before, after, error))
         return false;
     g_string_printf(answer->text, "%s %s (%zu bytes).", is_new ? "Created" : "Replaced",
                     answer->path, after->len);
-    if (before && content_uses_crlf(before) && !content_uses_crlf(after))
-        g_string_append(answer->text, " Its lines ended with CRLF, and no longer do.");
     return true;
 }
 
