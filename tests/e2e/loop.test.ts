@@ -42,6 +42,34 @@ describe('the agent loop', () => {
     assert.ok(results.every(({ is_error }) => !is_error));
   });
 
+  it('clones a repository, fixes its failing test and reports back, in one run', async () => {
+    const scene = await newScene(stack, { owner: await newPerson(stack) });
+    const origin = `git init -q origin && cd origin && echo 'sum() { echo $(($1 - $2)); }' > sum.sh &&
+      echo '. ./sum.sh; test $(sum 2 2) = 4' > test.sh && git add . && git commit -qm Start`;
+    await runTool(scene, 'shell', { command: origin });
+
+    const test = ['shell', { command: 'cd work && sh test.sh' }] as const;
+    scene.model.next(
+      callTools(['shell', { command: 'git clone -q origin work' }], [...test]),
+      callTools(['edit_file', { path: 'work/sum.sh', old_text: '$1 - $2', new_text: '$1 + $2' }]),
+      callTools([...test]),
+      say('Fixed.'),
+    );
+    const { run_id } = await scene.chat.send('Fix the test');
+    await scene.chat.ended(run_id);
+    const messages = (await scene.chat.messages()).filter((message) => message.run_id === run_id);
+    const results = messages.filter(({ tool }) => tool === 'shell');
+    assert.deepEqual(
+      [results.map(({ details }) => details.exit_code), messages.at(-1).text],
+      [[0, 1, 0], 'Fixed.'],
+    );
+  });
+
+  it('takes a list that a model wrote as a string', async () => {
+    const items = JSON.stringify([{ text: 'Pack' }]);
+    assert.match((await runTool(await newScene(stack), 'write_todos', { items })).text, /Pack/);
+  });
+
   it('stops at the limit on steps, and goes on when asked', async () => {
     const { model, chat } = await newScene(stack, { agent: { max_steps: 3 } });
     model.next(...range(3).map((i) => callTools(todo(`${i}`))));

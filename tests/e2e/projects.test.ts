@@ -82,6 +82,8 @@ describe('projects', () => {
     assert.ok(Buffer.byteLength(long) < bare.length + 33_000);
 
     await runTool(scene, 'shell', { command: 'ln -sf /usr/bin/ldd agents.md' });
+    assert.match(await system(scene), /from Claude.MD/);
+    await runTool(scene, 'shell', { command: 'rm Claude.MD' });
     assert.match(await system(scene), /could not be read.*outside your folder/);
   });
 

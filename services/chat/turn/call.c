@@ -32,6 +32,21 @@ static void drop_nulls(const json_t *schema, json_t *arguments)
     }
 }
 
+/* Small models write an object or a list as a string that holds its JSON. */
+static void unquote_members(const json_t *schema, json_t *arguments)
+{
+    for (void *at = json_object_iter(arguments); at; at = json_object_iter_next(arguments, at)) {
+        const json_t *property =
+            json_object_get(json_object_get(schema, "properties"), json_object_iter_key(at));
+        const char *text = json_string_value(json_object_iter_value(at));
+        bool wants_more =
+            json_has_text(property, "type", "object") || json_has_text(property, "type", "array");
+        json_t *value = text && wants_more ? json_parse(text, strlen(text), NULL) : NULL;
+        if (value)
+            json_object_iter_set_new(arguments, at, value);
+    }
+}
+
 static bool resolve(Call *call, const char *name, GError **error)
 {
     g_free(call->name);
@@ -42,6 +57,7 @@ static bool resolve(Call *call, const char *name, GError **error)
 
     call->tool_call.tool = &entry->tool;
     drop_nulls(entry->schema, call->arguments);
+    unquote_members(entry->schema, call->arguments);
     if (!validate(entry->schema, call->arguments, error)) {
         g_autofree char *schema = json_format(entry->schema);
         g_prefix_error(error, "Not run. %s takes %s\nIn your arguments, ", call->name, schema);
