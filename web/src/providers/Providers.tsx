@@ -11,10 +11,12 @@ import { DeleteButton } from '../ui/DeleteButton';
 import { Loaded } from '../ui/Loaded';
 import { Emblem, Empty, Page, RecordRow } from '../ui/Page';
 import { providersQuery } from './queries';
+import { SearchEngines } from './SearchEngines';
 
 export default function Providers() {
   const providers = useQuery(providersQuery);
-  const add = useCanWrite() && (
+  const isAdmin = useMe().role === 'admin';
+const add = useCanWrite() && (
     <LinkButton tone="primary" icon={Plus} href="/providers/new">
       Add provider
     </LinkButton>
@@ -41,8 +43,7 @@ export default function Providers() {
             </ul>
           )
         }
-      </Loaded>
-    </Page>
+      </Loaded>{isAdmin && <SearchEngines />}</Page>
   );
 }
 

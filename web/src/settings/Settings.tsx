@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { Monitor, Moon, Sun } from 'lucide-react';
 import { useState } from 'react';
 import { NewPasswordField } from '../account/AccountFields';
-import { meQuery, useMe } from '../account/me';
+import { meQuery, useCanWrite, useMe } from '../account/me';
 import { cache } from '../api/cache';
 import { api, unwrap } from '../api/client';
 import { useFields } from '../lib/hooks';
@@ -11,6 +11,7 @@ import { TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { toast } from '../ui/Notice';
 import { Page, Section } from '../ui/Page';
+import { Secrets } from './Secrets';
 import { chooseTheme, savedTheme } from './theme';
 import { Tokens } from './Tokens';
 
@@ -20,7 +21,7 @@ export default function Settings() {
     <Page title="Settings" intro={`Logged in as ${me.email} (${me.role}).`}>
       <Profile />
       <Appearance />
-      <Tokens />
+      <Tokens />{useCanWrite() && <Secrets />}
       <Password />
     </Page>
   );
