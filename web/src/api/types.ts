@@ -10,6 +10,7 @@ export type Compaction = Records['Compaction'];
 export type Message = Records['Message'];
 export type Model = Records['Model'];
 export type Preset = Records['Preset'];
+export type Project = Records['Project'];
 export type Provider = Records['Provider'];
 export type Run = Records['Run'];
 export type RunStep = Records['RunStep'];

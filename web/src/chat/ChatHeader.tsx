@@ -1,10 +1,12 @@
-import { Ellipsis, GitBranch, Pencil, Trash2 } from 'lucide-react';
+import { useQuery } from '@tanstack/react-query';
+import { Ellipsis, Folder, GitBranch, Pencil, Trash2 } from 'lucide-react';
 import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
 import { useCanWrite, useMe } from '../account/me';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Agent, Chat } from '../api/types';
+import { projectsQuery } from '../projects/queries';
 import { IconButton } from '../ui/Button';
 import { DeleteDialog } from '../ui/DeleteButton';
 import { FormDialog } from '../ui/Dialog';
@@ -17,11 +19,13 @@ import { Meters } from './Meters';
 import { chatTitle, updateChat } from './queries';
 
 export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent | undefined }) {
-  return (
-    <div className="chat-header">
+  const projects = useQuery({ ...projectsQuery, enabled: chat.project_id !== null }).data;
+const project = projects?.find(({ id }) => id === chat.project_id);
+return (<div className="chat-header">
       <div className="grow">
         <h1 className="truncate">{chatTitle(chat)}</h1>
-        {chat.parent_id && (
+        {project && <p className="chat-parent hint"><Folder role="img" aria-label="Project" /><span className="truncate">{project.name}</span></p>}
+{chat.parent_id && (
           <Link className="chat-parent hint" href={`/chats/${chat.parent_id}`}>
             <GitBranch />
             Open the original

@@ -8,6 +8,8 @@ import { api, byId, unwrap } from '../api/client';
 import { hasStatus, isTransient } from '../api/error';
 import type { Agent, Input } from '../api/types';
 import { useTitle } from '../lib/hooks';
+import { ProjectMenu } from '../projects/ProjectMenu';
+import { projectsQuery } from '../projects/queries';
 import { Flock } from '../ui/Bird';
 import { LinkButton } from '../ui/Button';
 import { Loaded, Loading } from '../ui/Loaded';
@@ -62,15 +64,21 @@ function Welcome({ agent }: { agent: Agent }) {
   const me = useMe();
   const [, navigate] = useLocation();
   const draft = draftOf(me.id, 'new');
+const [search, setSearch] = useSearchParams();
+const projects = useQuery(projectsQuery).data;
+const wanted = search.get('project') || undefined;
+const project = projects?.find(({ id }) => id === wanted);
+const place = { agent_id: agent.id, project_id: projects ? project?.id : wanted };
+const pick = (name: 'agent' | 'project') => (id: string) => setSearch({ ...Object.fromEntries(search), [name]: id }, { replace: true });
 
   /** The chat is made on the first try and kept in the draft, so that a resend goes to it too. */
   async function send(message: Input<'messages_send'>) {
     const kept = draft.get().chat;
     let chat = kept;
-    if (chat?.agent_id !== agent.id) {
-      const created = await unwrap(api.POST('/api/chats', { body: { agent_id: agent.id } }));
+    if (chat?.agent_id !== agent.id || chat.project_id !== place.project_id) {
+      const created = await unwrap(api.POST('/api/chats', { body: place }));
       cache.setQueryData(chatQuery(created.id).queryKey, created);
-      chat = { id: created.id, agent_id: agent.id };
+      chat = { id: created.id, ...place };
       draft.keepChat(chat);
     }
     try {
@@ -96,11 +104,8 @@ function Welcome({ agent }: { agent: Agent }) {
       <div className="welcome-text">
         <Flock />
         <h1>What shall we work on?</h1>
-        <AgentMenu
-          agent={agent}
-          align="center"
-          onPick={(id) => navigate(`/?agent=${id}`, { replace: true })}
-        />
+        <div className="row wrap"><AgentMenu agent={agent} align="center" onPick={pick('agent')} />
+{!!projects?.length && <ProjectMenu projects={projects} project={project} onPick={pick('project')} />}</div>
         <p className="soft">{agent.description}</p>
       </div>
       <Composer draft={draft} agentName={agent.name} send={send} onSent={open} />

@@ -10,6 +10,7 @@ import { Empty } from '../ui/Page';
 const Inbox = lazy(() => import('../inbox/Inbox'));
 const Agents = lazy(() => import('../agents/Agents'));
 const AgentPage = lazy(() => import('../agents/AgentPage'));
+const Projects = lazy(() => import('../projects/Projects'));
 const Providers = lazy(() => import('../providers/Providers'));
 const NewProvider = lazy(() => import('../providers/NewProvider'));
 const ProviderPage = lazy(() => import('../providers/ProviderPage'));
@@ -27,7 +28,8 @@ export function Pages() {
       {canWrite && <Route path="/inbox" component={Inbox} />}
       <Route path="/agents" component={Agents} />
       {canWrite && <Route path="/agents/:id">{({ id }) => <AgentPage key={id} id={id} />}</Route>}
-      <Route path="/providers" component={Providers} />
+      {canWrite && <Route path="/projects" component={Projects} />}
+<Route path="/providers" component={Providers} />
       {canWrite && <Route path="/providers/new" component={NewProvider} />}
       {canWrite && (
         <Route path="/providers/:id">{({ id }) => <ProviderPage key={id} id={id} />}</Route>

@@ -3,6 +3,7 @@ import {
   Activity,
   Bird,
   ChevronsUpDown,
+  Folder,
   Inbox,
   LogOut,
   Plug,
@@ -58,7 +59,8 @@ export function Sidebar({ onSearch, onNavigate }: Props) {
           <Bird />
           Agents
         </NavLink>
-        <NavLink href="/providers" onClick={onNavigate}>
+        {canWrite && <NavLink href="/projects" onClick={onNavigate}><Folder />Projects</NavLink>}
+<NavLink href="/providers" onClick={onNavigate}>
           <Plug />
           Providers
         </NavLink>

@@ -14,7 +14,7 @@ export interface DraftState extends Content {
   /** Changes with the content: sending the same draft twice makes one message. */
   dedupeKey: string;
   /** The chat that was made for a first message that has not been accepted yet. */
-  chat?: { id: string; agent_id: string };
+  chat?: { id: string; agent_id: string; project_id?: string };
 }
 
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
