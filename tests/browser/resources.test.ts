@@ -1,5 +1,8 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
+import { callTools, say } from '../fakes/scripts.ts';
+import { PNG } from '../support/files.ts';
+import { newScene } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
 import { assertAccessible } from './axe.ts';
 import { PHONE, useBrowser } from './browser.ts';
@@ -7,6 +10,45 @@ import { PHONE, useBrowser } from './browser.ts';
 describe('what agents work with', () => {
   const stack = useStack();
   const open = useBrowser();
+
+  it('a chat in a new project shows exit codes, diffs, files and whole output', async (t) => {
+    const { model } = await newScene(stack);
+    const picture = `echo ${PNG.toString('base64')} | base64 -d > dot.png`;
+    model.next(
+      callTools(
+        ['write_file', { path: 'notes.txt', content: 'one\ntwo\n' }],
+        ['edit_file', { path: 'notes.txt', old_text: 'two', new_text: 'deux' }],
+        ['shell', { command: `seq 20000; ${picture}; exit 3` }],
+        ['read_file', { path: 'dot.png' }],
+        ['send_file', { path: 'notes.txt' }],
+      ),
+      say('Done.'),
+    );
+    const tab = await open(t, `${stack.url}/projects`, { as: stack.admin });
+    const { page } = tab;
+    await tab.button('New project').click();
+    await tab.fill({ Name: 'Garden' }, tab.dialog);
+    await tab.button('Save').click();
+    await tab.link('Chat').click();
+    await tab.button('Project: Garden').waitFor();
+    await tab.send('Work');
+    await tab.shows(page.locator('.call .badge'), ['+2 −0', '+1 −1', 'Exit 3']);
+    await tab.sees('Garden', page.locator('.chat-header'));
+    await page.getByAltText('dot.png').waitFor();
+    await tab.link(/notes.txt/).waitFor();
+
+    await page.getByText('Edit', { exact: true }).click();
+    await tab.shows(page.locator('.added, .removed'), ['-two\n', '+deux\n']);
+    await tab.button('Go to the latest message').waitFor();
+    await page.getByText('Run', { exact: true }).click();
+    const output = page.locator('.output').last();
+    await tab.button('Show the whole output').waitFor();
+    assert.doesNotMatch(await output.innerText(), /^10000$/m);
+    await tab.button('Show the whole output').click();
+    await tab.sees('9999 10000 10001', output);
+    await page.setViewportSize(PHONE.viewport);
+    await assertAccessible(page);
+  });
 
   it('a secret is added, renamed without its value, and deleted', async (t) => {
     const tab = await open(t, `${stack.url}/settings`, { as: stack.admin, ...PHONE });
@@ -20,7 +62,7 @@ describe('what agents work with', () => {
     await tab.button('Save').click();
     await tab.sees('{{secret:OTHER}}');
     const [{ hosts }] = await stack.admin.list('/api/secrets');
-    assert.deepEqual(hosts, ['https://a.example', 'https://b.example']);
+    assert.deepEqual(hosts, ['a.example', 'b.example']);
 
     await tab.button('Delete OTHER').click();
     await tab.button('Delete', tab.dialog).click();

@@ -20,9 +20,10 @@ const LABELS: Record<string, string> = {
 
 /** A refusal starts with the way to its field, such as `models[0].context_tokens`. */
 export function withLabel(refusal: string): string {
-  return refusal.replace(/^[a-z][\w.[\]]*(?= )/, (place) => {
+  const led = refusal.replace(/^[a-z][\w.[\]]*(?=:? )/, (place) => {
     const path = place.replace(/\[\d+\]/g, '');
     const name = path.slice(path.lastIndexOf('.') + 1);
     return LABELS[path] ?? LABELS[name] ?? name.replaceAll('_', ' ');
   });
+  return led.replace(/\b[a-z]+_[a-z_]+\b/g, (name) => LABELS[name] ?? name);
 }

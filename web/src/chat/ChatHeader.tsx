@@ -20,12 +20,18 @@ import { chatTitle, updateChat } from './queries';
 
 export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent | undefined }) {
   const projects = useQuery({ ...projectsQuery, enabled: chat.project_id !== null }).data;
-const project = projects?.find(({ id }) => id === chat.project_id);
-return (<div className="chat-header">
+  const project = projects?.find(({ id }) => id === chat.project_id);
+  return (
+    <div className="chat-header">
       <div className="grow">
         <h1 className="truncate">{chatTitle(chat)}</h1>
-        {project && <p className="chat-parent hint"><Folder role="img" aria-label="Project" /><span className="truncate">{project.name}</span></p>}
-{chat.parent_id && (
+        {project && (
+          <p className="chat-parent hint">
+            <Folder role="img" aria-label="Project" />
+            <span className="truncate">{project.name}</span>
+          </p>
+        )}
+        {chat.parent_id && (
           <Link className="chat-parent hint" href={`/chats/${chat.parent_id}`}>
             <GitBranch />
             Open the original

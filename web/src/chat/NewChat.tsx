@@ -64,12 +64,13 @@ function Welcome({ agent }: { agent: Agent }) {
   const me = useMe();
   const [, navigate] = useLocation();
   const draft = draftOf(me.id, 'new');
-const [search, setSearch] = useSearchParams();
-const projects = useQuery(projectsQuery).data;
-const wanted = search.get('project') || undefined;
-const project = projects?.find(({ id }) => id === wanted);
-const place = { agent_id: agent.id, project_id: projects ? project?.id : wanted };
-const pick = (name: 'agent' | 'project') => (id: string) => setSearch({ ...Object.fromEntries(search), [name]: id }, { replace: true });
+  const [search, setSearch] = useSearchParams();
+  const projects = useQuery(projectsQuery).data;
+  const wanted = search.get('project') || undefined;
+  const project = projects?.find(({ id }) => id === wanted);
+  const place = { agent_id: agent.id, project_id: projects ? project?.id : wanted };
+  const pick = (name: 'agent' | 'project') => (id: string) =>
+    setSearch({ ...Object.fromEntries(search), [name]: id }, { replace: true });
 
   /** The chat is made on the first try and kept in the draft, so that a resend goes to it too. */
   async function send(message: Input<'messages_send'>) {
@@ -104,8 +105,12 @@ const pick = (name: 'agent' | 'project') => (id: string) => setSearch({ ...Objec
       <div className="welcome-text">
         <Flock />
         <h1>What shall we work on?</h1>
-        <div className="row wrap"><AgentMenu agent={agent} align="center" onPick={pick('agent')} />
-{!!projects?.length && <ProjectMenu projects={projects} project={project} onPick={pick('project')} />}</div>
+        <div className="row wrap">
+          <AgentMenu agent={agent} align="center" onPick={pick('agent')} />
+          {!!projects?.length && (
+            <ProjectMenu projects={projects} project={project} onPick={pick('project')} />
+          )}
+        </div>
         <p className="soft">{agent.description}</p>
       </div>
       <Composer draft={draft} agentName={agent.name} send={send} onSent={open} />

@@ -15,12 +15,15 @@ interface Props {
 export function ProjectMenu({ projects, project, onPick }: Props) {
   const chosen = project ?? OWN_FOLDER;
   return (
-    <Menu align="center" trigger={
-      <Button className="project-button" icon={Folder} aria-label={`Project: ${chosen.name}`}>
-        <span className="truncate">{chosen.name}</span>
-        <ChevronDown />
-      </Button>
-    }>
+    <Menu
+      align="center"
+      trigger={
+        <Button className="project-button" icon={Folder} aria-label={`Project: ${chosen.name}`}>
+          <span className="truncate">{chosen.name}</span>
+          <ChevronDown />
+        </Button>
+      }
+    >
       {[OWN_FOLDER, ...projects].map(({ id, name }) => (
         <MenuItem key={id} onSelect={() => onPick(id)}>
           <span className="grow truncate">{name}</span>

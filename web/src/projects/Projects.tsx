@@ -19,17 +19,37 @@ import { projectsQuery } from './queries';
 export default function Projects() {
   const projects = useQuery(projectsQuery);
   const [open, setOpen] = useState<{ project?: Project }>();
-  const add = <Button tone="primary" icon={Plus} onClick={() => setOpen({})}>New project</Button>;
+  const add = (
+    <Button tone="primary" icon={Plus} onClick={() => setOpen({})}>
+      New project
+    </Button>
+  );
   return (
-    <Page title="Projects" intro="Each is a folder of files that agents work in." action={!!projects.data?.length && add}>
+    <Page
+      title="Projects"
+      intro="Each is a folder of files that agents work in."
+      action={!!projects.data?.length && add}
+    >
       <Loaded query={projects}>
-        {(all) => all.length === 0 ? (
-          <Empty title="No projects yet" intro="Your chats work in a folder of your own. A project keeps one job’s files apart, and can be shared with the team." action={add} />
-        ) : (
-          <ul className="records">
-            {all.map((project) => <ProjectRow key={project.id} project={project} onEdit={() => setOpen({ project })} />)}
-          </ul>
-        )}
+        {(all) =>
+          all.length === 0 ? (
+            <Empty
+              title="No projects yet"
+              intro="Your chats work in a folder of your own. A project keeps one job’s files apart, and can be shared with the team."
+              action={add}
+            />
+          ) : (
+            <ul className="records">
+              {all.map((project) => (
+                <ProjectRow
+                  key={project.id}
+                  project={project}
+                  onEdit={() => setOpen({ project })}
+                />
+              ))}
+            </ul>
+          )
+        }
       </Loaded>
       {open && <ProjectDialog {...open} onClose={() => setOpen(undefined)} />}
     </Page>
@@ -45,12 +65,28 @@ function ProjectRow({ project, onEdit }: { project: Project; onEdit: () => void 
   }
 
   return (
-    <RecordRow picture={<Emblem><Folder /></Emblem>} name={project.name} badges={<VisibilityBadge visibility={project.visibility} />} detail={`Created ${formatDay(project.created_at)}`}>
-      <LinkButton small href={`/?project=${project.id}`}>Chat</LinkButton>
+    <RecordRow
+      picture={
+        <Emblem>
+          <Folder />
+        </Emblem>
+      }
+      name={project.name}
+      badges={<VisibilityBadge visibility={project.visibility} />}
+      detail={`Created ${formatDay(project.created_at)}`}
+    >
+      <LinkButton small href={`/?project=${project.id}`}>
+        Chat
+      </LinkButton>
       {isMine && (
         <>
-          <Button small onClick={onEdit}>Edit</Button>
-          <DeleteButton name={project.name} onDelete={remove}>All its files are removed for good, and agents at work in it are stopped. Its chats stay.</DeleteButton>
+          <Button small onClick={onEdit}>
+            Edit
+          </Button>
+          <DeleteButton name={project.name} onDelete={remove}>
+            All its files are removed for good, and agents at work in it are stopped. Its chats
+            stay.
+          </DeleteButton>
         </>
       )}
     </RecordRow>
@@ -58,17 +94,32 @@ function ProjectRow({ project, onEdit }: { project: Project; onEdit: () => void 
 }
 
 function ProjectDialog({ project, onClose }: { project?: Project; onClose: () => void }) {
-  const { values, bind, edited } = useFields({ name: project?.name ?? '', visibility: project?.visibility ?? 'private' });
+  const { values, bind, edited } = useFields({
+    name: project?.name ?? '',
+    visibility: project?.visibility ?? 'private',
+  });
 
   async function save() {
-    await unwrap(project ? api.PATCH('/api/projects/{id}', { ...byId(project.id), body: edited() }) : api.POST('/api/projects', { body: values }));
+    await unwrap(
+      project
+        ? api.PATCH('/api/projects/{id}', { ...byId(project.id), body: edited() })
+        : api.POST('/api/projects', { body: values }),
+    );
     await refresh('projects');
   }
 
   return (
-    <FormDialog title={project ? 'Edit project' : 'New project'} submitLabel="Save" onSubmit={save} onClose={onClose}>
+    <FormDialog
+      title={project ? 'Edit project' : 'New project'}
+      submitLabel="Save"
+      onSubmit={save}
+      onClose={onClose}
+    >
       <TextField label="Name" required {...bind('name')} />
-      <VisibilityField hint="Everyone’s agents can read and change its files. Chats stay private." {...bind('visibility')} />
+      <VisibilityField
+        hint="Everyone’s agents can read and change its files. Chats stay private."
+        {...bind('visibility')}
+      />
     </FormDialog>
   );
 }

@@ -16,7 +16,7 @@ import { SearchEngines } from './SearchEngines';
 export default function Providers() {
   const providers = useQuery(providersQuery);
   const isAdmin = useMe().role === 'admin';
-const add = useCanWrite() && (
+  const add = useCanWrite() && (
     <LinkButton tone="primary" icon={Plus} href="/providers/new">
       Add provider
     </LinkButton>
@@ -43,7 +43,9 @@ const add = useCanWrite() && (
             </ul>
           )
         }
-      </Loaded>{isAdmin && <SearchEngines />}</Page>
+      </Loaded>
+      {isAdmin && <SearchEngines />}
+    </Page>
   );
 }
 

@@ -13,7 +13,10 @@ import { Loaded } from '../ui/Loaded';
 import { Emblem, RecordRow, Section } from '../ui/Page';
 
 export function Secrets() {
-  const secrets = useQuery({ queryKey: ['secrets'], queryFn: () => listAll((page) => api.GET('/api/secrets', page)) });
+  const secrets = useQuery({
+    queryKey: ['secrets'],
+    queryFn: () => listAll((page) => api.GET('/api/secrets', page)),
+  });
   const [open, setOpen] = useState<{ secret?: Secret }>();
 
   async function remove(id: string) {
@@ -22,18 +25,41 @@ export function Secrets() {
   }
 
   return (
-    <Section title="Secrets" intro="Keys that agents in your chats can send to the hosts that you name, but never read." action={<Button icon={Plus} onClick={() => setOpen({})}>New secret</Button>}>
+    <Section
+      title="Secrets"
+      intro="Keys that agents in your chats can send to the hosts that you name, but never read."
+      action={
+        <Button icon={Plus} onClick={() => setOpen({})}>
+          New secret
+        </Button>
+      }
+    >
       <Loaded query={secrets}>
-        {(all) => all.length > 0 && (
-          <ul className="records">
-            {all.map((secret) => (
-              <RecordRow key={secret.id} picture={<Emblem><LockKeyhole /></Emblem>} name={secret.name} detail={`{{secret:${secret.name}}} · ${secret.hosts.join(', ')}`}>
-                <Button small onClick={() => setOpen({ secret })}>Edit</Button>
-                <DeleteButton name={secret.name} onDelete={() => remove(secret.id)}>Requests that use it will fail.</DeleteButton>
-              </RecordRow>
-            ))}
-          </ul>
-        )}
+        {(all) =>
+          all.length > 0 && (
+            <ul className="records">
+              {all.map((secret) => (
+                <RecordRow
+                  key={secret.id}
+                  picture={
+                    <Emblem>
+                      <LockKeyhole />
+                    </Emblem>
+                  }
+                  name={secret.name}
+                  detail={`{{secret:${secret.name}}} · ${secret.hosts.join(', ')}`}
+                >
+                  <Button small onClick={() => setOpen({ secret })}>
+                    Edit
+                  </Button>
+                  <DeleteButton name={secret.name} onDelete={() => remove(secret.id)}>
+                    Requests that use it will fail.
+                  </DeleteButton>
+                </RecordRow>
+              ))}
+            </ul>
+          )
+        }
       </Loaded>
       {open && <SecretDialog {...open} onClose={() => setOpen(undefined)} />}
     </Section>
@@ -43,7 +69,11 @@ export function Secrets() {
 const splitHosts = (text: string) => text.split(/[\s,;]+/).filter(Boolean);
 
 function SecretDialog({ secret, onClose }: { secret?: Secret; onClose: () => void }) {
-  const { values, bind, edited } = useFields({ name: secret?.name ?? '', hosts: secret?.hosts.join(', ') ?? '', value: '' });
+  const { values, bind, edited } = useFields({
+    name: secret?.name ?? '',
+    hosts: secret?.hosts.join(', ') ?? '',
+    value: '',
+  });
   const changes = edited();
   const keepsValue = secret !== undefined && changes.hosts === undefined;
 
@@ -51,17 +81,45 @@ function SecretDialog({ secret, onClose }: { secret?: Secret; onClose: () => voi
     const hosts = splitHosts(values.hosts);
     await unwrap(
       secret
-        ? api.PATCH('/api/secrets/{id}', { ...byId(secret.id), body: { ...changes, hosts: keepsValue ? undefined : hosts } })
+        ? api.PATCH('/api/secrets/{id}', {
+            ...byId(secret.id),
+            body: { ...changes, hosts: keepsValue ? undefined : hosts },
+          })
         : api.POST('/api/secrets', { body: { ...values, hosts } }),
     );
     await refresh('secrets');
   }
 
   return (
-    <FormDialog title={secret ? 'Edit secret' : 'New secret'} submitLabel="Save" onSubmit={save} onClose={onClose}>
-      <TextField label="Name" hint="Such as GITHUB_TOKEN. Tell the agent to use it by this name." required autoComplete="off" {...bind('name')} />
-      <TextField label="Hosts" hint="Where it may be sent, such as api.github.com. Put commas between several." required autoComplete="off" {...bind('hosts')} />
-      <TextField label="Value" type="password" autoComplete="new-password" hint="Stored encrypted, and never shown again." required={!keepsValue} placeholder={keepsValue ? 'Saved. Leave empty to keep it.' : undefined} {...bind('value')} />
+    <FormDialog
+      title={secret ? 'Edit secret' : 'New secret'}
+      submitLabel="Save"
+      onSubmit={save}
+      onClose={onClose}
+    >
+      <TextField
+        label="Name"
+        hint="Such as GITHUB_TOKEN. Tell the agent to use it by this name."
+        required
+        autoComplete="off"
+        {...bind('name')}
+      />
+      <TextField
+        label="Hosts"
+        hint="Where it may be sent, such as api.github.com. Put commas between several."
+        required
+        autoComplete="off"
+        {...bind('hosts')}
+      />
+      <TextField
+        label="Value"
+        type="password"
+        autoComplete="new-password"
+        hint="Stored encrypted, and never shown again."
+        required={!keepsValue}
+        placeholder={keepsValue ? 'Saved. Leave empty to keep it.' : undefined}
+        {...bind('value')}
+      />
     </FormDialog>
   );
 }

@@ -21,7 +21,8 @@ export default function Settings() {
     <Page title="Settings" intro={`Logged in as ${me.email} (${me.role}).`}>
       <Profile />
       <Appearance />
-      <Tokens />{useCanWrite() && <Secrets />}
+      <Tokens />
+      {useCanWrite() && <Secrets />}
       <Password />
     </Page>
   );

@@ -29,7 +29,7 @@ export function Pages() {
       <Route path="/agents" component={Agents} />
       {canWrite && <Route path="/agents/:id">{({ id }) => <AgentPage key={id} id={id} />}</Route>}
       {canWrite && <Route path="/projects" component={Projects} />}
-<Route path="/providers" component={Providers} />
+      <Route path="/providers" component={Providers} />
       {canWrite && <Route path="/providers/new" component={NewProvider} />}
       {canWrite && (
         <Route path="/providers/:id">{({ id }) => <ProviderPage key={id} id={id} />}</Route>

@@ -59,8 +59,13 @@ export function Sidebar({ onSearch, onNavigate }: Props) {
           <Bird />
           Agents
         </NavLink>
-        {canWrite && <NavLink href="/projects" onClick={onNavigate}><Folder />Projects</NavLink>}
-<NavLink href="/providers" onClick={onNavigate}>
+        {canWrite && (
+          <NavLink href="/projects" onClick={onNavigate}>
+            <Folder />
+            Projects
+          </NavLink>
+        )}
+        <NavLink href="/providers" onClick={onNavigate}>
           <Plug />
           Providers
         </NavLink>

@@ -7,10 +7,13 @@ const NEAR_PX = 48;
 export function useStickyScroll() {
   const scroller = useRef<HTMLElement>(null);
   const stuck = useRef(true);
+  /** The fold that was last clicked. Its top is not scrolled out of view. */
+  const fold = useRef<Element>(null);
   const [atBottom, setAtBottom] = useState(true);
 
   const stick = useCallback((on: boolean) => {
     stuck.current = on;
+    fold.current = null;
     setAtBottom(on);
     if (on) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
   }, []);
@@ -25,14 +28,28 @@ export function useStickyScroll() {
         else if (element.scrollTop > lastTop && below < NEAR_PX && !stuck.current) stick(true);
         lastTop = element.scrollTop;
       };
+      const onClick = ({ target }: Event) => {
+        fold.current = (target as Element).closest('details');
+      };
       const sizes = new ResizeObserver(() => {
-        if (stuck.current) element.scrollTop = element.scrollHeight;
+        if (stuck.current) {
+          element.scrollTop = element.scrollHeight;
+          const hidden = fold.current?.matches('[open]')
+            ? element.getBoundingClientRect().top - fold.current.getBoundingClientRect().top
+            : 0;
+          if (hidden > 0) {
+            element.scrollTop -= hidden;
+            stick(false);
+          }
+        }
         lastTop = element.scrollTop;
       });
       [element, ...element.children].forEach((watched) => sizes.observe(watched));
       element.addEventListener('scroll', onScroll, { passive: true });
+      element.addEventListener('click', onClick);
       return () => {
         sizes.disconnect();
+        element.removeEventListener('click', onClick);
         element.removeEventListener('scroll', onScroll);
       };
     },
