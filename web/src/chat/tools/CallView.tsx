@@ -72,7 +72,7 @@ function Outcome({ call, status }: Props) {
     return <Badge tone={exit_code ? 'bad' : ''}>Exit {exit_code}</Badge>;
   if (typeof http === 'number') return <Badge tone={http >= 400 ? 'bad' : ''}>HTTP {http}</Badge>;
   if (call.result.is_error) return <Badge tone="bad">Failed</Badge>;
-  if (!diff) return null;
+  if (!diff || !/^@@/m.test(diff)) return null;
   const hunks = diff.slice(diff.search(/^@@/m));
   const count = (lines: RegExp) => hunks.match(lines)?.length ?? 0;
   return (
