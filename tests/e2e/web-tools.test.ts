@@ -161,7 +161,7 @@ describe('web tools', () => {
       const shown = `<p>${stem}<b>/+</b>&quot;&lt;&amp;\n x</p>`;
       const [page, , listed] = await runTools(
         scene,
-        ['web_fetch', { url: site.put('/shown', serve('text/html', shown)) }],
+        ['web_fetch', { url: other.put('/shown', serve('text/html', shown)) }],
         [
           'web_fetch',
           { url: site.put('/onward', redirect(`${other.url}/?${encodeURIComponent(value)}`)) },
@@ -224,7 +224,7 @@ describe('web tools', () => {
     const key = unique('key-');
 
     it('says who can add an engine', async () => {
-      assertFailed((await search([], 'quail'))[0], /An admin can add one under Settings/);
+      assertFailed((await search([], 'quail'))[0], /An admin can add one under Providers/);
     });
 
     it('gives the same results from each kind', async () => {
@@ -233,6 +233,12 @@ describe('web tools', () => {
         assert.equal(fenced(found), '1. Quail & co\nhttps://example.com/quail\nAbout a&b <é>');
         assert.equal(fenced(none), 'No results.');
       }
+    });
+
+    it("scrubs the person's secrets from results", async () => {
+      const value = unique('published-');
+      await stack.admin.create('/api/secrets', { name: 'LEAKED', value, hosts: [site.url] });
+      assert.match(fenced((await search([searxng(closed)], value))[0]), /About \[secret LEAKED\]/);
     });
 
     it('tries the next engine, and explains each failure without its key', async () => {

@@ -97,6 +97,11 @@ static void test_declared_charset_is_used(void)
     check_decoding("<meta charset=koi8-r>é", "text/html;charset=utf-8", "<meta charset=koi8-r>é");
     check_decoding("\xef\xbb\xbfé", "text/plain; charset=latin1", "é");
     check_decoding("é\xff", "text/html", "é\xef\xbf\xbd");
+    check_decoding("\xe9\x81\xe9", "text/plain; charset=windows-1252", "é\xef\xbf\xbdé");
+    check_decoding("\x93\xfa\x96", "text/plain; charset=Shift_JIS", "日\xef\xbf\xbd");
+    check_decoding("\xff\xfe\x34\x04\x30\x04", "text/html; charset=utf-8", "да");
+    check_decoding("<meta charset='UTF-16'>é", "text/html", "<meta charset='UTF-16'>é");
+    check_decoding("é", "text/plain; charset=none", "é");
     check_decoding("é", NULL, "é");
     check_decoding("\x89PNG", "image/png", NULL);
 }

@@ -13,6 +13,7 @@ static Keyring *new_keyring(void)
     json_auto_t *hosts = json_pack("[s, s]", "api.example.com", "http://plain.example.com:8080");
     keyring_add(keyring, "KEY", VALUE, hosts);
     keyring_add(keyring, "LINES", "one\r\nX-Two: 2", hosts);
+    keyring_add(keyring, "PIN", "4711", hosts);
     keyring_add(keyring, "LOST", NULL, hosts);
     return keyring;
 }
@@ -117,8 +118,6 @@ static void test_usual_encodings_are_scrubbed(void)
         "p4ss&#x2F;w&quot;rd &amp;&eacute;&#43;&#128578;",
     };
     g_autoptr(Keyring) keyring = new_keyring();
-    g_autoptr(GUri) url = url_parse("http://API.example.com.:81/", NULL, NULL);
-    keyring_visit(keyring, url);
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         g_autoptr(GString) text = g_string_new(NULL);
         g_string_printf(text, "%s 100%% &lt; \\n%s.", forms[i], forms[i]);
@@ -167,15 +166,20 @@ static void test_overlapping_values_leave_nothing(void)
     g_assert_cmpstr(text->str, ==, "<[secret A][secret B]>");
 }
 
-/* Scrubbing them would let any site test guesses at a value. */
-static void test_other_hosts_are_not_scrubbed(void)
+static void check_scrubbed(Keyring *keyring, const char *address, const char *expected)
+{
+    g_autoptr(GUri) url = url_parse(address, NULL, NULL);
+    keyring_visit(keyring, url);
+    g_autoptr(GString) text = g_string_new(VALUE " 4711");
+    keyring_scrub(keyring, text);
+    g_assert_cmpstr(text->str, ==, expected);
+}
+
+static void test_short_values_are_scrubbed_only_from_their_host(void)
 {
     g_autoptr(Keyring) keyring = new_keyring();
-    g_autoptr(GUri) url = url_parse("https://api.example.com.other.example/", NULL, NULL);
-    keyring_visit(keyring, url);
-    g_autoptr(GString) text = g_string_new(VALUE);
-    keyring_scrub(keyring, text);
-    g_assert_cmpstr(text->str, ==, VALUE);
+    check_scrubbed(keyring, "https://api.example.com.other.example/", "[secret KEY] 4711");
+    check_scrubbed(keyring, "http://API.example.com.:81/", "[secret KEY] [secret PIN]");
 }
 
 int main(int argc, char **argv)
@@ -190,6 +194,7 @@ int main(int argc, char **argv)
                     test_base64_is_scrubbed_at_any_alignment);
     g_test_add_func("/keyring/overlapping-values-leave-nothing",
                     test_overlapping_values_leave_nothing);
-    g_test_add_func("/keyring/other-hosts-are-not-scrubbed", test_other_hosts_are_not_scrubbed);
+    g_test_add_func("/keyring/short-values-are-scrubbed-only-from-their-host",
+                    test_short_values_are_scrubbed_only_from_their_host);
     return g_test_run();
 }

@@ -194,8 +194,10 @@ static bool http_request(const ToolCall *call, ToolResult *result, GError **erro
 
 static bool web_search(const ToolCall *call, ToolResult *result, GError **error)
 {
-    g_autofree char *results =
-        search_web(call->db, tool_text(call, "query"), allowed_ms(call), call->cancel, error);
+    g_autoptr(Keyring) keyring = keyring_load(call->db, call->run->owner.text, error);
+    g_autofree char *results = keyring ? search_web(call->db, keyring, tool_text(call, "query"),
+                                                    allowed_ms(call), call->cancel, error)
+                                       : NULL;
     if (results)
         content_append_untrusted(result->text, *results ? results : "No results.");
     return results != NULL;

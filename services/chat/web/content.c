@@ -3,9 +3,13 @@
 #include "common/secret.h"
 #include "common/text.h"
 
+#include <errno.h>
+#include <stdint.h>
+
 enum { HEAD_BYTES = 4096, FENCE_ID_CHARS = 16 };
 
-#define CHARSET_PATTERN "charset\\s*=\\s*[\"']?([\\w.:-]+)"
+#define CHARSET_IS "charset\\s*=\\s*[\"']?"
+#define CHARSET_NAME "([\\w.:-]+)"
 
 char *content_media_type(const char *content_type)
 {
@@ -28,15 +32,30 @@ static char *find_charset(const char *pattern, const char *bytes, size_t length)
     return g_match_info_matches(match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
-/* In the order of precedence that browsers use. NULL for UTF-8's mark, or no declaration. */
+static char *marked_charset(const GString *body)
+{
+    if (g_str_has_prefix(body->str, BYTE_ORDER_MARK))
+        return g_strdup("utf-8");
+    bool is_wide =
+        g_str_has_prefix(body->str, "\xFF\xFE") || g_str_has_prefix(body->str, "\xFE\xFF");
+    return is_wide ? g_strdup("utf-16") : NULL;
+}
+
+/* A tag that can be read as ASCII is wrong to say UTF-16. */
+static char *meta_charset(const GString *body)
+{
+    return find_charset("<meta\\s[^<>]*" CHARSET_IS "(?!utf-16)" CHARSET_NAME, body->str,
+                        MIN(body->len, HEAD_BYTES));
+}
+
+/* In the order of precedence that browsers use. NULL if there is no declaration. */
 static char *declared_charset(const GString *body, const char *content_type)
 {
-    if (!content_type || g_str_has_prefix(body->str, BYTE_ORDER_MARK))
-        return NULL;
-    char *charset = find_charset(CHARSET_PATTERN, content_type, strlen(content_type));
+    char *charset = marked_charset(body);
+    if (!charset && content_type)
+        charset = find_charset(CHARSET_IS CHARSET_NAME, content_type, strlen(content_type));
     if (!charset && content_is_html(content_type))
-        charset =
-            find_charset("<meta\\s[^<>]*" CHARSET_PATTERN, body->str, MIN(body->len, HEAD_BYTES));
+        charset = meta_charset(body);
     return charset;
 }
 
@@ -53,27 +72,49 @@ static const char *web_charset(const char *declared)
     return declared;
 }
 
+/* g_convert() would give up a whole page for one bad byte. NULL if the charset is unknown. */
+static GString *convert(const GString *body, const char *charset)
+{
+    GIConv converter = g_iconv_open("UTF-8", web_charset(charset));
+    if ((intptr_t)converter == -1)
+        return NULL;
+
+    GString *out = g_string_sized_new(body->len);
+    char *in = body->str;
+    for (gsize in_left = body->len; in_left > 0;) {
+        char buffer[4096];
+        char *end = buffer;
+        gsize room = sizeof buffer;
+        bool is_stuck =
+            g_iconv(converter, &in, &in_left, &end, &room) == (gsize)-1 && errno != E2BIG;
+        g_string_append_len(out, buffer, end - buffer);
+        if (is_stuck && in_left > 0) {
+            g_string_append_unichar(out, 0xFFFD);
+            in++;
+            in_left--;
+        }
+    }
+    g_iconv_close(converter);
+    return out;
+}
+
 /* Servers give source files all sorts of types, so other types are judged by their bytes. */
-static bool is_text(const char *content_type, const char *bytes, size_t length)
+static bool is_text(const GString *body, const char *content_type)
 {
     g_autofree char *type = content_media_type(content_type);
     return g_str_has_prefix(type, "text/") || g_str_has_suffix(type, "json") ||
-           g_str_has_suffix(type, "xml") || g_utf8_validate_len(bytes, length, NULL);
+           g_str_has_suffix(type, "xml") || g_utf8_validate_len(body->str, body->len, NULL);
 }
 
 char *content_decode(const GString *body, const char *content_type)
 {
-    g_autofree char *charset = declared_charset(body, content_type);
-    size_t converted_length = 0;
-    g_autofree char *converted =
-        charset ? g_convert(body->str, (gssize)body->len, "UTF-8", web_charset(charset), NULL,
-                            &converted_length, NULL)
-                : NULL;
-    const char *bytes = converted ? converted : body->str;
-    size_t length = converted ? converted_length : body->len;
-    if (!is_text(content_type, bytes, length))
+    if (!is_text(body, content_type))
         return NULL;
 
+    g_autofree char *charset = declared_charset(body, content_type);
+    g_autoptr(GString) converted = charset ? convert(body, charset) : NULL;
+    const char *bytes = converted ? converted->str : body->str;
+    size_t length = converted ? converted->len : body->len;
     size_t mark = g_str_has_prefix(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     return text_from_bytes(bytes + mark, length - mark);
 }

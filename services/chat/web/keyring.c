@@ -7,6 +7,9 @@
 
 #define PLACEHOLDER_END "}}"
 
+/* Scrubbing a shorter value from every site would let any site test guesses at it. */
+enum { UNGUESSABLE_BYTES = 16 };
+
 typedef struct {
     char *name;
     char *value;
@@ -45,9 +48,17 @@ void keyring_free(Keyring *keyring)
     g_free(keyring);
 }
 
+static void start_scrubbing(Keyring *keyring, Key *key)
+{
+    scrubber_add(keyring->scrubber, key->name, key->value);
+    key->scrubbed = true;
+}
+
 void keyring_add(Keyring *keyring, const char *name, const char *value, json_t *hosts)
 {
     Key key = { .name = g_strdup(name), .value = g_strdup(value), .hosts = json_incref(hosts) };
+    if (value && strlen(value) >= UNGUESSABLE_BYTES)
+        start_scrubbing(keyring, &key);
     g_array_append_val(keyring->keys, key);
 }
 
@@ -163,10 +174,8 @@ void keyring_visit(Keyring *keyring, GUri *url)
 {
     for (guint i = 0; i < keyring->keys->len; i++) {
         Key *key = &g_array_index(keyring->keys, Key, i);
-        if (key->value && !key->scrubbed && knows_host(key, g_uri_get_host(url))) {
-            scrubber_add(keyring->scrubber, key->name, key->value);
-            key->scrubbed = true;
-        }
+        if (key->value && !key->scrubbed && knows_host(key, g_uri_get_host(url)))
+            start_scrubbing(keyring, key);
     }
 }
 

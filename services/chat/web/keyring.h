@@ -27,7 +27,9 @@ void keyring_add(Keyring *keyring, const char *name, const char *value, json_t *
 char *keyring_fill(const Keyring *keyring, GUri *url, const char *text, Escape escape,
                    GError **error);
 
-/* Call before each request. From then on, keyring_scrub() removes every secret that is bound to
- * url's host, on any port, since that host may have been sent it before. */
+/* Call before each request, so that even short secrets are scrubbed if they are bound to url's
+ * host, on any port. */
 void keyring_visit(Keyring *keyring, GUri *url);
+
+/* Removes those, and every secret that is too long to guess. */
 void keyring_scrub(const Keyring *keyring, GString *bytes);

@@ -1,6 +1,7 @@
 #include "services/chat/web/scrubber.h"
 
 #include "services/chat/web/escape.h"
+#include "services/chat/web/sieve.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -144,8 +145,12 @@ static guint16 *mark(const Scrubber *scrubber, const GString *original)
         view_fill(&view, original, kind);
         if (kind != ESCAPE_NONE && bytes->len == original->len)
             continue;
-        for (guint i = 0; i < scrubber->forms->len; i++)
-            mark_form(&view, &g_array_index(scrubber->forms, Form, i), marks);
+        g_autoptr(Sieve) sieve = sieve_new(bytes);
+        for (guint i = 0; i < scrubber->forms->len; i++) {
+            const Form *form = &g_array_index(scrubber->forms, Form, i);
+            if (sieve_may_hold(sieve, form->text))
+                mark_form(&view, form, marks);
+        }
     }
     return marks;
 }

@@ -2,7 +2,8 @@
  *
  * A value is found as it is, in base64 at any alignment, or as it was put into a URL, a form or
  * JSON; and each of those under one more layer of URL, JSON or HTML escapes, in any mixture of
- * escaped and plain characters. Time is linear in the text, for each value.
+ * escaped and plain characters. Time is linear in the text, which is searched only for the
+ * values that one pass over it cannot rule out.
  */
 #pragma once
 

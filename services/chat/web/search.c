@@ -19,14 +19,18 @@ enum {
 };
 
 typedef struct {
+    const char *query;
+    const Keyring *keyring;
+    int64_t deadline;
+    Cancel *cancel;
+
+    /* Of the engine being asked. */
     const Engine *engine;
     const char *base_url;
     const char *key; /* may be NULL */
-    const char *query;
-    int64_t max_ms;
 } Search;
 
-static HttpTransfer *start(const Search *search, Cancel *cancel)
+static HttpTransfer *start(const Search *search)
 {
     const Engine *engine = search->engine;
     g_autofree char *in_url = g_uri_escape_string(engine->body ? "" : search->query, NULL, false);
@@ -51,8 +55,9 @@ static HttpTransfer *start(const Search *search, Cancel *cancel)
                                   .body = body,
                                   .compressed = true,
                                   .max_bytes = MAX_ANSWER_BYTES,
-                                  .total_ms = search->max_ms };
-    return http_start(&request, cancel);
+                                  .total_ms =
+                                      CLAMP(time_left_ms(search->deadline), 1, MAX_ENGINE_MS) };
+    return http_start(&request, search->cancel);
 }
 
 /* NULL if place is, or if nothing is there. */
@@ -110,9 +115,9 @@ static char *read_answer(const Engine *engine, int status, const GString *body, 
     return list_results(engine, results);
 }
 
-static char *ask(const Search *search, Cancel *cancel, GError **error)
+static char *ask(const Search *search, GError **error)
 {
-    g_autoptr(HttpTransfer) transfer = start(search, cancel);
+    g_autoptr(HttpTransfer) transfer = start(search);
     g_autoptr(GString) body = g_string_new(NULL);
     if (!http_read_all(transfer, body, error))
         return NULL;
@@ -122,29 +127,35 @@ static char *ask(const Search *search, Cancel *cancel, GError **error)
     if (search->key)
         scrubber_add(scrubber, "api_key", search->key);
     scrubber_apply(scrubber, body);
+    keyring_scrub(search->keyring, body);
     return read_answer(search->engine, http_status(transfer), body, error);
 }
 
-static char *ask_row(const PGresult *rows, int row, const char *query, int64_t max_ms,
-                     Cancel *cancel, GError **error)
+static char *ask_row(Search search, const PGresult *rows, int row, GError **error)
 {
     const char *sealed_key = row_text(rows, row, "sealed_key");
     g_autofree char *key = sealed_key ? secret_open(sealed_key, row_text(rows, row, "id")) : NULL;
-    const Search search = { engine_find(row_text(rows, row, "kind")),
-                            row_text(rows, row, "base_url"), key, query, max_ms };
-    char *results =
-        sealed_key && !key
-            ? fail_null(error, APP_ERROR_CONFLICT,
-                        "Its key was saved under another master key. An admin must enter it again.")
-            : ask(&search, cancel, error);
+    search.engine = engine_find(row_text(rows, row, "kind"));
+    search.base_url = row_text(rows, row, "base_url");
+    search.key = key;
+
+    char *results = NULL;
+    if (sealed_key && !key)
+        fail(error, APP_ERROR_CONFLICT,
+             "Its key was saved under another master key. An admin must enter it again.");
+    else
+        results = ask(&search, error);
     if (!results)
         g_prefix_error(error, "%s: ", search.engine->label);
     return results;
 }
 
-char *search_web(Db *db, const char *query, int64_t max_ms, Cancel *cancel, GError **error)
+char *search_web(Db *db, const Keyring *keyring, const char *query, int64_t max_ms, Cancel *cancel,
+                 GError **error)
 {
-    int64_t deadline = time_after_ms(max_ms);
+    const Search search = {
+        .query = query, .keyring = keyring, .deadline = time_after_ms(max_ms), .cancel = cancel
+    };
     g_autoptr(PGresult) rows =
         db_query(db, "SELECT id, kind, base_url, sealed_key FROM search_engines ORDER BY id",
                  DB_NO_ARGS, error);
@@ -153,14 +164,13 @@ char *search_web(Db *db, const char *query, int64_t max_ms, Cancel *cancel, GErr
     if (PQntuples(rows) == 0)
         return fail_null(
             error, APP_ERROR_CONFLICT,
-            "No search engine is connected. An admin can add one under Settings > Web search, or with "
+            "No search engine is connected. An admin can add one under Providers > Web search, or with "
             "`covey search-engines create`. web_fetch works without one.");
 
     g_autoptr(GString) failures = g_string_new("The search failed.");
-    for (int row = 0; row < PQntuples(rows) && time_left_ms(deadline) > 0; row++) {
+    for (int row = 0; row < PQntuples(rows) && time_left_ms(search.deadline) > 0; row++) {
         g_autoptr(GError) cause = NULL;
-        char *results = ask_row(rows, row, query, CLAMP(time_left_ms(deadline), 1, MAX_ENGINE_MS),
-                                cancel, &cause);
+        char *results = ask_row(search, rows, row, &cause);
         if (results)
             return results;
         if (error_is(cause, APP_ERROR_CANCELLED)) {
