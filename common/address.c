@@ -11,22 +11,23 @@ typedef struct {
     int bits;
 } Range;
 
-/* From IANA's special-purpose address registries. */
+/* From IANA's special-purpose address registries, but for Azure's. */
 static const Range special_v4[] = {
-    { { 0 }, 8 },             /* this network */
-    { { 10 }, 8 },            /* private */
-    { { 100, 64 }, 10 },      /* carrier NAT */
-    { { 127 }, 8 },           /* loopback */
-    { { 169, 254 }, 16 },     /* link-local */
-    { { 172, 16 }, 12 },      /* private */
-    { { 192, 0, 0 }, 24 },    /* protocol assignments */
-    { { 192, 0, 2 }, 24 },    /* documentation */
-    { { 192, 88, 99 }, 24 },  /* 6to4 relays */
-    { { 192, 168 }, 16 },     /* private */
-    { { 198, 18 }, 15 },      /* benchmarking */
-    { { 198, 51, 100 }, 24 }, /* documentation */
-    { { 203, 0, 113 }, 24 },  /* documentation */
-    { { 224 }, 3 },           /* multicast, reserved, broadcast */
+    { { 0 }, 8 },                 /* this network */
+    { { 10 }, 8 },                /* private */
+    { { 100, 64 }, 10 },          /* carrier NAT */
+    { { 127 }, 8 },               /* loopback */
+    { { 168, 63, 129, 16 }, 32 }, /* Azure's host agent */
+    { { 169, 254 }, 16 },         /* link-local */
+    { { 172, 16 }, 12 },          /* private */
+    { { 192, 0, 0 }, 24 },        /* protocol assignments */
+    { { 192, 0, 2 }, 24 },        /* documentation */
+    { { 192, 88, 99 }, 24 },      /* 6to4 relays */
+    { { 192, 168 }, 16 },         /* private */
+    { { 198, 18 }, 15 },          /* benchmarking */
+    { { 198, 51, 100 }, 24 },     /* documentation */
+    { { 203, 0, 113 }, 24 },      /* documentation */
+    { { 224 }, 3 },               /* multicast, reserved, broadcast */
 };
 
 static const Range global_v6 = { { 0x20 }, 3 };

@@ -101,6 +101,8 @@ static GString *pack_command(const SandboxCommand *command)
         json_pack("{s:o, s:I, s:I, s:b, s:b}", "argv", argv, "timeout_ms",
                   (json_int_t)command->timeout_ms, "max_output", (json_int_t)command->max_output,
                   "network", command->network, "merge_errors", command->merge_errors);
+    if (*command->person.text)
+        json_object_set_new(label, "person", json_string(command->person.text));
 
     size_t length = 0;
     const char *input = command->input ? g_bytes_get_data(command->input, &length) : NULL;

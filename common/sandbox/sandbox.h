@@ -20,6 +20,7 @@ enum {
 
 typedef struct {
     Folder folder;
+    Id person; /* whose share of the room it takes, besides the folder's; may be empty */
     const char *const *argv; /* text, up to a NULL; argv[0] is looked for in PATH */
     GBytes *input;           /* its standard input, under 50 MiB; may be NULL */
     int64_t timeout_ms;      /* 0 for the operator's limit, which also caps any other */

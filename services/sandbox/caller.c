@@ -2,6 +2,7 @@
 
 #include "common/api/validate.h"
 #include "common/sandbox/parcel.h"
+#include "services/sandbox/thread.h"
 
 typedef struct {
     Caller caller;
@@ -40,19 +41,33 @@ void caller_answer(Caller *caller, GString *parcel)
     respond(caller, 200, PARCEL_TYPE, parcel);
 }
 
-static void *attend(void *data)
+/* error is why it has had no answer, or NULL. */
+static void end_visit(Visit *visit, const GError *error)
 {
-    g_autofree Visit *visit = data;
-    json_auto_t *label = visit->caller.label;
-    g_autoptr(GBytes) payload = visit->caller.payload;
-    g_autoptr(GError) error = NULL;
-
-    if (!visit->serve(&visit->caller, &error)) {
+    if (error) {
         json_auto_t *problem = response_problem(error);
         respond(&visit->caller, error_status(error), "application/problem+json",
                 parcel_new(problem));
     }
+    json_decref(visit->caller.label);
+    g_clear_pointer(&visit->caller.payload, g_bytes_unref);
+    g_free(visit);
+}
+
+static void *attend(void *data)
+{
+    Visit *visit = data;
+    g_autoptr(GError) error = NULL;
+    visit->serve(&visit->caller, &error);
+    end_visit(visit, error);
     return NULL;
+}
+
+static void turn_away(Visit *visit)
+{
+    g_autoptr(GError) error = NULL;
+    fail(&error, APP_ERROR_TOO_MANY, "The server has no thread to spare. Try again later.");
+    end_visit(visit, error);
 }
 
 json_t *caller_serve(Request *request, const Shape *label_shape, Serve serve, GError **error)
@@ -75,6 +90,7 @@ json_t *caller_serve(Request *request, const Shape *label_shape, Serve serve, GE
         .serve = serve,
     };
     visit->caller.stream = request_detach(request);
-    g_thread_unref(g_thread_new("caller", attend, visit));
+    if (!thread_start("caller", attend, visit))
+        turn_away(visit);
     return json_null();
 }

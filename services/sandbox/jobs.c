@@ -10,7 +10,7 @@
 enum {
     STOP_PATIENCE_MS = 10 * 1000,
     CALLER_CHECK_MS = 100,
-    FOLDER_SHARE = 8, /* a folder may have this part of the room */
+    SHARES = 8, /* a folder, or a person, may have this part of the room */
     ENDED_PER_FOLDER = 16,
     ENDED_IN_ALL = 128,
 };
@@ -42,21 +42,57 @@ static int room_in_all(JobKind kind)
     return kind == JOB_BACKGROUND ? settings.sandbox_background : settings.sandbox_commands;
 }
 
-static int room_per_folder(JobKind kind)
+static int room_in_share(JobKind kind)
 {
-    return MAX(1, room_in_all(kind) / FOLDER_SHARE);
+    return MAX(1, room_in_all(kind) / SHARES);
+}
+
+static bool uses_same_share(const Job *job, const Job *other)
+{
+    return other->state == JOB_RUNNING && other->kind == job->kind &&
+           (same_folder(&job->folder, &other->folder) ||
+            (*job->person.text && g_str_equal(job->person.text, other->person.text)));
+}
+
+static bool is_busy(const Folder *folder)
+{
+    for (JobKind kind = JOB_FOREGROUND; kind <= JOB_REMOVAL; kind++)
+        if (count(folder, kind, JOB_RUNNING) > 0)
+            return true;
+    return false;
+}
+
+static bool is_being_removed(const Folder *folder)
+{
+    return count(folder, JOB_REMOVAL, JOB_WAITING) + count(folder, JOB_REMOVAL, JOB_RUNNING) > 0;
 }
 
 static bool has_room(const Job *job)
 {
-    const Folder *folder = &job->folder;
-    if (count(folder, JOB_REMOVAL, JOB_RUNNING) > 0)
-        return false;
     if (job->kind == JOB_REMOVAL)
-        return count(folder, JOB_FOREGROUND, JOB_RUNNING) == 0 &&
-               count(folder, JOB_BACKGROUND, JOB_RUNNING) == 0;
-    return count(NULL, job->kind, JOB_RUNNING) < room_in_all(job->kind) &&
-           count(folder, job->kind, JOB_RUNNING) < room_per_folder(job->kind);
+        return !is_busy(&job->folder);
+
+    int used = 0;
+    for (const GList *link = jobs.head; link; link = link->next)
+        used += uses_same_share(job, link->data);
+    return used < room_in_share(job->kind) &&
+           count(NULL, job->kind, JOB_RUNNING) < room_in_all(job->kind);
+}
+
+/* Names the background commands that the caller could stop, in case it has lost their ids. */
+static bool refuse_for_room(const Job *job, GError **error)
+{
+    g_autoptr(GString) ids = g_string_new(NULL);
+    for (const GList *link = jobs.head; link && job->kind == JOB_BACKGROUND; link = link->next) {
+        const Job *other = link->data;
+        if (uses_same_share(job, other) && same_folder(&job->folder, &other->folder))
+            g_string_append_printf(ids, " %s", other->id.text);
+    }
+    return fail(error, APP_ERROR_TOO_MANY,
+                "Too many %scommands are running: a person or a folder may have %d, and the server "
+                "%d. Try again later%s%s",
+                job->kind == JOB_BACKGROUND ? "background " : "", room_in_share(job->kind),
+                room_in_all(job->kind), ids->len > 0 ? ", or stop one of these:" : ".", ids->str);
 }
 
 /* Returns false once there is no point in waiting longer. */
@@ -115,11 +151,7 @@ static bool take_room(Job *job, int caller_fd, GError **error)
         return fail(error, APP_ERROR_UNAVAILABLE,
                     "The command did not run: the sandbox is stopping, or its folder was deleted.");
     if (!has_room(job) || (!waits && job->kind != JOB_BACKGROUND))
-        return fail(error, APP_ERROR_TOO_MANY,
-                    "Too many %scommands are running: a folder may have %d, and the server %d. "
-                    "Stop one, or try again later.",
-                    job->kind == JOB_BACKGROUND ? "background " : "", room_per_folder(job->kind),
-                    room_in_all(job->kind));
+        return refuse_for_room(job, error);
 
     job->stop_fd = eventfd(0, EFD_CLOEXEC);
     if (job->stop_fd < 0)
@@ -129,14 +161,19 @@ static bool take_room(Job *job, int caller_fd, GError **error)
     return true;
 }
 
-Job *job_admit(const Folder *folder, JobKind kind, int caller_fd, GError **error)
+Job *job_admit(const Folder *folder, const Id *person, JobKind kind, int caller_fd, GError **error)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     if (kind == JOB_REMOVAL)
         stop_commands(folder);
 
     Job *job = g_new(Job, 1);
-    *job = (Job){ .id = id_new(), .folder = *folder, .kind = kind, .stopped = draining };
+    *job = (Job){ .id = id_new(),
+                  .folder = *folder,
+                  .kind = kind,
+                  .stopped = draining || (kind != JOB_REMOVAL && is_being_removed(folder)) };
+    if (person)
+        job->person = *person;
     outcome_init(&job->outcome);
     g_queue_push_tail(&jobs, job);
     if (take_room(job, caller_fd, error))
@@ -212,12 +249,12 @@ void jobs_drain(void)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     int64_t deadline = time_after_ms(settings.drain_ms);
-    while (count(NULL, JOB_FOREGROUND, JOB_RUNNING) > 0 && wait_for_change(deadline, -1))
+    while (count(NULL, JOB_FOREGROUND, JOB_RUNNING) + count(NULL, JOB_FILES, JOB_RUNNING) > 0 &&
+           wait_for_change(deadline, -1))
         continue;
 
     draining = true;
     stop_commands(NULL);
-    for (JobKind kind = JOB_FOREGROUND; kind <= JOB_REMOVAL; kind++)
-        while (count(NULL, kind, JOB_RUNNING) > 0)
-            g_cond_wait(&changed, &lock);
+    while (is_busy(NULL))
+        g_cond_wait(&changed, &lock);
 }

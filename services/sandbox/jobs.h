@@ -1,4 +1,4 @@
-/* jobs.h - Shares the sandbox's room between folders, and remembers background commands.
+/* jobs.h - Shares the sandbox's room between folders and people, and remembers background commands.
  *
  * Any thread may call. A wait ends early if the peer of caller_fd goes.
  */
@@ -8,6 +8,7 @@
 
 typedef enum {
     JOB_FOREGROUND, /* waits for room */
+    JOB_FILES,      /* the same, in room of its own, so that it never waits for a long command */
     JOB_BACKGROUND, /* is refused if there is none, and can be read for a while after its end */
     JOB_REMOVAL,    /* stops the folder's other jobs, and has the folder to itself */
 } JobKind;
@@ -15,6 +16,7 @@ typedef enum {
 typedef struct {
     Id id;
     Folder folder;
+    Id person; /* empty if unknown */
     JobKind kind;
     enum { JOB_WAITING, JOB_RUNNING, JOB_ENDED } state;
     bool stopped;
@@ -22,8 +24,8 @@ typedef struct {
     Outcome outcome;
 } Job;
 
-/* Returns a running job, which holds its room until job_end(). */
-Job *job_admit(const Folder *folder, JobKind kind, int caller_fd, GError **error);
+/* Returns a running job, which holds its room until job_end(). person may be NULL. */
+Job *job_admit(const Folder *folder, const Id *person, JobKind kind, int caller_fd, GError **error);
 void job_end(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_end)
 

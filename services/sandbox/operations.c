@@ -10,12 +10,12 @@
 enum { MAX_ARGUMENTS = 1000, MAX_WAIT_MS = 10 * 60 * 1000 };
 
 static const Shape command_shape = {
-    .fields =
-        FIELDS({ "argv", FIELD_TEXT, .list = true, .max_items = MAX_ARGUMENTS },
-               { "timeout_ms", FIELD_INTEGER, .optional = true, .max = G_MAXINT },
-               { "max_output", FIELD_INTEGER, .optional = true, .max = SANDBOX_MAX_OUTPUT_BYTES },
-               { "network", FIELD_BOOLEAN, .optional = true },
-               { "merge_errors", FIELD_BOOLEAN, .optional = true }),
+    .fields = FIELDS(
+        { "argv", FIELD_TEXT, .list = true, .max_items = MAX_ARGUMENTS },
+        { "timeout_ms", FIELD_INTEGER, .optional = true, .max = G_MAXINT },
+        { "max_output", FIELD_INTEGER, .optional = true, .max = SANDBOX_MAX_OUTPUT_BYTES },
+        { "person", FIELD_ID, .optional = true }, { "network", FIELD_BOOLEAN, .optional = true },
+        { "merge_errors", FIELD_BOOLEAN, .optional = true }),
 };
 
 static const Shape reading_shape = {
@@ -41,8 +41,10 @@ static SandboxCommand read_command(const Caller *caller, const char **argv, int 
     int64_t timeout_ms = json_get_int(caller->label, "timeout_ms");
     int64_t max_ms = (int64_t)max_seconds * 1000;
     size_t max_output = (size_t)json_get_int(caller->label, "max_output");
+    const char *person = json_get_text(caller->label, "person");
     return (SandboxCommand){
         .folder = caller->folder,
+        .person = id_from(person ? person : ""),
         .argv = argv,
         .input = caller->payload,
         .timeout_ms = timeout_ms > 0 ? MIN(timeout_ms, max_ms) : max_ms,
@@ -69,7 +71,8 @@ static bool run(Caller *caller, GError **error)
 {
     g_autofree const char **argv = list_arguments(caller->label);
     const SandboxCommand command = read_command(caller, argv, settings.sandbox_seconds);
-    g_autoptr(Job) job = job_admit(&caller->folder, JOB_FOREGROUND, caller->fd, error);
+    JobKind kind = g_strcmp0(argv[0], SANDBOX_INSIDE) == 0 ? JOB_FILES : JOB_FOREGROUND;
+    g_autoptr(Job) job = job_admit(&caller->folder, &command.person, kind, caller->fd, error);
     g_autoptr(Process) process = job ? process_start(&command, error) : NULL;
     if (!process)
         return false;
@@ -84,7 +87,8 @@ static bool start(Caller *caller, GError **error)
     g_autofree const char **argv = list_arguments(caller->label);
     SandboxCommand command = read_command(caller, argv, settings.sandbox_background_seconds);
     command.merge_errors = true;
-    g_autoptr(Job) job = job_admit(&caller->folder, JOB_BACKGROUND, caller->fd, error);
+    g_autoptr(Job) job =
+        job_admit(&caller->folder, &command.person, JOB_BACKGROUND, caller->fd, error);
     g_autoptr(Process) process = job ? process_start(&command, error) : NULL;
     if (!process)
         return false;
@@ -115,7 +119,7 @@ static bool read_job(Caller *caller, GError **error)
 
 static bool remove_folder(Caller *caller, GError **error)
 {
-    g_autoptr(Job) job = job_admit(&caller->folder, JOB_REMOVAL, caller->fd, error);
+    g_autoptr(Job) job = job_admit(&caller->folder, NULL, JOB_REMOVAL, caller->fd, error);
     if (!job || !folder_remove(&caller->folder, error))
         return false;
     caller_answer(caller, g_string_new(NULL));

@@ -41,7 +41,11 @@ describe('a command with the network', () => {
 
   const origin: RequestListener = (request, response) => {
     const path = request.url!.split('?')[0];
-    const version = { name: 'greeting', version: '1.0.0', dist: { tarball: `${opened}/greeting.tgz` } };
+    const version = {
+      name: 'greeting',
+      version: '1.0.0',
+      dist: { tarball: `${opened}/greeting.tgz` },
+    };
     const pages = {
       '/hello': 'hello',
       '/large': large,
@@ -51,7 +55,8 @@ describe('a command with the network', () => {
     if (path === '/echo') request.pipe(response);
     else if (path === '/away')
       response.writeHead(302, { location: `http://127.0.0.1:${unlistedPort}/` }).end();
-    else if (path in pages) response.writeHead(200, { 'content-type': 'text/html' }).end(pages[path]);
+    else if (path in pages)
+      response.writeHead(200, { 'content-type': 'text/html' }).end(pages[path]);
     else
       readFile(join(stack.home, 'folders', stack.admin.id, 'files/served', path)).then(
         (content) => response.end(content),

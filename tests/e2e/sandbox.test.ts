@@ -18,6 +18,12 @@ import { runTool, startTools, toolResults, viaUseTool } from '../support/tools.t
 /** Three sleepers: one in a session of its own, one that ignores SIGTERM, and a plain one. */
 const STUBBORN = `setsid sleep 600 & (trap '' TERM; sleep 600) & sleep 600`;
 
+const ORPHANED_THREAD = `
+import ctypes, threading, time
+def hold(): time.sleep(.2); x = b"x" * (150 << 20); time.sleep(9)
+threading.Thread(target=hold).start()
+ctypes.CDLL(None).pthread_exit(None)`;
+
 describe('the sandbox', () => {
   const stack = useStack({
     env: {
@@ -91,6 +97,8 @@ describe('the sandbox', () => {
       assert.equal(refusals.match(/Read-only file system/g)?.length, 5, refusals);
       assert.match(await output('grep CapEff /proc/self/status'), /\s0+\n/);
       assert.match(await output('unshare --user true'), /unshare failed/);
+      assert.match(await output('renice 19 -p 1'), /not permitted/);
+      assert.match(await output('touch a; fallocate --keep-size --length 65M a'), /supported/);
       assert.equal(await output('kill -STOP 1; kill -KILL 1; echo alive'), 'alive\n');
     });
 
@@ -101,12 +109,17 @@ describe('the sandbox', () => {
   });
 
   describe('a runaway', () => {
-    const hold = (mb: number) => `python3 -c 'import time; x = b"x" * (${mb} << 20); time.sleep(9)'`;
+    const hold = (mb: number) =>
+      `python3 -c 'import time; x = b"x" * (${mb} << 20); time.sleep(9)'`;
     const fill = (path: string, mb: number) => `head -c ${mb}M /dev/zero > ${path}`;
     const runaways: Record<string, [string, RegExp]> = {
       'one large process': [hold(150), /memory limit of 96 MiB/],
       'several small ones': [`for i in 1 2 3 4; do ${hold(35)} & done; wait`, /memory limit/],
-      'files in memory': [`${fill('/tmp/a', 55)}; ${fill('/dev/shm/a', 55)}; sleep 9`, /memory limit/],
+      'a thread that outlives the first': [`python3 -c '${ORPHANED_THREAD}'`, /memory limit/],
+      'files in memory': [
+        `${fill('/tmp/a', 55)}; ${fill('/dev/shm/a', 55)}; sleep 9`,
+        /memory limit/,
+      ],
       processes: ['for i in {1..100}; do sleep 9 & done; wait', /limit of 32 processes/],
       'a file': ['truncate -s 65M large', /file size limit of 64 MiB/],
       output: ['yes', /output limit of 64.0.KiB/],
@@ -127,20 +140,23 @@ describe('the sandbox', () => {
       assert.equal(await output(`python3 -c '${forks}'`), '[Exit code 0]');
     });
 
-    it('waits for room in its own folder, while others go on', async () => {
-      const folder = randomUUID();
-      const leave = new AbortController();
-      setMaxListeners(0, leave.signal);
-      const calls = range(30).map(() =>
-        runInside(stack, folder, 'sleep 600', { signal: leave.signal }).catch(() => {}),
-      );
-      await sleepers(8);
-      assert.equal(await output('echo fine', other), 'fine\n');
-      await sleepers(8);
-      leave.abort();
-      await Promise.all(calls);
-      await eventually(() => commandProcesses(stack).length === 0);
-    });
+    for (const sharing of ['folder', 'person'])
+      it(`waits for room with its ${sharing}, while file tools and others go on`, async () => {
+        const id = stack.admin.id;
+        const leave = new AbortController();
+        setMaxListeners(0, leave.signal);
+        const calls = range(30).map(() => {
+          const [folder, person] = sharing === 'folder' ? [id, randomUUID()] : [randomUUID(), id];
+          return runInside(stack, folder, 'sleep 600', { signal: leave.signal, person });
+        });
+        await sleepers(8);
+        assert.equal(await output('echo fine', other), 'fine\n');
+        assert.ok(!(await runTool(scene, 'list_files')).is_error);
+        await sleepers(8);
+        leave.abort();
+        await Promise.allSettled(calls);
+        await eventually(() => commandProcesses(stack).length === 0);
+      });
   });
 
   describe('the whole process tree', () => {
@@ -165,7 +181,9 @@ describe('the sandbox', () => {
 
     it('leaves the count level after 200 commands, some cancelled or timed out', async () => {
       const held = () =>
-        ['fd', 'task'].map((kind) => fs.readdirSync(`/proc/${stack.launcher.pidOf('sandbox')}/${kind}`).length);
+        ['fd', 'task'].map(
+          (kind) => fs.readdirSync(`/proc/${stack.launcher.pidOf('sandbox')}/${kind}`).length,
+        );
       await eventually(() => commandProcesses(stack).length === 0);
       const atStart = held();
       const folders = range(4).map(() => randomUUID());
@@ -209,6 +227,10 @@ describe('the sandbox', () => {
       const third = await shell('true', { background: true });
       assert.ok(third.is_error);
       assert.match(third.text, /a folder may have 2/);
+      assert.ok(
+        ids.every((id) => third.text.includes(id)),
+        third.text,
+      );
 
       for (const tool of ['shell_output', 'shell_stop'])
         assert.match((await use(tool, { id: ids[0] }, other)).text, /is gone/);
@@ -249,7 +271,10 @@ describe('the sandbox', () => {
     });
 
     it('has no other secret in its environment', () => {
-      const environment = fs.readFileSync(`/proc/${stack.launcher.pidOf('sandbox')}/environ`, 'utf8');
+      const environment = fs.readFileSync(
+        `/proc/${stack.launcher.pidOf('sandbox')}/environ`,
+        'utf8',
+      );
       assert.match(environment, /COVEY_SANDBOX_KEY/);
       assert.doesNotMatch(environment, /DATABASE|REDIS|MASTER|PASSWORD|OPENAI/);
     });
@@ -271,10 +296,10 @@ describe('the sandbox', () => {
       assert.match((await use('shell_output', { id })).text, /is gone/);
     });
 
-    it('stops a command that fills a nearly full disk', async () => {
+    it('lets commands read and delete, but not write, on a nearly full disk', async () => {
       await stack.restart({ COVEY_SANDBOX_SPARE_DISK_MB: '2000000000' });
-      const fill = 'for i in {1..10}; do head -c 10M /dev/zero >> filler$i; sleep .1; done';
-      assert.match(await output(fill), /disk is nearly full/);
+      assert.match(await output('head -c 1M /dev/zero > filler'), /disk is nearly full/);
+      assert.equal(await output('wc -c < filler; rm filler'), '0\n');
     });
 
     it('says why bubblewrap cannot work, and runs nothing in its place', async (t) => {

@@ -34,9 +34,9 @@ export async function runInside(
   stack: Stack,
   folder: string,
   script: string,
-  { signal = undefined as AbortSignal | undefined, timeout_ms = 0 } = {},
+  { signal, ...fields }: { signal?: AbortSignal; timeout_ms?: number; person?: string } = {},
 ) {
-  const label = JSON.stringify({ argv: ['sh', '-c', script], timeout_ms });
+  const label = JSON.stringify({ argv: ['sh', '-c', script], ...fields });
   const path = `/sandbox/folders/${folder}/run`;
   const { status, body } = await postInside(stack, path, `${label}\n`, { signal });
   assert.equal(status, 200, body);

@@ -54,6 +54,7 @@ static bool run_shell(const ToolCall *call, ToolResult *result, GError **error)
 {
     SandboxCommand command = {
         .folder = call->folder,
+        .person = call->run->owner,
         .argv = (const char *[]){ "bash", "-c", "--", tool_text(call, "command"), NULL },
         .timeout_ms = tool_int(call, "timeout_seconds") * 1000,
         .network = call->network,

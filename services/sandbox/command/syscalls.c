@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <seccomp.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 static const int missing[] = {
@@ -27,20 +28,45 @@ static const int missing[] = {
     SCMP_SYS(userfaultfd),
 };
 
+/* Each takes a process id first. They would let a command slow the first process's checks. */
+static const int not_on_init[] = {
+    SCMP_SYS(prlimit64),
+    SCMP_SYS(sched_setaffinity),
+    SCMP_SYS(sched_setattr),
+    SCMP_SYS(sched_setscheduler),
+};
+
+static bool refuse(scmp_filter_ctx filter, int call, int failure)
+{
+    return seccomp_rule_add(filter, SCMP_ACT_ERRNO(failure), call, 0) == 0;
+}
+
+static bool refuse_if(scmp_filter_ctx filter, int call, int failure, struct scmp_arg_cmp condition)
+{
+    return seccomp_rule_add(filter, SCMP_ACT_ERRNO(failure), call, 1, condition) == 0;
+}
+
+/* The kernel ignores the upper half of a process id. */
+static struct scmp_arg_cmp is_init(unsigned argument)
+{
+    return SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, UINT32_MAX, 1);
+}
+
 static bool add_rules(scmp_filter_ctx filter)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(missing); i++)
-        if (seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), missing[i], 0) < 0)
+        if (!refuse(filter, missing[i], ENOSYS))
+            return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(not_on_init); i++)
+        if (!refuse_if(filter, not_on_init[i], EPERM, is_init(0)))
             return false;
 
-    /* The first process must keep the descriptors and time it needs, to watch the rest. */
-    if (seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(prlimit64), 1,
-                         SCMP_A0(SCMP_CMP_MASKED_EQ, UINT32_MAX, 1)) < 0)
-        return false;
-
-    /* Later families include AF_VSOCK, which reaches a hypervisor from any network namespace. */
-    return seccomp_rule_add(filter, SCMP_ACT_ERRNO(EAFNOSUPPORT), SCMP_SYS(socket), 1,
-                            SCMP_A0(SCMP_CMP_GT, AF_NETLINK, 0)) == 0;
+    return refuse_if(filter, SCMP_SYS(setpriority), EPERM, is_init(1)) &&
+           refuse_if(filter, SCMP_SYS(setpriority), EPERM, SCMP_A0(SCMP_CMP_NE, PRIO_PROCESS, 0)) &&
+           /* One call could take the whole disk, whatever the limit on a file's size. */
+           refuse(filter, SCMP_SYS(fallocate), EOPNOTSUPP) &&
+           /* Later families include AF_VSOCK, which reaches a hypervisor from any namespace. */
+           refuse_if(filter, SCMP_SYS(socket), EAFNOSUPPORT, SCMP_A0(SCMP_CMP_GT, AF_NETLINK, 0));
 }
 
 GBytes *syscalls_filter(GError **error)

@@ -21,10 +21,12 @@ enum { ARG_NETWORK = 1, ARG_MEMORY, ARG_PROCESSES, ARG_FILE_SIZE, ARG_SPARE_DISK
 enum {
     MIB = 1024 * 1024,
     CHECK_MS = 25,
-    NICENESS = 10,    /* Covey, and these checks, come before any command */
-    MAX_FILES = 4096, /* bounds what can be held in pipes and sockets */
-    SPARE_TASKS = 8,  /* lets a runaway pass the limit, and so be seen, before fork() fails */
-    DISK_NOISE = MIB, /* others write to the disk too */
+    NICENESS = 10,       /* Covey, and these checks, come before any command */
+    MAX_FILES = 4096,    /* bounds what can be held in pipes and sockets */
+    SPARE_TASKS = 8,     /* lets a runaway pass the limit, and so be seen, before fork() fails */
+    SPARE_FILES = 10000, /* inodes that must stay free */
+    LAST_FILES = 1000,   /* what may still be made and written on a disk that is too full */
+    LAST_BYTES = MIB,
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127,
 };
@@ -32,8 +34,9 @@ enum {
 typedef struct {
     int64_t memory;
     int64_t tasks;
-    int64_t file_size;
-    int64_t free_disk; /* the least that must stay free */
+    int64_t file_size;  /* 0 if the disk was too full from the start */
+    int64_t free_bytes; /* the least that must stay free on the disk */
+    int64_t free_files;
 } Bounds;
 
 static int64_t number(const char *text)
@@ -43,12 +46,14 @@ static int64_t number(const char *text)
 
 static Bounds read_bounds(char **argv)
 {
+    const FreeDisk disk = usage_free_disk();
+    int64_t spare = number(argv[ARG_SPARE_DISK]) * MIB;
     return (Bounds){
         .memory = number(argv[ARG_MEMORY]) * MIB,
         .tasks = number(argv[ARG_PROCESSES]),
-        .file_size = number(argv[ARG_FILE_SIZE]) * MIB,
-        /* On a disk that is already too full, a command may still read and delete. */
-        .free_disk = MIN(number(argv[ARG_SPARE_DISK]) * MIB, usage_free_disk() - DISK_NOISE),
+        .file_size = disk.bytes < spare ? 0 : number(argv[ARG_FILE_SIZE]) * MIB,
+        .free_bytes = spare,
+        .free_files = MIN(SPARE_FILES, disk.files - LAST_FILES),
     };
 }
 
@@ -104,6 +109,23 @@ G_NORETURN static void become_command(char **argv, const Bounds *bounds)
     _exit(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
+/* Everyone shares the disk, so only a command that goes on writing to a full one is at fault. */
+static bool fills_disk(const Bounds *bounds)
+{
+    static int64_t written_when_full = -1;
+    const FreeDisk disk = usage_free_disk();
+    if (disk.files < bounds->free_files)
+        return true;
+    if (disk.bytes >= bounds->free_bytes) {
+        written_when_full = -1;
+        return false;
+    }
+    int64_t written = usage_written();
+    if (written_when_full < 0)
+        written_when_full = written;
+    return bounds->file_size > 0 && written > written_when_full + LAST_BYTES;
+}
+
 static Limit find_excess(const Bounds *bounds)
 {
     Usage usage = usage_measure(false);
@@ -111,7 +133,7 @@ static Limit find_excess(const Bounds *bounds)
         return LIMIT_PROCESSES;
     if (usage.memory > bounds->memory && usage_measure(true).memory > bounds->memory)
         return LIMIT_MEMORY;
-    return usage_free_disk() < bounds->free_disk ? LIMIT_DISK : LIMIT_NONE;
+    return fills_disk(bounds) ? LIMIT_DISK : LIMIT_NONE;
 }
 
 G_NORETURN static void finish(int exit_code, Limit limit)
@@ -137,7 +159,7 @@ static void reap(int child_signals, pid_t command, const Bounds *bounds)
 
     int exit_code = exit_code_of(status);
     if (exit_code == EXIT_SIGNALLED + SIGXFSZ)
-        finish(exit_code, LIMIT_FILE_SIZE);
+        finish(exit_code, bounds->file_size > 0 ? LIMIT_FILE_SIZE : LIMIT_DISK);
     finish(exit_code, exit_code == 0 ? LIMIT_NONE : find_excess(bounds));
 }
 

@@ -3,9 +3,10 @@
 #include "common/sandbox/sandbox.h"
 #include "services/sandbox/inside/init.h"
 
+#include <sys/resource.h>
 #include <sys/statvfs.h>
 
-enum { KIB = 1024, BYTES_PER_INODE = 1024 };
+enum { KIB = 1024, BYTES_PER_INODE = 1024, BYTES_PER_BLOCK = 512 };
 
 /* NULL if the process has gone, or forbids it. */
 static char *read_proc(const char *pid, const char *name)
@@ -22,12 +23,29 @@ static int64_t field(const char *text, const char *label)
     return line ? g_ascii_strtoll(line + strlen(label), NULL, 10) : 0;
 }
 
+/* Where /proc tells of a process's memory, which is not under its first thread once that ends. */
+static char *find_living_thread(const char *pid)
+{
+    g_autofree char *path = g_build_filename("/proc", pid, "task", NULL);
+    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+    for (const char *name = NULL; threads && (name = g_dir_read_name(threads));)
+        if (!g_str_equal(name, pid))
+            return g_strdup(name);
+    return NULL;
+}
+
 static void add_process(Usage *usage, const char *pid, bool exact)
 {
     g_autofree char *status = read_proc(pid, "status");
+    g_autofree char *thread =
+        status && !strstr(status, "\nRssAnon:") ? find_living_thread(pid) : NULL;
+    if (thread) {
+        g_free(status);
+        status = read_proc(thread, "status");
+    }
     if (!status)
         return;
-    g_autofree char *shares = exact ? read_proc(pid, "smaps_rollup") : NULL;
+    g_autofree char *shares = exact ? read_proc(thread ? thread : pid, "smaps_rollup") : NULL;
     int64_t kib = shares ? field(shares, "\nPss_Anon:") + field(shares, "\nPss_Shmem:") +
                                field(shares, "\nSwapPss:")
                          : field(status, "\nRssAnon:") + field(status, "\nRssShmem:") +
@@ -45,18 +63,41 @@ static int64_t bytes_held(const char *path)
                      (space.f_files - space.f_ffree) * BYTES_PER_INODE);
 }
 
+static const char *next_process(GDir *proc)
+{
+    for (const char *name = NULL; proc && (name = g_dir_read_name(proc));)
+        if (g_ascii_isdigit(*name) && !g_str_equal(name, "1"))
+            return name;
+    return NULL;
+}
+
 Usage usage_measure(bool exact)
 {
     Usage usage = { .memory = bytes_held(INIT_TMP) + bytes_held(INIT_SHM) };
     g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
-    for (const char *name = NULL; proc && (name = g_dir_read_name(proc));)
-        if (g_ascii_isdigit(*name) && !g_str_equal(name, "1"))
-            add_process(&usage, name, exact);
+    for (const char *pid = next_process(proc); pid; pid = next_process(proc))
+        add_process(&usage, pid, exact);
     return usage;
 }
 
-int64_t usage_free_disk(void)
+/* The kernel adds an ended process's count to that of its parent. */
+int64_t usage_written(void)
 {
-    struct statvfs space;
-    return statvfs(SANDBOX_FOLDER, &space) == 0 ? (int64_t)(space.f_bavail * space.f_frsize) : 0;
+    struct rusage orphans;
+    getrusage(RUSAGE_CHILDREN, &orphans);
+    int64_t bytes = (int64_t)orphans.ru_oublock * BYTES_PER_BLOCK;
+
+    g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
+    for (const char *pid = next_process(proc); pid; pid = next_process(proc)) {
+        g_autofree char *io = read_proc(pid, "io");
+        bytes += io ? field(io, "\nwrite_bytes:") : 0;
+    }
+    return bytes;
+}
+
+FreeDisk usage_free_disk(void)
+{
+    struct statvfs space = { 0 };
+    statvfs(SANDBOX_FOLDER, &space);
+    return (FreeDisk){ (int64_t)(space.f_bavail * space.f_frsize), (int64_t)space.f_favail };
 }

@@ -13,5 +13,12 @@ typedef struct {
  * shares it. */
 Usage usage_measure(bool exact);
 
-/* The bytes that are free on the folder's disk. */
-int64_t usage_free_disk(void);
+/* The bytes that the processes have written to disks, those that have ended included. */
+int64_t usage_written(void);
+
+typedef struct {
+    int64_t bytes;
+    int64_t files;
+} FreeDisk;
+
+FreeDisk usage_free_disk(void);

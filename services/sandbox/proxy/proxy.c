@@ -2,13 +2,14 @@
 
 #include "services/sandbox/descriptor.h"
 #include "services/sandbox/proxy/connection.h"
+#include "services/sandbox/thread.h"
 
 #include <poll.h>
 #include <stdbool.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
-enum { MAX_CONNECTIONS = 64, FULL_PAUSE_MS = 20 };
+enum { MAX_CONNECTIONS = 64, MAX_CONNECTIONS_IN_ALL = 2048, FULL_PAUSE_MS = 20 };
 
 /* Shared by its owner and its threads. */
 struct Proxy {
@@ -22,6 +23,8 @@ typedef struct {
     Descriptor fd;
 } Client;
 
+static int n_connections_in_all;
+
 static void clear(void *data)
 {
     Proxy *proxy = data;
@@ -34,20 +37,33 @@ static void release(Proxy *proxy)
     g_atomic_rc_box_release_full(proxy, clear);
 }
 
+static void count(Proxy *proxy, int change)
+{
+    g_atomic_int_add(&proxy->n_connections, change);
+    g_atomic_int_add(&n_connections_in_all, change);
+}
+
+static void dismiss(Client *client)
+{
+    close(client->fd);
+    count(client->proxy, -1);
+    release(client->proxy);
+    g_free(client);
+}
+
 static void *serve_client(void *data)
 {
-    g_autofree Client *client = data;
+    Client *client = data;
     connection_serve(client->fd, client->proxy->closed);
-    close(client->fd);
-    g_atomic_int_add(&client->proxy->n_connections, -1);
-    release(client->proxy);
+    dismiss(client);
     return NULL;
 }
 
 /* Clients beyond the limit wait in the listener's backlog. */
 static bool admit(Proxy *proxy)
 {
-    if (g_atomic_int_get(&proxy->n_connections) >= MAX_CONNECTIONS)
+    if (g_atomic_int_get(&proxy->n_connections) >= MAX_CONNECTIONS ||
+        g_atomic_int_get(&n_connections_in_all) >= MAX_CONNECTIONS_IN_ALL)
         return false;
     int fd = accept4(proxy->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (fd < 0)
@@ -55,8 +71,9 @@ static bool admit(Proxy *proxy)
 
     Client *client = g_new(Client, 1);
     *client = (Client){ g_atomic_rc_box_acquire(proxy), fd };
-    g_atomic_int_inc(&proxy->n_connections);
-    g_thread_unref(g_thread_new("connection", serve_client, client));
+    count(proxy, 1);
+    if (!thread_start("connection", serve_client, client))
+        dismiss(client);
     return true;
 }
 
@@ -82,7 +99,8 @@ Proxy *proxy_open(int listener)
         release(proxy);
         return NULL;
     }
-    g_thread_unref(g_thread_new("proxy", accept_clients, g_atomic_rc_box_acquire(proxy)));
+    if (!thread_start("proxy", accept_clients, g_atomic_rc_box_acquire(proxy)))
+        release(proxy);
     return proxy;
 }
 
