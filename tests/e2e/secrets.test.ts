@@ -26,6 +26,16 @@ describe('secrets and search engines', () => {
     assert.deepEqual(await person.list('/api/secrets'), []);
   });
 
+  it('hides a secret even from an admin, and engines from a member', async () => {
+    const person = await newPerson(stack);
+    const path = `/api/secrets/${(await person.create('/api/secrets', input)).id}`;
+    await stack.admin.refused(404, 'GET', path);
+    await stack.admin.refused(404, 'PATCH', path, input);
+    await stack.admin.refused(404, 'DELETE', path);
+    assert.deepEqual(await stack.admin.list('/api/secrets'), []);
+    await person.refused(403, 'GET', '/api/search-engines');
+  });
+
   it('refuses a bad secret by naming the cause', async () => {
     const person = await newPerson(stack);
     const refused = (status: number, change: object) =>
