@@ -11,6 +11,8 @@ function checkSchema(schema, tool: string) {
   for (const name of schema.required ?? [])
     demand(name in properties, `${invalid}: '${name}' is required but not defined.`);
   if ([schema.type].flat().includes('array')) demand(schema.items, `${invalid}: missing items.`);
+  // llama.cpp's limit, from the grammar that it makes of a schema.
+  demand(!(schema.maxLength >= 2000), `${invalid}: failed to parse grammar.`);
   for (const inner of [schema.items, ...Object.values(properties), ...(schema.anyOf ?? [])])
     if (inner) checkSchema(inner, tool);
 }

@@ -25,7 +25,7 @@ static json_t *parse(const char *quoted)
 static json_t *write_step(const Step *step)
 {
     json_auto_t *calls = parse(step->calls ?: "[{'id':'abcdefghi','name':'t','arguments':'{}'}]");
-    json_auto_t *schema = parse("{'type':'object','additionalProperties':false}");
+    json_auto_t *schema = parse("{'type':'object','additionalProperties':false,'maxLength':4000}");
     g_autoptr(GBytes) bytes = g_bytes_new_static("PNG", 3);
     g_autofree char *replay = requote(step->replay);
     const PromptMessage messages[] = {

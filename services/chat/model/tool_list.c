@@ -39,12 +39,26 @@ static void entry_free(void *data)
     g_free(entry);
 }
 
+/* llama.cpp turns a schema into a grammar, which fails to compile with a length of 2,000 or more.
+ * A model that oversteps one is told so, and every request is the shorter for it. */
+static void drop_lengths(json_t *schema)
+{
+    if (json_is_integer(json_object_get(schema, "maxLength")))
+        json_object_del(schema, "maxLength");
+    for (size_t i = 0; i < json_array_size(schema); i++)
+        drop_lengths(json_array_get(schema, i));
+    for (void *at = json_object_iter(schema); at; at = json_object_iter_next(schema, at))
+        drop_lengths(json_object_iter_value(at));
+}
+
 static Entry *entry_new(const Entry *key)
 {
     const PromptTool *tool = &key->tool;
-    json_auto_t *plain = key->is_plain ? plain_schema(tool->parameters) : NULL;
-    json_auto_t *described = key->wire->describe_tool(
-        &(PromptTool){ tool->name, tool->description, plain ?: tool->parameters });
+    json_auto_t *whole = json_deep_copy(tool->parameters);
+    drop_lengths(whole);
+    json_auto_t *schema = key->is_plain ? plain_schema(whole) : json_incref(whole);
+    json_auto_t *described =
+        key->wire->describe_tool(&(PromptTool){ tool->name, tool->description, schema });
 
     Entry *entry = g_memdup2(key, sizeof *key);
     entry->tool = (PromptTool){ g_strdup(tool->name), g_strdup(tool->description),
