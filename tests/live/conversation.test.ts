@@ -1,10 +1,12 @@
-// A newcomer's first conversation, in Chromium, with the real model at LIVE_URL.
+// A newcomer's first conversation, in Chromium, and a tool call, with the real model at LIVE_URL.
 
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { useBrowser, type Tab } from '../browser/browser.ts';
+import { Chat } from '../support/chat.ts';
 import { eventually } from '../support/eventually.ts';
 import { useStack } from '../support/stack.ts';
+import { toolResults } from '../support/tools.ts';
 
 const { LIVE_URL, LIVE_MODEL, LIVE_KEY = '' } = process.env;
 assert.ok(LIVE_URL, 'Set LIVE_URL to an OpenAI-compatible server, up to /chat/completions.');
@@ -19,12 +21,17 @@ const TURNS = [
   { ask: 'What is my dog called?', expect: /Biscuit/ },
 ];
 
-/** The answer can only come from running the command: its number is made up as it runs. */
+/** Only running the command can give its answer. */
 const TASK =
-  'Use the shell tool to run this command: shuf -i 100000-999999 -n 1\nThen tell me the number.';
+  'Run this shell command and tell me the number that it prints: shuf -i 100000-999999 -n 1';
+
+/** A real model chooses its own addresses, and a test must reach none. */
+const WEB_TOOLS = ['web_fetch', 'web_search', 'http_request'];
+
+const ADMIN = { Name: 'Admin', Email: 'admin@example.com', Password: 'a long password' };
 
 async function setUp(tab: Tab, address: string) {
-  await tab.fill({ Name: 'Admin', Email: 'admin@example.com', Password: 'a long password' });
+  await tab.fill(ADMIN);
   await tab.button('Create account').click();
 
   await tab.button('OpenAI-compatible').click();
@@ -62,9 +69,24 @@ describe('a real model', () => {
   const stack = useStack({ admin: false });
   const open = useBrowser();
 
-  it('is connected in the wizard, streams, remembers the chat and uses a tool', async (t) => {
+  /** Turns off the chosen tools of the wizard's agent, and no others. */
+  async function turnOff(isOff: (name: string) => boolean) {
+    const admin = await stack.nobody.logIn(ADMIN.Email, ADMIN.Password);
+    const agent = await eventually(async () => (await admin.list('/api/agents'))[0]);
+    const names = (await admin.list('/api/tools'))
+      .map(({ name }) => name)
+      .concat('use_tool')
+      .filter(isOff);
+    const tools = Object.fromEntries(names.map((name) => [name, 'off']));
+    assert.deepEqual((await admin.patch(`/api/agents/${agent.id}`, { tools })).tools, tools);
+    return { admin, agent };
+  }
+
+  it('is connected in the wizard, streams its replies and remembers the chat', async (t) => {
     const tab = await open(t, stack.setupLink!);
     await setUp(tab, LIVE_URL);
+    // The smallest models reach for a tool whatever they are asked.
+    await turnOff(() => true);
 
     const answers = [];
     for (const [turn, { ask, expect }] of TURNS.entries()) {
@@ -82,19 +104,20 @@ describe('a real model', () => {
     await tab.page.reload();
     const replies = answers.map(({ reply }) => reply);
     await tab.shows(tab.replies, replies);
+  });
 
-    await converse(tab, TASK, TURNS.length);
-    const call = tab.page.locator('.call').last();
-    assert.ok(
-      await call.isVisible(),
-      `No tool was called: ${await tab.replies.last().innerText()}`,
-    );
-    await call.locator('summary').first().click();
-    const output = await call.locator('.output').last().innerText();
-    const reply = await tab.replies.last().innerText();
-    t.diagnostic(`You: ${TASK}`);
-    t.diagnostic(`Tool: ${await call.innerText()}`);
-    t.diagnostic(`Model: ${reply}`);
-    assert.ok(reply.replaceAll(',', '').includes(/\d{6}/.exec(output)?.[0] ?? 'a number'), output);
+  it('runs a command and reports what it printed', async (t) => {
+    const { admin, agent } = await turnOff((name) => WEB_TOOLS.includes(name));
+    const chat = await Chat.create(admin, agent.id);
+    const { run_id } = await chat.send(TASK);
+    await chat.ended(run_id, 'completed', REPLY_MS).finally(async () => {
+      for (const { role, text, tool_calls } of await chat.messages())
+        t.diagnostic(`${role}: ${text}${tool_calls ? JSON.stringify(tool_calls) : ''}`);
+    });
+
+    const printed = (await toolResults(chat, run_id)).findLast(({ tool }) => tool === 'shell');
+    const number = /\d{6}/.exec(printed?.text)?.[0];
+    assert.ok(number, 'The model should have run the command');
+    assert.ok((await chat.texts()).at(-1).replaceAll(',', '').includes(number));
   });
 });
