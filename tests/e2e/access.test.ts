@@ -9,6 +9,7 @@ import { open, type Client } from '../support/client.ts';
 import { newAgent, newPerson, newProvider, unique, type Person } from '../support/fixtures.ts';
 import { Listener } from '../support/listener.ts';
 import { useStack, type Stack } from '../support/stack.ts';
+import { pendingApproval, startTools, viaUseTool } from '../support/tools.ts';
 
 const ROLES = ['public', 'viewer', 'member', 'admin'];
 
@@ -30,6 +31,9 @@ async function newWorld(stack: Stack, owner: Person) {
   model.next(refuse(400));
   const run = await chat.askInVain(marker);
   const [message] = await chat.messages();
+  const parked = await Chat.create(owner, agent.id);
+  const asks = viaUseTool('messages_search', { q: marker });
+  const approval = await pendingApproval(parked, await startTools({ model, chat: parked }, asks));
 
   const ids = {
     providers: provider.id,
@@ -41,6 +45,8 @@ async function newWorld(stack: Stack, owner: Person) {
     secrets: secret.id,
     'search-engines': engine.id,
     runs: run.id,
+    messages: message.id,
+    approvals: approval.id,
     users: owner.id,
   };
   const inputs = {
@@ -58,6 +64,7 @@ async function newWorld(stack: Stack, owner: Person) {
     current_password: owner.password,
     new_password: owner.password,
     q: marker,
+    allow: false,
   };
   const bodies = {
     openai_complete: { model: marker, messages: [{ role: 'user', content: 'Hello' }] },

@@ -73,6 +73,15 @@ describe('web tools', () => {
     assert.ok(!second.text.endsWith(marker));
   });
 
+  it('fences the middle of a long page too', async () => {
+    const scene = await newScene(stack);
+    const url = site.put('/long', serve('text/plain', 'word '.repeat(30_000)));
+    const [page] = await runTools(scene, ['web_fetch', { url }]);
+    const [middle] = await runTools(scene, ['read_output', { id: page.call_id, offset: 50_000 }]);
+    assert.match(fenced(middle), /^[word ]+$/);
+    assert.equal(middle.trimmed, false);
+  });
+
   it('refuses a private address, given directly, by name or by a redirect', async () => {
     const results = await fetchAll(
       closed.url,

@@ -108,6 +108,14 @@ static json_t *list_messages(Request *request, GError **error)
                      json_object_get(page, "next"), "runs", runs, "event_id", event_id);
 }
 
+static json_t *get_message(Request *request, GError **error)
+{
+    return db_query_record(request->db,
+                           "SELECT " MESSAGE_COLUMNS
+                           " FROM messages m WHERE m.owner_id = $1 AND m.id = $2",
+                           DB_ARGS(request->user.text, request->id.text), "message", error);
+}
+
 static json_t *download_text(Request *request, GError **error)
 {
     g_autoptr(PGresult) rows = db_query_one(
@@ -127,6 +135,8 @@ const Operation message_operations[] = {
     { "GET", "/api/chats/{id}/messages", "messages list", ACCESS_VIEWER, list_messages,
       "Read a chat's latest messages", .query = &page_query, .output = &transcript_shape,
       .tool = true, .guarded = true },
+    { "GET", "/api/messages/{id}", "messages get", ACCESS_VIEWER, get_message, "Show a message",
+      .output = &message_shape },
     { "GET", "/api/messages/{id}/text", "messages text", ACCESS_VIEWER, download_text,
       "Download a message's whole text, even if the model saw it trimmed",
       .media_type = MEDIA_TEXT },

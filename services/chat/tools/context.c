@@ -1,11 +1,15 @@
 /* context.c - Tools with which an agent manages what it has in mind. */
 #include "common/text.h"
 #include "services/chat/tools/tables.h"
+#include "services/chat/web/content.h"
 
 /* A reply's calls hold the commands that the agent ran and the files that it wrote. */
 #define WHOLE_TEXT "coalesce(whole_text, text) || coalesce(' ' || tool_calls::text, '')"
 
-enum { NOTE_BYTES = 200, MAX_HITS = 10, HIT_CHARS = 600 };
+/* A part cut from the middle of a page has lost the fence around it. */
+#define SQL_FROM_WEB(text) "strpos(" text ", '<" UNTRUSTED_TAG "') > 0"
+
+enum { NOTE_BYTES = 450, MAX_HITS = 10, HIT_CHARS = 600 };
 
 static bool write_todos(const ToolCall *call, ToolResult *result, GError **error G_GNUC_UNUSED)
 {
@@ -21,15 +25,24 @@ static bool write_todos(const ToolCall *call, ToolResult *result, GError **error
     return true;
 }
 
+static void append_part(GString *out, const char *part, bool is_from_web)
+{
+    if (is_from_web)
+        content_append_untrusted(out, part);
+    else
+        g_string_append(out, part);
+}
+
 static bool read_output(const ToolCall *call, ToolResult *result, GError **error)
 {
     int64_t offset = tool_int(call, "offset");
     g_autoptr(PGresult) rows = db_query_one(
         call->db,
         "SELECT substr(" WHOLE_TEXT ", $4::integer + 1, $5) AS text, length(" WHOLE_TEXT
-        ") AS length"
-        " FROM messages WHERE owner_id = $1 AND chat_id = $2 AND (call_id = $3 OR id::text = $3)"
-        " ORDER BY version DESC LIMIT 1",
+        ") AS length, " SQL_FROM_WEB(
+            "text") " AS is_from_web"
+                    " FROM messages WHERE owner_id = $1 AND chat_id = $2 AND (call_id = $3 OR id::text = $3)"
+                    " ORDER BY version DESC LIMIT 1",
         DB_ARGS(call->run->owner.text, call->run->chat.text, tool_text(call, "id"), DB_INT(offset),
                 DB_INT((int64_t)call->max_bytes)),
         "output in this chat. Copy the id from the note in a trimmed result", error);
@@ -37,8 +50,9 @@ static bool read_output(const ToolCall *call, ToolResult *result, GError **error
         return false;
 
     const char *text = row_text(rows, 0, "text");
-    g_string_append_len(result->text, text, (gssize)text_fit(text, call->max_bytes - NOTE_BYTES));
-    int64_t end = offset + g_utf8_strlen(result->text->str, -1);
+    g_autofree char *part = g_strndup(text, text_fit(text, call->max_bytes - NOTE_BYTES));
+    append_part(result->text, part, row_bool(rows, 0, "is_from_web"));
+    int64_t end = offset + g_utf8_strlen(part, -1);
     int64_t length = row_int(rows, 0, "length");
     if (end < length)
         g_string_append_printf(result->text,
@@ -54,24 +68,27 @@ static bool search_history(const ToolCall *call, ToolResult *result, GError **er
     g_autoptr(PGresult) rows = db_query(
         call->db,
         "WITH words AS (SELECT array_remove(regexp_split_to_array(lower($4), '\\s+'), '') AS list)"
-        " SELECT id, role, start - 1 AS offset, substr(whole, start, 1000) AS text FROM ("
-        "  SELECT id, role, whole, turn, version, greatest(strpos(folded, list[1]) - 200, 1) AS start"
-        "  FROM words, (SELECT id, role, turn, version, " WHOLE_TEXT " AS whole,"
-        "    lower(" WHOLE_TEXT ") AS folded FROM messages m"
-        "    WHERE owner_id = $1 AND chat_id = $2 AND turn <= $3 AND " SQL_IN_HISTORY(
-            "$2") "    AND tool IS DISTINCT FROM 'search_history'"
-                  "    AND strpos(coalesce(tool_calls::text, ''), '\"search_history') = 0 OFFSET 0) m"
-                  "  WHERE NOT EXISTS (SELECT FROM unnest(list) word WHERE strpos(folded, word) = 0)) hits"
-                  " ORDER BY turn, version LIMIT $5",
+        " SELECT id, role, start - 1 AS offset, substr(whole, start, 1000) AS text,"
+        " " SQL_FROM_WEB(
+            "whole") " AS is_from_web FROM ("
+                     "  SELECT id, role, whole, turn, version, greatest(strpos(folded, list[1]) - 200, 1) AS start"
+                     "  FROM words, (SELECT id, role, turn, version, " WHOLE_TEXT " AS whole,"
+                     "    lower(" WHOLE_TEXT ") AS folded FROM messages m"
+                     "    WHERE owner_id = $1 AND chat_id = $2 AND turn <= $3 AND " SQL_IN_HISTORY(
+                         "$2") "    AND tool IS DISTINCT FROM 'search_history'"
+                               "    AND strpos(coalesce(tool_calls::text, ''), '\"search_history') = 0 OFFSET 0) m"
+                               "  WHERE NOT EXISTS (SELECT FROM unnest(list) word WHERE strpos(folded, word) = 0)) hits"
+                               " ORDER BY turn, version LIMIT $5",
         DB_ARGS(call->run->owner.text, call->run->chat.text, DB_INT(call->run->turn),
                 tool_text(call, "query"), DB_INT(MAX_HITS + 1)),
         error);
 
     for (int row = 0; row < MIN(PQntuples(rows), MAX_HITS); row++) {
         g_autofree char *text = text_summary(row_text(rows, row, "text"), HIT_CHARS);
-        g_string_append_printf(result->text, "%s, id %s, offset %s: %s\n\n",
-                               row_text(rows, row, "role"), row_text(rows, row, "id"),
-                               row_text(rows, row, "offset"), text);
+        g_string_append_printf(result->text, "%s, id %s, offset %s: ", row_text(rows, row, "role"),
+                               row_text(rows, row, "id"), row_text(rows, row, "offset"));
+        append_part(result->text, text, row_bool(rows, row, "is_from_web"));
+        g_string_append(result->text, "\n\n");
     }
     if (PQntuples(rows) > MAX_HITS)
         g_string_append(result->text, "There are later matches; add a word to narrow them. ");

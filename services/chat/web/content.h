@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#define UNTRUSTED_TAG "untrusted-"
+
 /* "text/html" from "Text/HTML; charset=utf-8"; "" from NULL. */
 char *content_media_type(const char *content_type);
 
