@@ -123,11 +123,34 @@ static void revoke_runs(const PGresult *rows)
         queue_revoke(row_text(rows, row, "id"));
 }
 
+static void publish_abandoned(const PGresult *rows)
+{
+    for (int row = 0; row < PQntuples(rows); row++) {
+        json_auto_t *body = row_json(rows, row);
+        bus_publish(NEWS_ABANDONED, "", "", body);
+    }
+}
+
+void chat_abandon_runs(Db *db, const Chat *chat, const char *run_id)
+{
+    db_defer(
+        db,
+        "SELECT coalesce(c.project_id, c.owner_id) AS folder, r.id AS origin"
+        " FROM chats c JOIN runs r ON r.chat_id = c.id WHERE c.id = $1 AND r.id = coalesce($2, r.id)"
+        " AND r.finished_at IS NULL AND r.started_call IS NOT NULL",
+        DB_ARGS(chat->id.text, run_id), publish_abandoned);
+}
+
 bool chat_delete(Db *db, const char *owner_id, const char *id, GError **error)
 {
     chat_lock(db, owner_id, id);
     db_defer(db, "SELECT id FROM runs WHERE owner_id = $1 AND chat_id = $2 AND status = 'running'",
              DB_ARGS(owner_id, id), revoke_runs);
+    db_defer(
+        db,
+        "SELECT coalesce(project_id, owner_id) AS folder, id AS origin FROM chats WHERE owner_id = $1 AND id = $2"
+        " AND EXISTS (SELECT FROM runs WHERE chat_id = $2 AND started_call IS NOT NULL)",
+        DB_ARGS(owner_id, id), publish_abandoned);
 
     /* RETURNING still sees the rows that the deletion is about to take with it. */
     g_autoptr(PGresult) rows = db_query_one(

@@ -14,6 +14,9 @@
 #define NEWS_MESSAGE "message" /* the body of these two is a change */
 #define NEWS_RUN "run"
 
+/* {folder, origin}: nobody wants what a run or a chat left running there. */
+#define NEWS_ABANDONED "abandoned"
+
 #define CHAT_DELETED "The chat was deleted."
 #define NO_AGENT "This chat's agent was deleted or is no longer shared. Give the chat another."
 
@@ -61,6 +64,10 @@ bool chat_edit(Db *db, const char *owner_id, const char *id, const char *title,
 
 /* Also stops its run, and deletes the attachments that no other chat uses. */
 bool chat_delete(Db *db, const char *owner_id, const char *id, GError **error);
+
+/* After the commit, says that the commands begun by the chat's open runs, or by one of them, are
+ * not wanted. Call it before they are cancelled. */
+void chat_abandon_runs(Db *db, const Chat *chat, const char *run_id);
 
 /* A row of MESSAGE_COLUMNS or RUN_COLUMNS as a change: {kind, version, draft, record}. */
 json_t *chat_change(const char *kind, const PGresult *rows, int row);

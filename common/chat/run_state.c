@@ -80,6 +80,7 @@ void run_advance(Db *db, const RunState *ended)
 /* The lease stays on the row, so that its worker can still add what it had streamed and spent. */
 void run_cancel_open(Db *db, Chat *chat, const char *id, int64_t count)
 {
+    chat_abandon_runs(db, chat, id);
     db_defer(db,
              "UPDATE runs r SET status = 'cancelled', finished_at = now(), deadline = NULL,"
              " notice = NULL, waiting_for = NULL, version = $3 + open.number"

@@ -101,6 +101,8 @@ static GString *pack_command(const SandboxCommand *command)
         json_pack("{s:o, s:I, s:I, s:b, s:b}", "argv", argv, "timeout_ms",
                   (json_int_t)command->timeout_ms, "max_output", (json_int_t)command->max_output,
                   "network", command->network, "merge_errors", command->merge_errors);
+    if (command->origin)
+        json_object_set_new(label, "origin", json_string(command->origin));
     if (*command->person.text)
         json_object_set_new(label, "person", json_string(command->person.text));
 
@@ -162,6 +164,14 @@ bool sandbox_read(const SandboxReading *reading, Cancel *cancel, SandboxProgress
     progress->running = json_get_bool(label, "running");
     progress->total_bytes = (size_t)json_get_int(label, "total_bytes");
     return true;
+}
+
+bool sandbox_stop_from(const Folder *folder, const char *origin_id, GError **error)
+{
+    json_auto_t *request = json_pack("{s:s}", "origin", origin_id);
+    g_autoptr(GBytes) nothing = NULL;
+    json_auto_t *label = exchange(folder, "stop", parcel_new(request), 0, NULL, &nothing, error);
+    return label != NULL;
 }
 
 bool sandbox_check(GError **error)

@@ -20,7 +20,8 @@ enum {
 
 typedef struct {
     Folder folder;
-    Id person; /* whose share of the room it takes, besides the folder's; may be empty */
+    Id person;          /* whose share of the room it takes, besides the folder's; may be empty */
+    const char *origin; /* the ids of its chat and run, for sandbox_stop_from(); may be NULL */
     const char *const *argv; /* text, up to a NULL; argv[0] is looked for in PATH */
     GBytes *input;           /* its standard input, under 50 MiB; may be NULL */
     int64_t timeout_ms;      /* 0 for the operator's limit, which also caps any other */
@@ -68,6 +69,9 @@ typedef struct {
 /* Another folder's job gives APP_ERROR_NOT_FOUND, as does one from before a restart. */
 bool sandbox_read(const SandboxReading *reading, Cancel *cancel, SandboxProgress *progress,
                   GError **error);
+
+/* Ends the folder's background commands whose origin holds this id, without waiting for them. */
+bool sandbox_stop_from(const Folder *folder, const char *origin_id, GError **error);
 
 /* Fails, and says why, unless commands can run. */
 bool sandbox_check(GError **error);

@@ -3,6 +3,7 @@
 #include "services/chat/live/draft.h"
 #include "services/chat/live/watch.h"
 #include "services/chat/operations.h"
+#include "services/chat/tools/leftovers.h"
 #include "services/chat/tools/registry.h"
 #include "services/chat/turn/worker.h"
 
@@ -18,6 +19,7 @@ static bool start(GError **error)
         return false;
     watch_init();
     draft_init();
+    leftovers_init();
     worker_start();
     return true;
 }

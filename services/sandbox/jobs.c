@@ -197,6 +197,22 @@ void job_end(Job *job)
     g_cond_broadcast(&changed);
 }
 
+void job_set_origin(Job *job, const char *origin)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    g_strlcpy(job->origin, origin, sizeof job->origin);
+}
+
+void jobs_stop_from(const Folder *folder, const char *origin_id)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    for (const GList *link = jobs.head; link; link = link->next) {
+        Job *job = link->data;
+        if (same_folder(&job->folder, folder) && strstr(job->origin, origin_id))
+            stop(job);
+    }
+}
+
 static Job *find(const SandboxReading *reading)
 {
     for (const GList *link = jobs.head; link; link = link->next) {

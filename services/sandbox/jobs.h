@@ -17,6 +17,7 @@ typedef struct {
     Id id;
     Folder folder;
     Id person; /* empty if unknown */
+    char origin[2 * sizeof(Id)];
     JobKind kind;
     enum { JOB_WAITING, JOB_RUNNING, JOB_ENDED } state;
     bool stopped;
@@ -28,6 +29,10 @@ typedef struct {
 Job *job_admit(const Folder *folder, const Id *person, JobKind kind, int caller_fd, GError **error);
 void job_end(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_end)
+
+/* The first labels a job; the second is as sandbox_stop_from(). */
+void job_set_origin(Job *job, const char *origin);
+void jobs_stop_from(const Folder *folder, const char *origin_id);
 
 /* As sandbox_read(). */
 bool jobs_read(const SandboxReading *reading, int caller_fd, SandboxProgress *progress,

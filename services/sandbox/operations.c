@@ -15,8 +15,12 @@ static const Shape command_shape = {
         { "timeout_ms", FIELD_INTEGER, .optional = true, .max = G_MAXINT },
         { "max_output", FIELD_INTEGER, .optional = true, .max = SANDBOX_MAX_OUTPUT_BYTES },
         { "person", FIELD_ID, .optional = true }, { "network", FIELD_BOOLEAN, .optional = true },
+        { "origin", FIELD_TEXT, .optional = true },
         { "merge_errors", FIELD_BOOLEAN, .optional = true }),
 };
+
+static const Shape origin_shape = { .fields = FIELDS(
+                                        { "origin", FIELD_ID, .about = "A chat or a run." }) };
 
 static const Shape reading_shape = {
     .fields = FIELDS({ "job", FIELD_ID, .about = "What starting it gave." },
@@ -89,6 +93,8 @@ static bool start(Caller *caller, GError **error)
     command.merge_errors = true;
     g_autoptr(Job) job =
         job_admit(&caller->folder, &command.person, JOB_BACKGROUND, caller->fd, error);
+    if (job)
+        job_set_origin(job, json_get_text(caller->label, "origin") ?: "");
     g_autoptr(Process) process = job ? process_start(&command, error) : NULL;
     if (!process)
         return false;
@@ -117,6 +123,13 @@ static bool read_job(Caller *caller, GError **error)
     return true;
 }
 
+static bool stop_from(Caller *caller, GError **error G_GNUC_UNUSED)
+{
+    jobs_stop_from(&caller->folder, json_get_text(caller->label, "origin"));
+    caller_answer(caller, parcel_new(caller->label));
+    return true;
+}
+
 static bool remove_folder(Caller *caller, GError **error)
 {
     g_autoptr(Job) job = job_admit(&caller->folder, NULL, JOB_REMOVAL, caller->fd, error);
@@ -141,6 +154,11 @@ static json_t *handle_read(Request *request, GError **error)
     return caller_serve(request, &reading_shape, read_job, error);
 }
 
+static json_t *handle_stop(Request *request, GError **error)
+{
+    return caller_serve(request, &origin_shape, stop_from, error);
+}
+
 static json_t *handle_removal(Request *request, GError **error)
 {
     return caller_serve(request, NULL, remove_folder, error);
@@ -158,6 +176,9 @@ const Operation sandbox_operations[] = {
       "Start a command in the background", .upload = true, .media_type = PARCEL_TYPE },
     { "POST", "/sandbox/folders/{id}/read", "commands read", ACCESS_SIGNED, handle_read,
       "Read or stop a background command", .upload = true, .media_type = PARCEL_TYPE },
+    { "POST", "/sandbox/folders/{id}/stop", "commands stop", ACCESS_SIGNED, handle_stop,
+      "Stop the background commands of a chat or a run", .upload = true,
+      .media_type = PARCEL_TYPE },
     { "DELETE", "/sandbox/folders/{id}", "folders delete", ACCESS_SIGNED, handle_removal,
       "End a folder's commands and delete its files", .media_type = PARCEL_TYPE },
     { "GET", "/sandbox/health", "health show", ACCESS_SIGNED, show_health,

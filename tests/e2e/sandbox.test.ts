@@ -221,6 +221,18 @@ describe('the sandbox', () => {
       assert.deepEqual({ text, details }, { text: 'é\n[Exit code 2]', details: { exit_code: 2 } });
     });
 
+    it('ends when the run that began it is cancelled, or its chat is deleted', async () => {
+      const own = await newScene(stack);
+      const fields = { command: 'sleep 600', background: true };
+      await runTool(own, 'shell', fields);
+      const runId = await startTools(own, ['shell', fields], ['ask_human', { question: 'Stop?' }]);
+      await sleepers(2);
+      await own.chat.cancel(runId);
+      await sleepers(1);
+      await own.chat.client.delete(own.chat.path);
+      await eventually(() => commandProcesses(stack).length === 0, 'every process to end');
+    });
+
     it('belongs to its folder, which may have only a few, and stops whole', async () => {
       const ids = [await background(STUBBORN), await background('sleep 600')];
       await sleepers(4);

@@ -52,7 +52,9 @@ static bool run_in_background(const ToolCall *call, const SandboxCommand *comman
 
 static bool run_shell(const ToolCall *call, ToolResult *result, GError **error)
 {
+    g_autofree char *origin = g_strjoin(" ", call->run->chat.text, call->run->id.text, NULL);
     SandboxCommand command = {
+        .origin = origin,
         .folder = call->folder,
         .person = call->run->owner,
         .argv = (const char *[]){ "bash", "-c", "--", tool_text(call, "command"), NULL },
