@@ -1,7 +1,7 @@
 /* Addresses, files and names, as people really give them. */
-#include "cli/agents.h"
 #include "cli/credentials.h"
 #include "cli/input.h"
+#include "cli/lookup.h"
 #include "cli/status.h"
 
 static void test_addresses(void)
@@ -44,7 +44,7 @@ static void test_text(void)
 static void assert_picks(const json_t *agents, const char *name, const char *id, Status status)
 {
     g_autoptr(GError) error = NULL;
-    g_assert_cmpstr(json_get_text(agents_pick(agents, name, &error), "id"), ==, id);
+    g_assert_cmpstr(json_get_text(lookup_pick(agents, "agents", name, &error), "id"), ==, id);
     g_assert_cmpint(status_of(error), ==, status);
 }
 
