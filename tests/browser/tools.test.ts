@@ -79,7 +79,8 @@ describe('an agent at work', () => {
     await tab.sees('the request for approval expired');
     await tab.sees('"two"');
     await tab.button('Stop').click();
-    await tab.shows(page.locator('.call .badge'), ['Failed', 'Stopped']);
+    await tab.sees('the person stopped the run');
+    await tab.shows(page.locator('.call .badge'), ['Not run', 'Not run']);
   });
 
   it('has questions answered in the chat and the inbox, and a wait ended', async (t) => {

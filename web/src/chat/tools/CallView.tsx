@@ -71,7 +71,13 @@ function Outcome({ call, status }: Props) {
   if (typeof exit_code === 'number')
     return <Badge tone={exit_code ? 'bad' : ''}>Exit {exit_code}</Badge>;
   if (typeof http === 'number') return <Badge tone={http >= 400 ? 'bad' : ''}>HTTP {http}</Badge>;
-  if (call.result.is_error) return <Badge tone="bad">Failed</Badge>;
+  if (call.result.is_error) {
+    return /^Not (run|done)\b/.test(call.result.text) ? (
+      <Badge>Not run</Badge>
+    ) : (
+      <Badge tone="bad">Failed</Badge>
+    );
+  }
   if (!diff || !/^@@/m.test(diff)) return null;
   const hunks = diff.slice(diff.search(/^@@/m));
   const count = (lines: RegExp) => hunks.match(lines)?.length ?? 0;
