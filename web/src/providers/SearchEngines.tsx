@@ -13,7 +13,7 @@ import { Loaded } from '../ui/Loaded';
 import { Disclosure, Emblem, RecordRow, Section } from '../ui/Page';
 
 const KINDS: Record<SearchEngine['kind'], { label: string; keyUrl?: string }> = {
-  brave: { label: 'Brave', keyUrl: 'https://brave.com/search/api/' },
+  brave: { label: 'Brave', keyUrl: 'https://api-dashboard.search.brave.com/app/keys' },
   tavily: { label: 'Tavily', keyUrl: 'https://app.tavily.com/' },
   searxng: { label: 'SearXNG' },
 };
