@@ -147,9 +147,10 @@ export class FakeModel {
       );
       // Anthropic's blocks are bound to their prefix, so they must go once that has changed.
       if (!calls?.length || this.format === anthropic) continue;
-      const author = this.calls.findLast(({ made }) => made.some(({ id }) => id === calls[0].id));
+      // A script may give several replies the same id.
+      const authors = this.calls.filter(({ made }) => made.some(({ id }) => id === calls[0].id));
       demand(
-        !author?.thought || author.thought === reasoning,
+        !authors.length || authors.some(({ thought }) => !thought || thought === reasoning),
         'The reasoning that came with a call must be passed back.',
       );
     }
