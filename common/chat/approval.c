@@ -62,3 +62,11 @@ bool approval_decide(Db *db, const char *owner_id, const char *id, const Decisio
     chat_save(db, &state.chat);
     return true;
 }
+
+void approval_forget_always(Db *db, const char *owner_id, const char *chat_id)
+{
+    chat_lock(db, owner_id, chat_id);
+    db_defer(db,
+             "UPDATE approvals SET always = false WHERE owner_id = $1 AND chat_id = $2 AND always",
+             DB_ARGS(owner_id, chat_id), NULL);
+}

@@ -29,3 +29,6 @@ void approval_close(Db *db, const Chat *chat, const char *status);
  * transaction. */
 bool approval_decide(Db *db, const char *owner_id, const char *id, const Decision *decision,
                      GError **error);
+
+/* Makes the chat ask again about the tools that were allowed for always. Needs a transaction. */
+void approval_forget_always(Db *db, const char *owner_id, const char *chat_id);

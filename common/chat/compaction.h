@@ -9,6 +9,7 @@ typedef struct {
     int64_t through_version;
     const char *summary; /* one of these two is NULL */
     const char *error;
+    int64_t tokens_left; /* roughly, in the next prompt; 0 without a summary */
 } NewCompaction;
 
 /* In a locked chat, at its current version. */

@@ -11,7 +11,7 @@ typedef struct {
     const char *title;
     Chat chat;
     bool has_agent;
-    Id parked;      /* the run that is waiting, or "" */
+    Id midway;      /* the run that has called tools and not ended, or "" */
     int64_t n_open; /* runs that have not ended */
     int64_t turn;   /* of the run that takes the message; 0 until there is one */
 } Admission;
@@ -28,7 +28,7 @@ static bool read_chat(Db *db, Admission *admission, GError **error)
             "$1") ")"
                   "  AS has_agent,"
                   " (SELECT count(*) FROM runs WHERE chat_id = $2 AND finished_at IS NULL) AS n_open,"
-                  " (SELECT id FROM runs WHERE chat_id = $2 AND status = 'waiting') AS parked"
+                  " (SELECT id FROM runs WHERE chat_id = $2 AND finished_at IS NULL AND steps > 0) AS midway"
                   " FROM chats c WHERE c.owner_id = $1 AND c.id = $2",
         DB_ARGS(request->owner_id, request->chat_id), "chat", error);
     if (!rows)
@@ -41,7 +41,7 @@ static bool read_chat(Db *db, Admission *admission, GError **error)
     };
     admission->has_agent = row_bool(rows, 0, "has_agent");
     admission->n_open = row_int(rows, 0, "n_open");
-    admission->parked = id_from(row_text(rows, 0, "parked") ?: "");
+    admission->midway = id_from(row_text(rows, 0, "midway") ?: "");
     admission->turn = 0;
     *admission->ticket = (RunTicket){ .chat = admission->chat.id };
     return true;
@@ -101,35 +101,37 @@ static bool get_in_line(Db *db, Admission *admission, GError **error)
     return true;
 }
 
-/* A parked run never stands in its person's way. */
-static bool end_wait(Db *db, Admission *admission, GError **error)
+/* A parked run never stands in its person's way, and one that is steered closes its calls. */
+static bool interrupt(Db *db, Admission *admission, RunState *state, GError **error)
 {
     const RunRequest *request = admission->request;
-    bool steers = request->queue == QUEUE_STEER;
+    if (request->queue == QUEUE_STEER)
+        return run_withdraw(db, state, error);
+    if (!run_is(state, "waiting"))
+        return true;
     if (request->compacts)
         return fail(error, APP_ERROR_CONFLICT,
                     "The agent is waiting. Answer or stop it, and then summarise.");
 
-    RunState state;
-    if (!run_lock(db, NULL, admission->parked.text, &state, error) ||
-        !(steers ? run_withdraw(db, &state, error) : run_hear(db, &state, request->text, error)))
-        return false;
-
-    admission->chat = state.chat;
-    if (!steers && state.wants_answer) {
-        admission->ticket->run = state.id;
-        admission->turn = state.turn;
-    } else if (!steers) {
+    if (state->wants_answer) {
+        admission->ticket->run = state->id;
+        admission->turn = state->turn;
+    } else {
         admission->n_open--;
     }
-    return true;
+    return run_hear(db, state, request->text, error);
 }
 
 /* Deals with the chat's other runs, and sets the turn if the message joins one of them. */
 static bool make_way(Db *db, Admission *admission, GError **error)
 {
-    if (admission->parked.text[0] && !end_wait(db, admission, error))
-        return false;
+    if (admission->midway.text[0]) {
+        RunState state;
+        if (!run_lock(db, NULL, admission->midway.text, &state, error) ||
+            !interrupt(db, admission, &state, error))
+            return false;
+        admission->chat = state.chat;
+    }
     if (admission->request->queue != QUEUE_STEER)
         return admission->turn > 0 || get_in_line(db, admission, error);
 

@@ -37,8 +37,10 @@ static void add_work(Db *db, RunState *state, const RunReport *report)
         message.draft = message.call_id ? 0 : state->draft;
         message_add(db, &state->chat, &message);
     }
-    if (report->compaction)
+    if (report->compaction) {
         compaction_add(db, &state->chat, state->turn, report->compaction);
+        state->chat.context_used = report->compaction->tokens_left;
+    }
     if (report->approval)
         approval_open(db, &state->chat, state->id.text, state->turn, report->approval,
                       report->wait.milliseconds);

@@ -99,7 +99,7 @@ bool run_cancel(Db *db, const char *owner_id, const char *id, GError **error)
     if (run_is(&state, "completed") || run_is(&state, "failed") || run_is(&state, "cancelled"))
         return true;
 
-    if (run_is(&state, "waiting") && !run_withdraw(db, &state, error))
+    if (!run_withdraw(db, &state, error))
         return false;
     run_cancel_open(db, &state.chat, id, 1);
     run_advance(db, &state);

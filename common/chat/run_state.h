@@ -66,5 +66,5 @@ bool run_hear(Db *db, RunState *state, const char *text, GError **error);
 bool run_close_calls(Db *db, RunState *state, const char *why_not, const char *answer,
                      GError **error);
 
-/* Before it is cancelled: says that its open calls were never made, and withdraws its request. */
+/* Before it is cancelled: says what became of its open calls, and withdraws its request. */
 bool run_withdraw(Db *db, RunState *state, GError **error);

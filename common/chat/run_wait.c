@@ -1,6 +1,9 @@
-/* run_wait.c - How a parked run's wait ends. */
+/* run_wait.c - How a parked run's wait ends, and what becomes of calls that a run leaves open. */
 #include "common/chat/run_state.h"
 #include "common/text.h"
+
+#define STOPPED_MIDWAY                                                                             \
+    "Stopped: the call was interrupted, outcome unknown. Check before you repeat it."
 
 enum { QUOTED_CHARS = 4000 };
 
@@ -27,13 +30,16 @@ bool run_close_calls(Db *db, RunState *state, const char *why_not, const char *a
         DB_ARGS(state->chat.id.text, DB_INT(state->turn)), error);
 
     for (int row = 0; row < PQntuples(calls); row++) {
+        const char *id = row_text(calls, row, "id");
         bool is_answered = answer && row == 0;
+        bool had_begun = !run_is(state, "waiting") && g_str_equal(id, state->progress.started_call);
+        const char *failure = had_begun ? STOPPED_MIDWAY : why_not;
         const NewMessage result = {
             .run_id = state->id.text,
             .turn = state->turn,
             .role = "tool",
-            .text = is_answered ? answer : why_not,
-            .call_id = row_text(calls, row, "id"),
+            .text = is_answered ? answer : failure,
+            .call_id = id,
             .tool = row_text(calls, row, "name"),
             .is_error = !is_answered,
         };
@@ -44,6 +50,8 @@ bool run_close_calls(Db *db, RunState *state, const char *why_not, const char *a
 
 bool run_withdraw(Db *db, RunState *state, GError **error)
 {
+    if (state->progress.steps == 0)
+        return true;
     approval_close(db, &state->chat, "withdrawn");
     return run_close_calls(db, state, "Not done: the person stopped the run.", NULL, error);
 }

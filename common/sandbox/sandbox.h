@@ -52,7 +52,7 @@ bool sandbox_start(const SandboxCommand *command, Cancel *cancel, Id *job, GErro
 
 typedef struct {
     Folder folder;
-    Id job;
+    Id job; /* or a run's id, for the command that it is waiting on */
     size_t offset;
     size_t max_bytes;
     int64_t wait_ms; /* for the command to end */
@@ -70,7 +70,7 @@ typedef struct {
 bool sandbox_read(const SandboxReading *reading, Cancel *cancel, SandboxProgress *progress,
                   GError **error);
 
-/* Ends the folder's background commands whose origin holds this id, without waiting for them. */
+/* Ends the folder's commands whose origin holds this id, without waiting for them. */
 bool sandbox_stop_from(const Folder *folder, const char *origin_id, GError **error);
 
 /* Fails, and says why, unless commands can run. */

@@ -217,8 +217,10 @@ static Job *find(const SandboxReading *reading)
 {
     for (const GList *link = jobs.head; link; link = link->next) {
         Job *job = link->data;
-        if (g_str_equal(job->id.text, reading->job.text) &&
-            same_folder(&job->folder, &reading->folder))
+        bool is_named =
+            g_str_equal(job->id.text, reading->job.text) ||
+            (job->kind == JOB_FOREGROUND && g_str_has_suffix(job->origin, reading->job.text));
+        if (is_named && same_folder(&job->folder, &reading->folder))
             return job;
     }
     return NULL;
@@ -251,7 +253,8 @@ bool jobs_read(const SandboxReading *reading, int caller_fd, SandboxProgress *pr
         stop(job);
 
     /* A job may be forgotten during any wait. */
-    for (bool waits = true; waits && job && job->state != JOB_ENDED; job = find(reading))
+    for (bool waits = deadline > g_get_monotonic_time(); waits && job && job->state != JOB_ENDED;
+         job = find(reading))
         waits = wait_for_change(deadline, caller_fd);
     if (!job)
         return fail(error, APP_ERROR_NOT_FOUND,

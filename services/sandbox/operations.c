@@ -71,12 +71,20 @@ static void answer_progress(Caller *caller, const SandboxProgress *progress)
     caller_answer(caller, parcel);
 }
 
+static Job *admit(const Caller *caller, const SandboxCommand *command, JobKind kind, GError **error)
+{
+    Job *job = job_admit(&caller->folder, &command->person, kind, caller->fd, error);
+    if (job)
+        job_set_origin(job, json_get_text(caller->label, "origin") ?: "");
+    return job;
+}
+
 static bool run(Caller *caller, GError **error)
 {
     g_autofree const char **argv = list_arguments(caller->label);
     const SandboxCommand command = read_command(caller, argv, settings.sandbox_seconds);
     JobKind kind = g_strcmp0(argv[0], SANDBOX_INSIDE) == 0 ? JOB_FILES : JOB_FOREGROUND;
-    g_autoptr(Job) job = job_admit(&caller->folder, &command.person, kind, caller->fd, error);
+    g_autoptr(Job) job = admit(caller, &command, kind, error);
     g_autoptr(Process) process = job ? process_start(&command, error) : NULL;
     if (!process)
         return false;
@@ -91,10 +99,7 @@ static bool start(Caller *caller, GError **error)
     g_autofree const char **argv = list_arguments(caller->label);
     SandboxCommand command = read_command(caller, argv, settings.sandbox_background_seconds);
     command.merge_errors = true;
-    g_autoptr(Job) job =
-        job_admit(&caller->folder, &command.person, JOB_BACKGROUND, caller->fd, error);
-    if (job)
-        job_set_origin(job, json_get_text(caller->label, "origin") ?: "");
+    g_autoptr(Job) job = admit(caller, &command, JOB_BACKGROUND, error);
     g_autoptr(Process) process = job ? process_start(&command, error) : NULL;
     if (!process)
         return false;

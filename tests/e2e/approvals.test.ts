@@ -46,6 +46,16 @@ describe('approvals', () => {
     await pendingApproval(chat, await startTools(scene, agentCreation(scene).use));
   });
 
+  it('asks again once "always" is withdrawn', async () => {
+    const scene = await newAskingScene(stack);
+    const { client, path } = scene.chat;
+    await decide(scene.chat, scene.approval, { allow: true, always: true });
+    await scene.chat.ended(scene.runId);
+    assert.deepEqual((await client.get(`${path}/grants`)).items, [{ tool: 'agents_create' }]);
+    await client.delete(`${path}/grants`);
+    await pendingApproval(scene.chat, await startTools(scene, agentCreation(scene).use));
+  });
+
   it('remembers "always" for that tool in that chat alone', async () => {
     const scene = await newAskingScene(stack);
     await decide(scene.chat, scene.approval, { allow: true, always: true });

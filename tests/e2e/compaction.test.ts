@@ -80,7 +80,9 @@ describe('compaction', () => {
 
   it('is done on request', async () => {
     const { chat, compact, listed, lastRequest } = await setUp();
+    const before = (await chat.get()).context_used;
     await chat.ended(await compact());
+    assert.ok((await chat.get()).context_used < before);
     assert.deepEqual(
       (await listed()).map(({ summary }) => summary),
       [SUMMARY],

@@ -209,6 +209,23 @@ describe('the sandbox', () => {
     });
   });
 
+  it('shows what a command has written so far, and says what Stop did to each call', async () => {
+    const own = await newScene(stack);
+    const runId = await startTools(
+      own,
+      ['shell', { command: 'echo so far; sleep 600' }],
+      ['write_file', { path: 'never', content: '' }],
+    );
+    const soFar = async () => (await own.chat.client.get(`/api/runs/${runId}/output`)).text;
+    assert.equal(await eventually(soFar, 'some output'), 'so far\n');
+
+    await own.chat.cancel(runId);
+    const [begun, waiting] = await toolResults(own.chat, runId);
+    assert.match(begun.text, /outcome unknown/);
+    assert.match(waiting.text, /^Not done/);
+    await eventually(() => commandProcesses(stack).length === 0, 'every process to end');
+  });
+
   describe('a background command', () => {
     it('is read by offset, between characters, until it ends', async () => {
       const id = await background(

@@ -75,7 +75,6 @@ describe('a real model', () => {
     const agent = await eventually(async () => (await admin.list('/api/agents'))[0]);
     const names = (await admin.list('/api/tools'))
       .map(({ name }) => name)
-      .concat('use_tool')
       .filter(isOff);
     const tools = Object.fromEntries(names.map((name) => [name, 'off']));
     assert.deepEqual((await admin.patch(`/api/agents/${agent.id}`, { tools })).tools, tools);

@@ -92,7 +92,7 @@ static void test_saving_replaces_at_once_and_keeps_the_mode(void)
 
     g_autoptr(GString) stale = g_string_new("what an edit had read");
     g_assert_false(disk_save("src/note", stale, stale, NULL));
-    g_assert_true(disk_save("src/note", stale, content, NULL));
+    g_assert_true(disk_save("src/note", content, content, NULL));
     g_auto(Descriptor) top = disk_open(".", &status, NULL);
     g_autoptr(GPtrArray) names = disk_names(top, ".", NULL);
     g_assert_cmpuint(names->len, ==, 2); /* no draft is left beside out and src */

@@ -62,7 +62,29 @@ static json_t *decide(Request *request, GError **error)
     return get_approval(request, error);
 }
 
+static json_t *list_grants(Request *request, GError **error)
+{
+    json_auto_t *chat = db_query_record(
+        request->db,
+        "SELECT (SELECT coalesce(json_agg(g), '[]') FROM (SELECT DISTINCT tool FROM approvals"
+        " WHERE chat_id = $2 AND always ORDER BY tool) g) AS grants FROM chats WHERE owner_id = $1 AND id = $2",
+        DB_ARGS(request->user.text, request->id.text), "chat", error);
+    return chat ? page_whole(json_incref(json_object_get(chat, "grants"))) : NULL;
+}
+
+static json_t *withdraw_grants(Request *request, GError **error)
+{
+    approval_forget_always(request->db, request->user.text, request->id.text);
+    return list_grants(request, error);
+}
+
 const Operation approval_operations[] = {
+    { "GET", "/api/chats/{id}/grants", "grants list", ACCESS_VIEWER, list_grants,
+      "List the tools that a chat is always allowed",
+      .output = SHAPE({ "tool", FIELD_TEXT, .about = "It runs here without asking." }),
+      .list = true },
+    { "DELETE", "/api/chats/{id}/grants", "grants withdraw", ACCESS_MEMBER, withdraw_grants,
+      "Make a chat ask about those tools again", .transaction = true },
     { "GET", "/api/approvals", "approvals list", ACCESS_VIEWER, list_approvals,
       "List what your agents have asked to do", .query = &list_query, .output = &approval_shape,
       .list = true },

@@ -50,7 +50,7 @@ const Shape message_shape = {
 
 const Shape run_shape = {
     .name = "Run",
-    .columns = "id status usd error",
+    .columns = "id status waiting_for notice",
     .fields = FIELDS(
         ID_FIELD, CHAT_FIELD, TURN_FIELD,
         { "status", FIELD_TEXT, .choices = "queued running waiting completed failed cancelled",

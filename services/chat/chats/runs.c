@@ -1,7 +1,11 @@
 /* runs.c - Operations on runs. */
 #include "common/api/page.h"
+#include "common/sandbox/sandbox.h"
+#include "common/text.h"
 #include "services/chat/chats/records.h"
 #include "services/chat/operations.h"
+
+enum { OUTPUT_BYTES = 32 * 1024, MAX_ASKING = 8 };
 
 static const Shape list_query = {
     .fields = FIELDS({ "status", FIELD_TEXT, .optional = true, .choices = "queued running waiting",
@@ -11,6 +15,7 @@ static const Shape list_query = {
 
 static const Shape step_shape = {
     .name = "RunStep",
+    .columns = "kind name milliseconds usd error",
     .fields = FIELDS({ "kind", FIELD_TEXT, .choices = "reply summary tool approval",
                        .about = "A model call of either purpose, a tool, or a wait for a person." },
                      { "name", FIELD_TEXT, .about = "The model or the tool." },
@@ -60,6 +65,44 @@ static json_t *show_timeline(Request *request, GError **error)
     return rows ? page_whole(rows_json(rows, PQntuples(rows))) : NULL;
 }
 
+/* The end of what the command has written; "" if it has ended, or cannot be asked. */
+static char *read_tail(SandboxReading reading)
+{
+    SandboxProgress size = { 0 };
+    SandboxProgress tail = { 0 };
+    char *text = NULL;
+    if (sandbox_read(&reading, NULL, &size, NULL)) {
+        reading.offset = size.total_bytes - MIN(size.total_bytes, OUTPUT_BYTES);
+        reading.max_bytes = OUTPUT_BYTES;
+        if (sandbox_read(&reading, NULL, &tail, NULL))
+            text = text_from_bytes(tail.result.output->str, tail.result.output->len);
+    }
+    sandbox_result_clear(&size.result);
+    sandbox_result_clear(&tail.result);
+    return text ?: g_strdup("");
+}
+
+/* Each call holds a request thread, and a frozen sandbox must not get them all. */
+static json_t *show_output(Request *request, GError **error)
+{
+    static int n_asking;
+    g_autoptr(PGresult) rows = db_query_one(
+        request->db,
+        "SELECT coalesce(c.project_id, c.owner_id) AS folder FROM runs r JOIN chats c ON c.id = r.chat_id"
+        " WHERE r.owner_id = $1 AND r.id = $2",
+        DB_ARGS(request->user.text, request->id.text), "run", error);
+    if (!rows)
+        return NULL;
+
+    const SandboxReading reading = { .folder.id = id_from(row_text(rows, 0, "folder")),
+                                     .job = request->id };
+    g_autofree char *text = g_atomic_int_add(&n_asking, 1) < MAX_ASKING ? read_tail(reading) : NULL;
+    g_atomic_int_add(&n_asking, -1);
+    if (!text)
+        return fail_null(error, APP_ERROR_TOO_MANY, "The sandbox is busy. Try again in a moment.");
+    return json_pack("{s:s}", "text", text);
+}
+
 static json_t *cancel_run(Request *request, GError **error)
 {
     if (!run_cancel(request->db, request->user.text, request->id.text, error))
@@ -84,6 +127,10 @@ const Operation run_operations[] = {
       .list = true },
     { "GET", "/api/runs/{id}", "runs get", ACCESS_VIEWER, get_run, "Show how a run stands",
       .output = &run_shape },
+    { "GET", "/api/runs/{id}/output", "runs output", ACCESS_VIEWER, show_output,
+      "Show what a run's command has written so far",
+      .output = SHAPE(
+          { "text", FIELD_TEXT, .about = "Its last 32 KiB; empty if no command is running." }) },
     { "POST", "/api/runs/{id}/cancel", "runs cancel", ACCESS_MEMBER, cancel_run,
       "Stop a run, or take a message out of the queue", .output = &run_shape, .transaction = true },
     { "POST", "/api/runs/{id}/retry", "runs retry", ACCESS_MEMBER, retry_run,

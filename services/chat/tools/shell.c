@@ -35,6 +35,8 @@ static void add_ending(ToolResult *result, const SandboxResult *ended)
 static void note_exit_code(ToolResult *result, const SandboxResult *ended)
 {
     json_object_set_new(result->details, "exit_code", json_integer(ended->exit_code));
+    if (ended->limit_hit)
+        json_object_set_new(result->details, "limit", json_string(ended->limit_hit));
 }
 
 static bool run_in_background(const ToolCall *call, const SandboxCommand *command,

@@ -58,12 +58,12 @@ static bool resolve(Call *call, const char *name, GError **error)
     call->tool_call.tool = &entry->tool;
     drop_nulls(entry->schema, call->arguments);
     unquote_members(entry->schema, call->arguments);
-    if (!validate(entry->schema, call->arguments, error)) {
-        g_autofree char *schema = json_format(entry->schema);
-        g_prefix_error(error, "Not run. %s takes %s\nIn your arguments, ", call->name, schema);
-        return false;
-    }
-    return true;
+    g_autoptr(GError) cause = NULL;
+    if (validate(entry->schema, call->arguments, &cause))
+        return true;
+    g_autofree char *schema = json_format(entry->schema);
+    return fail(error, APP_ERROR_INVALID, "Not run: %s\n%s takes %s", cause->message, call->name,
+                schema);
 }
 
 static bool read_call(Call *call, const json_t *written, GError **error)

@@ -219,13 +219,23 @@ static bool summarise(Turn *turn, const Cut *cut, Reply *reply, ModelUse *use, G
            check_summary(turn, cut, reply, error);
 }
 
+static int64_t tokens_after(const Turn *turn, const Cut *cut, const char *summary)
+{
+    int64_t tokens = lineup_tokens(turn->lineup) + cost_estimate_text(summary);
+    for (size_t i = 0; i < history_length(turn->history); i++)
+        if (i >= cut->length || is_instruction(turn, i))
+            tokens += cost_estimate_message(history_message(turn->history, i));
+    return tokens;
+}
+
 /* With no summary, stores why not. */
 static bool store_summary(Turn *turn, const Cut *cut, const char *summary, const GError *cause,
                           RunReport report)
 {
     const Place last = history_place(turn->history, cut->length - 1);
     const NewCompaction compaction = { last.turn, last.version, summary,
-                                       summary ? NULL : cause->message };
+                                       summary ? NULL : cause->message,
+                                       summary ? tokens_after(turn, cut, summary) : 0 };
     g_autofree char *problem =
         summary ? NULL : g_strconcat("The history could not be summarised. ", cause->message, NULL);
 

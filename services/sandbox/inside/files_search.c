@@ -132,7 +132,7 @@ static bool search(const json_t *arguments, const char **options, const char *pa
                             "--sort=path", NULL);
     g_strv_builder_addv(builder, options);
     g_autofree char *glob =
-        folder || text_is_blank(pattern) ? NULL : glob_option(pattern, answer->path);
+        folder || !pattern || text_is_blank(pattern) ? NULL : glob_option(pattern, answer->path);
     if (glob)
         g_strv_builder_add(builder, glob);
     g_autofree char *start =
