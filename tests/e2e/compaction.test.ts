@@ -80,6 +80,7 @@ describe('compaction', () => {
 
   it('is done on request', async () => {
     const { chat, compact, listed, lastRequest } = await setUp();
+    await chat.ask(filler(3000));
     const before = (await chat.get()).context_used;
     await chat.ended(await compact());
     assert.ok((await chat.get()).context_used < before);
