@@ -5,6 +5,7 @@
 #include "common/sandbox/parcel.h"
 #include "common/sandbox/signature.h"
 #include "common/settings.h"
+#include "common/text.h"
 
 /* How long a sandbox that has frozen can hold its caller. */
 enum {
@@ -174,11 +175,12 @@ bool sandbox_stop_from(const Folder *folder, const char *origin_id, GError **err
     return label != NULL;
 }
 
-bool sandbox_check(GError **error)
+char *sandbox_check(void)
 {
     g_autoptr(GBytes) answer =
-        call(&(Signed){ "GET", "/sandbox/health", NULL }, CHECK_PATIENCE_MS, NULL, error);
-    return answer != NULL;
+        call(&(Signed){ "GET", "/sandbox/health", NULL }, CHECK_PATIENCE_MS, NULL, NULL);
+    return answer ? text_from_bytes(g_bytes_get_data(answer, NULL), g_bytes_get_size(answer))
+                  : NULL;
 }
 
 bool sandbox_remove_folder(const Folder *folder, Cancel *cancel, GError **error)

@@ -73,8 +73,8 @@ bool sandbox_read(const SandboxReading *reading, Cancel *cancel, SandboxProgress
 /* Ends the folder's commands whose origin holds this id, without waiting for them. */
 bool sandbox_stop_from(const Folder *folder, const char *origin_id, GError **error);
 
-/* Fails, and says why, unless commands can run. */
-bool sandbox_check(GError **error);
+/* Returns why commands cannot run, or "" if they can; NULL if it does not answer. Caller frees. */
+char *sandbox_check(void);
 
 /* Ends the folder's commands and deletes its files. One that was never made is no failure. */
 bool sandbox_remove_folder(const Folder *folder, Cancel *cancel, GError **error);

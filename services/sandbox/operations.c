@@ -169,9 +169,12 @@ static json_t *handle_removal(Request *request, GError **error)
     return caller_serve(request, NULL, remove_folder, error);
 }
 
-static json_t *show_health(Request *request G_GNUC_UNUSED, GError **error)
+static json_t *show_health(Request *request, GError **error G_GNUC_UNUSED)
 {
-    return process_check(error) ? json_null() : NULL;
+    g_autoptr(GError) problem = NULL;
+    const char *text = process_check(&problem) ? "" : problem->message;
+    request_answer(request, 200, "text/plain", text, strlen(text));
+    return json_null();
 }
 
 const Operation sandbox_operations[] = {
@@ -187,6 +190,6 @@ const Operation sandbox_operations[] = {
     { "DELETE", "/sandbox/folders/{id}", "folders delete", ACCESS_SIGNED, handle_removal,
       "End a folder's commands and delete its files", .media_type = PARCEL_TYPE },
     { "GET", "/sandbox/health", "health show", ACCESS_SIGNED, show_health,
-      .summary = "Check that commands can run" },
+      "Say why commands cannot run, if they cannot", .media_type = "text/plain" },
     { 0 },
 };

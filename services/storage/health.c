@@ -1,6 +1,7 @@
 /* health.c - Says whether every part of Covey is ready. */
 #include "common/redis/bus.h"
 #include "common/sandbox/sandbox.h"
+#include "common/text.h"
 #include "services/storage/operations.h"
 
 static const char *const services[] = { "storage", "chat", "scheduler" };
@@ -9,6 +10,8 @@ static const Shape health_shape = {
     .name = "Health",
     .fields =
         FIELDS({ "ready", FIELD_BOOLEAN, .about = "True; otherwise the answer is a 503." },
+               { "warning", FIELD_TEXT, .nullable = true,
+                 .about = "Why commands cannot run, if they cannot." },
                { "parts", FIELD_RECORD, .list = true,
                  .shape = SHAPE({ "name", FIELD_TEXT, .about = "A database or service." },
                                 { "ready", FIELD_BOOLEAN, .about = "Whether it answers." }) }),
@@ -33,13 +36,14 @@ static json_t *show_health(Request *request, GError **error)
     for (size_t i = 0; has_redis && i < G_N_ELEMENTS(services); i++)
         add_part(parts, down, services[i], copies[i] > 0);
 
-    g_autoptr(GError) cause = NULL;
-    add_part(parts, down, "sandbox", sandbox_check(&cause));
+    /* A host that forbids sandboxes is no reason to turn people away from their chats. */
+    g_autofree char *warning = sandbox_check();
+    add_part(parts, down, "sandbox", warning != NULL);
 
     if (down->len > 0)
-        return fail_null(error, APP_ERROR_UNAVAILABLE, "Not ready: %s.%s%s", down->str,
-                         cause ? " " : "", cause ? cause->message : "");
-    return json_pack("{s:b, s:O}", "ready", true, "parts", parts);
+        return fail_null(error, APP_ERROR_UNAVAILABLE, "Not ready: %s.", down->str);
+    return json_pack("{s:b, s:s?, s:O}", "ready", true, "warning",
+                     text_is_blank(warning) ? NULL : warning, "parts", parts);
 }
 
 const Operation health_operations[] = {

@@ -341,7 +341,7 @@ describe('the sandbox', () => {
 
       const reason = /Commands cannot run.*No namespaces/;
       assert.match(stack.launcher.output, reason);
-      assert.match(await stack.nobody.refused(503, 'GET', '/api/health'), reason);
+      assert.match((await stack.nobody.get('/api/health')).warning, reason);
       const { is_error, text } = await shell('touch ran');
       assert.ok(is_error);
       assert.match(text, reason);

@@ -6,7 +6,7 @@ import { api, unwrap } from '../api/client';
 import { capitalize } from '../lib/format';
 import { Button } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
-import { ErrorNotice } from '../ui/Notice';
+import { ErrorNotice, Notice } from '../ui/Notice';
 import { Badge, Page, Section } from '../ui/Page';
 
 /** A failure is the news here, so it is shown at once, and never hidden behind older data. */
@@ -38,6 +38,7 @@ export default function Status() {
       }
     >
       <Section title="Health">
+        {health.data?.warning && <Notice tone="error">{health.data.warning}</Notice>}
         {health.error ? (
           <ErrorNotice error={health.error} />
         ) : (
