@@ -3,7 +3,7 @@
 #include "cli/terminal.h"
 #include "common/text.h"
 
-enum { CALL_CHARS = 100, FAILURE_CHARS = 300, DIFF_LINES = 40 };
+enum { CALL_CHARS = 100, FAILURE_CHARS = 300, DIFF_LINES = 40, TAIL_LINES = 5 };
 
 /* Showing */
 
@@ -11,6 +11,11 @@ static char *gist_of(const json_t *call)
 {
     static const char *const telling[] = { "command", "pattern", "path", "url", "query" };
     const json_t *arguments = json_object_get(call, "arguments");
+    const char *method = json_get_text(arguments, "method");
+    if (method && json_has_text(call, "name", "http_request")) {
+        g_autofree char *request = g_strjoin(" ", method, json_get_text(arguments, "url"), NULL);
+        return text_summary(request, CALL_CHARS);
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(telling); i++)
         if (json_get_text(arguments, telling[i]))
             return text_summary(json_get_text(arguments, telling[i]), CALL_CHARS);
@@ -66,11 +71,30 @@ static void show_files(FILE *out, const json_t *files)
     }
 }
 
+/* The last lines that a command wrote, without colours or what a carriage return wrote over. */
+static void show_tail(FILE *out, const char *result)
+{
+    const char *ending = g_strrstr(result, "[Exit code ");
+    g_autofree char *output = g_strndup(result, ending ? (size_t)(ending - result) : 0);
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(output), "\n", -1);
+    g_autoptr(GRegex) unseen = g_regex_new("\\e\\[[0-?]*[@-~]|^[^\\n]*\\r(?!\\z)", 0, 0, NULL);
+    size_t n_lines = g_strv_length(lines);
+    for (size_t i = n_lines - MIN(n_lines, TAIL_LINES); i < n_lines; i++) {
+        g_autofree char *seen = g_regex_replace_literal(unseen, lines[i], -1, 0, "", 0, NULL);
+        g_autofree char *line = text_summary(seen ?: "", FAILURE_CHARS);
+        terminal_line(out, STYLE_DIM, "  %s", line);
+    }
+}
+
 static void show_result(FILE *out, const json_t *message)
 {
     const json_t *details = json_object_get(message, "details");
     int exit_code = (int)json_get_int(details, "exit_code");
-    if (exit_code != 0) {
+    const char *limit = json_get_text(details, "limit");
+    if (limit) {
+        terminal_line(out, STYLE_RED, "  ✗ %s", limit);
+    } else if (exit_code != 0) {
+        show_tail(out, json_get_text(message, "text") ?: "");
         terminal_line(out, STYLE_RED, "  ✗ Exit status %d", exit_code);
     } else if (json_get_bool(message, "is_error")) {
         g_autofree char *cause = text_summary(json_get_text(message, "text") ?: "", FAILURE_CHARS);

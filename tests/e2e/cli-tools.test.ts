@@ -59,12 +59,17 @@ describe('covey with tools', () => {
         ['write_file', { content: 'one\ntwo\n', path: 'a.txt' }],
         ['edit_file', { path: 'a.txt', old_text: 'two', new_text: '\x1b[2J' }],
         ['shell', { command: 'true\nexit 3' }],
+        ['shell', { command: String.raw`seq 9; printf '1%%\r\e[31mbad\e[0m\r\n'; false` }],
+        ['shell', { command: 'sleep 9', timeout_seconds: 1 }],
+        viaUseTool('http_request', { method: 'PUT', url: 'nowhere' }),
         ['send_file', { path: 'a.txt' }],
       ),
     );
     const { stdout, stderr } = await covey.exits(0, [...run, '--json']);
     assert.match(stderr, /• edit_file a.txt\n {2}@@.*\n {3}one\n {2}-two\n {2}\+\uFFFD\[2J\n/);
     assert.match(stderr, /• shell true exit 3\n {2}✗ Exit status 3\n/);
+    assert.match(stderr, /false\n {2}6\n {2}7\n {2}8\n {2}9\n {2}bad\n {2}✗ Exit status 1\n/);
+    assert.match(stderr, /• shell sleep 9\n {2}✗ (?!Exit).+\n• http_request PUT nowhere\n/);
     const [, download] = /a.txt: covey (.*)/.exec(stderr)!;
     assert.equal(await covey.text(...download.split(' ')), 'one\n\x1b[2J\n');
     const { project_id } = await covey.json('chats', 'get', JSON.parse(stdout).chat_id);
