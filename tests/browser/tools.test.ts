@@ -68,6 +68,36 @@ describe('an agent at work', () => {
     await tab.button('Always in this chat').click();
     await tab.shows(tab.replies, ['Through.']);
     await tab.link('Inbox').waitFor();
+    await tab.shows(page.locator('.call .badge:not(.bad)'), ['Refused']);
+
+    await tab.button('Chat options').click();
+    await page.getByRole('menuitem', { name: 'Stop always allowing write_todos' }).click();
+    model.next(callTools(plan('five')));
+    await tab.send('Again');
+    await tab.sees('Sending a message skips the call');
+    await tab.send('Never mind');
+    await tab.shows(page.locator('.call .badge:not(.bad)'), ['Refused', 'Skipped']);
+  });
+
+  it('says how commands ended, and shows the output of one that runs', async (t) => {
+    const { tab, page, model } = await openChat(t);
+    const command = String.raw`printf '1%%\r\e[32mok\e[0m\n'; sleep 2; echo more; sleep 60`;
+    model.next(
+      callTools(
+        ['shell', { command: 'true', background: true }],
+        ['shell', { command: 'sleep 9', timeout_seconds: 1 }],
+        ['shell', { command }],
+      ),
+      say('Unreached.'),
+    );
+    await tab.send('Work');
+    await page.locator('.call summary').nth(2).click();
+    const output = page.locator('.output.live');
+    await tab.sees(/^ok\s+more\s*$/, output);
+    await tab.button('Stop').click();
+    await tab.shows(page.locator('.call .badge'), ['Background', 'Limit reached', 'Stopped']);
+    await tab.sees('Output before it stopped');
+    await tab.sees('more', output);
   });
 
   it('says when a request has expired, and when a call was stopped', async (t) => {
@@ -80,7 +110,7 @@ describe('an agent at work', () => {
     await tab.sees('"two"');
     await tab.button('Stop').click();
     await tab.sees('the person stopped the run');
-    await tab.shows(page.locator('.call .badge'), ['Not run', 'Not run']);
+    await tab.shows(page.locator('.call .badge'), ['Expired', 'Stopped']);
   });
 
   it('has questions answered in the chat and the inbox, and a wait ended', async (t) => {
@@ -126,7 +156,7 @@ describe('an agent at work', () => {
     await summarise('They spoke of a door that is blue.');
     await page.getByText('Earlier messages were summarised').click();
     await tab.sees('They spoke of a door that is blue.');
-    await tab.sees('Remember the blue door', page.locator('.turns'));
+    await tab.shows(tab.questions, ['Remember the blue door']);
   });
 
   it('has its tools, network and limits set on its page', async (t) => {

@@ -15,6 +15,7 @@ import { Menu, MenuItem } from '../ui/Menu';
 import { toastError } from '../ui/Notice';
 import { AgentMenu } from './AgentMenu';
 import { draftOf } from './composer/draft';
+import { GrantsItem } from './GrantsItem';
 import { Meters } from './Meters';
 import { chatTitle, updateChat } from './queries';
 
@@ -77,6 +78,7 @@ function ChatMenu({ chat }: { chat: Chat }) {
           <Trash2 />
           Delete
         </MenuItem>
+        <GrantsItem chatId={chat.id} />
       </Menu>
       {open === 'rename' && <RenameDialog chat={chat} onClose={close} />}
       {open === 'delete' && (

@@ -67,6 +67,12 @@ export function ChatPage({ id }: { id: string }) {
         {chat.data?.agent_id === null && (
           <Notice>This chat’s agent was deleted. Choose another at the top to go on.</Notice>
         )}
+        {canWrite && waiting && current.waiting_for !== 'answer' && (
+          <p className="hint">
+            Sending a message skips{' '}
+            {current.waiting_for === 'timer' ? 'the wait' : 'the call that awaits approval'}.
+          </p>
+        )}
         {canWrite && (
           <Composer
             draft={draftOf(me.id, id)}

@@ -29,6 +29,13 @@ export const compactionsQuery = (id: string) =>
       ).reverse(),
   });
 
+export const grantsQuery = (id: string) =>
+  queryOptions({
+    queryKey: ['grants', id],
+    queryFn: async () => (await unwrap(api.GET('/api/chats/{id}/grants', byId(id)))).items,
+    staleTime: 0,
+  });
+
 export async function updateChat(id: string, body: Input<'chats_update'>): Promise<void> {
   const chat = await unwrap(api.PATCH('/api/chats/{id}', { ...byId(id), body }));
   cache.setQueryData(chatQuery(id).queryKey, chat);

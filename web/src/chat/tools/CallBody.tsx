@@ -1,4 +1,5 @@
 import { useMutation } from '@tanstack/react-query';
+import { useMemo } from 'react';
 import { api, byId, unwrap } from '../../api/client';
 import type { Message } from '../../api/types';
 import { Button } from '../../ui/Button';
@@ -6,14 +7,18 @@ import { CopyButton } from '../../ui/CopyButton';
 import { toastError } from '../../ui/Notice';
 import { Disclosure } from '../../ui/Page';
 import { Arguments } from './Arguments';
-import { type Call, detailsOf } from './call';
+import { type Call, decisionOf, detailsOf } from './call';
+import { LiveOutput, type Watch } from './LiveOutput';
+import { asOnTerminal, withoutFence } from './output';
 
-export default function CallBody({ call }: { call: Call }) {
+export default function CallBody({ call, watch }: { call: Call; watch: Watch }) {
   const { diff } = detailsOf(call);
+  const unfinished = call.name === 'shell' && (!call.result || decisionOf(call) === 'Stopped');
   const input = <Arguments input={call.input} />;
   return (
     <div className="call-body stack tight">
       {diff ? <Diff diff={diff} /> : input}
+      {unfinished && <LiveOutput watch={watch} />}
       {call.result && <Output result={call.result} />}
       {diff && <Disclosure summary="Arguments">{input}</Disclosure>}
     </div>
@@ -45,7 +50,9 @@ function Output({ result }: { result: Message }) {
       unwrap(api.GET('/api/messages/{id}/text', { ...byId(result.id), parseAs: 'text' })),
     onError: toastError,
   });
-  const text = whole.data ?? result.text;
+  const raw = whole.data ?? result.text;
+  const isCommand = result.tool?.startsWith('shell');
+  const text = useMemo(() => (isCommand ? asOnTerminal(raw) : withoutFence(raw)), [isCommand, raw]);
   return (
     <div>
       <div className="row">

@@ -1,12 +1,12 @@
 import './tools.css';
 import { ChevronRight, LoaderCircle } from 'lucide-react';
-import { lazy, Suspense, useState } from 'react';
+import { lazy, Suspense, useId, useState } from 'react';
 import type { Run } from '../../api/types';
 import { firstSentence } from '../../lib/format';
 import { Markdown } from '../../markdown/Markdown';
 import { Badge } from '../../ui/Page';
 import { AttachmentLink } from '../Attachment';
-import { type Call, detailsOf } from './call';
+import { type Call, decisionOf, detailsOf } from './call';
 import { lookOf } from './looks';
 
 const CallBody = lazy(() => import('./CallBody'));
@@ -15,17 +15,22 @@ interface Props {
   call: Call;
   /** Its run's, for a call that has no result. */
   status?: Run['status'];
+  /** Its run's, if this is the call that is under way. */
+  runId?: string;
 }
 
 /** One line that opens to the call's arguments and result. Files are shown without opening it. */
-export function CallView({ call, status }: Props) {
+export function CallView({ call, status, runId }: Props) {
   const [open, setOpen] = useState(false);
   const { label, Icon, subject } = lookOf(call);
   const { result, input } = call;
+  const key = useId();
+  const { exit_code, limit } = detailsOf(call);
+  const cause = limit ?? (result?.is_error && !exit_code && firstSentence(result.text));
 
   if (call.name === 'ask_human' && typeof input.question === 'string' && !result?.is_error) {
     return (
-      <div className="asked">
+      <div className={`asked ${result ? 'answered' : ''}`}>
         <Icon role="img" aria-label="Question" />
         <Markdown text={input.question} growing={false} />
       </div>
@@ -43,13 +48,11 @@ export function CallView({ call, status }: Props) {
         </summary>
         {open && (
           <Suspense>
-            <CallBody call={call} />
+            <CallBody call={call} watch={{ key, runId }} />
           </Suspense>
         )}
       </details>
-      {result?.is_error && !open && !detailsOf(call).exit_code && (
-        <p className="call-error hint truncate">{firstSentence(result.text)}</p>
-      )}
+      {cause && !open && <p className="call-error hint truncate">{cause}</p>}
       {!!result?.attachments.length && (
         <div className="call-files row wrap">
           {result.attachments.map((file) => (
@@ -67,7 +70,10 @@ function Outcome({ call, status }: Props) {
     if (status !== 'running' && status !== 'queued') return <Badge>Stopped</Badge>;
     return <LoaderCircle className="spinning" role="img" aria-label="Running" />;
   }
-  const { exit_code, status: http, diff } = detailsOf(call);
+  const decision = decisionOf(call);
+  if (decision) return <Badge>{decision}</Badge>;
+  const { exit_code, limit, status: http, diff } = detailsOf(call);
+  if (limit) return <Badge tone="bad">Limit reached</Badge>;
   if (typeof exit_code === 'number')
     return <Badge tone={exit_code ? 'bad' : ''}>Exit {exit_code}</Badge>;
   if (typeof http === 'number') return <Badge tone={http >= 400 ? 'bad' : ''}>HTTP {http}</Badge>;
@@ -78,6 +84,7 @@ function Outcome({ call, status }: Props) {
       <Badge tone="bad">Failed</Badge>
     );
   }
+  if (call.name === 'shell' && call.input.background === true) return <Badge>Background</Badge>;
   if (!diff || !/^@@/m.test(diff)) return null;
   const hunks = diff.slice(diff.search(/^@@/m));
   const count = (lines: RegExp) => hunks.match(lines)?.length ?? 0;

@@ -16,11 +16,26 @@ export interface Todo {
 interface Details {
   diff?: string;
   exit_code?: number | null;
+  limit?: string;
   status?: number;
   todos?: Todo[];
 }
 
 export const detailsOf = ({ result }: Call) => (result?.details ?? {}) as Details;
+
+/** How the results begin that record a person's decision, or its lack, rather than a failure. */
+const DECISIONS = [
+  ['Not run: the person refused', 'Refused'],
+  ['Not run: the request for approval expired', 'Expired'],
+  ['Not done: the person sent', 'Skipped'],
+  ['Not done: the person stopped', 'Stopped'],
+  ['Stopped: ', 'Stopped'],
+] as const;
+
+export function decisionOf({ result }: Call) {
+  if (!result?.is_error) return undefined;
+  return DECISIONS.find(([start]) => result.text.startsWith(start))?.[1];
+}
 
 /** A model may write anything as its arguments; what is not an object is shown as it came. */
 export function asInput(value: unknown): Call['input'] {

@@ -40,5 +40,7 @@ const SUBJECT_LENGTH = 200;
 export function lookOf({ name, input }: Call) {
   const [label, Icon] = LOOKS.get(name) ?? [capitalize(name.replaceAll('_', ' ')), Wrench];
   const subject = SUBJECTS.map((key) => input[key]).find((value) => typeof value === 'string');
-  return { label, Icon, subject: subject?.slice(0, SUBJECT_LENGTH) };
+  const method =
+    name === 'http_request' && typeof input.method === 'string' ? `${input.method} ` : '';
+  return { label, Icon, subject: (method + (subject ?? '')).slice(0, SUBJECT_LENGTH) };
 }

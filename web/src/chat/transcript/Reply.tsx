@@ -69,6 +69,7 @@ type StepProps = Pick<Props, 'status' | 'streaming'> & { step: Step };
 
 const StepView = memo(function StepView({ step, status, streaming }: StepProps) {
   const { message, text, reasoning, calls } = step;
+  const underWay = status === 'running' && calls.find(({ result }) => !result);
   return (
     <div className="step stack tight" id={message && `message-${message.id}`}>
       {reasoning && (
@@ -87,7 +88,12 @@ const StepView = memo(function StepView({ step, status, streaming }: StepProps) 
       {calls.length > 0 && (
         <div className="calls">
           {calls.map((call) => (
-            <CallView key={call.id} call={call} status={status} />
+            <CallView
+              key={call.id}
+              call={call}
+              status={status}
+              runId={(call === underWay && message?.run_id) || undefined}
+            />
           ))}
         </div>
       )}

@@ -45,6 +45,7 @@ export const TurnView = memo(function TurnView({
   const parts =
     streaming || text || reasoning ? withStep(stored, { text, reasoning, calls: [] }) : stored;
   const isRequestedSummary = messages[0]?.text === COMPACT;
+  const isMarked = isRequestedSummary && stored.some(({ kind }) => kind === 'compaction');
   // A branch would send the command to the model as text.
   const question = isRequestedSummary
     ? undefined
@@ -59,6 +60,7 @@ export const TurnView = memo(function TurnView({
             isRequestedSummary && run?.status === 'failed' && part.compaction.error !== null;
           return !isRunsError && <CompactionMark key={place} compaction={part.compaction} />;
         }
+        if (isMarked) return null;
         if (part.kind === 'reply') {
           return (
             <Reply
@@ -71,6 +73,7 @@ export const TurnView = memo(function TurnView({
             />
           );
         }
+        if (isRequestedSummary && isCurrent) return null;
         const { message } = part;
         return message.id === editing ? (
           <Editor key={message.id} message={message} onClose={() => setEditing(undefined)} />
