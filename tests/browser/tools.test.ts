@@ -100,6 +100,16 @@ describe('an agent at work', () => {
     await tab.sees('more', output);
   });
 
+  it('names the method of a request, and says that a message skips it', async (t) => {
+    const { tab, page, model } = await openChat(t, { agent: { tools: { http_request: 'ask' } } });
+    model.next(callTools(hidden('http_request', { method: 'PUT', url: 'nowhere' })));
+    await tab.send('Work');
+    await tab.shows(page.locator('.call summary code'), ['PUT nowhere']);
+    await tab.sees('Sending a message skips the call');
+    await tab.send('Never mind');
+    await tab.shows(page.locator('.call .badge'), ['Skipped']);
+  });
+
   it('says when a request has expired, and when a call was stopped', async (t) => {
     const { tab, page, model, chat } = await openChat(t, ASKS);
     model.next(callTools(plan('one')), callTools(plan('two')));
