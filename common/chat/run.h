@@ -9,6 +9,8 @@
 
 enum { MAX_QUEUED_MESSAGES = 1000, COLLECT_MS = 1500 };
 
+#define COMPACT_COMMAND "/compact"
+
 /* A run's record, from `runs r`. */
 #define RUN_COLUMNS                                                                                \
     "r.id, r.chat_id, r.turn, r.status, r.error, r.notice, r.partial_text, r.retried,"             \

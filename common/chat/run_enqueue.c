@@ -68,7 +68,8 @@ static bool find_duplicate(Db *db, Admission *admission, GError **error)
 /* A run's messages stay within one message's limits, so that they can be sent again as one. */
 static bool can_join(const RunRequest *request, const PGresult *last)
 {
-    return request->queue == QUEUE_COLLECT && row_bool(last, 0, "is_recent") &&
+    return request->queue == QUEUE_COLLECT && !request->compacts &&
+           row_bool(last, 0, "is_recent") &&
            (size_t)row_int(last, 0, "n_bytes") + strlen(request->text) <= MAX_MESSAGE_BYTES &&
            (size_t)row_int(last, 0, "n_attachments") + json_array_size(request->attachment_ids) <=
                MAX_ATTACHMENTS;

@@ -92,6 +92,12 @@ describe('compaction', () => {
     assert.ok(lastRequest().includes(SUMMARY) && !lastRequest().includes(FACT));
   });
 
+  it('is done when a person types /compact', async () => {
+    const { chat, listed } = await setUp();
+    await chat.ask('/compact');
+    assert.equal((await listed()).length, 1);
+  });
+
   it("is done at the agent's wish, and its run goes on", async () => {
     const { chat, model, lastRequest } = await setUp();
     model.next((call) => {

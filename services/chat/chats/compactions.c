@@ -19,7 +19,7 @@ static json_t *compact_chat(Request *request, GError **error)
     const RunRequest run = {
         .owner_id = request->user.text,
         .chat_id = request->id.text,
-        .text = "/compact",
+        .text = COMPACT_COMMAND,
         .compacts = true,
     };
     RunTicket ticket;

@@ -45,6 +45,7 @@ static json_t *send_message(Request *request, GError **error)
         .text = request_text(request, "text"),
         .attachment_ids = json_object_get(request->input, "attachment_ids"),
         .queue = queue_mode(request),
+        .compacts = json_has_text(request->input, "text", COMPACT_COMMAND),
         .dedupe_key = request_text(request, "dedupe_key"),
     };
     RunTicket ticket;
