@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { serve, Site } from '../fakes/site.ts';
 import { range, unique } from '../support/fixtures.ts';
 import { LiveChat } from './live-chat.ts';
 import { median, medianOf, pssMiB, threadsOf } from './meters.ts';
@@ -41,6 +42,21 @@ async function readFile(chat: LiveChat) {
     return ms;
   };
   return [await medianOf(TURNS, read)];
+}
+
+async function fetchPage(rig: Rig) {
+  const site = new Site();
+  await site.start();
+  const paragraphs = range(2000).map((i) => `<p>Paragraph ${i}, with <a href="/${i}">a link</a>.`);
+  const url = site.put('/page', serve('text/html', paragraphs.join('\n')));
+  await rig.stack.restart({ COVEY_ALLOW_ADDRESSES: site.address });
+
+  const fetchOnce = async (chat: LiveChat) => {
+    const ms = await chat.turn(['web_fetch', { url }]);
+    assert.ok(chat.check(1)[0].includes('Paragraph 1999'), 'The whole page should be read');
+    return ms;
+  };
+  return [await medianOf(TURNS, () => inNewChat(rig, fetchOnce)).finally(() => site.stop())];
 }
 
 async function decide({ api }: Rig, chat: LiveChat) {
@@ -107,6 +123,11 @@ export const toolWorkloads: Workload[] = [
     name: 'read',
     rows: [{ label: 'A turn with a `read_file` of 200 lines', unit: ' ms' }],
     measure: (rig) => inNewChat(rig, readFile),
+  },
+  {
+    name: 'fetch',
+    rows: [{ label: 'A turn with a `web_fetch` of 100 kB', unit: ' ms' }],
+    measure: fetchPage,
   },
   {
     name: 'approval',

@@ -24,7 +24,7 @@ describe('projects', () => {
     runTool(scene, 'write_file', { path, content });
   const listing = async (scene) => (await runTool(scene, 'list_files')).text;
   const isOnDisk = (name: string) =>
-    readdirSync(stack.home, { recursive: true }).some((path) => path.endsWith(name));
+    readdirSync(`${stack.home}/folders`, { recursive: true }).some((path) => path.endsWith(name));
 
   it("keep their files, and each person's own, from everyone else until shared", async () => {
     const { owner, colleague, project, path, chatOf } = await newProject();
