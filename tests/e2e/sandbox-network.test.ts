@@ -80,7 +80,10 @@ describe('a command with the network', () => {
   });
 
   after(async () => {
-    for (const server of servers) server.close().closeAllConnections();
+    for (const server of servers) {
+      server.close();
+      server.closeAllConnections();
+    }
     await stack.stop();
   });
 
