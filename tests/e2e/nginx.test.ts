@@ -90,6 +90,7 @@ describe('nginx', () => {
 
     // Only chat-1 can take it, but chat-2 is ready by the time that chat-1 dies.
     await stack.launcher.down('chat-2');
+    await eventually(() => stack.admin.get('/api/tools'), 'chat-1 to answer');
     const post = stack.admin.request('POST', '/api/chats', { agent_id: agent.id });
     await eventually(isHeld);
     await stack.launcher.up('chat-2');
