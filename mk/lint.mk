@@ -5,6 +5,10 @@ TIDIED := $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
 SHELL_FILES = $(shell grep -rlE '^\#!/bin/(ba)?sh|^\# shellcheck shell' \
     --exclude-dir=node_modules $(wildcard .ci deploy tests))
 
+# The analyzer follows a function's paths for this many steps. Its default, 225,000, takes three
+# times as long, nearly all of it on more ways through blocks that it has already seen.
+ANALYZER_FLAGS := -Xclang -analyzer-config -Xclang max-nodes=40000
+
 .PHONY: format lint lint-packages lint-format lint-c lint-shell lint-web lint-tests
 
 format: lint-packages ## Format the C code; FILES="a.c b.h" picks some
@@ -27,7 +31,7 @@ lint-c: programs $(TIDIED)
 build/tidy/%.c.ok: $(OUT)/obj/%.o .clang-tidy
 	@mkdir -p $(@D)
 	@echo "  tidy  $*.c"
-	@clang-tidy --quiet $*.c -- $(LANGUAGE_FLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $*.c -- $(LANGUAGE_FLAGS) $(ANALYZER_FLAGS) -fno-caret-diagnostics
 	@touch $@
 
 lint-shell:
