@@ -47,13 +47,18 @@ check_proxies() {
     done
 }
 
-read_settings() {
-    : "${COVEY_HOME:=${XDG_DATA_HOME:-$HOME/.local/share}/covey}"
+# What nginx needs, with or without a COVEY_HOME.
+read_nginx_settings() {
     : "${COVEY_PORT:=8470}" "${COVEY_LISTEN:=127.0.0.1}"
-    : "${COVEY_BIN:=${LAUNCH_DEPLOY%/*}/build/bin}"
     check_number COVEY_PORT 65535
     check_listen
     check_proxies
+}
+
+read_settings() {
+    : "${COVEY_HOME:=${XDG_DATA_HOME:-$HOME/.local/share}/covey}"
+    : "${COVEY_BIN:=${LAUNCH_DEPLOY%/*}/build/bin}"
+    read_nginx_settings
 
     COVEY_HOME=${COVEY_HOME/#\~\//~/} # not every shell expands it in `make run COVEY_HOME=~/x`
     COVEY_HOME=$(realpath --canonicalize-missing -- "$COVEY_HOME")

@@ -64,7 +64,7 @@ stop_all() {
     local drain_ms=5000
     [[ ! ${COVEY_DRAIN_MS:-} =~ ^[1-9][0-9]{0,8}$ ]] || drain_ms=$COVEY_DRAIN_MS
     stop_together $((drain_ms / 1000 + 10)) "${SERVICES[@]}"
-    stop_together 60 nginx redis postgres
+    stop_together 60 certificate nginx redis postgres
 }
 
 last_log_lines() {
