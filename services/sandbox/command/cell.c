@@ -1,9 +1,9 @@
 #include "services/sandbox/command/cell.h"
 
+#include "common/descriptor.h"
 #include "common/error.h"
 #include "common/settings.h"
 #include "services/sandbox/command/syscalls.h"
-#include "services/sandbox/descriptor.h"
 #include "services/sandbox/folders.h"
 #include "services/sandbox/inside/init.h"
 

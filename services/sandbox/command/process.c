@@ -1,10 +1,10 @@
 #include "services/sandbox/command/process.h"
 
+#include "common/descriptor.h"
 #include "common/error.h"
 #include "common/settings.h"
 #include "common/text.h"
 #include "services/sandbox/command/cell.h"
-#include "services/sandbox/descriptor.h"
 #include "services/sandbox/inside/init.h"
 #include "services/sandbox/inside/report.h"
 #include "services/sandbox/proxy/proxy.h"

@@ -1,7 +1,7 @@
 #include "services/sandbox/command/syscalls.h"
 
+#include "common/descriptor.h"
 #include "common/error.h"
-#include "services/sandbox/descriptor.h"
 
 #include <errno.h>
 #include <seccomp.h>

@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "common/descriptor.h"
 #include "common/error.h"
-#include "services/sandbox/descriptor.h"
 
 #include <sys/stat.h>
 

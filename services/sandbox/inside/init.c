@@ -1,6 +1,6 @@
 #include "services/sandbox/inside/init.h"
 
-#include "services/sandbox/descriptor.h"
+#include "common/descriptor.h"
 #include "services/sandbox/inside/report.h"
 #include "services/sandbox/inside/usage.h"
 

@@ -1,8 +1,8 @@
 #include "services/sandbox/proxy/connection.h"
 
 #include "common/address.h"
+#include "common/descriptor.h"
 #include "common/error.h"
-#include "services/sandbox/descriptor.h"
 #include "services/sandbox/proxy/head.h"
 
 #include <errno.h>

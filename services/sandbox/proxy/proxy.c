@@ -1,6 +1,6 @@
 #include "services/sandbox/proxy/proxy.h"
 
-#include "services/sandbox/descriptor.h"
+#include "common/descriptor.h"
 #include "services/sandbox/proxy/connection.h"
 #include "services/sandbox/thread.h"
 
