@@ -14,7 +14,7 @@ SANITIZED := build/sanitize
 # because a Covey started by root runs as another user.
 BUILD = umask 022 && mkdir -p build && flock build $(MAKE) --silent --jobs=$(JOBS)
 
-.PHONY: run build everything clean help
+.PHONY: run build everything docs clean help
 
 run: build ## Install what is missing, build, and run Covey until Ctrl-C
 	@exec deploy/run
@@ -26,6 +26,10 @@ build: ## Build into build/; with SANITIZE=1, under ASan and UBSan into build/sa
 include mk/c.mk mk/web.mk mk/test.mk mk/lint.mk
 
 everything: programs $(WEB)
+
+docs: ## Write the manual's page of settings from their table
+	@$(BUILD) programs
+	@build/bin/covey-storage settings >docs/configuration.md
 
 clean: ## Remove what was built; Covey's data stays
 	rm -rf build web/node_modules tests/node_modules

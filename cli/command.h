@@ -59,6 +59,7 @@ struct Command {
     const char *description; /* may be NULL */
     const Field *fields;
     size_t n_fields;
+    /* NULL for one that runs on the server: see operate.h. */
     bool (*run)(const Command *command, const Args *args, GError **error);
     const Operation *operation; /* NULL for those below */
 };

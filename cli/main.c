@@ -1,12 +1,14 @@
 /* main.c - The `covey` command: finds the command that its words name, and runs it. */
 #include "cli/args.h"
 #include "cli/help.h"
+#include "cli/operate.h"
 #include "cli/status.h"
 #include "cli/suggest.h"
 #include "cli/terminal.h"
 
 static const Command *const built_in[] = {
-    &command_login, &command_logout, &command_chat, &command_run, NULL,
+    &command_login,   &command_logout, &command_chat,       &command_run,        &command_backup,
+    &command_restore, &command_doctor, &command_rotate_key, &command_reset_link, NULL,
 };
 
 static bool print_help(char *owned)
@@ -24,6 +26,8 @@ static bool asks_for_help(const char *word)
 
 static bool run_command(const Command *command, char **words, bool help, GError **error)
 {
+    if (!command->run)
+        return operate(help ? (char *[]){ words[-1], "--help", NULL } : words - 1, error);
     if (help || args_want_help(command, words))
         return print_help(help_command(command));
     g_autoptr(Args) args = args_parse(command, words, args_read_file, error);

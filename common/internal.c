@@ -1,12 +1,10 @@
 #include "common/internal.h"
 
-#include "common/settings.h"
-
 #define UNIX_PREFIX "unix:"
 
-HttpTransfer *internal_start(const char *path, HttpRequest request, Cancel *cancel)
+HttpTransfer *internal_start(const char *base, const char *path, HttpRequest request,
+                             Cancel *cancel)
 {
-    const char *base = settings.internal_url;
     if (g_str_has_prefix(base, UNIX_PREFIX)) {
         request.unix_socket = base + strlen(UNIX_PREFIX);
         base = "http://localhost";

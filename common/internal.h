@@ -3,5 +3,7 @@
 
 #include "common/http.h"
 
-/* As http_start(), with the URL made from path, which may have a query. */
-HttpTransfer *internal_start(const char *path, HttpRequest request, Cancel *cancel);
+/* As http_start(), with the URL made from path, which may have a query, and base: a URL or
+ * unix:PATH. */
+HttpTransfer *internal_start(const char *base, const char *path, HttpRequest request,
+                             Cancel *cancel);

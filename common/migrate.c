@@ -1,8 +1,5 @@
 #include "common/migrate.h"
 
-#include "common/db/failure.h"
-#include "common/db/pool.h"
-#include "common/db/rows.h"
 #include "common/embed.h"
 
 EMBED(migration_people, "migrations/0001_people.sql");
@@ -29,62 +26,57 @@ static const char *const migrations[] = {
     migration_schedules, migration_heartbeats, migration_missions,
 };
 
-/* The connection check ends the transaction of a killed copy even while it waits for a lock. */
-static const char begin_sql[] =
-    "BEGIN ISOLATION LEVEL READ COMMITTED;"
-    "SET LOCAL client_connection_check_interval = '1s';"
-    "SELECT pg_advisory_xact_lock(hashtext('covey migrations'));"
-    "CREATE TABLE IF NOT EXISTS migrations ("
-    "  number integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());"
-    "SELECT coalesce(max(number), 0) AS applied FROM migrations";
-
-/* The pool's connections cannot run several statements at once. Returns the last one's rows. */
-static PGresult *run_script(PGconn *pg, const char *script, GError **error)
+size_t migrate_latest(void)
 {
-    g_autoptr(PGresult) result = PQexec(pg, script);
-    if (PQresultStatus(result) != PGRES_COMMAND_OK && PQresultStatus(result) != PGRES_TUPLES_OK) {
-        failure_explain(result, error);
-        return NULL;
-    }
-    return g_steal_pointer(&result);
+    return G_N_ELEMENTS(migrations);
+}
+
+bool migrate_count(PGconn *pg, size_t *applied, GError **error)
+{
+    if (g_strcmp0(PQparameterStatus(pg, "server_encoding"), "UTF8") != 0)
+        return fail(error, APP_ERROR_INVALID, "The database's encoding must be UTF8.");
+    g_autoptr(PGresult) table = plain_query(
+        pg,
+        "SELECT FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'migrations'",
+        DB_NO_ARGS, error);
+    *applied = 0;
+    if (!table || PQntuples(table) == 0)
+        return table != NULL;
+
+    g_autoptr(PGresult) rows =
+        plain_query(pg, "SELECT max(number) AS applied FROM migrations", DB_NO_ARGS, error);
+    if (!rows)
+        return false;
+    *applied = (size_t)row_int(rows, 0, "applied");
+    return *applied <= migrate_latest() ||
+           fail(error, APP_ERROR_INVALID,
+                "The database was last used by a newer Covey: it has had %zu migrations, and this "
+                "one knows %zu. Run the newer Covey, or restore the backup that it took before "
+                "it upgraded.",
+                *applied, migrate_latest());
 }
 
 static bool apply(PGconn *pg, size_t number, GError **error)
 {
-    g_autofree char *script = g_strdup_printf(
-        "%s; INSERT INTO migrations SELECT coalesce(max(number), 0) + 1 FROM migrations",
-        migrations[number - 1]);
-    g_autoptr(PGresult) result = run_script(pg, script, error);
-    if (!result)
-        g_prefix_error(error, "Migration %zu: ", number);
-    return result != NULL;
+    if (plain_exec(pg, migrations[number - 1], DB_NO_ARGS, error) &&
+        plain_exec(pg, "INSERT INTO migrations VALUES ($1)", DB_ARGS(DB_INT(number)), error))
+        return true;
+    g_prefix_error(error, "Migration %zu: ", number);
+    return false;
 }
 
-bool migrate(Id *installation, GError **error)
+bool migrate_schema(PGconn *pg, size_t up_to, GError **error)
 {
-    g_autoptr(PGconn) pg = pool_connect(error);
-    if (!pg)
+    size_t applied = 0;
+    if (!migrate_count(pg, &applied, error))
         return false;
-    if (g_strcmp0(PQparameterStatus(pg, "server_encoding"), "UTF8") != 0)
-        return fail(error, APP_ERROR_INVALID, "The database's encoding must be UTF8.");
-
-    g_autoptr(PGresult) state = run_script(pg, begin_sql, error);
-    if (!state)
+    if (applied == 0 && !plain_exec(pg,
+                                    "CREATE TABLE migrations (number integer PRIMARY KEY,"
+                                    " applied_at timestamptz NOT NULL DEFAULT now())",
+                                    DB_NO_ARGS, error))
         return false;
-    size_t applied = (size_t)row_int(state, 0, "applied");
-    if (applied > G_N_ELEMENTS(migrations))
-        return fail(error, APP_ERROR_INVALID,
-                    "The database was last used by a newer Covey. Upgrade this one.");
-
-    for (size_t number = applied + 1; number <= G_N_ELEMENTS(migrations); number++)
+    for (size_t number = applied + 1; number <= MIN(up_to, migrate_latest()); number++)
         if (!apply(pg, number, error))
             return false;
-
-    g_autoptr(PGresult) rows = run_script(pg, "COMMIT; SELECT id FROM installation", error);
-    if (!rows)
-        return false;
-    if (applied < G_N_ELEMENTS(migrations))
-        g_message("migrated the database from %zu to %zu", applied, G_N_ELEMENTS(migrations));
-    *installation = id_from(row_text(rows, 0, "id"));
     return true;
 }

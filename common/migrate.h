@@ -1,11 +1,13 @@
-/* migrate.h - Brings the database's schema up to date. */
+/* migrate.h - Brings a schema up to date. Both calls work on the connection's current schema. */
 #pragma once
 
-#include "common/id.h"
+#include "common/db/plain.h"
 
-#include <glib.h>
-#include <stdbool.h>
+/* The number of this program's last migration. */
+size_t migrate_latest(void);
 
-/* Applies the missing migrations in one transaction, under a lock that other copies wait for, and
- * gives the installation's id. APP_ERROR_UNAVAILABLE means that it is worth trying again. */
-bool migrate(Id *installation, GError **error);
+/* How many it has had: 0 if it is empty. Refuses one that a newer Covey has used. */
+bool migrate_count(PGconn *pg, size_t *applied, GError **error);
+
+/* Inside a transaction: applies the missing migrations, up to that number. */
+bool migrate_schema(PGconn *pg, size_t up_to, GError **error);

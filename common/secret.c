@@ -12,25 +12,33 @@ enum {
     URL_SAFE = sodium_base64_VARIANT_URLSAFE_NO_PADDING,
 };
 
-static unsigned char sealing_key[KEY_BYTES];
-static unsigned char deriving_key[KEY_BYTES];
+typedef struct {
+    unsigned char sealing[KEY_BYTES];
+    unsigned char deriving[KEY_BYTES];
+} Keys;
+
+static Keys keys;
+
+static bool expand(const char *master_key, Keys *expanded)
+{
+    unsigned char key[KEY_BYTES];
+    size_t length = 0;
+    if (sodium_init() < 0 ||
+        sodium_hex2bin(key, sizeof key, master_key, strlen(master_key), " \r\n", &length, NULL) <
+            0 ||
+        length != sizeof key)
+        return false;
+
+    crypto_kdf_derive_from_key(expanded->sealing, KEY_BYTES, 1, "covey.v1", key);
+    crypto_kdf_derive_from_key(expanded->deriving, KEY_BYTES, 2, "covey.v1", key);
+    sodium_memzero(key, sizeof key);
+    return true;
+}
 
 bool secret_init(const char *master_key, GError **error)
 {
-    if (sodium_init() < 0)
-        return fail(error, APP_ERROR_INTERNAL, "libsodium cannot start.");
-
-    unsigned char key[KEY_BYTES];
-    size_t length = 0;
-    if (sodium_hex2bin(key, sizeof key, master_key, strlen(master_key), " \r\n", &length, NULL) <
-            0 ||
-        length != sizeof key)
-        return fail(error, APP_ERROR_INVALID, "COVEY_MASTER_KEY must be 64 hexadecimal digits.");
-
-    crypto_kdf_derive_from_key(sealing_key, KEY_BYTES, 1, "covey.v1", key);
-    crypto_kdf_derive_from_key(deriving_key, KEY_BYTES, 2, "covey.v1", key);
-    sodium_memzero(key, sizeof key);
-    return true;
+    return expand(master_key, &keys) ||
+           fail(error, APP_ERROR_INVALID, "COVEY_MASTER_KEY must be 64 hexadecimal digits.");
 }
 
 static char *encode(const unsigned char *bytes, size_t length)
@@ -62,7 +70,20 @@ char *secret_hash(const char *token)
 
 char *secret_derive(const char *purpose)
 {
-    return digest(purpose, deriving_key);
+    return digest(purpose, keys.deriving);
+}
+
+char *secret_new_key(void)
+{
+    unsigned char key[KEY_BYTES];
+    randombytes_buf(key, sizeof key);
+    return sodium_bin2hex(g_malloc(2 * sizeof key + 1), 2 * sizeof key + 1, key, sizeof key);
+}
+
+char *secret_key_check(const char *master_key)
+{
+    Keys its;
+    return expand(master_key, &its) ? digest("key check", its.deriving) : NULL;
 }
 
 bool secret_equal(const char *a, const char *b)
@@ -70,18 +91,18 @@ bool secret_equal(const char *a, const char *b)
     return strlen(a) == strlen(b) && sodium_memcmp(a, b, strlen(a)) == 0;
 }
 
-char *secret_seal(const char *text, const char *record_id)
+static char *seal(const Keys *under, const char *text, const char *record_id)
 {
     size_t size = NONCE_BYTES + strlen(text) + TAG_BYTES;
     g_autofree unsigned char *box = g_malloc(size);
     randombytes_buf(box, NONCE_BYTES);
     crypto_aead_xchacha20poly1305_ietf_encrypt(box + NONCE_BYTES, NULL, (const unsigned char *)text,
                                                strlen(text), (const unsigned char *)record_id,
-                                               strlen(record_id), NULL, box, sealing_key);
+                                               strlen(record_id), NULL, box, under->sealing);
     return g_base64_encode(box, size);
 }
 
-char *secret_open(const char *sealed, const char *record_id)
+static char *unseal(const Keys *under, const char *sealed, const char *record_id)
 {
     size_t size = 0;
     g_autofree unsigned char *box = g_base64_decode(sealed, &size);
@@ -91,7 +112,27 @@ char *secret_open(const char *sealed, const char *record_id)
     g_autofree unsigned char *text = g_malloc0(size);
     if (crypto_aead_xchacha20poly1305_ietf_decrypt(
             text, NULL, NULL, box + NONCE_BYTES, size - NONCE_BYTES,
-            (const unsigned char *)record_id, strlen(record_id), box, sealing_key) < 0)
+            (const unsigned char *)record_id, strlen(record_id), box, under->sealing) < 0)
         return NULL;
     return (char *)g_steal_pointer(&text);
+}
+
+char *secret_seal(const char *text, const char *record_id)
+{
+    return seal(&keys, text, record_id);
+}
+
+char *secret_open(const char *sealed, const char *record_id)
+{
+    return unseal(&keys, sealed, record_id);
+}
+
+char *secret_reseal(const char *sealed, const char *record_id, const char *from, const char *to)
+{
+    Keys old;
+    Keys new;
+    if (!expand(from, &old) || !expand(to, &new))
+        return NULL;
+    g_autofree char *text = unseal(&old, sealed, record_id);
+    return text ? seal(&new, text, record_id) : NULL;
 }

@@ -24,3 +24,13 @@ char *secret_seal(const char *text, const char *record_id);
 
 /* NULL if it was altered, or sealed under another master key. */
 char *secret_open(const char *sealed, const char *record_id);
+
+/* The rest take master keys of their own, and need no secret_init(). */
+
+char *secret_new_key(void);
+
+/* Tells one key from another, and gives nothing of it away. NULL if it is not a key. */
+char *secret_key_check(const char *master_key);
+
+/* The same text under another key; NULL if it does not open. */
+char *secret_reseal(const char *sealed, const char *record_id, const char *from, const char *to);

@@ -2,16 +2,16 @@
 
 #include "common/address.h"
 #include "common/api/auth.h"
+#include "common/api/listener.h"
 #include "common/api/openapi.h"
 #include "common/api/router.h"
 #include "common/api/scope.h"
 #include "common/api/server.h"
 #include "common/catalogue.h"
 #include "common/log.h"
-#include "common/migrate.h"
+#include "common/maintenance.h"
 #include "common/redis/bus.h"
 #include "common/redis/redis.h"
-#include "common/secret.h"
 #include "common/settings.h"
 
 #include <glib-unix.h>
@@ -19,32 +19,19 @@
 #include <sys/signalfd.h>
 #include <sysexits.h>
 
-enum { FIRST_WAIT_MS = 10, LONGEST_WAIT_MS = 500, LAST_WRITES_MS = 20 };
+enum { LAST_WRITES_MS = 20 };
 
 static const Service *running;
 static GMainLoop *main_loop;
 
-static bool wait_for_database(Id *installation, GError **error)
-{
-    for (gulong wait_ms = FIRST_WAIT_MS;; wait_ms = MIN(wait_ms * 3 / 2, LONGEST_WAIT_MS)) {
-        g_autoptr(GError) cause = NULL;
-        if (migrate(installation, &cause))
-            return true;
-        if (!error_is(cause, APP_ERROR_UNAVAILABLE)) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return false;
-        }
-        g_usleep(wait_ms * G_TIME_SPAN_MILLISECOND);
-    }
-}
-
-static bool prepare(const Service *service, Id *installation, GError **error)
+static bool prepare(const Service *service, GError **error)
 {
     if (!settings_load(service->isolated, error) || !log_set_level(settings.log_level, error) ||
         !address_permit(settings.allowed_addresses, error))
         return false;
-    return service->isolated ||
-           (secret_init(settings.master_key, error) && wait_for_database(installation, error));
+    if (service->before_migration)
+        settings_warn_of_unknown(); /* in one log only */
+    return service->isolated || installation_join(service->before_migration, error);
 }
 
 static gboolean quit(void *data G_GNUC_UNUSED)
@@ -97,22 +84,23 @@ static void watch_signals(void)
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
 }
 
-static bool join(const Service *service, const Id *installation, GError **error)
+static bool join(const Service *service, GError **error)
 {
-    auth_init(installation->text);
-    return redis_init(settings.redis_url, installation->text, error) &&
+    auth_init(installation.id.text);
+    maintenance_listen();
+    return redis_init(settings.redis_url, installation.id.text, error) &&
            scope_declare(service->name, service->operations, error) &&
            catalogue_declare_operations(service->name, service->operations, error);
 }
 
-static bool serve(const Service *service, const Id *installation, GError **error)
+static bool serve(const Service *service, GError **error)
 {
     running = service;
     main_loop = g_main_loop_new(NULL, false);
     watch_signals();
     router_init(service->operations);
 
-    if ((!service->isolated && !join(service, installation, error)) ||
+    if ((!service->isolated && !join(service, error)) ||
         (service->start && !service->start(error)) || !server_start(settings.socket, error))
         return false;
     if (!service->isolated)
@@ -130,54 +118,55 @@ static int print_openapi(const Service *service)
     return json_dumpf(document, stdout, JSON_INDENT(2)) == 0 ? EX_OK : EX_IOERR;
 }
 
-static const Command *find_command(const Service *service, const char *name, int n_arguments)
+static int print_settings(void)
 {
-    for (const Command *command = service->commands; command && command->name; command++)
-        if (g_str_equal(command->name, name) && n_arguments == (command->argument ? 1 : 0))
-            return command;
-    return NULL;
+    g_autofree char *page = settings_describe();
+    return fputs(page, stdout) >= 0 ? EX_OK : EX_IOERR;
 }
 
-/* What a command changes is announced like anything else. */
-static bool run_command(const Command *command, const char *argument, const Id *installation,
-                        GError **error)
+static int probe(void)
 {
-    if (!redis_init(settings.redis_url, installation->text, error))
-        return false;
-    bool succeeded = command->run(argument, error);
-    redis_stop();
-    return succeeded;
+    g_autoptr(GError) error = NULL;
+    if (listener_probe(g_getenv("COVEY_SOCKET"), &error))
+        return EX_OK;
+    g_printerr("%s\n", error->message);
+    return EXIT_FAILURE;
 }
 
 static int print_usage(const Service *service)
 {
-    g_printerr("Usage: %s [openapi", g_get_prgname());
+    g_printerr("Usage: covey-%s [openapi | settings | probe", service->name);
     for (const Command *command = service->commands; command && command->name; command++)
-        g_printerr(" | %s%s%s", command->name, command->argument ? " " : "",
-                   command->argument ?: "");
-    g_printerr("]\nSettings come from the environment: see docs/running.md.\n");
+        g_printerr(" | %s", command->name);
+    g_printerr("]\nSettings come from the environment: see docs/configuration.md.\n");
     return EX_USAGE;
+}
+
+/* words starts after the program's name. */
+static int run_word(const Service *service, char **words)
+{
+    for (const Command *command = service->commands; command && command->name; command++)
+        if (g_str_equal(command->name, words[0]))
+            return command_run(command, words);
+    if (!words[1] && g_str_equal(words[0], "openapi"))
+        return print_openapi(service);
+    if (!words[1] && g_str_equal(words[0], "settings"))
+        return print_settings();
+    return !words[1] && g_str_equal(words[0], "probe") ? probe() : print_usage(service);
 }
 
 int service_run(const Service *service, int argc, char **argv)
 {
+    /* Threads outlive main(), and libpq and libcurl use OpenSSL on them. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
+    if (argc > 1)
+        return run_word(service, argv + 1);
+
     g_autofree char *program = g_strconcat("covey-", service->name, NULL);
     g_set_prgname(program);
     log_init(service->name);
-    /* Threads outlive main(), and libpq and libcurl use OpenSSL on them. */
-    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
-
-    if (argc == 2 && g_str_equal(argv[1], "openapi"))
-        return print_openapi(service);
-    const Command *command = argc > 1 ? find_command(service, argv[1], argc - 2) : NULL;
-    if (argc > 1 && !command)
-        return print_usage(service);
-
-    Id installation;
     g_autoptr(GError) error = NULL;
-    if (prepare(service, &installation, &error) &&
-        (command ? run_command(command, argv[2], &installation, &error)
-                 : serve(service, &installation, &error)))
+    if (prepare(service, &error) && serve(service, &error))
         return EX_OK;
 
     g_critical("%s", error->message);

@@ -1,18 +1,14 @@
 /* service.h - The skeleton of every service: settings, logs, the database, sockets and signals.
  *
- * `covey-NAME` serves; `covey-NAME openapi` prints its operations. The main thread runs GLib's
- * default main loop.
+ * `covey-NAME` serves, with GLib's default main loop on its main thread. `covey-NAME openapi`
+ * prints its operations, `settings` the manual's page of settings, and `probe` checks a running
+ * copy.
  */
 #pragma once
 
 #include "common/api/operation.h"
-
-/* Another word for the command line. It runs once the database is ready, and nothing is served. */
-typedef struct {
-    const char *name;
-    bool (*run)(const char *argument, GError **error);
-    const char *argument; /* what usage calls the one argument that it needs; NULL for none */
-} Command;
+#include "common/command.h"
+#include "common/installation.h"
 
 typedef struct {
     const char *name;
@@ -21,9 +17,10 @@ typedef struct {
     bool isolated;           /* has no database, Redis or master key */
 
     /* Any of these may be NULL. */
-    bool (*start)(GError **error); /* before the first request */
-    void (*drain)(void);           /* once new requests are refused; blocks, beside the main loop */
-    void (*stop)(void);            /* last, on the main loop */
+    BeforeMigration before_migration; /* given by the one service that upgrades the database */
+    bool (*start)(GError **error);    /* before the first request */
+    void (*drain)(void); /* once new requests are refused; blocks, beside the main loop */
+    void (*stop)(void);  /* last, on the main loop */
 } Service;
 
 /* Returns the exit status: 0, 64 for a wrong command line, or 78 for a wrong setting. */

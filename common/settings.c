@@ -1,66 +1,48 @@
 #include "common/settings.h"
 
 #include "common/error.h"
+#include "common/secret.h"
+#include "common/settings_table.h"
 #include "common/web/url.h"
 
-Settings settings;
+#define FILE_SUFFIX "_FILE"
+#define BOM "\xEF\xBB\xBF"
 
-typedef struct {
-    const char *variable;
-    const char **text;
-    int *number;
-    const char *fallback;
-    bool required;
-    bool withheld; /* from an isolated service */
-    int min;
-    int max;
-} Setting;
+static const char *given(const char *variable)
+{
+    const char *value = g_getenv(variable);
+    return value && *value ? value : NULL;
+}
 
-enum { HOUR_MS = 3600 * 1000 };
+const char *settings_file_of(const char *variable)
+{
+    g_autofree char *name = g_strconcat(variable, FILE_SUFFIX, NULL);
+    return given(variable) ? NULL : given(name);
+}
 
-#define NUMBER(member, default_, min_, max_)                                                       \
-    .number = &settings.member, .fallback = #default_, .min = (min_), .max = (max_)
+/* The value lasts as long as the process. An empty file is like an empty variable: not set. */
+static bool find_value(const char *variable, const char **value, GError **error)
+{
+    const char *path = settings_file_of(variable);
+    g_autofree char *content = NULL;
+    g_autoptr(GError) cause = NULL;
+    *value = given(variable);
+    if (!path)
+        return true;
+    if (!g_file_get_contents(path, &content, NULL, &cause))
+        return fail(error, APP_ERROR_INVALID, "%s%s: %s.", variable, FILE_SUFFIX, cause->message);
 
-static const Setting table[] = {
-    { "DATABASE_URL", .text = &settings.database_url, .required = true, .withheld = true },
-    { "REDIS_URL", .text = &settings.redis_url, .required = true, .withheld = true },
-    { "COVEY_MASTER_KEY", .text = &settings.master_key, .required = true, .withheld = true },
-    { "COVEY_SOCKET", .text = &settings.socket },
-    { "COVEY_INTERNAL_URL", .text = &settings.internal_url, .required = true, .withheld = true },
-    { "COVEY_PUBLIC_URL", .text = &settings.public_url, .withheld = true },
-    { "COVEY_ALLOW_ADDRESSES", .text = &settings.allowed_addresses, .fallback = "" },
-    { "COVEY_LOG_LEVEL", .text = &settings.log_level, .fallback = "info" },
-    { "COVEY_ADMIN_EMAIL", .text = &settings.admin_email },
-    { "COVEY_ADMIN_PASSWORD", .text = &settings.admin_password },
-    { "COVEY_DB_POOL", NUMBER(db_pool, 8, 1, 1000) },
-    { "COVEY_MAX_RUNS", NUMBER(max_runs, 4096, 1, 100000) },
-    { "COVEY_LEASE_MS", NUMBER(lease_ms, 6000, 300, HOUR_MS) },
-    { "COVEY_KEEPALIVE_MS", NUMBER(keepalive_ms, 15000, 50, HOUR_MS) },
-    { "COVEY_MODEL_SILENCE_MS", NUMBER(model_silence_ms, 300000, 100, HOUR_MS) },
-    { "COVEY_RETRY_MS", NUMBER(retry_ms, 500, 1, 60000) },
-    { "COVEY_APPROVAL_MS", NUMBER(approval_ms, 86400000, 100, 24 * 24 * HOUR_MS) },
-    { "COVEY_PLATFORM_MS", NUMBER(platform_ms, 15000, 50, HOUR_MS) },
-    { "COVEY_CATCH_UP_MS", NUMBER(catch_up_ms, 1000, 1, HOUR_MS) },
-    { "COVEY_PREVIEW_MS", NUMBER(preview_ms, 1000, 10, HOUR_MS) },
-    { "COVEY_DRAIN_MS", NUMBER(drain_ms, 5000, 0, HOUR_MS) },
-    { "COVEY_SANDBOX_KEY", .text = &settings.sandbox_key, .required = true },
-    { "COVEY_SANDBOX_FOLDERS", .text = &settings.sandbox_folders },
-    { "COVEY_SANDBOX_HIDDEN", .text = &settings.sandbox_hidden, .fallback = "" },
-    { "COVEY_SANDBOX_COMMANDS", NUMBER(sandbox_commands, 64, 1, 4096) },
-    { "COVEY_SANDBOX_BACKGROUND", NUMBER(sandbox_background, 32, 1, 4096) },
-    { "COVEY_SANDBOX_SECONDS", NUMBER(sandbox_seconds, 1800, 1, 3600) },
-    { "COVEY_SANDBOX_BACKGROUND_SECONDS", NUMBER(sandbox_background_seconds, 14400, 1, 604800) },
-    { "COVEY_SANDBOX_MEMORY_MB", NUMBER(sandbox_memory_mb, 1024, 16, 1048576) },
-    { "COVEY_SANDBOX_PROCESSES", NUMBER(sandbox_processes, 512, 4, 100000) },
-    { "COVEY_SANDBOX_FILE_MB", NUMBER(sandbox_file_mb, 1024, 1, 1048576) },
-    { "COVEY_SANDBOX_SPARE_DISK_MB", NUMBER(sandbox_spare_disk_mb, 512, 0, G_MAXINT) },
-    { "COVEY_SANDBOX_OUTPUT_KB", NUMBER(sandbox_output_kb, 4096, 1, 65536) },
-};
+    const char *text = g_strchomp(content) + (g_str_has_prefix(content, BOM) ? strlen(BOM) : 0);
+    *value = *text ? g_intern_string(text) : NULL;
+    return true;
+}
 
 static bool load(const Setting *setting, GError **error)
 {
-    const char *value = g_getenv(setting->variable);
-    if (!value || !*value)
+    const char *value = NULL;
+    if (!find_value(setting->variable, &value, error))
+        return false;
+    if (!value)
         value = setting->fallback;
     if (!value && setting->required)
         return fail(error, APP_ERROR_INVALID, "%s must be set.", setting->variable);
@@ -79,18 +61,100 @@ static bool load(const Setting *setting, GError **error)
 
 static bool clean_public_url(GError **error)
 {
-    if (!settings.public_url)
+    g_autofree char *from_domain =
+        settings.domain
+            ? g_strdup_printf("https://%s:%s", settings.domain, given("COVEY_HTTPS_PORT") ?: "443")
+            : NULL;
+    const char *url = settings.public_url ?: from_domain;
+    if (!url)
         return true;
-    settings.public_url = url_clean_origin(settings.public_url);
+    settings.public_url = url_clean_origin(url);
     return settings.public_url ||
-           fail(error, APP_ERROR_INVALID,
-                "COVEY_PUBLIC_URL must look like https://covey.example.com, with no path.");
+           fail(error, APP_ERROR_INVALID, "%s",
+                url == from_domain
+                    ? "COVEY_DOMAIN must be a name such as covey.example.com."
+                    : "COVEY_PUBLIC_URL must look like https://covey.example.com, with no path.");
+}
+
+static bool split_master_keys(GError **error)
+{
+    g_auto(GStrv) words = g_strsplit_set(master_key_list, ", \t\r\n", -1);
+    g_autoptr(GStrvBuilder) keys = g_strv_builder_new();
+    bool all_are_keys = true;
+    for (char **word = words; *word; word++) {
+        if (!**word)
+            continue;
+        g_autofree char *check = secret_key_check(*word);
+        all_are_keys &= check != NULL;
+        g_strv_builder_add(keys, *word);
+    }
+    settings.master_keys = g_strv_builder_end(keys);
+    return (all_are_keys && settings.master_keys[0]) ||
+           fail(error, APP_ERROR_INVALID, "COVEY_MASTER_KEY must be 64 hexadecimal digits.");
 }
 
 bool settings_load(bool isolated, GError **error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(table); i++)
-        if (!(isolated && table[i].withheld) && !load(&table[i], error))
+    for (const Setting *setting = settings_table; setting->about; setting++)
+        if ((setting->text || setting->number) && !(isolated && setting->withheld) &&
+            !load(setting, error))
             return false;
-    return clean_public_url(error);
+    return isolated || (clean_public_url(error) && split_master_keys(error));
+}
+
+const char *settings_address(void)
+{
+    return settings.public_url ?: settings.url;
+}
+
+static bool is_known(const char *name)
+{
+    for (const Setting *setting = settings_table; setting->about; setting++) {
+        if (!setting->variable || !g_str_has_prefix(name, setting->variable))
+            continue;
+        const char *rest = name + strlen(setting->variable);
+        if (!*rest || (g_str_equal(rest, FILE_SUFFIX) && (setting->text || setting->number)))
+            return true;
+    }
+    return false;
+}
+
+void settings_warn_of_unknown(void)
+{
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (g_str_has_prefix(*name, "COVEY_") && !is_known(*name))
+            g_warning("%s is not a setting of this version, and is ignored: see "
+                      "docs/configuration.md",
+                      *name);
+}
+
+static void describe(GString *page, const Setting *setting)
+{
+    if (setting->heading) {
+        g_string_append_printf(page,
+                               "\n## %s\n\n%s\n\n| Variable | Default | Meaning |\n|---|---|---|\n",
+                               setting->heading, setting->about);
+        return;
+    }
+    g_string_append_printf(page, "| `%s` | ", setting->variable);
+    if (setting->fallback && *setting->fallback)
+        g_string_append_printf(page, "`%s`", setting->fallback);
+    g_string_append_printf(page, "%s | %s |\n", setting->shown_default ?: "", setting->about);
+}
+
+char *settings_describe(void)
+{
+    GString *page = g_string_new(
+        "# Configuration\n\n"
+        "<!-- `make docs` writes this page from common/settings_table.c. -->\n\n"
+        "Settings are environment variables: `COVEY_PORT=9000 make run`, a line in Compose's "
+        "`.env`, or one in an installed Covey's `/etc/default/covey`. A wrong value stops the start "
+        "with its cause, and status 78. A `COVEY_` name that this version does not know gets a "
+        "warning in the storage service's log, and stops nothing.\n\n"
+        "To keep a key, password or database address out of the environment, put it in a file, and "
+        "give that file's whole path as `NAME_FILE`. If both are set, `NAME` wins.\n");
+    for (const Setting *setting = settings_table; setting->about; setting++)
+        describe(page, setting);
+    return g_string_free(page, false);
 }

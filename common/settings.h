@@ -7,10 +7,14 @@
 typedef struct {
     const char *database_url;
     const char *redis_url;
-    const char *master_key;
+    char **master_keys; /* up to a NULL, the newest first; installation.h says which is in use */
     const char *socket;
     const char *internal_url;
     const char *public_url; /* scheme://host[:port]; may be NULL */
+    const char *domain;     /* may be NULL */
+    const char *url;
+    const char *backups;           /* may be NULL */
+    const char *backup_passphrase; /* may be NULL */
     const char *allowed_addresses;
     const char *log_level;
     const char *admin_email;    /* may be NULL */
@@ -28,6 +32,7 @@ typedef struct {
     int catch_up_ms;
 
     const char *sandbox_key;
+    const char *sandbox_url;     /* may be NULL */
     const char *sandbox_folders; /* may be NULL */
     const char *sandbox_hidden;
     int sandbox_commands;
@@ -45,3 +50,15 @@ extern Settings settings;
 
 /* An isolated service neither needs nor reads the settings that lead to the rest of Covey. */
 bool settings_load(bool isolated, GError **error);
+
+/* The file that a setting was read from, or NULL. */
+const char *settings_file_of(const char *variable);
+
+/* Where a person's browser finds Covey, with no slash at the end. */
+const char *settings_address(void);
+
+/* Logs each COVEY_ variable that means nothing to this version. None stops it from starting. */
+void settings_warn_of_unknown(void);
+
+/* The manual's page of settings, in Markdown. Caller frees. */
+char *settings_describe(void);

@@ -1,6 +1,9 @@
 -- One row. Its id keeps installations apart in a shared Redis.
 CREATE TABLE installation (
     id uuid NOT NULL DEFAULT gen_random_uuid(),
+    store_id uuid NOT NULL DEFAULT gen_random_uuid(), -- names the folder that holds all its files
+    store_made boolean NOT NULL DEFAULT false,
+    key_check text, -- tells the master key that its secrets are under
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row)
 );
 INSERT INTO installation DEFAULT VALUES;

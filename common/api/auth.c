@@ -181,7 +181,8 @@ static bool check_signature(Request *request, const char *authorization, GError 
 {
     request->upload = request_read_body(request, MAX_UPLOAD_BYTES, error);
     const Signed parts = { request_param(request, "REQUEST_METHOD"),
-                           request_param(request, "DOCUMENT_URI"), request->upload };
+                           request_param(request, "DOCUMENT_URI"), request->upload,
+                           request_param(request, "HTTP_COVEY_STORE") };
     return request->upload && signature_check(&parts, authorization, error);
 }
 

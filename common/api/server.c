@@ -1,11 +1,9 @@
 #include "common/api/server.h"
 
 #include "common/api/dispatch.h"
-#include "common/error.h"
+#include "common/api/listener.h"
 
-#include <errno.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 enum { N_THREADS = 24, IO_TIMEOUT_SECONDS = 30, ACCEPT_RETRY_MS = 100 };
@@ -43,26 +41,10 @@ static void *serve(void *data G_GNUC_UNUSED)
     }
 }
 
-/* FCGX_OpenSocket() exits on failure, and takes a path with a colon for a TCP address. */
-static bool listen_on(const char *path, GError **error)
+bool server_start(const char *socket_name, GError **error)
 {
-    struct sockaddr_un address = { .sun_family = AF_UNIX };
-    if (!path ||
-        g_strlcpy(address.sun_path, path, sizeof address.sun_path) >= sizeof address.sun_path)
-        return fail(error, APP_ERROR_INVALID, "COVEY_SOCKET must be a path of under %zu bytes.",
-                    sizeof address.sun_path);
-
-    unlink(path);
-    server.listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (bind(server.listener, (struct sockaddr *)&address, sizeof address) < 0 ||
-        listen(server.listener, SOMAXCONN) < 0)
-        return fail(error, APP_ERROR_INVALID, "Cannot listen on %s: %s.", path, g_strerror(errno));
-    return true;
-}
-
-bool server_start(const char *socket_path, GError **error)
-{
-    if (!listen_on(socket_path, error))
+    server.listener = listener_open(socket_name, error);
+    if (server.listener < 0)
         return false;
     FCGX_Init();
     for (int i = 0; i < N_THREADS; i++)
@@ -72,9 +54,8 @@ bool server_start(const char *socket_path, GError **error)
 
 void server_close(void)
 {
-    /* accept() still hands out the connections that are waiting, and then fails. */
     g_atomic_int_set(&server.stopping, true);
-    shutdown(server.listener, SHUT_RDWR);
+    listener_close(server.listener);
 }
 
 void server_wait(void)

@@ -1,6 +1,7 @@
 #include "common/db/pool.h"
 
 #include "common/cancel.h"
+#include "common/installation.h"
 #include "common/lanes.h"
 #include "common/settings.h"
 
@@ -68,7 +69,7 @@ PGconn *pool_connect(GError **error)
 static Connection *connection_new(GError **error)
 {
     g_autoptr(PGconn) pg = pool_connect(error);
-    if (!pg)
+    if (!pg || !installation_attend(pg, error))
         return NULL;
 
     g_autoptr(PGresult) result = PQexec(pg, session_settings);

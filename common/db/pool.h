@@ -1,4 +1,4 @@
-/* pool.h - Connections to PostgreSQL. Only common/db uses it. */
+/* pool.h - Connections to PostgreSQL. */
 #pragma once
 
 #include "common/db/db.h"

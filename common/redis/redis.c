@@ -152,6 +152,9 @@ void redis_send(const char *format, ...)
 
 bool redis_init(const char *url, const char *installation_id, GError **error)
 {
+    g_clear_pointer(&server, g_uri_unref);
+    g_clear_pointer(&prefix, g_free);
+    g_clear_pointer(&unsent, g_async_queue_unref);
     server = g_uri_parse(url, G_URI_FLAGS_HAS_PASSWORD, NULL);
     if (!server ||
         !(is_unix() || (g_str_equal(g_uri_get_scheme(server), "redis") && g_uri_get_host(server))))

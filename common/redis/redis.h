@@ -14,7 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(redisReply, freeReplyObject)
 
 enum { REDIS_TIMEOUT_MS = 2000, REDIS_RETRY_MS = 100 };
 
-/* Call once, before the rest. Checks the URL, and makes no connection. */
+/* Call before the rest, and again only after redis_stop(). Checks the URL, and makes no connection.
+ */
 bool redis_init(const char *url, const char *installation_id, GError **error);
 
 /* Starts every key and channel, so that installations can share a server. */

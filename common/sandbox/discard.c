@@ -17,7 +17,7 @@ bool folder_sweep(Db *db, GError **error)
         db_query(db, "SELECT id FROM discarded_folders WHERE created_at < in_ms($1) LIMIT 20",
                  DB_ARGS(DB_INT(-settings.lease_ms)), error);
     for (int row = 0; row < PQntuples(rows); row++) {
-        const Folder folder = { id_from(row_text(rows, row, "id")) };
+        const Folder folder = { .id = id_from(row_text(rows, row, "id")) };
         if (!sandbox_remove_folder(&folder, NULL, error) ||
             !db_exec(db, "DELETE FROM discarded_folders WHERE id = $1", DB_ARGS(folder.id.text),
                      error))

@@ -4,5 +4,6 @@
 #include "common/id.h"
 
 typedef struct {
-    Id id; /* a project's, or a person's for their own folder */
+    Id id;    /* a project's, or a person's for their own folder */
+    Id store; /* known only in the sandbox, which learns it from each request */
 } Folder;

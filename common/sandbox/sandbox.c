@@ -1,6 +1,7 @@
 #include "common/sandbox/sandbox.h"
 
 #include "common/error.h"
+#include "common/installation.h"
 #include "common/internal.h"
 #include "common/sandbox/parcel.h"
 #include "common/sandbox/signature.h"
@@ -56,17 +57,20 @@ static void report_refusal(const HttpTransfer *transfer, const GString *body, GE
 }
 
 /* Returns the answer's body. */
-static GBytes *call(const Signed *request, int64_t patience_ms, Cancel *cancel, GError **error)
+static GBytes *call(Signed request, int64_t patience_ms, Cancel *cancel, GError **error)
 {
-    g_autofree char *signature = signature_make(request, time(NULL));
+    request.store = installation.store.text;
+    g_autofree char *signature = signature_make(&request, time(NULL));
     g_autofree char *authorization = g_strconcat("Authorization: ", signature, NULL);
+    g_autofree char *store = g_strconcat("Covey-Store: ", request.store, NULL);
     const HttpRequest http = {
-        .method = request->method,
-        .headers = (const char *[]){ authorization, NULL },
-        .body = request->body,
+        .method = request.method,
+        .headers = (const char *[]){ authorization, store, NULL },
+        .body = request.body,
         .total_ms = patience_ms,
     };
-    g_autoptr(HttpTransfer) transfer = internal_start(request->path, http, cancel);
+    g_autoptr(HttpTransfer) transfer =
+        internal_start(settings.sandbox_url ?: settings.internal_url, request.path, http, cancel);
     g_autoptr(GString) body = g_string_new(NULL);
     g_autoptr(GError) cause = NULL;
 
@@ -89,7 +93,7 @@ static json_t *exchange(const Folder *folder, const char *verb, GString *parcel,
     g_autofree char *path = g_strdup_printf("/sandbox/folders/%s/%s", folder->id.text, verb);
     g_autoptr(GBytes) body = g_string_free_to_bytes(parcel);
     g_autoptr(GBytes) answer =
-        call(&(Signed){ "POST", path, body }, wait_ms + SLACK_MS, cancel, error);
+        call((Signed){ "POST", path, .body = body }, wait_ms + SLACK_MS, cancel, error);
     return answer ? parcel_open(answer, rest, error) : NULL;
 }
 
@@ -178,7 +182,7 @@ bool sandbox_stop_from(const Folder *folder, const char *origin_id, GError **err
 char *sandbox_check(void)
 {
     g_autoptr(GBytes) answer =
-        call(&(Signed){ "GET", "/sandbox/health", NULL }, CHECK_PATIENCE_MS, NULL, NULL);
+        call((Signed){ "GET", "/sandbox/health", .body = NULL }, CHECK_PATIENCE_MS, NULL, NULL);
     return answer ? text_from_bytes(g_bytes_get_data(answer, NULL), g_bytes_get_size(answer))
                   : NULL;
 }
@@ -187,6 +191,6 @@ bool sandbox_remove_folder(const Folder *folder, Cancel *cancel, GError **error)
 {
     g_autofree char *path = g_strconcat("/sandbox/folders/", folder->id.text, NULL);
     g_autoptr(GBytes) answer =
-        call(&(Signed){ "DELETE", path, NULL }, REMOVAL_PATIENCE_MS, cancel, error);
+        call((Signed){ "DELETE", path, .body = NULL }, REMOVAL_PATIENCE_MS, cancel, error);
     return answer != NULL;
 }

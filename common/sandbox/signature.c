@@ -12,8 +12,8 @@ enum { MAX_SKEW_SECONDS = 60 };
 
 char *signature_make(const Signed *request, int64_t time)
 {
-    g_autofree char *head =
-        g_strdup_printf("%" G_GINT64_FORMAT "\n%s\n%s\n", time, request->method, request->path);
+    g_autofree char *head = g_strdup_printf("%" G_GINT64_FORMAT "\n%s\n%s\n%s\n", time,
+                                            request->method, request->path, request->store);
     size_t length = 0;
     const void *body = request->body ? g_bytes_get_data(request->body, &length) : NULL;
 

@@ -1,6 +1,6 @@
 /* signature.h - Proves that a request to the sandbox comes from Covey.
  *
- * A signature is an HMAC, under COVEY_SANDBOX_KEY, of the time, method, path and body.
+ * A signature is an HMAC, under COVEY_SANDBOX_KEY, of the time, method, path, store and body.
  */
 #pragma once
 
@@ -11,7 +11,8 @@
 typedef struct {
     const char *method;
     const char *path;
-    GBytes *body; /* may be NULL */
+    GBytes *body;      /* may be NULL */
+    const char *store; /* the installation's, as the Covey-Store header names it */
 } Signed;
 
 /* The value of the Authorization header, at a time in seconds since 1970. Caller frees. */

@@ -65,7 +65,14 @@ prepare_home() {
     user_folder "$COVEY_HOME/folders"
     user_folder "$COVEY_HOME/log"
     user_folder "$COVEY_HOME/run/sockets"
+    # A folder elsewhere that is already there may hold others' files, so it keeps its owner.
+    [[ -e $COVEY_BACKUPS && $COVEY_BACKUPS != "$COVEY_HOME"/* ]] || user_folder "$COVEY_BACKUPS"
+    name_folders
+}
 
+name_folders() {
+    shortcut LAUNCH_FOLDERS "$COVEY_HOME/folders"
+    shortcut LAUNCH_BACKUPS "$COVEY_BACKUPS"
     shortcut LAUNCH_LOG "$COVEY_HOME/log"
     shortcut LAUNCH_SOCKETS "$COVEY_HOME/run/sockets"
     shortcut LAUNCH_BUILD "$LAUNCH_DEPLOY/../build"
@@ -77,8 +84,9 @@ random_key() {
         tr --delete ' \n'
 }
 
+# Exports COVEY_MASTER_KEY_FILE, unless the settings give the key.
 load_master_key() {
-    [[ -z ${COVEY_MASTER_KEY:-} ]] || return 0
+    ! has_setting COVEY_MASTER_KEY || return 0
     local file=$COVEY_HOME/master.key
 
     if [[ ! -e $file ]]; then
@@ -90,6 +98,20 @@ Restore it, or set COVEY_MASTER_KEY."
         mv "$file.new" "$file"
         sync "$COVEY_HOME"
     fi
-    COVEY_MASTER_KEY=$(tr --delete '[:space:]' <"$file")
-    export COVEY_MASTER_KEY
+    export COVEY_MASTER_KEY_FILE=$file
+}
+
+load_sandbox_key() {
+    ! has_setting COVEY_SANDBOX_KEY || return 0
+    export COVEY_SANDBOX_KEY_FILE=$COVEY_HOME/run/sandbox.key
+    random_key >"$COVEY_SANDBOX_KEY_FILE"
+}
+
+# What the services are told about the rest of this home.
+set_service_settings() {
+    has_setting REDIS_URL || export REDIS_URL=unix://$LAUNCH_SOCKETS/redis.sock
+    export COVEY_INTERNAL_URL=unix:$LAUNCH_SOCKETS/nginx.sock
+    export COVEY_SANDBOX_FOLDERS=$LAUNCH_FOLDERS COVEY_BACKUPS=$LAUNCH_BACKUPS
+    COVEY_URL=$(public_address)
+    export COVEY_URL
 }

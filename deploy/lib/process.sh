@@ -48,8 +48,19 @@ begin_daemon() {
     flock "$LOCK_FD"
 }
 
+# Reads each setting that is given as NAME_FILE, since the daemons' user may have no right to.
+read_setting_files() {
+    local file name
+    for file in $(compgen -e); do
+        name=${file%_FILE}
+        [[ $file =~ ^(COVEY_.*|DATABASE_URL|REDIS_URL)_FILE$ && -z ${!name:-} && -r ${!file} ]] || continue
+        export "$name=$(<"${!file}")"
+    done
+}
+
 # What a Covey service needs beyond the settings. Follows begin_daemon.
 set_service_variables() {
+    read_setting_files
     export COVEY_SOCKET=$LAUNCH_SOCKETS/$name.sock
 
     # For a sanitized build. GLib's own allocator would hide faults from it.

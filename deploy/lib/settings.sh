@@ -13,6 +13,12 @@ bad_setting() {
     die "$1" "$EX_CONFIG"
 }
 
+# Whether it is given, by itself or as a file.
+has_setting() {
+    local file=$1_FILE
+    [[ -n ${!1:-}${!file:-} ]]
+}
+
 # check_number NAME LARGEST
 check_number() {
     if [[ ! ${!1} =~ ^[1-9][0-9]{0,8}$ ]] || ((${!1} > $2)); then
@@ -62,6 +68,7 @@ read_settings() {
 
     COVEY_HOME=${COVEY_HOME/#\~\//~/} # not every shell expands it in `make run COVEY_HOME=~/x`
     COVEY_HOME=$(realpath --canonicalize-missing -- "$COVEY_HOME")
+    COVEY_BACKUPS=$(realpath --canonicalize-missing -- "${COVEY_BACKUPS:-$COVEY_HOME/backups}")
     export COVEY_HOME COVEY_PORT
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/api/validate.h"
 #include "common/sandbox/parcel.h"
+#include "services/sandbox/folders.h"
 #include "services/sandbox/thread.h"
 
 typedef struct {
@@ -70,8 +71,17 @@ static void turn_away(Visit *visit)
     end_visit(visit, error);
 }
 
+bool caller_find_store(const Request *request, Id *store, GError **error)
+{
+    return folder_find_store(request_param(request, "HTTP_COVEY_STORE"), store, error);
+}
+
 json_t *caller_serve(Request *request, const Shape *label_shape, Serve serve, GError **error)
 {
+    Folder folder = { .id = request->id };
+    if (!caller_find_store(request, &folder.store, error))
+        return NULL;
+
     json_auto_t *label = NULL;
     g_autoptr(GBytes) payload = NULL;
     if (label_shape) {
@@ -83,7 +93,7 @@ json_t *caller_serve(Request *request, const Shape *label_shape, Serve serve, GE
 
     Visit *visit = g_new(Visit, 1);
     *visit = (Visit){
-        .caller.folder = { request->id },
+        .caller.folder = folder,
         .caller.label = json_incref(label),
         .caller.payload = g_steal_pointer(&payload),
         .caller.fd = request->fcgi->ipcFd,

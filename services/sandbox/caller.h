@@ -15,6 +15,9 @@ typedef struct {
 /* Either answers and returns true, or fails without having answered. */
 typedef bool (*Serve)(Caller *caller, GError **error);
 
+/* The store that the request names. */
+bool caller_find_store(const Request *request, Id *store, GError **error);
+
 /* For a handler to return. With a label_shape, the request's body must be a parcel. */
 json_t *caller_serve(Request *request, const Shape *label_shape, Serve serve, GError **error);
 

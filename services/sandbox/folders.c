@@ -6,9 +6,23 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+bool folder_find_store(const char *name, Id *store, GError **error)
+{
+    *store = id_from(name);
+    g_autofree char *path = g_build_filename(settings.sandbox_folders, store->text, NULL);
+    if (g_uuid_string_is_valid(store->text) && g_file_test(path, G_FILE_TEST_IS_DIR))
+        return true;
+    return fail(error, APP_ERROR_UNAVAILABLE,
+                "Commands cannot run: this sandbox does not hold the installation's files. If "
+                "another host has them, set COVEY_SANDBOX_URL. If they are lost, restore a backup, "
+                "or make an empty folder named %s among the sandbox's folders.",
+                store->text);
+}
+
 char *folder_open(const Folder *folder, const char *part, GError **error)
 {
-    g_autofree char *path = g_build_filename(settings.sandbox_folders, folder->id.text, part, NULL);
+    g_autofree char *path =
+        g_build_filename(settings.sandbox_folders, folder->store.text, folder->id.text, part, NULL);
 
     /* An earlier command may have taken the permissions away. */
     if (chmod(path, S_IRWXU) < 0 && g_mkdir_with_parents(path, S_IRWXU) < 0)
@@ -29,7 +43,8 @@ static bool succeeds(const char *const *argv)
 /* These two programs follow no links, and cope with a tree of any depth. */
 bool folder_remove(const Folder *folder, GError **error)
 {
-    g_autofree char *path = g_build_filename(settings.sandbox_folders, folder->id.text, NULL);
+    g_autofree char *path =
+        g_build_filename(settings.sandbox_folders, folder->store.text, folder->id.text, NULL);
     const char *const unlock[] = { "/bin/chmod", "-R", "u+rwX", "--", path, NULL };
     const char *const delete[] = { "/bin/rm", "-rf", "--", path, NULL };
 

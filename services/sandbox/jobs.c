@@ -22,7 +22,7 @@ static bool draining;
 
 static bool same_folder(const Folder *a, const Folder *b)
 {
-    return g_str_equal(a->id.text, b->id.text);
+    return g_str_equal(a->id.text, b->id.text) && g_str_equal(a->store.text, b->store.text);
 }
 
 /* With no folder, counts those of all. */

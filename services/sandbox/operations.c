@@ -172,7 +172,11 @@ static json_t *handle_removal(Request *request, GError **error)
 static json_t *show_health(Request *request, GError **error G_GNUC_UNUSED)
 {
     g_autoptr(GError) problem = NULL;
-    const char *text = process_check(&problem) ? "" : problem->message;
+    Id store;
+    const char *text =
+        caller_find_store(request, &store, &problem) && process_check(&store, &problem)
+            ? ""
+            : problem->message;
     request_answer(request, 200, "text/plain", text, strlen(text));
     return json_null();
 }

@@ -3,6 +3,8 @@
 #include "services/storage/operations.h"
 #include "services/storage/people/links.h"
 #include "services/storage/people/setup.h"
+#include "services/storage/upkeep/rotate.h"
+#include "services/storage/upkeep/store.h"
 
 static const Operation *const operations[] = {
     health_operations,
@@ -33,10 +35,26 @@ static const Operation *const operations[] = {
 };
 
 static const Command commands[] = {
-    { "setup-path", .run = setup_print_path },
-    { "reset-path", link_print_path, "EMAIL" },
+    { "rotate-key", rotate_key, "Put every stored secret under a new master key.",
+      .options = rotate_options, .bare = true },
+    { "reset-link", link_print,
+      "Print a link with which a person sets a new password, and does without their second factor.",
+      .usage = "EMAIL" },
+    { "setup-link", setup_print_link,
+      .summary = "Print the link that makes the first admin, if there is nobody yet." },
     { 0 },
 };
+
+static bool start(GError **error)
+{
+    return store_prepare(error) && setup_unattended(error);
+}
+
+static bool before_migration(size_t applied, GError **error G_GNUC_UNUSED)
+{
+    g_message("upgrading the database from migration %zu", applied);
+    return true;
+}
 
 int main(int argc, char **argv)
 {
@@ -44,7 +62,8 @@ int main(int argc, char **argv)
         .name = "storage",
         .operations = operations,
         .commands = commands,
-        .start = setup_unattended,
+        .before_migration = before_migration,
+        .start = start,
     };
     return service_run(&service, argc, argv);
 }

@@ -328,7 +328,7 @@ describe("a person's own data", () => {
     const { run_id } = await guest.send('In her project');
     await eventually(() => model.calls.length > calls);
     const spent = await stack.admin.get(`/api/usage?user_id=${ann.id}`);
-    const folders = [ann.id, project.id].map((id) => join(stack.home, 'folders', id));
+    const folders = [ann.id, project.id].map((id) => join(stack.folders, id));
     assert.ok(folders.every(existsSync));
 
     assert.match(await ann.refused(422, 'POST', '/api/me/erase', { email: ann.email }), /password/);

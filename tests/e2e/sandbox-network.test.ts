@@ -58,7 +58,7 @@ describe('a command with the network', () => {
     else if (path in pages)
       response.writeHead(200, { 'content-type': 'text/html' }).end(pages[path]);
     else
-      readFile(join(stack.home, 'folders', stack.admin.id, 'files/served', path)).then(
+      readFile(join(stack.folders, stack.admin.id, 'files/served', path)).then(
         (content) => response.end(content),
         () => response.writeHead(404).end(),
       );

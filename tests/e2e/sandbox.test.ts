@@ -282,7 +282,7 @@ describe('the sandbox', () => {
     const body = '{"argv":["true"]}\n';
 
     it('is neither on the public port nor in its document', async () => {
-      const headers = { authorization: sign(path, body) };
+      const headers = { authorization: sign(stack, path, body) };
       const { status } = await fetch(stack.url + path, { method: 'POST', headers, body });
       assert.ok([404, 405].includes(status), `${status}`);
       const document = await read(await open(`${stack.url}/api/openapi.json`));
@@ -293,10 +293,11 @@ describe('the sandbox', () => {
       assert.equal((await postInside(stack, path, body)).status, 200);
       for (const authorization of [
         `Bearer ${stack.admin.token}`,
-        sign(path, body, { key: 'another' }),
-        sign(path, body, { age: 120 }),
-        sign(path, '{"argv":["false"]}\n'),
-        sign(`/sandbox/folders/${randomUUID()}/run`, body),
+        sign(stack, path, body, { key: 'another' }),
+        sign(stack, path, body, { age: 120 }),
+        sign(stack, path, '{"argv":["false"]}\n'),
+        sign(stack, path, body, { store: randomUUID() }),
+        sign(stack, `/sandbox/folders/${randomUUID()}/run`, body),
       ])
         assert.equal((await postInside(stack, path, body, { authorization })).status, 401);
     });
@@ -353,7 +354,7 @@ describe('the sandbox', () => {
       const { is_error, text } = await shell('touch ran');
       assert.ok(is_error);
       assert.match(text, reason);
-      assert.ok(!fs.existsSync(join(stack.home, 'folders', stack.admin.id, 'files/ran')));
+      assert.ok(!fs.existsSync(join(stack.folders, stack.admin.id, 'files/ran')));
     });
   });
 });

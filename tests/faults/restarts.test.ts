@@ -77,12 +77,4 @@ describe('a graceful restart', () => {
     }
     await chat.ended(run_id);
   });
-
-  it('under another master key says why a key cannot be used, until it is given again', async () => {
-    const { chat, model, provider } = await newScene(stack);
-    await stack.restart({ COVEY_MASTER_KEY: 'ab'.repeat(32) });
-    assert.match((await chat.askInVain('a')).error, /master key/i);
-    await stack.admin.patch(`/api/providers/${provider.id}`, { api_key: model.key });
-    await chat.ask('b');
-  });
 });

@@ -12,20 +12,26 @@ import type { Stack } from './stack.ts';
 /** Give the stack this as COVEY_SANDBOX_KEY. */
 export const SANDBOX_KEY = 'the key of the tests';
 
-export function sign(path: string, body: string, { key = SANDBOX_KEY, age = 0 } = {}) {
+export function sign(
+  stack: Stack,
+  path: string,
+  body: string,
+  { key = SANDBOX_KEY, age = 0, store = stack.store } = {},
+) {
   const time = Math.floor(Date.now() / 1000) - age;
-  const mac = createHmac('sha256', key).update(`${time}\nPOST\n${path}\n${body}`).digest('hex');
-  return `Covey-HMAC ${time} ${mac}`;
+  const signed = `${time}\nPOST\n${path}\n${store}\n${body}`;
+  return `Covey-HMAC ${time} ${createHmac('sha256', key).update(signed).digest('hex')}`;
 }
 
 export async function postInside(
   stack: Stack,
   path: string,
   body: string,
-  { authorization = sign(path, body), signal = undefined as AbortSignal | undefined } = {},
+  { authorization = sign(stack, path, body), signal = undefined as AbortSignal | undefined } = {},
 ) {
   const socketPath = join(stack.home, 'run/sockets/nginx.sock');
-  const call = request({ socketPath, path, method: 'POST', headers: { authorization }, signal });
+  const headers = { authorization, 'covey-store': stack.store };
+  const call = request({ socketPath, path, method: 'POST', headers, signal });
   const [response] = await once(call.end(body), 'response');
   return { status: response.statusCode, body: await text(response) };
 }

@@ -11,7 +11,7 @@ import { Client, open, read } from './client.ts';
 import { Contract } from './contract.ts';
 import { eventually } from './eventually.ts';
 import { Person } from './fixtures.ts';
-import { BIN, cleanEnv, freePort, Launcher, ROOT, run, type Env } from './launcher.ts';
+import { BIN, cleanEnv, freePort, Launcher, run, type Env } from './launcher.ts';
 import { Listener } from './listener.ts';
 
 const ADMIN = { email: 'admin@example.com', password: 'the admin password' };
@@ -40,6 +40,15 @@ export class Stack {
 
   get setupLink() {
     return /http\S+\/setup#\S+/.exec(this.launcher.output)?.[0];
+  }
+
+  /** The name of its store, while it has only one. */
+  get store() {
+    return readdirSync(join(this.home, 'folders'))[0];
+  }
+
+  get folders() {
+    return join(this.home, 'folders', this.store);
   }
 
   async start() {
@@ -103,10 +112,14 @@ export class Stack {
     return (await run('pg_dump', flags, LARGE_OUTPUT)).stdout;
   }
 
-  /** The link that deploy/reset-link prints. */
+  /** Runs one of the commands for the server, such as `covey backup`. Rejects if it fails. */
+  operate(words: string[], env: Env = {}) {
+    const options = { env: { ...cleanEnv(), COVEY_HOME: this.home, ...env } };
+    return run(join(BIN, 'covey'), words, options);
+  }
+
   async resetLink(email: string) {
-    const env = { ...cleanEnv(), COVEY_HOME: this.home, COVEY_BIN: BIN };
-    return (await run(join(ROOT, 'deploy/reset-link'), [email], { env })).stdout.trim();
+    return (await this.operate(['reset-link', email])).stdout.trim();
   }
 
   async redis(...command: string[]) {

@@ -8,7 +8,7 @@
 static void stop_commands(void *data, void *pool_data G_GNUC_UNUSED)
 {
     json_auto_t *abandoned = data;
-    const Folder folder = { id_from(json_get_text(abandoned, "folder")) };
+    const Folder folder = { .id = id_from(json_get_text(abandoned, "folder")) };
     g_autoptr(GError) error = NULL;
     if (!sandbox_stop_from(&folder, json_get_text(abandoned, "origin"), &error))
         g_warning("cannot stop background commands: %s", error->message);

@@ -2,6 +2,7 @@
 
 #include "common/api/auth.h"
 #include "common/internal.h"
+#include "common/settings.h"
 #include "common/text.h"
 #include "services/chat/tools/registry.h"
 
@@ -47,7 +48,7 @@ static HttpTransfer *send_request(const ToolCall *call)
         .max_bytes = MAX_RESPONSE_BYTES,
         .total_ms = TIMEOUT_MS,
     };
-    return internal_start(path->str, request, call->cancel);
+    return internal_start(settings.internal_url, path->str, request, call->cancel);
 }
 
 bool platform_call(const ToolCall *call, ToolResult *result, GError **error)

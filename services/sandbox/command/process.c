@@ -237,13 +237,14 @@ void process_follow(Process *process, Outcome *outcome, int stop_fd, int caller_
     conclude(process, outcome);
 }
 
-bool process_check(GError **error)
+bool process_check(const Id *store, GError **error)
 {
     if (g_atomic_int_get(&last_one_started))
         return true;
 
     const SandboxCommand command = {
         .folder.id = id_from("00000000-0000-0000-0000-000000000000"),
+        .folder.store = *store,
         .argv = (const char *[]){ "true", NULL },
         .timeout_ms = START_PATIENCE_MS,
     };

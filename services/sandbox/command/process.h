@@ -28,4 +28,4 @@ void process_free(Process *process);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_free)
 
 /* True if the last command could start; otherwise tries one. */
-bool process_check(GError **error);
+bool process_check(const Id *store, GError **error);

@@ -3,6 +3,7 @@
 #include "common/audit.h"
 #include "common/login.h"
 #include "common/secret.h"
+#include "common/settings.h"
 #include "services/storage/operations.h"
 #include "services/storage/people/account.h"
 #include "services/storage/people/factors.h"
@@ -148,14 +149,14 @@ static bool issue_by_email(Db *db, void *data, GError **error)
     return rescue->person && issue(db, rescue->person, NULL, error) && audit_add(db, &entry, error);
 }
 
-bool link_print_path(const char *email, GError **error)
+bool link_print(char **arguments, GError **error)
 {
     g_autoptr(Db) db = db_new();
-    Rescue rescue = { email, NULL };
+    Rescue rescue = { arguments[0], NULL };
     bool issued = db_transact(db, issue_by_email, &rescue, error);
     json_auto_t *person = rescue.person;
     if (issued)
-        g_print("%s\n", json_get_text(person, "link_path"));
+        g_print("%s%s\n", settings_address(), json_get_text(person, "link_path"));
     return issued;
 }
 

@@ -10,5 +10,5 @@
 /* Needs a transaction. */
 void link_withdraw(Db *db, const char *user_id);
 
-/* For the server's command line: prints the path of a link that also removes a second factor. */
-bool link_print_path(const char *email, GError **error);
+/* For the server's command line: prints a link that also removes a second factor. */
+bool link_print(char **arguments, GError **error);

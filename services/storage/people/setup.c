@@ -97,14 +97,14 @@ bool setup_unattended(GError **error)
     return false;
 }
 
-bool setup_print_path(const char *argument G_GNUC_UNUSED, GError **error)
+bool setup_print_link(char **arguments G_GNUC_UNUSED, GError **error)
 {
     g_autoptr(Db) db = db_new();
     g_autofree char *token = NULL;
     if (!find_token(db, &token, error))
         return false;
     if (token)
-        g_print("/setup#%s\n", token);
+        g_print("%s/setup#%s\n", settings_address(), token);
     return true;
 }
 

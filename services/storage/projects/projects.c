@@ -133,7 +133,7 @@ static bool delete_row(Db *db, void *data, GError **error)
 static json_t *delete_project(Request *request, GError **error)
 {
     Deletion deletion = { .id = request->id.text };
-    const Folder folder = { request->id };
+    const Folder folder = { .id = request->id };
     bool deleted = check_owner(request, error) &&
                    db_transact(request->db, stop_runs, &deletion, error) &&
                    sandbox_remove_folder(&folder, NULL, error) &&

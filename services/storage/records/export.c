@@ -75,7 +75,7 @@ static bool add_attachment(Export *export, const PGresult *rows, int row, GError
 
 static bool add_folder(Export *export, const PGresult *rows, int row, GError **error)
 {
-    const Folder folder = { id_from(row_text(rows, row, "id")) };
+    const Folder folder = { .id = id_from(row_text(rows, row, "id")) };
     g_autofree char *name = zip_step(row_text(rows, row, "name"));
     g_autofree char *prefix = g_strconcat(row_text(rows, row, "path"), "/", name, NULL);
     return export_folder(export->zip, &folder, prefix, export->left_out, error);

@@ -47,7 +47,7 @@ export function Login({ expiredEmail }: { expiredEmail?: string }) {
       <Disclosure summary="Cannot log in?">
         <p className="hint">
           Ask an admin for a reset link. If you are the only admin, run{' '}
-          <code>deploy/reset-link</code> with your email address on Covey’s server.
+          <code>covey reset-link</code> with your email address on Covey’s server.
         </p>
       </Disclosure>
     </Doorway>
