@@ -6,7 +6,8 @@
 
 #include <locale.h>
 #include <stdio.h>
-#include <sysexits.h>
+
+enum { EXIT_BAD_USAGE = 2 };
 
 static void tell(const char *domain G_GNUC_UNUSED, GLogLevelFlags level, const char *message,
                  void *data G_GNUC_UNUSED)
@@ -53,11 +54,11 @@ int command_run(const Command *command, char **argv)
     g_autoptr(GError) error = NULL;
     if (!parse(command, &words, &error)) {
         g_message("%s\nSee `covey %s --help`.", error->message, command->name);
-        return EX_USAGE;
+        return EXIT_BAD_USAGE;
     }
     if (settings_load(false, &error) &&
         (command->bare ? command->run(words + 1, &error) : run_joined(command, words + 1, &error)))
-        return EX_OK;
+        return EXIT_SUCCESS;
     g_message("%s", error->message);
     return EXIT_FAILURE;
 }

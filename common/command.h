@@ -21,5 +21,6 @@ typedef struct {
     bool bare;
 } Command;
 
-/* argv starts at the command's name. Returns the exit status: 0, 1, or 64 for a wrong line. */
+/* argv starts at the command's name. Returns the exit status: 0, 1, or, as the CLI does, 2 for a
+ * wrong line. */
 int command_run(const Command *command, char **argv);
