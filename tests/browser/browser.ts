@@ -131,8 +131,9 @@ export class Tab {
   }
 }
 
+/** The headless shell is the same engine. Whole Chromium builds a window for each profile too. */
 export function launchBrowser() {
-  return chromium.launch({ executablePath: '/usr/bin/chromium', args: ['--disable-gpu'] });
+  return chromium.launch({ executablePath: '/usr/bin/chromium-headless-shell', args: ['--disable-gpu'] });
 }
 
 /** Opens an address in a browser profile of its own. */
