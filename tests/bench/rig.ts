@@ -65,7 +65,7 @@ export class Rig {
   }
 
   static async use<T>(mock: Mock, pace: Pace, work: (rig: Rig) => Promise<T>) {
-    const rig = new Rig(await new Stack().start(), mock, pace);
+    const rig = new Rig(await new Stack({ firstStart: true }).start(), mock, pace);
     try {
       await rig.addAgent();
       return await work(rig);

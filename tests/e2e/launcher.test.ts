@@ -88,7 +88,10 @@ describe('make run', () => {
 
 describe('a running Covey', () => {
   const providerKey = 'sk-from-the-environment';
-  const stack = useStack({ env: { OPENAI_API_KEY: providerKey, COVEY_DRAIN_MS: '20000' } });
+  const stack = useStack({
+    firstStart: true,
+    env: { OPENAI_API_KEY: providerKey, COVEY_DRAIN_MS: '20000' },
+  });
   const processes = () => descendants(stack.launcher.pid);
 
   it('runs only its supervisors as root', () => {

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -22,7 +22,9 @@ export const run = promisify(execFile);
 /** Passes on only these variables, so that no provider key or DATABASE_URL reaches a test. */
 export function cleanEnv(): Env {
   const kept = /^(PATH|HOME|LANG|TMPDIR|[A-Z]+SAN_(OPTIONS|SYMBOLIZER_PATH))$/;
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => kept.test(name)));
+  const passed = Object.entries(process.env).filter(([name]) => kept.test(name));
+  // A test that sets COVEY_DOMAIN must name its own authority, or is refused at start.
+  return { ...Object.fromEntries(passed), COVEY_ACME_URL: 'none' };
 }
 
 export async function freePort() {
@@ -104,6 +106,15 @@ export class Launcher {
     await this.sv('once', daemon);
     await eventually(async () => (await this.sv('status', daemon)).includes('want down'));
     await this.kill(daemon, name);
+  }
+
+  /** Stops every service, and leaves nginx, PostgreSQL and Redis running. */
+  async downServices() {
+    const root = join(this.home, 'run');
+    const services = readdirSync(root).filter(
+      (name) => existsSync(join(root, name, 'supervise')) && !/^(nginx|postgres|redis)$/.test(name),
+    );
+    await Promise.all(services.map((service) => this.down(service)));
   }
 
   async up(...daemons: string[]) {

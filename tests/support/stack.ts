@@ -8,6 +8,7 @@ import { after, before } from 'node:test';
 import pg from 'pg';
 import { FakeModel, type FakeOptions } from '../fakes/model.ts';
 import { Client, open, read } from './client.ts';
+import { copyCluster } from './cluster.ts';
 import { Contract } from './contract.ts';
 import { eventually } from './eventually.ts';
 import { Person } from './fixtures.ts';
@@ -21,6 +22,8 @@ export interface StackOptions {
   /** With false, nobody exists yet and the stack has a setupLink. */
   admin?: boolean;
   env?: Env;
+  /** With true, the launcher makes the cluster and the master key, and PostgreSQL syncs to disk. */
+  firstStart?: boolean;
 }
 
 export class Stack {
@@ -53,6 +56,7 @@ export class Stack {
 
   async start() {
     this.home = mkdtempSync(join(tmpdir(), 'covey-test-'));
+    if (!this.options.firstStart) await copyCluster(this.home);
     // Something else may take a free port before nginx does.
     do this.port = await freePort();
     while (!(await this.launch()) && this.launcher.output.includes(`Port ${this.port} is already`));
