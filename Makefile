@@ -23,7 +23,7 @@ build: ## Build into build/; with SANITIZE=1, under ASan and UBSan into build/sa
 	@deploy/install-packages run $(if $(SANITIZE),test)
 	@$(BUILD) $(if $(SANITIZE),programs,everything)
 
-include mk/c.mk mk/web.mk mk/test.mk mk/lint.mk
+include mk/c.mk mk/web.mk mk/install.mk mk/test.mk mk/lint.mk
 
 everything: programs $(WEB)
 
@@ -35,5 +35,5 @@ clean: ## Remove what was built; Covey's data stays
 	rm -rf build web/node_modules tests/node_modules
 
 help: ## List these commands
-	@sed -nE 's/^([a-z0-9-]+):.*## /\1\t/p' Makefile mk/{test,lint}.mk \
+	@sed -nE 's/^([a-z0-9-]+):.*## /\1\t/p' Makefile mk/{install,test,lint}.mk \
 	    | awk -F'\t' '{ printf "make %-13s %s\n", $$1, $$2 }'

@@ -83,8 +83,7 @@ char *help_noun(const Spec *spec, const char *noun)
     return g_string_free(out, false);
 }
 
-/* "--limit N" */
-static char *term_of(const Field *field)
+char *help_term(const Field *field)
 {
     static const char *const placeholders[] = {
         [FIELD_TEXT] = " TEXT", [FIELD_SECRET] = " SECRET", [FIELD_FILE] = " FILE",
@@ -133,7 +132,7 @@ static void append_path_meaning(GString *out, const char *path, const char *name
     g_string_append_printf(out, "The %.*s's %s.", (int)(end - start), start, name);
 }
 
-static char *meaning_of(const Spec *spec, const Command *command, const Field *field)
+char *help_meaning(const Spec *spec, const Command *command, const Field *field)
 {
     g_autofree char *description = spec_reword(spec, field->description ?: "");
     GString *out = g_string_new(description);
@@ -169,17 +168,16 @@ static char *meaning_of(const Spec *spec, const Command *command, const Field *f
     return g_strchug(g_string_free(out, false));
 }
 
-static void append_usage(GString *out, const Command *command)
+char *help_usage(const Command *command)
 {
-    g_autoptr(GString) usage = g_string_new("covey ");
+    GString *usage = g_string_new("covey ");
     g_string_append(usage, command->name);
     for (size_t i = 0; i < command->n_fields; i++) {
-        g_autofree char *term = term_of(&command->fields[i]);
+        g_autofree char *term = help_term(&command->fields[i]);
         if (command->fields[i].required)
             g_string_append_printf(usage, " %s", term);
     }
-    g_string_append(usage, " [FLAGS]");
-    append_wrapped(g_string_append(out, "Usage: "), usage->str, strlen("Usage: "));
+    return g_string_free(g_string_append(usage, " [FLAGS]"), false);
 }
 
 static void append_fields(GString *out, const Spec *spec, const Command *command, bool positional)
@@ -189,8 +187,8 @@ static void append_fields(GString *out, const Spec *spec, const Command *command
         const Field *field = &command->fields[i];
         if (field->positional != positional)
             continue;
-        g_autofree char *term = term_of(field);
-        g_autofree char *meaning = meaning_of(spec, command, field);
+        g_autofree char *term = help_term(field);
+        g_autofree char *meaning = help_meaning(spec, command, field);
         append_entry(g_string_append(out, heading), term, meaning, FLAG_COLUMN);
         heading = "";
     }
@@ -198,8 +196,9 @@ static void append_fields(GString *out, const Spec *spec, const Command *command
 
 char *help_command(const Command *command)
 {
-    GString *out = g_string_new(NULL);
-    append_usage(out, command);
+    GString *out = g_string_new("Usage: ");
+    g_autofree char *usage = help_usage(command);
+    append_wrapped(out, usage, out->len);
     g_autofree char *sentence = g_strconcat(command->summary, ".", NULL);
     append_paragraph(out, sentence);
     if (command->description)

@@ -7,3 +7,8 @@
 char *help_overview(const Command *const *built_in, const Spec *spec);
 char *help_noun(const Spec *spec, const char *noun);
 char *help_command(const Command *command);
+
+/* The parts of a command's help: "covey chats get ID [FLAGS]", "--limit N", and what that means. */
+char *help_usage(const Command *command);
+char *help_term(const Field *field);
+char *help_meaning(const Spec *spec, const Command *command, const Field *field);

@@ -1,6 +1,8 @@
 /* main.c - The `covey` command: finds the command that its words name, and runs it. */
 #include "cli/args.h"
+#include "cli/complete.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "cli/operate.h"
 #include "cli/status.h"
 #include "cli/suggest.h"
@@ -67,6 +69,12 @@ static bool run_from_spec(char **words, bool help, GError **error)
         return print_help(help_overview(built_in, spec));
     if (g_str_equal(noun, "--version"))
         return print_help(g_strdup_printf("covey %s\n", spec_version(spec)));
+
+    /* Not for people: the scripts in deploy/package/ call these. */
+    if (g_str_equal(noun, "--complete"))
+        return print_help(complete(built_in, spec, words + 1));
+    if (g_str_equal(noun, "--manual"))
+        return print_help(manual_commands(built_in, spec));
 
     g_autoptr(GPtrArray) verbs = spec_verbs(spec, noun);
     if (verbs->len == 0)

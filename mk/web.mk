@@ -14,5 +14,5 @@ build/web/index.html: $(WEB_SOURCES) web/node_modules/.package-lock.json build/o
 	@echo "  web   $(@D)"
 	@cd web && npm run --silent build -- --logLevel warn
 	@find $(@D) -regextype egrep -regex '.*\.(html|js|css|svg|json)' \
-	    -exec gzip --best --keep --force {} +
+	    -exec gzip --best --no-name --keep --force {} +
 	@chmod -R a+rX $(@D)

@@ -6,10 +6,19 @@ PATH=$PATH:/usr/sbin:/sbin
 # Every process of a daemon inherits this descriptor, which holds a lock on locks/NAME.
 readonly LOCK_FD=9
 
-# Sets AS_USER, a prefix that runs a command as LAUNCH_USER.
+# Root may, and so may a service to which systemd has given the capability.
+may_open_low_ports() {
+    [[ $(</proc/$$/status) =~ CapPrm:[[:space:]]*([[:xdigit:]]+) ]] && ((16#${BASH_REMATCH[1]} & 1 << 10))
+}
+
+# Sets AS_USER, a prefix that runs a command as LAUNCH_USER with no capability (bubblewrap refuses
+# to work with one), and AS_LISTENER, which passes on the right to open ports below 1024.
 set_user_prefix() {
     AS_USER=(setpriv --no-new-privs)
     ((EUID != 0)) || AS_USER+=(--reuid "$LAUNCH_USER" --regid "$LAUNCH_GROUP" --clear-groups)
+    AS_LISTENER=("${AS_USER[@]}")
+    AS_USER+=(--inh-caps=-net_bind_service)
+    ! may_open_low_ports || AS_LISTENER+=(--{inh,ambient}-caps=+net_bind_service)
 }
 
 # shortcut VARIABLE FOLDER exports a path to the folder through an inherited descriptor. Such a
@@ -27,8 +36,8 @@ shortcut() {
 evict() {
     local lock=$COVEY_HOME/locks/$1
     until flock --nonblock "$lock" true; do
-        # Only their own user is sure to be allowed a look at their descriptors.
-        "${AS_USER[@]}" bash -s "$LOCK_FD" 3<"$lock" 9<&- <<'SCRIPT'
+        # Only their own user, with their capabilities, is sure of a look at their descriptors.
+        "${AS_LISTENER[@]}" bash -s "$LOCK_FD" 3<"$lock" 9<&- <<'SCRIPT'
 for descriptor in /proc/[0-9]*/fd/"$1"; do
     pid=${descriptor#/proc/}
     [[ ! $descriptor -ef /proc/self/fd/3 ]] || kill -KILL "${pid%%/*}" 2>/dev/null || true
