@@ -1,15 +1,14 @@
 #include "common/log.h"
 
 #include "common/error.h"
-#include "common/json.h"
 #include "common/text.h"
 
 #include <stdio.h>
 
+_Thread_local LogTrace log_trace;
+
 static const char *service_name;
 static bool debugging;
-static _Thread_local const char *context_name;
-static _Thread_local const char *context_value;
 
 static const char *level_name(GLogLevelFlags level)
 {
@@ -20,24 +19,41 @@ static const char *level_name(GLogLevelFlags level)
     return level & G_LOG_LEVEL_DEBUG ? "debug" : "info";
 }
 
-static void write_line(const char *domain G_GNUC_UNUSED, GLogLevelFlags level, const char *message,
-                       void *data G_GNUC_UNUSED)
+bool log_is_on(GLogLevelFlags level)
 {
-    if ((level & G_LOG_LEVEL_DEBUG) && !debugging)
+    return debugging || !(level & G_LOG_LEVEL_DEBUG);
+}
+
+static const char *unless_empty(const char *text)
+{
+    return *text ? text : NULL;
+}
+
+void log_event(GLogLevelFlags level, const char *message, json_t *fields)
+{
+    json_auto_t *more = fields;
+    if (!log_is_on(level))
         return;
 
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *time = g_date_time_format_iso8601(now);
-    g_autofree char *text = text_from_bytes(message, strlen(message));
-    json_auto_t *entry = json_pack("{s:s, s:s, s:s, s:s}", "time", time, "level", level_name(level),
-                                   "service", service_name, "message", text);
-    if (context_value)
-        json_object_set_new(entry, context_name, json_string(context_value));
+    json_auto_t *entry =
+        json_pack("{s:s, s:s, s:s*, s:s, s:s*, s:s*}", "time", time, "level", level_name(level),
+                  "service", service_name, "message", message, "request_id",
+                  unless_empty(log_trace.request_id), "run_id", unless_empty(log_trace.run_id));
+    json_object_update(entry, more);
 
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_sized_new(512);
     json_append(line, entry);
     g_string_append_c(line, '\n');
     (void)fputs(line->str, stderr);
+}
+
+static void write_line(const char *domain G_GNUC_UNUSED, GLogLevelFlags level, const char *message,
+                       void *data G_GNUC_UNUSED)
+{
+    g_autofree char *text = text_from_bytes(message, strlen(message));
+    log_event(level, text, NULL);
 }
 
 void log_init(const char *service)
@@ -54,8 +70,18 @@ bool log_set_level(const char *level, GError **error)
     return true;
 }
 
-void log_set_context(const char *name, const char *value)
+static void set_id(char *slot, size_t size, const char *id)
 {
-    context_name = name;
-    context_value = value;
+    bool is_id = id && strspn(id, "0123456789abcdef-") == size - 1 && !id[size - 1];
+    g_strlcpy(slot, is_id ? id : "", size);
+}
+
+void log_set_request(const char *id)
+{
+    set_id(log_trace.request_id, sizeof log_trace.request_id, id);
+}
+
+void log_set_run(const char *id)
+{
+    set_id(log_trace.run_id, sizeof log_trace.run_id, id);
 }

@@ -8,6 +8,7 @@
 #include "common/api/scope.h"
 #include "common/api/server.h"
 #include "common/catalogue.h"
+#include "common/copy.h"
 #include "common/log.h"
 #include "common/maintenance.h"
 #include "common/redis/bus.h"
@@ -99,6 +100,7 @@ static bool serve(const Service *service, GError **error)
     main_loop = g_main_loop_new(NULL, false);
     watch_signals();
     router_init(service->operations);
+    copy_start(service->name);
 
     if ((!service->isolated && !join(service, error)) ||
         (service->start && !service->start(error)) || !server_start(settings.socket, error))

@@ -79,6 +79,10 @@ static bool perform(Request *request, const Route *route, GError **error)
     const Operation *operation = request->operation = route->operation;
     if (!auth_check(request, operation->access, error))
         return false;
+    if (request->by_agent)
+        log_set_run(request->run.text);
+    else if (operation->access == ACCESS_SIGNED)
+        log_set_run(request_param(request, "HTTP_COVEY_RUN"));
     if (request->by_agent && !operation->tool)
         return fail(error, APP_ERROR_FORBIDDEN, "Only a person may do this.");
     if (!read_query(request, route, error) || !read_body(request, route, error))
@@ -116,6 +120,23 @@ static void answer_error(Request *request, const Route *route, const GError *err
     }
 }
 
+/* Reads that went well are most of the traffic, and of no interest unless a run made them. */
+static void record(const Request *request, const Route *route, bool reads, int64_t microseconds)
+{
+    int status = request->status ?: 200;
+    if (route)
+        metrics_count_request(route->tally, status, microseconds);
+
+    bool is_routine = reads && status < 400 && !*log_trace.run_id;
+    GLogLevelFlags level = is_routine ? G_LOG_LEVEL_DEBUG : G_LOG_LEVEL_INFO;
+    if (log_is_on(level))
+        log_event(level, "request",
+                  json_pack("{s:s*, s:i, s:I, s:s*}", "operation",
+                            route ? route->operation->name : NULL, "status", status, "ms",
+                            (json_int_t)(microseconds / G_TIME_SPAN_MILLISECOND), "user_id",
+                            *request->user.text ? request->user.text : NULL));
+}
+
 void dispatch(FCGX_Request *fcgi)
 {
     g_auto(Request) request = {
@@ -124,8 +145,9 @@ void dispatch(FCGX_Request *fcgi)
         .fcgi = fcgi,
         .headers = g_string_new(NULL),
     };
-    g_autofree char *request_id = g_strdup(request_param(&request, "REQUEST_ID"));
-    log_set_context("request_id", request_id);
+    const int64_t began = g_get_monotonic_time();
+    const bool reads = g_str_equal(request_param(&request, "REQUEST_METHOD"), "GET");
+    log_set_request(request_param(&request, "REQUEST_ID"));
 
     g_autoptr(GError) error = NULL;
     g_autoptr(GString) allowed = g_string_new(NULL);
@@ -139,5 +161,6 @@ void dispatch(FCGX_Request *fcgi)
         if (!request.answered)
             answer_error(&request, route, error);
     }
-    log_set_context(NULL, NULL);
+    record(&request, route, reads, g_get_monotonic_time() - began);
+    log_trace = (LogTrace){ 0 };
 }

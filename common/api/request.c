@@ -85,6 +85,7 @@ static void send_head(Request *request, int status, const char *media_type, size
 
     FCGX_PutStr(head->str, (int)head->len, request->fcgi->out);
     request->answered = true;
+    request->status = status;
 }
 
 void request_answer(Request *request, int status, const char *media_type, const void *body,

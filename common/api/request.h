@@ -37,6 +37,7 @@ typedef struct {
     GString *headers; /* of the response */
     bool over_tls;    /* a handler knows that the browser uses https, though nginx may not */
     bool answered;
+    int status; /* of that answer; 0 if it was detached */
     bool audited;
 } Request;
 

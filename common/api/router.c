@@ -15,6 +15,7 @@ void router_init(OperationTable table)
                 .operation = operation,
                 .query_schema = operation->query ? shape_schema(operation->query, NULL) : NULL,
                 .body_schema = operation_body_schema(operation, NULL),
+                .tally = metrics_add_operation(operation->name),
             };
             g_array_append_val(routes, route);
         }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "common/api/operation.h"
+#include "common/metrics.h"
 
 typedef struct {
     const Operation *operation;
     json_t *query_schema; /* either may be NULL */
     json_t *body_schema;
+    RequestTally *tally;
 } Route;
 
 /* Call once, before any request. Aborts on an incomplete row. */

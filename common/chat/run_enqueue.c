@@ -1,5 +1,6 @@
 #include "common/chat/command.h"
 #include "common/chat/run_state.h"
+#include "common/log.h"
 #include "common/text.h"
 
 enum { TITLE_CHARS = 60 };
@@ -297,6 +298,9 @@ static bool admit(Db *db, void *data, GError **error)
         return false;
     if (admission->turn == 0)
         add_run(db, admission, admission->n_open == 0);
+    else
+        log_event(G_LOG_LEVEL_INFO, "a message joins the run",
+                  json_pack("{s:s}", "run_id", admission->ticket->run.text));
     add_message(db, admission);
     return true;
 }

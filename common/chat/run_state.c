@@ -1,6 +1,8 @@
 #include "common/chat/run_state.h"
 
 #include "common/event.h"
+#include "common/log.h"
+#include "common/metrics.h"
 #include "common/mission/mission.h"
 #include "common/outbox.h"
 #include "common/redis/bus.h"
@@ -86,6 +88,22 @@ static void announce_end(const PGresult *rows, int row)
                        row_text(rows, row, "user_id"));
 }
 
+static void note_change(const PGresult *rows, int row)
+{
+    const char *status = row_text(rows, row, "status");
+    if (row_bool(rows, row, "_has_just_ended"))
+        metrics_count(g_str_equal(status, "completed") ? COUNT_RUNS_COMPLETED
+                      : g_str_equal(status, "failed")  ? COUNT_RUNS_FAILED
+                                                       : COUNT_RUNS_CANCELLED,
+                      1);
+    else if (!g_str_equal(status, "queued") && !g_str_equal(status, "waiting"))
+        return;
+    log_event(G_LOG_LEVEL_INFO, "run",
+              json_pack("{s:s, s:s, s:s, s:s}", "run_id", row_text(rows, row, "id"), "status",
+                        status, "origin", row_text(rows, row, "origin"), "chat_id",
+                        row_text(rows, row, "chat_id")));
+}
+
 void run_announce(const PGresult *rows)
 {
     for (int row = 0; row < PQntuples(rows); row++) {
@@ -93,6 +111,7 @@ void run_announce(const PGresult *rows)
         const char *status = row_text(rows, row, "status");
 
         chat_publish(NEWS_RUN, rows, row);
+        note_change(rows, row);
         if (row_text(rows, row, "_connector_id") && !g_str_equal(status, "queued"))
             bus_publish(NEWS_OUTBOX, row_text(rows, row, "_connector_id"),
                         row_text(rows, row, "_conversation_id"), NULL);

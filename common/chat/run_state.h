@@ -7,7 +7,8 @@
 /* Ends a statement that changes `runs r`; pass run_announce() as its DbCommitted. */
 #define RETURNING_RUN                                                                              \
     " RETURNING " RUN_COLUMNS ", r.deadline IS NOT NULL AS _due, r.lease IS NOT NULL AS _leased,"  \
-    " r.connector_id AS _connector_id, r.conversation_id AS _conversation_id"
+    " r.connector_id AS _connector_id, r.conversation_id AS _conversation_id,"                     \
+    " r.finished_at = now() AS _has_just_ended"
 
 /* How long an announced run may lie untaken before it is announced again. */
 #define PICKUP_MS DB_INT(settings.lease_ms / 2)

@@ -28,6 +28,16 @@ void bus_publish(const char *kind, const char *owner_id, const char *subject_id,
     redis_send("PUBLISH %s:news %b", redis_prefix(), news->str, news->len);
 }
 
+bool bus_ask(const char *kind, const char *subject_id, int64_t *n_hearers, GError **error)
+{
+    g_autofree char *news = g_strdup_printf("%s  %s ", kind, subject_id);
+    g_autoptr(redisContext) redis = redis_connect(REDIS_TIMEOUT_MS, error);
+    g_autoptr(redisReply) reply =
+        redis ? redis_call(redis, error, "PUBLISH %s:news %s", redis_prefix(), news) : NULL;
+    *n_hearers = reply ? reply->integer : 0;
+    return reply != NULL;
+}
+
 void bus_listen(const char *kind, BusHandler handler)
 {
     bus.listeners =

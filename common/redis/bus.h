@@ -27,6 +27,9 @@ typedef void (*BusHandler)(const BusNews *news);
 void bus_publish(const char *kind, const char *owner_id, const char *subject_id,
                  const json_t *body);
 
+/* Publishes news with no body, and waits to learn how many copies it went to. */
+bool bus_ask(const char *kind, const char *subject_id, int64_t *n_hearers, GError **error);
+
 /* Call before bus_start(). Handlers run on the main loop, and must not block. */
 void bus_listen(const char *kind, BusHandler handler);
 

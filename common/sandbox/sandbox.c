@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/installation.h"
 #include "common/internal.h"
+#include "common/log.h"
 #include "common/sandbox/parcel.h"
 #include "common/sandbox/signature.h"
 #include "common/settings.h"
@@ -63,9 +64,10 @@ static GBytes *call(Signed request, int64_t patience_ms, Cancel *cancel, GError 
     g_autofree char *signature = signature_make(&request, time(NULL));
     g_autofree char *authorization = g_strconcat("Authorization: ", signature, NULL);
     g_autofree char *store = g_strconcat("Covey-Store: ", request.store, NULL);
+    g_autofree char *run = g_strconcat("Covey-Run: ", log_trace.run_id, NULL);
     const HttpRequest http = {
         .method = request.method,
-        .headers = (const char *[]){ authorization, store, NULL },
+        .headers = (const char *[]){ authorization, store, run, NULL },
         .body = request.body,
         .total_ms = patience_ms,
     };
@@ -184,6 +186,14 @@ char *sandbox_check(void)
     g_autoptr(GBytes) answer =
         call((Signed){ "GET", "/sandbox/health", .body = NULL }, CHECK_PATIENCE_MS, NULL, NULL);
     return answer ? text_from_bytes(g_bytes_get_data(answer, NULL), g_bytes_get_size(answer))
+                  : NULL;
+}
+
+json_t *sandbox_report(void)
+{
+    g_autoptr(GBytes) answer =
+        call((Signed){ "GET", "/sandbox/copy", .body = NULL }, CHECK_PATIENCE_MS, NULL, NULL);
+    return answer ? json_parse(g_bytes_get_data(answer, NULL), g_bytes_get_size(answer), NULL)
                   : NULL;
 }
 

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "common/cancel.h"
+#include "common/json.h"
 #include "common/sandbox/folder.h"
 
 /* Paths as a command sees them. It starts in the folder, which is made on first use. */
@@ -75,6 +76,9 @@ bool sandbox_stop_from(const Folder *folder, const char *origin_id, GError **err
 
 /* Returns why commands cannot run, or "" if they can; NULL if it does not answer. Caller frees. */
 char *sandbox_check(void);
+
+/* Its copy_report(), or NULL if it does not answer. Trust no part of it to be there. */
+json_t *sandbox_report(void);
 
 /* Ends the folder's commands and deletes its files. One that was never made is no failure. */
 bool sandbox_remove_folder(const Folder *folder, Cancel *cancel, GError **error);

@@ -1,5 +1,7 @@
 #include "services/chat/meter.h"
 
+#include "common/metrics.h"
+
 enum {
     LEAST_OUTPUT = 128,      /* a reply shorter than this is not worth its prompt */
     DEAD_CALL_OUTPUT = 4096, /* about what a model writes before anyone notices that we are gone */
@@ -88,10 +90,16 @@ Spend meter_settle(const Meter *meter, const Prompt *prompt, const Reply *reply,
     bool estimated = false;
     const Tokens tokens = tokens_checked(cost_tokens_used(prompt, reply, whole, &estimated));
     settle(meter, tokens, estimated, milliseconds);
-    return (Spend){
+    const Spend spend = {
         .input_tokens = tokens.input,
         .output_tokens = tokens.output,
         .nano_usd = price_of(&meter->charge.prices, tokens),
         .unpriced = !meter->charge.prices.known && tokens.input + tokens.output > 0,
     };
+    metrics_count(whole ? COUNT_CALLS_ANSWERED : COUNT_CALLS_UNFINISHED, 1);
+    metrics_count(COUNT_CALL_MS, milliseconds);
+    metrics_count(COUNT_INPUT_TOKENS, spend.input_tokens);
+    metrics_count(COUNT_OUTPUT_TOKENS, spend.output_tokens);
+    metrics_count(COUNT_NANO_USD, spend.nano_usd);
+    return spend;
 }

@@ -1,6 +1,7 @@
 #include "services/sandbox/caller.h"
 
 #include "common/api/validate.h"
+#include "common/log.h"
 #include "common/sandbox/parcel.h"
 #include "services/sandbox/folders.h"
 #include "services/sandbox/thread.h"
@@ -8,6 +9,7 @@
 typedef struct {
     Caller caller;
     Serve serve;
+    LogTrace trace;
 } Visit;
 
 typedef struct {
@@ -59,6 +61,7 @@ static void *attend(void *data)
 {
     Visit *visit = data;
     g_autoptr(GError) error = NULL;
+    log_trace = visit->trace;
     visit->serve(&visit->caller, &error);
     end_visit(visit, error);
     return NULL;
@@ -98,6 +101,7 @@ json_t *caller_serve(Request *request, const Shape *label_shape, Serve serve, GE
         .caller.payload = g_steal_pointer(&payload),
         .caller.fd = request->fcgi->ipcFd,
         .serve = serve,
+        .trace = log_trace,
     };
     visit->caller.stream = request_detach(request);
     if (!thread_start("caller", attend, visit))

@@ -1,5 +1,7 @@
 #include "services/sandbox/operations.h"
 
+#include "common/copy.h"
+#include "common/log.h"
 #include "common/sandbox/parcel.h"
 #include "common/settings.h"
 #include "services/sandbox/caller.h"
@@ -79,6 +81,14 @@ static Job *admit(const Caller *caller, const SandboxCommand *command, JobKind k
     return job;
 }
 
+static void log_end(const Job *job)
+{
+    const SandboxResult *result = &job->outcome.result;
+    log_event(
+        G_LOG_LEVEL_INFO, "command",
+        json_pack("{s:i, s:s*}", "exit_code", result->exit_code, "limit_hit", result->limit_hit));
+}
+
 static bool run(Caller *caller, GError **error)
 {
     g_autofree const char **argv = list_arguments(caller->label);
@@ -90,6 +100,7 @@ static bool run(Caller *caller, GError **error)
         return false;
 
     process_follow(process, &job->outcome, job->stop_fd, caller->fd);
+    log_end(job);
     answer_progress(caller, &(SandboxProgress){ .result = job->outcome.result });
     return true;
 }
@@ -107,6 +118,7 @@ static bool start(Caller *caller, GError **error)
     json_auto_t *label = json_pack("{s:s}", "job", job->id.text);
     caller_answer(caller, parcel_new(label));
     process_follow(process, &job->outcome, job->stop_fd, -1);
+    log_end(job);
     return true;
 }
 
@@ -181,6 +193,11 @@ static json_t *show_health(Request *request, GError **error G_GNUC_UNUSED)
     return json_null();
 }
 
+static json_t *show_copy(Request *request G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    return copy_report();
+}
+
 const Operation sandbox_operations[] = {
     { "POST", "/sandbox/folders/{id}/run", "commands run", ACCESS_SIGNED, handle_run,
       "Run a command to its end", .upload = true, .media_type = PARCEL_TYPE },
@@ -195,5 +212,7 @@ const Operation sandbox_operations[] = {
       "End a folder's commands and delete its files", .media_type = PARCEL_TYPE },
     { "GET", "/sandbox/health", "health show", ACCESS_SIGNED, show_health,
       "Say why commands cannot run, if they cannot", .media_type = "text/plain" },
+    { "GET", "/sandbox/copy", "copies show", ACCESS_SIGNED, show_copy,
+      "Tell of this process, and what it has counted", .output = &any_shape },
     { 0 },
 };

@@ -134,8 +134,10 @@ describe('runs', () => {
 
     it('shows in the queues that admins see', async () => {
       const { chat, gate } = await newBusyScene(stack);
-      const counts = async () =>
-        (await stack.admin.list('/api/queues')).find(({ name }) => name === 'runs');
+      const counts = async () => {
+        const [{ queued, running, waiting, overdue }] = await stack.admin.list('/api/queues');
+        return { queued, running, waiting, overdue };
+      };
       const before = await counts();
       const { run_id } = await chat.send('second');
       assert.deepEqual(await counts(), { ...before, queued: before.queued + 1, overdue: 0 });

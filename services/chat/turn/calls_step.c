@@ -1,5 +1,6 @@
 /* calls_step.c - The step in which a reply's tool calls are made, in order, read-only ones
  * together. */
+#include "common/log.h"
 #include "common/settings.h"
 #include "common/text.h"
 #include "services/chat/tools/gate.h"
@@ -77,8 +78,10 @@ static size_t end_of_batch(const Step *step)
     return MAX(end, step->next + 1);
 }
 
-static void *run_call(void *call)
+static void *run_call(void *data)
 {
+    Call *call = data;
+    log_set_run(call->tool_call.run->id.text);
     call_run(call);
     return NULL;
 }

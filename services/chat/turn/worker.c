@@ -55,12 +55,12 @@ static void work(Job *job)
 {
     g_autoptr(Db) db = db_new();
     db_set_lane(db, job->lane.text);
-    log_set_context("run_id", job->id.text);
+    log_set_run(job->id.text);
     if (claim_and_run(db, job, false) == CLAIM_LAST_TRY && take_stage(job)) {
         claim_and_run(db, job, true);
         leave_stage(job);
     }
-    log_set_context(NULL, NULL);
+    log_set_run(NULL);
 }
 
 void worker_start(void)

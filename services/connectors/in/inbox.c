@@ -1,5 +1,6 @@
 #include "services/connectors/in/inbox.h"
 
+#include "common/log.h"
 #include "common/redis/bus.h"
 #include "common/text.h"
 #include "services/connectors/in/rush.h"
@@ -41,6 +42,7 @@ static char *format_event(const Inbound *inbound)
                   name, "message_id", inbound->message_id, "text", inbound->text ?: "", "files",
                   inbound->files, "button", inbound->button, "context", inbound->context);
     json_object_set_new(event, "is_called_in", json_boolean(inbound->is_called_in));
+    json_object_set_new(event, "request_id", json_string(log_trace.request_id));
     return event ? json_format(event) : NULL;
 }
 

@@ -1,4 +1,5 @@
 #include "services/connectors/in/intake.h"
+#include "common/log.h"
 #include "services/connectors/in/rush.h"
 
 #include "common/text.h"
@@ -220,7 +221,11 @@ static bool take_next(Session *session, const char *conversation_id, GError **er
         return false;
     if (intake.wait_ms > 0)
         return cancel_sleep(session->stop, intake.wait_ms, error);
-    return intake.is_unwanted ? discard(&intake, error) : deal_with(&intake, error);
+
+    log_set_request(json_get_text(intake.event, "request_id"));
+    bool is_taken = intake.is_unwanted ? discard(&intake, error) : deal_with(&intake, error);
+    log_set_request(NULL);
+    return is_taken;
 }
 
 void intake_work(Strand *strand, void *station)

@@ -1,6 +1,8 @@
 #include "services/connectors/out/delivery.h"
 
 #include "common/chat/chat.h"
+#include "common/log.h"
+#include "common/metrics.h"
 #include "common/redis/bus.h"
 #include "common/settings.h"
 #include "services/connectors/out/content.h"
@@ -84,12 +86,17 @@ static bool may_work_later(const GError *cause)
            error_is(cause, APP_ERROR_UNAVAILABLE) || error_is(cause, APP_ERROR_CANCELLED);
 }
 
+static bool will_try_again(const Delivery *delivery, const GError *cause)
+{
+    return error_is(cause, APP_ERROR_CANCELLED) ||
+           (may_work_later(cause) && !row_bool(delivery->row, 0, "is_last_try"));
+}
+
 /* Any failure but a doubtful one takes back the doubt that this try raised. */
 static bool mark_failure(const Delivery *delivery, const GError *cause, GError **error)
 {
     bool is_stopping = error_is(cause, APP_ERROR_CANCELLED);
-    bool goes_on =
-        is_stopping || (may_work_later(cause) && !row_bool(delivery->row, 0, "is_last_try"));
+    bool goes_on = will_try_again(delivery, cause);
     int64_t units = MIN(1 << MIN(row_int(delivery->row, 0, "tries"), 10), LONGEST_PAUSE);
     int64_t pause_ms = MAX(delivery->line->session.retry_after_ms, units * settings.retry_ms);
     return line_write(
@@ -253,6 +260,23 @@ static bool send_parts(Delivery *delivery, GError **error)
     return true;
 }
 
+/* cause is NULL if it went out. */
+static void note_try(const Delivery *delivery, const GError *cause)
+{
+    bool is_postponed = cause && will_try_again(delivery, cause);
+    metrics_count(!cause         ? COUNT_DELIVERIES_SENT
+                  : is_postponed ? COUNT_DELIVERIES_POSTPONED
+                                 : COUNT_DELIVERIES_FAILED,
+                  1);
+    log_event(G_LOG_LEVEL_INFO, "delivery",
+              json_pack("{s:s*, s:s, s:s, s:s}", "run_id", row_text(delivery->row, 0, "origin_id"),
+                        "delivery_id", delivery->id, "connector_id",
+                        delivery->line->session.bot->id.text, "outcome",
+                        !cause         ? "sent"
+                        : is_postponed ? "postponed"
+                                       : "failed"));
+}
+
 bool delivery_send(Line *line, const PGresult *rows, GError **error)
 {
     g_auto(Delivery) delivery = {
@@ -267,6 +291,7 @@ bool delivery_send(Line *line, const PGresult *rows, GError **error)
     };
     g_autoptr(GError) cause = NULL;
     bool is_sent = send_parts(&delivery, &cause);
+    note_try(&delivery, cause);
     if (delivery.is_unrecorded) { /* it must stay in doubt */
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;

@@ -2,6 +2,7 @@
 
 #include "common/descriptor.h"
 #include "common/error.h"
+#include "common/sandbox/userns.h"
 #include "common/settings.h"
 #include "common/text.h"
 #include "services/sandbox/command/cell.h"
@@ -100,9 +101,10 @@ static bool explain_failure(const Process *process, GError **error)
     ssize_t length = is_readable(fd, 0) ? read(fd, bytes, sizeof bytes) : 0;
     g_autofree char *text = text_from_bytes(bytes, (size_t)MAX(length, 0));
     g_autofree char *reason = text_summary(text, sizeof bytes);
+    g_autofree char *cause = userns_explain("/proc", reason);
     return fail(error, APP_ERROR_UNAVAILABLE,
-                "Commands cannot run: bubblewrap makes no sandbox on this server (%s).",
-                *reason ? reason : "it gave no reason");
+                "Commands cannot run: bubblewrap makes no sandbox on this server (%s).%s%s",
+                *reason ? reason : "it gave no reason", cause ? " " : "", cause ?: "");
 }
 
 static bool await_start(Process *process, GError **error)
