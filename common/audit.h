@@ -1,4 +1,4 @@
-/* audit.h - The audit_log table: who did what. It only ever grows.
+/* audit.h - The audit_log table: who did what. Only retention removes from it.
  *
  * Admins read it, so an entry holds ids and settings, and never text that somebody wrote. Each
  * function joins the caller's transaction if there is one, so that deed and entry commit together.

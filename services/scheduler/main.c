@@ -27,6 +27,7 @@ int main(int argc, char **argv)
     static const Operation *const operations[] = { heartbeat_operations,
                                                    queue_operations,
                                                    stop_operations,
+                                                   retention_operations,
                                                    schedule_operations,
                                                    schedule_control_operations,
                                                    schedule_preview_operations,

@@ -9,3 +9,4 @@ extern const Operation schedule_operations[];
 extern const Operation schedule_control_operations[];
 extern const Operation schedule_preview_operations[];
 extern const Operation stop_operations[];
+extern const Operation retention_operations[];

@@ -6,6 +6,7 @@
 #include "common/sandbox/discard.h"
 #include "common/settings.h"
 #include "common/sweeper.h"
+#include "services/scheduler/retention/sweep.h"
 
 /* Workers cannot renew their leases while the database is away. After any gap in our own contact
  * with it that could have cost them one, they get time to catch up before they are judged. */
@@ -31,6 +32,7 @@ static const Sweep sweeps[] = {
     { "discarded folders", folder_sweep, .every_ms = 0 },
     { "expired logins", login_sweep, .every_ms = SWEEP_HOURLY },
     { "unsent attachments", attachment_sweep, .every_ms = SWEEP_HOURLY },
+    { "old records", retention_sweep, .every_ms = 0 },
     { 0 },
 };
 

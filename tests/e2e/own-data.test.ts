@@ -80,6 +80,7 @@ const LEFT_OUT = {
     'search_engines',
     'sso',
     'emergency_stop',
+    'retention',
   ],
   'work in progress': ['reservations', 'discarded_folders', 'catch_up'],
   "a chat's messages, on their way in or out": ['inbox', 'conversations', 'deliveries'],

@@ -11,6 +11,7 @@ const toText = (value: unknown) => (typeof value === 'string' ? value : JSON.str
 
 export function Entry({ entry }: { entry: AuditEntry }) {
   const { user_id } = entry.details;
+  const unnamed = entry.action === 'retention apply' ? 'Covey' : 'The server’s operator';
   const recipient = useName(typeof user_id === 'string' ? user_id : undefined);
   const facts = Object.entries({
     Action: entry.action,
@@ -25,8 +26,7 @@ export function Entry({ entry }: { entry: AuditEntry }) {
         <summary>
           <ChevronRight />
           <span>
-            <strong>{entry.user_name ?? 'The server’s operator'}</strong>{' '}
-            {describeDeed(entry, recipient)}{' '}
+            <strong>{entry.user_name ?? unnamed}</strong> {describeDeed(entry, recipient)}{' '}
             {entry.by_agent && <Badge tone="warm">By {entry.agent_name ?? 'an agent'}</Badge>}{' '}
             {entry.outcome === 'refused' && <Badge tone="bad">Refused</Badge>}
           </span>

@@ -30,6 +30,7 @@ export const TOPICS: Record<string, { label: string; one?: string }> = {
   runs: { label: 'Runs', one: 'a run' },
   budgets: { label: 'Budgets', one: 'a budget' },
   stop: { label: 'Emergency stop' },
+  retention: { label: 'Retention' },
 };
 
 /** A verb as it follows "tried to", and in the past. */
@@ -88,6 +89,8 @@ const PHRASES: Record<string, Forms> = {
   'approvals decide': ['answer an approval', 'answered an approval'],
   'stop engage': ['stop the team’s runs', 'stopped the team’s runs'],
   'stop lift': ['lift the emergency stop', 'lifted the emergency stop'],
+  'retention update': ['change how long records are kept', 'changed how long records are kept'],
+  'retention apply': ['remove old records', 'removed old records'],
   'audit export': ['export the audit log', 'exported the audit log'],
   'ledger export': ['export the ledger', 'exported the ledger'],
 };

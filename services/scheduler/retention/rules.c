@@ -1,0 +1,80 @@
+#include "services/scheduler/retention/rules.h"
+
+#include "common/chat/chat.h"
+#include "common/db/rows.h"
+
+enum { CHATS_PER_BATCH = 20, ROWS_PER_BATCH = 1000 };
+
+#define CUTOFF "now() - $1::integer * interval '24 hours'"
+
+/* Nothing has gone on there since, and nothing is due to. A run may end long after its message. */
+#define OLD_CHATS                                                                                  \
+    " FROM chats r WHERE updated_at < " CUTOFF " AND NOT EXISTS (SELECT FROM runs"                 \
+    "  WHERE chat_id = r.id AND coalesce(finished_at, now()) >= " CUTOFF ")"                       \
+    " AND NOT EXISTS (SELECT FROM missions WHERE chat_id = r.id"                                   \
+    "  AND status IN ('draft', 'running', 'paused'))"                                              \
+    " AND NOT EXISTS (SELECT FROM schedules WHERE chat_id = r.id AND status <> 'completed')"       \
+    " AND NOT EXISTS (SELECT FROM heartbeats WHERE chat_id = r.id)"                                \
+    " AND NOT EXISTS (SELECT FROM heartbeats WHERE own_chat_id = r.id)"                            \
+    " AND NOT EXISTS (SELECT FROM deliveries WHERE chat_id = r.id AND status = 'pending')"
+
+#define OLD_AUDIT " FROM audit_log r WHERE created_at < " CUTOFF
+
+/* A budget adds up its period from the ledger when it is made or changed; the longest periods are
+ * a month and a mission. */
+#define OLD_USAGE                                                                                  \
+    " FROM ledger r WHERE created_at < least(" CUTOFF ", period_began('month'))"                   \
+    " AND NOT EXISTS (SELECT FROM missions WHERE id = r.mission_id)"                               \
+    " AND NOT EXISTS (SELECT FROM runs WHERE id = r.run_id AND finished_at IS NULL)"
+
+#define OLD_NOTIFICATIONS " FROM notifications r WHERE created_at < " CUTOFF
+
+/* A schedule's latest occurrence says how it last went. */
+#define OLD_OCCURRENCES                                                                            \
+    " FROM occurrences r WHERE greatest(created_at, last_due_at) < " CUTOFF " AND next_at IS NULL" \
+    " AND EXISTS (SELECT FROM occurrences WHERE schedule_id = r.schedule_id AND number > r.number)"
+
+#define COUNT(old) "SELECT count(*)" old
+#define NEXT_BATCH " AND id > $2 ORDER BY id LIMIT $3"
+#define FIND(old) "SELECT id" old NEXT_BATCH
+#define REMOVE(table, old)                                                                         \
+    "WITH gone AS (DELETE FROM " table " WHERE id = ANY (array(SELECT id" old NEXT_BATCH "))"      \
+    " RETURNING id) SELECT id FROM gone ORDER BY id"
+
+typedef struct {
+    const char *id;
+    const char *days;
+    bool *removed;
+} Removal;
+
+/* Somebody may have written in the chat since it was picked. */
+static bool remove_if_still_old(Db *db, void *data, GError **error)
+{
+    const Removal *removal = data;
+    db_defer(db, "SELECT FROM missions WHERE chat_id = $1 ORDER BY id FOR UPDATE",
+             DB_ARGS(removal->id), NULL);
+    db_defer(db, "SELECT FROM chats WHERE id = $1 FOR UPDATE", DB_ARGS(removal->id), NULL);
+    g_autoptr(PGresult) rows = db_query(db, "SELECT owner_id" OLD_CHATS " AND id = $2",
+                                        DB_ARGS(removal->days, removal->id), error);
+    *removal->removed = PQntuples(rows) > 0;
+    return rows && (!*removal->removed ||
+                    chat_delete(db, row_text(rows, 0, "owner_id"), removal->id, error));
+}
+
+static bool remove_chat(Db *db, const char *id, const char *days, bool *removed, GError **error)
+{
+    *removed = false;
+    return db_transact(db, remove_if_still_old, &(Removal){ id, days, removed }, error);
+}
+
+const RetentionRule retention_rules[] = {
+    { "chats", "chats_days", COUNT(OLD_CHATS), FIND(OLD_CHATS), remove_chat, CHATS_PER_BATCH },
+    { "audit", "audit_days", COUNT(OLD_AUDIT), REMOVE("audit_log", OLD_AUDIT), NULL,
+      ROWS_PER_BATCH },
+    { "usage", "usage_days", COUNT(OLD_USAGE), REMOVE("ledger", OLD_USAGE), NULL, ROWS_PER_BATCH },
+    { "notifications", "notifications_days", COUNT(OLD_NOTIFICATIONS),
+      REMOVE("notifications", OLD_NOTIFICATIONS), NULL, ROWS_PER_BATCH },
+    { "occurrences", "occurrences_days", COUNT(OLD_OCCURRENCES),
+      REMOVE("occurrences", OLD_OCCURRENCES), NULL, ROWS_PER_BATCH },
+    { 0 },
+};
