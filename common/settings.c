@@ -107,7 +107,7 @@ const char *settings_address(void)
     return settings.public_url ?: settings.url;
 }
 
-static bool is_known(const char *name)
+bool settings_is_known(const char *name)
 {
     for (const Setting *setting = settings_table; setting->about; setting++) {
         if (!setting->variable || !g_str_has_prefix(name, setting->variable))
@@ -123,7 +123,7 @@ void settings_warn_of_unknown(void)
 {
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++)
-        if (g_str_has_prefix(*name, "COVEY_") && !is_known(*name))
+        if (g_str_has_prefix(*name, "COVEY_") && !settings_is_known(*name))
             g_warning("%s is not a setting of this version, and is ignored: see "
                       "docs/configuration.md",
                       *name);

@@ -57,6 +57,8 @@ const char *settings_file_of(const char *variable);
 /* Where a person's browser finds Covey, with no slash at the end. */
 const char *settings_address(void);
 
+bool settings_is_known(const char *name);
+
 /* Logs each COVEY_ variable that means nothing to this version. None stops it from starting. */
 void settings_warn_of_unknown(void);
 

@@ -1,5 +1,6 @@
 /* covey-storage - Keeps people, providers and agents. */
 #include "common/service.h"
+#include "services/storage/health/doctor.h"
 #include "services/storage/operations.h"
 #include "services/storage/people/links.h"
 #include "services/storage/people/setup.h"
@@ -7,34 +8,20 @@
 #include "services/storage/upkeep/store.h"
 
 static const Operation *const operations[] = {
-    health_operations,
-    setup_operations,
-    account_operations,
-    team_operations,
-    link_operations,
-    factor_operations,
-    token_operations,
-    preset_operations,
-    provider_operations,
-    agent_operations,
-    starter_operations,
-    secret_operations,
-    engine_operations,
-    project_operations,
-    share_operations,
-    share_link_operations,
-    budget_operations,
-    notification_operations,
-    audit_operations,
-    usage_operations,
-    export_operations,
-    erase_operations,
-    sso_admin_operations,
-    sso_browser_operations,
-    NULL,
+    health_operations,    status_operations,       metrics_operations,
+    setup_operations,     account_operations,      team_operations,
+    link_operations,      factor_operations,       token_operations,
+    preset_operations,    provider_operations,     agent_operations,
+    starter_operations,   secret_operations,       engine_operations,
+    project_operations,   share_operations,        share_link_operations,
+    budget_operations,    notification_operations, audit_operations,
+    usage_operations,     export_operations,       erase_operations,
+    sso_admin_operations, sso_browser_operations,  NULL,
 };
 
 static const Command commands[] = {
+    { "doctor", doctor_run, "Check this installation, running or not, and say what to do.",
+      .bare = true },
     { "rotate-key", rotate_key, "Put every stored secret under a new master key.",
       .options = rotate_options, .bare = true },
     { "reset-link", link_print,

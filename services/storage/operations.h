@@ -4,6 +4,8 @@
 #include "common/api/operation.h"
 
 extern const Operation health_operations[];
+extern const Operation status_operations[];
+extern const Operation metrics_operations[];
 extern const Operation setup_operations[];
 extern const Operation account_operations[];
 extern const Operation team_operations[];

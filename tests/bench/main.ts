@@ -7,6 +7,7 @@ import { heartbeatWorkloads } from './heartbeats.ts';
 import { median } from './meters.ts';
 import { missionWorkloads } from './missions.ts';
 import { MAX_WORDS, Mock } from './mock.ts';
+import { operatingWorkloads } from './operating.ts';
 import { programWorkloads } from './programs.ts';
 import { recordWorkloads } from './records.ts';
 import { requestWorkloads } from './requests.ts';
@@ -31,6 +32,7 @@ const WORKLOADS = [
   ...missionWorkloads,
   ...heartbeatWorkloads,
   ...recordWorkloads,
+  ...operatingWorkloads,
   ...programWorkloads,
 ];
 

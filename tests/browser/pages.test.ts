@@ -185,14 +185,26 @@ describe('the pages', () => {
   });
 
   it('show an admin what is down', async (t) => {
-    const tab = await open(t, `${stack.url}/team/status`, { as: stack.admin });
+    const tab = await open(t, `${stack.url}/team/health`, { as: stack.admin });
     tab.expectErrors(/status of 503/);
-    await tab.sees('Ready', row(tab, 'scheduler'));
-    await tab.page.getByRole('columnheader', { name: 'Overdue' }).waitFor();
+    await tab.page.getByRole('cell', { name: 'scheduler' }).waitFor();
     await stack.launcher.down('scheduler', 'SIGTERM');
     t.after(() => stack.launcher.up('scheduler').then(() => stack.ready()));
     await tab.button('Check again').click();
     await tab.sees(/scheduler/, tab.page.getByRole('alert'));
+  });
+
+  it('show an admin what a retention rule would remove before it does', async (t) => {
+    const { chat } = await newScene(stack);
+    await stack.sql(`UPDATE chats SET updated_at = '2001-01-01' WHERE id = $1`, chat.id);
+    const tab = await open(t, `${stack.url}/team/retention`, { as: stack.admin });
+    await tab.page.getByRole('spinbutton', { name: 'Chats' }).fill('365');
+    await tab.button('Save').click();
+    await tab.sees('Chats: 1', tab.page.getByRole('dialog'));
+    assert.equal((await stack.admin.get('/api/retention')).chats_days, null);
+    await tab.button('Save and delete').click();
+    await tab.sees('Saved.');
+    assert.equal((await stack.admin.get('/api/retention')).chats_days, 365);
   });
 
   it('are accessible in light and dark, and fit a phone', async (t) => {

@@ -7,7 +7,8 @@ const TABS = [
   { href: '/team/people', name: 'People', Page: lazy(() => import('./People')) },
   { href: '/team/audit', name: 'Audit log', Page: lazy(() => import('../audit/AuditLog')) },
   { href: '/team/sso', name: 'Single sign-on', Page: lazy(() => import('../sso/SsoSettings')) },
-  { href: '/team/status', name: 'Status', Page: lazy(() => import('./Status')) },
+  { href: '/team/retention', name: 'Retention', Page: lazy(() => import('./Retention')) },
+  { href: '/team/health', name: 'Health', Page: lazy(() => import('../health/Health')) },
 ];
 
 /** The pages that only admins see. */

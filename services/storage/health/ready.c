@@ -1,10 +1,9 @@
-/* health.c - Says whether every part of Covey is ready. */
+/* ready.c - Says whether every part of Covey is ready. */
 #include "common/redis/bus.h"
 #include "common/sandbox/sandbox.h"
 #include "common/text.h"
+#include "services/storage/health/survey.h"
 #include "services/storage/operations.h"
-
-static const char *const services[] = { "storage", "chat", "scheduler", "connectors", "missions" };
 
 static const Shape health_shape = {
     .name = "Health",
@@ -28,13 +27,13 @@ static json_t *show_health(Request *request, GError **error)
 {
     json_auto_t *parts = json_array();
     g_autoptr(GString) down = g_string_new(NULL);
-    int64_t copies[G_N_ELEMENTS(services)];
-    bool has_redis = bus_count_ready(services, G_N_ELEMENTS(services), copies);
+    int64_t copies[N_SERVICES];
+    bool has_redis = bus_count_ready(service_names, N_SERVICES, copies);
 
     add_part(parts, down, "postgres", db_exec(request->db, "SELECT", DB_NO_ARGS, NULL));
     add_part(parts, down, "redis", has_redis);
-    for (size_t i = 0; has_redis && i < G_N_ELEMENTS(services); i++)
-        add_part(parts, down, services[i], copies[i] > 0);
+    for (size_t i = 0; has_redis && i < N_SERVICES; i++)
+        add_part(parts, down, service_names[i], copies[i] > 0);
 
     /* A host that forbids sandboxes is no reason to turn people away from their chats. */
     g_autofree char *warning = sandbox_check();

@@ -1,0 +1,75 @@
+import type { HealthReport } from '../api/types';
+import { capitalize, formatMoment } from '../lib/format';
+import { Notice } from '../ui/Notice';
+import { Badge, Section } from '../ui/Page';
+
+/** The worst first. */
+const STATES = [
+  { state: 'failure', label: 'Failure', tone: 'bad' },
+  { state: 'warning', label: 'Warning', tone: 'warm' },
+  { state: 'ok', label: 'OK', tone: 'good' },
+  { state: 'skipped', label: 'Skipped', tone: '' },
+] as const;
+
+/** The server puts commands between backticks. */
+function Words({ text }: { text: string }) {
+  return text.split('`').map((part, i) => (i % 2 ? <code key={i}>{part}</code> : part));
+}
+
+export function Verdict({ report: { state, findings } }: { report: HealthReport }) {
+  const failure = findings.find((finding) => finding.state === 'failure');
+  if (failure) return <Notice tone="error">{failure.summary}</Notice>;
+  if (state === 'warning') return <Notice>Covey is running, but something needs a look.</Notice>;
+  return <Notice tone="success">All is well, and no work is stuck.</Notice>;
+}
+
+export function Checks({ findings }: Pick<HealthReport, 'findings'>) {
+  return (
+    <Section title="Checks">
+      <ul className="findings">
+        {STATES.flatMap(({ state, label, tone }) =>
+          findings
+            .filter((finding) => finding.state === state)
+            .map(({ check, summary, advice }) => (
+              <li key={check + summary}>
+                <strong>{capitalize(check)}</strong>
+                <div>
+                  <p>
+                    <Words text={summary} />
+                  </p>
+                  {advice && (
+                    <p className="hint">
+                      <Words text={advice} />
+                    </p>
+                  )}
+                </div>
+                <Badge tone={tone}>{label}</Badge>
+              </li>
+            )),
+        )}
+      </ul>
+    </Section>
+  );
+}
+
+export function StuckWork({ stuck }: Pick<HealthReport, 'stuck'>) {
+  return (
+    <Section title="Stuck work">
+      <ul className="findings">
+        {stuck.map(({ kind, count, since, example_id, summary, advice }) => (
+          <li key={kind}>
+            <strong>{capitalize(kind)}</strong>
+            <div>
+              <p>{summary}</p>
+              <p className="hint">{advice}</p>
+              <p className="hint">
+                Since {formatMoment(since)}. In the logs: <code>{example_id}</code>
+              </p>
+            </div>
+            <Badge tone="warm">{count}</Badge>
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
