@@ -13,11 +13,13 @@ import { cleanEnv, freePort, ROOT, run } from '../support/launcher.ts';
 import { LARGE_OUTPUT, startMachine, type Shell } from './machine.ts';
 
 const ADMIN = 'COVEY_ADMIN_EMAIL=admin@example.com\nCOVEY_ADMIN_PASSWORD="a $password # of mine"';
+const LEFTOVERS = "find /proc -maxdepth 1 -user covey; find /usr /lib/ -iname '*covey*'";
 const PATIENCE_MS = 120_000;
 
 const scratch = fs.mkdtempSync(join(tmpdir(), 'covey-install-'));
 const prefix = join(scratch, 'my prefix');
 const deb = join(scratch, 'covey.deb');
+const checkout = join(scratch, 'checkout.tar');
 
 async function logIn(sh: Shell, url: string) {
   await sh(`echo 'a $password # of mine' | covey login --url ${url} --email admin@example.com`);
@@ -49,6 +51,8 @@ describe('an installed Covey', () => {
     await run('make', ['install', 'deb', `PREFIX=${prefix}`], { cwd: clone, env, ...LARGE_OUTPUT });
     const built = fs.readdirSync(join(clone, 'build')).find((name) => name.endsWith('.deb'))!;
     fs.renameSync(join(clone, 'build', built), deb);
+    const unneeded = ['.git', 'node_modules', 'obj', '*.a'].map((name) => `--exclude=${name}`);
+    await run('tar', ['-cf', checkout, ...unneeded, '-C', clone, '.']);
     fs.rmSync(clone, { recursive: true });
   });
   after(() => fs.rmSync(scratch, { recursive: true }));
@@ -132,17 +136,19 @@ describe('an installed Covey', () => {
       await eventually(() => runCommand(sh).then(() => true), 'a command', PATIENCE_MS);
     });
 
-    it("names the port that the system's nginx holds, and does not loop on a bad setting", async () => {
-      await set('COVEY_DOMAIN=covey.test\nCOVEY_ACME_URL=https://127.0.0.1:14000/dir');
-      await assert.rejects(sh('systemctl restart covey'));
-      assert.match(await journal(), /Port 80 is already in use/);
-      await sh('systemctl stop covey; systemctl disable --now nginx postgresql redis-server');
-
+    it('does not loop on a bad setting', async () => {
       await set('COVEY_DB_POOL=many');
       await assert.rejects(sh('systemctl restart covey'));
       assert.match(await journal(), /COVEY_DB_POOL must be/);
       assert.equal(await sh('systemctl show covey --property SubState --value'), 'failed');
       await sh('sed --in-place /COVEY_DB_POOL/d /etc/default/covey');
+    });
+
+    it("names the port that the system's nginx holds", async () => {
+      await set('COVEY_DOMAIN=covey.test\nCOVEY_ACME_URL=https://127.0.0.1:14000/dir');
+      await assert.rejects(sh('systemctl restart covey'));
+      assert.match(await journal(), /Port 80 is already in use/);
+      await sh('systemctl stop covey; systemctl disable --now nginx postgresql redis-server');
     });
 
     it('serves HTTPS on ports 80 and 443, and still runs commands', async () => {
@@ -172,9 +178,11 @@ describe('an installed Covey', () => {
     });
 
     it('gets over a killed nginx, whose workers still hold those ports', async () => {
-      await sh('kill -KILL $(</var/lib/covey/run/nginx/supervise/pid)');
-      await eventually(() => sh('sv status /var/lib/covey/run/nginx | grep ^run'));
-      await eventually(() => sh('curl --fail https://covey.test/api/health'));
+      const master = () => sh('cat /var/lib/covey/run/nginx/prefix/nginx.pid');
+      const killed = await master();
+      await sh(`kill -KILL ${killed}`);
+      await eventually(async () => (await master()) !== killed, 'another nginx');
+      await sh('curl --fail https://covey.test/api/health');
     });
 
     it('keeps settings and data through an upgrade, a removal and a new installation', async () => {
@@ -184,15 +192,29 @@ describe('an installed Covey', () => {
       assert.notEqual(await pid(), before);
 
       await sh('apt-get remove --yes covey');
-      assert.equal(
-        await sh("find /proc -maxdepth 1 -user covey; find /usr /lib/ -iname '*covey*'"),
-        '',
-      );
+      assert.equal(await sh(LEFTOVERS), '');
       await install();
       await runCommand(sh);
 
       await sh('apt-get purge --yes covey; test -s /var/lib/covey/master.key');
       assert.equal(await sh("find /etc -name '*covey*'"), '');
+    });
+
+    it('gives way to `sudo make install`, which takes up the same data', async () => {
+      machine.copyIn(checkout);
+      const make = (goal: string) =>
+        sh(
+          `mkdir /root/covey; cd /root/covey; tar -xf ../checkout.tar; SUDO_USER=ada make ${goal}; rm -r /root/covey`,
+        );
+      assert.match(await make('install'), /systemctl enable --now covey/);
+      await sh('systemctl enable --now covey');
+      await logIn(sh, '127.0.0.1:8470');
+      await runCommand(sh);
+
+      assert.match(await make('install'), /It was restarted/);
+      await runCommand(sh);
+      await make('uninstall');
+      assert.equal(await sh(LEFTOVERS), '');
     });
   });
 });

@@ -2,8 +2,8 @@
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { copyFileSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { eventually } from '../support/eventually.ts';
 import { ROOT, run } from '../support/launcher.ts';
 
@@ -34,6 +34,8 @@ export async function startMachine(folder: string, deb: string) {
   await eventually(() => sh('systemctl is-active multi-user.target'), 'systemd to start');
   return {
     sh,
+    /** Puts a file in its /root. */
+    copyIn: (file: string) => copyFileSync(file, join(folder, 'root/root', basename(file))),
     async stop() {
       child.kill();
       await ended;
