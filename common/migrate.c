@@ -17,6 +17,7 @@ EMBED(migration_webhooks, "migrations/0012_webhooks.sql");
 EMBED(migration_schedules, "migrations/0013_schedules.sql");
 EMBED(migration_heartbeats, "migrations/0014_heartbeats.sql");
 EMBED(migration_missions, "migrations/0015_missions.sql");
+EMBED(migration_backups, "migrations/0016_backups.sql");
 EMBED(migration_retention, "migrations/0017_retention.sql");
 
 /* A migration's number is its place here, from 1. */
@@ -24,7 +25,8 @@ static const char *const migrations[] = {
     migration_people,    migration_agents,     migration_chats,      migration_tools,
     migration_web,       migration_audit,      migration_sharing,    migration_money,
     migration_sso,       migration_records,    migration_connectors, migration_webhooks,
-    migration_schedules, migration_heartbeats, migration_missions,   migration_retention,
+    migration_schedules, migration_heartbeats, migration_missions,   migration_backups,
+    migration_retention,
 };
 
 size_t migrate_latest(void)

@@ -14,7 +14,9 @@ void folder_discard(Db *db, const char *id)
 bool folder_sweep(Db *db, GError **error)
 {
     g_autoptr(PGresult) rows =
-        db_query(db, "SELECT id FROM discarded_folders WHERE created_at < in_ms($1) LIMIT 20",
+        db_query(db,
+                 "SELECT id FROM discarded_folders WHERE created_at < in_ms($1)"
+                 " AND NOT " SQL_BACKUP_RUNS " LIMIT 20",
                  DB_ARGS(DB_INT(-settings.lease_ms)), error);
     for (int row = 0; row < PQntuples(rows); row++) {
         const Folder folder = { .id = id_from(row_text(rows, row, "id")) };

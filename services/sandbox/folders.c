@@ -1,6 +1,7 @@
 #include "services/sandbox/folders.h"
 
 #include "common/error.h"
+#include "common/remove.h"
 #include "common/settings.h"
 
 #include <errno.h>
@@ -32,22 +33,8 @@ char *folder_open(const Folder *folder, const char *part, GError **error)
     return g_steal_pointer(&path);
 }
 
-static bool succeeds(const char *const *argv)
-{
-    int status = 0;
-    return g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, NULL,
-                        NULL, &status, NULL) &&
-           status == 0;
-}
-
-/* These two programs follow no links, and cope with a tree of any depth. */
 bool folder_remove(const Folder *folder, GError **error)
 {
-    g_autofree char *path =
-        g_build_filename(settings.sandbox_folders, folder->store.text, folder->id.text, NULL);
-    const char *const unlock[] = { "/bin/chmod", "-R", "u+rwX", "--", path, NULL };
-    const char *const delete[] = { "/bin/rm", "-rf", "--", path, NULL };
-
-    return succeeds(delete) || (succeeds(unlock) && succeeds(delete)) ||
-           fail(error, APP_ERROR_UNAVAILABLE, "Some of the folder's files cannot be deleted.");
+    g_autofree char *name = g_build_filename(folder->store.text, folder->id.text, NULL);
+    return remove_tree(settings.sandbox_folders, name, error);
 }

@@ -1,5 +1,8 @@
 /* covey-storage - Keeps people, providers and agents. */
 #include "common/service.h"
+#include "services/storage/backup/catalogue.h"
+#include "services/storage/backup/commands.h"
+#include "services/storage/backup/schedule.h"
 #include "services/storage/health/doctor.h"
 #include "services/storage/operations.h"
 #include "services/storage/people/links.h"
@@ -8,19 +11,26 @@
 #include "services/storage/upkeep/store.h"
 
 static const Operation *const operations[] = {
-    health_operations,    status_operations,       metrics_operations,
-    setup_operations,     account_operations,      team_operations,
-    link_operations,      factor_operations,       token_operations,
-    preset_operations,    provider_operations,     agent_operations,
-    starter_operations,   secret_operations,       engine_operations,
-    project_operations,   share_operations,        share_link_operations,
-    budget_operations,    notification_operations, audit_operations,
-    usage_operations,     export_operations,       erase_operations,
-    sso_admin_operations, sso_browser_operations,  NULL,
+    health_operations,  status_operations,     metrics_operations,     setup_operations,
+    account_operations, team_operations,       link_operations,        factor_operations,
+    token_operations,   preset_operations,     provider_operations,    agent_operations,
+    starter_operations, secret_operations,     engine_operations,      project_operations,
+    share_operations,   share_link_operations, budget_operations,      notification_operations,
+    audit_operations,   backup_operations,     usage_operations,       export_operations,
+    erase_operations,   sso_admin_operations,  sso_browser_operations, NULL,
 };
 
 static const Command commands[] = {
     { "doctor", doctor_run, "Check this installation, running or not, and say what to do.",
+      .bare = true },
+    { "backup", backup_command,
+      "Write the database and all files to one archive: FILE, - for standard output, or a new one\n"
+      "in the folder of backups. With a passphrase it is encrypted; without, it holds no secrets.",
+      .usage = "[FILE]", .options = backup_options, .bare = true },
+    { "restore", restore_command,
+      "Verify an archive, - for standard input, and with --yes replace all data with it.",
+      .usage = "[FILE]", .options = restore_options, .bare = true },
+    { "backup-catalogue", catalogue_print, .summary = "Print what backups hold and leave out.",
       .bare = true },
     { "rotate-key", rotate_key, "Put every stored secret under a new master key.",
       .options = rotate_options, .bare = true },
@@ -34,12 +44,9 @@ static const Command commands[] = {
 
 static bool start(GError **error)
 {
-    return store_prepare(error) && setup_unattended(error);
-}
-
-static bool before_migration(size_t applied, GError **error G_GNUC_UNUSED)
-{
-    g_message("upgrading the database from migration %zu", applied);
+    if (!store_prepare(error) || !setup_unattended(error))
+        return false;
+    backup_schedule_start();
     return true;
 }
 
@@ -49,8 +56,9 @@ int main(int argc, char **argv)
         .name = "storage",
         .operations = operations,
         .commands = commands,
-        .before_migration = before_migration,
+        .before_migration = backup_before_migration,
         .start = start,
+        .drain = backup_schedule_stop,
     };
     return service_run(&service, argc, argv);
 }

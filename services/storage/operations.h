@@ -24,6 +24,7 @@ extern const Operation share_link_operations[];
 extern const Operation budget_operations[];
 extern const Operation notification_operations[];
 extern const Operation audit_operations[];
+extern const Operation backup_operations[];
 extern const Operation usage_operations[];
 extern const Operation export_operations[];
 extern const Operation erase_operations[];

@@ -23,7 +23,7 @@ const ROLES = ['public', 'viewer', 'member', 'admin'];
 const PEOPLE = ROLES.slice(1);
 
 /** Kinds of record that are the team's business, which any admin manages. */
-const MANAGED = ['users', 'search-engines', 'budgets'];
+const MANAGED = ['users', 'search-engines', 'budgets', 'backups'];
 
 /** Those that every admin manages if an admin made them, as here. */
 const MANAGED_AMONG_ADMINS = ['connectors', 'identities', 'deliveries'];

@@ -81,6 +81,7 @@ const LEFT_OUT = {
     'sso',
     'emergency_stop',
     'retention',
+    'backup_schedule',
   ],
   'work in progress': ['reservations', 'discarded_folders', 'catch_up'],
   "a chat's messages, on their way in or out": ['inbox', 'conversations', 'deliveries'],

@@ -3,6 +3,8 @@
 
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { refuse } from '../fakes/scripts.ts';
 import { Chat } from './chat.ts';
 import { open, type Client } from './client.ts';
@@ -23,6 +25,13 @@ export async function addTraffic(stack: Stack, connectorId: string, { userId, ch
     ...[ids.identities, ids.deliveries, connectorId, userId, chatId, text],
   );
   return ids;
+}
+
+/** A file that is only named as a backup is. */
+async function addBackup(stack: Stack) {
+  const name = `covey-${new Date().toISOString().replace(/[-:]/g, '')}-manual.backup`;
+  writeFileSync(join(stack.home, 'backups', name), '');
+  return (await stack.admin.list('/api/backups')).find((backup) => backup.name === name);
 }
 
 /** The records are private, and each holds a marker word. The owner must be an admin just now. */
@@ -76,6 +85,7 @@ export async function newWorld(stack: Stack, owner: Person) {
   await owner.expect(200, 'POST', '/api/heartbeats', { agent_id: agent.id, checklist: marker });
 
   const ids = {
+    backups: (await addBackup(stack)).id,
     heartbeats: agent.id,
     missions: mission.id,
     schedules: schedule.id,

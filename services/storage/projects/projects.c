@@ -1,6 +1,7 @@
 /* projects.c - The projects table. Each row names a folder in the sandbox, made on first use. */
 #include "common/api/page.h"
 #include "common/chat/run.h"
+#include "common/sandbox/discard.h"
 #include "common/sandbox/sandbox.h"
 #include "common/sharing.h"
 #include "services/storage/operations.h"
@@ -83,6 +84,7 @@ static json_t *update_project(Request *request, GError **error)
 typedef struct {
     const char *id;
     char *stopped_at; /* by the database's clock */
+    bool keeps_files; /* until a backup is done with them */
 } Deletion;
 
 /* Until the transaction ends, no chat joins the project and none of its chats gets a new run. */
@@ -124,9 +126,21 @@ static bool delete_row(Db *db, void *data, GError **error)
                  DB_ARGS(deletion->id, deletion->stopped_at), error);
     if (PQntuples(later) > 0)
         return fail(error, APP_ERROR_CONFLICT,
-                    "The project's files are deleted, but a run began in it meanwhile "
-                    "and may have made more. Delete it again.");
+                    deletion->keeps_files
+                        ? "A run began in the project meanwhile. Delete it again."
+                        : "The project's files are deleted, but a run began in it meanwhile "
+                          "and may have made more. Delete it again.");
+    if (deletion->keeps_files)
+        folder_discard(db, deletion->id);
     return later && db_exec(db, "DELETE FROM projects WHERE id = $1", DB_ARGS(deletion->id), error);
+}
+
+static bool remove_files(Db *db, const Folder *folder, Deletion *deletion, GError **error)
+{
+    g_autoptr(PGresult) rows =
+        db_query(db, "SELECT " SQL_BACKUP_RUNS " AS backup_runs", DB_NO_ARGS, error);
+    deletion->keeps_files = rows && row_bool(rows, 0, "backup_runs");
+    return rows && (deletion->keeps_files || sandbox_remove_folder(folder, NULL, error));
 }
 
 /* The row goes last, so that whatever fails, no files are left without a project to delete. */
@@ -136,7 +150,7 @@ static json_t *delete_project(Request *request, GError **error)
     const Folder folder = { .id = request->id };
     bool deleted = check_owner(request, error) &&
                    db_transact(request->db, stop_runs, &deletion, error) &&
-                   sandbox_remove_folder(&folder, NULL, error) &&
+                   remove_files(request->db, &folder, &deletion, error) &&
                    db_transact(request->db, delete_row, &deletion, error);
     g_free(deletion.stopped_at);
     return deleted ? json_null() : NULL;

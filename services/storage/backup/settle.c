@@ -1,0 +1,36 @@
+#include "services/storage/backup/settle.h"
+
+/* What was under way has most likely been done since, and must not be done twice. So it ends where
+ * people can see it and ask again. A run that waits for a person does nothing without them, and
+ * stays. Leases lapse, and reservations are charged, as after any crash. */
+static const char end_work[] =
+    "WITH open AS (SELECT r.id, c.version + row_number() OVER (PARTITION BY c.id ORDER BY turn)"
+    "  AS version FROM runs r JOIN chats c ON c.id = r.chat_id WHERE finished_at IS NULL"
+    "  AND (status <> 'waiting' OR waiting_for = 'timer')),"
+    " ended AS (UPDATE runs r SET status = 'failed', finished_at = now(), version = open.version,"
+    "  deadline = NULL, lease = NULL, waiting_for = NULL, notice = NULL,"
+    "  error = 'Covey was restored from a backup that was made before this was finished."
+    " Some of it may have been done since.' FROM open WHERE r.id = open.id"
+    "  RETURNING chat_id, r.version)"
+    " UPDATE chats c SET version = last.version"
+    " FROM (SELECT chat_id, max(version) AS version FROM ended GROUP BY 1) last"
+    " WHERE c.id = last.chat_id;"
+
+    "UPDATE deliveries SET status = 'unknown', finished_at = now(),"
+    " error = 'Covey was restored from a backup that was made before this was sent.'"
+    " WHERE status = 'pending';"
+
+    /* Or trying several backups in a row would rotate the older ones away. */
+    "UPDATE backup_schedule SET last_at = now(), retry_at = NULL, asked = false, problem = NULL";
+
+/* Under a new id, nothing that Redis holds applies to it. */
+bool settle(PGconn *pg, const Id *store, const char *backed_up_at, GError **error)
+{
+    return plain_exec(pg, end_work, DB_NO_ARGS, error) &&
+           plain_exec(pg, "UPDATE installation SET id = DEFAULT, store_id = $1, store_made = true",
+                      DB_ARGS(store->text), error) &&
+           plain_exec(pg,
+                      "INSERT INTO audit_log (id, action, outcome, details) VALUES ($1,"
+                      " 'backups restore', 'done', json_build_object('made_at', $2::timestamptz))",
+                      DB_ARGS(id_new().text, backed_up_at), error);
+}

@@ -1,0 +1,50 @@
+#include "services/storage/backup/sql.h"
+
+#include "common/sandbox/discard.h"
+
+bool sql_run_all(PGconn *pg, const PGresult *statements, GError **error)
+{
+    for (int row = 0; row < PQntuples(statements); row++)
+        if (!plain_exec(pg, PQgetvalue(statements, row, 0), DB_NO_ARGS, error))
+            return false;
+    return statements != NULL;
+}
+
+bool sql_generate(PGconn *pg, const char *sql, DbArgs args, GError **error)
+{
+    g_autoptr(PGresult) statements = plain_query(pg, sql, args, error);
+    return sql_run_all(pg, statements, error);
+}
+
+bool sql_use_schema(PGconn *pg, const char *schema, GError **error)
+{
+    return plain_exec(pg, "SELECT set_config('search_path', quote_ident($1), true)",
+                      DB_ARGS(schema), error);
+}
+
+/* The connection check frees the locks of a killed command, even in a long statement. */
+PGconn *sql_connect(GError **error)
+{
+    g_autoptr(PGconn) pg = pool_connect(error);
+    bool is_ready = pg && plain_exec(pg,
+                                     "SET statement_timeout = 0; SET lock_timeout = 0;"
+                                     "SET idle_in_transaction_session_timeout = 0;"
+                                     "SET idle_session_timeout = 0; SET timezone = 'UTC';"
+                                     "SET default_transaction_isolation = 'read committed';"
+                                     "SET client_connection_check_interval = '1s'",
+                                     DB_NO_ARGS, error);
+    return is_ready ? g_steal_pointer(&pg) : NULL;
+}
+
+/* A second is long enough for those who only look at the lock. */
+bool sql_take_turn(PGconn *pg, bool wait, GError **error)
+{
+    g_autoptr(PGresult) result =
+        PQexec(pg, "SET LOCAL lock_timeout = '1s'; SELECT pg_advisory_lock(" BACKUP_LOCK ")");
+    if (PQresultStatus(result) == PGRES_TUPLES_OK)
+        return true;
+    if (!wait)
+        return fail(error, APP_ERROR_UNAVAILABLE, "Another backup or restore is under way.");
+    g_message("Waiting for another backup or restore to end.");
+    return plain_exec(pg, "SELECT pg_advisory_lock(" BACKUP_LOCK ")", DB_NO_ARGS, error);
+}

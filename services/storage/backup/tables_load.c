@@ -1,0 +1,98 @@
+#include "services/storage/backup/sql.h"
+#include "services/storage/backup/tables.h"
+
+#define IN_SCHEMA "= quote_ident(current_schema())::regnamespace"
+#define FROM_FOREIGN_KEYS " FROM pg_constraint WHERE contype = 'f' AND connamespace " IN_SCHEMA
+
+static bool refused(PGconn *pg, const PGresult *result, const char *table, GError **error)
+{
+    return fail(error, APP_ERROR_CONFLICT, "PostgreSQL did not take the archive's table %s: %s.",
+                table, PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY) ?: PQerrorMessage(pg));
+}
+
+static bool send_parts(PGconn *pg, const char *table, Unpacker *unpacker, GError **error)
+{
+    g_autofree char *prefix = g_strconcat(TABLES_PREFIX, table, "/", NULL);
+    while (unpacker_entry(unpacker, prefix)) {
+        const void *bytes = NULL;
+        ssize_t length = 0;
+        while ((length = unpacker_read(unpacker, &bytes, error)) > 0)
+            PQputCopyData(pg, bytes, (int)length); /* a failure shows in the result */
+        if (length < 0 || !unpacker_next(unpacker, error))
+            return false;
+    }
+    PQputCopyEnd(pg, NULL);
+    return true;
+}
+
+/* TRUNCATE removes what a migration seeded, and lets the rows be written frozen. */
+static bool load_table(PGconn *pg, const char *table, const json_t *columns, Unpacker *unpacker,
+                       GError **error)
+{
+    g_autofree char *names = json_format(columns);
+    g_autoptr(PGresult) statement =
+        plain_query(pg,
+                    "SELECT format('TRUNCATE %1$I.%2$I;"
+                    "COPY %1$I.%2$I (%3$s) FROM STDIN (FORMAT binary, FREEZE)', current_schema(),"
+                    " $1::text, string_agg(quote_ident(name), ', ' ORDER BY place))"
+                    " FROM json_array_elements_text($2) WITH ORDINALITY c (name, place)",
+                    DB_ARGS(table, names), error);
+    if (!statement)
+        return false;
+    g_autoptr(PGresult) begun = PQexec(pg, PQgetvalue(statement, 0, 0));
+    if (PQresultStatus(begun) != PGRES_COPY_IN)
+        return refused(pg, begun, table, error);
+    if (!send_parts(pg, table, unpacker, error))
+        return false;
+    g_autoptr(PGresult) ended = PQgetResult(pg);
+    return PQresultStatus(ended) == PGRES_COMMAND_OK || refused(pg, ended, table, error);
+}
+
+static bool switch_triggers(PGconn *pg, const char *how, GError **error)
+{
+    return sql_generate(pg,
+                        "SELECT format('ALTER TABLE %I %s TRIGGER USER', relname, $1::text)"
+                        " FROM pg_class WHERE relkind = 'r' AND relnamespace " IN_SCHEMA,
+                        DB_ARGS(how), error);
+}
+
+static bool set_sequences(PGconn *pg, const json_t *sequences, GError **error)
+{
+    g_autofree char *values = json_format(sequences);
+    return plain_exec(pg,
+                      "SELECT setval(c.oid, value::bigint) FROM json_each_text($1)"
+                      " JOIN pg_class c ON relname = key AND relnamespace " IN_SCHEMA,
+                      DB_ARGS(values), error);
+}
+
+/* Only a superuser may suspend foreign keys, so they are dropped and made again. That checks each
+ * with one join, and lets the tables come in any order. */
+bool tables_load(PGconn *pg, const json_t *description, Unpacker *unpacker, GError **error)
+{
+    g_autoptr(PGresult) keys =
+        plain_query(pg,
+                    "SELECT format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass,"
+                    " conname, pg_get_constraintdef(oid))" FROM_FOREIGN_KEYS " ORDER BY oid",
+                    DB_NO_ARGS, error);
+    if (!keys || !switch_triggers(pg, "DISABLE", error) ||
+        !sql_generate(pg,
+                      "SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass,"
+                      " conname)" FROM_FOREIGN_KEYS,
+                      DB_NO_ARGS, error))
+        return false;
+
+    json_t *tables = json_object_get(description, "tables");
+    const char *table = NULL;
+    json_t *columns = NULL;
+    json_object_foreach (tables, table, columns)
+        if (!load_table(pg, table, columns, unpacker, error))
+            return false;
+
+    return sql_generate(pg,
+                        "SELECT format('ANALYZE %I', relname) FROM pg_class"
+                        " WHERE relkind = 'r' AND pg_relation_size(oid) > 65536"
+                        " AND relnamespace " IN_SCHEMA,
+                        DB_NO_ARGS, error) &&
+           sql_run_all(pg, keys, error) && switch_triggers(pg, "ENABLE", error) &&
+           set_sequences(pg, json_object_get(description, "sequences"), error);
+}
