@@ -102,21 +102,24 @@ static bool can_join(const RunRequest *request, const PGresult *last)
                MAX_ATTACHMENTS;
 }
 
-/* Checks that a busy chat has room, and finds the run that a collected message joins. */
+/* Checks that a busy chat has room, and finds the run that a collected message joins. A plain join,
+ * if planned while the tables are small, would read the whole chat for each queued run. */
 static bool get_in_line(Db *db, Admission *admission, GError **error)
 {
     g_autoptr(PGresult) last = db_query(
         db,
-        "SELECT r.id, r.turn, count(*) OVER () AS n_queued, r.started_at IS NULL AND NOT r.compacts"
+        "SELECT r.id, r.turn, n_bytes, n_attachments, r.started_at IS NULL AND NOT r.compacts"
         "  AND r.origin = 'person'"
         "  AND (r.owner_id, r.autonomous, r.conversation_id) IS NOT DISTINCT FROM ($3, $4, $5)"
-        "  AND m.created_at > in_ms(-$2::integer) AS is_open,"
-        " sum(octet_length(m.text) + 2) OVER (PARTITION BY r.turn) AS n_bytes,"
-        " sum((SELECT count(*) FROM message_attachments WHERE message_id = m.id))"
-        "  OVER (PARTITION BY r.turn) AS n_attachments"
-        " FROM runs r JOIN messages m USING (chat_id, turn)"
+        "  AND sent_at > in_ms(-$2::integer) AS is_open,"
+        " (SELECT count(*) FROM messages WHERE chat_id = $1 AND turn = ANY (ARRAY(SELECT turn"
+        "  FROM runs WHERE chat_id = $1 AND finished_at IS NULL AND status = 'queued'))) AS n_queued"
+        " FROM runs r, LATERAL (SELECT max(created_at) AS sent_at,"
+        "  sum(octet_length(text) + 2) AS n_bytes,"
+        "  sum((SELECT count(*) FROM message_attachments WHERE message_id = m.id)) AS n_attachments"
+        "  FROM messages m WHERE chat_id = $1 AND turn = r.turn) sent"
         " WHERE r.chat_id = $1 AND r.finished_at IS NULL AND r.status = 'queued'"
-        " ORDER BY r.turn DESC, m.version DESC LIMIT 1",
+        "  AND sent_at IS NOT NULL ORDER BY r.turn DESC LIMIT 1",
         DB_ARGS(admission->chat.id.text, DB_INT(COLLECT_MS), admission->chat.person.text,
                 DB_BOOL(admission->request->autonomous), admission->request->conversation_id),
         error);
