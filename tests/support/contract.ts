@@ -16,7 +16,13 @@ export class Contract {
   readonly document;
   /** Each operation's own fields, with its method and path. */
   readonly operations;
-  private readonly ajv = new Ajv2020({ strict: false, allErrors: true });
+  private readonly ajv = new Ajv2020({
+    strict: false,
+    allErrors: true,
+    validateSchema: false,
+    inlineRefs: false,
+    code: { optimize: false },
+  });
 
   constructor(text: string) {
     this.document = JSON.parse(text);
