@@ -52,6 +52,9 @@ static void append_value(GString *out, const char *name, const json_t *value)
     if (is_money(name, value)) {
         g_autofree char *text = money_format(llround(json_number_value(value) * NANO_PER_USD));
         g_string_append(out, text);
+    } else if (json_is_integer(value) && g_str_has_suffix(name, "_bytes")) {
+        g_autofree char *text = g_format_size((guint64)json_integer_value(value));
+        g_string_append(out, text);
     } else if (json_is_string(value)) {
         append_text(out, name, json_string_value(value));
     } else if (json_is_boolean(value)) {
@@ -198,6 +201,20 @@ static void append_hanging(GString *out, const char *text, size_t indent)
     end_line(out);
 }
 
+/* A table cuts long cells, and half of a remedy is of no use. */
+static char *render_rows(const json_t *items, size_t width)
+{
+    g_autofree char *table = render_table(items, NULL, width);
+    GString *out = g_string_new(table);
+    for (size_t i = 0; width > 0 && i < json_array_size(items); i++) {
+        const json_t *item = json_array_get(items, i);
+        g_autofree char *record = json_get_text(item, "advice") ? render_record(item, width) : NULL;
+        if (record)
+            g_string_append_printf(out, "\n%s", record);
+    }
+    return g_string_free(out, false);
+}
+
 static char *render_nested(const json_t *value, size_t width)
 {
     size_t inner = width > strlen(INDENT) ? width - strlen(INDENT) : width;
@@ -206,8 +223,7 @@ static char *render_nested(const json_t *value, size_t width)
     const json_t *first = json_array_get(value, 0);
     if (json_object_size(first) == 0)
         return NULL;
-    return json_array_size(value) == 1 ? render_record(first, inner)
-                                       : render_table(value, NULL, inner);
+    return json_array_size(value) == 1 ? render_record(first, inner) : render_rows(value, inner);
 }
 
 static void append_member(GString *out, const char *name, const json_t *value, size_t name_width,

@@ -186,6 +186,25 @@ describe('operating', () => {
       assert.match(text, /warning +settings +COVEY_MAX_RUN is not a setting/);
     });
 
+    it('knows of the newest backup, and of one that failed', async (t) => {
+      assert.equal(sum(await scrape(), 'covey_last_backup'), 0);
+      await stack.admin.request('POST', '/api/backups');
+      const archive = await eventually(async () => (await stack.admin.list('/api/backups'))[0]);
+      const text = await scrape();
+      assert.ok(Math.abs(sum(text, 'covey_last_backup') - Date.now() / 1000) < 600);
+      assert.equal(sum(text, 'covey_disk_used_bytes{store="backups"}'), archive.bytes);
+      assert.match((await found('backups')).summary, /The newest is from/);
+
+      t.after(() => stack.sql('UPDATE backup_schedule SET problem = NULL'));
+      await stack.sql(`UPDATE backup_schedule SET problem = 'The disk is full.'`);
+      const cli = new Cli({ COVEY_URL: stack.url, COVEY_TOKEN: stack.admin.token });
+      const { stdout } = await cli.atTerminal('health', 'report').ended;
+      assert.match(
+        stdout,
+        /The last one failed: The disk is full\.\s+advice +See .* takes one now/,
+      );
+    });
+
     it('fails a database that could lose messages', async (t) => {
       const change = (sql: string) =>
         stack.sql(sql).then(() => stack.sql('SELECT pg_reload_conf()'));
@@ -239,17 +258,15 @@ describe('operating', () => {
     it('names a wrong key, a newer database, a full disk and a missing store', async (t) => {
       const wrongKey = { COVEY_MASTER_KEY: randomBytes(32).toString('hex') };
       assert.match(await doctor(1, wrongKey), /failure +master key/);
+      const cramped = { COVEY_SANDBOX_SPARE_DISK_MB: '2000000000', COVEY_DOMAIN: 'covey.example' };
+      assert.match(
+        await doctor(1, cramped),
+        /failure +disk[^]*failure +certificate +covey.example has none/,
+      );
       const store = stack.folders;
       renameSync(store, `${store}.away`);
       t.after(() => renameSync(`${store}.away`, store));
-      const text = await doctor(1, {
-        COVEY_SANDBOX_SPARE_DISK_MB: '2000000000',
-        COVEY_DOMAIN: 'covey.example',
-      });
-      assert.match(
-        text,
-        /failure +store[^]*failure +disk[^]*failure +certificate +covey.example has none/,
-      );
+      assert.match(await doctor(1), /failure +store/);
 
       await stack.sql('INSERT INTO migrations VALUES (9999)');
       t.after(() => stack.sql('DELETE FROM migrations WHERE number = 9999'));

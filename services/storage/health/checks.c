@@ -128,21 +128,18 @@ static void check_sandbox(const Survey *survey, Findings *findings)
     findings_conclude(findings, "Commands can run.");
 }
 
-static void check_store(const Survey *survey G_GNUC_UNUSED, Findings *findings)
+static void check_store(const Survey *survey, Findings *findings)
 {
-    if (!settings.sandbox_folders) {
-        findings_add(findings, FINDING_SKIPPED, NULL, "COVEY_SANDBOX_FOLDERS is not set here.");
-        return;
-    }
-    g_autofree char *store =
-        g_build_filename(settings.sandbox_folders, installation.store.text, NULL);
-    if (!g_file_test(store, G_FILE_TEST_IS_DIR))
+    if (survey->has_store)
+        findings_conclude(findings, "The folder of everyone's files is in its place.");
+    else if (settings.sandbox_url || !settings.sandbox_folders)
+        findings_add(findings, FINDING_SKIPPED, NULL, "It is on the sandbox's host.");
+    else
         findings_add(
-            findings, settings.sandbox_url ? FINDING_SKIPPED : FINDING_FAILURE,
-            "Mount the disk that has it, or restore a backup. Only the sandbox's host needs it.",
+            findings, FINDING_FAILURE,
+            "Mount the disk that has it, or restore a backup. On a second host, set COVEY_SANDBOX_URL.",
             "The folder %s, which holds everyone's files, is not in COVEY_SANDBOX_FOLDERS.",
             installation.store.text);
-    findings_conclude(findings, "The folder of everyone's files is in its place.");
 }
 
 static void check_disks(const Survey *survey, Findings *findings)
@@ -195,13 +192,6 @@ static void check_clocks(const Survey *survey, Findings *findings)
     if (rows)
         compare_clock(findings, "PostgreSQL", row_int(rows, 0, "ms"), asked_ms, survey_now_ms());
     findings_conclude(findings, "They agree.");
-}
-
-static void check_backups(const Survey *survey, Findings *findings)
-{
-    if (!survey->backup_ms)
-        findings_add(findings, FINDING_WARNING, "Run `covey backup`: see docs/backup.md.",
-                     "There is none.");
 }
 
 void checks_run(const Survey *survey, json_t *list)

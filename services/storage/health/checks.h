@@ -7,6 +7,7 @@
 /* Runs them all, and adds what they find to list. */
 void checks_run(const Survey *survey, json_t *list);
 
-/* Two that have files of their own. */
+/* Those that have files of their own. */
+void check_backups(const Survey *survey, Findings *findings);
 void check_database(const Survey *survey, Findings *findings);
 void check_certificate(const Survey *survey, Findings *findings);

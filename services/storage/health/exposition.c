@@ -218,7 +218,8 @@ static void write_disks(Page *page, const Survey *survey)
 
     begin_family(page, "covey_last_backup_timestamp_seconds", "gauge",
                  "When the newest backup was made, since 1970; 0 if there is none.");
-    add_sample(page, NULL, (double)survey->backup_ms / 1e3);
+    if (survey->backup_seconds >= 0)
+        add_sample(page, NULL, (double)survey->backup_seconds);
 }
 
 static json_t *show_metrics(Request *request, GError **error)

@@ -1,11 +1,12 @@
 #include "services/storage/health/survey.h"
 
 #include "common/copy.h"
+#include "common/installation.h"
 #include "common/queues.h"
 #include "common/sandbox/sandbox.h"
 #include "common/settings.h"
+#include "services/storage/backup/shelf.h"
 
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 const char *const service_names[N_SERVICES] = { "storage", "chat", "scheduler", "connectors",
@@ -55,7 +56,25 @@ static Disk measure_disk(const char *name, const char *folder)
 static void find_backups(Survey *survey)
 {
     Disk *disk = &survey->disks[DISK_BACKUPS];
-    *disk = measure_disk("backups", settings.backups);
+    json_auto_t *archives = survey->has_store || !settings.sandbox_url ? shelf_list(NULL) : NULL;
+    *disk = measure_disk("backups", archives ? settings.backups : NULL);
+    disk->used_bytes = survey->backup_seconds = archives ? 0 : -1;
+    for (size_t i = 0; i < json_array_size(archives); i++)
+        disk->used_bytes += json_get_int(json_array_get(archives, i), "bytes");
+
+    const char *newest = json_get_text(json_array_get(archives, 0), "created_at");
+    g_autoptr(GDateTime) made = newest ? g_date_time_new_from_iso8601(newest, NULL) : NULL;
+    if (made)
+        survey->backup_seconds = g_date_time_to_unix(made);
+}
+
+static bool has_store(void)
+{
+    if (!settings.sandbox_folders)
+        return false;
+    g_autofree char *store =
+        g_build_filename(settings.sandbox_folders, installation.store.text, NULL);
+    return g_file_test(store, G_FILE_TEST_IS_DIR);
 }
 
 /* Adding up people's files would take a walk through all of them, so only their disk is measured.
@@ -72,7 +91,9 @@ bool survey_take(Survey *survey, Db *db, GError **error)
         return false;
 
     survey->disks[DISK_DATABASE] = (Disk){ "database", row_int(size, 0, "bytes"), -1, -1 };
-    survey->disks[DISK_FILES] = measure_disk("files", settings.sandbox_folders);
+    survey->has_store = has_store();
+    survey->disks[DISK_FILES] =
+        measure_disk("files", survey->has_store ? settings.sandbox_folders : NULL);
     find_backups(survey);
     find_copies(survey);
     return true;

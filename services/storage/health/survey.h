@@ -32,7 +32,9 @@ typedef struct {
 
     json_t *queues;
     Disk disks[N_DISKS];
-    int64_t backup_ms; /* when the newest backup was made; 0 if there is none */
+    bool has_store; /* the folder of everyone's files is on this host */
+    int64_t
+        backup_seconds; /* when the newest was made; 0 if there is none, -1 if they are elsewhere */
 } Survey;
 
 /* Fills a zeroed one. It fails only if PostgreSQL does. Clear it either way. */

@@ -17,8 +17,17 @@ function Words({ text }: { text: string }) {
 }
 
 export function Verdict({ report: { state, findings } }: { report: HealthReport }) {
-  const failure = findings.find((finding) => finding.state === 'failure');
-  if (failure) return <Notice tone="error">{failure.summary}</Notice>;
+  const failures = findings.filter((finding) => finding.state === 'failure');
+  if (failures.length > 0)
+    return (
+      <Notice tone="error">
+        {failures.map(({ check, summary }) => (
+          <p key={check + summary}>
+            <strong>{capitalize(check)}:</strong> <Words text={summary} />
+          </p>
+        ))}
+      </Notice>
+    );
   if (state === 'warning') return <Notice>Covey is running, but something needs a look.</Notice>;
   return <Notice tone="success">All is well, and no work is stuck.</Notice>;
 }
