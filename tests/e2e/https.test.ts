@@ -76,6 +76,10 @@ describe('with a domain', () => {
     const flags = ['--fail', '--noproxy', '*', '--unix-socket', socket];
     return (await run('curl', [...flags, 'http://localhost/certificate'])).stdout;
   }
+  async function health() {
+    const { findings } = await stack.admin.get('/api/health/report');
+    return findings.find(({ check }) => check === 'certificate').summary;
+  }
   const failures = () => stack.logs('certificate').match(/failed: .*/g) ?? [];
 
   it('starts without a certificate, and says why there is none', async () => {
@@ -85,6 +89,7 @@ describe('with a domain', () => {
     assert.match(stack.launcher.output, /running at https:\/\/covey\.test\n/);
     await assert.rejects(handshake(), /self.signed/);
     await assert.rejects(chainForServices(), /404/);
+    assert.equal(await health(), 'covey.test has none yet.');
   });
 
   it('does not ask again just because it was restarted', async () => {
@@ -105,6 +110,7 @@ describe('with a domain', () => {
     const certificate = await eventually(handshake, 'a certificate', PATIENCE_MS);
     assert.equal(certificate.subjectaltname, `DNS:${DOMAIN}`);
     assert.equal(fs.statSync(join(folder(), 'certificate.pem')).mode & 0o077, 0);
+    await eventually(async () => (await health()) === 'That of covey.test has 0 days left.');
   });
 
   it('renews it with a new key, and an open stream goes on', async () => {

@@ -3,8 +3,11 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { renameSync } from 'node:fs';
+import { connect } from 'node:net';
 import { hostname } from 'node:os';
+import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { callTools, refuse, say } from '../fakes/scripts.ts';
 import { useBots } from '../support/bots.ts';
@@ -217,6 +220,37 @@ describe('operating', () => {
       t.after(stack.launcher.freeze('missions'));
       const text = JSON.stringify((await report()).findings);
       assert.match(text, /No copy of the missions service.*frozen or overloaded: 1/);
+    });
+
+    it('names a copy on another host, with another version and a wrong clock', async (t) => {
+      const [{ id }] = await stack.sql('SELECT id FROM installation');
+      const prefix = `covey:${id.slice(0, 8)}`;
+      const bus = connect(join(stack.home, 'run/sockets/redis.sock')).setEncoding('utf8');
+      t.after(() => bus.destroy());
+      bus.write(`SUBSCRIBE ${prefix}:news\r\n`);
+      await once(bus, 'data');
+      bus.on('data', (news: string) => {
+        const call = /roll-call {2}(\S+)/.exec(news)?.[1];
+        const copy = { id: 'chat-far', service: 'chat', host: 'a "far"\\\nhost', version: '0.0.1' };
+        const answer = JSON.stringify({ ...copy, time_ms: Date.now() + 95_000 });
+        if (call) void stack.redis('PUBLISH', `${prefix}:roll:${call}`, answer);
+      });
+
+      await eventually(async () =>
+        /chat-far .* is version 0.0.1/.test((await found('services')).summary),
+      );
+      await eventually(async () =>
+        /chat-far .* is 9\d s ahead/.test((await found('clocks')).summary),
+      );
+      const text = await eventually(async () => /^[^]*chat-far[^]*$/.exec(await scrape())?.[0]);
+      execFileSync('promtool', ['check', 'metrics'], { input: text });
+    });
+
+    it('still answers without Redis', async (t) => {
+      t.after(() => stack.launcher.up('redis').then(() => stack.ready()));
+      await stack.launcher.down('redis');
+      assert.equal((await found('redis')).state, 'failure');
+      assert.match(await scrape(), /^covey_redis_up 0$/m);
     });
 
     it('says what is down and what is stuck for it', async () => {
