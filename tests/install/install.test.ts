@@ -125,8 +125,10 @@ describe('an installed Covey', () => {
     });
 
     it("finds the installation for root's commands, running or stopped, and for no one else's", async () => {
-      await sh('covey backup /root/running.tar && test -s /root/running.tar');
-      await sh('systemctl stop covey; covey backup /root/stopped.tar && test -s /root/stopped.tar');
+      await set('COVEY_BACKUP_PASSPHRASE=from the settings file');
+      assert.match(await sh('covey backup /root/running.tar 2>&1'), /It is encrypted/);
+      await sh('systemctl stop covey');
+      assert.match(await sh('covey backup /root/stopped.tar 2>&1'), /It is encrypted/);
       assert.equal(await sh('find /var/lib/covey ! -user covey'), '');
       await assert.rejects(
         sh('setpriv --reuid nobody --regid nogroup --clear-groups covey backup'),
