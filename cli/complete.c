@@ -1,6 +1,7 @@
 #include "cli/complete.h"
 
 #include "cli/field.h"
+#include "cli/help.h"
 
 typedef struct {
     const char *typed;
@@ -49,6 +50,17 @@ static void offer_flags(Offers *offers, const Command *command)
     offer(offers, "--help", "Describe this command");
 }
 
+/* From lines such as "  -y, --yes    Do it". */
+static void offer_server_flags(Offers *offers, const Command *command)
+{
+    g_auto(GStrv) lines = help_from_server(command);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) parts = g_regex_split_simple("^ +(?:-., )?(--[a-z-]+)\\S* +", *line, 0, 0);
+        if (g_strv_length(parts) == 3)
+            offer(offers, parts[1], parts[2]);
+    }
+}
+
 static void offer_choices(Offers *offers, const Field *field)
 {
     const json_t *choices = json_object_get(field->schema, "enum");
@@ -75,8 +87,10 @@ static void offer_arguments(Offers *offers, const Command *command, const char *
     const Field *field = flag_with_value(command, previous);
     if (field)
         offer_choices(offers, field);
-    else if (offers->typed[0] == '-')
+    else if (offers->typed[0] == '-' && command->run)
         offer_flags(offers, command);
+    else if (offers->typed[0] == '-')
+        offer_server_flags(offers, command);
 }
 
 static const Command *find_command(const Command *const *built_in, const Spec *spec,

@@ -215,3 +215,11 @@ char *help_command(const Command *command)
                                operation->path, operation->access);
     return g_string_free(out, false);
 }
+
+GStrv help_from_server(const Command *command)
+{
+    char *argv[] = { "/proc/self/exe", (char *)command->name, "--help", NULL };
+    g_autofree char *text = NULL;
+    g_spawn_sync(NULL, argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &text, NULL, NULL, NULL);
+    return g_strsplit(text ? g_strchomp(text) : "", "\n", -1);
+}

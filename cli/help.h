@@ -12,3 +12,7 @@ char *help_command(const Command *command);
 char *help_usage(const Command *command);
 char *help_term(const Field *field);
 char *help_meaning(const Spec *spec, const Command *command, const Field *field);
+
+/* The lines of help of a command that the server's programs run, which alone know its flags.
+ * There are none if those are not installed. */
+GStrv help_from_server(const Command *command);

@@ -18,6 +18,15 @@ static void append_text(GString *out, const char *text)
     g_string_append_c(out, '\n');
 }
 
+static void append_server_help(GString *out, const Command *command)
+{
+    g_auto(GStrv) lines = help_from_server(command);
+    g_string_append(out, ".PP\n.nf\n");
+    for (char **line = lines; *line; line++)
+        append_text(out, *line);
+    g_string_append(out, ".fi\n");
+}
+
 static void append_command(GString *out, const Spec *spec, const Command *command)
 {
     g_autofree char *usage = help_usage(command);
@@ -26,6 +35,8 @@ static void append_command(GString *out, const Spec *spec, const Command *comman
     append_text(out, sentence);
     if (command->description)
         append_text(out, command->description);
+    if (!command->run)
+        append_server_help(out, command);
 
     for (size_t i = 0; i < command->n_fields; i++) {
         g_autofree char *term = help_term(&command->fields[i]);

@@ -33,6 +33,7 @@ describe('an installation', () => {
     for (const verb of await words('chats', ''))
       assert.ok(stdout.includes(`covey chats ${verb} `), verb);
     assert.match(stdout, /--agent TEXT\s+The agent/);
+    assert.match(stdout, /--passphrase-file=FILE\s+Read/);
     assert.match(stdout, /\/etc\/default\/covey/);
   });
 
@@ -68,6 +69,7 @@ describe('an installation', () => {
       for (const [line, word] of [
         ['covey rot', 'rotate-key'],
         ['covey provid', 'providers'],
+        ['covey restore --un', '--undo'],
         ['covey agents cre', 'create'],
         ['covey run hello --att', '--attach'],
         ['covey budgets create --period mo', 'month'],
