@@ -185,13 +185,14 @@ describe('the pages', () => {
   });
 
   it('show an admin what is down', async (t) => {
-    const tab = await open(t, `${stack.url}/team/health`, { as: stack.admin });
+    const tab = await open(t, `${stack.url}/team/health`, { as: stack.admin, ...PHONE });
     tab.expectErrors(/status of 503/);
     await tab.page.getByRole('cell', { name: 'scheduler' }).waitFor();
     await stack.launcher.down('scheduler', 'SIGTERM');
     t.after(() => stack.launcher.up('scheduler').then(() => stack.ready()));
     await tab.button('Check again').click();
     await tab.sees(/scheduler/, tab.page.getByRole('alert'));
+    await assertAccessible(tab.page);
   });
 
   it('show an admin what a retention rule would remove before it does', async (t) => {

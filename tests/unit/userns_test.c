@@ -1,19 +1,32 @@
 #include "common/sandbox/userns.h"
 
+#include <ftw.h>
 #include <glib.h>
+#include <stdio.h>
 
 #define REFUSED "bwrap: setting up uid map: Permission denied"
 #define RESTRICTION "sys/kernel/apparmor_restrict_unprivileged_userns"
 
-/* A folder in the place of /proc, which GTest removes after each test. */
-static const char *proc(void)
+static char *proc; /* a folder in the place of /proc */
+
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int kind G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED)
 {
-    return g_get_user_cache_dir();
+    return remove(path);
+}
+
+static void with_own_proc(const void *test)
+{
+    proc = g_dir_make_tmp("covey-userns-XXXXXX", NULL);
+    g_assert_nonnull(proc);
+    ((GTestFunc)test)();
+    g_assert_cmpint(nftw(proc, remove_entry, 8, FTW_DEPTH | FTW_PHYS), ==, 0);
+    g_free(proc);
 }
 
 static void put(const char *name, const char *content)
 {
-    g_autofree char *path = g_build_filename(proc(), name, NULL);
+    g_autofree char *path = g_build_filename(proc, name, NULL);
     g_autofree char *folder = g_path_get_dirname(path);
     g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
     g_assert_true(
@@ -22,7 +35,7 @@ static void put(const char *name, const char *content)
 
 static void assert_cause(const char *complaint, const char *words)
 {
-    g_autofree char *cause = userns_explain(proc(), complaint);
+    g_autofree char *cause = userns_explain(proc, complaint);
     if (words)
         g_assert_nonnull(strstr(cause ?: "", words));
     else
@@ -72,10 +85,11 @@ static void test_switched_off(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-    g_test_add_func("/userns/an-open-host-is-not-blamed", test_open_host);
-    g_test_add_func("/userns/names-apparmor-restriction", test_restriction);
-    g_test_add_func("/userns/names-a-confining-profile", test_profile);
-    g_test_add_func("/userns/names-a-switch-before-apparmor", test_switched_off);
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_data_func("/userns/an-open-host-is-not-blamed", test_open_host, with_own_proc);
+    g_test_add_data_func("/userns/names-apparmor-restriction", test_restriction, with_own_proc);
+    g_test_add_data_func("/userns/names-a-confining-profile", test_profile, with_own_proc);
+    g_test_add_data_func("/userns/names-a-switch-before-apparmor", test_switched_off,
+                         with_own_proc);
     return g_test_run();
 }
