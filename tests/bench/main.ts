@@ -2,6 +2,7 @@
 // in ONLY, pick workloads. A wrong answer fails the run; a missed target does not.
 
 import { cpus, totalmem } from 'node:os';
+import { backupWorkloads } from './backups.ts';
 import { connectorWorkloads } from './connectors.ts';
 import { heartbeatWorkloads } from './heartbeats.ts';
 import { median } from './meters.ts';
@@ -33,6 +34,7 @@ const WORKLOADS = [
   ...heartbeatWorkloads,
   ...recordWorkloads,
   ...operatingWorkloads,
+  ...backupWorkloads,
   ...programWorkloads,
 ];
 

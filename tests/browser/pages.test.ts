@@ -195,6 +195,21 @@ describe('the pages', () => {
     await assertAccessible(tab.page);
   });
 
+  it('let an admin make, schedule and delete backups', async (t) => {
+    const tab = await open(t, `${stack.url}/team/backups`, { as: stack.admin });
+    await tab.sees('There is no backup yet');
+    await tab.button('Back up now').click();
+    await tab.sees(/covey-.*-manual\.backup/);
+    await tab.field('Back up').selectOption('Every week');
+    await tab.button('Save').click();
+    await tab.sees('Saved.');
+    assert.equal((await stack.admin.get('/api/backup-schedule')).every_hours, 168);
+    await assertAccessible(tab.page);
+    await tab.page.getByRole('button', { name: /^Delete covey-/ }).click();
+    await tab.button('Delete').click();
+    await tab.sees('There is no backup yet');
+  });
+
   it('show an admin what a retention rule would remove before it does', async (t) => {
     const { chat } = await newScene(stack);
     await stack.sql(`UPDATE chats SET updated_at = '2001-01-01' WHERE id = $1`, chat.id);

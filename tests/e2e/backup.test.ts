@@ -7,10 +7,11 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
+import pg from 'pg';
 import { Chat } from '../support/chat.ts';
 import { eventually } from '../support/eventually.ts';
 import { newBusyScene, newPerson, newScene, type Person } from '../support/fixtures.ts';
-import { BIN, cleanEnv, run } from '../support/launcher.ts';
+import { BIN, cleanEnv, ROOT, run } from '../support/launcher.ts';
 import { Stack, useStack } from '../support/stack.ts';
 import { runTool } from '../support/tools.ts';
 import { addSecondFactor } from '../support/totp.ts';
@@ -42,11 +43,14 @@ async function contents(stack: Stack) {
   return stack.sql(`${queries.join(' UNION ALL ')} ORDER BY 1, 2`);
 }
 
-const catalogue = () => {
-  const unused = { DATABASE_URL: 'x', REDIS_URL: 'x', COVEY_INTERNAL_URL: 'x' };
-  const env = { ...unused, COVEY_SANDBOX_KEY: 'x', COVEY_MASTER_KEY: 'ab'.repeat(32) };
-  return run(join(BIN, 'covey-storage'), ['backup-catalogue'], { env: { ...cleanEnv(), ...env } });
-};
+function storage(words: string[], env = {}) {
+  const unused = { DATABASE_URL: 'x', REDIS_URL: 'x', COVEY_INTERNAL_URL: 'unix:/nonexistent' };
+  const keys = { COVEY_SANDBOX_KEY: 'x', COVEY_MASTER_KEY: 'ab'.repeat(32) };
+  const options = { env: { ...cleanEnv(), ...unused, ...keys, ...env } };
+  return run(join(BIN, 'covey-storage'), words, options);
+}
+
+const catalogue = () => storage(['backup-catalogue']);
 
 const stores = (stack: Stack) => fs.readdirSync(join(stack.home, 'folders')).sort();
 
@@ -255,6 +259,40 @@ describe('backups', () => {
     const full = { COVEY_SANDBOX_SPARE_DISK_MB: '1000000' };
     await assert.rejects(stack.operate(['backup'], full), /disk is too full/);
     assert.equal(fs.readdirSync(shelf).length, 4);
+  });
+
+  it('are taken before an upgrade, and restored by a role without special rights', async (t) => {
+    const migrations = fs.readdirSync(join(ROOT, 'migrations')).sort().slice(0, 12);
+    const scripts = migrations.map((name) => fs.readFileSync(join(ROOT, 'migrations', name)));
+    await stack.sql('CREATE ROLE humble LOGIN');
+    await stack.sql('CREATE DATABASE humble OWNER humble');
+    const host = join(stack.home, 'run/sockets');
+    const db = new pg.Client({ host, port: 5432, user: 'humble', database: 'humble', ssl: false });
+    await db.connect();
+    t.after(() => db.end());
+    await db.query(`CREATE TABLE migrations AS SELECT generate_series(1, 12) AS number;
+      ${scripts.join(';')}; UPDATE sso SET label = 'before'`);
+
+    const shelf = fs.mkdtempSync(join(folder, 'humble-'));
+    const env = {
+      DATABASE_URL: `postgresql://humble@/humble?host=${host}`,
+      REDIS_URL: `unix://${host}/redis.sock`,
+      COVEY_SANDBOX_FOLDERS: shelf,
+      COVEY_SOCKET: join(shelf, 'socket'),
+    };
+    await assert.rejects(storage([], env), ({ stderr }) => /not upgraded until/.test(stderr));
+    const serving = storage([], { ...env, COVEY_BACKUPS: shelf });
+    t.after(() => serving.child.kill());
+    await eventually(() => fs.existsSync(env.COVEY_SOCKET));
+    await db.query("UPDATE sso SET label = 'after'; CREATE TABLE guest ()");
+
+    const name = fs.readdirSync(shelf).find((name) => name.endsWith('-upgrade.backup'))!;
+    const restoring = () => storage(['restore', join(shelf, name), '--yes'], env);
+    await assert.rejects(restoring(), /table guest is not Covey's/);
+    await db.query('DROP TABLE guest');
+    await Promise.all([restoring(), serving]);
+    const { rows } = await db.query('SELECT label, keep FROM sso, backup_schedule');
+    assert.deepEqual(rows, [{ label: 'before', keep: 7 }]);
   });
 
   it('move to a stopped Covey with another master key', async (t) => {

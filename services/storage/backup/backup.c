@@ -99,7 +99,7 @@ json_t *backup_write(PGconn *pg, Backup *backup, int fd, GError **error)
     json_auto_t *summary =
         json_pack("{s:O, s:I, s:I, s:I, s:I}", "rows", rows, "files", (json_int_t)counts.files,
                   "bytes", (json_int_t)counts.bytes, "unsettled", (json_int_t)counts.unsettled,
-                  "too_deep", (json_int_t)counts.too_deep);
+                  "left_out", (json_int_t)counts.left_out);
     return add_json(packer, SUMMARY_NAME, summary, error) && packer_finish(packer, error)
                ? g_steal_pointer(&summary)
                : NULL;

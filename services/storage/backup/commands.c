@@ -96,7 +96,7 @@ bool backup_command(char **arguments, GError **error)
     g_autoptr(Output) output = path ? output_open(path, error) : shelf_open(SHELF_MANUAL, error);
     Backup backup = { passphrase, .progress = { .shown = true } };
     json_auto_t *summary = output ? write_or_clean_up(pg, &backup, output, error) : NULL;
-    if (!summary)
+    if (!summary || !sql_audit(pg, "backups create", NULL, error))
         return false;
 
     manifest_tell(summary);
@@ -133,7 +133,7 @@ bool restore_command(char **arguments, GError **error)
         return (options.undo ? undo_restore : undo_forget)(options.yes, error);
 
     g_auto(Descriptor) fd = open_archive(path, error);
-    g_autoptr(EnvelopeReader) envelope = fd < 0 ? NULL : envelope_open(fd, error);
+    g_autoptr(EnvelopeReader) envelope = fd < 0 ? NULL : envelope_reader_new(fd, error);
     return envelope && passphrase_unlock(envelope, options.passphrase_file, error) &&
            (options.yes ? restore_apply : restore_preview)(envelope, error);
 }

@@ -85,7 +85,7 @@ static bool begin_cipher(EnvelopeWriter *writer, const char *passphrase, GError 
     return emit(writer, &header, sizeof header, error);
 }
 
-EnvelopeWriter *envelope_create(int fd, const char *passphrase, GError **error)
+EnvelopeWriter *envelope_writer_new(int fd, const char *passphrase, GError **error)
 {
     EnvelopeWriter *writer = g_new0(EnvelopeWriter, 1);
     writer->fd = fd;
@@ -154,7 +154,7 @@ struct EnvelopeReader {
     unsigned char text[FRAME_BYTES + TAG_BYTES];
 };
 
-EnvelopeReader *envelope_open(int fd, GError **error)
+EnvelopeReader *envelope_reader_new(int fd, GError **error)
 {
     g_autoptr(EnvelopeReader) reader = g_new0(EnvelopeReader, 1);
     const Header *header = &reader->header;

@@ -15,14 +15,14 @@
 typedef struct EnvelopeWriter EnvelopeWriter;
 
 /* passphrase may be NULL. */
-EnvelopeWriter *envelope_create(int fd, const char *passphrase, GError **error);
+EnvelopeWriter *envelope_writer_new(int fd, const char *passphrase, GError **error);
 bool envelope_write(EnvelopeWriter *writer, const void *bytes, size_t length, GError **error);
 bool envelope_finish(EnvelopeWriter *writer, GError **error);
 void envelope_writer_free(EnvelopeWriter *writer);
 
 typedef struct EnvelopeReader EnvelopeReader;
 
-EnvelopeReader *envelope_open(int fd, GError **error);
+EnvelopeReader *envelope_reader_new(int fd, GError **error);
 
 /* True for an encrypted one, until envelope_unlock() has been given the right passphrase. */
 bool envelope_is_locked(const EnvelopeReader *reader);

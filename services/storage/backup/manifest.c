@@ -65,7 +65,7 @@ void manifest_tell(const json_t *summary)
     g_autofree char *size = g_format_size((guint64)json_get_int(summary, "bytes"));
     int64_t files = json_get_int(summary, "files");
     int64_t unsettled = json_get_int(summary, "unsettled");
-    int64_t too_deep = json_get_int(summary, "too_deep");
+    int64_t left_out = json_get_int(summary, "left_out");
 
     g_message("The backup holds %s and %" G_GINT64_FORMAT " file%s (%s).", rows, files,
               files == 1 ? "" : "s", size);
@@ -73,7 +73,8 @@ void manifest_tell(const json_t *summary)
         g_message("Files that were being written all the while, and may be torn: %" G_GINT64_FORMAT
                   ".",
                   unsettled);
-    if (too_deep)
-        g_message("Folders left out for lying %d levels deep: %" G_GINT64_FORMAT ".",
-                  TREE_MAX_DEPTH, too_deep);
+    if (left_out)
+        g_message(
+            "Files and folders left out, being unreadable or %d levels deep: %" G_GINT64_FORMAT ".",
+            TREE_MAX_DEPTH, left_out);
 }

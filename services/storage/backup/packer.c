@@ -39,7 +39,7 @@ Packer *packer_new(int fd, const char *passphrase, Progress *progress, GError **
     g_autoptr(Packer) packer = g_new(Packer, 1);
     *packer = (Packer){
         .tar = archive_write_new(),
-        .envelope = envelope_create(fd, passphrase, error),
+        .envelope = envelope_writer_new(fd, passphrase, error),
         .progress = progress,
         .digest = digest_new(),
         .checksums = g_string_new(NULL),

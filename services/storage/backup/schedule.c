@@ -4,6 +4,7 @@
 #include "common/notification.h"
 #include "common/settings.h"
 #include "services/storage/backup/backup.h"
+#include "services/storage/backup/manifest.h"
 #include "services/storage/backup/shelf.h"
 #include "services/storage/backup/sql.h"
 #include "services/storage/backup/stores.h"
@@ -25,6 +26,7 @@ static bool shelve(PGconn *pg, const char *kind, GError **error)
     if (!summary || !output_commit(output, error))
         return false;
     g_message("saved the backup %s", output->name);
+    manifest_tell(summary);
     return true;
 }
 

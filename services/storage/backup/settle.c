@@ -1,5 +1,7 @@
 #include "services/storage/backup/settle.h"
 
+#include "services/storage/backup/sql.h"
+
 /* What was under way has most likely been done since, and must not be done twice. So it ends where
  * people can see it and ask again. A run that waits for a person does nothing without them, and
  * stays. Leases lapse, and reservations are charged, as after any crash. */
@@ -29,8 +31,5 @@ bool settle(PGconn *pg, const Id *store, const char *backed_up_at, GError **erro
     return plain_exec(pg, end_work, DB_NO_ARGS, error) &&
            plain_exec(pg, "UPDATE installation SET id = DEFAULT, store_id = $1, store_made = true",
                       DB_ARGS(store->text), error) &&
-           plain_exec(pg,
-                      "INSERT INTO audit_log (id, action, outcome, details) VALUES ($1,"
-                      " 'backups restore', 'done', json_build_object('made_at', $2::timestamptz))",
-                      DB_ARGS(id_new().text, backed_up_at), error);
+           sql_audit(pg, "backups restore", backed_up_at, error);
 }

@@ -56,7 +56,7 @@ static json_t *describe(const char *name)
         return NULL;
 
     g_auto(Descriptor) fd = open(path, O_RDONLY | O_CLOEXEC);
-    g_autoptr(EnvelopeReader) envelope = envelope_open(fd, NULL);
+    g_autoptr(EnvelopeReader) envelope = envelope_reader_new(fd, NULL);
     g_autofree char *created_at = g_date_time_format(made, "%FT%T.%fZ");
     return json_pack("{s:o, s:s, s:s, s:I, s:b, s:s}", "id", id_of(name), "name", name, "kind",
                      parts[2], "bytes", (json_int_t)file.st_size, "encrypted",

@@ -1,5 +1,6 @@
 #include "services/storage/backup/sql.h"
 
+#include "common/id.h"
 #include "common/sandbox/discard.h"
 
 bool sql_run_all(PGconn *pg, const PGresult *statements, GError **error)
@@ -20,6 +21,14 @@ bool sql_use_schema(PGconn *pg, const char *schema, GError **error)
 {
     return plain_exec(pg, "SELECT set_config('search_path', quote_ident($1), true)",
                       DB_ARGS(schema), error);
+}
+
+bool sql_audit(PGconn *pg, const char *action, const char *made_at, GError **error)
+{
+    return plain_exec(pg,
+                      "INSERT INTO audit_log (id, action, outcome, details) VALUES ($1, $2, 'done',"
+                      " json_strip_nulls(json_build_object('made_at', $3::timestamptz)))",
+                      DB_ARGS(id_new().text, action, made_at), error);
 }
 
 /* The connection check frees the locks of a killed command, even in a long statement. */

@@ -1,4 +1,4 @@
-/* sql.h - Statements about tables and schemas whose names are only known at run time. */
+/* sql.h - What backups and restores need of a connection of their own. */
 #pragma once
 
 #include "common/db/plain.h"
@@ -11,6 +11,9 @@ bool sql_run_all(PGconn *pg, const PGresult *statements, GError **error);
 
 /* For the rest of the transaction, names mean what is in this schema. */
 bool sql_use_schema(PGconn *pg, const char *schema, GError **error);
+
+/* Enters a deed of the command line in the current schema's audit log. made_at may be NULL. */
+bool sql_audit(PGconn *pg, const char *action, const char *made_at, GError **error);
 
 /* A connection without the time limits that a role or database may have been given. */
 PGconn *sql_connect(GError **error);

@@ -19,7 +19,7 @@ typedef struct {
     int64_t files; /* and links */
     int64_t bytes;
     int64_t unsettled; /* files that were being written at every try */
-    int64_t too_deep;  /* folders left out */
+    int64_t left_out;  /* what lay too deep, or was closed to us */
 } TreeCounts;
 
 /* Saves all that is in the open folder, but for pipes and sockets. */

@@ -33,6 +33,15 @@ static bool cannot_read(const Walk *walk, GError **error)
     return disk_fail(error, "Cannot read %s", shown);
 }
 
+/* An agent can close what is in its folder at any moment, and must not spoil everyone's backup. */
+static bool cannot_open(const Walk *walk, GError **error)
+{
+    if (errno != EACCES || walk->depth < TREE_MOUNTED_DEPTH)
+        return cannot_read(walk, error);
+    walk->counts->left_out++;
+    return true;
+}
+
 static Entry entry_of(const Walk *walk, const struct stat *status)
 {
     return (Entry){ walk->path->str, status->st_mode, status->st_mtim,
@@ -80,7 +89,7 @@ static bool save_file(Walk *walk, Node *node, GError **error)
 {
     g_auto(Descriptor) fd = open_node(node, S_IRUSR);
     if (fd < 0)
-        return cannot_read(walk, error);
+        return cannot_open(walk, error);
     lock_again(node);
 
     bool settled = false;
@@ -118,7 +127,7 @@ static bool save_children(Walk *walk, int fd, GError **error);
 static bool save_folder(Walk *walk, Node *node, GError **error)
 {
     if (walk->depth >= TREE_MAX_DEPTH) {
-        walk->counts->too_deep++;
+        walk->counts->left_out++;
         return true;
     }
     const Entry entry = entry_of(walk, &node->status);
@@ -131,7 +140,7 @@ static bool save_node(Walk *walk, int folder, const char *name, GError **error)
     g_auto(Descriptor) handle = openat(folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     Node node = { .handle = handle };
     if (handle < 0 || fstat(handle, &node.status) < 0)
-        return errno == ENOENT || cannot_read(walk, error);
+        return errno == ENOENT || cannot_open(walk, error);
     g_snprintf(node.path, sizeof node.path, "/proc/self/fd/%d", handle);
 
     bool saved = true;
@@ -150,7 +159,7 @@ static bool save_children(Walk *walk, int fd, GError **error)
 {
     g_autoptr(DIR) folder = fd < 0 ? NULL : fdopendir(fd);
     if (!folder)
-        return cannot_read(walk, error);
+        return cannot_open(walk, error);
 
     size_t length = walk->path->len;
     walk->depth++;

@@ -53,7 +53,8 @@ bool undo_restore(bool confirmed, GError **error)
         return false;
     if (!confirmed)
         return ask_again();
-    return maintenance_begin(pg, error) && swap_back(pg, &schemas, error) && commit(&pg, error);
+    return maintenance_begin(pg, error) && swap_back(pg, &schemas, error) &&
+           sql_audit(pg, "backups undo", NULL, error) && commit(&pg, error);
 }
 
 bool undo_forget(bool confirmed, GError **error)

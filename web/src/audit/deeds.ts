@@ -29,6 +29,7 @@ export const TOPICS: Record<string, { label: string; one?: string }> = {
   approvals: { label: 'Approvals' },
   runs: { label: 'Runs', one: 'a run' },
   budgets: { label: 'Budgets', one: 'a budget' },
+  backups: { label: 'Backups', one: 'a backup' },
   stop: { label: 'Emergency stop' },
   retention: { label: 'Retention' },
 };
@@ -91,6 +92,9 @@ const PHRASES: Record<string, Forms> = {
   'stop lift': ['lift the emergency stop', 'lifted the emergency stop'],
   'retention update': ['change how long records are kept', 'changed how long records are kept'],
   'retention apply': ['remove old records', 'removed old records'],
+  'backups schedule': ['change the schedule of backups', 'changed the schedule of backups'],
+  'backups restore': ['restore a backup', 'restored a backup'],
+  'backups undo': ['undo a restore', 'undid a restore'],
   'audit export': ['export the audit log', 'exported the audit log'],
   'ledger export': ['export the ledger', 'exported the ledger'],
 };

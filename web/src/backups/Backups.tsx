@@ -1,0 +1,106 @@
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { Archive } from 'lucide-react';
+import { refresh } from '../api/cache';
+import { api, byId, unwrap } from '../api/client';
+import type { Backup, BackupSchedule } from '../api/types';
+import { formatBytes, formatMoment } from '../lib/format';
+import { Button } from '../ui/Button';
+import { DeleteButton } from '../ui/DeleteButton';
+import { Loaded } from '../ui/Loaded';
+import { ErrorNotice, Notice } from '../ui/Notice';
+import { Badge, Emblem, Page, RecordRow, Section } from '../ui/Page';
+import { ScheduleForm } from './ScheduleForm';
+
+const POLL_MS = 1000;
+const KINDS = { manual: 'Manual', scheduled: 'Scheduled', upgrade: 'Before an upgrade' };
+
+/** The schedule is read first, so that a backup that it calls finished is in the list. */
+async function load() {
+  const schedule = await unwrap(api.GET('/api/backup-schedule'));
+  const { items } = await unwrap(api.GET('/api/backups'));
+  return { schedule, backups: items };
+}
+
+function BackupRow({ backup }: { backup: Backup }) {
+  async function remove() {
+    await unwrap(api.DELETE('/api/backups/{id}', byId(backup.id)));
+    await refresh('backups');
+  }
+  return (
+    <RecordRow
+      picture={
+        <Emblem>
+          <Archive />
+        </Emblem>
+      }
+      name={formatMoment(backup.created_at)}
+      badges={
+        <>
+          <Badge>{KINDS[backup.kind]}</Badge>
+          {!backup.encrypted && <Badge>Without secrets</Badge>}
+        </>
+      }
+      detail={`${formatBytes(backup.bytes)} · ${backup.name}`}
+    >
+      <DeleteButton name={backup.name} onDelete={remove}>
+        The file is deleted from the server.
+      </DeleteButton>
+    </RecordRow>
+  );
+}
+
+function Shelf({ schedule, backups }: { schedule: BackupSchedule; backups: Backup[] }) {
+  const make = useMutation({
+    mutationFn: () => unwrap(api.POST('/api/backups')),
+    onSuccess: () => refresh('backups'),
+  });
+  return (
+    <Section
+      title="On the server"
+      intro={
+        <>
+          Copy them to another machine, or they are lost with this one. To go back to one, run{' '}
+          <code>covey restore NAME</code> on the server.
+        </>
+      }
+      action={
+        <Button busy={make.isPending || schedule.working} onClick={() => make.mutate()}>
+          Back up now
+        </Button>
+      }
+    >
+      <ErrorNotice error={make.error} />
+      {schedule.problem && <Notice tone="error">The last backup failed. {schedule.problem}</Notice>}
+      {backups.length === 0 ? (
+        <p className="soft">There is no backup yet.</p>
+      ) : (
+        <ul className="records">
+          {backups.map((backup) => (
+            <BackupRow key={backup.id} backup={backup} />
+          ))}
+        </ul>
+      )}
+    </Section>
+  );
+}
+
+export default function Backups() {
+  const query = useQuery({
+    queryKey: ['backups'],
+    queryFn: load,
+    refetchInterval: ({ state }) => (state.data?.schedule.working ? POLL_MS : false),
+    gcTime: 0,
+  });
+  return (
+    <Page title="Backups" intro="Each holds the whole team’s chats, settings and files.">
+      <Loaded query={query}>
+        {(data) => (
+          <>
+            <Shelf {...data} />
+            <ScheduleForm saved={data.schedule} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
