@@ -46,7 +46,7 @@ static bool run_joined(const Command *command, char **arguments, GError **error)
     return succeeded;
 }
 
-int command_run(const Command *command, char **argv)
+int command_perform(const Command *command, char **argv)
 {
     (void)setlocale(LC_CTYPE, "C.UTF-8");
     g_log_set_default_handler(tell, NULL);

@@ -23,4 +23,4 @@ typedef struct {
 
 /* argv starts at the command's name. Returns the exit status: 0, 1, or, as the CLI does, 2 for a
  * wrong line. */
-int command_run(const Command *command, char **argv);
+int command_perform(const Command *command, char **argv);

@@ -59,12 +59,13 @@ bool migrate_count(PGconn *pg, size_t *applied, GError **error)
                 *applied, migrate_latest());
 }
 
-static bool apply(PGconn *pg, size_t number, GError **error)
+static bool apply(PGconn *pg, size_t index, GError **error)
 {
-    if (plain_exec(pg, migrations[number - 1], DB_NO_ARGS, error) &&
+    const int64_t number = (int64_t)index + 1;
+    if (plain_exec(pg, migrations[index], DB_NO_ARGS, error) &&
         plain_exec(pg, "INSERT INTO migrations VALUES ($1)", DB_ARGS(DB_INT(number)), error))
         return true;
-    g_prefix_error(error, "Migration %zu: ", number);
+    g_prefix_error(error, "Migration %" G_GINT64_FORMAT ": ", number);
     return false;
 }
 
@@ -78,8 +79,8 @@ bool migrate_schema(PGconn *pg, size_t up_to, GError **error)
                                     " applied_at timestamptz NOT NULL DEFAULT now())",
                                     DB_NO_ARGS, error))
         return false;
-    for (size_t number = applied + 1; number <= MIN(up_to, migrate_latest()); number++)
-        if (!apply(pg, number, error))
+    for (size_t index = applied; index < MIN(up_to, migrate_latest()); index++)
+        if (!apply(pg, index, error))
             return false;
     return true;
 }

@@ -149,7 +149,7 @@ static int run_word(const Service *service, char **words)
 {
     for (const Command *command = service->commands; command && command->name; command++)
         if (g_str_equal(command->name, words[0]))
-            return command_run(command, words);
+            return command_perform(command, words);
     if (!words[1] && g_str_equal(words[0], "openapi"))
         return print_openapi(service);
     if (!words[1] && g_str_equal(words[0], "settings"))
