@@ -73,8 +73,7 @@ const Setting settings_table[] = {
       .about = "`info` or `debug`" },
 
     { .heading = "Tuning",
-      .about =
-          "Times are in milliseconds. Compose takes `--scale` in place of the counts of copies." },
+      .about = "Times are in milliseconds. [Scaling](scaling.md) explains the copies." },
     { "COVEY_CHAT_COPIES", .shown_default = "`1`",
       .about = "Processes of the chat service, up to 64. nginx skips one that is down" },
     { "COVEY_CONNECTORS_COPIES", .shown_default = "`1`", .about = "The same for connectors" },
@@ -131,6 +130,8 @@ const Setting settings_table[] = {
       .about = "Signs the other services' requests to the sandbox" },
     { "COVEY_SANDBOX_URL", .text = &settings.sandbox_url, .withheld = true,
       .about = "The internal listener of the host that has the sandbox, if it is not this one" },
+    { "COVEY_PRIVATE_ADDRESS",
+      .about = "In Compose: the address at which [other hosts](scaling.md) reach the first" },
 
     { .heading = "Set for you", .about = "These matter only if you start the services yourself." },
     { "COVEY_BIN", .shown_default = "`build/bin`", .about = "Folder of the services' programs" },

@@ -10,7 +10,7 @@ FUZZERS := $(patsubst tests/fuzz/%.c,$(SANITIZED)/tests/%,$(wildcard tests/fuzz/
 SANITIZER_ENV := G_SLICE=always-malloc UBSAN_OPTIONS=print_stacktrace=1
 ON_SANITIZED := COVEY_BIN="$(CURDIR)/$(SANITIZED)/bin"
 
-.PHONY: test test-unit fuzz test-e2e test-browser test-live bench
+.PHONY: test test-unit fuzz test-e2e test-browser test-live test-compose bench
 .PHONY: test-packages release-stack sanitized-stack
 
 test: ## Run the unit, fuzz, end-to-end and browser tests
@@ -32,6 +32,9 @@ test-browser: sanitized-stack ## Test the web app in Chromium, on sanitized serv
 
 test-live: release-stack ## Chat in Chromium with the real model at LIVE_URL (LIVE_MODEL, LIVE_KEY)
 	@cd tests && npm run --silent live
+
+test-compose: release-stack ## Build the images, and test Covey in containers
+	@tests/compose/run
 
 bench: release-stack ## Measure the release build
 	@cd tests && npm run --silent bench

@@ -9,8 +9,16 @@ import { selfSigned, startServer } from './tls.ts';
 
 const local = (port: number) => `127.0.0.1:${port}`;
 
-/** It looks for challenges on httpPort, and knows no name until it is told of one. */
-export async function startPebble(folder: string, httpPort: number, lifetimeSeconds: number) {
+/**
+ * It looks for challenges on httpPort, and knows no name until it is told of one. Its own
+ * certificate is also valid for the IP address `alias`.
+ */
+export async function startPebble(
+  folder: string,
+  httpPort: number,
+  lifetimeSeconds: number,
+  alias?: string,
+) {
   const [dnsPort, dnsControl] = [await freePort(), await freePort()];
   const unused = ['-http01=', '-https01=', '-tlsalpn01=', '-defaultIPv4=', '-defaultIPv6='];
   const dns = await startServer(
@@ -24,7 +32,7 @@ export async function startPebble(folder: string, httpPort: number, lifetimeSeco
   );
 
   const [port, control] = [await freePort(), await freePort()];
-  const { cert, key } = await selfSigned(folder);
+  const { cert, key } = await selfSigned(folder, alias);
   const pebble = {
     listenAddress: local(port),
     managementListenAddress: local(control),

@@ -8,11 +8,11 @@ import { connect, type ConnectionOptions } from 'node:tls';
 import { eventually } from './eventually.ts';
 import { cleanEnv, run, type Env } from './launcher.ts';
 
-/** Writes a self-signed certificate for 127.0.0.1, and gives the files' paths. */
-export async function selfSigned(folder: string) {
+/** Writes a self-signed certificate for 127.0.0.1 and any other address, and gives the files' paths. */
+export async function selfSigned(folder: string, alias?: string) {
   const files = { cert: join(folder, 'chain.pem'), key: join(folder, 'key.pem') };
   const flags = '-x509 -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=loopback';
-  const names = ['-addext', 'subjectAltName=IP:127.0.0.1'];
+  const names = ['-addext', `subjectAltName=IP:127.0.0.1${alias ? `,IP:${alias}` : ''}`];
   await run('openssl', [
     'req',
     ...flags.split(' '),
