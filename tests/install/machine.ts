@@ -8,7 +8,11 @@ import { eventually } from '../support/eventually.ts';
 import { ROOT, run } from '../support/launcher.ts';
 
 const SCRIPT = join(ROOT, 'tests/install/machine');
-const ENV = ['PATH=/usr/sbin:/usr/bin:/sbin:/bin', 'HOME=/root', 'DEBIAN_FRONTEND=noninteractive'];
+const ENV = [
+  'PATH=/usr/local/bin:/usr/sbin:/usr/bin',
+  'HOME=/root',
+  'DEBIAN_FRONTEND=noninteractive',
+];
 
 export const LARGE_OUTPUT = { maxBuffer: Infinity };
 
