@@ -2,6 +2,7 @@
 #include "common/audit.h"
 #include "common/chat/run_state.h"
 #include "common/event.h"
+#include "common/settings.h"
 
 static const char *status_after(const RunState *state, Outcome outcome)
 {
@@ -88,6 +89,7 @@ static void set_aside_unanswered(Db *db, const RunState *state)
     db_defer(db, "UPDATE runs SET refused = true WHERE id = $1", DB_ARGS(state->id.text), NULL);
 }
 
+/* This renews the lease too, since the usual renewal passes over a row that is being written. */
 static void update_run(Db *db, const RunState *state, const RunReport *report)
 {
     static const char *const waits[] = {
@@ -107,7 +109,7 @@ static void update_run(Db *db, const RunState *state, const RunReport *report)
         " nano_usd = nano_usd + $11, unpriced = unpriced OR $12,"
         " steps = $13, worked_ms = $14, started_call = nullif($15, ''), waiting_for = $16,"
         " lease = CASE $2 WHEN 'running' THEN lease END,"
-        " deadline = CASE $2 WHEN 'running' THEN deadline ELSE in_ms($17) END,"
+        " deadline = in_ms(CASE $2 WHEN 'running' THEN $19::integer ELSE $17 END),"
         " finished_at = CASE WHEN $18 THEN coalesce(finished_at, now()) END"
         " WHERE id = $1" RETURNING_RUN,
         DB_ARGS(state->id.text, state->status, DB_INT(state->chat.version), DB_INT(state->draft),
@@ -118,7 +120,8 @@ static void update_run(Db *db, const RunState *state, const RunReport *report)
                 DB_BOOL(spend->unpriced), DB_INT(state->progress.steps),
                 DB_INT(state->progress.worked_ms), state->progress.started_call,
                 waiting ? waits[report->wait.kind] : NULL,
-                run_is(state, "queued") ? PICKUP_MS : wake_ms, DB_BOOL(run_has_ended(state))),
+                run_is(state, "queued") ? PICKUP_MS : wake_ms, DB_BOOL(run_has_ended(state)),
+                DB_INT(settings.lease_ms)),
         run_announce);
 }
 

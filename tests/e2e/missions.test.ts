@@ -383,6 +383,24 @@ describe('missions', () => {
     });
   });
 
+  it('keeps its lease while its run is written to without a pause', async () => {
+    await stack.sql(`CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
+      AS 'BEGIN PERFORM pg_sleep(0.1); RETURN NULL; END';
+      CREATE TRIGGER dawdle AFTER UPDATE OF version ON runs EXECUTE FUNCTION dawdle()`);
+    const notes = range(16).map((i) => ['mission_milestone', { text: `${i}` }] as [string, object]);
+    const { mission, root } = await launch(
+      {},
+      undefined,
+      callTools(...notes),
+      claim(),
+      say('Bye.'),
+    );
+    await mission.reaches('completed');
+    await stack.sql('DROP FUNCTION dawdle CASCADE');
+    const [{ id }] = await stack.sql('SELECT id FROM runs WHERE chat_id = $1', root.id);
+    assert.ok(!stack.logs().includes(`run ${id} lost its worker`));
+  });
+
   it('pauses under the emergency stop for autonomous runs', async () => {
     const { mission, model, chat } = await launch({}, undefined, new Gate().hold());
     await model.call(0);
