@@ -50,6 +50,23 @@ describe('a long chat', () => {
     assert.deepEqual(await tab.questions.allTextContents(), QUESTIONS);
   });
 
+  it('holds still if older messages come while its top is not being drawn', async (t) => {
+    const tab = await openChat(t);
+    await tab.sees(`You said: Question ${TURNS - 1}`);
+    await eventually(
+      async () => (await tab.page.locator('.turn-group:not(.measured)').count()) === 0,
+    );
+    await scroller(tab).evaluate((box) => (box.scrollTop -= 1000));
+    await tab.button('Go to the latest message').waitFor();
+
+    for (let page = 0; page < 2; page++) {
+      const [loaded, distance] = [await tab.questions.count(), await below(tab)];
+      await tab.button('Earlier messages').dispatchEvent('click');
+      await eventually(async () => (await tab.questions.count()) > loaded);
+      assert.ok(Math.abs((await below(tab)) - distance) < 2, 'The messages should stay put');
+    }
+  });
+
   it('is searched from the keyboard, and opens at the message found', async (t) => {
     const tab = await open(t, stack.url, { as: stack.admin });
     await tab.composer.press('Control+k');

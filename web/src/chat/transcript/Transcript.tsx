@@ -68,7 +68,7 @@ export function Transcript({ feed, turns, agent, scroll }: Props) {
             <Empty title="Nothing said yet" intro={canSend && 'Write the first message below.'} />
           )}
           {groupTurns(turns).map(([key, group]) => (
-            <TurnGroup key={key}>
+            <TurnGroup key={key} turns={group}>
               {group.map((turn) => (
                 <TurnView
                   key={turn.key}

@@ -13,14 +13,18 @@ export function groupTurns(turns: Turn[]): [number, Turn[]][] {
   return [...groups];
 }
 
-/** Once it has been drawn and its height is known, the browser skips it while it is out of view. */
-export function TurnGroup({ children }: { children: ReactNode }) {
-  const [measured, setMeasured] = useState(false);
+/**
+ * Once it has been drawn and its height is known, the browser skips it while it is out of view. A
+ * skipped group keeps that height, so it is drawn again when older messages join it.
+ */
+export function TurnGroup({ turns, children }: { turns: Turn[]; children: ReactNode }) {
+  const size = turns.reduce((sum, turn) => sum + turn.messages.length, 0);
+  const [measuredSize, setMeasuredSize] = useState<number>();
   useEffect(() => {
     let frame = requestAnimationFrame(() => {
-      frame = requestAnimationFrame(() => setMeasured(true));
+      frame = requestAnimationFrame(() => setMeasuredSize(size));
     });
     return () => cancelAnimationFrame(frame);
-  }, []);
-  return <div className={`turn-group ${measured ? 'measured' : ''}`}>{children}</div>;
+  }, [size]);
+  return <div className={`turn-group ${measuredSize === size ? 'measured' : ''}`}>{children}</div>;
 }
