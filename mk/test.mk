@@ -14,7 +14,7 @@ ON_SANITIZED := COVEY_BIN="$(CURDIR)/$(SANITIZED)/bin"
 .PHONY: test-packages release-stack sanitized-stack
 
 test: ## Run the unit, fuzz, end-to-end and browser tests
-	@tests/run-suites test-unit fuzz test-e2e test-browser
+	@tests/run-suites test-unit fuzz test-e2e+test-browser
 
 test-unit: test-packages ## Run the C tests under ASan and UBSan; ONLY=sse picks one
 	@$(BUILD) SANITIZE=1 programs $(UNIT_TESTS)
