@@ -1,10 +1,11 @@
 // People, providers, agents and chats, made through the API.
 
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import type { FakeModel, FakeOptions } from '../fakes/model.ts';
 import { answerTo, Gate } from '../fakes/scripts.ts';
 import { Chat } from './chat.ts';
 import { Client } from './client.ts';
+import { run } from './launcher.ts';
 import type { Stack } from './stack.ts';
 
 export const unique = (prefix: string) => prefix + randomBytes(5).toString('hex');
@@ -31,11 +32,36 @@ export class Person extends Client {
   }
 }
 
-export async function newPerson(stack: Stack, role: 'admin' | 'member' | 'viewer' = 'member') {
+type Role = 'admin' | 'member' | 'viewer';
+
+/** Someone whom the admin has added through the API, for tests of accounts and passwords. */
+export async function newAccount(stack: Stack, role: Role = 'member') {
   const name = unique(role);
   const account = { email: `${name}@example.com`, password: unique('password-') };
   await stack.admin.create('/api/users', { ...account, name, role });
   return Person.logIn(stack.nobody, account.email, account.password);
+}
+
+/** A UUID of version 7, which sorts among Covey's own by when it was made. */
+function newId() {
+  return `${Date.now().toString(16).padStart(12, '0')}7fff${randomUUID().slice(19).replace('-', '')}`;
+}
+
+/**
+ * Someone put straight into the database, who then logs in. A hash names its own cost, and this
+ * one's is the least: Covey's would take a fifth of a second for each person.
+ */
+export async function newPerson(stack: Stack, role: Role = 'member') {
+  const name = unique(role);
+  const [email, password] = [`${name}@example.com`, unique('password-')];
+  const hashing = run('argon2', [name, '-id', '-t', '1', '-k', '8', '-e']);
+  hashing.child.stdin!.end(password);
+  const hash = (await hashing).stdout.trim();
+  await stack.sql(
+    'INSERT INTO users (id, email, name, role, password_hash) VALUES ($1, $2, $3, $4, $5)',
+    ...[newId(), email, name, role, hash],
+  );
+  return Person.logIn(stack.nobody, email, password);
 }
 
 /** A fake model's price, in dollars for a million tokens. */
