@@ -1,7 +1,7 @@
 // What it costs to watch an installation, and to clear out its old records.
 
 import assert from 'node:assert/strict';
-import { eventually } from '../support/eventually.ts';
+import { setTimeout } from 'node:timers/promises';
 import { millisecondsOf, medianMs } from './meters.ts';
 import type { Workload } from './workload.ts';
 
@@ -31,8 +31,8 @@ export const operatingWorkloads: Workload[] = [
       );
       await stack.sql(
         `INSERT INTO audit_log (id, created_at, action, outcome, details)
-         SELECT gen_random_uuid(), '2001-01-01', 'agents update', 'done', '{}'
-         FROM generate_series(1, ${ENTRIES})`,
+         SELECT gen_random_uuid(), timestamptz '2001-01-01' + n * interval '1 s', 'agents update',
+           'done', '{}' FROM generate_series(1, ${ENTRIES}) n`,
       );
       await stack.sql('ANALYZE chats, audit_log');
       const preview = () => api.json('/api/retention/preview?chats_days=3650&audit_days=3650');
@@ -42,7 +42,7 @@ export const operatingWorkloads: Workload[] = [
         await medianMs(3, preview),
         await millisecondsOf(async () => {
           await stack.admin.patch('/api/retention', { chats_days: 3650, audit_days: 3650 });
-          await eventually(async () => (await stack.sql(left)).length === 0);
+          while ((await stack.sql(left)).length > 0) await setTimeout(250);
         }),
       ];
       await stack.admin.patch('/api/retention', { chats_days: null, audit_days: null });

@@ -35,11 +35,14 @@ enum { CHATS_PER_BATCH = 20, ROWS_PER_BATCH = 1000 };
     " AND EXISTS (SELECT FROM occurrences WHERE schedule_id = r.schedule_id AND number > r.number)"
 
 #define COUNT(old) "SELECT count(*)" old
-#define NEXT_BATCH " AND id > $2 ORDER BY id LIMIT $3"
-#define FIND(old) "SELECT id" old NEXT_BATCH
-#define REMOVE(table, old)                                                                         \
-    "WITH gone AS (DELETE FROM " table " WHERE id = ANY (array(SELECT id" old NEXT_BATCH "))"      \
-    " RETURNING id) SELECT id FROM gone ORDER BY id"
+
+/* Rows may share a time, and those already dealt with are gone, so this takes up at the cursor. */
+#define REMOVE(table, old, key)                                                                    \
+    "WITH gone AS (DELETE FROM " table " WHERE id = ANY (array(SELECT id" old " AND " key " >= $2" \
+    " ORDER BY " key " LIMIT $3)) RETURNING " key " AS cursor) SELECT cursor FROM gone ORDER BY 1"
+
+#define FIRST_ID "00000000-0000-0000-0000-000000000000"
+#define FIRST_TIME "-infinity"
 
 typedef struct {
     const char *id;
@@ -51,6 +54,8 @@ typedef struct {
 static bool remove_if_still_old(Db *db, void *data, GError **error)
 {
     const Removal *removal = data;
+    /* What a crash brings back, the next pass removes again. */
+    db_defer(db, "SELECT set_config('synchronous_commit', 'off', true)", DB_NO_ARGS, NULL);
     db_defer(db, "SELECT FROM missions WHERE chat_id = $1 ORDER BY id FOR UPDATE",
              DB_ARGS(removal->id), NULL);
     db_defer(db, "SELECT FROM chats WHERE id = $1 FOR UPDATE", DB_ARGS(removal->id), NULL);
@@ -67,14 +72,18 @@ static bool remove_chat(Db *db, const char *id, const char *days, bool *removed,
     return db_transact(db, remove_if_still_old, &(Removal){ id, days, removed }, error);
 }
 
+/* Where a table has an index on its time, a pass never looks at the rows that are too young. */
 const RetentionRule retention_rules[] = {
-    { "chats", "chats_days", COUNT(OLD_CHATS), FIND(OLD_CHATS), remove_chat, CHATS_PER_BATCH },
-    { "audit", "audit_days", COUNT(OLD_AUDIT), REMOVE("audit_log", OLD_AUDIT), NULL,
-      ROWS_PER_BATCH },
-    { "usage", "usage_days", COUNT(OLD_USAGE), REMOVE("ledger", OLD_USAGE), NULL, ROWS_PER_BATCH },
+    { "chats", "chats_days", COUNT(OLD_CHATS),
+      "SELECT id AS cursor" OLD_CHATS " AND id > $2 ORDER BY id LIMIT $3", FIRST_ID, remove_chat,
+      CHATS_PER_BATCH },
+    { "audit", "audit_days", COUNT(OLD_AUDIT), REMOVE("audit_log", OLD_AUDIT, "created_at"),
+      FIRST_TIME, NULL, ROWS_PER_BATCH },
+    { "usage", "usage_days", COUNT(OLD_USAGE), REMOVE("ledger", OLD_USAGE, "created_at"),
+      FIRST_TIME, NULL, ROWS_PER_BATCH },
     { "notifications", "notifications_days", COUNT(OLD_NOTIFICATIONS),
-      REMOVE("notifications", OLD_NOTIFICATIONS), NULL, ROWS_PER_BATCH },
+      REMOVE("notifications", OLD_NOTIFICATIONS, "id"), FIRST_ID, NULL, ROWS_PER_BATCH },
     { "occurrences", "occurrences_days", COUNT(OLD_OCCURRENCES),
-      REMOVE("occurrences", OLD_OCCURRENCES), NULL, ROWS_PER_BATCH },
+      REMOVE("occurrences", OLD_OCCURRENCES, "id"), FIRST_ID, NULL, ROWS_PER_BATCH },
     { 0 },
 };

@@ -9,9 +9,10 @@ typedef struct {
 
     /* Both take $1, a number of days, and select among the records older than that. */
     const char *count_sql; /* one row: count */
-    const char *batch_sql; /* in order, the next ids after $2, at most $3 */
+    const char *batch_sql; /* at most $3 from $2 on, in order, each as its "cursor" */
+    const char *first_cursor;
 
-    /* For each of those ids; NULL if batch_sql has removed them itself. */
+    /* For each of those, if they are ids; NULL if batch_sql has removed the records itself. */
     bool (*remove)(Db *db, const char *id, const char *days, bool *removed, GError **error);
     int batch_size;
 } RetentionRule;

@@ -8,15 +8,13 @@
 
 #include <stdatomic.h>
 
-#define BEFORE_ALL_IDS "00000000-0000-0000-0000-000000000000"
-
-enum { SLICES_PER_LEASE = 24 };
+enum { SLICES_PER_LEASE = 24, CURSOR_SIZE = 64 };
 
 static atomic_bool hastened;
 
 static struct {
     const RetentionRule *rule; /* NULL between passes */
-    Id after;                  /* so that what is spared is looked at once a pass */
+    char cursor[CURSOR_SIZE];  /* so that what is spared is looked at once a pass */
     int64_t next_at;
 } pass;
 
@@ -28,7 +26,7 @@ void retention_hasten(void)
 static void turn_to(const RetentionRule *rule)
 {
     pass.rule = rule->kind ? rule : NULL;
-    pass.after = id_from(BEFORE_ALL_IDS);
+    g_strlcpy(pass.cursor, rule->first_cursor ?: "", sizeof pass.cursor);
 }
 
 /* Adds to n_removed. A rule whose query fails is left until the next pass. */
@@ -39,17 +37,16 @@ static bool take_batch(Db *db, int64_t *n_removed, GError **error)
         db_query(db, "SELECT days FROM retention WHERE kind = $1", DB_ARGS(rule->kind), error);
     const char *days = PQntuples(setting) > 0 ? row_text(setting, 0, "days") : NULL;
     g_autoptr(PGresult) rows =
-        days ? db_query(db, rule->batch_sql,
-                        DB_ARGS(days, pass.after.text, DB_INT(rule->batch_size)), error)
+        days ? db_query(db, rule->batch_sql, DB_ARGS(days, pass.cursor, DB_INT(rule->batch_size)),
+                        error)
              : NULL;
 
     for (int row = 0; row < PQntuples(rows); row++) {
         bool removed = true;
         g_autoptr(GError) cause = NULL;
-        pass.after = id_from(row_text(rows, row, "id"));
-        if (rule->remove && !rule->remove(db, pass.after.text, days, &removed, &cause))
-            g_warning("cannot remove %s of the %s: %s", pass.after.text, rule->kind,
-                      cause->message);
+        g_strlcpy(pass.cursor, row_text(rows, row, "cursor"), sizeof pass.cursor);
+        if (rule->remove && !rule->remove(db, pass.cursor, days, &removed, &cause))
+            g_warning("cannot remove %s of the %s: %s", pass.cursor, rule->kind, cause->message);
         else
             *n_removed += removed;
     }
