@@ -248,7 +248,9 @@ describe('backups', () => {
     const [manual, scheduled] = await stack.admin.list('/api/backups');
     assert.deepEqual(await kinds(), ['manual', 'scheduled', 'scheduled']);
     assert.deepEqual(fs.readdirSync(shelf), [old[1], scheduled.name, manual.name, 'mine.backup']);
-    assert.match((await stack.operate(['restore', scheduled.name])).stderr, /holds the master key/);
+    // The service is not root, and gets into the closed folder all the same.
+    const { stderr } = await stack.operate(['restore', scheduled.name]);
+    assert.match(stderr, /holds the master key[^]* and 8 files \(.*\)\.\nIt would replace/);
 
     fs.chmodSync(shelf, 0o500);
     await fallDue();

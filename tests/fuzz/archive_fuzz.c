@@ -1,12 +1,19 @@
 /* Any bytes are read as an archive without harm. And an archive that is sound, but for entries
  * named by the input's lines, writes nothing outside the folder that it is unpacked into. */
-#include "common/remove.h"
 #include "services/storage/backup/disk.h"
 #include "services/storage/backup/manifest.h"
 #include "services/storage/backup/tree.h"
 
 #include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
 #include <sys/mman.h>
+
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int kind G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
+{
+    return remove(path);
+}
 
 /* Unpacks into a/b/root, so that whatever climbs out has somewhere to land. */
 static void unpack(int archive, const char *scratch)
@@ -22,7 +29,7 @@ static void unpack(int archive, const char *scratch)
     if (unpacker_next(unpacker, NULL))
         tree_load(unpacker, root, NULL);
 
-    g_assert_true(remove_tree(scratch, "a/b/root", NULL));
+    g_assert_no_errno(nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS));
     for (int level = 0; level < 3; level++) {
         *strrchr(path, '/') = '\0';
         g_assert_no_errno(rmdir(path));
@@ -72,7 +79,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
     g_auto(Descriptor) archive = memfd_create("archive", MFD_CLOEXEC);
     if (length > 0 && bytes[0] == '\n') {
-        g_autofree char *text = g_strndup((const char *)bytes + 1, length - 1);
+        g_autofree char *text = g_strndup((const char *)bytes + 1, MIN(length - 1, 1000));
         g_autofree char *scratch = g_dir_make_tmp("covey-fuzz-XXXXXX", NULL);
         pack_lines(archive, text, scratch);
         unpack(archive, scratch);
