@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '../support/eventually.ts';
-import { newAccount, range, type Person } from '../support/fixtures.ts';
+import { addPerson, range, type Person } from '../support/fixtures.ts';
 import { share } from '../support/sharing.ts';
 import { Driver } from './driver.ts';
 import { median, millisecondsOf, sum } from './meters.ts';
@@ -75,7 +75,7 @@ export const teamWorkloads: Workload[] = [
     rows: [{ label: "First token beside another's 1,000 runs", unit: ' ms' }],
     prepare: (rig) => rig.addTeamAgent('slow', CROWD_PACE),
     measure: async (rig) => [
-      await withDriver(rig, await newAccount(rig.stack), (api) => firstTokenInCrowd(rig, api)),
+      await withDriver(rig, await addPerson(rig.stack), (api) => firstTokenInCrowd(rig, api)),
     ],
   },
   {
@@ -87,7 +87,7 @@ export const teamWorkloads: Workload[] = [
     prepare: ({ covey }) => covey.converse(25),
     async measure(rig) {
       const [{ id }] = (await rig.api.json('/api/chats')).items;
-      const reader = await newAccount(rig.stack, 'viewer');
+      const reader = await addPerson(rig.stack, 'viewer');
       await share(rig.stack.admin, { chat_id: id }, reader, 'view');
       const path = `/api/chats/${id}/messages`;
       return withDriver(rig, reader, (api) => readPages({ api, pid: rig.pid }, path));

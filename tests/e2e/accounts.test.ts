@@ -3,7 +3,7 @@ import { describe, it } from 'node:test';
 import { Gate } from '../fakes/scripts.ts';
 import type { Headers } from '../support/client.ts';
 import { eventually } from '../support/eventually.ts';
-import { newAgent, newAccount, newScene, unique } from '../support/fixtures.ts';
+import { newAgent, addPerson, newScene, unique } from '../support/fixtures.ts';
 import { Listener } from '../support/listener.ts';
 import { useStack } from '../support/stack.ts';
 
@@ -50,7 +50,7 @@ describe('accounts', () => {
     });
 
     it('takes only the new password after a change, and logs other browsers out', async () => {
-      const { email, password, browser } = await newAccount(stack);
+      const { email, password, browser } = await addPerson(stack);
       const other = await stack.nobody.logIn(email, password);
       const change = { current_password: password, new_password: 'correct horse ünïcode' };
       const guess = { ...change, current_password: 'a wrong guess' };
@@ -107,7 +107,7 @@ describe('accounts', () => {
     });
 
     it('loses its open event streams when deleted', async () => {
-      const person = await newAccount(stack);
+      const person = await addPerson(stack);
       const { chat } = await newScene(stack, { owner: person });
       const listener = await chat.listen();
       const [{ id }] = await person.list('/api/tokens');
@@ -118,7 +118,7 @@ describe('accounts', () => {
 
   describe('people', () => {
     it('change their own name, but not their role', async () => {
-      const person = await newAccount(stack);
+      const person = await addPerson(stack);
       assert.equal((await person.patch('/api/me', { name: 'Renamed' })).name, 'Renamed');
       await person.refused(422, 'PATCH', '/api/me', { role: 'admin' });
       const { name, role } = await stack.admin.get(`/api/users/${person.id}`);
@@ -142,7 +142,7 @@ describe('accounts', () => {
     });
 
     it('may read as a viewer, but neither create nor send', async () => {
-      const viewer = await newAccount(stack, 'viewer');
+      const viewer = await addPerson(stack, 'viewer');
       const { agent, provider, model } = await newScene(stack, { agent: { visibility: 'team' } });
       assert.equal((await viewer.get(`/api/agents/${agent.id}`)).name, agent.name);
       await assert.rejects(newAgent(viewer, provider), /not 403/);
@@ -155,7 +155,7 @@ describe('accounts', () => {
 
   describe('a copy of the database', () => {
     it('holds no password, token, cookie or provider key, nor does Redis', async () => {
-      const person = await newAccount(stack);
+      const person = await addPerson(stack);
       const gate = new Gate();
       const { model, chat } = await newScene(stack, { owner: person, script: gate.hold() });
       await chat.send('a word to find in the dump');

@@ -5,7 +5,7 @@ import { describe, it } from 'node:test';
 import { Cli } from '../support/cli.ts';
 import type { Client } from '../support/client.ts';
 import { eventually } from '../support/eventually.ts';
-import { newBusyScene, newAccount, newScene, range, unique } from '../support/fixtures.ts';
+import { newBusyScene, addPerson, newScene, range, unique } from '../support/fixtures.ts';
 import { Listener } from '../support/listener.ts';
 import { useStack } from '../support/stack.ts';
 import { addSecondFactor, currentStep, totpCode } from '../support/totp.ts';
@@ -46,7 +46,7 @@ describe('people', () => {
     });
 
     it('remains when all step down at once', async () => {
-      const admins = [stack.admin, await newAccount(stack, 'admin')];
+      const admins = [stack.admin, await addPerson(stack, 'admin')];
       const holder = await stack.connect();
       await holder.query('BEGIN; SELECT FROM users FOR SHARE');
       const requests = admins.map((admin) =>
@@ -106,7 +106,7 @@ describe('people', () => {
     });
 
     it('is no way back in for the admin who made it', async () => {
-      const leaver = await newAccount(stack, 'admin');
+      const leaver = await addPerson(stack, 'admin');
       const spare = await invite({ role: 'admin' }, leaver);
       await change(leaver, { role: 'member' });
       await assertDead(spare);
@@ -115,7 +115,7 @@ describe('people', () => {
 
   describe('a reset link', () => {
     it('replaces the password, and ends every login and token', async () => {
-      const person = await newAccount(stack);
+      const person = await addPerson(stack);
       const link = await resetLink(person);
       assert.equal((await inspect(link)).body.kind, 'reset');
       assert.match(await warnings(person.browser), /An admin made a link that resets/);
@@ -128,7 +128,7 @@ describe('people', () => {
     });
 
     it('dies when the person changes their password', async () => {
-      const person = await newAccount(stack);
+      const person = await addPerson(stack);
       const link = await resetLink(person);
       const body = { current_password: person.password, new_password: password };
       await person.browser.expect(204, 'POST', '/api/me/password', body);
@@ -136,7 +136,7 @@ describe('people', () => {
     });
 
     it('does not get past a second factor', async () => {
-      const person = await newAccount(stack);
+      const person = await addPerson(stack);
       const { next } = await addSecondFactor(person);
       const { body, headers } = await redeem(await resetLink(person));
       assert.equal(body.has_totp, true);
@@ -151,7 +151,7 @@ describe('people', () => {
     });
 
     it("from the server's command line also replaces a lost authenticator", async () => {
-      const person = await newAccount(stack, 'admin');
+      const person = await addPerson(stack, 'admin');
       await addSecondFactor(person);
       const link_path = await stack.resetLink(person.email.toUpperCase());
       assert.ok(link_path.startsWith(`${stack.url}/join#`), link_path);
@@ -165,7 +165,7 @@ describe('people', () => {
 
   describe('deactivation', () => {
     it('ends logins, tokens, links, streams and runs, and restoring brings back none', async () => {
-      const person = await newAccount(stack);
+      const person = await addPerson(stack);
       const { listener, first } = await newBusyScene(stack, { owner: person });
       const listeners = [listener, await Listener.start(person.browser, '/api/events')];
       const link = await resetLink(person);
@@ -188,7 +188,7 @@ describe('people', () => {
     });
 
     it('is the only way out for someone who has logged in, and shows in the directory', async () => {
-      const [person, viewer] = [await newAccount(stack), await newAccount(stack, 'viewer')];
+      const [person, viewer] = [await addPerson(stack), await addPerson(stack, 'viewer')];
       const { id, email } = person;
       assert.match(await stack.admin.refused(409, 'DELETE', `/api/users/${id}`), /Deactivate/);
       await change(person, { active: false, name: 'Gone' });
@@ -198,7 +198,7 @@ describe('people', () => {
   });
 
   it('tells a person when an admin changes their address, and of nothing less', async () => {
-    const person = await newAccount(stack);
+    const person = await addPerson(stack);
     await change(person, { name: 'Renamed', email: person.email });
     assert.equal(await warnings(person), '');
     const { email } = await change(person, { email: `${unique('moved')}@example.com` });
@@ -207,7 +207,7 @@ describe('people', () => {
   });
 
   it('applies a new role to tokens that already exist', async () => {
-    const person = await newAccount(stack);
+    const person = await addPerson(stack);
     await change(person, { role: 'viewer' });
     await person.refused(403, 'POST', '/api/projects', { name: 'Mine' });
     await change(person, { role: 'admin' });
@@ -216,7 +216,7 @@ describe('people', () => {
 
   describe('a second factor', () => {
     it('needs the password, and counts only once a code has confirmed it', async () => {
-      const person = await newAccount(stack);
+      const person = await addPerson(stack);
       const { email, password, browser } = person;
       await browser.refused(409, 'POST', '/api/me/totp/confirm', { code: '123456' });
       await browser.refused(403, 'POST', '/api/me/totp', { password: 'a wrong guess' });
@@ -237,7 +237,7 @@ describe('people', () => {
     });
 
     it('is asked for after a right password, and each code works once', async () => {
-      const person = await newAccount(stack);
+      const person = await addPerson(stack);
       const { used, next, recoveryCodes } = await addSecondFactor(person);
       const { email, password } = person;
       const { status, body, headers } = await logIn({ email, password });
@@ -257,7 +257,7 @@ describe('people', () => {
     });
 
     it('can be removed by an admin', async () => {
-      const person = await newAccount(stack);
+      const person = await addPerson(stack);
       await addSecondFactor(person);
       await stack.admin.delete(`/api/users/${person.id}/totp`);
       assert.match(await warnings(person), /removed your second factor/);
@@ -392,7 +392,7 @@ describe('people', () => {
     });
 
     it('login takes the code from a question, the next line or a flag', async () => {
-      const person = await newAccount(stack);
+      const person = await addPerson(stack);
       const { next, recoveryCodes } = await addSecondFactor(person);
       const [covey, login] = [fresh(), ['login', '--email', person.email]];
       assert.match((await covey.exits(2, login, `${person.password}\n`)).stderr, /--code/);

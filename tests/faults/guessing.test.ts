@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { request, type IncomingMessage } from 'node:http';
 import { describe, it } from 'node:test';
 import { read, type Headers, type Response } from '../support/client.ts';
-import { newAccount, range, unique } from '../support/fixtures.ts';
+import { addPerson, range, unique } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
 import { addSecondFactor } from '../support/totp.ts';
 
@@ -37,7 +37,7 @@ describe('behind a proxy that is trusted by its range', () => {
     stack.sql('UPDATE throttles SET clear_at = clear_at - $1::interval', `${seconds} s`);
 
   it("knows each browser's true address and scheme, and ignores an outsider's claims", async () => {
-    const { id, email, password } = await newAccount(stack);
+    const { id, email, password } = await addPerson(stack);
     const claims = (client: string) => ({
       'x-forwarded-for': client,
       'x-forwarded-proto': 'https',
@@ -61,7 +61,7 @@ describe('behind a proxy that is trusted by its range', () => {
   });
 
   it('stops one client after ten guesses, however many come at once, and nobody else', async () => {
-    const { email, password } = await newAccount(stack);
+    const { email, password } = await addPerson(stack);
     const guess = (i: number) =>
       post(
         OUTSIDER,
@@ -101,7 +101,7 @@ describe('behind a proxy that is trusted by its range', () => {
   });
 
   it('limits many clients at one account, which still opens to its own browser', async () => {
-    const { email, password } = await newAccount(stack);
+    const { email, password } = await addPerson(stack);
     const markOf = ({ headers }: Response) => headers['set-cookie']![1].split(';')[0];
     const mark = markOf(await from('198.51.100.1', { email, password }));
     const { admin } = stack;
@@ -117,7 +117,7 @@ describe('behind a proxy that is trusted by its range', () => {
   });
 
   it('limits guesses at a code, from wherever they come', async () => {
-    const person = await newAccount(stack);
+    const person = await addPerson(stack);
     const { email, password } = person;
     const { next } = await addSecondFactor(person);
     const guess = (i: number) => from(`203.0.113.${i}`, { email, password, code: `guess ${i}` });
@@ -127,7 +127,7 @@ describe('behind a proxy that is trusted by its range', () => {
   });
 
   it('limits guesses at the password from inside an account', async () => {
-    const { browser, email, password } = await newAccount(stack);
+    const { browser, email, password } = await addPerson(stack);
     const guess = (i: number) =>
       i % 2
         ? browser.request('POST', '/api/me/totp', { password: 'a guess' })

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { formatNames } from '../fakes/model.ts';
-import { newAccount, newScene, unique } from '../support/fixtures.ts';
+import { addPerson, newScene, unique } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
 import { addSecondFactor } from '../support/totp.ts';
 
@@ -53,7 +53,7 @@ describe('secrets, at the most talkative log level', () => {
 
   it('stay out of them as people join, add a second factor and are reset', async () => {
     const { admin, nobody } = stack;
-    const person = await newAccount(stack);
+    const person = await addPerson(stack);
     const { email, browser } = person;
     const { secret, recoveryCodes } = await addSecondFactor(person);
     const invited = await admin.create('/api/invitations', { email: 'new@example.com' });

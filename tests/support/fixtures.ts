@@ -35,7 +35,7 @@ export class Person extends Client {
 type Role = 'admin' | 'member' | 'viewer';
 
 /** Someone whom the admin has added through the API, for tests of accounts and passwords. */
-export async function newAccount(stack: Stack, role: Role = 'member') {
+export async function addPerson(stack: Stack, role: Role = 'member') {
   const name = unique(role);
   const account = { email: `${name}@example.com`, password: unique('password-') };
   await stack.admin.create('/api/users', { ...account, name, role });
