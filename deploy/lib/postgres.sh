@@ -5,6 +5,7 @@
 find_postgres() {
     local version='*' programs
     [[ ! -e $COVEY_HOME/postgres ]] || read -r version <"$COVEY_HOME/postgres/PG_VERSION"
+    [[ $version =~ ^([0-9]+|\*)$ ]] || die "$COVEY_HOME/postgres/PG_VERSION is damaged."
     programs=$(compgen -G "/usr/lib/postgresql/$version/bin/initdb" | sort -V | tail -n 1) ||
         die "/usr/lib/postgresql/$version/bin is missing. Install it, or set DATABASE_URL."
     export LAUNCH_PG_BIN=${programs%/*}

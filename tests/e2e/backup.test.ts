@@ -162,10 +162,10 @@ describe('backups', () => {
     const blocker = await stack.connect();
     await blocker.query('BEGIN; ALTER SCHEMA public RENAME TO held');
     const env = { ...cleanEnv(), ...PASSPHRASE, COVEY_HOME: stack.home };
-    const child = spawn(join(BIN, 'covey'), ['restore', sealed, '-y'], { env, detached: true });
+    const child = spawn(join(BIN, 'covey'), ['restore', sealed, '-y'], { env });
     const waiting = "SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query ~ $1";
     await eventually(async () => (await stack.sql(waiting, '^ALTER SCHEMA')).length > 0);
-    process.kill(-child.pid!, 'SIGKILL');
+    child.kill('SIGKILL');
     await once(child, 'exit');
     await blocker.query('ROLLBACK');
 
