@@ -9,9 +9,11 @@
 #include <unistd.h>
 
 /* Starting services pass the door, and their connections share the room. With one lock for both, a
- * draining service could not open the connection that it needs to finish. */
+ * draining service could not open the connection that it needs to finish. The bar comes down when
+ * patience ends, so that a service whose connections were cut gets no new one. */
 #define DOOR "1129272921, 1" /* "COVY" */
 #define ROOM "1129272921, 2"
+#define BAR "1129272921, 3"
 #define NEWS "maintenance"
 
 enum { POLL_MS = 50, GRACE_MS = 3000 };
@@ -32,6 +34,7 @@ static bool evict(PGconn *pg, GError **error)
 {
     return plain_exec(
         pg,
+        "SELECT pg_advisory_lock(" BAR ");"
         "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory'"
         " AND (classid::int, objid::int) = (" ROOM ") AND objsubid = 2 AND mode = 'ShareLock'"
         " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
@@ -85,7 +88,10 @@ bool maintenance_wait(PGconn *pg, GError **error)
 
 bool maintenance_attend(PGconn *pg, bool *admitted, GError **error)
 {
-    return ask(pg, "SELECT pg_try_advisory_lock_shared(" ROOM ") AS answer", admitted, error);
+    return ask(pg,
+               "SELECT pg_try_advisory_xact_lock_shared(" BAR ")"
+               " AND pg_try_advisory_lock_shared(" ROOM ") AS answer",
+               admitted, error);
 }
 
 void maintenance_give_way(void)

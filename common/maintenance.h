@@ -1,7 +1,7 @@
 /* maintenance.h - Has the database to oneself, on whatever hosts the services run.
  *
  * A restore, an upgrade and a change of key all need that. The services drain and exit, their
- * supervisors start them again, and the new ones wait. It rests on two of PostgreSQL's advisory
+ * supervisors start them again, and the new ones wait. It rests on PostgreSQL's advisory
  * locks, so it ends by itself if its process dies.
  */
 #pragma once

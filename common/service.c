@@ -171,6 +171,8 @@ int service_run(const Service *service, int argc, char **argv)
     if (prepare(service, &error) && serve(service, &error))
         return EX_OK;
 
-    g_critical("%s", error->message);
+    /* What is only unavailable, as when a restore begins just now, mends with the next start. */
+    g_log(NULL, error_is(error, APP_ERROR_UNAVAILABLE) ? G_LOG_LEVEL_WARNING : G_LOG_LEVEL_CRITICAL,
+          "%s", error->message);
     return error_is(error, APP_ERROR_INVALID) ? EX_CONFIG : EX_SOFTWARE;
 }

@@ -135,8 +135,7 @@ const Setting settings_table[] = {
 
     { .heading = "Set for you", .about = "These matter only if you start the services yourself." },
     { "COVEY_BIN", .shown_default = "`build/bin`", .about = "Folder of the services' programs" },
-    { "COVEY_SOCKET", .text = &settings.socket,
-      .about = "Where a service listens: a path, or `HOST:PORT`" },
+    { "COVEY_SOCKET", .text = &settings.socket, .about = "The socket at which a service listens" },
     { "COVEY_INTERNAL_URL", .text = &settings.internal_url, .required = true, .withheld = true,
       .about = "nginx's internal listener, as `unix:PATH` or a URL" },
     { "COVEY_SANDBOX_FOLDERS", .text = &settings.sandbox_folders,

@@ -41,9 +41,9 @@ static void *serve(void *data G_GNUC_UNUSED)
     }
 }
 
-bool server_start(const char *socket_name, GError **error)
+bool server_start(const char *socket_path, GError **error)
 {
-    server.listener = listener_open(socket_name, error);
+    server.listener = listener_open(socket_path, error);
     if (server.listener < 0)
         return false;
     FCGX_Init();
@@ -54,8 +54,9 @@ bool server_start(const char *socket_name, GError **error)
 
 void server_close(void)
 {
+    /* accept() still hands out the connections that are waiting, and then fails. */
     g_atomic_int_set(&server.stopping, true);
-    listener_close(server.listener);
+    shutdown(server.listener, SHUT_RDWR);
 }
 
 void server_wait(void)

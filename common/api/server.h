@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-bool server_start(const char *socket_name, GError **error);
+bool server_start(const char *socket_path, GError **error);
 
 /* The first refuses new connections; the second waits for the requests in hand. */
 void server_close(void);

@@ -8,6 +8,7 @@
 #include "common/sealed.h"
 #include "common/secret.h"
 #include "common/settings.h"
+#include "services/storage/backup/sql.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -79,11 +80,7 @@ static bool rekey(PGconn *pg, Rekeying *rekeying, GError **error)
         !read_installation(pg, &found, error))
         return false;
     rekeying->from = found.master_key;
-    return sealed_rekey(pg, rekeying, error) &&
-           plain_exec(pg,
-                      "INSERT INTO audit_log (id, action, outcome, details)"
-                      " VALUES ($1, 'master-key rotate', 'done', '{}')",
-                      DB_ARGS(id_new().text), error) &&
+    return sealed_rekey(pg, rekeying, error) && sql_audit(pg, "master-key rotate", NULL, error) &&
            plain_exec(pg, "COMMIT", DB_NO_ARGS, error);
 }
 
