@@ -7,6 +7,7 @@ OUT := $(SANITIZED)
 CC := clang
 MODE_CFLAGS := -O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
     -fno-omit-frame-pointer -fno-pie
+MODE_CFLAGS += -gline-tables-only # All that a report needs; for a debugger, add CFLAGS=-g
 MODE_CFLAGS += -Wno-unused-variable # Clang 14 says this of scoped locks; gcc checks the rest
 MODE_LDFLAGS := -fsanitize=address,undefined -no-pie
 else
