@@ -44,10 +44,7 @@ static const Command commands[] = {
 
 static bool start(GError **error)
 {
-    if (!store_prepare(error) || !setup_unattended(error))
-        return false;
-    backup_schedule_start();
-    return true;
+    return store_prepare(error) && setup_unattended(error) && backup_schedule_start(error);
 }
 
 int main(int argc, char **argv)

@@ -24,8 +24,8 @@ const BACKUP_LOCK = '1129272921, 3';
 const FILES = String.raw`mkdir -p deep/er empty shut; echo kept > 'deep/er/né e.txt'; : > nothing;
   echo x > "$(printf 'bad\377\n\\name')"; ln -s /etc/passwd link; echo 'echo hi' > go; chmod 751 go;
   head -c 300000 /dev/urandom > random; truncate -s 20M sparse; echo x > shut/in; chmod 0 shut/in shut;
-  touch -d @1000000000.123456789 nothing deep; mkfifo pipe`;
-const LISTING = String.raw`find . -mindepth 1 ! -type p ! -path './shut/*' -printf '%p %y %m %T@ %l\n' 2>/dev/null |
+  touch -d @1000000000.123456789 nothing deep; mkfifo pipe; ln go twin`;
+const LISTING = String.raw`find . -mindepth 1 ! -type p ! -path './shut/*' -printf '%p %y %m %n %T@ %l\n' 2>/dev/null |
   LC_ALL=C sort | base64; sha256sum random sparse; chmod 700 shut; stat -c %a shut/in; chmod 0 shut`;
 
 /** Every row that a restore must bring back as it was. */
@@ -86,7 +86,7 @@ describe('backups', () => {
     saved = await contents(stack);
     const { stdout, stderr } = await stack.operate(['backup', sealed], PASSPHRASE);
     assert.equal(stdout, `${sealed}\n`);
-    assert.match(stderr, /Saving files: .*\n.* holds 3 people.* and 8 files.*\nIt is encrypted/);
+    assert.match(stderr, /Saving files: .*\n.* holds 3 people.* and 9 files.*\nIt is encrypted/);
 
     busy = await newBusyScene(stack);
     await stack.operate(['backup', plain]);
@@ -117,7 +117,7 @@ describe('backups', () => {
     const secrets = await stack.sql(`SELECT password_hash AS secret FROM users
       UNION SELECT hash FROM tokens UNION SELECT hash FROM logins UNION SELECT hash FROM share_links
       UNION SELECT hash FROM password_links UNION SELECT sealed_key FROM providers
-      UNION SELECT sealed_value FROM secrets UNION SELECT sealed_secrets FROM webhooks
+      UNION SELECT url FROM subscriptions UNION SELECT sealed_value FROM secrets UNION SELECT sealed_secrets FROM webhooks
       UNION SELECT sealed_credentials FROM connectors UNION SELECT key_check FROM installation
       UNION SELECT unnest(recovery_hashes || sealed_secret) FROM second_factors`);
     const key = fs.readFileSync(join(stack.home, 'master.key'), 'utf8').trim();
@@ -152,6 +152,16 @@ describe('backups', () => {
     const script = 'cd "$1"/unpacked && tar -c manifest.json database folders > "$2"';
     await run('sh', ['-c', script, 'sh', folder, changed]);
     await refused(fs.readFileSync(changed), /made by a newer Covey/);
+    fs.writeFileSync(
+      manifest,
+      JSON.stringify({ ...newer, migration: 1, master_key: 'ab'.repeat(32) }),
+    );
+    await run('sh', ['-c', script, 'sh', folder, changed]);
+    await refused(fs.readFileSync(changed), /has been altered/);
+    await assert.rejects(
+      stack.operate(['restore', plain, '--passphrase-file', manifest]),
+      /not encrypted/,
+    );
 
     await assert.rejects(stack.operate(['restore', '--undo', '--yes']), /no restore to undo/);
     assert.deepEqual([await contents(stack), stores(stack)], before);
@@ -187,6 +197,7 @@ describe('backups', () => {
     const numbers = "SELECT nextval('deliveries_number_seq') > max(number) AS ok FROM deliveries";
     assert.deepEqual(await stack.sql(numbers), [{ ok: true }]);
 
+    await assert.rejects(stack.operate(['restore', plain, '--yes']), /--undo.*--forget/);
     assert.match((await stack.operate(['restore', '--undo'])).stderr, /add --yes/);
     await restore(stack, ['--undo']);
     assert.deepEqual(await contents(stack), later);
@@ -250,7 +261,37 @@ describe('backups', () => {
     assert.deepEqual(fs.readdirSync(shelf), [old[1], scheduled.name, manual.name, 'mine.backup']);
     // The service is not root, and gets into the closed folder all the same.
     const { stderr } = await stack.operate(['restore', scheduled.name]);
-    assert.match(stderr, /holds the master key[^]* and 8 files \(.*\)\.\nIt would replace/);
+    assert.match(stderr, /holds the master key[^]* and 9 files \(.*\)\.\nIt would replace/);
+
+    const key = fs.readFileSync(join(stack.home, 'master.key'), 'utf8');
+    fs.writeFileSync(changed, `${'cd'.repeat(32)}\r\n${'ef'.repeat(32)},${key.toUpperCase()}`);
+    await stack.operate(['restore', scheduled.name, '--passphrase-file', changed]);
+
+    // What a host without the folder reads and writes.
+    const published = async () => (await stack.sql('SELECT shelf FROM backup_schedule'))[0].shelf;
+    await eventually(async () => (await published()).length === 3);
+    await stack.launcher.down('storage', 'SIGTERM');
+    const host = join(stack.home, 'run/sockets');
+    const socket = join(host, 'storage.sock');
+    const elsewhere = storage([], {
+      DATABASE_URL: `postgresql://covey@/covey?host=${host}`,
+      REDIS_URL: `unix://${host}/redis.sock`,
+      COVEY_MASTER_KEY: key,
+      COVEY_SANDBOX_URL: 'unix:/nonexistent',
+      COVEY_SOCKET: socket,
+    });
+    try {
+      await eventually(async () => (fs.chmodSync(socket, 0o666), await kinds()).length === 3);
+      await stack.admin.delete(`/api/backups/${manual.id}`);
+      assert.deepEqual(await kinds(), ['scheduled', 'scheduled']);
+    } finally {
+      elsewhere.child.kill();
+      await elsewhere;
+    }
+    fs.rmSync(socket, { force: true });
+    await stack.launcher.up('storage');
+    await stack.ready();
+    await eventually(() => !fs.existsSync(join(shelf, manual.name)));
 
     fs.chmodSync(shelf, 0o500);
     await fallDue();
@@ -260,7 +301,7 @@ describe('backups', () => {
     assert.match(notification.text, /^A backup failed.*Permission denied/);
     const full = { COVEY_SANDBOX_SPARE_DISK_MB: '1000000' };
     await assert.rejects(stack.operate(['backup'], full), /disk is too full/);
-    assert.equal(fs.readdirSync(shelf).length, 4);
+    assert.equal(fs.readdirSync(shelf).length, 3);
   });
 
   it('are taken before an upgrade, and restored by a role without special rights', async (t) => {
@@ -283,12 +324,21 @@ describe('backups', () => {
       COVEY_SOCKET: join(shelf, 'socket'),
     };
     await assert.rejects(storage([], env), ({ stderr }) => /not upgraded until/.test(stderr));
+    const earlier = [1, 2, 12, 12].map(
+      (from, i) => `covey-2020010${i + 1}T000000.000Z-upgrade-${from}.backup`,
+    );
+    for (const name of earlier) fs.writeFileSync(join(shelf, name), '');
     const serving = storage([], { ...env, COVEY_BACKUPS: shelf });
     t.after(() => serving.child.kill());
     await eventually(() => fs.existsSync(env.COVEY_SOCKET));
     await db.query("UPDATE sso SET label = 'after'; CREATE TABLE guest ()");
 
-    const name = fs.readdirSync(shelf).find((name) => name.endsWith('-upgrade.backup'))!;
+    const [first, second, name, ...more] = fs
+      .readdirSync(shelf)
+      .filter((name) => name.endsWith('.backup'));
+    assert.deepEqual([first, second, ...more], earlier.slice(0, 2));
+    const weak = { ...env, COVEY_BACKUP_PASSPHRASE: 'short' };
+    await assert.rejects(storage([], weak), { code: 78 });
     const restoring = () => storage(['restore', join(shelf, name), '--yes'], env);
     await assert.rejects(restoring(), /table guest is not Covey's/);
     await db.query('DROP TABLE guest');
@@ -305,6 +355,8 @@ describe('backups', () => {
     const bare = await other.operate(['restore', plain, '--yes']);
     assert.match(bare.stderr, RegExp(`second factor of ${guarded.email}`));
     assert.match(bare.stderr, /the secret of the webhook[^]*No admin has a password/);
+    assert.match(bare.stderr, /the address of the subscription/);
+    await other.operate(['restore', '--forget', '--yes']);
     assert.match(bare.stdout, /^http\S+\/join#\S+\n$/);
 
     fs.writeFileSync(changed, `\uFEFF${PASSPHRASE.COVEY_BACKUP_PASSPHRASE.normalize('NFD')}\r\n`);

@@ -69,6 +69,10 @@ static void grow_tree(int depth)
             g_assert_no_errno(symlink(target, name));
         else
             write_noise(name, g_test_rand_int_range(0, 100));
+        if (i == 2)
+            g_assert_no_errno(link(name, target) | truncate(name, 1000000));
+        if (i == 3)
+            g_assert_no_errno(truncate(name, 0) | truncate(name, 5000));
         if (i == 1 && depth > 0) {
             g_assert_no_errno(unlink(name) | mkdir(name, S_IRWXU) | chdir(name));
             grow_tree(depth - 1);
@@ -82,7 +86,7 @@ static void grow_tree(int depth)
 static char *list_tree(void)
 {
     const char *argv[] = { "/bin/sh", "-c",
-                           "find f/files -mindepth 1 ! -type d -printf '%d %f %m %s %T@ %l\\n'"
+                           "find f/files -mindepth 1 ! -type d -printf '%d %f %m %s %n %T@ %l\\n'"
                            " -o -printf '%d %f %m %T@\\n' | LC_ALL=C sort",
                            NULL };
     char *listing = NULL;
@@ -94,12 +98,17 @@ static char *list_tree(void)
 static void test_any_tree_comes_back(void)
 {
     g_auto(Descriptor) files = enter("from/f/files");
+    for (gsize length = 60; length < 110; length++) { /* around the limit of tar's old header */
+        g_autofree char *name = g_strnfill(length, 's');
+        write_noise(name, 1);
+        g_assert_no_errno(truncate(name, 100000));
+    }
     grow_tree(40);
     g_auto(Descriptor) from = enter("from");
     g_autofree char *before = list_tree();
     TreeCounts counts = { 0 };
     g_auto(Descriptor) archive = save(from, NULL, &counts);
-    g_assert_cmpint(counts.files, ==, 41 * 100 - 40);
+    g_assert_cmpint(counts.files, ==, 50 + 41 * 101 - 40);
 
     g_autoptr(GError) error = NULL;
     g_auto(Descriptor) to = enter("to");
@@ -108,6 +117,33 @@ static void test_any_tree_comes_back(void)
     g_autofree char *after = list_tree();
     g_assert_cmpuint(strlen(before), >, 100000);
     g_assert_true(g_str_equal(before, after));
+}
+
+static void test_holes_and_hard_links_cost_nothing(void)
+{
+    const off_t size = 1L << 34;
+    g_auto(Descriptor) files = enter("from/f/files");
+    write_noise("0", 100000);
+    g_auto(Descriptor) file = open("0", O_WRONLY | O_CLOEXEC);
+    g_assert_cmpint(pwrite(file, "end", 4, size - 4), ==, 4);
+    for (int i = 1; i < 100; i++) {
+        g_autofree char *name = g_strdup_printf("%d", i);
+        g_assert_no_errno(link("0", name));
+    }
+    g_auto(Descriptor) from = enter("from");
+    progress.bytes = 0;
+    g_auto(Descriptor) archive = save(from, NULL, &(TreeCounts){ 0 });
+    g_assert_cmpint(progress.bytes, <, 5000000);
+
+    g_auto(Descriptor) to = enter("to");
+    g_assert_true(load(archive, to, NULL));
+    g_auto(Descriptor) restored = open("f/files/7", O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    char end[4] = "";
+    g_assert_no_errno(fstat(restored, &status));
+    g_assert_cmpint(pread(restored, end, 4, size - 4), ==, 4);
+    g_assert_cmpstr(end, ==, "end");
+    g_assert_true(status.st_size == size && status.st_nlink == 100 && status.st_blocks < 10000);
 }
 
 static void test_a_bottomless_tree_is_cut_off(void)
@@ -227,6 +263,8 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/archive/any-tree-comes-back", test_any_tree_comes_back);
+    g_test_add_func("/archive/holes-and-hard-links-cost-nothing",
+                    test_holes_and_hard_links_cost_nothing);
     g_test_add_func("/archive/a-bottomless-tree-is-cut-off", test_a_bottomless_tree_is_cut_off);
     g_test_add_func("/archive/damage-is-noticed", test_damage_is_noticed);
     g_test_add_func("/archive/nothing-lands-outside", test_nothing_lands_outside);

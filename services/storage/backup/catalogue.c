@@ -37,15 +37,20 @@ static const struct {
     },
 };
 
-/* Besides every column named sealed_…. The last two can hold a platform's token for answering. */
+/* Besides every column named sealed_…. A subscription's address often holds a token, and the last
+ * two can hold a platform's. */
 static const struct {
     const char *table;
     const char *column;
     const char *stand_in;
 } secrets[] = {
-    { "users", "password_hash", WAS_SET }, { "second_factors", "recovery_hashes", "'{}'" },
-    { "identities", "code_hash", "NULL" }, { "installation", "key_check", "NULL" },
-    { "deliveries", "context", "NULL" },   { "inbox", "event", "NULL" },
+    { "users", "password_hash", WAS_SET },
+    { "second_factors", "recovery_hashes", "'{}'" },
+    { "subscriptions", "url", WAS_SET },
+    { "identities", "code_hash", "NULL" },
+    { "installation", "key_check", "NULL" },
+    { "deliveries", "context", "NULL" },
+    { "inbox", "event", "NULL" },
 };
 
 Kept catalogue_table(const char *table)

@@ -7,10 +7,13 @@
 
 #include "services/storage/backup/digest.h"
 
+#include <stdbool.h>
+
 #define CHECKSUMS_PREFIX "checksums/"
 
 /* A list ends with the line that takes it to this length. */
 enum { CHECKSUMS_LIST_BYTES = 256 * 1024 };
 
-/* Adds the line for a file whose content has gone through digest. */
-void checksums_add(GString *list, Digest *digest, const char *name);
+/* Adds the line for a file whose content has gone through digest. Holes have not, so the line of
+ * a file with any is a comment to sha256sum. */
+void checksums_add(GString *list, Digest *digest, const char *name, bool has_holes);

@@ -27,6 +27,10 @@ static const struct {
       "format('the %s %s (%s)', CASE kind WHEN 'webhook' THEN 'secret of the subscription'"
       " ELSE 'credentials of the connector' END, name, " OWNER ")",
       false },
+    { "subscriptions", "url", "s.id = l.id",
+      "format('the address of the subscription %s (%s)',"
+      " (SELECT name FROM connectors WHERE id = s.id), " OWNER ")",
+      false },
     { "secrets", "sealed_value", "(s.id, s.hosts::jsonb) = (l.id, l.hosts::jsonb)",
       "format('the secret %s (%s)', name, " OWNER ")", false },
     { "webhooks", "sealed_secrets", "(s.id, s.scheme::text) = (l.id, l.scheme::text)",

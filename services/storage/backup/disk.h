@@ -4,6 +4,10 @@
 #include "common/descriptor.h"
 #include "common/error.h"
 
+#include <dirent.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
+
 /* Sets an error from errno, as "<what was tried>: <cause>.", and returns false. */
 bool disk_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -2,6 +2,7 @@
 
 #include "services/storage/backup/digest.h"
 #include "services/storage/backup/disk.h"
+#include "services/storage/people/password.h"
 
 #include <sodium.h>
 
@@ -41,9 +42,13 @@ static bool derive_key(Key key, const Header *header, const char *passphrase)
     g_autofree char *composed = g_utf8_validate(passphrase, -1, NULL)
                                     ? g_utf8_normalize(passphrase, -1, G_NORMALIZE_NFC)
                                     : g_strdup(passphrase);
-    return sodium_init() >= 0 &&
-           crypto_pwhash(key, sizeof(Key), composed, strlen(composed), header->salt, header->passes,
-                         (size_t)header->mebibytes << 20, crypto_pwhash_ALG_ARGON2ID13) == 0;
+    password_enter();
+    bool derived =
+        sodium_init() >= 0 &&
+        crypto_pwhash(key, sizeof(Key), composed, strlen(composed), header->salt, header->passes,
+                      (size_t)header->mebibytes << 20, crypto_pwhash_ALG_ARGON2ID13) == 0;
+    password_leave();
+    return derived;
 }
 
 static Trailer trailer_of(Digest *digest)
@@ -176,6 +181,11 @@ EnvelopeReader *envelope_reader_new(int fd, GError **error)
         return fail_null(error, APP_ERROR_MALFORMED, DAMAGED ": its header makes no sense.");
     }
     return g_steal_pointer(&reader);
+}
+
+bool envelope_is_encrypted(const EnvelopeReader *reader)
+{
+    return !reader->digest;
 }
 
 bool envelope_is_locked(const EnvelopeReader *reader)

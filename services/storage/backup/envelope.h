@@ -24,6 +24,8 @@ typedef struct EnvelopeReader EnvelopeReader;
 
 EnvelopeReader *envelope_reader_new(int fd, GError **error);
 
+bool envelope_is_encrypted(const EnvelopeReader *reader);
+
 /* True for an encrypted one, until envelope_unlock() has been given the right passphrase. */
 bool envelope_is_locked(const EnvelopeReader *reader);
 bool envelope_unlock(EnvelopeReader *reader, const char *passphrase);

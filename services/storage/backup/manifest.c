@@ -75,6 +75,7 @@ void manifest_tell(const json_t *summary)
                   unsettled);
     if (left_out)
         g_message(
-            "Files and folders left out, being unreadable or %d levels deep: %" G_GINT64_FORMAT ".",
+            "Files and folders left out, being unreadable, %d levels deep or among too many hard links: %" G_GINT64_FORMAT
+            ".",
             TREE_MAX_DEPTH, left_out);
 }

@@ -6,8 +6,8 @@
 #include "common/db/rows.h"
 #include "common/sandbox/discard.h"
 #include "common/settings.h"
+#include "services/storage/backup/listing.h"
 #include "services/storage/backup/schedule.h"
-#include "services/storage/backup/shelf.h"
 
 #define EVERY_HOURS_FIELD                                                                          \
     {                                                                                              \
@@ -44,20 +44,20 @@ static const Shape schedule_shape = {
           .about = "Whether COVEY_BACKUP_PASSPHRASE encrypts them, rather than the master key." }),
 };
 
-static json_t *list_backups(Request *request G_GNUC_UNUSED, GError **error)
+static json_t *list_backups(Request *request, GError **error)
 {
-    json_t *list = shelf_list(error);
+    json_t *list = listing_get(request->db, error);
     return list ? page_whole(list) : NULL;
 }
 
 static json_t *show_backup(Request *request, GError **error)
 {
-    return shelf_find(request->id.text, error);
+    return listing_find(request->db, request->id.text, error);
 }
 
 static json_t *delete_backup(Request *request, GError **error)
 {
-    return shelf_delete(request->id.text, error) ? json_null() : NULL;
+    return listing_delete(request->db, request->id.text, error) ? json_null() : NULL;
 }
 
 static json_t *show_schedule(Request *request, GError **error)

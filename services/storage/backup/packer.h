@@ -16,6 +16,10 @@ Packer *packer_new(int fd, const char *passphrase, Progress *progress, GError **
 bool packer_begin(Packer *packer, const Entry *entry, GError **error);
 bool packer_write(Packer *packer, const void *bytes, size_t length, GError **error);
 
+/* The same for a file of which only these Extents are written, with packer_skip() between. */
+bool packer_begin_sparse(Packer *packer, const Entry *entry, const GArray *extents, GError **error);
+bool packer_skip(Packer *packer, int64_t length, GError **error);
+
 /* Both at once, for a file of Covey's own. */
 bool packer_add(Packer *packer, const char *name, const void *bytes, size_t length, GError **error);
 

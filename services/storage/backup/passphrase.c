@@ -1,5 +1,6 @@
 #include "services/storage/backup/passphrase.h"
 
+#include "common/secret.h"
 #include "common/settings.h"
 #include "services/storage/backup/disk.h"
 
@@ -8,7 +9,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-enum { MIN_CHARS = 8, MAX_BYTES = 1024 };
+enum { MIN_CHARS = 8, MAX_BYTES = 4096 };
 
 bool passphrase_check(const char *passphrase, GError **error)
 {
@@ -22,7 +23,7 @@ char *passphrase_from_key(const char *master_key)
     return g_strstrip(g_ascii_strdown(master_key, -1));
 }
 
-/* Its first line, as any editor saves it. */
+/* As any editor saves it. */
 static char *read_file(const char *path, GError **error)
 {
     char text[MAX_BYTES + 2] = "";
@@ -36,7 +37,12 @@ static char *read_file(const char *path, GError **error)
     if (length > MAX_BYTES || !g_utf8_validate(text, length, NULL))
         return fail_null(error, APP_ERROR_INVALID, "%s must be UTF-8 text of at most %d bytes.",
                          path, MAX_BYTES);
-    return g_strndup(line, strcspn(line, "\r\n"));
+    return g_strdup(line);
+}
+
+static char *first_line(const char *text)
+{
+    return text ? g_strndup(text, strcspn(text, "\r\n")) : NULL;
 }
 
 static char *ask(const char *prompt)
@@ -47,7 +53,8 @@ static char *ask(const char *prompt)
 
 bool passphrase_choose(const char *file, char **passphrase, GError **error)
 {
-    *passphrase = file ? read_file(file, error) : g_strdup(settings.backup_passphrase);
+    g_autofree char *text = file ? read_file(file, error) : NULL;
+    *passphrase = file ? first_line(text) : g_strdup(settings.backup_passphrase);
     if (file || *passphrase)
         return *passphrase != NULL;
     if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO))
@@ -63,30 +70,49 @@ bool passphrase_choose(const char *file, char **passphrase, GError **error)
     return true;
 }
 
-static bool try_settings(EnvelopeReader *envelope)
+/* Passes over words that are no master keys. */
+static bool try_keys(EnvelopeReader *envelope, char **words)
 {
-    if (settings.backup_passphrase && envelope_unlock(envelope, settings.backup_passphrase))
-        return true;
-    for (char **key = settings.master_keys; *key; key++) {
-        g_autofree char *passphrase = passphrase_from_key(*key);
-        if (envelope_unlock(envelope, passphrase))
+    for (char **word = words; *word; word++) {
+        g_autofree char *key = passphrase_from_key(*word);
+        g_autofree char *check = secret_key_check(key);
+        if (check && envelope_unlock(envelope, key))
             return true;
     }
     return false;
 }
 
+/* The text may be a passphrase, or a list of master keys. */
+static bool try_text(EnvelopeReader *envelope, const char *text)
+{
+    g_autofree char *line = first_line(text);
+    g_auto(GStrv) words = g_strsplit_set(text, ", \t\r\n", -1);
+    return envelope_unlock(envelope, line) || try_keys(envelope, words);
+}
+
+static bool try_settings(EnvelopeReader *envelope)
+{
+    const char *given = settings.backup_passphrase;
+    return (given && envelope_unlock(envelope, given)) || try_keys(envelope, settings.master_keys);
+}
+
+/* Whoever gives a passphrase counts on it to vouch for the archive. */
 bool passphrase_unlock(EnvelopeReader *envelope, const char *file, GError **error)
 {
-    if (!envelope_is_locked(envelope) || (!file && try_settings(envelope)))
+    if (!envelope_is_encrypted(envelope))
+        return !file || fail(error, APP_ERROR_INVALID,
+                             "The archive is not encrypted, so no passphrase protects it. If you "
+                             "expected that, leave out --passphrase-file.");
+    if (!file && try_settings(envelope))
         return true;
 
-    g_autofree char *given = NULL;
-    if (file && !(given = read_file(file, error)))
+    g_autofree char *given = file ? read_file(file, error) : NULL;
+    if (file && !given)
         return false;
     if (!file && isatty(STDERR_FILENO))
         given = ask("The archive's passphrase: ");
 
-    return (given && envelope_unlock(envelope, given)) ||
+    return (given && try_text(envelope, given)) ||
            fail(error, APP_ERROR_INVALID,
                 "The passphrase is %s. Give it in COVEY_BACKUP_PASSPHRASE or with "
                 "--passphrase-file. That of a backup that Covey took by itself may be the master "

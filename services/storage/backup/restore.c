@@ -16,6 +16,10 @@
 #include "services/storage/backup/tables.h"
 #include "services/storage/backup/tree.h"
 
+#define STILL_KEPT                                                                                 \
+    "What the last restore replaced is still kept. First bring it back with "                      \
+    "`covey restore --undo`, or delete it with `covey restore --forget`."
+
 typedef struct {
     Progress progress;
     Unpacker *unpacker;
@@ -53,10 +57,15 @@ static bool read_manifest(Restore *restore, EnvelopeReader *envelope, GError **e
     restore->manifest = restore->unpacker ? manifest_read(restore->unpacker, error) : NULL;
     if (!restore->manifest)
         return false;
-    g_message("This backup was made at %s by Covey %s. It holds %s.",
+    if (!archive_key(restore) == envelope_is_encrypted(envelope))
+        return fail(
+            error, APP_ERROR_INVALID,
+            "The archive has been altered: Covey puts a master key into all encrypted ones, and no others.");
+    g_message("This backup was made at %s by Covey %s. It is %s.",
               json_get_text(restore->manifest, "created_at"),
               json_get_text(restore->manifest, "covey"),
-              archive_key(restore) ? "the master key and all secrets" : "no key and no secret");
+              archive_key(restore) ? "encrypted, and holds the master key and all secrets"
+                                   : "not encrypted, and holds no key and no secret");
     return true;
 }
 
@@ -95,7 +104,7 @@ bool restore_preview(EnvelopeReader *envelope, GError **error)
         return false;
     g_message("It would replace %s.", live);
     if (restore.schemas.displaced.migration > 0)
-        g_message("What the last restore replaced would be deleted.");
+        g_message(STILL_KEPT);
     g_message("Nothing has been changed. To restore it, add --yes.");
     return true;
 }
@@ -214,9 +223,11 @@ bool restore_apply(EnvelopeReader *envelope, GError **error)
         return false;
 
     restore.pg = sql_connect(error);
-    bool is_ready = restore.pg && sql_take_turn(restore.pg, true, error) && look(&restore, error) &&
-                    plain_exec(restore.pg, "COMMIT", DB_NO_ARGS, error) &&
-                    stage(&restore, envelope, error) && swap(&restore, error);
+    bool is_ready =
+        restore.pg && sql_take_turn(restore.pg, true, error) && look(&restore, error) &&
+        (restore.schemas.displaced.migration == 0 || fail(error, APP_ERROR_CONFLICT, STILL_KEPT)) &&
+        plain_exec(restore.pg, "COMMIT", DB_NO_ARGS, error) && stage(&restore, envelope, error) &&
+        swap(&restore, error);
     bool restored = is_ready && plain_exec(restore.pg, "COMMIT", DB_NO_ARGS, error);
     g_clear_pointer(&restore.pg, PQfinish);
     if (!is_ready)

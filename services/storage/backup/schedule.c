@@ -4,7 +4,9 @@
 #include "common/notification.h"
 #include "common/settings.h"
 #include "services/storage/backup/backup.h"
+#include "services/storage/backup/listing.h"
 #include "services/storage/backup/manifest.h"
+#include "services/storage/backup/passphrase.h"
 #include "services/storage/backup/shelf.h"
 #include "services/storage/backup/sql.h"
 #include "services/storage/backup/stores.h"
@@ -37,8 +39,10 @@ bool backup_before_migration(size_t applied, GError **error)
                     "The host that has the files has yet to back the database up and upgrade it.");
     g_message("taking a backup before upgrading the database from migration %zu", applied);
     g_autoptr(PGconn) pg = sql_connect(error);
-    if (pg && sql_take_turn(pg, false, error) && shelve(pg, SHELF_UPGRADE, error))
-        return shelf_rotate(SHELF_UPGRADE, UPGRADES_KEPT, error);
+    /* A migration that fails is tried at each start, and must not push earlier upgrades' out. */
+    g_autofree char *kind = g_strdup_printf(SHELF_UPGRADE "-%zu", applied);
+    if (pg && sql_take_turn(pg, false, error) && shelve(pg, kind, error))
+        return shelf_rotate(kind, 1, error) && shelf_rotate(SHELF_UPGRADE, UPGRADES_KEPT, error);
     g_prefix_error(error, "The database is not upgraded until it has been backed up. ");
     return false;
 }
@@ -81,7 +85,8 @@ static bool take(Db *db, PGconn *pg, const PGresult *due, GError **error)
     g_autoptr(GError) cause = NULL;
     if (shelve(pg, is_asked ? SHELF_MANUAL : SHELF_SCHEDULED, &cause) &&
         (is_asked || shelf_rotate(SHELF_SCHEDULED, row_int(due, 0, "keep"), &cause)))
-        return db_exec(db,
+        return listing_publish(db, error) &&
+               db_exec(db,
                        "UPDATE backup_schedule SET problem = NULL, retry_at = NULL,"
                        " last_at = CASE WHEN $1 THEN last_at ELSE $2 END",
                        DB_ARGS(asked, row_text(due, 0, "now")), error);
@@ -134,16 +139,21 @@ static void *keep_schedule(void *data G_GNUC_UNUSED)
     g_autoptr(Db) db = db_new();
     do {
         g_autoptr(GError) error = NULL;
-        if (!take_if_due(db, &error))
+        if (!take_if_due(db, &error) || !listing_publish(db, &error))
             g_warning("cannot keep the schedule of backups: %s", error->message);
     } while (wait_to_look());
     return NULL;
 }
 
-void backup_schedule_start(void)
+bool backup_schedule_start(GError **error)
 {
+    if (settings.backup_passphrase && !passphrase_check(settings.backup_passphrase, error)) {
+        g_prefix_error(error, "COVEY_BACKUP_PASSPHRASE: ");
+        return false;
+    }
     if (stores_check_host(NULL))
         thread = g_thread_new("backups", keep_schedule, NULL);
+    return true;
 }
 
 void backup_schedule_stop(void)

@@ -11,8 +11,8 @@
 #define SQL_NEXT_BACKUP                                                                            \
     "CASE WHEN every_hours > 0 THEN greatest(last_at + every_hours * interval '1 h', retry_at) END"
 
-/* Starts the thread that takes them, if this host has the files. */
-void backup_schedule_start(void);
+/* Starts the thread that takes them, if this host has the files. Refuses a weak passphrase. */
+bool backup_schedule_start(GError **error);
 
 /* Abandons a backup that is under way. */
 void backup_schedule_stop(void);

@@ -10,7 +10,7 @@
 
 #define NAME_PATTERN                                                                               \
     "^covey-(\\d{8}T\\d{6}\\.\\d{3}Z)-(" SHELF_MANUAL "|" SHELF_SCHEDULED "|" SHELF_UPGRADE        \
-    ")\\.backup"
+    ")(?:-\\d+)?\\.backup"
 
 static char *path_of(const char *name)
 {
@@ -72,7 +72,7 @@ json_t *shelf_list(GError **error)
     return list;
 }
 
-static bool remove_file(const char *name, GError **error)
+bool shelf_delete(const char *name, GError **error)
 {
     g_autofree char *path = path_of(name);
     return unlink(path) == 0 || errno == ENOENT || disk_fail(error, "Cannot delete %s", name);
@@ -84,7 +84,7 @@ Output *shelf_open(const char *kind, GError **error)
     if (!leftovers)
         return NULL;
     for (guint i = 0; i < leftovers->len; i++)
-        if (!remove_file(leftovers->pdata[i], error))
+        if (!shelf_delete(leftovers->pdata[i], error))
             return NULL;
 
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
@@ -99,28 +99,15 @@ Output *shelf_open(const char *kind, GError **error)
     return g_steal_pointer(&output);
 }
 
-json_t *shelf_find(const char *id, GError **error)
-{
-    json_auto_t *list = shelf_list(error);
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_has_text(json_array_get(list, i), "id", id))
-            return json_incref(json_array_get(list, i));
-    return list ? fail_null(error, APP_ERROR_NOT_FOUND, "No such backup.") : NULL;
-}
-
-bool shelf_delete(const char *id, GError **error)
-{
-    json_auto_t *archive = shelf_find(id, error);
-    return archive && remove_file(json_get_text(archive, "name"), error);
-}
-
 bool shelf_rotate(const char *kind, int64_t keep, GError **error)
 {
+    g_autofree char *ending = g_strconcat("Z-", kind, ".backup", NULL);
     json_auto_t *list = shelf_list(error);
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *archive = json_array_get(list, i);
-        if (json_has_text(archive, "kind", kind) && --keep < 0 &&
-            !remove_file(json_get_text(archive, "name"), error))
+        const char *name = json_get_text(archive, "name");
+        bool is_of_kind = json_has_text(archive, "kind", kind) || g_str_has_suffix(name, ending);
+        if (is_of_kind && --keep < 0 && !shelf_delete(name, error))
             return false;
     }
     return list != NULL;

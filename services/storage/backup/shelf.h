@@ -1,4 +1,4 @@
-/* shelf.h - The archives in COVEY_BACKUPS. The folder is the only record of them, and a file that
+/* shelf.h - The archives in COVEY_BACKUPS. A file that
  * is not named as Covey names them is left alone. */
 #pragma once
 
@@ -12,11 +12,12 @@
 /* [{id, name, kind, bytes, encrypted, created_at}], the newest first. */
 json_t *shelf_list(GError **error);
 
-/* Begins an archive, and clears away what killed ones have left. Call it only in one's turn. */
+/* kind may end in a number, as "upgrade-15". Begins an archive, and clears away what killed ones
+ * have left. Call it only in one's turn. */
 Output *shelf_open(const char *kind, GError **error);
 
-json_t *shelf_find(const char *id, GError **error);
-bool shelf_delete(const char *id, GError **error);
+/* name must be from the list. */
+bool shelf_delete(const char *name, GError **error);
 
-/* Deletes all but the newest few of one kind. */
+/* Deletes all but the newest few of one kind, or of one kind and number. */
 bool shelf_rotate(const char *kind, int64_t keep, GError **error);

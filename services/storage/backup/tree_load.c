@@ -1,11 +1,24 @@
 #include "services/storage/backup/disk.h"
 #include "services/storage/backup/tree.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 
 /* Not set-user-id or set-group-id. */
 enum { KEPT_MODES = ACCESSPERMS | S_ISVTX };
+
+#define TWINS_FOLDER "twins"
+
+typedef struct {
+    Unpacker *unpacker;
+    int twins;
+} Load;
+
+static bool is_folder(const Entry *entry)
+{
+    return S_ISDIR(entry->mode) && !entry->twin;
+}
 
 static bool cannot_write(const char *name, GError **error)
 {
@@ -21,52 +34,59 @@ static bool set_time(int folder, const char *name, struct timespec modified)
     return utimensat(folder, name, times, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static bool is_zeros(const char *bytes, size_t length)
+static bool write_file(Unpacker *unpacker, const Entry *entry, int fd, GError **error)
 {
-    return bytes[0] == 0 && memcmp(bytes, bytes + 1, length - 1) == 0;
-}
-
-/* Zeros become holes, so that a sparse file takes no more room than it did. */
-static bool load_file(Unpacker *unpacker, const Entry *entry, int folder, const char *name,
-                      GError **error)
-{
-    g_auto(Descriptor) fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IWUSR);
-    if (fd < 0)
-        return cannot_write(name, error);
-
     const void *bytes = NULL;
     ssize_t length = 0;
-    bool has_holes = false;
     while ((length = unpacker_read(unpacker, &bytes, error)) > 0) {
-        bool is_hole = is_zeros(bytes, (size_t)length);
-        has_holes |= is_hole;
-        if (!disk_check_room(folder, error))
+        if (!disk_check_room(fd, error))
             return false;
-        if (is_hole ? lseek(fd, length, SEEK_CUR) < 0 : !disk_write(fd, bytes, (size_t)length))
-            return cannot_write(name, error);
+        if (lseek(fd, unpacker_offset(unpacker), SEEK_SET) < 0 ||
+            !disk_write(fd, bytes, (size_t)length))
+            return cannot_write(entry->name, error);
     }
-    return length == 0 && (((!has_holes || ftruncate(fd, entry->size) == 0) &&
-                            fchmod(fd, entry->mode & KEPT_MODES) == 0) ||
-                           cannot_write(name, error));
+    return length == 0 &&
+           ((ftruncate(fd, entry->size) == 0 && fchmod(fd, entry->mode & KEPT_MODES) == 0) ||
+            cannot_write(entry->name, error));
 }
 
-static bool load_leaf(Unpacker *unpacker, const Entry *entry, int folder, const char *name,
+/* A name comes twice if it changed during the backup. A folder keeps it. */
+static bool vacate(int folder, const char *name)
+{
+    return unlinkat(folder, name, 0) == 0 || errno != EISDIR;
+}
+
+static bool make_leaf(Unpacker *unpacker, const Entry *entry, int folder, const char *name,
                       GError **error)
 {
-    /* A name comes twice if it changed during the backup. A folder keeps it. */
-    if (unlinkat(folder, name, 0) < 0 && errno == EISDIR)
-        return unpacker_next(unpacker, error);
-
-    bool made = S_ISREG(entry->mode)
-                    ? load_file(unpacker, entry, folder, name, error)
-                    : symlinkat(entry->target, folder, name) == 0 || cannot_write(name, error);
-    return made &&
+    if (!vacate(folder, name))
+        return true;
+    bool is_file = S_ISREG(entry->mode);
+    g_auto(Descriptor) fd =
+        is_file ? openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IWUSR) : -1;
+    if (is_file ? fd < 0 : symlinkat(entry->target, folder, name) < 0)
+        return cannot_write(name, error);
+    return (!is_file || write_file(unpacker, entry, fd, error)) &&
            ((disk_hand_over(folder, name) && set_time(folder, name, entry->modified)) ||
-            cannot_write(name, error)) &&
-           unpacker_next(unpacker, error);
+            cannot_write(name, error));
 }
 
-static bool load_children(Unpacker *unpacker, int folder, const char *prefix, int depth,
+/* A file with hard links is made aside, under the hash of its path, and linked to from there. So no
+ * path from the archive is ever looked up. */
+static bool load_leaf(const Load *load, const Entry *entry, int folder, const char *name,
+                      GError **error)
+{
+    if (!entry->twin && !entry->has_twins)
+        return make_leaf(load->unpacker, entry, folder, name, error);
+
+    g_autofree char *aside =
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, entry->twin ?: entry->name, -1);
+    return (entry->twin || make_leaf(load->unpacker, entry, load->twins, aside, error)) &&
+           (!vacate(folder, name) || linkat(load->twins, aside, folder, name, 0) == 0 ||
+            cannot_write(name, error));
+}
+
+static bool load_children(const Load *load, int folder, const char *prefix, int depth,
                           GError **error);
 
 /* Whatever had the name goes, unless that is a folder too. So what is opened is never a link. */
@@ -80,7 +100,7 @@ static int make_folder(int parent, const char *name)
 }
 
 /* Its mode and time are set last: filling it needs the rights, and would change the time. */
-static bool load_folder(Unpacker *unpacker, Entry entry, int parent, const char *name, int depth,
+static bool load_folder(const Load *load, Entry entry, int parent, const char *name, int depth,
                         GError **error)
 {
     g_autofree char *prefix = g_strdup(entry.name);
@@ -88,8 +108,8 @@ static bool load_folder(Unpacker *unpacker, Entry entry, int parent, const char 
     if (fd < 0)
         return cannot_write(name, error);
 
-    return unpacker_next(unpacker, error) &&
-           load_children(unpacker, fd, prefix, depth + 1, error) &&
+    return unpacker_next(load->unpacker, error) &&
+           load_children(load, fd, prefix, depth + 1, error) &&
            ((fchmod(fd, entry.mode & KEPT_MODES) == 0 && set_time(parent, name, entry.modified)) ||
             cannot_write(name, error));
 }
@@ -99,31 +119,43 @@ static char *child_name(const Entry *entry, const char *prefix, int depth)
 {
     const char *rest = entry->name + strlen(prefix);
     g_autofree char *name = g_strndup(rest, strcspn(rest, "/"));
-    bool is_folder = S_ISDIR(entry->mode);
-    bool fits = g_str_equal(rest + strlen(name), is_folder ? "/" : "") &&
-                (is_folder ? depth < TREE_MAX_DEPTH : depth > TREE_MOUNTED_DEPTH) && *name &&
+    bool fits = g_str_equal(rest + strlen(name), is_folder(entry) ? "/" : "") &&
+                (is_folder(entry) ? depth < TREE_MAX_DEPTH : depth > TREE_MOUNTED_DEPTH) && *name &&
                 !g_str_equal(name, ".") && !g_str_equal(name, "..");
     return fits ? g_steal_pointer(&name) : NULL;
 }
 
 /* A folder's entries follow it, so the walk that saved the tree can be retraced. */
-static bool load_children(Unpacker *unpacker, int folder, const char *prefix, int depth,
+static bool load_children(const Load *load, int folder, const char *prefix, int depth,
                           GError **error)
 {
-    for (const Entry *entry = NULL; (entry = unpacker_entry(unpacker, prefix));) {
+    for (const Entry *entry = NULL; (entry = unpacker_entry(load->unpacker, prefix));) {
         if (depth > 1 && g_str_equal(entry->name, prefix))
             break; /* the same folder again, which is its parent's to deal with */
         g_autofree char *name = child_name(entry, prefix, depth);
         if (!name)
             return fail(error, APP_ERROR_INVALID, "The archive has a file outside its folder.");
-        if (!(S_ISDIR(entry->mode) ? load_folder(unpacker, *entry, folder, name, depth, error)
-                                   : load_leaf(unpacker, entry, folder, name, error)))
+        if (!(is_folder(entry) ? load_folder(load, *entry, folder, name, depth, error)
+                               : load_leaf(load, entry, folder, name, error) &&
+                                     unpacker_next(load->unpacker, error)))
             return false;
     }
     return true;
 }
 
+static bool remove_twins(int root, DIR *twins)
+{
+    for (const struct dirent *file = NULL; (file = readdir(twins));)
+        unlinkat(dirfd(twins), file->d_name, 0);
+    return unlinkat(root, TWINS_FOLDER, AT_REMOVEDIR) == 0;
+}
+
 bool tree_load(Unpacker *unpacker, int root, GError **error)
 {
-    return load_children(unpacker, root, TREE_PREFIX, 1, error);
+    const Load load = { unpacker, make_folder(root, TWINS_FOLDER) };
+    g_autoptr(DIR) twins = load.twins < 0 ? NULL : fdopendir(load.twins);
+    if (!twins)
+        return cannot_write(TWINS_FOLDER, error);
+    return load_children(&load, root, TREE_PREFIX, 1, error) &&
+           (remove_twins(root, twins) || cannot_write(TWINS_FOLDER, error));
 }

@@ -1,5 +1,6 @@
 #include "services/storage/backup/disk.h"
 #include "services/storage/backup/tree.h"
+#include "services/storage/backup/twins.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -7,14 +8,13 @@
 
 enum { BLOCK_BYTES = 128 * 1024, MAX_TRIES = 3 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
-
 typedef struct {
     Packer *packer;
     TreeCounts *counts;
     GString *path; /* in the archive */
     int depth;
     char *block;
+    Twins *twins;
 } Walk;
 
 /* One file, folder or link, which stays the same one whatever becomes of its name. */
@@ -78,6 +78,41 @@ static bool copy_content(Walk *walk, int fd, int64_t size, GError **error)
     return true;
 }
 
+/* A file that ends in a hole has an empty extent after that. */
+static GArray *find_extents(int fd, int64_t size)
+{
+    GArray *extents = g_array_new(false, false, sizeof(Extent));
+    for (Extent extent = { 0 }; extent.start < size;) {
+        off_t data = lseek(fd, extent.end, SEEK_DATA);
+        extent.start = data < 0 && errno == ENXIO ? size : CLAMP(data, extent.end, size);
+        off_t hole = lseek(fd, extent.start, SEEK_HOLE);
+        extent.end = hole > extent.start ? MIN(hole, size) : size;
+        g_array_append_val(extents, extent);
+        if (extent.end == size)
+            break;
+    }
+    return extents;
+}
+
+/* Holes cost an agent nothing to make, so they must cost nothing to save. */
+static bool save_content(Walk *walk, int fd, const Entry *entry, GError **error)
+{
+    g_autoptr(GArray) extents = find_extents(fd, entry->size);
+    if (!packer_begin_sparse(walk->packer, entry, extents, error))
+        return false;
+    int64_t done = 0;
+    for (guint i = 0; i < extents->len; i++) {
+        const Extent *extent = &g_array_index(extents, Extent, i);
+        if (lseek(fd, extent->start, SEEK_SET) < 0)
+            return cannot_read(walk, error);
+        if (!packer_skip(walk->packer, extent->start - done, error) ||
+            !copy_content(walk, fd, extent->end - extent->start, error))
+            return false;
+        done = extent->end;
+    }
+    return true;
+}
+
 static bool is_unchanged(const struct stat *before, const struct stat *after)
 {
     return before->st_size == after->st_size && before->st_mtim.tv_sec == after->st_mtim.tv_sec &&
@@ -95,17 +130,33 @@ static bool save_file(Walk *walk, Node *node, GError **error)
     bool settled = false;
     for (int tries = 0; !settled && tries < MAX_TRIES; tries++) {
         const struct stat before = node->status;
-        const Entry entry = entry_of(walk, &before);
-        if (!packer_begin(walk->packer, &entry, error) ||
-            !copy_content(walk, fd, entry.size, error))
+        Entry entry = entry_of(walk, &before);
+        entry.has_twins = twins_remember(walk->twins, &before, entry.name);
+        if (!save_content(walk, fd, &entry, error))
             return false;
-        if (fstat(fd, &node->status) < 0 || lseek(fd, 0, SEEK_SET) < 0)
+        if (fstat(fd, &node->status) < 0)
             return cannot_read(walk, error);
         settled = is_unchanged(&before, &node->status);
     }
     walk->counts->files++;
     walk->counts->bytes += node->status.st_size;
     walk->counts->unsettled += !settled;
+    return true;
+}
+
+/* Of a file's hard links, only the first has content. */
+static bool save_name(Walk *walk, Node *node, GError **error)
+{
+    Entry entry = entry_of(walk, &node->status);
+    entry.twin = twins_find(walk->twins, &node->status);
+    if (entry.twin) {
+        entry.size = 0;
+        walk->counts->files++;
+        return packer_begin(walk->packer, &entry, error);
+    }
+    if (twins_can_afford(walk->twins, &node->status))
+        return save_file(walk, node, error);
+    walk->counts->left_out++;
     return true;
 }
 
@@ -130,6 +181,8 @@ static bool save_folder(Walk *walk, Node *node, GError **error)
         walk->counts->left_out++;
         return true;
     }
+    if (walk->depth == 1)
+        twins_forget(walk->twins);
     const Entry entry = entry_of(walk, &node->status);
     return packer_begin(walk->packer, &entry, error) &&
            save_children(walk, open_node(node, S_IRUSR | S_IXUSR), error);
@@ -147,7 +200,7 @@ static bool save_node(Walk *walk, int folder, const char *name, GError **error)
     if (S_ISDIR(node.status.st_mode))
         saved = save_folder(walk, &node, error);
     else if (S_ISREG(node.status.st_mode) && walk->depth > TREE_MOUNTED_DEPTH)
-        saved = save_file(walk, &node, error);
+        saved = save_name(walk, &node, error);
     else if (S_ISLNK(node.status.st_mode) && walk->depth > TREE_MOUNTED_DEPTH)
         saved = save_link(walk, &node, error);
     lock_again(&node);
@@ -179,6 +232,7 @@ bool tree_save(Packer *packer, int root, TreeCounts *counts, GError **error)
 {
     g_autoptr(GString) path = g_string_new(TREE_PREFIX);
     g_autofree char *block = g_malloc(BLOCK_BYTES);
-    Walk walk = { packer, counts, path, .block = block };
+    g_auto(Twins) twins = twins_new();
+    Walk walk = { packer, counts, path, .block = block, .twins = &twins };
     return save_children(&walk, openat(root, ".", O_RDONLY | O_CLOEXEC), error);
 }

@@ -5,7 +5,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 
-enum { BLOCK_BYTES = 128 * 1024, MAX_OWN_FILE_BYTES = 4 * CHECKSUMS_LIST_BYTES };
+enum { MAX_OWN_FILE_BYTES = 4 * CHECKSUMS_LIST_BYTES };
 
 struct Unpacker {
     struct archive *tar;
@@ -13,9 +13,11 @@ struct Unpacker {
     Progress *progress;
     GError *failure; /* the envelope's, which libarchive cannot carry */
     Entry entry;     /* without a name before the first and after the last */
+    char *true_name;
     Digest *digest;
     GString *checksums;
-    char block[BLOCK_BYTES];
+    la_int64_t offset;
+    int64_t n_read; /* of the entry's content */
 };
 
 static la_ssize_t fetch(struct archive *tar G_GNUC_UNUSED, void *data, const void **bytes)
@@ -63,14 +65,24 @@ const Entry *unpacker_entry(const Unpacker *unpacker, const char *prefix)
 
 ssize_t unpacker_read(Unpacker *unpacker, const void **bytes, GError **error)
 {
-    *bytes = unpacker->block;
-    ssize_t length = archive_read_data(unpacker->tar, unpacker->block, BLOCK_BYTES);
-    if (length < 0) {
+    size_t length = 0;
+    int status = ARCHIVE_OK;
+    while (status == ARCHIVE_OK && length == 0)
+        status = archive_read_data_block(unpacker->tar, bytes, &length, &unpacker->offset);
+    if (status == ARCHIVE_EOF)
+        return 0;
+    if (status != ARCHIVE_OK) {
         explain(unpacker, error);
         return -1;
     }
-    EVP_DigestUpdate(unpacker->digest, unpacker->block, (size_t)length);
-    return progress_add(unpacker->progress, (size_t)length, error) ? length : -1;
+    unpacker->n_read += (int64_t)length;
+    EVP_DigestUpdate(unpacker->digest, *bytes, length);
+    return progress_add(unpacker->progress, length, error) ? (ssize_t)length : -1;
+}
+
+int64_t unpacker_offset(const Unpacker *unpacker)
+{
+    return unpacker->offset;
 }
 
 /* text may be NULL. */
@@ -109,9 +121,25 @@ static bool check_end(Unpacker *unpacker, GError **error)
     return unpacker->checksums->len == 0 || damaged(error, "its last checksums are missing");
 }
 
+static void read_attributes(Unpacker *unpacker, struct archive_entry *header, Entry *entry)
+{
+    const char *name = NULL;
+    const void *value = NULL;
+    size_t length = 0;
+    archive_entry_xattr_reset(header);
+    while (archive_entry_xattr_next(header, &name, &value, &length) == ARCHIVE_OK) {
+        entry->has_twins |= g_str_equal(name, ENTRY_TWINS);
+        if (g_str_equal(name, ENTRY_NAME)) {
+            g_free(unpacker->true_name);
+            entry->name = unpacker->true_name = g_strndup(value, length);
+        }
+    }
+}
+
 static bool read_header(Unpacker *unpacker, GError **error)
 {
     unpacker->entry = (Entry){ 0 };
+    unpacker->n_read = 0;
     struct archive_entry *header = NULL;
     int status = archive_read_next_header(unpacker->tar, &header);
     if (status == ARCHIVE_EOF)
@@ -119,17 +147,19 @@ static bool read_header(Unpacker *unpacker, GError **error)
     if (status != ARCHIVE_OK)
         return explain(unpacker, error);
 
-    const Entry entry = {
+    Entry entry = {
         .name = archive_entry_pathname(header),
         .mode = archive_entry_mode(header),
         .modified = { archive_entry_mtime(header), archive_entry_mtime_nsec(header) },
         .size = archive_entry_size(header),
         .target = archive_entry_symlink(header),
+        .twin = archive_entry_hardlink(header),
+
     };
-    bool is_known =
-        S_ISREG(entry.mode) || S_ISDIR(entry.mode) || (S_ISLNK(entry.mode) && entry.target);
-    if (!entry.name || !is_known || archive_entry_hardlink(header) ||
-        archive_entry_sparse_count(header) > 0)
+    read_attributes(unpacker, header, &entry);
+    bool is_known = entry.twin || S_ISREG(entry.mode) || S_ISDIR(entry.mode) ||
+                    (S_ISLNK(entry.mode) && entry.target);
+    if (!entry.name || !is_known)
         return damaged(error, "it holds a kind of entry that Covey never writes");
     unpacker->entry = entry;
     return true;
@@ -137,12 +167,13 @@ static bool read_header(Unpacker *unpacker, GError **error)
 
 bool unpacker_next(Unpacker *unpacker, GError **error)
 {
-    if (S_ISREG(unpacker->entry.mode)) {
+    if (S_ISREG(unpacker->entry.mode) && !unpacker->entry.twin) {
         if (unpacker->checksums->len >= CHECKSUMS_LIST_BYTES)
             return damaged(error, "some checksums are missing");
         if (!read_rest(unpacker, NULL, error))
             return false;
-        checksums_add(unpacker->checksums, unpacker->digest, unpacker->entry.name);
+        checksums_add(unpacker->checksums, unpacker->digest, unpacker->entry.name,
+                      unpacker->n_read < unpacker->entry.size);
     }
     while (read_header(unpacker, error)) {
         if (!unpacker_entry(unpacker, CHECKSUMS_PREFIX))
@@ -182,5 +213,6 @@ void unpacker_free(Unpacker *unpacker)
     EVP_MD_CTX_free(unpacker->digest);
     g_string_free(unpacker->checksums, true);
     g_clear_error(&unpacker->failure);
+    g_free(unpacker->true_name);
     g_free(unpacker);
 }

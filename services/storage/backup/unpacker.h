@@ -24,6 +24,9 @@ const Entry *unpacker_entry(const Unpacker *unpacker, const char *prefix);
 /* Points at more of its content, until the next call. Returns how much: 0 at the end, or -1. */
 ssize_t unpacker_read(Unpacker *unpacker, const void **bytes, GError **error);
 
+/* Where in the file those bytes belong: holes are passed over. */
+int64_t unpacker_offset(const Unpacker *unpacker);
+
 /* Takes the present entry, which must be a JSON object of this name, and moves on. */
 json_t *unpacker_take_json(Unpacker *unpacker, const char *name, GError **error);
 

@@ -5,7 +5,8 @@
 #include "common/queues.h"
 #include "common/sandbox/sandbox.h"
 #include "common/settings.h"
-#include "services/storage/backup/shelf.h"
+#include "services/storage/backup/listing.h"
+#include "services/storage/backup/stores.h"
 
 #include <sys/statvfs.h>
 
@@ -56,8 +57,8 @@ static Disk measure_disk(const char *name, const char *folder)
 static void find_backups(Survey *survey)
 {
     Disk *disk = &survey->disks[DISK_BACKUPS];
-    json_auto_t *archives = survey->has_store || !settings.sandbox_url ? shelf_list(NULL) : NULL;
-    *disk = measure_disk("backups", archives ? settings.backups : NULL);
+    json_auto_t *archives = listing_get(survey->db, NULL);
+    *disk = measure_disk("backups", archives && listing_is_local() ? settings.backups : NULL);
     disk->used_bytes = survey->backup_seconds = archives ? 0 : -1;
     for (size_t i = 0; i < json_array_size(archives); i++)
         disk->used_bytes += json_get_int(json_array_get(archives, i), "bytes");
@@ -66,15 +67,6 @@ static void find_backups(Survey *survey)
     g_autoptr(GDateTime) made = newest ? g_date_time_new_from_iso8601(newest, NULL) : NULL;
     if (made)
         survey->backup_seconds = g_date_time_to_unix(made);
-}
-
-static bool has_store(void)
-{
-    if (!settings.sandbox_folders)
-        return false;
-    g_autofree char *store =
-        g_build_filename(settings.sandbox_folders, installation.store.text, NULL);
-    return g_file_test(store, G_FILE_TEST_IS_DIR);
 }
 
 /* Adding up people's files would take a walk through all of them, so only their disk is measured.
@@ -91,7 +83,7 @@ bool survey_take(Survey *survey, Db *db, GError **error)
         return false;
 
     survey->disks[DISK_DATABASE] = (Disk){ "database", row_int(size, 0, "bytes"), -1, -1 };
-    survey->has_store = has_store();
+    survey->has_store = stores_has(&installation.store);
     survey->disks[DISK_FILES] =
         measure_disk("files", survey->has_store ? settings.sandbox_folders : NULL);
     find_backups(survey);

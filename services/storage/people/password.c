@@ -10,7 +10,7 @@ static GMutex lock;
 static GCond left;
 static int n_working;
 
-static void enter(void)
+void password_enter(void)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     while (n_working == MAX_AT_ONCE)
@@ -18,7 +18,7 @@ static void enter(void)
     n_working++;
 }
 
-static void leave(void)
+void password_leave(void)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     n_working--;
@@ -36,11 +36,11 @@ char *password_hash(const char *password, GError **error)
     g_autofree char *text = normalised(password);
     char hash[crypto_pwhash_STRBYTES];
 
-    enter();
+    password_enter();
     int result =
         crypto_pwhash_str_alg(hash, text, strlen(text), crypto_pwhash_OPSLIMIT_INTERACTIVE,
                               crypto_pwhash_MEMLIMIT_INTERACTIVE, crypto_pwhash_ALG_ARGON2ID13);
-    leave();
+    password_leave();
 
     if (result < 0)
         return fail_null(error, APP_ERROR_UNAVAILABLE, "The server is short of memory. Try again.");
@@ -55,8 +55,8 @@ bool password_matches(const char *password, const char *hash)
     }
     g_autofree char *text = normalised(password);
 
-    enter();
+    password_enter();
     int result = crypto_pwhash_str_verify(hash, text, strlen(text));
-    leave();
+    password_leave();
     return result == 0;
 }

@@ -10,3 +10,7 @@ char *password_hash(const char *password, GError **error);
 
 /* With no hash this is false and takes as long, so timing does not tell who has an account. */
 bool password_matches(const char *password, const char *hash);
+
+/* Any other use of Argon2id goes between these, and so counts towards the same limit. */
+void password_enter(void);
+void password_leave(void);
