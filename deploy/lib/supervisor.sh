@@ -18,10 +18,11 @@ start_all() {
         folder=$COVEY_HOME/run/$daemon
         script=$LAUNCH_DEPLOY/daemons/$daemon
         [[ -e $script ]] || script=$LAUNCH_DEPLOY/daemons/service
-        mkdir -p "$folder/log"
+        mkdir -p "$folder/log" "$folder/control"
         ln -s "$script" "$folder/run"
         ln -s "$LAUNCH_DEPLOY/daemons/finish" "$folder/finish"
         ln -s "$LAUNCH_DEPLOY/daemons/log" "$folder/log/run"
+        [[ $daemon != postgres ]] || ln -s "$LAUNCH_DEPLOY/daemons/stop-postgres" "$folder/control/t"
         start_supervisor "$daemon"
     done
 }
@@ -44,8 +45,6 @@ stop_together() {
     for daemon; do
         is_supervised "$daemon" || continue
         kill -TERM "${supervisors[$daemon]}"
-        # On SIGTERM alone, PostgreSQL would wait for every client to leave.
-        [[ $daemon != postgres ]] || sv interrupt "$COVEY_HOME/run/postgres" >/dev/null
     done
     for daemon; do
         while is_supervised "$daemon"; do

@@ -14,6 +14,7 @@ describe('losing a part of the stack', () => {
     'Redis is emptied': () => stack.redis('FLUSHALL'),
     'Redis is killed': () => stack.launcher.kill('redis'),
     'PostgreSQL is killed': () => stack.launcher.kill('postgres'),
+    'PostgreSQL is restarted': () => stack.launcher.restart('postgres'),
     'nginx is killed': () => stack.launcher.kill('nginx'),
     'the scheduler is killed': () => stack.launcher.kill('scheduler'),
   };

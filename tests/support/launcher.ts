@@ -121,6 +121,11 @@ export class Launcher {
     await this.sv('up', ...daemons);
   }
 
+  /** Restarts a daemon as the manual says to, and fails if it does not stop. */
+  async restart(daemon: string) {
+    await this.sv('restart', daemon);
+  }
+
   /** Suspends a daemon, and gives a function that lets it go on. */
   freeze(daemon: string) {
     const pid = this.pidOf(daemon);
