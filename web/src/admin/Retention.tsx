@@ -59,7 +59,7 @@ function RulesForm({ saved }: { saved: Rules }) {
             key={kind}
             label={label}
             hint={hint}
-            placeholder="For good"
+            placeholder="Keep forever"
             min={1}
             value={rules[`${kind}_days`]}
             onValue={(days) => setRules({ ...rules, [`${kind}_days`]: days })}
