@@ -38,8 +38,9 @@ static bool check_key(const Installation *found, GError **error)
 {
     return found->master_key ||
            fail(error, APP_ERROR_INVALID,
-                "COVEY_MASTER_KEY is not the key of this database's secrets. Give it that key or, "
-                "if it is lost for good, run `covey rotate-key --lost`.");
+                "The master key is not the key of this database's secrets. Put the right one in "
+                "master.key or COVEY_MASTER_KEY or, if it is lost for good, run "
+                "`covey rotate-key --lost`.");
 }
 
 /* The connection check ends the transaction of a killed copy even while it waits for a lock. */

@@ -92,7 +92,7 @@ load_master_key() {
     if [[ ! -e $file ]]; then
         [[ ! -e $COVEY_HOME/postgres ]] ||
             bad_setting "$file is missing, and the database's secrets are encrypted with it. \
-Restore it, or set COVEY_MASTER_KEY."
+Restore it, or set COVEY_MASTER_KEY. If it is lost for good, see docs/security.md."
         random_key >"$file.new"
         sync "$file.new"
         mv "$file.new" "$file"

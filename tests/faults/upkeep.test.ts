@@ -68,7 +68,7 @@ describe('the master key', () => {
 
     const second = await secondHost(t, stack, { COVEY_MASTER_KEY: keysOf(stack)[1] });
     assert.ok(!second.started);
-    assert.match(second.launcher.output, /COVEY_MASTER_KEY is not the key of this database/);
+    assert.match(second.launcher.output, /The master key is not the key of this database/);
   });
 
   it('from the environment is changed by putting a new one first', async () => {

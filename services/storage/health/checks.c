@@ -62,7 +62,7 @@ static void check_redis(const Survey *survey, Findings *findings)
     else if (survey->redis_error)
         findings_add(findings, FINDING_FAILURE,
                      "Start it, or correct REDIS_URL. Work waits meanwhile, and none is lost.",
-                     "%s.", survey->redis_error->message);
+                     "It does not answer (%s).", survey->redis_error->message);
     findings_conclude(findings, "It answers.");
 }
 
