@@ -160,7 +160,8 @@ static bool has_problem(const json_t *answer)
     for (size_t i = 0; i < json_array_size(items); i++)
         if (has_problem(json_array_get(items, i)))
             return true;
-    return json_is_false(json_object_get(answer, "ok"));
+    return json_is_false(json_object_get(answer, "ok")) ||
+           json_has_text(answer, "state", "failure");
 }
 
 static bool send_and_print(Client *client, const Operation *operation, const Request *request,
