@@ -89,6 +89,7 @@ describe('backups', () => {
     assert.match(stderr, /Saving files: .*\n.* holds 3 people.* and 9 files.*\nIt is encrypted/);
 
     busy = await newBusyScene(stack);
+    await stack.admin.patch('/api/retention', { chats_days: 3650 });
     await stack.operate(['backup', plain]);
     busy.gate.open();
     await busy.chat.ended(busy.first.run_id);
@@ -163,7 +164,7 @@ describe('backups', () => {
       /not encrypted/,
     );
 
-    await assert.rejects(stack.operate(['restore', '--undo', '--yes']), /no restore to undo/);
+    await assert.rejects(stack.operate(['restore', '--undo', '--yes']), /Nothing is kept/);
     assert.deepEqual([await contents(stack), stores(stack)], before);
   });
 
@@ -203,13 +204,15 @@ describe('backups', () => {
     assert.deepEqual(await contents(stack), later);
     assert.equal(stores(stack).length, 1);
     assert.match(await shell('cat later'), /later/);
-    await assert.rejects(stack.operate(['restore', '--undo', '--yes']), /no restore to undo/);
+    await assert.rejects(stack.operate(['restore', '--undo', '--yes']), /Nothing is kept/);
   });
 
   it('without secrets keep the live ones that are safe, and repeat no work', async () => {
     const moved = { base_url: scene.model.baseUrl, api_key: 'for-another-address' };
     await stack.admin.patch(`/api/providers/${world.ids.providers}`, moved);
     const { stderr } = await restore(stack, [plain]);
+    assert.match(stderr, /retention rules are now off/);
+    assert.equal((await stack.admin.get('/api/retention')).chats_days, null);
     const missing = stderr.split('set again:\n')[1];
     assert.equal(missing, `  the key of the provider ${world.marker} (${stack.admin.email})\n`);
 

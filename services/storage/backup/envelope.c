@@ -249,7 +249,9 @@ ssize_t envelope_read(EnvelopeReader *reader, const void **bytes, GError **error
     reader->ended = length < sizeof reader->frame;
     n = reader->digest ? hold_back_trailer(reader, length) : decrypt(reader, length);
     if (n < 0)
-        fail(error, APP_ERROR_MALFORMED, DAMAGED ": its checksum is wrong.");
+        fail(error, APP_ERROR_MALFORMED,
+             reader->digest ? DAMAGED ", or is no backup of Covey's: its checksum is wrong."
+                            : DAMAGED ": it cannot be decrypted.");
     return n;
 }
 

@@ -22,7 +22,7 @@
 
 static const Shape backup_shape = {
     .name = "Backup",
-    .columns = "id name bytes encrypted",
+    .columns = "id created_at kind bytes name",
     .fields = FIELDS(ID_FIELD, { "name", FIELD_TEXT, .about = "The file, for `covey restore`." },
                      { "kind", FIELD_TEXT, .choices = "manual scheduled upgrade",
                        .about = "Why it was made. Manual ones stay until they are deleted." },

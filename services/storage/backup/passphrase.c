@@ -115,7 +115,7 @@ bool passphrase_unlock(EnvelopeReader *envelope, const char *file, GError **erro
     return (given && try_text(envelope, given)) ||
            fail(error, APP_ERROR_INVALID,
                 "The passphrase is %s. Give it in COVEY_BACKUP_PASSPHRASE or with "
-                "--passphrase-file. That of a backup that Covey took by itself may be the master "
-                "key that it had then.",
+                "--passphrase-file. For a backup that Covey took by itself without one, "
+                "give the master.key of that time.",
                 given || settings.backup_passphrase ? "wrong" : "missing");
 }

@@ -18,7 +18,7 @@
 
 #define STILL_KEPT                                                                                 \
     "What the last restore replaced is still kept. First bring it back with "                      \
-    "`covey restore --undo`, or delete it with `covey restore --forget`."
+    "`covey restore --undo --yes`, or delete it with `covey restore --forget --yes`."
 
 typedef struct {
     Progress progress;
@@ -27,6 +27,7 @@ typedef struct {
     PGconn *pg;
     Schemas schemas;
     Id store;
+    bool had_retention;
     GString *missing; /* credentials, a line each */
     char *locked_out; /* an admin's address, if none can log in */
 } Restore;
@@ -187,6 +188,7 @@ static bool swap(Restore *restore, GError **error)
     PGconn *pg = restore->pg;
     Schemas *schemas = &restore->schemas;
     return settle(pg, &restore->store, json_get_text(restore->manifest, "created_at"), error) &&
+           settle_retention(pg, &restore->had_retention, error) &&
            sql_use_schema(pg, schemas->live.name, error) && maintenance_begin(pg, error) &&
            swap_look(pg, schemas, error) && sql_use_schema(pg, schemas->staged, error) &&
            fit_secrets(restore, error) && swap_in_staged(pg, schemas, error);
@@ -205,10 +207,14 @@ static void print_reset_link(const char *email)
 
 static void report(const Restore *restore)
 {
-    g_message("Restored. Everyone must log in again.");
+    g_message(
+        "Restored. If Covey is running, it is back in a few seconds. Everyone must log in again.");
+    if (restore->had_retention)
+        g_message(
+            "The retention rules are now off, so that nothing restored is removed. Set them again under Team > Retention.");
     if (restore->schemas.live.migration > 0)
-        g_message("What it replaced is kept: `covey restore --undo` brings it back, and "
-                  "`covey restore --forget` deletes it.");
+        g_message("What it replaced is kept: `covey restore --undo --yes` brings it back, and "
+                  "`covey restore --forget --yes` deletes it.");
     if (restore->missing->len > 0)
         g_message("These were not in the backup, and must be set again:\n%.*s",
                   (int)restore->missing->len - 1, restore->missing->str);

@@ -33,3 +33,11 @@ bool settle(PGconn *pg, const Id *store, const char *backed_up_at, GError **erro
                       DB_ARGS(store->text), error) &&
            sql_audit(pg, "backups restore", backed_up_at, error);
 }
+
+bool settle_retention(PGconn *pg, bool *had_rules, GError **error)
+{
+    g_autoptr(PGresult) rules = plain_query(
+        pg, "DELETE FROM retention WHERE days IS NOT NULL RETURNING kind", DB_NO_ARGS, error);
+    *had_rules = PQntuples(rules) > 0;
+    return rules != NULL;
+}

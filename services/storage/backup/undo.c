@@ -12,7 +12,7 @@ static PGconn *begin(Schemas *schemas, GError **error)
         !swap_look(pg, schemas, error))
         return NULL;
     if (schemas->displaced.migration == 0)
-        return fail_null(error, APP_ERROR_NOT_FOUND, "There is no restore to undo.");
+        return fail_null(error, APP_ERROR_NOT_FOUND, "Nothing is kept from before a restore.");
     return g_steal_pointer(&pg);
 }
 
@@ -30,12 +30,12 @@ static bool ask_again(void)
     return true;
 }
 
-static bool commit(PGconn **pg, GError **error)
+static bool commit(PGconn **pg, const char *outcome, GError **error)
 {
     if (!plain_exec(*pg, "COMMIT", DB_NO_ARGS, error))
         return false;
     g_clear_pointer(pg, PQfinish);
-    g_message("Done.");
+    g_message("%s", outcome);
     return swap_tidy(error);
 }
 
@@ -54,7 +54,8 @@ bool undo_restore(bool confirmed, GError **error)
     if (!confirmed)
         return ask_again();
     return maintenance_begin(pg, error) && swap_back(pg, &schemas, error) &&
-           sql_audit(pg, "backups undo", NULL, error) && commit(&pg, error);
+           sql_audit(pg, "backups undo", NULL, error) &&
+           commit(&pg, "Undone. If Covey is running, it is back in a few seconds.", error);
 }
 
 bool undo_forget(bool confirmed, GError **error)
@@ -65,5 +66,5 @@ bool undo_forget(bool confirmed, GError **error)
         return false;
     if (!confirmed)
         return ask_again();
-    return swap_drop(pg, &schemas.displaced, error) && commit(&pg, error);
+    return swap_drop(pg, &schemas.displaced, error) && commit(&pg, "Deleted.", error);
 }
