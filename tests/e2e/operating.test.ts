@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { renameSync } from 'node:fs';
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
@@ -290,8 +290,13 @@ describe('operating', () => {
 
   describe('the doctor', () => {
     it('names a wrong key, a newer database, a full disk and a missing store', async (t) => {
-      const wrongKey = { COVEY_MASTER_KEY: randomBytes(32).toString('hex') };
-      assert.match(await doctor(1, wrongKey), /failure +master key/);
+      const keyFile = join(stack.home, 'master.key');
+      const key = readFileSync(keyFile);
+      writeFileSync(keyFile, randomBytes(32).toString('hex'));
+      assert.match(
+        await doctor(1).finally(() => writeFileSync(keyFile, key)),
+        /failure +master key/,
+      );
       const cramped = { COVEY_SANDBOX_SPARE_DISK_MB: '2000000000', COVEY_DOMAIN: 'covey.example' };
       assert.match(
         await doctor(1, cramped),

@@ -66,7 +66,7 @@ bool content_read(Content *content, Db *db, const char *owner_id, const json_t *
     return message_check_size(content->text->str, error);
 }
 
-void content_clear(Content *content)
+void openai_content_clear(Content *content)
 {
     if (content->text)
         g_string_free(content->text, true);

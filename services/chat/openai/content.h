@@ -13,5 +13,5 @@ typedef struct {
 bool content_read(Content *content, Db *db, const char *owner_id, const json_t *message,
                   GError **error);
 
-void content_clear(Content *content);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Content, content_clear)
+void openai_content_clear(Content *content);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Content, openai_content_clear)
