@@ -17,7 +17,7 @@ x-build: &build
   args: [DEBIAN_IMAGE, SANDBOX_PACKAGES]
 
 x-checked: &checked
-  interval: 30s # starting a check costs more than an idle Covey does
+  interval: 30s # each check has the engine start a process
   start_period: 10m # an upgrade backs up and migrates first
 
 x-settings: &settings
@@ -114,7 +114,7 @@ services:
       - service-secrets:/run/secrets/services # `covey rotate-key` writes here
       - sandbox-secrets:/run/secrets/sandbox:ro
       - folders:/var/lib/covey/folders
-      - backups:/var/lib/covey/backups
+      - ${COVEY_BACKUPS:-backups}:/var/lib/covey/backups
       - storage-scratch:/var/lib/covey/scratch
 
   sandbox:
@@ -178,7 +178,7 @@ services:
       <<: *checked
       interval: 5s # the services start once it has passed
       # Over TCP, which the server that runs only for the first set-up does not answer.
-      test: [CMD, /usr/lib/postgresql/15/bin/pg_isready, --host=127.0.0.1, --username=covey]
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=covey]
     depends_on: *after-secrets
 
   redis:

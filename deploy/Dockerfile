@@ -82,9 +82,8 @@ COPY --from=service-root /gathered /
 COPY --from=base --chown=8470:8470 /run/covey /run/covey
 COPY --from=base --chown=8470:8470 /run/secrets /run/secrets
 COPY --from=base --chown=8470:8470 /var/lib/covey /var/lib/covey
-COPY --from=scripts /covey/deploy/container/serve /covey/deploy/container/secrets /usr/local/bin/
-COPY --from=scripts /covey/deploy/postgresql.conf /etc/covey/
-ENV PATH=/usr/local/bin:/usr/bin
+COPY --from=scripts /covey/deploy /opt/covey/deploy
+ENV PATH=/usr/local/bin:/usr/bin:/opt/covey/deploy/container
 USER 8470:8470
 
 FROM sandbox-packages AS sandbox

@@ -56,10 +56,10 @@ describe('a backup', () => {
     assert.equal((await stores()).length, 1);
   });
 
-  it('passes the doctor', async (t) => {
+  it('passes the doctor', async () => {
     const report = await project.compose('run --rm -T storage covey doctor');
-    t.diagnostic(report);
-    assert.doesNotMatch(report, /skipped/);
+    assert.match(report, /^ok +sandbox/m);
+    assert.doesNotMatch(report, /^(skipped|warning +(?! |disk))/m);
   });
 
   it('still works after the master key is rotated in a container', async () => {
@@ -74,6 +74,24 @@ describe('a backup', () => {
     await project.compose('run --rm -T storage covey restore --yes - <out.covey');
     await project.up();
     await addLine(project, 'again');
+  });
+
+  it('goes to a folder of the host, from which a new server opens it with the key', async () => {
+    await project.shell('install --directory --mode=777 elsewhere');
+    project.configure({ COVEY_BACKUPS: './elsewhere', COVEY_BACKUP_PASSPHRASE: '' });
+    await project.up();
+    const { email, password } = origin.admin;
+    await eventually(() => project.logIn({ email, password }), 'a login', START_MS);
+    await project.admin.expect(202, 'POST', '/api/backups');
+    const name = await eventually(() => project.shell('cd elsewhere; ls *-manual.backup'));
+    const key = await project.compose('exec -T storage cat /run/secrets/services/master.key');
+
+    await project.compose('down --volumes');
+    const passphrase = `-e COVEY_BACKUP_PASSPHRASE=${key}`;
+    await project.compose(`run --rm -T ${passphrase} storage covey restore --yes ${name}`);
+    project.configure(PASSPHRASE);
+    await project.up();
+    await addLine(project, 'elsewhere');
   });
 
   it('moves from Compose into an empty `make run`', async (t) => {

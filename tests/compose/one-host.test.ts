@@ -147,6 +147,12 @@ describe('one host', () => {
       assert.deepEqual(slack.violations, []);
     });
 
+    it('takes a backup', async () => {
+      await project.admin.expect(202, 'POST', '/api/backups');
+      const names = async () => (await project.admin.list('/api/backups')).map(({ name }) => name);
+      await eventually(async () => /manual/.test((await names()).join()), 'the backup');
+    });
+
     it('has had nothing killed for memory, under load too', async (t) => {
       assert.equal((await underLoad(project, () => sleep(5000))).refused, 0);
       for (const { Name, State, RestartCount } of await project.containers())
@@ -192,6 +198,17 @@ describe('one host', () => {
     assert.deepEqual(await ids(), before);
     project.configure({ COVEY_DB_POOL: '' });
     assert.equal((await (await newScene(project)).chat.ask('still')).text, answerTo('still'));
+  });
+
+  it('lets a command with the network reach an address only once it is allowed', async () => {
+    const scene = await newScene(project, { agent: { network: true, tools: { shell: 'allow' } } });
+    const { baseUrl, key } = scene.model;
+    const command = `curl -s -o /dev/null -w '%{http_code}' -H 'Authorization: Bearer ${key}' ${baseUrl}/models`;
+    assert.equal((await runTool(scene, 'shell', { command })).text, '403');
+    project.configure({ COVEY_ALLOW_ADDRESSES: new URL(baseUrl).host });
+    await project.up('--no-deps sandbox');
+    await project.ready();
+    assert.equal((await runTool(scene, 'shell', { command })).text, '200');
   });
 
   it('believes a proxy on the host only once it is trusted', async () => {

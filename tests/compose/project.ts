@@ -118,6 +118,7 @@ export class Project extends Stack {
 
   async logIn({ email, password }: typeof ADMIN) {
     this.admin = await Person.logIn(this.nobody, email, password);
+    return this.admin;
   }
 
   async start() {
