@@ -124,7 +124,7 @@ static bool parse_entry(Parser *parser, const Field *field, const char *text, GE
 static bool parse_flag(Parser *parser, const char *word, GError **error)
 {
     Flag flag = find_flag(parser->command, word);
-    if (!flag.field)
+    if (flag.form == FORM_NONE)
         return refuse_flag(parser->command, word, error);
     if (flag.form == FORM_NEGATED && flag.value)
         return fail(error, APP_ERROR_INVALID, "%s takes no value.", word);
