@@ -14,6 +14,7 @@ const AgentPage = lazy(() => import('../agents/AgentPage'));
 const Versions = lazy(() => import('../agents/versions/Versions'));
 const Missions = lazy(() => import('../missions/MissionsSection'));
 const Schedules = lazy(() => import('../schedules/SchedulesSection'));
+const Memories = lazy(() => import('../memory/Memories'));
 const Projects = lazy(() => import('../projects/Projects'));
 const Providers = lazy(() => import('../providers/Providers'));
 const NewProvider = lazy(() => import('../providers/NewProvider'));
@@ -38,6 +39,7 @@ export function Pages() {
       <Route path="/agents/:id">{({ id }) => <AgentPage key={id} id={id} />}</Route>
       <Route path="/missions/:id?/:page?" component={Missions} />
       <Route path="/schedules/:id?/:page?" component={Schedules} />
+      <Route path="/memory" component={Memories} />
       <Route path="/projects" component={Projects} />
       <Route path="/usage" component={Usage} />
       <Route path="/budgets" component={Budgets} />

@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import {
   Bird,
+  BookOpen,
   ChartColumn,
   ChevronsUpDown,
   Folder,
@@ -64,6 +65,10 @@ export function Sidebar({ onSearch, onNavigate }: Props) {
         <NavLink href="/missions" also="/schedules" onClick={onNavigate}>
           <Target />
           Missions and schedules
+        </NavLink>
+        <NavLink href="/memory" also={['/documents', '/wiki']} onClick={onNavigate}>
+          <BookOpen />
+          Knowledge
         </NavLink>
         <NavLink href="/projects" onClick={onNavigate}>
           <Folder />
