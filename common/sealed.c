@@ -3,10 +3,16 @@
 #include "common/secret.h"
 
 const SealedColumn sealed_columns[] = {
-    { "providers", "sealed_key", "id" },    { "search_engines", "sealed_key", "id" },
-    { "secrets", "sealed_value", "id" },    { "second_factors", "sealed_secret", "owner_id" },
-    { "sso", "sealed_secret", "issuer" },   { "connectors", "sealed_credentials", "id" },
-    { "webhooks", "sealed_secrets", "id" }, { 0 },
+    { "providers", "sealed_key", "id" },
+    { "search_engines", "sealed_key", "id" },
+    { "secrets", "sealed_value", "id" },
+    { "second_factors", "sealed_secret", "owner_id" },
+    { "sso", "sealed_secret", "issuer" },
+    { "connectors", "sealed_credentials", "id" },
+    { "webhooks", "sealed_secrets", "id" },
+    { "mcp_servers", "sealed_credentials", "id" },
+    { "mcp_connections", "sealed_credentials", "id" },
+    { 0 },
 };
 
 static bool rekey_column(PGconn *pg, const SealedColumn *at, Rekeying *rekeying, GError **error)

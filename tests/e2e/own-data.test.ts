@@ -36,6 +36,7 @@ const EXPORTED = {
   sso_identities: 'account.json',
   tokens: 'tokens.json',
   secrets: 'secrets.json',
+  mcp_servers: 'mcp-servers.json',
   providers: 'providers.json',
   provider_models: 'providers.json',
   agents: 'agents.json',
@@ -83,6 +84,7 @@ const LEFT_OUT = {
     'retention',
     'backup_schedule',
   ],
+  'credentials, and what MCP servers said of themselves': ['mcp_connections', 'mcp_tools'],
   'work in progress': ['reservations', 'discarded_folders', 'catch_up'],
   "a chat's messages, on their way in or out": ['inbox', 'conversations', 'deliveries'],
   "a provider's errors, of which a run has the last": ['call_failures'],
@@ -117,6 +119,12 @@ async function newLife(stack: Stack) {
     value: secret,
     hosts: ['api.example.com'],
   });
+  await stack.sql(
+    `INSERT INTO mcp_servers VALUES (gen_random_uuid(), $1, 'private', 'a', $2, NULL, false, '["true"]',
+       NULL, false, NULL, false, 60, false, false)`,
+    ann.id,
+    marker,
+  );
   await ann.create('/api/budgets', {
     scope: 'agent',
     scope_id: agent.id,

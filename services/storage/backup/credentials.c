@@ -35,6 +35,17 @@ static const struct {
       "format('the secret %s (%s)', name, " OWNER ")", false },
     { "webhooks", "sealed_secrets", "(s.id, s.scheme::text) = (l.id, l.scheme::text)",
       "format('the secret of the webhook %s (%s)', name, " OWNER ")", false },
+    { "mcp_servers", "sealed_credentials",
+      "s.id = l.id AND (s.url, s.command::text, s.bundle, s.network)"
+      " IS NOT DISTINCT FROM (l.url, l.command::text, l.bundle, l.network)",
+      "format('the credentials of the MCP server or extension %s (%s)', name, " OWNER ")", false },
+    { "mcp_connections", "sealed_credentials",
+      "(s.id, s.owner_id) = (l.id, l.owner_id) AND EXISTS (SELECT FROM mcp_servers a, %1$I.mcp_servers b"
+      " WHERE (a.id, b.id) = (s.server_id, l.server_id) AND (a.url, a.command::text, a.bundle, a.network)"
+      " IS NOT DISTINCT FROM (b.url, b.command::text, b.bundle, b.network))",
+      "format('the credentials of %s for the MCP server %s', " OWNER ","
+      " (SELECT name FROM mcp_servers WHERE id = s.server_id))",
+      false },
     { "second_factors", "sealed_secret", "false",
       "format('the second factor of %s, who cannot log in until an admin removes it', " OWNER ")",
       false },

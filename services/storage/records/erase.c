@@ -123,6 +123,13 @@ static const char *const last_statements[] = {
     "UPDATE providers SET name = 'Erased provider', base_url = NULL, sealed_key = NULL"
     " WHERE owner_id = $1",
 
+    /* So do its MCP servers. */
+    "UPDATE mcp_servers SET owner_id = (SELECT id FROM users"
+    "  WHERE role = 'admin' AND status = 'active' AND id <> $1 ORDER BY id LIMIT 1)"
+    " WHERE owner_id = $1 AND scope = 'team'",
+    "DELETE FROM mcp_servers WHERE owner_id = $1",
+    "DELETE FROM mcp_connections WHERE owner_id = $1",
+
     "DELETE FROM connectors WHERE owner_id = $1",
     "DELETE FROM webhooks WHERE owner_id = $1",
     "DELETE FROM identities WHERE user_id = $1",

@@ -51,6 +51,9 @@ const ExportPart export_parts[] = {
                                   "id, name, to_json(scopes) AS scopes, expires_at, last_used_at,"
                                   " created_at") },
     { "secrets.json", SELECT_OWNED("secrets", "500", "id, name, hosts, created_at") },
+    { "mcp-servers.json",
+      SELECT_OWNED("(SELECT * FROM mcp_servers WHERE NOT is_extension) s", "50",
+                   "id, name, description, scope, url, command, network, enabled, created_at") },
     { "providers.json",
       SELECT_OWNED(
           "providers p", "50",
