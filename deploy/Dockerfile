@@ -75,7 +75,8 @@ RUN chmod -R a+rX /covey
 FROM tools AS service-root
 COPY --from=programs /covey/build/bin /usr/local/bin
 COPY deploy/container/gather-root /
-RUN rm /usr/local/bin/covey-sandbox /usr/local/bin/covey-inside && bash /gather-root /gathered
+RUN rm /usr/local/bin/covey-sandbox /usr/local/bin/covey-inside /usr/local/bin/covey-parse \
+    && bash /gather-root /gathered
 
 FROM scratch AS service
 COPY --from=service-root /gathered /
@@ -87,7 +88,8 @@ ENV PATH=/usr/local/bin:/usr/bin:/opt/covey/deploy/container
 USER 8470:8470
 
 FROM sandbox-packages AS sandbox
-COPY --from=programs /covey/build/bin/covey-sandbox /covey/build/bin/covey-inside /opt/covey/
+COPY --from=programs /covey/build/bin/covey-sandbox /covey/build/bin/covey-inside \
+    /covey/build/bin/covey-parse /opt/covey/
 USER 8470:8470
 CMD ["bash", "-c", "ulimit -n hard && exec /opt/covey/covey-sandbox"]
 

@@ -33,7 +33,7 @@ objects = $(patsubst %.c,$(OUT)/obj/%.o,$(call files,$1,%.c))
 
 SERVICES := $(patsubst services/%/main.c,$(OUT)/bin/covey-%,$(wildcard services/*/main.c))
 CLI := $(if $(wildcard cli/main.c),$(OUT)/bin/covey)
-INSIDE := $(OUT)/bin/covey-inside
+INSIDE := $(OUT)/bin/covey-inside $(OUT)/bin/covey-parse
 C_FOLDERS := common services cli tests/unit tests/fuzz
 
 # Each program, less its main.c, is also an archive for tests to link. Common comes last.
@@ -67,7 +67,7 @@ $(SERVICES): $(OUT)/bin/covey-%: $(OUT)/obj/services/%/main.o $(OUT)/lib/lib%.a 
 	@echo "  link  $@"
 	@$(LINK)
 
-$(INSIDE): $(OUT)/obj/services/sandbox/inside/main.o $(call archive,sandbox) $(COMMON)
+$(INSIDE): $(OUT)/bin/covey-%: $(OUT)/obj/services/sandbox/%/main.o $(call archive,sandbox) $(COMMON)
 	@mkdir -p $(@D)
 	@echo "  link  $@"
 	@$(LINK)

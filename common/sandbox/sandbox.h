@@ -14,6 +14,9 @@
 #define SANDBOX_FOLDER "/project"
 #define SANDBOX_INSIDE "/run/covey/covey-inside"
 
+/* Run as argv[0], it gets no folder: Folder.id may be any id, and nothing is made on disk. */
+#define SANDBOX_PARSER "/run/covey/covey-parse"
+
 enum {
     SANDBOX_MAX_OUTPUT_BYTES = 64 * 1024 * 1024,
     SANDBOX_QUEUE_MS = 60 * 1000, /* the longest that a command waits for room */

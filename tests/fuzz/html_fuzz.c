@@ -1,6 +1,6 @@
 /* Any bytes, served as a page, become valid text. */
-#include "services/chat/web/content.h"
-#include "services/chat/web/html.h"
+#include "common/web/content.h"
+#include "common/web/html.h"
 
 #include <stdint.h>
 

@@ -1,5 +1,5 @@
-#include "services/chat/web/content.h"
-#include "services/chat/web/html.h"
+#include "common/web/content.h"
+#include "common/web/html.h"
 
 #define CUT_NOTE "too long or too tangled to read.]"
 

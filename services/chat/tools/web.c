@@ -2,10 +2,11 @@
 #include "common/fence.h"
 #include "common/http.h"
 #include "common/text.h"
+#include "common/web/content.h"
+#include "common/web/html.h"
+#include "common/web/redirect.h"
 #include "common/web/url.h"
 #include "services/chat/tools/tables.h"
-#include "services/chat/web/content.h"
-#include "services/chat/web/html.h"
 #include "services/chat/web/request.h"
 #include "services/chat/web/search.h"
 
@@ -13,7 +14,6 @@ enum {
     MAX_CALL_MS = 60 * 1000,
     MAX_RESPONSE_BYTES = 5 * 1024 * 1024,
     MAX_BODY_CHARS = 1000 * 1000,
-    MAX_REDIRECTS = 5,
 };
 
 /* What helps with an API. The rest are noise, or credentials such as cookies. */
@@ -124,37 +124,17 @@ static void report(const Visit *visit, const char *url, GString *content, ToolRe
     fence_append(result->text, content->str);
 }
 
-static const char *redirect_target(const HttpTransfer *transfer)
-{
-    int status = http_status(transfer);
-    bool redirects = (status >= 301 && status <= 303) || status == 307 || status == 308;
-    return redirects ? http_header(transfer, "location") : NULL;
-}
-
-/* Returns the address at which the redirects ended. */
-static GUri *follow(Visit *visit, const char *address, GError **error)
+static bool visit_page(GUri *url, void *data, char **target, GError **error)
 {
     static char *headers[] = { "Accept: text/markdown, text/html;q=0.9, */*;q=0.8", NULL };
-    g_autoptr(GUri) url = url_parse(address, NULL, error);
-    for (int n_redirects = 0; url; n_redirects++) {
-        if (!visit_send(visit, &(WebRequest){ .method = "GET", .url = url, .headers = headers },
-                        error))
-            return NULL;
-        const char *target = redirect_target(visit->transfer);
-        if (!target)
-            return g_steal_pointer(&url);
-        if (n_redirects == MAX_REDIRECTS)
-            return fail_null(error, APP_ERROR_UPSTREAM, "The page redirects more than %d times.",
-                             MAX_REDIRECTS);
+    Visit *visit = data;
+    if (!visit_send(visit, &(WebRequest){ .method = "GET", .url = url, .headers = headers }, error))
+        return false;
 
-        /* A host must not be able to pass on a secret that it was once sent. */
-        g_autofree char *safe_target = scrubbed(visit, target);
-        g_autoptr(GUri) previous = g_steal_pointer(&url);
-        url = url_parse(safe_target, previous, error);
-        if (!url)
-            g_prefix_error(error, "The page redirects to somewhere that cannot be fetched. ");
-    }
-    return NULL;
+    /* A host must not be able to pass on a secret that it was once sent. */
+    const char *location = redirect_target(visit->transfer);
+    *target = location ? scrubbed(visit, location) : NULL;
+    return true;
 }
 
 static bool web_fetch(const ToolCall *call, ToolResult *result, GError **error)
@@ -164,7 +144,9 @@ static bool web_fetch(const ToolCall *call, ToolResult *result, GError **error)
         return fail(error, APP_ERROR_INVALID, "Only the tool http_request can use a secret.");
 
     g_auto(Visit) visit = { 0 };
-    g_autoptr(GUri) url = visit_begin(&visit, call, error) ? follow(&visit, address, error) : NULL;
+    g_autoptr(GUri) url = visit_begin(&visit, call, error)
+                              ? redirect_follow(address, visit_page, &visit, error)
+                              : NULL;
     if (!url)
         return false;
 

@@ -1,8 +1,8 @@
 #include "services/chat/web/request.h"
 
 #include "common/text.h"
+#include "common/web/content.h"
 #include "common/web/url.h"
-#include "services/chat/web/content.h"
 
 #define FORM_TYPE "application/x-www-form-urlencoded"
 

@@ -5,7 +5,7 @@
 #include "common/secret.h"
 #include "common/text.h"
 #include "common/web/engine.h"
-#include "services/chat/web/html.h"
+#include "common/web/html.h"
 #include "services/chat/web/scrubber.h"
 
 enum {

@@ -44,6 +44,7 @@ static const char *const variables[][2] = {
 
 static GBytes *filter;
 static GStrv shared_arguments;
+static char *parser;
 
 static void add_number(GStrvBuilder *arguments, const char *option, int64_t number)
 {
@@ -124,6 +125,7 @@ bool cell_prepare(GError **error)
         return false;
     g_autofree char *programs = g_path_get_dirname(program);
     g_autofree char *inside = g_build_filename(programs, "covey-inside", NULL);
+    parser = g_build_filename(programs, "covey-parse", NULL);
 
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
     ADD(arguments, "bwrap", "--unshare-all", "--unshare-user", "--disable-userns", "--as-pid-1",
@@ -143,18 +145,28 @@ bool cell_prepare(GError **error)
     return true;
 }
 
-static GStrv list_arguments(const SandboxCommand *command, GError **error)
+/* A document may be anyone's work, so what parses it sees nobody's files. */
+static bool add_folders(GStrvBuilder *arguments, const SandboxCommand *command, GError **error)
 {
+    if (g_strcmp0(command->argv[0], SANDBOX_PARSER) == 0) {
+        ADD(arguments, "--ro-bind", parser, SANDBOX_PARSER, "--dir", SANDBOX_FOLDER);
+        return true;
+    }
     g_autofree char *files = folder_open(&command->folder, FOLDER_FILES, error);
     g_autofree char *home = files ? folder_open(&command->folder, FOLDER_HOME, error) : NULL;
-    if (!home)
-        return NULL;
+    if (home)
+        ADD(arguments, "--bind", files, SANDBOX_FOLDER, "--bind", home, HOME);
+    return home != NULL;
+}
 
+static GStrv list_arguments(const SandboxCommand *command, GError **error)
+{
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
     g_strv_builder_addv(arguments, (const char **)shared_arguments);
     if (command->network)
         add_proxy(arguments);
-    ADD(arguments, "--bind", files, SANDBOX_FOLDER, "--bind", home, HOME);
+    if (!add_folders(arguments, command, error))
+        return NULL;
     /* Both are in memory, where files would escape the count. */
     ADD(arguments, "--remount-ro", "/dev", "--remount-ro", "/");
 

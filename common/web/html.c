@@ -1,8 +1,8 @@
-#include "services/chat/web/html.h"
+#include "common/web/html.h"
 
 #include "common/text.h"
 #include "common/web/url.h"
-#include "services/chat/web/writer.h"
+#include "common/web/writer.h"
 
 #include <libxml/HTMLparser.h>
 

@@ -1,4 +1,4 @@
-#include "services/chat/web/writer.h"
+#include "common/web/writer.h"
 
 #include "common/text.h"
 

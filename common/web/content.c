@@ -1,4 +1,4 @@
-#include "services/chat/web/content.h"
+#include "common/web/content.h"
 
 #include "common/text.h"
 
