@@ -4,6 +4,7 @@
 #include "cli/client.h"
 #include "cli/connectors.h"
 #include "cli/field.h"
+#include "cli/folder.h"
 #include "cli/input.h"
 #include "cli/lookup.h"
 #include "cli/output.h"
@@ -203,6 +204,13 @@ static bool send_and_print(Client *client, const Operation *operation, const Req
     return !has_problem(answer) || fail(error, APP_ERROR_UPSTREAM, "The check found a problem.");
 }
 
+static GBytes *read_upload(const Operation *operation, const char *file, GError **error)
+{
+    bool takes_folder = g_str_has_prefix(operation->path, "/api/skills") ||
+                        g_str_has_prefix(operation->path, "/api/extensions");
+    return takes_folder ? folder_or_file(file, error) : input_bytes(file, error);
+}
+
 bool call_operation(const Command *command, const Args *args, GError **error)
 {
     const Operation *operation = command->operation;
@@ -220,7 +228,7 @@ bool call_operation(const Command *command, const Args *args, GError **error)
         return false;
 
     const char *file = json_get_text(options, "file");
-    g_autoptr(GBytes) bytes = file ? input_bytes(file, error) : NULL;
+    g_autoptr(GBytes) bytes = file ? read_upload(operation, file, error) : NULL;
     if (file && !bytes)
         return false;
 

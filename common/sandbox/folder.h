@@ -3,6 +3,9 @@
 
 #include "common/id.h"
 
+/* Beside a store's folders, a cache that backups leave out. */
+#define STORE_BUNDLES "bundles"
+
 typedef struct {
     Id id;    /* a project's, or a person's for their own folder */
     Id store; /* known only in the sandbox, which learns it from each request */

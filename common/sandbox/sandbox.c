@@ -1,5 +1,6 @@
 #include "common/sandbox/sandbox.h"
 
+#include "common/bundle/store.h"
 #include "common/error.h"
 #include "common/installation.h"
 #include "common/internal.h"
@@ -39,10 +40,8 @@ static void report_refusal(const HttpTransfer *transfer, const GString *body, GE
         int status;
         AppError code;
     } codes[] = {
-        { 404, APP_ERROR_NOT_FOUND },
-        { 413, APP_ERROR_TOO_LARGE },
-        { 422, APP_ERROR_INVALID },
-        { 429, APP_ERROR_TOO_MANY },
+        { 404, APP_ERROR_NOT_FOUND }, { 409, APP_ERROR_CONFLICT }, { 413, APP_ERROR_TOO_LARGE },
+        { 422, APP_ERROR_INVALID },   { 429, APP_ERROR_TOO_MANY },
     };
     AppError code = APP_ERROR_UNAVAILABLE;
     for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
@@ -112,10 +111,58 @@ static GString *pack_command(const SandboxCommand *command)
         json_object_set_new(label, "origin", json_string(command->origin));
     if (*command->person.text)
         json_object_set_new(label, "person", json_string(command->person.text));
+    json_t *mounts = json_array();
+    json_object_set_new(label, "mounts", mounts);
+    for (size_t i = 0; i < command->n_mounts; i++)
+        json_array_append_new(mounts, json_pack("{s:s, s:s}", "digest", command->mounts[i].digest,
+                                                "path", command->mounts[i].path));
 
     size_t length = 0;
     const char *input = command->input ? g_bytes_get_data(command->input, &length) : NULL;
     return g_string_append_len(parcel_new(label), input, (gssize)length);
+}
+
+/* With no bytes, this only asks whether the sandbox has the bundle. */
+static bool offer_bundle(const Folder *folder, const char *digest, GBytes *packed, Cancel *cancel,
+                         GError **error)
+{
+    json_auto_t *label = json_pack("{s:s}", "digest", digest);
+    GString *parcel = parcel_new(label);
+    if (packed)
+        g_string_append_len(parcel, g_bytes_get_data(packed, NULL),
+                            (gssize)g_bytes_get_size(packed));
+    g_autoptr(GBytes) nothing = NULL;
+    json_auto_t *answer = exchange(folder, "bundle", parcel, 0, cancel, &nothing, error);
+    return answer != NULL;
+}
+
+bool sandbox_supply(const SandboxCommand *command, Cancel *cancel, GError **error)
+{
+    for (size_t i = 0; i < command->n_mounts; i++) {
+        const char *digest = command->mounts[i].digest;
+        if (offer_bundle(&command->folder, digest, NULL, cancel, NULL))
+            continue;
+        g_autoptr(GBytes) packed = bundle_load_packed(command->db, digest, error);
+        if (!packed || !offer_bundle(&command->folder, digest, packed, cancel, error))
+            return false;
+    }
+    return true;
+}
+
+static json_t *send_command(const SandboxCommand *command, const char *verb, int64_t wait_ms,
+                            Cancel *cancel, GBytes **rest, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    json_t *label =
+        exchange(&command->folder, verb, pack_command(command), wait_ms, cancel, rest, &cause);
+    if (label)
+        return label;
+    if (!error_is(cause, APP_ERROR_CONFLICT))
+        g_propagate_error(error, g_steal_pointer(&cause));
+    else if (sandbox_supply(command, cancel, error))
+        return exchange(&command->folder, verb, pack_command(command), wait_ms, cancel, rest,
+                        error);
+    return NULL;
 }
 
 static void unpack_result(const json_t *label, GBytes *streams, SandboxResult *result)
@@ -137,8 +184,8 @@ bool sandbox_run(const SandboxCommand *command, Cancel *cancel, SandboxResult *r
     int64_t run_ms =
         command->timeout_ms > 0 ? command->timeout_ms : (int64_t)settings.sandbox_seconds * 1000;
     g_autoptr(GBytes) streams = NULL;
-    json_auto_t *label = exchange(&command->folder, "run", pack_command(command),
-                                  SANDBOX_QUEUE_MS + run_ms, cancel, &streams, error);
+    json_auto_t *label =
+        send_command(command, "run", SANDBOX_QUEUE_MS + run_ms, cancel, &streams, error);
     if (label)
         unpack_result(label, streams, result);
     return label != NULL;
@@ -147,8 +194,7 @@ bool sandbox_run(const SandboxCommand *command, Cancel *cancel, SandboxResult *r
 bool sandbox_start(const SandboxCommand *command, Cancel *cancel, Id *job, GError **error)
 {
     g_autoptr(GBytes) nothing = NULL;
-    json_auto_t *label =
-        exchange(&command->folder, "start", pack_command(command), 0, cancel, &nothing, error);
+    json_auto_t *label = send_command(command, "start", 0, cancel, &nothing, error);
     if (label)
         *job = id_from(json_get_text(label, "job"));
     return label != NULL;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "common/cancel.h"
+#include "common/db/db.h"
 #include "common/json.h"
 #include "common/sandbox/folder.h"
 
@@ -20,7 +21,14 @@
 enum {
     SANDBOX_MAX_OUTPUT_BYTES = 64 * 1024 * 1024,
     SANDBOX_QUEUE_MS = 60 * 1000, /* the longest that a command waits for room */
+    SANDBOX_MAX_MOUNTS = 32,
 };
+
+/* A stored bundle, which a command sees read-only. */
+typedef struct {
+    const char *digest;
+    const char *path; /* absolute, and outside the command's other folders */
+} SandboxMount;
 
 typedef struct {
     Folder folder;
@@ -32,6 +40,9 @@ typedef struct {
     size_t max_output;       /* bytes, on both streams together; 0 for the operator's limit */
     bool network;
     bool merge_errors; /* standard error goes into the output */
+    const SandboxMount *mounts;
+    size_t n_mounts;
+    Db *db; /* with mounts: where to read a bundle that the sandbox lacks */
 } SandboxCommand;
 
 /* Start with a zeroed one. The bytes are as the command wrote them, so they may not be text. */
@@ -49,6 +60,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SandboxResult, sandbox_result_clear)
  * the call is cancelled. A command that finds no room waits a while for its turn. */
 bool sandbox_run(const SandboxCommand *command, Cancel *cancel, SandboxResult *result,
                  GError **error);
+
+/* Sends the sandbox those of the command's bundles that it lacks, without which it refuses with
+ * APP_ERROR_CONFLICT. The calls here do that by themselves. */
+bool sandbox_supply(const SandboxCommand *command, Cancel *cancel, GError **error);
 
 /* Starts a command that outlives the call, with its errors merged into its output. Its time is
  * bounded by the operator's limit for background commands. */

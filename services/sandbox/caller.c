@@ -79,6 +79,17 @@ bool caller_find_store(const Request *request, Id *store, GError **error)
     return folder_find_store(request_param(request, "HTTP_COVEY_STORE"), store, error);
 }
 
+static void list_mounts(Caller *caller)
+{
+    const json_t *list = json_object_get(caller->label, "mounts");
+    caller->n_mounts = MIN(json_array_size(list), G_N_ELEMENTS(caller->mounts));
+    for (size_t i = 0; i < caller->n_mounts; i++) {
+        const json_t *mount = json_array_get(list, i);
+        caller->mounts[i] =
+            (SandboxMount){ json_get_text(mount, "digest"), json_get_text(mount, "path") };
+    }
+}
+
 json_t *caller_serve(Request *request, const Shape *label_shape, Serve serve, GError **error)
 {
     Folder folder = { .id = request->id };
@@ -103,6 +114,7 @@ json_t *caller_serve(Request *request, const Shape *label_shape, Serve serve, GE
         .serve = serve,
         .trace = log_trace,
     };
+    list_mounts(&visit->caller);
     visit->caller.stream = request_detach(request);
     if (!thread_start("caller", attend, visit))
         turn_away(visit);

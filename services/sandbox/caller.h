@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/api/operation.h"
-#include "common/sandbox/folder.h"
+#include "common/sandbox/sandbox.h"
 
 typedef struct {
     Folder folder;
@@ -10,6 +10,8 @@ typedef struct {
     GBytes *payload; /* the parcel's bytes */
     int fd;          /* reports POLLRDHUP once the caller has gone; only until it is answered */
     Stream *stream;
+    SandboxMount mounts[SANDBOX_MAX_MOUNTS]; /* the label's */
+    size_t n_mounts;
 } Caller;
 
 /* Either answers and returns true, or fails without having answered. */

@@ -4,12 +4,21 @@
 #include "common/log.h"
 #include "common/sandbox/parcel.h"
 #include "common/settings.h"
+#include "services/sandbox/bundles.h"
 #include "services/sandbox/caller.h"
 #include "services/sandbox/command/process.h"
 #include "services/sandbox/folders.h"
 #include "services/sandbox/jobs.h"
 
 enum { MAX_ARGUMENTS = 1000, MAX_WAIT_MS = 10 * 60 * 1000 };
+
+#define DIGEST_FIELD "digest", FIELD_TEXT, .about = "Names a bundle."
+
+static const Shape digest_shape = { .fields = FIELDS({ DIGEST_FIELD }) };
+
+static const Shape mount_shape = {
+    .fields = FIELDS({ DIGEST_FIELD }, { "path", FIELD_LINE, .about = "Where it is to be." }),
+};
 
 static const Shape command_shape = {
     .fields = FIELDS(
@@ -18,6 +27,8 @@ static const Shape command_shape = {
         { "max_output", FIELD_INTEGER, .optional = true, .max = SANDBOX_MAX_OUTPUT_BYTES },
         { "person", FIELD_ID, .optional = true }, { "network", FIELD_BOOLEAN, .optional = true },
         { "origin", FIELD_TEXT, .optional = true },
+        { "mounts", FIELD_RECORD, .shape = &mount_shape, .optional = true, .list = true,
+          .max_items = SANDBOX_MAX_MOUNTS },
         { "merge_errors", FIELD_BOOLEAN, .optional = true }),
 };
 
@@ -52,6 +63,8 @@ static SandboxCommand read_command(const Caller *caller, const char **argv, int 
         .folder = caller->folder,
         .person = id_from(person ? person : ""),
         .argv = argv,
+        .mounts = caller->mounts,
+        .n_mounts = caller->n_mounts,
         .input = caller->payload,
         .timeout_ms = timeout_ms > 0 ? MIN(timeout_ms, max_ms) : max_ms,
         .max_output = max_output > 0 ? max_output : (size_t)settings.sandbox_output_kb * 1024,
@@ -147,6 +160,17 @@ static bool stop_from(Caller *caller, GError **error G_GNUC_UNUSED)
     return true;
 }
 
+static bool keep_bundle(Caller *caller, GError **error)
+{
+    const Id *store = &caller->folder.store;
+    if (g_bytes_get_size(caller->payload) > 0 && !bundles_add(store, caller->payload, error))
+        return false;
+    g_autofree char *path = bundles_find(store, json_get_text(caller->label, "digest"), error);
+    if (path)
+        caller_answer(caller, parcel_new(caller->label));
+    return path != NULL;
+}
+
 static bool remove_folder(Caller *caller, GError **error)
 {
     g_autoptr(Job) job = job_admit(&caller->folder, NULL, JOB_REMOVAL, caller->fd, error);
@@ -174,6 +198,11 @@ static json_t *handle_read(Request *request, GError **error)
 static json_t *handle_stop(Request *request, GError **error)
 {
     return caller_serve(request, &origin_shape, stop_from, error);
+}
+
+static json_t *handle_bundle(Request *request, GError **error)
+{
+    return caller_serve(request, &digest_shape, keep_bundle, error);
 }
 
 static json_t *handle_removal(Request *request, GError **error)
@@ -207,6 +236,9 @@ const Operation sandbox_operations[] = {
       "Read or stop a background command", .upload = true, .media_type = PARCEL_TYPE },
     { "POST", "/sandbox/folders/{id}/stop", "commands stop", ACCESS_SIGNED, handle_stop,
       "Stop the background commands of a chat or a run", .upload = true,
+      .media_type = PARCEL_TYPE },
+    { "POST", "/sandbox/folders/{id}/bundle", "bundles keep", ACCESS_SIGNED, handle_bundle,
+      "Keep a bundle for commands to mount, or say whether it is kept", .upload = true,
       .media_type = PARCEL_TYPE },
     { "DELETE", "/sandbox/folders/{id}", "folders delete", ACCESS_SIGNED, handle_removal,
       "End a folder's commands and delete its files", .media_type = PARCEL_TYPE },

@@ -1,5 +1,6 @@
 #include "services/scheduler/sweeps.h"
 
+#include "common/bundle/store.h"
 #include "common/chat/run_work.h"
 #include "common/login.h"
 #include "common/money/ledger.h"
@@ -32,6 +33,7 @@ static const Sweep sweeps[] = {
     { "discarded folders", folder_sweep, .every_ms = 0 },
     { "expired logins", login_sweep, .every_ms = SWEEP_HOURLY },
     { "unsent attachments", attachment_sweep, .every_ms = SWEEP_HOURLY },
+    { "unused bundles", bundle_sweep, .every_ms = SWEEP_HOURLY },
     { "old records", retention_sweep, .every_ms = 0 },
     { 0 },
 };

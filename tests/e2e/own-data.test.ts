@@ -85,6 +85,7 @@ const LEFT_OUT = {
     'backup_schedule',
   ],
   'credentials, and what MCP servers said of themselves': ['mcp_connections', 'mcp_tools'],
+  'files that skills and extensions share': ['bundles'],
   'work in progress': ['reservations', 'discarded_folders', 'catch_up'],
   "a chat's messages, on their way in or out": ['inbox', 'conversations', 'deliveries'],
   "a provider's errors, of which a run has the last": ['call_failures'],

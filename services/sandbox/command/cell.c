@@ -3,6 +3,7 @@
 #include "common/descriptor.h"
 #include "common/error.h"
 #include "common/settings.h"
+#include "services/sandbox/bundles.h"
 #include "services/sandbox/command/syscalls.h"
 #include "services/sandbox/folders.h"
 #include "services/sandbox/inside/init.h"
@@ -142,6 +143,7 @@ bool cell_prepare(GError **error)
     add_scratch(arguments, INIT_TMP);
     add_scratch(arguments, INIT_SHM);
     shared_arguments = g_strv_builder_end(arguments);
+    bundles_start_sweeping();
     return true;
 }
 
@@ -159,13 +161,25 @@ static bool add_folders(GStrvBuilder *arguments, const SandboxCommand *command, 
     return home != NULL;
 }
 
+static bool add_mounts(GStrvBuilder *arguments, const SandboxCommand *command, GError **error)
+{
+    for (size_t i = 0; i < command->n_mounts; i++) {
+        const SandboxMount *mount = &command->mounts[i];
+        g_autofree char *folder = bundles_find(&command->folder.store, mount->digest, error);
+        if (!folder)
+            return false;
+        ADD(arguments, "--ro-bind", folder, mount->path);
+    }
+    return true;
+}
+
 static GStrv list_arguments(const SandboxCommand *command, GError **error)
 {
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
     g_strv_builder_addv(arguments, (const char **)shared_arguments);
     if (command->network)
         add_proxy(arguments);
-    if (!add_folders(arguments, command, error))
+    if (!add_mounts(arguments, command, error) || !add_folders(arguments, command, error))
         return NULL;
     /* Both are in memory, where files would escape the count. */
     ADD(arguments, "--remount-ro", "/dev", "--remount-ro", "/");
@@ -248,6 +262,9 @@ pid_t cell_spawn(const SandboxCommand *command, const CellChannels *channels, GE
     int failure = spawn(&pid, argv, fds);
     for (int i = 0; i < N_FDS; i++)
         descriptor_clear(&fds[i]);
+
+    for (size_t i = 0; i < command->n_mounts && !failure; i++)
+        bundles_hold(command->mounts[i].digest, pid);
 
     if (failure == E2BIG)
         fail(error, APP_ERROR_TOO_LARGE,

@@ -1,13 +1,17 @@
-/* covey-parse - Turns a document into text, inside the sandbox. It is apart from covey-inside so
- * that commands do not pay for loading its libraries. */
+/* covey-parse - Turns a document into text, or an archive into a bundle, inside the sandbox. It is
+ * apart from covey-inside so that commands do not pay for loading its libraries. */
 #include "common/sandbox/parcel.h"
 #include "services/sandbox/inside/files_disk.h"
+#include "services/sandbox/parse/archive.h"
 #include "services/sandbox/parse/parse.h"
 
 #include <sysexits.h>
 
 int main(int argc, char **argv)
 {
+    if (argc == 1)
+        return archive_main();
+
     g_autoptr(GString) bytes = g_string_new(NULL);
     if ((argc != 2 && argc != 4) || !descriptor_read(STDIN_FILENO, bytes, PARSE_MAX_FILE_BYTES)) {
         g_printerr("Usage: covey-parse NAME [MEDIA_TYPE URL] < FILE\n");

@@ -13,7 +13,7 @@ static const struct {
     [KEPT_ALWAYS] = {
         "always",
         NAMES("agent_models", "agent_tools", "agent_versions", "agents", "approvals", "attachments",
-              "audit_log", "backup_schedule", "budgets", "call_failures", "catch_up", "chats",
+              "audit_log", "backup_schedule", "budgets", "bundles", "call_failures", "catch_up", "chats",
               "compactions", "connectors", "conversations", "deliveries", "discarded_folders",
               "emergency_stop", "heartbeats", "identities", "inbox", "installation", "ledger",
               "mcp_connections", "mcp_servers", "mcp_tools", "message_attachments", "messages", "milestones", "missions", "notifications",

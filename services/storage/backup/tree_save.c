@@ -1,3 +1,4 @@
+#include "common/sandbox/folder.h"
 #include "services/storage/backup/disk.h"
 #include "services/storage/backup/tree.h"
 #include "services/storage/backup/twins.h"
@@ -218,6 +219,8 @@ static bool save_children(Walk *walk, int fd, GError **error)
     walk->depth++;
     for (const struct dirent *child = NULL; errno = 0, child = readdir(folder);) {
         if (g_str_equal(child->d_name, ".") || g_str_equal(child->d_name, ".."))
+            continue;
+        if (walk->depth == 1 && g_str_equal(child->d_name, STORE_BUNDLES))
             continue;
         g_string_append_printf(walk->path, "%s%s", walk->depth > 1 ? "/" : "", child->d_name);
         if (!save_node(walk, fd, child->d_name, error))

@@ -14,6 +14,7 @@ import {
   SquarePen,
   Target,
   Users,
+  Wrench,
 } from 'lucide-react';
 import { useLocation } from 'wouter';
 import { useCanWrite, useMe } from '../account/me';
@@ -73,6 +74,10 @@ export function Sidebar({ onSearch, onNavigate }: Props) {
         <NavLink href="/projects" onClick={onNavigate}>
           <Folder />
           Projects
+        </NavLink>
+        <NavLink href="/skills" also={['/mcp-servers', '/extensions']} onClick={onNavigate}>
+          <Wrench />
+          Toolbox
         </NavLink>
         <NavLink href="/providers" onClick={onNavigate}>
           <Plug />

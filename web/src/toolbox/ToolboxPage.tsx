@@ -1,0 +1,15 @@
+import type { ComponentProps } from 'react';
+import { Page } from '../ui/Page';
+import { Tabs } from '../ui/Tabs';
+
+const TABS = [{ href: '/skills', name: 'Skills' }];
+
+/** The frame that the lists of skills, MCP servers and extensions share. */
+export function ToolboxPage(page: ComponentProps<typeof Page>) {
+  return (
+    <>
+      <Tabs label="Toolbox" tabs={TABS} />
+      <Page {...page} />
+    </>
+  );
+}
