@@ -21,6 +21,7 @@ EMBED(migration_backups, "migrations/0016_backups.sql");
 EMBED(migration_retention, "migrations/0017_retention.sql");
 EMBED(migration_mcp, "migrations/0018_mcp.sql");
 EMBED(migration_bundles, "migrations/0019_bundles.sql");
+EMBED(migration_search, "migrations/0020_search.sql");
 
 /* A migration's number is its place here, from 1. */
 static const char *const migrations[] = {
@@ -28,7 +29,7 @@ static const char *const migrations[] = {
     migration_web,       migration_audit,      migration_sharing,    migration_money,
     migration_sso,       migration_records,    migration_connectors, migration_webhooks,
     migration_schedules, migration_heartbeats, migration_missions,   migration_backups,
-    migration_retention, migration_mcp,        migration_bundles,
+    migration_retention, migration_mcp,        migration_bundles,    migration_search,
 };
 
 size_t migrate_latest(void)

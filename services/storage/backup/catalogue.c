@@ -20,7 +20,7 @@ static const struct {
               "occurrences", "projects", "provider_models", "providers", "reports", "reservations",
               "retention", "runs", "schedules", "search_engines", "second_factors", "secrets",
               "shares", "sso", "sso_identities", "subscriptions", "users", "wakes",
-              "webhook_receipts", "webhooks"),
+              "webhook_receipts", "webhooks", "embedding_backlog", "embedding_model", "embeddings", "indexed_chats", "indexed_manual", "passages", "vocabulary"),
         NAMES("folders", "postgres"),
     },
     [KEPT_IF_ENCRYPTED] = {

@@ -39,7 +39,7 @@ static const Shape call_shape = {
         { "run_id", FIELD_ID, .nullable = true, .about = "The run it was part of." },
         { "provider_id", FIELD_ID, .nullable = true, .about = "The provider that served it." },
         { "model", FIELD_TEXT, .about = "The provider's name for the model." },
-        { "purpose", FIELD_TEXT, .choices = "reply summary test reflection draft",
+        { "purpose", FIELD_TEXT, .choices = "reply summary test reflection draft embedding",
           .about = "What it was for." },
         TOKEN_FIELDS, { "usd", FIELD_NUMBER, .about = "What it cost, in dollars." },
         { "unpriced", FIELD_BOOLEAN, .about = "The price is unknown, so usd leaves it out." },
