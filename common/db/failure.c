@@ -9,6 +9,8 @@ static const struct {
     { "users_email", APP_ERROR_CONFLICT, "Someone already has that email address." },
     { "users_erased", APP_ERROR_CONFLICT, "That person was erased. Invite them afresh." },
     { "provider_models_once", APP_ERROR_INVALID, "models lists the same id twice." },
+    { "memories_once", APP_ERROR_CONFLICT, "Another memory already says that." },
+    { "memories_project_id_fkey", APP_ERROR_NOT_FOUND, "No such project." },
     { "secrets_name", APP_ERROR_CONFLICT, "You already have a secret of that name." },
     { "mcp_servers_name", APP_ERROR_CONFLICT,
       "You already have a server or an extension of that name." },

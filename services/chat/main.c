@@ -2,15 +2,20 @@
 #include "common/service.h"
 #include "services/chat/live/draft.h"
 #include "services/chat/live/watch.h"
+#include "services/chat/memory/reflection.h"
 #include "services/chat/operations.h"
 #include "services/chat/tools/leftovers.h"
 #include "services/chat/tools/registry.h"
 #include "services/chat/turn/worker.h"
 
 static const Operation *const operations[] = {
-    openai_operations,   message_operations,    chat_operations,   run_operations,
-    event_operations,    attachment_operations, search_operations, probe_operations,
-    approval_operations, compaction_operations, tool_operations,   NULL,
+    openai_operations,     message_operations,
+    chat_operations,       run_operations,
+    event_operations,      attachment_operations,
+    search_operations,     probe_operations,
+    approval_operations,   compaction_operations,
+    tool_operations,       source_operations,
+    reflection_operations, NULL,
 };
 
 static bool start(GError **error)
@@ -20,8 +25,15 @@ static bool start(GError **error)
     watch_init();
     draft_init();
     leftovers_init();
+    reflection_start();
     worker_start();
     return true;
+}
+
+static void drain(void)
+{
+    worker_drain();
+    reflection_stop();
 }
 
 int main(int argc, char **argv)
@@ -30,7 +42,7 @@ int main(int argc, char **argv)
         .name = "chat",
         .operations = operations,
         .start = start,
-        .drain = worker_drain,
+        .drain = drain,
         .stop = watch_end_all,
     };
     return service_run(&service, argc, argv);

@@ -5,6 +5,8 @@
 
 extern const Operation chat_operations[];
 extern const Operation message_operations[];
+extern const Operation source_operations[];
+extern const Operation reflection_operations[];
 extern const Operation run_operations[];
 extern const Operation attachment_operations[];
 extern const Operation search_operations[];

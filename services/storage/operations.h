@@ -23,6 +23,8 @@ extern const Operation share_operations[];
 extern const Operation share_link_operations[];
 extern const Operation budget_operations[];
 extern const Operation notification_operations[];
+extern const Operation memory_operations[];
+extern const Operation proposal_operations[];
 extern const Operation audit_operations[];
 extern const Operation backup_operations[];
 extern const Operation usage_operations[];

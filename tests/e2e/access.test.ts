@@ -62,6 +62,7 @@ const OPEN_IDS = ['user_id', 'through'];
 const REFUSED = {
   setup_finish: [403, 409],
   account_login: [401],
+  reflection_run: [200, 409],
   'account_confirm-totp': [422],
   identities_inspect: [404],
   identities_link: [404],

@@ -27,7 +27,7 @@ import {
 import { run } from '../support/launcher.ts';
 import { useStack, type Stack } from '../support/stack.ts';
 import { decide, pendingApproval, runTool, startTools, viaUseTool } from '../support/tools.ts';
-import { addTraffic } from '../support/world.ts';
+import { addProposal, addTraffic } from '../support/world.ts';
 import { fromGitHub } from '../support/webhooks.ts';
 
 /** The file in an export that holds each table's rows. */
@@ -46,6 +46,9 @@ const EXPORTED = {
   wakes: 'heartbeats.json',
   agent_versions: 'agent-versions.json',
   projects: 'projects.json',
+  memories: 'memories.json',
+  proposals: 'proposals.json',
+  reflections: 'reflection.json',
   missions: 'missions.json',
   milestones: 'missions.json',
   reports: 'missions.json',
@@ -95,6 +98,7 @@ const LEFT_OUT = {
     'indexed_chats',
     'indexed_manual',
   ],
+  'which passages a turn was shown': ['recalls'],
   'work in progress': ['reservations', 'discarded_folders', 'catch_up'],
   "a chat's messages, on their way in or out": ['inbox', 'conversations', 'deliveries'],
   "a provider's errors, of which a run has the last": ['call_failures'],
@@ -203,6 +207,10 @@ async function newLife(stack: Stack) {
     path: 'plan.md',
     content: marker,
   });
+
+  await ann.create('/api/memories', { text: marker });
+  await addProposal(stack, ann.id, marker);
+  await ann.patch('/api/reflection', { agent_id: agent.id });
 
   const bobsAgent = await newAgent(bob, teamProvider);
   const bobs = await Chat.create(bob, bobsAgent.id);

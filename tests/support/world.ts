@@ -27,6 +27,16 @@ export async function addTraffic(stack: Stack, connectorId: string, { userId, ch
   return ids;
 }
 
+/** A memory that awaits the person's review. Gives its id. */
+export async function addProposal(stack: Stack, ownerId: string, text: string) {
+  const [{ id }] = await stack.sql(
+    `INSERT INTO proposals (id, owner_id, text, replaces, fingerprint, source)
+     VALUES (gen_random_uuid(), $1, $2, '{}', $2, 'reflection') RETURNING id`,
+    ...[ownerId, text],
+  );
+  return id;
+}
+
 /** A file that is only named as a backup is. */
 async function addBackup(stack: Stack) {
   const name = `covey-${new Date().toISOString().replace(/[-:]/g, '')}-manual.backup`;
@@ -86,6 +96,8 @@ export async function newWorld(stack: Stack, owner: Person) {
 
   const ids = {
     backups: (await addBackup(stack)).id,
+    memories: (await owner.create('/api/memories', { text: marker })).id,
+    proposals: await addProposal(stack, owner.id, marker),
     heartbeats: agent.id,
     missions: mission.id,
     schedules: schedule.id,
@@ -117,6 +129,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     provider_id: provider.id,
     agent_id: agent.id,
     message_id: message.id,
+    run_id: run.id,
     chat_id: chat.id,
     project_id: project.id,
     connector_id: connector.id,

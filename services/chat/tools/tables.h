@@ -12,3 +12,4 @@ extern const Tool remind_tools[];
 extern const Tool context_tools[];
 extern const Tool finder_tools[];
 extern const Tool mission_tools[];
+extern const Tool memory_tools[];

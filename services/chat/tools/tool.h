@@ -29,6 +29,7 @@ typedef struct Tool Tool;
 
 typedef struct {
     const Tool *tool;
+    const char *id;          /* of the call; unique in its turn */
     const json_t *arguments; /* checked, with their defaults */
     const Run *run;          /* run->owner is the person for whom it acts */
     Db *db;
@@ -36,6 +37,7 @@ typedef struct {
     size_t max_bytes;       /* longer text is trimmed for the model */
     int64_t max_ms;         /* what is left of the run's time */
     const json_t *policies; /* the agent's, by tool */
+    const char *project_id; /* the chat's, or NULL */
     Folder folder;
     bool network; /* the agent's commands may reach the internet */
     bool shared;  /* others see the result, so it may draw on nothing private */

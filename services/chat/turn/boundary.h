@@ -6,6 +6,7 @@
 /* Starts zeroed. */
 typedef struct {
     bool compacts;
+    bool remembers;
     bool needs_model; /* some result is news to the model */
 } Boundaries;
 
@@ -13,6 +14,7 @@ static inline void boundaries_add(Boundaries *seen, const Tool *tool, bool succe
 {
     ToolBoundary boundary = succeeded ? tool->boundary : BOUNDARY_NONE;
     seen->compacts |= boundary == BOUNDARY_CONTEXT_COMPACTION;
+    seen->remembers |= boundary == BOUNDARY_MEMORY_WRITE;
     seen->needs_model |= boundary != BOUNDARY_MEMORY_WRITE;
 }
 

@@ -96,11 +96,13 @@ Call *call_new(const Turn *turn, const json_t *written)
                                  .details = json_object(),
                                  .attachment_ids = json_array() };
     call->tool_call = (ToolCall){
+        .id = call->id,
         .run = turn->run,
         .db = db_new(),
         .cancel = turn->cancel,
         .max_bytes = result_room(turn),
         .policies = turn->lineup->policies,
+        .project_id = turn->lineup->project_id,
         .folder = turn->lineup->folder,
         .network = turn->lineup->network,
         .shared = turn->lineup->shared,

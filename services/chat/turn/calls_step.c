@@ -178,6 +178,7 @@ static char *close_step(Step *step, RunReport *report)
 {
     const Circling circling = look_for_circles(step);
     step->turn->must_compact |= step->boundaries.compacts;
+    step->turn->lineup->can_recall |= step->boundaries.remembers;
 
     if (circling.stops) {
         report->outcome = OUTCOME_FAILED;

@@ -1,5 +1,6 @@
 #include "services/chat/turn/history.h"
 
+#include "common/secret.h"
 #include "common/text.h"
 #include "common/time/zone.h"
 #include "services/chat/cost.h"
@@ -23,11 +24,18 @@ enum { CLOCK_EVERY_SECONDS = 15 * 60, MAX_FILES_KIB = 100 * 1024, RESERVE_RETRY_
 
 static int loaded_kib; /* of attachments, by all of this process's runs */
 
+/* What recall adds to a message. */
+typedef struct {
+    const char *text; /* the message's with it; NULL if it has none */
+    const char *mark; /* stands for all that was recalled up to here; NULL if nothing was */
+} Addition;
+
 struct History {
     PGresult *rows;
     PGresult *file_rows; /* NULL if no message has any */
     PromptMessage *messages;
-    PromptFile *files; /* room for each of file_rows */
+    Addition *additions; /* one for each message, or NULL */
+    PromptFile *files;   /* room for each of file_rows */
     size_t n_files;
     PromptMessage summary; /* with no text if there is none */
     int64_t summary_version;
@@ -232,6 +240,36 @@ History *history_load(Db *db, const Run *run, const Summary *summary, Cancel *ca
     return g_steal_pointer(&history);
 }
 
+void history_add_recalled(History *history, const Recalled *recalled)
+{
+    history->additions = g_new0(Addition, history_length(history));
+    const char *mark = NULL;
+    for (size_t i = 0; i < history_length(history); i++) {
+        const PromptMessage *message = &history->messages[i];
+        int64_t turn = history_place(history, i).turn;
+        bool opens_turn =
+            message->role == PROMPT_USER && (i == 0 || history_place(history, i - 1).turn != turn);
+        const char *more =
+            opens_turn || message->call_id ? recalled_text(recalled, turn, message->call_id) : NULL;
+        if (more) {
+            g_autofree char *text = g_strconcat(message->text, more, NULL);
+            g_autofree char *so_far = g_strconcat(text, mark, NULL);
+            g_autofree char *hash = secret_hash(so_far);
+            history->additions[i].text = g_string_chunk_insert(history->texts, text);
+            mark = g_string_chunk_insert(history->texts, hash);
+        }
+        history->additions[i].mark = mark;
+    }
+}
+
+static PromptMessage as_shown(const History *history, int row)
+{
+    PromptMessage message = history->messages[row];
+    if (history->additions && history->additions[row].text)
+        message.text = history->additions[row].text;
+    return message;
+}
+
 size_t history_length(const History *history)
 {
     return (size_t)PQntuples(history->rows);
@@ -266,7 +304,8 @@ int64_t history_tokens(const History *history, int64_t fixed_tokens)
     int64_t tokens =
         fixed_tokens + (history->summary.text ? cost_estimate_message(&history->summary) : 0);
     for (int row = 0; row < PQntuples(history->rows); row++) {
-        tokens += cost_estimate_message(&history->messages[row]);
+        const PromptMessage message = as_shown(history, row);
+        tokens += cost_estimate_message(&message);
         int64_t counted = row_int(history->rows, row, "context_tokens");
         if (counted > tokens && row_int(history->rows, row, "version") > history->summary_version)
             tokens = counted;
@@ -284,17 +323,34 @@ int64_t history_counted_tokens(const History *history)
     return 0;
 }
 
-void history_fill(History *history, const char *replay_key, Prompt *prompt)
+/* Reasoning that is tied to all that came before it is no good once something recalled has left. */
+static char *replay_key_at(const History *history, const Candidate *candidate, int row)
+{
+    bool is_marked = history->additions && candidate->replay_needs_prefix && row >= 0;
+    return g_strconcat(candidate->replay_key ?: "", is_marked ? history->additions[row].mark : NULL,
+                       NULL);
+}
+
+char *history_replay_key(const History *history, const Candidate *candidate)
+{
+    return replay_key_at(history, candidate, PQntuples(history->rows) - 1);
+}
+
+void history_fill(History *history, const Candidate *candidate, Prompt *prompt)
 {
     const PGresult *rows = history->rows;
+    g_autofree PromptMessage *shown = g_new(PromptMessage, history_length(history));
     for (int row = 0; row < PQntuples(rows); row++) {
-        bool is_own = g_strcmp0(row_text(rows, row, "replay_key"), replay_key) == 0;
-        history->messages[row].replay = is_own ? row_text(rows, row, "replay") : NULL;
+        const char *made_under = row_text(rows, row, "replay_key");
+        g_autofree char *key = made_under ? replay_key_at(history, candidate, row) : NULL;
+        shown[row] = as_shown(history, row);
+        if (key && g_str_equal(key, made_under))
+            shown[row].replay = row_text(rows, row, "replay");
     }
     g_array_set_size(history->prompt, 0);
     if (history->summary.text)
         g_array_append_val(history->prompt, history->summary);
-    pairing_copy(history->messages, history_length(history), history->prompt);
+    pairing_copy(shown, history_length(history), history->prompt);
 
     prompt->messages = (const PromptMessage *)history->prompt->data;
     prompt->n_messages = history->prompt->len;
@@ -306,6 +362,7 @@ void history_free(History *history)
         g_bytes_unref(history->files[i].bytes);
     g_free(history->files);
     g_free(history->messages);
+    g_free(history->additions);
     g_string_chunk_free(history->texts);
     json_decref(history->calls);
     g_array_unref(history->prompt);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "services/chat/memory/recalled.h"
 #include "services/chat/turn/lineup.h"
 
 /* Where a message stands in its chat. */
@@ -22,6 +23,10 @@ typedef struct History History;
 History *history_load(Db *db, const Run *run, const Summary *summary, Cancel *cancel,
                       GError **error);
 
+/* Puts what was recalled into the prompt, and into its count of tokens. It stays out of
+ * history_message(), so no summary can keep it. */
+void history_add_recalled(History *history, const Recalled *recalled);
+
 /* The stored messages, without the summary. */
 size_t history_length(const History *history);
 const PromptMessage *history_message(const History *history, size_t index);
@@ -36,9 +41,12 @@ int64_t history_tokens(const History *history, int64_t fixed_tokens);
 /* What the provider counted for the last reply since the summary, with its prompt; or 0. */
 int64_t history_counted_tokens(const History *history);
 
-/* Sets the prompt's messages, with the reasoning that was made under this key and no other. They
- * are borrowed until the next call. */
-void history_fill(History *history, const char *replay_key, Prompt *prompt);
+/* Sets the prompt's messages, with the reasoning that is still good for this model and no other.
+ * They are borrowed until the next call. */
+void history_fill(History *history, const Candidate *candidate, Prompt *prompt);
+
+/* The key under which to store the reasoning of that model's next reply. Caller frees. */
+char *history_replay_key(const History *history, const Candidate *candidate);
 
 void history_free(History *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)

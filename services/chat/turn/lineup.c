@@ -3,6 +3,7 @@
 #include "common/endpoint.h"
 #include "common/secret.h"
 #include "common/text.h"
+#include "services/chat/memory/recall.h"
 #include "services/chat/tools/file_instructions.h"
 #include "services/chat/tools/gate.h"
 #include "services/chat/tools/registry.h"
@@ -59,7 +60,7 @@ static char *replay_key(const Lineup *lineup, const Candidate *candidate)
     g_autoptr(GString) identity = g_string_new(NULL);
     g_string_printf(identity, "%s %s %s", candidate->provider_id,
                     candidate->endpoint.base_url ?: "", candidate->model);
-    if (candidate->endpoint.preset->format == FORMAT_ANTHROPIC) {
+    if (candidate->replay_needs_prefix) {
         g_string_append_printf(identity, " %" G_GINT64_FORMAT " %s", lineup->summary.version,
                                lineup->system);
         for (size_t i = 0; i < lineup->tools->len; i++)
@@ -93,27 +94,31 @@ static void load_candidate(Lineup *lineup, const Run *run, int row)
         fail(&candidate->unusable, APP_ERROR_CONFLICT,
              "The agent's provider is no longer shared. Give the agent another model.");
     else if (endpoint_from_row(&candidate->endpoint, rows, row, &candidate->unusable)) {
+        candidate->replay_needs_prefix = candidate->endpoint.preset->format == FORMAT_ANTHROPIC;
         candidate->replay_key = replay_key(lineup, candidate);
         candidate->prices = meter_prices(candidate->endpoint.preset, rows, row);
     }
 }
 
 /* The agent's own policies, and stricter ones where they are due. Of two for one tool, the later
- * counts. Another member's agent cannot waive a person's approvals, look into their account, or
- * carry off in an address what its owner cannot see; nothing of anyone's account is read into a
- * shared chat, and a guest has none; a project that is only to view is not written to, nor is
- * anything by a mission's check; and nobody is there to answer the question of a one-off call, a
- * heartbeat or a check. A beat that waited would hold up all those after it. */
+ * counts. Another member's agent cannot waive a person's approvals, look into their account or
+ * memory, or carry off in an address what its owner cannot see; nothing of anyone's account is read
+ * into a shared chat, and a guest has none; a project that is only to view is not written to, nor
+ * is anything by a mission's check; and nobody is there to answer the question of a one-off call, a
+ * heartbeat or a check. A memory for others always takes its person's word. A beat that waited
+ * would hold up all those after it. */
 #define SELECT_POLICIES                                                                                   \
     "SELECT json_object_agg(tool, policy ORDER BY rank) FROM (SELECT a.owner_id <> r.owner_id"            \
     " AND NOT is_admin(a.owner_id) AS is_borrowed) agent, LATERAL ("                                      \
     "  SELECT 1 AS rank, name AS tool, 'ask' AS policy FROM tools WHERE is_borrowed AND path IS NOT NULL" \
     "  UNION ALL SELECT 1, 'web_fetch', 'ask' WHERE is_borrowed AND a.owner_id <> c.owner_id"             \
+    "  UNION ALL SELECT 1, 'memory_search', 'ask' WHERE is_borrowed AND NOT c.shared"                     \
     "  UNION ALL SELECT 2, tool, policy::text FROM agent_tools WHERE agent_id = a.id"                     \
-    "   AND NOT (policy = 'allow' AND (is_borrowed"                                                       \
+    "   AND NOT (policy = 'allow' AND (is_borrowed OR tool = 'memory_share'"                              \
     "    OR (c.shared AND tool IN (SELECT name FROM tools WHERE path IS NOT NULL))))"                     \
     "  UNION ALL SELECT 3, name, 'off' FROM tools"                                                        \
-    "   WHERE (c.shared AND method = 'GET') OR (u.role = 'guest' AND path IS NOT NULL)"                   \
+    "   WHERE (c.shared AND method = 'GET') OR (u.role = 'guest' AND (path IS NOT NULL"                   \
+    "    OR starts_with(name, 'memory_')))"                                                               \
     "  UNION ALL SELECT 3, name, 'off' FROM tools"                                                        \
     "   WHERE j.id IS NOT NULL AND NOT may(j, r.owner_id, 'participate') AND effect = 'sandboxed'"        \
     "  UNION ALL SELECT 3, name, 'off' FROM tools WHERE r.origin = 'check' AND effect <> 'reads'"         \
@@ -126,6 +131,8 @@ static const char lineup_sql[] =
     "SELECT a.id AS agent_id, a.name, a.personality, a.instructions, a.network, a.max_steps,"
     " a.max_seconds, nullif(a.reasoning, 'default') AS effort, a.max_output_tokens AS agent_max,"
     " c.instructions AS chat_instructions, c.has_mission, c.shared,"
+    " a.owner_id <> r.owner_id AND NOT is_admin(a.owner_id) AS is_borrowed,"
+    " u.role <> 'guest' AND " SQL_CAN_RECALL " AS can_recall,"
     " c.project_id, folder_of(c) AS folder,"
     " j.id IS NOT NULL AND may(j, r.owner_id, 'view') AS has_project,"
     " " SQL_WHY_HALTED " IS NOT NULL AS halted, (" SELECT_POLICIES ") AS policies,"
@@ -168,6 +175,8 @@ static void set_rights(Lineup *lineup, const PGresult *rows)
     json_decref(lineup->policies);
     lineup->policies = policies ? json_loads(policies, 0, NULL) : NULL;
     lineup->network = row_bool(rows, 0, "network");
+    lineup->is_borrowed = row_bool(rows, 0, "is_borrowed");
+    lineup->can_recall = row_bool(rows, 0, "can_recall");
     lineup->shared = row_bool(rows, 0, "shared");
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     const char *provider_id;
     const char *model;
     char *replay_key;          /* equal only where this model's earlier reasoning is still good */
+    bool replay_needs_prefix;  /* it also needs every earlier message to be the same */
     int64_t context_tokens;    /* 0 if unknown */
     int64_t max_output_tokens; /* 0 for no limit of ours */
     int64_t model_max_output;  /* 0 if unknown */
@@ -39,7 +40,9 @@ typedef struct {
     const char *project_id; /* these three may be NULL */
     const char *sponsor_id;
     const char *mission_id;
-    bool shared; /* so nothing private may come into the chat */
+    bool shared;      /* so nothing private may come into the chat */
+    bool is_borrowed; /* the agent is another member's */
+    bool can_recall;  /* there are memories, documents or pages within reach */
     json_t *policies;
     bool network;
     Folder folder;

@@ -70,6 +70,7 @@ static bool store_reply(Turn *turn, Reply *reply, RunReport *report)
     bool has_calls = json_array_size(reply->tool_calls) > 0;
     bool is_cut_off = has_calls && reply->truncated;
     g_autofree char *replay = reply->replay ? json_format(reply->replay) : NULL;
+    g_autofree char *replay_key = replay ? history_replay_key(turn->history, candidate) : NULL;
     g_autoptr(GArray) messages = g_array_new(false, false, sizeof(NewMessage));
 
     const NewMessage message = {
@@ -79,7 +80,7 @@ static bool store_reply(Turn *turn, Reply *reply, RunReport *report)
         .truncated = reply->truncated,
         .reasoning = reply->reasoning->str,
         .replay = replay,
-        .replay_key = replay ? candidate->replay_key : NULL,
+        .replay_key = replay_key,
         .context_tokens = report->call.spend.input_tokens + report->call.spend.output_tokens,
         .tool_calls = reply->tool_calls,
     };
@@ -197,7 +198,7 @@ bool reply_step(Turn *turn)
         .effort = lineup->effort,
         .cache_key = turn->run->chat.text,
     };
-    history_fill(turn->history, turn_candidate(turn)->replay_key, &prompt);
+    history_fill(turn->history, turn_candidate(turn), &prompt);
 
     g_autoptr(Reply) reply = reply_new();
     g_autoptr(GError) cause = NULL;

@@ -200,7 +200,7 @@ static bool step(Turn *turn)
         return turn_abandon(turn, cause);
     if (open)
         return calls_step(turn, open, n_answered);
-    if (!check_limits(turn, &cause))
+    if (!check_limits(turn, &cause) || !turn_recall(turn, &cause))
         return turn_abandon(turn, cause);
 
     Cut cut;

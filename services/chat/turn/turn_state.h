@@ -15,6 +15,7 @@ typedef struct {
     Lineup *lineup;
     History *history;
     bool is_resumed; /* nothing has been done since the claim */
+    bool has_recalled;
     bool has_waited; /* for a budget, and says so */
 
     size_t position; /* in the lineup, of the model in use */
@@ -48,6 +49,10 @@ bool turn_abandon(Turn *turn, const GError *cause);
 /* Makes one call, with the prompt's model and limits filled in. Sets use if a budget let it start.
  */
 bool turn_call_model(Turn *turn, Prompt *prompt, Reply *reply, ModelUse *use, GError **error);
+
+/* Before a model call: makes the turn's automatic recall if that is due, and adds all that the chat
+ * has recalled to the history. */
+bool turn_recall(Turn *turn, GError **error);
 
 /* The steps. */
 bool reply_step(Turn *turn);

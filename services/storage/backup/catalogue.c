@@ -16,7 +16,7 @@ static const struct {
               "audit_log", "backup_schedule", "budgets", "bundles", "call_failures", "catch_up", "chats",
               "compactions", "connectors", "conversations", "deliveries", "discarded_folders",
               "emergency_stop", "heartbeats", "identities", "inbox", "installation", "ledger",
-              "mcp_connections", "mcp_servers", "mcp_tools", "message_attachments", "messages", "milestones", "missions", "notifications",
+              "mcp_connections", "mcp_servers", "mcp_tools", "message_attachments", "messages", "memories", "milestones", "proposals", "recalls", "reflections", "missions", "notifications",
               "occurrences", "projects", "provider_models", "providers", "reports", "reservations",
               "retention", "runs", "schedules", "search_engines", "second_factors", "secrets",
               "shares", "sso", "sso_identities", "subscriptions", "users", "wakes",

@@ -73,6 +73,16 @@ const ExportPart export_parts[] = {
           "id AS agent_id, " HEARTBEAT_COLUMNS ", paused_reason, created_at,"
           " array_to_json(array(SELECT text FROM wakes WHERE heartbeat_id = h.id ORDER BY id)) AS wakes") },
     { "projects.json", SELECT_OWNED("projects", "500", "id, name, team_access, created_at") },
+    { "memories.json",
+      SELECT_OWNED("memories", "500",
+                   "id, text, scope, project_id, pinned, times, source, chat_id, run_id,"
+                   " created_at, updated_at") },
+    { "proposals.json",
+      SELECT_OWNED("proposals", "500",
+                   "id, text, to_json(replaces) AS replaces, reason, rejected, source, chat_id,"
+                   " run_id, created_at") },
+    { "reflection.json", "SELECT agent_id, reflected_at, error, '' AS _cursor FROM reflections"
+                         " WHERE owner_id = $2 AND $1::text IS NULL" },
     { "missions.json",
       SELECT_OWNED(
           "missions m", "20",

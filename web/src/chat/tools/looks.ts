@@ -1,5 +1,6 @@
 // How each tool is named and pictured.
 import {
+  Brain,
   Clock,
   FilePen,
   FileText,
@@ -28,13 +29,16 @@ const LOOKS = new Map<string, [label: string, icon: LucideIcon]>([
   ['web_fetch', ['Open', Globe]],
   ['web_search', ['Search the web', Globe]],
   ['http_request', ['Request', Globe]],
+  ['memory_save', ['Remember', Brain]],
+  ['memory_share', ['Remember for others', Brain]],
+  ['memory_search', ['Search memory', Brain]],
   ['ask_human', ['Ask', MessageCircleQuestion]],
   ['wait', ['Wait', Clock]],
   ['write_todos', ['Update the to-do list', ListChecks]],
 ]);
 
 /** The arguments that best say what a call is about, the best first. */
-const SUBJECTS = ['command', 'pattern', 'query', 'url', 'path', 'question', 'reason', 'name'];
+const SUBJECTS = ['command', 'pattern', 'query', 'url', 'path', 'question', 'reason', 'name', 'text'];
 const SUBJECT_LENGTH = 200;
 
 export function lookOf({ name, input }: Call) {

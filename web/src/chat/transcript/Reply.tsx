@@ -2,6 +2,7 @@ import { RefreshCw } from 'lucide-react';
 import { memo } from 'react';
 import type { Agent, Message, Run } from '../../api/types';
 import { Markdown } from '../../markdown/Markdown';
+import { Sources } from '../../memory/Sources';
 import { Avatar } from '../../ui/Bird';
 import { IconButton } from '../../ui/Button';
 import { CopyButton } from '../../ui/CopyButton';
@@ -30,6 +31,8 @@ export function Reply({ agent, steps, question, status, streaming }: Props) {
   const { canRedo } = useChatRights();
   const last = steps.at(-1);
   const answer = last?.calls.length === 0 ? last.message : undefined;
+  // A reply that only saves a memory besides ends with that call.
+  const said = status === undefined || status === 'completed' ? last?.message : undefined;
   const todos = steps
     .flatMap(({ calls }) => calls)
     .map((call) => detailsOf(call).todos)
@@ -52,6 +55,7 @@ export function Reply({ agent, steps, question, status, streaming }: Props) {
           <Notice>The reply reached the model’s length limit. Ask it to continue.</Notice>
         )}
         {!!todos?.length && <Todos todos={todos} />}
+        {said?.run_id && <Sources reply={said} isNew={status !== undefined} />}
         {answer && (
           <div className="message-tools">
             <CopyButton text={answer.text} label="Copy reply" />

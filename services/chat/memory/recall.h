@@ -1,0 +1,31 @@
+/* recall.h - Finds what bears on a turn, and notes it in the recalls table.
+ *
+ * What is found is never written into a message: recalled.h brings it into each prompt for as long
+ * as it may be there. Calls block; make them outside a transaction.
+ */
+#pragma once
+
+#include "common/cancel.h"
+#include "common/chat/run_work.h"
+
+/* SQL that is true if anything could be recalled for `runs r` in `chats c`. */
+#define SQL_CAN_RECALL                                                                             \
+    "EXISTS (SELECT FROM vocabulary WHERE shelf = ANY (shelves_for(r.owner_id, c.project_id)))"
+
+typedef struct {
+    Db *db;
+    const Run *run;
+    Cancel *cancel;
+    const char *project_id; /* the chat's, or NULL */
+    bool without_private;
+    size_t max_bytes; /* of what the words find, and again of what is pinned */
+} Recall;
+
+/* The turn's one automatic recall, of pinned memories and of what its message finds among memories,
+ * documents and pages. Leaves out what the turns from since_turn on have been shown. Does nothing
+ * if it has been done. */
+bool recall_for_turn(const Recall *recall, int64_t since_turn, GError **error);
+
+/* The memories that a tool's call finds. Replaces what an earlier try of that call found. */
+bool recall_for_call(const Recall *recall, const char *call_id, const char *words, int *n_found,
+                     GError **error);
