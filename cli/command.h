@@ -67,4 +67,5 @@ struct Command {
 extern const Command command_chat;
 extern const Command command_login;
 extern const Command command_logout;
+extern const Command command_mcp;
 extern const Command command_run;

@@ -1,5 +1,7 @@
 #include "common/catalogue.h"
 
+#include "common/api/auth.h"
+
 typedef struct {
     const char *source;
     const char *tools;
@@ -12,7 +14,8 @@ static bool replace(Db *db, void *data, GError **error G_GNUC_UNUSED)
     db_defer(db, "DELETE FROM tools WHERE service = $1", DB_ARGS(declaration->source), NULL);
     db_defer(db,
              "INSERT INTO tools SELECT name, $1, description, parameters, effect, listed,"
-             " uses_network, method, path FROM json_populate_recordset(NULL::tools, $2)",
+             " uses_network, method, path, operation, access"
+             " FROM json_populate_recordset(NULL::tools, $2)",
              DB_ARGS(declaration->source, declaration->tools), NULL);
     return true;
 }
@@ -42,11 +45,12 @@ static json_t *describe(const Operation *operation)
 {
     bool only_reads = g_str_equal(operation->method, "GET") && !operation->guarded;
     g_autofree char *name = g_strdelimit(g_strdup(operation->name), " -", '_');
-    return json_pack("{s:s, s:s+, s:o, s:s, s:b, s:b, s:s, s:s}", "name", name, "description",
-                     operation->summary, ". An operation of Covey itself.", "parameters",
-                     parameters(operation), "effect", only_reads ? "reads" : "outside", "listed",
-                     false, "uses_network", false, "method", operation->method, "path",
-                     operation->path);
+    return json_pack("{s:s, s:s+, s:o, s:s, s:b, s:b, s:s, s:s, s:s, s:s}", "name", name,
+                     "description", operation->summary, ". An operation of Covey itself.",
+                     "parameters", parameters(operation), "effect",
+                     only_reads ? "reads" : "outside", "listed", false, "uses_network", false,
+                     "method", operation->method, "path", operation->path, "operation",
+                     operation->name, "access", auth_level_name(operation->access));
 }
 
 bool catalogue_declare_operations(const char *service, OperationTable table, GError **error)

@@ -9,8 +9,10 @@ CREATE TABLE tools (
     effect tool_effect NOT NULL,
     listed boolean NOT NULL,
     uses_network boolean NOT NULL,
-    method text, -- these two are set if it is an operation of the API
-    path text
+    method text, -- these four are set if it is an operation of the API
+    path text,
+    operation text,
+    access text
 );
 
 CREATE TYPE tool_policy AS ENUM ('allow', 'ask', 'off');

@@ -31,6 +31,14 @@ const char *auth_level_name(Access access)
     return level_names[access];
 }
 
+Access auth_level(const char *name)
+{
+    for (Access level = ACCESS_VIEWER; level <= ACCESS_ADMIN; level++)
+        if (g_str_equal(name, level_names[level]))
+            return level;
+    return ACCESS_PUBLIC;
+}
+
 static char *find_cookie(const Request *request, const char *name)
 {
     return cookie_find(request_param(request, "HTTP_COOKIE"), name);
@@ -86,9 +94,7 @@ static bool is_cross_origin(const Request *request)
 static void adopt(Request *request, const PGresult *person)
 {
     request->user = id_from(row_text(person, 0, "id"));
-    for (Access level = ACCESS_VIEWER; level <= ACCESS_ADMIN; level++)
-        if (g_str_equal(row_text(person, 0, "role"), level_names[level]))
-            request->access = level;
+    request->access = auth_level(row_text(person, 0, "role"));
 }
 
 char *auth_run_token(const Id *run, const Id *lease)
@@ -159,8 +165,9 @@ static bool identify_by_token(Request *request, const char *token, GError **erro
         error);
     if (!found || (!row_bool(found, 0, "is_noted") && !note_use(request, error)))
         return false;
-    const char *scopes = row_text(found, 0, "scopes");
-    return !scopes || scope_check(scopes, request->operation, error);
+    request->scopes = g_strdup(row_text(found, 0, "scopes"));
+    return !request->scopes || request->operation->any_scope ||
+           scope_check(request->scopes, request->operation, error);
 }
 
 static bool identify_by_cookie(Request *request, GError **error)
@@ -205,6 +212,11 @@ bool auth_check(Request *request, Access needed, GError **error)
     if (has_token ? !identify_by_token(request, authorization + strlen(BEARER), error)
                   : !identify_by_cookie(request, error))
         return false;
+    return auth_check_level(request, needed, error);
+}
+
+bool auth_check_level(const Request *request, Access needed, GError **error)
+{
     if (request->access < needed)
         return fail(error, APP_ERROR_FORBIDDEN, "This needs the %s role, and yours is %s.",
                     level_names[needed], level_names[request->access]);

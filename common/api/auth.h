@@ -9,6 +9,9 @@
  * the request's upload. */
 bool auth_check(Request *request, Access needed, GError **error);
 
+/* The part of that which concerns the role of a caller who is known. */
+bool auth_check_level(const Request *request, Access needed, GError **error);
+
 /* For a transaction that gives the caller a new way in. Locks their row and checks their token or
  * login again, so that a reset or deactivation either stops this or comes after it. */
 bool auth_hold(Request *request, GError **error);
@@ -27,6 +30,9 @@ void auth_announce_revocation(void);
 
 /* "public", "viewer", "member" or "admin". */
 const char *auth_level_name(Access access);
+
+/* The other way round; ACCESS_PUBLIC for any other name. */
+Access auth_level(const char *name);
 
 /* The login cookie's value, or NULL. Caller frees. */
 char *auth_cookie(const Request *request);

@@ -16,6 +16,7 @@ static void request_clear(Request *request)
 {
     db_free(request->db);
     g_free(request->credential);
+    g_free(request->scopes);
     json_decref(request->input);
     g_clear_pointer(&request->upload, g_bytes_unref);
     g_string_free(request->headers, true);

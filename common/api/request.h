@@ -29,6 +29,7 @@ typedef struct {
     bool by_agent;    /* a run is calling on that person's behalf */
     Id run;           /* that run */
     char *credential; /* the hash of the caller's token or cookie */
+    char *scopes;     /* that token's, between spaces; NULL if it is not limited */
     Id id;            /* the path's {id} */
     json_t *input;    /* the query's and the body's fields, checked, with their defaults */
     GBytes *upload;   /* the body, if it is a file */

@@ -85,3 +85,9 @@ char *url_clean_origin(const char *text)
     g_autoptr(GUri) url = url_parse_origin(text, NULL);
     return url ? whole_origin(url) : NULL;
 }
+
+bool url_is_loopback(GUri *url)
+{
+    static const char *const hosts[] = { "localhost", "127.0.0.1", "::1", NULL };
+    return g_strv_contains(hosts, g_uri_get_host(url));
+}

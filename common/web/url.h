@@ -25,6 +25,9 @@ char *url_format(GUri *url);
  * Equal origins give equal text. */
 char *url_origin(GUri *url);
 
+/* Whether its host is localhost, 127.0.0.1 or [::1]. */
+bool url_is_loopback(GUri *url);
+
 /* Reads an origin as url_origin() writes it or a person types it. */
 GUri *url_parse_origin(const char *text, GError **error);
 

@@ -10,6 +10,7 @@ extern const Operation reflection_operations[];
 extern const Operation run_operations[];
 extern const Operation attachment_operations[];
 extern const Operation search_operations[];
+extern const Operation endpoint_operations[];
 extern const Operation event_operations[];
 extern const Operation openai_operations[];
 extern const Operation approval_operations[];

@@ -171,6 +171,7 @@ describe('access', () => {
       'notifications_read',
       'share-links_delete',
       'shares_set',
+      'tools_mcp',
     ]);
   });
 

@@ -175,6 +175,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     links_redeem: { token: invited.link_path, password: inputs.password },
     'account_add-totp': { password: owner.password },
     'account_remove-totp': { password: owner.password },
+    tools_mcp: { jsonrpc: '2.0', id: 1, method: 'tools/list' },
     messages_send: { text: 'Hello' },
   };
   return { owner, marker, model, chat, ids, inputs, bodies };

@@ -42,5 +42,8 @@ void watch_start(Watch *watch, const Listener *listener);
 void watch_abandon(Watch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Watch, watch_abandon)
 
+/* On the main loop: ends a started watch, which lives until its renderer's free is called. */
+void watch_cut_off(Watch *watch, AppError code, const char *message);
+
 /* On the main loop, as the service stops. */
 void watch_end_all(void);

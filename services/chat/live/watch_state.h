@@ -38,8 +38,7 @@ GPtrArray *watch_find(const char *topic);
 /* Notes that the chat has reached this version, and fetches what a live listener lacks of it. */
 void watch_reach(Watch *watch, int64_t version);
 
-/* Ends a started watch, without or with a reason for its listener. */
+/* Ends a started watch, with no reason for its listener. */
 void watch_close(Watch *watch);
-void watch_cut_off(Watch *watch, AppError code, const char *message);
 
 void recheck_init(void);

@@ -1,6 +1,7 @@
 /* completions.c - OpenAI's API in front of agents. A call is a chat, a run and a listener. */
 #include "common/chat/run.h"
 #include "common/text.h"
+#include "services/chat/chats/agent_name.h"
 #include "services/chat/live/backlog.h"
 #include "services/chat/live/frames.h"
 #include "services/chat/openai/answer.h"
@@ -50,14 +51,6 @@ static const Shape models_output = {
                                       { "created", FIELD_INTEGER, .about = "In Unix time." },
                                       { "owned_by", FIELD_TEXT, .about = "Always covey." }) }),
 };
-
-/* Where several have a name, it means the caller's own agent, then one that they have chatted with,
- * then the team's, then the first that they were given. So no newcomer takes over their calls. */
-#define USABLE_BY_CLAIM_TO_NAME                                                                    \
-    " may(a, $1, 'participate') ORDER BY lower(a.name), a.owner_id = $1 DESC,"                     \
-    " (SELECT true FROM chats WHERE agent_id = a.id AND owner_id = $1 LIMIT 1) NULLS LAST,"        \
-    " a.team_access = 'participate' DESC,"                                                         \
-    " (SELECT created_at FROM shares WHERE subject_id = a.id AND user_id = $1)"
 
 typedef struct {
     Request *request;
