@@ -9,9 +9,10 @@
 #include "cli/status.h"
 #include "cli/suggest.h"
 #include "cli/terminal.h"
+#include "common/skill/skill.h"
 #include "common/text.h"
 
-enum { RECALLED_MESSAGES = 10 };
+enum { RECALLED_MESSAGES = 10, ABOUT_CHARS = 66 };
 
 typedef struct {
     Conversation *conversation;
@@ -258,6 +259,32 @@ static bool slash_quit(Session *session, const char *argument G_GNUC_UNUSED,
 
 static bool slash_help(Session *session, const char *argument, GError **error);
 
+/* Returns a new array of the skills that the next message could call. */
+static json_t *offered_skills(const Session *session, GError **error)
+{
+    const Conversation *conversation = session->conversation;
+    g_autoptr(GString) path = g_string_new("/api/skills/offered");
+    if (conversation->chat_id)
+        g_string_append_printf(path, "?chat_id=%s", conversation->chat_id);
+    else if (conversation->project_id)
+        g_string_append_printf(path, "?project_id=%s", conversation->project_id);
+    const Request request = { .method = "GET", .path = path->str };
+    json_auto_t *page = client_call(conversation->client, &request, error);
+    return json_incref(json_object_get(page, "items"));
+}
+
+static bool slash_skills(Session *session, const char *argument G_GNUC_UNUSED, GError **error)
+{
+    json_auto_t *skills = offered_skills(session, error);
+    for (size_t i = 0; i < json_array_size(skills); i++) {
+        const json_t *skill = json_array_get(skills, i);
+        g_autofree char *about = text_summary(json_get_text(skill, "description"), ABOUT_CHARS);
+        g_autofree char *line = g_strdup_printf("/%-12s %s\n", json_get_text(skill, "name"), about);
+        terminal_write(stdout, line);
+    }
+    return skills != NULL;
+}
+
 static const SlashCommand slash_commands[] = {
     { "/attach", "FILE", "Send a file with the next message", slash_attach },
     { "/retry", "", "Try a failed or stopped reply again", slash_retry },
@@ -265,6 +292,7 @@ static const SlashCommand slash_commands[] = {
     { "/new", "[AGENT]", "Start another chat", start_chat },
     { "/chats", "", "List your latest chats", slash_chats },
     { "/open", "ID", "Continue one of them", open_chat },
+    { "/skills", "", "List the skills that /NAME calls", slash_skills },
     { "/help", "", "Show this list", slash_help },
     { "/quit", "", "Leave, as Ctrl-D does", slash_quit },
 };
@@ -293,9 +321,18 @@ static bool run_slash_command(Session *session, const char *entry, GError **erro
             return slash_commands[i].run(session, argument, error);
         g_ptr_array_add(names, (char *)slash_commands[i].name);
     }
+
+    json_auto_t *skills = offered_skills(session, error);
+    if (!skills)
+        return false;
+    g_autofree char *wanted = skill_name_in_command(entry);
+    for (size_t i = 0; i < json_array_size(skills); i++)
+        if (json_has_text(json_array_get(skills, i), "name", wanted))
+            return take_turn(session, entry, error);
+
     g_autofree char *guess = suggest(parts[0], names);
     return fail(error, APP_ERROR_INVALID, "There is no command %s.%s", parts[0],
-                *guess ? guess : " See /help.");
+                *guess ? guess : " See /help and /skills.");
 }
 
 /* ---- The loop ---- */

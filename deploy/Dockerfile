@@ -56,6 +56,7 @@ RUN apt-get update \
 FROM tools AS programs
 COPY mk/c.mk mk/
 COPY migrations migrations
+COPY skills skills
 COPY common common
 COPY services services
 COPY cli cli

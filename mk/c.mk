@@ -17,7 +17,7 @@ MODE_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack
 endif
 
 # pkg-config is asked once, on first use: by then the packages are installed.
-LIBRARIES := glib-2.0 jansson libpq libcurl libcrypto hiredis libsodium jose liboath fcgi libedit libbsd libseccomp libxml-2.0 libarchive md4c
+LIBRARIES := glib-2.0 jansson libpq libcurl libcrypto hiredis libsodium jose liboath fcgi libedit libbsd libseccomp libxml-2.0 libarchive md4c yaml-0.1
 LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))))$(LIBRARY_CFLAGS)
 LIBRARY_LIBS = $(eval LIBRARY_LIBS := $(shell pkg-config --libs $(LIBRARIES)))$(LIBRARY_LIBS)
@@ -52,6 +52,7 @@ $(OUT)/obj/%.o: %.c mk/c.mk
 
 # The compiler's dependency lists miss what EMBED() brings in.
 $(OUT)/obj/common/migrate.o: $(wildcard migrations/*.sql)
+$(OUT)/obj/services/storage/skills/shipped.o: $(wildcard skills/*/SKILL.md)
 $(OUT)/obj/cli/spec.o: $(OPENAPI)
 
 $(foreach folder,$(ARCHIVED),\

@@ -182,6 +182,15 @@ const BundleFile *bundle_find(const Bundle *bundle, const char *path)
     return found ? bundle_file(bundle, index) : NULL;
 }
 
+void bundle_remove(Bundle *bundle, const char *path)
+{
+    const BundleFile *file = bundle_find(bundle, path);
+    if (!file)
+        return;
+    bundle->n_bytes -= g_bytes_get_size(file->content);
+    g_ptr_array_remove(bundle->files, (void *)file);
+}
+
 Bundle *bundle_folder(const Bundle *bundle, const char *folder)
 {
     g_autofree char *prefix = g_strconcat(folder, *folder ? "/" : "", NULL);

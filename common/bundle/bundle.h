@@ -60,6 +60,8 @@ static inline const BundleFile *bundle_file(const Bundle *bundle, size_t index)
 /* NULL if there is none. */
 const BundleFile *bundle_find(const Bundle *bundle, const char *path);
 
+void bundle_remove(Bundle *bundle, const char *path);
+
 /* A new bundle of what is below a folder, given as a clean path. It may be empty. */
 Bundle *bundle_folder(const Bundle *bundle, const char *folder);
 

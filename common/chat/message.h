@@ -7,12 +7,12 @@
 enum { MAX_MESSAGE_BYTES = 1024 * 1024 };
 
 /* A message's record, from `messages m`. */
-#define MESSAGE_COLUMNS                                                                                                      \
-    "m.id, m.chat_id, m.owner_id AS user_id, m.run_id, m.turn, m.role, m.origin, m.text, m.reasoning, m.model, m.truncated," \
-    " CASE WHEN m.has_attachments THEN (SELECT json_agg(f) FROM (SELECT " ATTACHMENT_COLUMNS                                 \
-    "  FROM message_attachments l JOIN attachments a ON a.id = l.attachment_id"                                              \
-    "  WHERE l.message_id = m.id ORDER BY l.position) f) ELSE '[]' END AS attachments,"                                      \
-    " m.tool_calls, m.call_id, m.tool, m.is_error, m.details, m.whole_text IS NOT NULL AS trimmed,"                          \
+#define MESSAGE_COLUMNS                                                                                                        \
+    "m.id, m.chat_id, m.owner_id AS user_id, m.run_id, m.turn, m.role, m.origin, m.text, m.reasoning, m.model, m.truncated,"   \
+    " CASE WHEN m.has_attachments THEN (SELECT json_agg(f) FROM (SELECT " ATTACHMENT_COLUMNS                                   \
+    "  FROM message_attachments l JOIN attachments a ON a.id = l.attachment_id"                                                \
+    "  WHERE l.message_id = m.id ORDER BY l.position) f) ELSE '[]' END AS attachments,"                                        \
+    " m.skill->>'name' AS skill, m.tool_calls, m.call_id, m.tool, m.is_error, m.details, m.whole_text IS NOT NULL AS trimmed," \
     " m.created_at, m.version AS _version, m.draft AS _draft"
 
 /* Selects messages in some order until they pass 4 MiB. The one that does has _fills_page. */
@@ -33,7 +33,8 @@ typedef struct {
     const char *text;
     const json_t *attachment_ids; /* from here on, all may be NULL or 0 */
     const char *dedupe_key;
-    const char *origin; /* what wrote it in a person's place */
+    const char *origin;  /* what wrote it in a person's place */
+    const json_t *skill; /* as skill_invoke() gives it */
 
     /* A reply's. */
     int64_t draft;

@@ -1,6 +1,7 @@
 #include "common/chat/command.h"
 #include "common/chat/run_state.h"
 #include "common/log.h"
+#include "common/skill/use.h"
 #include "common/text.h"
 
 enum { TITLE_CHARS = 60 };
@@ -220,7 +221,7 @@ static char *make_title(Db *db, const RunRequest *request, GError **error)
     return attachment ? text_summary(json_get_text(attachment, "name"), TITLE_CHARS) : NULL;
 }
 
-static void add_message(Db *db, Admission *admission)
+static void add_message(Db *db, Admission *admission, const json_t *skill)
 {
     const RunRequest *request = admission->request;
     RunTicket *ticket = admission->ticket;
@@ -233,6 +234,7 @@ static void add_message(Db *db, Admission *admission)
         .text = request->text,
         .attachment_ids = request->attachment_ids,
         .dedupe_key = request->dedupe_key,
+        .skill = skill,
         .origin = request->origin == ORIGIN_PERSON ? NULL : run_origin_names[request->origin],
     };
     ticket->message = message_add(db, chat, &message);
@@ -265,7 +267,7 @@ static bool obey(Db *db, Admission *admission, CommandHandler command, const cha
 
     RunState state;
     add_run(db, admission, false);
-    add_message(db, admission);
+    add_message(db, admission, NULL);
     if (!run_lock(db, NULL, admission->ticket->run.text, &state, error))
         return false;
     run_answer(db, &state, answer->str);
@@ -278,6 +280,15 @@ static bool abort_beat(Db *db, Admission *admission, GError **error)
     if (!admission->beat.text[0] || is_autonomous(admission->request))
         return true;
     return run_cancel(db, NULL, admission->beat.text, error) && read_chat(db, admission, error);
+}
+
+/* Only a person's own words call a skill: never a webhook's, which come from outside. */
+static bool find_skill(Db *db, const RunRequest *request, json_t **skill, GError **error)
+{
+    bool is_own =
+        !request->compacts && (!is_autonomous(request) || request->origin == ORIGIN_SCHEDULE);
+    return !is_own ||
+           skill_invoke(db, request->owner_id, request->chat_id, request->text, skill, error);
 }
 
 static bool admit(Db *db, void *data, GError **error)
@@ -296,7 +307,8 @@ static bool admit(Db *db, void *data, GError **error)
     if (command)
         return obey(db, admission, command, rest, error);
 
-    if (!abort_beat(db, admission, error) ||
+    json_auto_t *skill = NULL;
+    if (!find_skill(db, admission->request, &skill, error) || !abort_beat(db, admission, error) ||
         (admission->n_open > 0 && !make_way(db, admission, error)))
         return false;
     if (admission->turn == 0)
@@ -304,7 +316,7 @@ static bool admit(Db *db, void *data, GError **error)
     else
         log_event(G_LOG_LEVEL_INFO, "a message joins the run",
                   json_pack("{s:s}", "run_id", admission->ticket->run.text));
-    add_message(db, admission);
+    add_message(db, admission, skill);
     return true;
 }
 

@@ -16,4 +16,5 @@ extern const Operation openai_operations[];
 extern const Operation approval_operations[];
 extern const Operation compaction_operations[];
 extern const Operation tool_operations[];
+extern const Operation skill_draft_operations[];
 extern const Operation probe_operations[];

@@ -7,20 +7,19 @@
 #include "services/storage/operations.h"
 #include "services/storage/people/links.h"
 #include "services/storage/people/setup.h"
+#include "services/storage/skills/shipped.h"
 #include "services/storage/upkeep/rotate.h"
 #include "services/storage/upkeep/store.h"
 
 static const Operation *const operations[] = {
-    health_operations,    status_operations,       metrics_operations,
-    setup_operations,     account_operations,      team_operations,
-    link_operations,      factor_operations,       token_operations,
-    preset_operations,    provider_operations,     agent_operations,
-    starter_operations,   secret_operations,       engine_operations,
-    project_operations,   share_operations,        share_link_operations,
-    budget_operations,    notification_operations, memory_operations,
-    proposal_operations,  audit_operations,        backup_operations,
-    usage_operations,     export_operations,       erase_operations,
-    sso_admin_operations, sso_browser_operations,  NULL,
+    health_operations,      status_operations,     metrics_operations,      setup_operations,
+    account_operations,     team_operations,       link_operations,         factor_operations,
+    token_operations,       preset_operations,     provider_operations,     agent_operations,
+    starter_operations,     secret_operations,     engine_operations,       project_operations,
+    share_operations,       share_link_operations, budget_operations,       notification_operations,
+    memory_operations,      proposal_operations,   audit_operations,        backup_operations,
+    usage_operations,       export_operations,     erase_operations,        sso_admin_operations,
+    sso_browser_operations, skill_operations,      skill_import_operations, NULL,
 };
 
 static const Command commands[] = {
@@ -47,7 +46,8 @@ static const Command commands[] = {
 
 static bool start(GError **error)
 {
-    return store_prepare(error) && setup_unattended(error) && backup_schedule_start(error);
+    return store_prepare(error) && setup_unattended(error) && shipped_skills_declare(error) &&
+           backup_schedule_start(error);
 }
 
 int main(int argc, char **argv)

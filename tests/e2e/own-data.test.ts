@@ -70,6 +70,7 @@ const EXPORTED = {
   identities: 'identities.json',
   notifications: 'notifications.json',
   budgets: 'budgets.json',
+  skills: 'skills.json',
   ledger: 'ledger.json',
   audit_log: 'audit.json',
 };
@@ -139,6 +140,7 @@ async function newLife(stack: Stack) {
     ann.id,
     marker,
   );
+  await ann.create('/api/skills', { text: `---\nname: own\ndescription: ${marker}\n---\n` });
   await ann.create('/api/budgets', {
     scope: 'agent',
     scope_id: agent.id,

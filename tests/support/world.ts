@@ -9,6 +9,7 @@ import { refuse } from '../fakes/scripts.ts';
 import { Chat } from './chat.ts';
 import { open, type Client } from './client.ts';
 import { newAgent, newProvider, unique, type Person } from './fixtures.ts';
+import { packed, skillText } from './skills.ts';
 import type { Stack } from './stack.ts';
 import { pendingApproval, startTools, viaUseTool } from './tools.ts';
 
@@ -94,7 +95,11 @@ export async function newWorld(stack: Stack, owner: Person) {
 
   await owner.expect(200, 'POST', '/api/heartbeats', { agent_id: agent.id, checklist: marker });
 
+  const skillFiles = packed({ 'SKILL.md': skillText(marker), notes: marker });
+  const [skill] = (await owner.create('/api/skills/import?name=a', skillFiles)).items;
+
   const ids = {
+    skills: skill.id,
     backups: (await addBackup(stack)).id,
     memories: (await owner.create('/api/memories', { text: marker })).id,
     proposals: await addProposal(stack, owner.id, marker),
@@ -154,6 +159,12 @@ export async function newWorld(stack: Stack, owner: Person) {
   };
   // Where the required fields are not enough. For a GET, this is its query.
   const bodies = {
+    get skills_create() {
+      return { text: skillText(unique('skill')) };
+    },
+    skills_file: { path: 'notes' },
+    skills_draft: { chat_id: chat.id, focus: skillText('echoed') },
+    'skills_import-git': { url: `http://localhost:${stack.port}/`, commit: 'no commit' },
     missions_create: missionInput,
     schedules_create: scheduleInput,
     schedules_describe: { cron: '@daily' },
@@ -215,6 +226,9 @@ export const kindOf = ({ path }) =>
 const streamsOnly = (operation) =>
   Object.keys(operation.responses[200]?.content ?? {}).join() === 'text/event-stream';
 
+const uploadFor = ({ operationId }) =>
+  Buffer.from(operationId === 'skills_import' ? skillText(unique('skill')) : 'Hello');
+
 /** Calls an operation on this world's records. */
 export async function attempt(
   client: Client,
@@ -228,7 +242,7 @@ export async function attempt(
 
   const target = `${path}?${new URLSearchParams(input)}`;
   if (!streamsOnly(operation))
-    return client.request(method, target, requestBody && Buffer.from('Hello'));
+    return client.request(method, target, requestBody && uploadFor(operation));
   const response = await open(client.url + target, method, client.headers);
   response.destroy();
   return { status: response.statusCode!, text: '' };

@@ -33,6 +33,7 @@ const Shape message_shape = {
           .about = "Null for history that the chat began with." },
         TURN_FIELD,
         { "role", FIELD_TEXT, .choices = "user assistant tool", .about = "Who wrote it." },
+        { "skill", FIELD_TEXT, .nullable = true, .about = "The skill that it called by /name." },
         { "origin", FIELD_TEXT, .nullable = true, .choices = "schedule heartbeat mission check",
           .about = "What wrote a `user` message that no person did." },
         { "text", FIELD_TEXT, .about = "Markdown. Empty if the agent chose to say nothing." },

@@ -1,6 +1,7 @@
 /* shell.c - Tools that run commands in the sandbox. */
 #include "common/sandbox/sandbox.h"
 #include "common/text.h"
+#include "services/chat/skills/lineup.h"
 #include "services/chat/tools/tables.h"
 
 enum {
@@ -55,6 +56,7 @@ static bool run_in_background(const ToolCall *call, const SandboxCommand *comman
 static bool run_shell(const ToolCall *call, ToolResult *result, GError **error)
 {
     g_autofree char *origin = g_strjoin(" ", call->run->chat.text, call->run->id.text, NULL);
+    SandboxMount mounts[SANDBOX_MAX_MOUNTS];
     SandboxCommand command = {
         .origin = origin,
         .folder = call->folder,
@@ -63,6 +65,9 @@ static bool run_shell(const ToolCall *call, ToolResult *result, GError **error)
         .timeout_ms = tool_int(call, "timeout_seconds") * 1000,
         .network = call->network,
         .merge_errors = true,
+        .mounts = mounts,
+        .n_mounts = skills_list_mounts(call->mounts, mounts),
+        .db = call->db,
     };
     if (json_get_bool(call->arguments, "background"))
         return run_in_background(call, &command, result, error);

@@ -13,3 +13,4 @@ extern const Tool context_tools[];
 extern const Tool finder_tools[];
 extern const Tool mission_tools[];
 extern const Tool memory_tools[];
+extern const Tool skill_tools[];

@@ -103,6 +103,7 @@ Call *call_new(const Turn *turn, const json_t *written)
         .max_bytes = result_room(turn),
         .policies = turn->lineup->policies,
         .project_id = turn->lineup->project_id,
+        .mounts = turn->lineup->mounts,
         .folder = turn->lineup->folder,
         .network = turn->lineup->network,
         .shared = turn->lineup->shared,

@@ -163,13 +163,16 @@ static void render(History *history, int row, Progress *progress)
                                   g_strcmp0(zone, progress->zone_shown) != 0);
     bool has_files = history->files && row_bool(rows, row, "has_attachments");
     const char *sender = row_text(rows, row, "sender");
-    if (!has_clock && !has_files && !sender)
+    const char *skill = row_text(rows, row, "skill");
+    if (!has_clock && !has_files && !skill && !sender)
         return;
 
     g_autoptr(GString) text = g_string_new(NULL);
     if (sender)
         g_string_printf(text, "[%s] ", sender);
     g_string_append(text, message->text);
+    if (skill)
+        g_string_append_printf(text, "\n\n%s", skill);
     if (has_files)
         add_files(history, row, text, progress);
     if (has_clock) {
@@ -219,6 +222,8 @@ History *history_load(Db *db, const Run *run, const Summary *summary, Cancel *ca
         " END AS sent, CASE WHEN m.role = 'user' AND (SELECT shared FROM chats WHERE id = $1)"
         "  THEN (SELECT name FROM users WHERE id = m.owner_id) END AS sender,"
         " CASE WHEN m.role = 'user' THEN (SELECT time_zone FROM users WHERE id = m.owner_id) END AS time_zone"
+        ", CASE WHEN m.skill IS NOT NULL AND NOT ((m.skill->>'is_private')::boolean"
+        "  AND (SELECT shared FROM chats WHERE id = $1)) THEN m.skill->>'text' END AS skill"
         " FROM messages m" WHERE_HISTORY " ORDER BY m.turn, m.version",
         args, error);
     if (!history->rows)

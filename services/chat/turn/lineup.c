@@ -4,6 +4,7 @@
 #include "common/secret.h"
 #include "common/text.h"
 #include "services/chat/memory/recall.h"
+#include "services/chat/skills/lineup.h"
 #include "services/chat/tools/file_instructions.h"
 #include "services/chat/tools/gate.h"
 #include "services/chat/tools/registry.h"
@@ -24,6 +25,8 @@ static char *system_prompt(const Lineup *lineup, Cancel *cancel)
         g_string_append(
             prompt,
             " This chat is shared: each person's message begins with their name in brackets.");
+    if (lineup->tools->len > 0)
+        skills_append_list(prompt, row_text(rows, 0, "skills"), lineup->policies);
 
     static const char *const parts[] = { "personality", "instructions", "chat_instructions" };
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
@@ -133,7 +136,7 @@ static const char lineup_sql[] =
     " c.instructions AS chat_instructions, c.has_mission, c.shared,"
     " a.owner_id <> r.owner_id AND NOT is_admin(a.owner_id) AS is_borrowed,"
     " u.role <> 'guest' AND " SQL_CAN_RECALL " AS can_recall,"
-    " c.project_id, folder_of(c) AS folder,"
+    " c.project_id, folder_of(c) AS folder, " SKILL_COLUMNS ","
     " j.id IS NOT NULL AND may(j, r.owner_id, 'view') AS has_project,"
     " " SQL_WHY_HALTED " IS NOT NULL AS halted, (" SELECT_POLICIES ") AS policies,"
     " s.summary, s.version, s.turn, s.through_turn, s.through_version, m.model, k.context_tokens,"
@@ -174,6 +177,8 @@ static void set_rights(Lineup *lineup, const PGresult *rows)
     const char *policies = row_text(rows, 0, "policies");
     json_decref(lineup->policies);
     lineup->policies = policies ? json_loads(policies, 0, NULL) : NULL;
+    json_decref(lineup->mounts);
+    lineup->mounts = row_value(rows, 0, "skill_mounts");
     lineup->network = row_bool(rows, 0, "network");
     lineup->is_borrowed = row_bool(rows, 0, "is_borrowed");
     lineup->can_recall = row_bool(rows, 0, "can_recall");
@@ -250,6 +255,7 @@ void lineup_free(Lineup *lineup)
     g_free(lineup->system);
     g_array_unref(lineup->tools);
     json_decref(lineup->policies);
+    json_decref(lineup->mounts);
     PQclear(lineup->rows);
     g_free(lineup);
 }

@@ -44,6 +44,7 @@ typedef struct {
     bool is_borrowed; /* the agent is another member's */
     bool can_recall;  /* there are memories, documents or pages within reach */
     json_t *policies;
+    json_t *mounts; /* of the skills that the chat has loaded */
     bool network;
     Folder folder;
     int64_t max_steps;

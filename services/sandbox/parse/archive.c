@@ -22,23 +22,31 @@ static bool explain(Archive *archive, GError **error)
                 archive_error_string(archive) ?: "it cannot be read");
 }
 
-/* The size in the header is only a claim, so the limit is held to as the bytes come. */
-static GBytes *read_content(Reading *reading, GError **error)
+static void *refuse_size(GError **error)
 {
+    return fail_null(error, APP_ERROR_TOO_LARGE, "It unpacks to more than %d MiB.", BUNDLE_MAX_MIB);
+}
+
+/* The size in the header is only a claim, so the limit is also held to as the bytes come. */
+static GBytes *read_content(Reading *reading, size_t claimed, GError **error)
+{
+    if (claimed > BUNDLE_MAX_BYTES - reading->n_read)
+        return refuse_size(error);
     g_autoptr(GString) content = g_string_new(NULL);
     char block[BLOCK_BYTES];
     la_ssize_t length = 0;
     while ((length = archive_read_data(reading->archive, block, sizeof block)) > 0) {
-        reading->n_read += (size_t)length;
-        if (reading->n_read > BUNDLE_MAX_BYTES)
-            return fail_null(error, APP_ERROR_TOO_LARGE, "It unpacks to more than %d MiB.",
-                             BUNDLE_MAX_MIB);
+        if (reading->n_read + content->len + (size_t)length > BUNDLE_MAX_BYTES)
+            return refuse_size(error);
         g_string_append_len(content, block, length);
     }
     if (length < 0) {
         explain(reading->archive, error);
         return NULL;
     }
+    while (content->len < claimed) /* libarchive leaves out a hole at a sparse file's end */
+        g_string_append_c(content, '\0');
+    reading->n_read += content->len;
     return g_string_free_to_bytes(g_steal_pointer(&content));
 }
 
@@ -54,7 +62,7 @@ static bool read_entry(Reading *reading, struct archive_entry *entry, GError **e
     if (archive_entry_filetype(entry) != AE_IFREG)
         return fail(error, APP_ERROR_INVALID, "`%s` is neither a file nor a folder.", path);
 
-    g_autoptr(GBytes) content = read_content(reading, error);
+    g_autoptr(GBytes) content = read_content(reading, (size_t)archive_entry_size(entry), error);
     bool executable = (archive_entry_perm(entry) & S_IXUSR) != 0;
     return content && bundle_add(reading->bundle, path, content, executable, error);
 }

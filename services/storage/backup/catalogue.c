@@ -19,7 +19,7 @@ static const struct {
               "mcp_connections", "mcp_servers", "mcp_tools", "message_attachments", "messages", "memories", "milestones", "proposals", "recalls", "reflections", "missions", "notifications",
               "occurrences", "projects", "provider_models", "providers", "reports", "reservations",
               "retention", "runs", "schedules", "search_engines", "second_factors", "secrets",
-              "shares", "sso", "sso_identities", "subscriptions", "users", "wakes",
+              "shares", "skills", "sso", "sso_identities", "subscriptions", "users", "wakes",
               "webhook_receipts", "webhooks", "embedding_backlog", "embedding_model", "embeddings", "indexed_chats", "indexed_manual", "passages", "vocabulary"),
         NAMES("folders", "postgres"),
     },

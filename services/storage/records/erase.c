@@ -113,6 +113,12 @@ static const char *const last_statements[] = {
     "DELETE FROM schedules WHERE owner_id = $1",
     "DELETE FROM agents WHERE owner_id = $1",
 
+    /* The team's skills stay the team's. */
+    "UPDATE skills SET owner_id = (SELECT id FROM users"
+    "  WHERE role = 'admin' AND status = 'active' AND id <> $1 ORDER BY id LIMIT 1)"
+    " WHERE owner_id = $1 AND scope = 'team'",
+    "DELETE FROM skills WHERE owner_id = $1",
+
     /* The team's providers pass to the longest-serving admin. */
     "UPDATE providers SET owner_id = (SELECT id FROM users"
     "  WHERE role = 'admin' AND status = 'active' AND id <> $1 ORDER BY id LIMIT 1)"

@@ -54,6 +54,11 @@ const ExportPart export_parts[] = {
     { "mcp-servers.json",
       SELECT_OWNED("(SELECT * FROM mcp_servers WHERE NOT is_extension) s", "50",
                    "id, name, description, scope, url, command, network, enabled, created_at") },
+    { "skills.json",
+      SELECT_OWNED("(SELECT *, skills AS whole FROM skills WHERE extension_id IS NULL) s", "1",
+                   "id, name, scope, project_id, source, front_matter || body AS text, created_at,"
+                   " array_to_json(array(SELECT json_build_object('path', path, 'base64',"
+                   "  encode(content, 'base64')) FROM skill_files(whole))) AS files") },
     { "providers.json",
       SELECT_OWNED(
           "providers p", "50",
