@@ -18,3 +18,4 @@ extern const Operation compaction_operations[];
 extern const Operation tool_operations[];
 extern const Operation skill_draft_operations[];
 extern const Operation probe_operations[];
+extern const Operation knowledge_operations[];

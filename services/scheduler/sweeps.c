@@ -2,6 +2,7 @@
 
 #include "common/bundle/store.h"
 #include "common/chat/run_work.h"
+#include "common/knowledge/reading.h"
 #include "common/login.h"
 #include "common/money/ledger.h"
 #include "common/sandbox/discard.h"
@@ -31,6 +32,7 @@ static const Sweep sweeps[] = {
     { "forbidden runs", run_halt, .every_ms = 0 },
     { "dead model calls", ledger_sweep, .every_ms = 0 },
     { "discarded folders", folder_sweep, .every_ms = 0 },
+    { "unread documents", reading_sweep, .every_ms = 0 },
     { "expired logins", login_sweep, .every_ms = SWEEP_HOURLY },
     { "unsent attachments", attachment_sweep, .every_ms = SWEEP_HOURLY },
     { "unused bundles", bundle_sweep, .every_ms = SWEEP_HOURLY },

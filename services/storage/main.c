@@ -4,6 +4,7 @@
 #include "services/storage/backup/commands.h"
 #include "services/storage/backup/schedule.h"
 #include "services/storage/health/doctor.h"
+#include "services/storage/knowledge/reader.h"
 #include "services/storage/operations.h"
 #include "services/storage/people/links.h"
 #include "services/storage/people/setup.h"
@@ -12,14 +13,23 @@
 #include "services/storage/upkeep/store.h"
 
 static const Operation *const operations[] = {
-    health_operations,      status_operations,     metrics_operations,      setup_operations,
-    account_operations,     team_operations,       link_operations,         factor_operations,
-    token_operations,       preset_operations,     provider_operations,     agent_operations,
-    starter_operations,     secret_operations,     engine_operations,       project_operations,
-    share_operations,       share_link_operations, budget_operations,       notification_operations,
-    memory_operations,      proposal_operations,   audit_operations,        backup_operations,
-    usage_operations,       export_operations,     erase_operations,        sso_admin_operations,
-    sso_browser_operations, skill_operations,      skill_import_operations, NULL,
+    health_operations,       status_operations,
+    metrics_operations,      setup_operations,
+    account_operations,      team_operations,
+    link_operations,         factor_operations,
+    token_operations,        preset_operations,
+    provider_operations,     agent_operations,
+    starter_operations,      secret_operations,
+    engine_operations,       project_operations,
+    share_operations,        share_link_operations,
+    budget_operations,       notification_operations,
+    memory_operations,       proposal_operations,
+    audit_operations,        backup_operations,
+    usage_operations,        export_operations,
+    erase_operations,        sso_admin_operations,
+    sso_browser_operations,  skill_operations,
+    skill_import_operations, document_operations,
+    wiki_operations,         NULL,
 };
 
 static const Command commands[] = {
@@ -48,6 +58,16 @@ static bool start(GError **error)
 {
     return store_prepare(error) && setup_unattended(error) && shipped_skills_declare(error) &&
            backup_schedule_start(error);
+    if (!store_prepare(error) || !setup_unattended(error) || !backup_schedule_start(error))
+        return false;
+    reader_start();
+    return true;
+}
+
+static void drain(void)
+{
+    backup_schedule_stop();
+    reader_drain();
 }
 
 int main(int argc, char **argv)
@@ -58,7 +78,7 @@ int main(int argc, char **argv)
         .commands = commands,
         .before_migration = backup_before_migration,
         .start = start,
-        .drain = backup_schedule_stop,
+        .drain = drain,
     };
     return service_run(&service, argc, argv);
 }

@@ -34,3 +34,5 @@ extern const Operation export_operations[];
 extern const Operation erase_operations[];
 extern const Operation sso_admin_operations[];
 extern const Operation sso_browser_operations[];
+extern const Operation document_operations[];
+extern const Operation wiki_operations[];

@@ -257,6 +257,7 @@ describe('access', () => {
                   attempt(own.owner, operation, own, {
                     ...input,
                     ...(input.name && { name: unique('name') }),
+                    ...(input.title && { title: unique('title') }),
                     [field]: valueFor(field, source),
                   });
 

@@ -61,6 +61,9 @@ const EXPORTED = {
   runs: 'runs.json',
   approvals: 'approvals.json',
   attachments: 'attachments.json',
+  documents: 'documents.json',
+  wiki_pages: 'wiki.json',
+  wiki_versions: 'wiki.json',
   shares: 'shares.json',
   share_links: 'share-links.json',
   webhooks: 'webhooks.json',
@@ -197,6 +200,9 @@ async function newLife(stack: Stack) {
     events: ['run.failed'],
     enabled: false,
   });
+
+  await ann.create(`/api/documents?name=${marker}.txt`, Buffer.from(marker));
+  await ann.create('/api/wiki', { title: marker, text: marker });
 
   const project = await ann.create('/api/projects', {
     name: marker,

@@ -10,6 +10,7 @@ import { Chat } from './chat.ts';
 import { open, type Client } from './client.ts';
 import { newAgent, newProvider, unique, type Person } from './fixtures.ts';
 import { packed, skillText } from './skills.ts';
+import { settled } from './knowledge.ts';
 import type { Stack } from './stack.ts';
 import { pendingApproval, startTools, viaUseTool } from './tools.ts';
 
@@ -97,12 +98,16 @@ export async function newWorld(stack: Stack, owner: Person) {
 
   const skillFiles = packed({ 'SKILL.md': skillText(marker), notes: marker });
   const [skill] = (await owner.create('/api/skills/import?name=a', skillFiles)).items;
+  const document = await owner.create(`/api/documents?name=${marker}.txt`, Buffer.from(marker));
+  const page = await owner.create('/api/wiki', { title: marker, text: marker });
 
   const ids = {
     skills: skill.id,
     backups: (await addBackup(stack)).id,
     memories: (await owner.create('/api/memories', { text: marker })).id,
     proposals: await addProposal(stack, owner.id, marker),
+    documents: document.id,
+    wiki: page.id,
     heartbeats: agent.id,
     missions: mission.id,
     schedules: schedule.id,
@@ -165,6 +170,8 @@ export async function newWorld(stack: Stack, owner: Person) {
     skills_file: { path: 'notes' },
     skills_draft: { chat_id: chat.id, focus: skillText('echoed') },
     'skills_import-git': { url: `http://localhost:${stack.port}/`, commit: 'no commit' },
+    documents_fetch: { url: model.baseUrl },
+    wiki_create: { title: unique('title'), text: 'Hello' },
     missions_create: missionInput,
     schedules_create: scheduleInput,
     schedules_describe: { cron: '@daily' },
@@ -189,6 +196,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     tools_mcp: { jsonrpc: '2.0', id: 1, method: 'tools/list' },
     messages_send: { text: 'Hello' },
   };
+  await settled(owner, document);
   return { owner, marker, model, chat, ids, inputs, bodies };
 }
 

@@ -50,8 +50,9 @@ static bool find_tools(const ToolCall *call, ToolResult *result, GError **error)
 const Tool finder_tools[] = {
     {
         .name = "find_tools",
-        .description = "Find more tools by what you want to do. There are tools for HTTP requests, "
-                       "waiting, this chat's history, and Covey's own agents, chats and projects.",
+        .description =
+            "Find more tools by what you want to do. There are tools for HTTP requests, "
+            "waiting, this chat's history, documents and the wiki, and Covey's own agents, chats and projects.",
         .input = SHAPE({ "query", FIELD_TEXT, .max = 300, .about = "A few words." }),
         .effect = TOOL_READS,
         .listed = true,

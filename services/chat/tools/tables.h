@@ -14,3 +14,4 @@ extern const Tool finder_tools[];
 extern const Tool mission_tools[];
 extern const Tool memory_tools[];
 extern const Tool skill_tools[];
+extern const Tool knowledge_tools[];

@@ -116,6 +116,8 @@ static void load_candidate(Lineup *lineup, const Run *run, int row)
     "  SELECT 1 AS rank, name AS tool, 'ask' AS policy FROM tools WHERE is_borrowed AND path IS NOT NULL" \
     "  UNION ALL SELECT 1, 'web_fetch', 'ask' WHERE is_borrowed AND a.owner_id <> c.owner_id"             \
     "  UNION ALL SELECT 1, 'memory_search', 'ask' WHERE is_borrowed AND NOT c.shared"                     \
+    "  UNION ALL SELECT 1, unnest('{knowledge_search,knowledge_read}'::text[]), 'ask'"                    \
+    "   WHERE is_borrowed AND NOT c.shared"                                                               \
     "  UNION ALL SELECT 2, tool, policy::text FROM agent_tools WHERE agent_id = a.id"                     \
     "   AND NOT (policy = 'allow' AND (is_borrowed OR tool = 'memory_share'"                              \
     "    OR (c.shared AND tool IN (SELECT name FROM tools WHERE path IS NOT NULL))))"                     \

@@ -138,8 +138,8 @@ bool parse_csv(const char *table, GString *text, GError **error)
         if (!row)
             return false;
         write_row(text, row, header);
-        /* Titles above the header fill few of the columns. */
-        if (!header && count_filled(row) > fit.widest / 2)
+        /* Titles and notes above the header are short, or fill few of the columns. */
+        if (!header && row->len >= fit.widest && count_filled(row) > fit.widest / 2)
             header = g_steal_pointer(&row);
     }
     return true;

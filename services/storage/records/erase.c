@@ -136,6 +136,16 @@ static const char *const last_statements[] = {
     "DELETE FROM mcp_servers WHERE owner_id = $1",
     "DELETE FROM mcp_connections WHERE owner_id = $1",
 
+    /* What they gave a project or the team stays, and passes to its owner or to that admin. */
+    "DELETE FROM documents WHERE owner_id = $1 AND scope = 'private'",
+    "DELETE FROM wiki_pages WHERE owner_id = $1 AND scope = 'private'",
+    "WITH d AS (UPDATE documents SET owner_id = heir_of($1, project_id) WHERE owner_id = $1"
+    "  RETURNING id, owner_id),"
+    " w AS (UPDATE wiki_pages SET owner_id = heir_of($1, project_id) WHERE owner_id = $1"
+    "  RETURNING id, owner_id)"
+    " UPDATE passages SET owner_id = kept.owner_id FROM (TABLE d UNION ALL TABLE w) kept"
+    " WHERE subject_id = kept.id",
+
     "DELETE FROM connectors WHERE owner_id = $1",
     "DELETE FROM webhooks WHERE owner_id = $1",
     "DELETE FROM identities WHERE user_id = $1",

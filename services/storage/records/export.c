@@ -57,20 +57,34 @@ static bool add_chat(Export *export, const PGresult *rows, int row, GError **err
     return add_list(export, path, export_messages_sql, id, error);
 }
 
-static bool add_attachment(Export *export, const PGresult *rows, int row, GError **error)
+/* sql selects the content of the file with that row's id. */
+static bool add_file(Export *export, const char *folder, const char *sql, const PGresult *rows,
+                     int row, GError **error)
 {
     const char *id = row_text(rows, row, "id");
     g_autoptr(PGresult) found =
-        db_query(export->db, "SELECT content FROM attachments WHERE id = $1",
-                 (DbArgs){ DB_VALUES(id), .raw_results = true }, error);
+        db_query(export->db, sql, (DbArgs){ DB_VALUES(id), .raw_results = true }, error);
     if (PQntuples(found) == 0) /* it may just have been deleted */
         return found != NULL;
 
     g_autoptr(GBytes) content = row_bytes(found, 0, "content");
     g_autofree char *name = zip_step(row_text(rows, row, "name"));
-    g_autofree char *path = g_strdup_printf("attachments/%s/%s", id, name);
+    g_autofree char *path = g_strdup_printf("%s/%s/%s", folder, id, name);
     return zip_add(export->zip, path, g_bytes_get_data(content, NULL), g_bytes_get_size(content),
                    error);
+}
+
+static bool add_attachment(Export *export, const PGresult *rows, int row, GError **error)
+{
+    return add_file(export, "attachments", "SELECT content FROM attachments WHERE id = $1", rows,
+                    row, error);
+}
+
+static bool add_document(Export *export, const PGresult *rows, int row, GError **error)
+{
+    return add_file(export, "documents",
+                    "SELECT content FROM documents WHERE id = $1 AND content IS NOT NULL", rows,
+                    row, error);
 }
 
 static bool add_folder(Export *export, const PGresult *rows, int row, GError **error)
@@ -107,6 +121,7 @@ static bool add_everything(Export *export, bool with_files, GError **error)
     const GString *left_out = export->left_out;
     return walk(export, export_chats_sql, export->user_id, add_chat, error) &&
            walk(export, export_attachments_sql, export->user_id, add_attachment, error) &&
+           walk(export, export_documents_sql, export->user_id, add_document, error) &&
            (left_out->len == 0 ||
             zip_add(export->zip, "left-out.txt", left_out->str, left_out->len, error));
 }

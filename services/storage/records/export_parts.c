@@ -35,6 +35,9 @@ const char export_chats_sql[] =
 const char export_attachments_sql[] = SELECT_OWNED(
     "attachments", "500", "id, name, media_type, octet_length(content) AS size, created_at");
 
+const char export_documents_sql[] =
+    SELECT_OWNED("documents", "500", "id, title, name, url, scope, project_id, created_at");
+
 const char export_folders_sql[] =
     SELECT_OWNED("(SELECT id, id AS owner_id, 'files' AS path, 'own' AS name FROM users"
                  " UNION ALL SELECT id, owner_id, 'files/projects/' || id, name FROM projects"
@@ -109,6 +112,13 @@ const ExportPart export_parts[] = {
                    "id, run_id, tool, arguments, status, always, reason, created_at,"
                    " decided_at") },
     { "attachments.json", export_attachments_sql },
+    { "documents.json", export_documents_sql },
+    { "wiki.json",
+      "SELECT page_id, scope, project_id, v.version, title, aliases, text, by_agent, created_at,"
+      " json_build_array(page_id, v.version) AS _cursor"
+      " FROM wiki_versions v JOIN wiki_pages p ON p.id = page_id WHERE author_id = $2"
+      " AND (page_id, v.version) > (coalesce($1::json->>0, " NO_ID ")::uuid,"
+      "  coalesce($1::json->>1, '0')::integer) ORDER BY page_id, v.version LIMIT 20" },
     { "shares.json",
       "SELECT s.agent_id, s.project_id, s.chat_id, s.user_id, s.access, '' AS _cursor FROM shares s"
       " LEFT JOIN agents a ON a.id = s.agent_id LEFT JOIN projects p ON p.id = s.project_id"

@@ -16,6 +16,7 @@ extern const ExportPart export_parts[];
 /* These too are the person's chats, attachments, and folders (an id, a path and a name). */
 extern const char export_chats_sql[];
 extern const char export_attachments_sql[];
+extern const char export_documents_sql[];
 extern const char export_folders_sql[];
 
 /* $2 is a chat. */

@@ -2,6 +2,7 @@
 import './markdown.css';
 import type { MarkedToken, Token, Tokens } from 'marked';
 import { createElement, Fragment, memo, type ReactNode, useDeferredValue, useState } from 'react';
+import { Link } from 'wouter';
 import { Boundary } from '../ui/Boundary';
 import { growingParser, parse } from './blocks';
 import { CodeBlock } from './CodeBlock';
@@ -78,6 +79,8 @@ function render(token: MarkedToken): ReactNode {
 }
 
 function renderLink(href: string, label: ReactNode): ReactNode {
+  const path = href.startsWith(location.origin) ? href.slice(location.origin.length) : href;
+  if (/^\/(documents|wiki)\/[\w-]+(\?|$)/.test(path)) return <Link href={path}>{label}</Link>;
   if (!/^(https?:\/\/|mailto:)/i.test(href)) return label;
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer">

@@ -16,6 +16,8 @@ const Missions = lazy(() => import('../missions/MissionsSection'));
 const Schedules = lazy(() => import('../schedules/SchedulesSection'));
 const Memories = lazy(() => import('../memory/Memories'));
 const Projects = lazy(() => import('../projects/Projects'));
+const Documents = lazy(() => import('../knowledge/DocumentsSection'));
+const Wiki = lazy(() => import('../wiki/WikiSection'));
 const Providers = lazy(() => import('../providers/Providers'));
 const NewProvider = lazy(() => import('../providers/NewProvider'));
 const ProviderPage = lazy(() => import('../providers/ProviderPage'));
@@ -41,6 +43,8 @@ export function Pages() {
       <Route path="/schedules/:id?/:page?" component={Schedules} />
       <Route path="/memory" component={Memories} />
       <Route path="/projects" component={Projects} />
+      <Route path="/documents/:id?" component={Documents} />
+      <Route path="/wiki/:id?/:view?" component={Wiki} />
       <Route path="/usage" component={Usage} />
       <Route path="/budgets" component={Budgets} />
       {canWrite && (

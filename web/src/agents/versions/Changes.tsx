@@ -92,7 +92,7 @@ function Swap({ from, to }: Pair) {
   );
 }
 
-function Words({ from, to }: Pair) {
+export function Words({ from, to }: Pair) {
   const parts = useMemo(
     () => diffWordsWithSpace(from, to, LEGIBLE) ?? diffLines(from, to, LEGIBLE),
     [from, to],

@@ -32,6 +32,8 @@ const LOOKS = new Map<string, [label: string, icon: LucideIcon]>([
   ['memory_save', ['Remember', Brain]],
   ['memory_share', ['Remember for others', Brain]],
   ['memory_search', ['Search memory', Brain]],
+  ['knowledge_search', ['Search documents and the wiki', Search]],
+  ['knowledge_read', ['Read a document', FileText]],
   ['ask_human', ['Ask', MessageCircleQuestion]],
   ['wait', ['Wait', Clock]],
   ['write_todos', ['Update the to-do list', ListChecks]],

@@ -1,0 +1,99 @@
+import { useState } from 'react';
+import { useMe } from '../account/me';
+import { refresh } from '../api/cache';
+import { api, unwrap } from '../api/client';
+import { formatBytes } from '../lib/format';
+import { FormDialog } from '../ui/Dialog';
+import { TextField } from '../ui/Field';
+import { PlaceField, scopeOf } from './place';
+
+const MAX_MIB = 32;
+
+async function upload(file: File, place: string) {
+  if (file.size > MAX_MIB * 1024 * 1024) throw new Error(`It is over ${MAX_MIB} MiB.`);
+  await unwrap(
+    api.POST('/api/documents', {
+      params: { query: { name: file.name, ...scopeOf(place) } },
+      headers: { 'Content-Type': 'application/octet-stream' },
+      body: '',
+      bodySerializer: () => file,
+    }),
+  );
+}
+
+interface UploadProps {
+  /** Those still to be sent. */
+  files: File[];
+  onFiles: (files?: File[]) => void;
+}
+
+export function UploadDialog({ files, onFiles }: UploadProps) {
+  const [place, setPlace] = useState('private');
+
+  async function uploadAll() {
+    const refused: File[] = [];
+    const causes: string[] = [];
+    for (const file of files) {
+      await upload(file, place).catch((error: Error) => {
+        refused.push(file);
+        causes.push(`${file.name} was not added. ${error.message}`);
+      });
+      void refresh('documents');
+    }
+    if (refused.length === 0) return;
+    onFiles(refused);
+    throw new Error(causes.join(' '));
+  }
+
+  return (
+    <FormDialog
+      title="Upload documents"
+      submitLabel="Upload"
+      onSubmit={uploadAll}
+      onClose={() => onFiles()}
+    >
+      <label className="file-choice">
+        <input
+          className="unseen"
+          type="file"
+          multiple
+          required={files.length === 0}
+          onChange={({ target }) => onFiles([...(target.files ?? [])])}
+        />
+        <strong>Choose files, or drop them here</strong>
+        {files.map((file, at) => (
+          <span key={at} className="truncate">
+            {file.name} · {formatBytes(file.size)}
+          </span>
+        ))}
+        <span className="hint">PDF, DOCX, Markdown, text, HTML or CSV, up to {MAX_MIB} MiB.</span>
+      </label>
+      <PlaceField value={place} onValue={setPlace} offersTeam={useMe().role === 'admin'} />
+    </FormDialog>
+  );
+}
+
+export function AddressDialog({ onClose }: { onClose: () => void }) {
+  const [url, setUrl] = useState('');
+  const [place, setPlace] = useState('private');
+
+  async function add() {
+    await unwrap(api.POST('/api/documents/fetch', { body: { url, ...scopeOf(place) } }));
+    await refresh('documents');
+  }
+
+  return (
+    <FormDialog title="Add a web page" submitLabel="Add" onSubmit={add} onClose={onClose}>
+      <TextField
+        label="Address"
+        hint="A public page or file. Covey keeps a copy."
+        type="url"
+        placeholder="https://"
+        required
+        value={url}
+        onValue={setUrl}
+      />
+      <PlaceField value={place} onValue={setPlace} offersTeam={useMe().role === 'admin'} />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,90 @@
+import { useInfiniteQuery } from '@tanstack/react-query';
+import { FileText, Globe, Upload } from 'lucide-react';
+import { useState } from 'react';
+import { useCanWrite } from '../account/me';
+import type { KnowledgeDocument } from '../api/types';
+import { useFileDrop } from '../chat/composer/uploads';
+import { Button, LinkButton } from '../ui/Button';
+import { Loaded } from '../ui/Loaded';
+import { MoreButton } from '../ui/MoreButton';
+import { Emblem, Empty, RecordRow } from '../ui/Page';
+import { AddressDialog, UploadDialog } from './AddDialogs';
+import { DeleteDocument } from './Controls';
+import { KnowledgeFrame } from './KnowledgeFrame';
+import { PlaceBadge } from './place';
+import { documentsQuery } from './queries';
+import { Searchable } from './Searchable';
+import { describe, Status } from './Status';
+
+export function Documents() {
+  const documents = useInfiniteQuery(documentsQuery);
+  const canWrite = useCanWrite();
+  const [files, setFiles] = useState<File[]>();
+  const [addsAddress, setAddsAddress] = useState(false);
+  useFileDrop((dropped) => canWrite && setFiles([...dropped]));
+
+  const add = canWrite && (
+    <div className="row wrap">
+      <Button icon={Globe} onClick={() => setAddsAddress(true)}>
+        Add a web page
+      </Button>
+      <Button tone="primary" icon={Upload} onClick={() => setFiles([])}>
+        Upload
+      </Button>
+    </div>
+  );
+  const isEmpty = !documents.data?.pages[0]?.items.length;
+  return (
+    <KnowledgeFrame
+      title="Documents"
+      intro="Agents answer from these, and cite them."
+      action={!isEmpty && add}
+    >
+      <Loaded query={documents}>
+        {({ pages }) =>
+          isEmpty ? (
+            <Empty
+              title="No documents yet"
+              intro="Drop PDF, Word, Markdown, text, HTML or CSV files here, or give an address."
+              action={add}
+            />
+          ) : (
+            <Searchable kind="document" label="Search the documents">
+              <ul className="records">
+                {pages
+                  .flatMap(({ items }) => items)
+                  .map((document) => (
+                    <DocumentRow key={document.id} document={document} />
+                  ))}
+              </ul>
+              <MoreButton query={documents}>Show older documents</MoreButton>
+            </Searchable>
+          )
+        }
+      </Loaded>
+      {files && <UploadDialog files={files} onFiles={setFiles} />}
+      {addsAddress && <AddressDialog onClose={() => setAddsAddress(false)} />}
+    </KnowledgeFrame>
+  );
+}
+
+function DocumentRow({ document }: { document: KnowledgeDocument }) {
+  return (
+    <RecordRow
+      picture={<Emblem>{document.url ? <Globe /> : <FileText />}</Emblem>}
+      name={document.title}
+      badges={
+        <>
+          <PlaceBadge {...document} />
+          <Status {...document} />
+        </>
+      }
+      detail={document.error ?? [describe(document), document.note].filter(Boolean).join(' · ')}
+    >
+      <LinkButton small href={`/documents/${document.id}`}>
+        Open
+      </LinkButton>
+      {document.may_change && <DeleteDocument document={document} />}
+    </RecordRow>
+  );
+}
