@@ -2,23 +2,11 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { describe, it } from 'node:test';
 import type { ToolUse } from '../fakes/scripts.ts';
+import { pdfOf } from '../support/documents.ts';
 import { PNG } from '../support/files.ts';
 import { newPerson, newScene, range } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
 import { runTool, runTools } from '../support/tools.ts';
-
-function pdfOf(...pages: string[]) {
-  const objects = pages.map((text, i) => {
-    const stream = `BT /F 12 Tf 20 50 Td (${text}) Tj ET`;
-    return `${3 + 2 * i} 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 99]/Contents ${4 + 2 * i} 0 R
-/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj
-${4 + 2 * i} 0 obj<</Length ${stream.length}>>stream\n${stream}\nendstream endobj\n`;
-  });
-  const kids = pages.map((_, i) => `${3 + 2 * i} 0 R`).join(' ');
-  return `%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj
-2 0 obj<</Type/Pages/Kids[${kids}]/Count ${pages.length}>>endobj
-${objects.join('')}trailer<</Root 1 0 R>>\n%%EOF\n`;
-}
 
 describe('file tools', () => {
   const stack = useStack();
@@ -154,7 +142,10 @@ describe('file tools', () => {
     assert.equal(await text('glob', { pattern: 'lib/*', path: 'src/[id]' }), 'src/[id]/lib/b.c\n');
 
     assert.doesNotMatch(await text('glob', { pattern: '**/*' }), /built/);
-    assert.equal(await text('glob', { pattern: 'src/**' }), 'src/[id]/lib/b.c\nsrc/c.h\nsrc/many\n');
+    assert.equal(
+      await text('glob', { pattern: 'src/**' }),
+      'src/[id]/lib/b.c\nsrc/c.h\nsrc/many\n',
+    );
 
     const pattern = '^needle$';
     assert.match(await text('grep', { pattern }), /Nothing matches/);
