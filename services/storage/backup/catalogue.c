@@ -20,8 +20,6 @@ static const struct {
               "occurrences", "projects", "provider_models", "providers", "reports", "reservations",
               "retention", "runs", "schedules", "search_engines", "second_factors", "secrets",
               "shares", "skills", "sso", "sso_identities", "subscriptions", "users", "wakes",
-              "webhook_receipts", "webhooks", "embedding_backlog", "embedding_model", "embeddings", "indexed_chats", "indexed_manual", "passages", "vocabulary"),
-              "shares", "sso", "sso_identities", "subscriptions", "users", "wakes",
               "webhook_receipts", "webhooks", "documents", "wiki_pages", "wiki_versions", "embedding_backlog", "embedding_model", "embeddings", "indexed_chats", "indexed_manual", "passages", "vocabulary"),
         NAMES("folders", "postgres"),
     },
