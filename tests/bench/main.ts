@@ -5,6 +5,7 @@ import { cpus, totalmem } from 'node:os';
 import { backupWorkloads } from './backups.ts';
 import { connectorWorkloads } from './connectors.ts';
 import { heartbeatWorkloads } from './heartbeats.ts';
+import { memoryWorkloads } from './memory.ts';
 import { median } from './meters.ts';
 import { missionWorkloads } from './missions.ts';
 import { MAX_WORDS, Mock } from './mock.ts';
@@ -25,6 +26,7 @@ const INSTANT = { words: MAX_WORDS, pauseMs: 0 };
 const WORKLOADS = [
   ...turnWorkloads,
   ...toolWorkloads,
+  ...memoryWorkloads,
   ...requestWorkloads,
   ...teamWorkloads,
   ...connectorWorkloads,
