@@ -37,6 +37,8 @@ typedef struct {
     const char *sandbox_hidden;
     int sandbox_commands;
     int sandbox_background;
+    int sandbox_servers;
+    int sandbox_idle_seconds;
     int sandbox_seconds;
     int sandbox_background_seconds;
     int sandbox_memory_mb;

@@ -123,6 +123,10 @@ const Setting settings_table[] = {
     { "COVEY_SANDBOX_BACKGROUND", NUMBER(sandbox_background, 32, 1, 4096),
       .about =
           "Background commands at once, besides those. One person or folder may have an eighth" },
+    { "COVEY_SANDBOX_SERVERS", NUMBER(sandbox_servers, 64, 1, 4096),
+      .about = "Processes of [MCP servers](mcp.md) at once. One person may have an eighth" },
+    { "COVEY_SANDBOX_IDLE_SECONDS", NUMBER(sandbox_idle_seconds, 600, 1, 86400),
+      .about = "How long such a process is kept without a request" },
     { "COVEY_SANDBOX_HIDDEN", .text = &settings.sandbox_hidden, .fallback = "",
       .about = "More folders under `/usr` to hide from commands, between colons" },
     { "COVEY_SANDBOX_KEY", .text = &settings.sandbox_key, .required = true,

@@ -9,6 +9,7 @@ struct SseParser {
     GString *name;
     GString *id;
     GString *data;
+    guint64 retry_ms;
     bool has_data;
     bool past_first_line;
     bool after_cr; /* an LF that comes next ends no further line */
@@ -71,6 +72,9 @@ static void read_field(SseParser *parser, const char *line, const char *end)
         parser->has_data = true;
     } else if (is_named(line, name_length, "event")) {
         g_string_append_len(g_string_truncate(parser->name, 0), value, end - value);
+    } else if (is_named(line, name_length, "retry")) {
+        g_autofree char *digits = g_strndup(value, (size_t)(end - value));
+        g_ascii_string_to_unsigned(digits, 10, 0, G_MAXINT, &parser->retry_ms, NULL);
     } else if (is_named(line, name_length, "id") && !memchr(value, '\0', (size_t)(end - value))) {
         g_string_append_len(g_string_truncate(parser->id, 0), value, end - value);
     }
@@ -127,6 +131,11 @@ bool sse_feed(SseParser *parser, const char *bytes, size_t length)
         at = stop + 1;
     }
     return true;
+}
+
+int64_t sse_retry_ms(const SseParser *parser)
+{
+    return (int64_t)parser->retry_ms;
 }
 
 bool sse_finish(SseParser *parser)

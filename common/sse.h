@@ -6,6 +6,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Borrowed until the callback returns. The bytes are as sent, and NUL-terminated. */
 typedef struct {
@@ -26,6 +27,9 @@ SseParser *sse_new(SseHandler handle, void *data);
  * ended; skip it where the connection broke, since that event may be cut short. */
 bool sse_feed(SseParser *parser, const char *bytes, size_t length);
 bool sse_finish(SseParser *parser);
+
+/* How long the stream last asked a client to wait before it connects again; 0 if it has not. */
+int64_t sse_retry_ms(const SseParser *parser);
 
 void sse_free(SseParser *parser);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SseParser, sse_free)

@@ -17,6 +17,7 @@ CREATE TABLE mcp_servers (
     is_extension boolean NOT NULL,
     listed_at timestamptz, -- when its common tools were last read
     created_at timestamptz NOT NULL DEFAULT now(),
+    settings json NOT NULL DEFAULT '{}', -- the command's variables that are not secret
     CHECK ((url IS NULL) <> (command IS NULL))
 );
 CREATE UNIQUE INDEX mcp_servers_name ON mcp_servers (owner_id, name) WHERE scope = 'private';

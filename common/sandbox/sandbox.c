@@ -41,7 +41,7 @@ static void report_refusal(const HttpTransfer *transfer, const GString *body, GE
         AppError code;
     } codes[] = {
         { 404, APP_ERROR_NOT_FOUND }, { 409, APP_ERROR_CONFLICT }, { 413, APP_ERROR_TOO_LARGE },
-        { 422, APP_ERROR_INVALID },   { 429, APP_ERROR_TOO_MANY },
+        { 422, APP_ERROR_INVALID },   { 429, APP_ERROR_TOO_MANY }, { 502, APP_ERROR_UPSTREAM },
     };
     AppError code = APP_ERROR_UNAVAILABLE;
     for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
@@ -225,6 +225,26 @@ bool sandbox_stop_from(const Folder *folder, const char *origin_id, GError **err
     g_autoptr(GBytes) nothing = NULL;
     json_auto_t *label = exchange(folder, "stop", parcel_new(request), 0, NULL, &nothing, error);
     return label != NULL;
+}
+
+json_t *sandbox_ask_server(const Folder *folder, const json_t *question, Cancel *cancel,
+                           char **protocol, GError **error)
+{
+    g_autoptr(GBytes) response = NULL;
+    json_auto_t *label = exchange(folder, "ask", parcel_new(question),
+                                  json_get_int(question, "timeout_ms"), cancel, &response, error);
+    if (!label)
+        return NULL;
+    *protocol = g_strdup(json_get_text(label, "protocol"));
+    return json_parse(g_bytes_get_data(response, NULL), g_bytes_get_size(response), error);
+}
+
+bool sandbox_stop_server(const char *server_id, GError **error)
+{
+    g_autofree char *path = g_strconcat("/sandbox/servers/", server_id, NULL);
+    g_autoptr(GBytes) answer =
+        call((Signed){ "DELETE", path, .body = NULL }, CHECK_PATIENCE_MS, NULL, error);
+    return answer != NULL;
 }
 
 char *sandbox_check(void)

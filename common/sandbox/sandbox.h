@@ -92,6 +92,14 @@ bool sandbox_read(const SandboxReading *reading, Cancel *cancel, SandboxProgress
 /* Ends the folder's commands whose origin holds this id, without waiting for them. */
 bool sandbox_stop_from(const Folder *folder, const char *origin_id, GError **error);
 
+/* Sends a request to the folder's MCP server; services/sandbox/servers/asking.c has the question's
+ * form. Returns the response, and sets protocol, which the caller frees, to the version agreed. */
+json_t *sandbox_ask_server(const Folder *folder, const json_t *question, Cancel *cancel,
+                           char **protocol, GError **error);
+
+/* Stops an MCP server's processes, without waiting for them. */
+bool sandbox_stop_server(const char *server_id, GError **error);
+
 /* Returns why commands cannot run, or "" if they can; NULL if it does not answer. Caller frees. */
 char *sandbox_check(void);
 

@@ -19,3 +19,4 @@ extern const Operation tool_operations[];
 extern const Operation skill_draft_operations[];
 extern const Operation probe_operations[];
 extern const Operation knowledge_operations[];
+extern const Operation mcp_server_operations[];

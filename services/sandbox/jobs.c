@@ -39,10 +39,12 @@ static int count(const Folder *folder, JobKind kind, unsigned state)
 
 static int room_in_all(JobKind kind)
 {
+    if (kind == JOB_SERVER)
+        return settings.sandbox_servers;
     return kind == JOB_BACKGROUND ? settings.sandbox_background : settings.sandbox_commands;
 }
 
-static int room_in_share(JobKind kind)
+int jobs_room_in_share(JobKind kind)
 {
     return MAX(1, room_in_all(kind) / SHARES);
 }
@@ -75,7 +77,7 @@ static bool has_room(const Job *job)
     int used = 0;
     for (const GList *link = jobs.head; link; link = link->next)
         used += uses_same_share(job, link->data);
-    return used < room_in_share(job->kind) &&
+    return used < jobs_room_in_share(job->kind) &&
            count(NULL, job->kind, JOB_RUNNING) < room_in_all(job->kind);
 }
 
@@ -91,7 +93,7 @@ static bool refuse_for_room(const Job *job, GError **error)
     return fail(error, APP_ERROR_TOO_MANY,
                 "Too many %scommands are running: a person or a folder may have %d, and the server "
                 "%d. Try again later%s%s",
-                job->kind == JOB_BACKGROUND ? "background " : "", room_in_share(job->kind),
+                job->kind == JOB_BACKGROUND ? "background " : "", jobs_room_in_share(job->kind),
                 room_in_all(job->kind), ids->len > 0 ? ", or stop one of these:" : ".", ids->str);
 }
 

@@ -10,6 +10,7 @@ typedef enum {
     JOB_FOREGROUND, /* waits for room */
     JOB_FILES,      /* the same, in room of its own, so that it never waits for a long command */
     JOB_BACKGROUND, /* is refused if there is none, and can be read for a while after its end */
+    JOB_SERVER,     /* an MCP server: waits for room of its own */
     JOB_REMOVAL,    /* stops the folder's other jobs, and has the folder to itself */
 } JobKind;
 
@@ -29,6 +30,9 @@ typedef struct {
 Job *job_admit(const Folder *folder, const Id *person, JobKind kind, int caller_fd, GError **error);
 void job_end(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_end)
+
+/* How many of this kind one person, or one folder, may run. */
+int jobs_room_in_share(JobKind kind);
 
 /* The first labels a job; the second is as sandbox_stop_from(). */
 void job_set_origin(Job *job, const char *origin);

@@ -4,3 +4,4 @@
 #include "common/api/operation.h"
 
 extern const Operation sandbox_operations[];
+extern const Operation server_operations[];

@@ -67,6 +67,7 @@ const REFUSED = {
   identities_inspect: [404],
   identities_link: [404],
   hooks_receive: [409],
+  'mcp-servers_call': [422],
   webhooks_receive: [401],
   subscriptions_ping: [409],
   'skills_import-git': [422],

@@ -137,13 +137,8 @@ async function newLife(stack: Stack) {
     value: secret,
     hosts: ['api.example.com'],
   });
-  await stack.sql(
-    `INSERT INTO mcp_servers VALUES (gen_random_uuid(), $1, 'private', 'a', $2, NULL, false, '["true"]',
-       NULL, false, NULL, false, 60, false, false)`,
-    ann.id,
-    marker,
-  );
   await ann.create('/api/skills', { text: `---\nname: own\ndescription: ${marker}\n---\n` });
+  await ann.create('/api/mcp-servers', { name: 'a', description: marker, command: ['true'] });
   await ann.create('/api/budgets', {
     scope: 'agent',
     scope_id: agent.id,

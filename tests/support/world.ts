@@ -101,8 +101,13 @@ export async function newWorld(stack: Stack, owner: Person) {
   const document = await owner.create(`/api/documents?name=${marker}.txt`, Buffer.from(marker));
   const page = await owner.create('/api/wiki', { title: marker, text: marker });
 
+  // It is off, and its command would only exit.
+  const serverInput = { name: marker.toLowerCase(), command: ['true'], enabled: false };
+  const server = await owner.create('/api/mcp-servers', serverInput);
+
   const ids = {
     skills: skill.id,
+    'mcp-servers': server.id,
     backups: (await addBackup(stack)).id,
     memories: (await owner.create('/api/memories', { text: marker })).id,
     proposals: await addProposal(stack, owner.id, marker),
@@ -172,6 +177,8 @@ export async function newWorld(stack: Stack, owner: Person) {
     'skills_import-git': { url: `http://localhost:${stack.port}/`, commit: 'no commit' },
     documents_fetch: { url: model.baseUrl },
     wiki_create: { title: unique('title'), text: 'Hello' },
+    'mcp-servers_create': { ...serverInput, name: unique('name') },
+    'mcp-servers_call': { tool: 'none' },
     missions_create: missionInput,
     schedules_create: scheduleInput,
     schedules_describe: { cron: '@daily' },

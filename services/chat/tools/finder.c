@@ -1,5 +1,6 @@
 /* finder.c - The tools that are not in every request: finding and calling them, and listing all. */
 #include "common/api/page.h"
+#include "services/chat/mcp/tool.h"
 #include "services/chat/operations.h"
 #include "services/chat/tools/gate.h"
 #include "services/chat/tools/registry.h"
@@ -17,16 +18,24 @@ static Policy policy_of_row(const PGresult *rows, int row, const json_t *policie
     return gate_policy(&tool, policies, network);
 }
 
+/* Any word may match; one in the name counts for more. Servers may have thousands of tools. */
+static const char find_sql[] =
+    "WITH q AS (SELECT replace(plainto_tsquery('english', $4)::text, '&', '|')::tsquery AS words)"
+    " SELECT name, description, parameters, effect::text, uses_network AS _uses_network,"
+    "  ts_rank(setweight(to_tsvector('english', name), 'A') || to_tsvector('english', description),"
+    "   q.words) AS rank FROM tools, q WHERE NOT listed"
+    " UNION ALL (SELECT " SQL_MCP_NAME " AS name, t.description, t.parameters, 'outside', false,"
+    "  ts_rank(t.words, q.words) + ts_rank(about, q.words) AS rank FROM " SQL_MCP_RUN_TOOLS ", q,"
+    "  to_tsvector('english', 'mcp ' || s.name || ' ' || s.description) about"
+    "  ORDER BY rank DESC, name LIMIT 100)"
+    " ORDER BY rank DESC, name";
+
 static bool find_tools(const ToolCall *call, ToolResult *result, GError **error)
 {
-    /* Any word may match; one in the name counts for more. */
-    g_autoptr(PGresult) rows = db_query(
-        call->db,
-        "SELECT name, description, parameters, effect, uses_network AS _uses_network,"
-        " ts_rank(setweight(to_tsvector('english', name), 'A') || to_tsvector('english', description),"
-        "  replace(plainto_tsquery('english', $1)::text, '&', '|')::tsquery) AS rank"
-        " FROM tools WHERE NOT listed ORDER BY rank DESC, name",
-        DB_ARGS(tool_text(call, "query")), error);
+    g_autoptr(PGresult) rows = db_query(call->db, find_sql,
+                                        DB_ARGS(call->run->owner.text, DB_BOOL(call->shared),
+                                                call->run->id.text, tool_text(call, "query")),
+                                        error);
     g_autoptr(GString) others = g_string_new(NULL);
 
     for (int row = 0, n_found = 0; row < PQntuples(rows); row++) {
@@ -52,7 +61,7 @@ const Tool finder_tools[] = {
         .name = "find_tools",
         .description =
             "Find more tools by what you want to do. There are tools for HTTP requests, "
-            "waiting, this chat's history, documents and the wiki, and Covey's own agents, chats and projects.",
+            "waiting, connected services, this chat's history, documents and the wiki, and Covey's own agents, chats and projects.",
         .input = SHAPE({ "query", FIELD_TEXT, .max = 300, .about = "A few words." }),
         .effect = TOOL_READS,
         .listed = true,

@@ -1,6 +1,7 @@
 #include "services/chat/tools/gate.h"
 
 #include "common/text.h"
+#include "services/chat/mcp/tool.h"
 
 static const char *const policy_names[] = {
     [POLICY_ALLOW] = "allow",
@@ -13,10 +14,22 @@ const char *gate_policy_name(Policy policy)
     return policy_names[policy];
 }
 
+/* mcp_SERVER_* stands for each of a server's tools that has no policy of its own. */
+static const char *chosen_policy(const char *name, const json_t *policies)
+{
+    const char *chosen = json_get_text(policies, name);
+    const char *end = mcp_is_tool_name(name) ? strchr(name + strlen(MCP_PREFIX), '_') : NULL;
+    if (chosen || !end)
+        return chosen;
+    g_autofree char *pattern = g_strdup_printf("%.*s_*", (int)(end - name), name);
+    return json_get_text(policies, pattern);
+}
+
 Policy gate_policy(const Tool *tool, const json_t *policies, bool network)
 {
+    const char *chosen = chosen_policy(tool->name, policies);
     for (Policy policy = POLICY_ALLOW; policy <= POLICY_OFF; policy++)
-        if (json_has_text(policies, tool->name, policy_names[policy]))
+        if (g_strcmp0(chosen, policy_names[policy]) == 0)
             return policy;
     return tool->effect == TOOL_OUTSIDE || (tool->uses_network && network) ? POLICY_ASK
                                                                            : POLICY_ALLOW;

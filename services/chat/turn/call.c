@@ -47,19 +47,34 @@ static void unquote_members(const json_t *schema, json_t *arguments)
     }
 }
 
+static const ToolEntry *find_tool(Call *call, GError **error)
+{
+    if (!mcp_is_tool_name(call->name))
+        return registry_find(call->tool_call.db, call->name, error);
+    call->mcp_tool = mcp_tool_find(&call->tool_call, call->name, error);
+    return call->mcp_tool ? mcp_tool_entry(call->mcp_tool) : NULL;
+}
+
+static bool check_arguments(const Call *call, const json_t *schema, GError **error)
+{
+    if (!call->mcp_tool)
+        drop_nulls(schema, call->arguments);
+    unquote_members(schema, call->arguments);
+    return call->mcp_tool ? mcp_tool_check(call->mcp_tool, call->arguments, error)
+                          : validate(schema, call->arguments, error);
+}
+
 static bool resolve(Call *call, const char *name, GError **error)
 {
     g_free(call->name);
     call->name = text_summary(name, NAME_CHARS);
-    const ToolEntry *entry = registry_find(call->tool_call.db, call->name, error);
+    const ToolEntry *entry = find_tool(call, error);
     if (!entry)
         return false;
 
     call->tool_call.tool = &entry->tool;
-    drop_nulls(entry->schema, call->arguments);
-    unquote_members(entry->schema, call->arguments);
     g_autoptr(GError) cause = NULL;
-    if (validate(entry->schema, call->arguments, &cause))
+    if (check_arguments(call, entry->schema, &cause))
         return true;
     g_autofree char *schema = json_format(entry->schema);
     return fail(error, APP_ERROR_INVALID, "Not run: %s\n%s takes %s", cause->message, call->name,
@@ -188,6 +203,7 @@ void call_free(void *data)
         return;
     g_free(call->name);
     json_decref(call->arguments);
+    g_clear_pointer(&call->mcp_tool, mcp_tool_free);
     db_free(call->tool_call.db);
     g_string_free(call->result.text, true);
     json_decref(call->result.details);

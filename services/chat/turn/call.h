@@ -1,7 +1,7 @@
 /* call.h - One tool call on its way from what the model wrote to a stored result. */
 #pragma once
 
-#include "services/chat/tools/registry.h"
+#include "services/chat/mcp/tool.h"
 #include "services/chat/turn/turn_state.h"
 
 typedef struct {
@@ -9,6 +9,7 @@ typedef struct {
     char *name;         /* of the tool that is really called */
     json_t *arguments;  /* NULL if they do not parse */
     ToolCall tool_call; /* its tool is NULL if there is none of that name */
+    McpTool *mcp_tool;  /* holds that tool, if it is a server's */
     ToolResult result;
     GError *error;
     bool is_admitted;

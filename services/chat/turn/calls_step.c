@@ -130,7 +130,7 @@ static bool begin(Turn *turn, const Call *call, RunWait wait)
 
 static bool polls(Db *db, const char *name)
 {
-    const ToolEntry *entry = registry_find(db, name, NULL);
+    const ToolEntry *entry = mcp_is_tool_name(name) ? NULL : registry_find(db, name, NULL);
     return entry && entry->tool.polls;
 }
 

@@ -249,7 +249,8 @@ pid_t cell_spawn(const SandboxCommand *command, const CellChannels *channels, GE
         return -1;
 
     Descriptor fds[N_FDS] = {
-        [STDIN_FILENO] = sealed_bytes(command->input),
+        [STDIN_FILENO] =
+            channels->input >= 0 ? lift(channels->input) : sealed_bytes(command->input),
         [STDOUT_FILENO] = lift(channels->output),
         [STDERR_FILENO] = lift(channels->errors),
         [FD_CONTROL] = lift(channels->control),

@@ -8,6 +8,7 @@ typedef struct {
     int output;
     int errors;
     int control; /* see inside/init.h */
+    int input;   /* -1 for the command's own */
 } CellChannels;
 
 /* Call once, before the rest. */

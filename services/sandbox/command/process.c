@@ -65,7 +65,7 @@ void process_free(Process *process)
     g_free(process);
 }
 
-static bool spawn(Process *process, GError **error)
+static bool spawn(Process *process, int input, GError **error)
 {
     int output[2] = { -1, -1 };
     int errors[2] = { -1, -1 };
@@ -76,7 +76,8 @@ static bool spawn(Process *process, GError **error)
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) < 0) {
         fail(error, APP_ERROR_UNAVAILABLE, "Commands cannot run: %s.", g_strerror(errno));
     } else {
-        const CellChannels channels = { output[1], merged ? output[1] : errors[1], control[1] };
+        const CellChannels channels = { output[1], merged ? output[1] : errors[1], control[1],
+                                        input };
         process->pid = cell_spawn(process->command, &channels, error);
     }
     process->output = output[0];
@@ -122,12 +123,17 @@ static bool await_start(Process *process, GError **error)
 
 Process *process_start(const SandboxCommand *command, GError **error)
 {
+    return process_start_fed(command, -1, error);
+}
+
+Process *process_start_fed(const SandboxCommand *command, int input, GError **error)
+{
     if (!command->argv[0])
         return fail_null(error, APP_ERROR_INVALID, "argv must name a program.");
 
     g_autoptr(Process) process = g_new(Process, 1);
     *process = (Process){ .command = command, .pid = -1 };
-    bool started = spawn(process, error) && await_start(process, error);
+    bool started = spawn(process, input, error) && await_start(process, error);
     g_atomic_int_set(&last_one_started, started);
     return started ? g_steal_pointer(&process) : NULL;
 }
@@ -159,6 +165,10 @@ static void collect(Process *process, Descriptor *fd, Outcome *outcome, GString 
     ssize_t length = read(*fd, bytes, sizeof bytes);
     if (length <= 0) {
         descriptor_clear(fd);
+        return;
+    }
+    if (outcome->take) {
+        outcome->take(outcome->taker, fd == &process->errors, bytes, (size_t)length);
         return;
     }
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&outcome->lock);

@@ -10,6 +10,10 @@
 typedef struct {
     GMutex lock;
     SandboxResult result;
+
+    /* If set, this gets the output as it comes, and none is kept or counted. */
+    void (*take)(void *taker, bool is_errors, const char *bytes, size_t length);
+    void *taker;
 } Outcome;
 
 void outcome_init(Outcome *outcome);
@@ -19,6 +23,9 @@ typedef struct Process Process;
 
 /* Returns once the sandbox stands. The command's limits must be set, and it must outlive this. */
 Process *process_start(const SandboxCommand *command, GError **error);
+
+/* The same with this descriptor, which is borrowed, as its standard input. */
+Process *process_start_fed(const SandboxCommand *command, int input, GError **error);
 
 /* Returns when nothing of the command is left. Ends it at a limit, when stop_fd becomes readable,
  * or when the peer of caller_fd goes. Either may be -1. */

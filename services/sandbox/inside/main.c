@@ -2,6 +2,7 @@
  * so it links little. */
 #include "services/sandbox/inside/files.h"
 #include "services/sandbox/inside/init.h"
+#include "services/sandbox/inside/launch.h"
 
 #include <glib.h>
 #include <sysexits.h>
@@ -11,6 +12,7 @@ static const struct {
     int (*main)(int argc, char **argv);
 } programs[] = {
     { "init", init_main },
+    { "launch", launch_main },
     { "files", files_main },
 };
 

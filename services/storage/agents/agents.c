@@ -142,6 +142,8 @@ static bool store_tools(Db *db, const char *id, const json_t *tools, GError **er
     g_autoptr(PGresult) unknown = db_query(
         db,
         "SELECT left(key, 80) AS name FROM json_object_keys($2) key WHERE key NOT IN (SELECT name FROM tools)"
+        " AND NOT EXISTS (SELECT FROM mcp_servers s, agents a WHERE a.id = $1"
+        "  AND (s.scope = 'team' OR s.owner_id = a.owner_id) AND starts_with(key, 'mcp_' || s.name || '_'))"
         " AND key NOT IN (SELECT tool FROM agent_tools WHERE agent_id = $1) LIMIT 1",
         DB_ARGS(id, policies), error);
     if (!unknown)

@@ -1,0 +1,20 @@
+#include "services/chat/mcp/presets.h"
+
+enum { BROWSER_SECONDS = 120 };
+
+/* Debian's /usr/bin/chromium is a script that needs /etc, and Chromium's own sandbox cannot be made
+ * inside ours. */
+static const char browser_command[] =
+    "exec playwright-mcp --headless --isolated --no-sandbox"
+    " --executable-path /usr/lib/chromium/chromium --output-dir /tmp/browser"
+    " ${http_proxy:+--proxy-server $http_proxy}";
+
+json_t *mcp_preset(const char *name)
+{
+    if (!name)
+        return json_object();
+    return json_pack("{s:s, s:s, s:[s, s, s], s:b, s:i}", "name", name, "description",
+                     "A real web browser: opens pages, clicks, types and takes screenshots.",
+                     "command", "sh", "-c", browser_command, "network", true, "timeout_seconds",
+                     BROWSER_SECONDS);
+}

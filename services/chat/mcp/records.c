@@ -1,0 +1,346 @@
+/* records.c - The operations on MCP servers. No operation returns a credential. */
+#include "common/api/page.h"
+#include "services/chat/mcp/catalogue.h"
+#include "services/chat/mcp/client.h"
+#include "services/chat/mcp/presets.h"
+#include "services/chat/mcp/servers.h"
+#include "services/chat/operations.h"
+
+/* Those that `users me` may use. An address's query may hold a key, so only its managers see that.
+ */
+#define SELECT_SERVERS                                                                                     \
+    "SELECT s.id, s.owner_id, s.name, s.description, s.scope, can_edit, s.command, s.settings,"            \
+    " CASE WHEN can_edit THEN s.url ELSE split_part(s.url, '?', 1) END AS url, s.network,"                 \
+    " s.trust_hints, s.timeout_seconds, s.enabled, s.sealed_credentials IS NOT NULL AS has_credentials,"   \
+    " k.sealed_credentials IS NOT NULL AS has_own_credentials, k.protocol, k.error,"                       \
+    " (SELECT count(*) FROM mcp_tools t WHERE t.server_id = s.id AND " SQL_MCP_IS_THEIRS ")"               \
+    "  AS tool_count, s.created_at, s.id AS _cursor"                                                       \
+    " FROM mcp_servers s JOIN users me ON NOT s.is_extension AND (s.scope = 'team' OR s.owner_id = me.id)" \
+    " LEFT JOIN mcp_connections k ON k.server_id = s.id AND k.owner_id = me.id AND k.chat_id IS NULL,"     \
+    " LATERAL (SELECT s.scope = 'private' OR me.role = 'admin' AS can_edit) rights"
+
+#define NAME_FIELD                                                                                 \
+    "name", FIELD_LINE,                                                                            \
+        .max = MCP_NAME_CHARS,                                                                     \
+        .about = "Lower-case letters, digits and hyphens. Its tools are called mcp_NAME_TOOL."
+#define DESCRIPTION_FIELD                                                                          \
+    "description", FIELD_TEXT, .max = 500,                                                         \
+                               .about = "What it is for. Helps agents to find its tools."
+#define SCOPE_FIELD                                                                                \
+    "scope", FIELD_TEXT, .choices = "private team",                                                \
+                         .about = "Who may use it. Only an admin may give it to the team."
+#define URL_FIELD                                                                                  \
+    "url", FIELD_LINE, .nullable = true, .max = 2000, .about = "Its address, for streamable HTTP."
+#define COMMAND_FIELD                                                                              \
+    "command", FIELD_TEXT, .nullable = true, .list = true, .max = 8000, .max_items = 100,          \
+                           .about = "Or a program and its arguments, to run in the sandbox."
+#define SETTINGS_FIELD                                                                             \
+    "settings", FIELD_TEXT, .map = true, .about = "The command's variables that are not secret."
+#define NETWORK_FIELD "network", FIELD_BOOLEAN, .about = "The command may reach the internet."
+#define HINTS_FIELD                                                                                \
+    "trust_hints", FIELD_BOOLEAN, .about = "Tools that it calls read-only run without asking."
+#define TIMEOUT_FIELD                                                                              \
+    "timeout_seconds", FIELD_INTEGER, .min = 1, .max = MCP_MAX_SECONDS,                            \
+                                      .about = "The longest that a call may take; 60 at first."
+#define ENABLED_FIELD "enabled", FIELD_BOOLEAN, .about = "Agents may use it."
+#define CREDENTIALS_FIELD                                                                          \
+    "credentials", FIELD_SECRET,                                                                   \
+        .map = true,                                                                               \
+        .about =                                                                                   \
+            "Headers for a url, or variables for a command. Stored encrypted, and never shown again."
+
+static const Shape server_shape = {
+    .name = "McpServer",
+    .columns = "id name scope enabled tool_count error",
+    .fields = FIELDS(
+        ID_FIELD, OWNER_FIELD, { NAME_FIELD }, { DESCRIPTION_FIELD }, { SCOPE_FIELD },
+        { URL_FIELD }, { COMMAND_FIELD }, { SETTINGS_FIELD }, { NETWORK_FIELD }, { HINTS_FIELD },
+        { TIMEOUT_FIELD }, { ENABLED_FIELD },
+        { "can_edit", FIELD_BOOLEAN, .about = "You may change or remove it." },
+        { "has_credentials", FIELD_BOOLEAN, .about = "It has some for everyone who may use it." },
+        { "has_own_credentials", FIELD_BOOLEAN, .about = "You have given yours, to use instead." },
+        { "protocol", FIELD_TEXT, .nullable = true,
+          .about = "The version of MCP that it last spoke." },
+        { "tool_count", FIELD_INTEGER, .about = "How many tools it offers you." },
+        { "error", FIELD_TEXT, .nullable = true,
+          .about = "Why its tools could not be listed for you." },
+        CREATED_FIELD),
+};
+
+#define INPUT_FIELDS                                                                               \
+    { NAME_FIELD, .optional = true }, { URL_FIELD, .optional = true },                             \
+        { COMMAND_FIELD, .optional = true }, { CREDENTIALS_FIELD, .optional = true },              \
+        { SETTINGS_FIELD, .optional = true }, { NETWORK_FIELD, .optional = true },                 \
+        { DESCRIPTION_FIELD, .optional = true }, { SCOPE_FIELD, .optional = true },                \
+        { HINTS_FIELD, .optional = true }, { TIMEOUT_FIELD, .optional = true },                    \
+    {                                                                                              \
+        ENABLED_FIELD, .optional = true                                                            \
+    }
+
+static const Shape new_server = {
+    .fields = FIELDS(INPUT_FIELDS, { "preset", FIELD_TEXT, .optional = true, .choices = MCP_PRESETS,
+                                     .about = "Fills in whatever is not given." }),
+};
+
+static const Shape server_change = { .fields = FIELDS(INPUT_FIELDS) };
+
+static const Shape tool_shape = {
+    .name = "McpTool",
+    .columns = "name read_only description",
+    .fields = FIELDS(
+        { "name", FIELD_TEXT, .about = "What agents call it, and its key in their `tools`." },
+        { "own_name", FIELD_TEXT, .about = "What the server calls it." },
+        { "description", FIELD_TEXT, .about = "What the model is told." },
+        { "parameters", FIELD_RECORD, .shape = &any_shape, .about = "Its JSON Schema." },
+        { "read_only", FIELD_BOOLEAN, .about = "The server says that it changes nothing." }),
+};
+
+static const Shape test_shape = {
+    .name = "McpTest",
+    .fields = FIELDS({ "ok", FIELD_BOOLEAN, .about = "It listed its tools." },
+                     { "error", FIELD_TEXT, .nullable = true,
+                       .about = "Why not, with the last lines that a command wrote." },
+                     { "tools", FIELD_TEXT, .list = true, .about = "Their names." }),
+};
+
+static json_t *get_server(Request *request, GError **error)
+{
+    return db_query_record(request->db, SELECT_SERVERS " WHERE me.id = $1 AND s.id = $2",
+                           DB_ARGS(request->user.text, request->id.text), "MCP server", error);
+}
+
+static json_t *get_to_edit(Request *request, GError **error)
+{
+    json_auto_t *server = get_server(request, error);
+    if (server && !json_get_bool(server, "can_edit"))
+        return fail_null(error, APP_ERROR_FORBIDDEN,
+                         "Only an admin may change the team's servers.");
+    return g_steal_pointer(&server);
+}
+
+static json_t *list_servers(Request *request, GError **error)
+{
+    return page_fetch(request,
+                      SELECT_SERVERS " WHERE me.id = $3 AND s.id > " SQL_AFTER_CURSOR
+                                     " ORDER BY s.id LIMIT $2",
+                      DB_ARGS(PAGE_VALUES(request), request->user.text), error);
+}
+
+/* A server that does not answer is kept all the same, and its record says why. */
+static json_t *refresh_and_show(Request *request, GError **error)
+{
+    json_auto_t *server = get_server(request, error);
+    if (!json_get_bool(server, "enabled"))
+        return g_steal_pointer(&server);
+    mcp_refresh(request->db, request->id.text, request->user.text, NULL, NULL);
+    return get_server(request, error);
+}
+
+static bool apply_input(const Request *request, json_t *server, GError **error)
+{
+    const char *scope = request_text(request, "scope");
+    if (scope && !json_has_text(server, "scope", scope) &&
+        (request->access < ACCESS_ADMIN || !json_has_text(server, "owner_id", request->user.text)))
+        return fail(error, APP_ERROR_FORBIDDEN,
+                    "Only an admin may choose the scope, and only of a server that they added.");
+
+    const char *url = request_text(request, "url");
+    if (url && !json_has_text(server, "url", url))
+        json_object_set_new(server, "public_only", json_boolean(request->access < ACCESS_ADMIN));
+    /* Giving one way to reach it gives up the other. */
+    if (url || json_array_size(json_object_get(request->input, "command")) > 0)
+        json_object_del(server, url ? "command" : "url");
+    json_object_update(server, request->input);
+    return true;
+}
+
+static bool store_new(Db *db, void *data, GError **error)
+{
+    const Request *request = data;
+    json_auto_t *server = mcp_preset(request_text(request, "preset"));
+    json_object_update_new(server, json_pack("{s:s, s:s, s:s}", "id", request->id.text, "owner_id",
+                                             request->user.text, "scope", "private"));
+    return apply_input(request, server, error) && mcp_server_save(db, server, error);
+}
+
+static json_t *create_server(Request *request, GError **error)
+{
+    request->id = id_new();
+    return db_transact(request->db, store_new, request, error) ? refresh_and_show(request, error)
+                                                               : NULL;
+}
+
+typedef struct {
+    Request *request;
+    bool restarts;
+} Change;
+
+static bool store_change(Db *db, void *data, GError **error)
+{
+    Change *change = data;
+    Request *request = change->request;
+    json_auto_t *old = mcp_server_load(db, request->id.text, error);
+    json_auto_t *permitted = old ? get_to_edit(request, error) : NULL;
+    json_auto_t *server = json_copy(old);
+    if (!permitted || !apply_input(request, server, error))
+        return false;
+
+    /* Otherwise whoever borrows a login could have them sent to themselves. */
+    bool has_moved = mcp_server_has_moved(old, server);
+    bool gives_credentials = json_object_get(request->input, "credentials") != NULL;
+    if (has_moved && !gives_credentials && json_get_bool(permitted, "has_credentials"))
+        return fail(error, APP_ERROR_INVALID,
+                    "To change url, command, settings or network, give credentials again.");
+    change->restarts = has_moved || gives_credentials ||
+                       json_get_bool(old, "enabled") != json_get_bool(server, "enabled");
+    return mcp_server_save(db, server, error);
+}
+
+static json_t *update_server(Request *request, GError **error)
+{
+    Change change = { .request = request };
+    json_auto_t *old = get_to_edit(request, error);
+    if (!old || !db_transact(request->db, store_change, &change, error))
+        return NULL;
+    if (!change.restarts)
+        return get_server(request, error);
+    if (!json_get_text(old, "url"))
+        mcp_server_stop(request->id.text);
+    return refresh_and_show(request, error);
+}
+
+static json_t *delete_server(Request *request, GError **error)
+{
+    json_auto_t *server = get_to_edit(request, error);
+    if (!server || !mcp_server_delete(request->db, request->id.text, error))
+        return NULL;
+    if (!json_get_text(server, "url"))
+        mcp_server_stop(request->id.text);
+    return json_null();
+}
+
+/* Other credentials get a new connection, and so a new folder: what one set has left there must not
+ * run with another. */
+static bool store_credentials(Db *db, void *data, GError **error)
+{
+    Request *request = data;
+    db_defer(db, "SELECT FROM mcp_servers WHERE id = $1 FOR SHARE", DB_ARGS(request->id.text),
+             NULL);
+    json_auto_t *server = get_server(request, error);
+    Id id = id_new();
+    g_autofree char *sealed = NULL;
+    if (!server || !mcp_credentials_seal(server, json_object_get(request->input, "credentials"),
+                                         id.text, &sealed, error))
+        return false;
+    db_defer(
+        db,
+        "DELETE FROM mcp_connections WHERE server_id = $1 AND owner_id = $2 AND chat_id IS NULL",
+        DB_ARGS(request->id.text, request->user.text), NULL);
+    db_defer(db,
+             "INSERT INTO mcp_connections (id, server_id, owner_id, sealed_credentials)"
+             " VALUES ($1, $2, $3, $4) ON CONFLICT (server_id, owner_id, chat_id)"
+             " DO UPDATE SET id = $1, sealed_credentials = $4",
+             DB_ARGS(id.text, request->id.text, request->user.text, sealed), NULL);
+    return true;
+}
+
+static json_t *set_credentials(Request *request, GError **error)
+{
+    return db_transact(request->db, store_credentials, request, error)
+               ? refresh_and_show(request, error)
+               : NULL;
+}
+
+/* With a name, only that one. */
+static json_t *read_tools(Request *request, const char *name, GError **error)
+{
+    json_auto_t *server = get_server(request, error);
+    g_autoptr(PGresult) rows =
+        server
+            ? db_query(request->db,
+                       "SELECT " SQL_MCP_NAME
+                       " AS name, t.own_name, t.description, t.parameters, t.read_only"
+                       " FROM mcp_servers s LEFT JOIN mcp_connections k"
+                       "  ON k.server_id = s.id AND k.owner_id = $1 AND k.chat_id IS NULL"
+                       " JOIN mcp_tools t ON t.server_id = s.id AND " SQL_MCP_IS_THEIRS
+                       " WHERE s.id = $2 AND ($3::text IS NULL OR $3 IN (t.own_name, " SQL_MCP_NAME
+                       "))"
+                       " ORDER BY t.name",
+                       DB_ARGS(request->user.text, request->id.text, name), error)
+            : NULL;
+    return rows ? rows_json(rows, PQntuples(rows)) : NULL;
+}
+
+static json_t *list_tools(Request *request, GError **error)
+{
+    json_t *tools = read_tools(request, NULL, error);
+    return tools ? page_whole(tools) : NULL;
+}
+
+static json_t *test_server(Request *request, GError **error)
+{
+    json_auto_t *server = get_server(request, error);
+    if (!server)
+        return NULL;
+    if (!json_get_bool(server, "enabled") && !json_get_bool(server, "can_edit"))
+        return fail_null(error, APP_ERROR_CONFLICT, "An admin has turned this server off.");
+    g_autoptr(GError) failure = NULL;
+    bool ok = mcp_refresh(request->db, request->id.text, request->user.text, NULL, &failure);
+    json_auto_t *tools = ok ? read_tools(request, NULL, error) : json_array();
+    if (!tools)
+        return NULL;
+
+    json_t *names = json_array();
+    for (size_t i = 0; i < json_array_size(tools); i++)
+        json_array_append(names, json_object_get(json_array_get(tools, i), "name"));
+    return json_pack("{s:b, s:s?, s:o}", "ok", ok, "error", ok ? NULL : error_detail(failure),
+                     "tools", names);
+}
+
+static json_t *call_tool(Request *request, GError **error)
+{
+    json_auto_t *tools = read_tools(request, request_text(request, "tool"), error);
+    const json_t *tool = json_array_get(tools, 0);
+    if (!tool)
+        return tools ? fail_null(error, APP_ERROR_INVALID,
+                                 "tool is none of those that the server last listed.")
+                     : NULL;
+    const McpCall call = {
+        .server_id = request->id.text,
+        .person_id = request->user.text,
+        .tool = json_get_text(tool, "own_name"),
+        .arguments = json_object_get(request->input, "arguments"),
+        .schema = json_object_get(tool, "parameters"),
+    };
+    return mcp_call(request->db, &call, NULL, error);
+}
+
+const Operation mcp_server_operations[] = {
+    { "POST", "/api/mcp-servers", "mcp-servers create", ACCESS_MEMBER, create_server,
+      "Add an MCP server, and list its tools", .body = &new_server, .output = &server_shape,
+      .status = 201 },
+    { "GET", "/api/mcp-servers", "mcp-servers list", ACCESS_VIEWER, list_servers,
+      "List your MCP servers and the team's", .query = &page_query, .output = &server_shape,
+      .list = true },
+    { "GET", "/api/mcp-servers/{id}", "mcp-servers get", ACCESS_VIEWER, get_server,
+      "Show an MCP server", .output = &server_shape },
+    { "PATCH", "/api/mcp-servers/{id}", "mcp-servers update", ACCESS_MEMBER, update_server,
+      "Change an MCP server", .body = &server_change, .output = &server_shape },
+    { "DELETE", "/api/mcp-servers/{id}", "mcp-servers delete", ACCESS_MEMBER, delete_server,
+      .summary = "Remove an MCP server, with everyone's credentials for it" },
+    { "POST", "/api/mcp-servers/{id}/credentials", "mcp-servers credentials", ACCESS_MEMBER,
+      set_credentials,
+      "Use a server with your own credentials or, given none, with the common ones",
+      .body = SHAPE({ CREDENTIALS_FIELD, .fallback = "{}" }), .output = &server_shape },
+    { "POST", "/api/mcp-servers/{id}/test", "mcp-servers test", ACCESS_MEMBER, test_server,
+      "List a server's tools afresh, or say why that fails", .output = &test_shape },
+    { "GET", "/api/mcp-servers/{id}/tools", "mcp-servers tools", ACCESS_VIEWER, list_tools,
+      "Show the tools that a server last offered you", .output = &tool_shape, .list = true },
+    { "POST", "/api/mcp-servers/{id}/call", "mcp-servers call", ACCESS_MEMBER, call_tool,
+      "Call one of a server's tools yourself",
+      .body = SHAPE({ "tool", FIELD_LINE, .max = 500, .about = "Either of its names." },
+                    { "arguments", FIELD_RECORD, .shape = &any_shape, .fallback = "{}",
+                      .about = "As its schema describes them." }),
+      .output = &any_shape },
+    { 0 },
+};

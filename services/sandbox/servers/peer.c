@@ -1,0 +1,334 @@
+#include "services/sandbox/servers/peer.h"
+
+#include "common/descriptor.h"
+#include "common/text.h"
+#include "services/sandbox/jobs.h"
+#include "services/sandbox/servers/lines.h"
+#include "services/sandbox/thread.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+
+#define BUNDLE_FOLDER "/bundle"
+
+enum { NEAR, FAR };
+enum { LIFETIME_MS = 7 * 24 * 60 * 60 * 1000 };
+
+struct Peer {
+    Folder folder;
+    json_t *launch;
+    Descriptor input[2];
+    Descriptor leash[2]; /* shutting the near end stops the process, or its wait for room */
+
+    GMutex greeting;
+    const char *version;
+
+    GMutex lock; /* for the rest */
+    GString *unsent;
+    Lines *lines;
+    GQueue waiters;
+    int64_t last_id;
+    bool is_retired;
+    bool has_ended;
+    GError *end; /* why no more answers will come */
+};
+
+typedef struct {
+    int64_t id;
+    Descriptor wake;
+    json_t *response;
+} Waiter;
+
+static void clear(void *data)
+{
+    Peer *peer = data;
+    json_decref(peer->launch);
+    for (int end = NEAR; end <= FAR; end++) {
+        descriptor_clear(&peer->input[end]);
+        descriptor_clear(&peer->leash[end]);
+    }
+    g_mutex_clear(&peer->greeting);
+    g_mutex_clear(&peer->lock);
+    g_string_free(peer->unsent, true);
+    lines_free(peer->lines);
+    g_clear_error(&peer->end);
+}
+
+Peer *peer_ref(Peer *peer)
+{
+    return g_atomic_rc_box_acquire(peer);
+}
+
+void peer_unref(Peer *peer)
+{
+    g_atomic_rc_box_release_full(peer, clear);
+}
+
+void peer_retire(Peer *peer)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&peer->lock);
+    peer->is_retired = true;
+    shutdown(peer->input[NEAR], SHUT_WR);
+}
+
+void peer_kill(Peer *peer)
+{
+    peer_retire(peer);
+    shutdown(peer->leash[NEAR], SHUT_WR);
+}
+
+bool peer_is_usable(Peer *peer)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&peer->lock);
+    return !peer->is_retired && !peer->end;
+}
+
+bool peer_has_ended(Peer *peer)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&peer->lock);
+    return peer->has_ended;
+}
+
+/* These need the lock */
+
+/* Never blocks. What does not fit is sent by whoever waits for an answer. */
+static void flush(Peer *peer)
+{
+    ssize_t n_sent =
+        send(peer->input[NEAR], peer->unsent->str, peer->unsent->len, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (n_sent >= 0 || errno != EAGAIN)
+        g_string_erase(peer->unsent, 0, n_sent); /* all, if nobody reads any longer */
+}
+
+static void post(Peer *peer, const json_t *message)
+{
+    if (peer->unsent->len > MCP_MAX_MESSAGE_BYTES)
+        return; /* it has stopped reading, and the asker's time will run out */
+    json_append(peer->unsent, message);
+    g_string_append_c(peer->unsent, '\n');
+    flush(peer);
+}
+
+static void take_message(json_t *message, void *data)
+{
+    Peer *peer = data;
+    if (mcp_kind(message) == MCP_REQUEST) {
+        json_auto_t *answer = mcp_answer_server(message);
+        post(peer, answer);
+    }
+    for (const GList *link = peer->waiters.head; link; link = link->next) {
+        Waiter *waiter = link->data;
+        if (mcp_kind(message) == MCP_RESPONSE && waiter->id == json_get_int(message, "id") &&
+            !waiter->response) {
+            waiter->response = json_incref(message);
+            eventfd_write(waiter->wake, 1);
+        }
+    }
+}
+
+/* Takes the error. Only the first cause counts. */
+static void give_up(Peer *peer, GError *cause)
+{
+    if (peer->end)
+        g_error_free(cause);
+    else
+        peer->end = cause;
+    shutdown(peer->leash[NEAR], SHUT_WR);
+    for (const GList *link = peer->waiters.head; link; link = link->next)
+        eventfd_write(((Waiter *)link->data)->wake, 1);
+}
+
+static void explain(const Peer *peer, const GError *cause, GError **error)
+{
+    g_autofree char *log = error_is(cause, APP_ERROR_UPSTREAM) ? lines_log(peer->lines) : NULL;
+    g_set_error(error, cause->domain, cause->code, "%s%s%s", cause->message,
+                log ? " It last wrote:\n" : "", log ?: "");
+}
+
+/* The process's thread */
+
+static void take_output(void *data, bool is_errors, const char *bytes, size_t length)
+{
+    Peer *peer = data;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&peer->lock);
+    GError *cause = NULL;
+    if (is_errors)
+        lines_add_log(peer->lines, bytes, length);
+    else if (!peer->end && !lines_feed(peer->lines, bytes, length, &cause))
+        give_up(peer, cause);
+}
+
+static GStrv list_arguments(const json_t *launch)
+{
+    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    g_strv_builder_add_many(arguments, SANDBOX_INSIDE, "launch",
+                            json_get_text(launch, "bundle") ? BUNDLE_FOLDER : SANDBOX_FOLDER, NULL);
+    const json_t *argv = json_object_get(launch, "argv");
+    for (size_t i = 0; i < json_array_size(argv); i++)
+        g_strv_builder_add(arguments, json_string_value(json_array_get(argv, i)));
+    return g_strv_builder_end(arguments);
+}
+
+/* Always sets error, since no end of a server is good news for those who wait. */
+static void run(Peer *peer, GError **error)
+{
+    g_auto(GStrv) argv = list_arguments(peer->launch);
+    const SandboxMount mount = { json_get_text(peer->launch, "bundle"), BUNDLE_FOLDER };
+    const SandboxCommand command = {
+        .folder = peer->folder,
+        .person = id_from(json_get_text(peer->launch, "person")),
+        .argv = (const char *const *)argv,
+        .timeout_ms = LIFETIME_MS,
+        .network = json_get_bool(peer->launch, "network"),
+        .mounts = &mount,
+        .n_mounts = mount.digest != NULL,
+    };
+    g_autoptr(Job) job =
+        job_admit(&command.folder, &command.person, JOB_SERVER, peer->leash[FAR], error);
+    g_autoptr(Process) process = job ? process_start_fed(&command, peer->input[FAR], error) : NULL;
+    if (!process)
+        return;
+
+    job->outcome.take = take_output;
+    job->outcome.taker = peer;
+    process_follow(process, &job->outcome, job->stop_fd, peer->leash[FAR]);
+    const SandboxResult *result = &job->outcome.result;
+    if (job->stopped || !peer_is_usable(peer))
+        fail(error, APP_ERROR_UNAVAILABLE,
+             "The server was stopped: it was changed, or the sandbox is shutting down.");
+    else if (result->limit_hit)
+        fail(error, APP_ERROR_UPSTREAM, "The server has ended. %s", result->limit_hit);
+    else
+        fail(error, APP_ERROR_UPSTREAM, "The server exited with code %d.", result->exit_code);
+}
+
+static void *follow(void *data)
+{
+    g_autoptr(Peer) peer = data;
+    GError *cause = NULL;
+    run(peer, &cause);
+    g_mutex_lock(&peer->lock);
+    peer->has_ended = true;
+    give_up(peer, cause);
+    g_mutex_unlock(&peer->lock);
+    return NULL;
+}
+
+/* As inside/launch.h has them. */
+static GString *pack_variables(json_t *variables)
+{
+    GString *packed = g_string_new(NULL);
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (variables, name, value) {
+        g_string_append_printf(packed, "%s=%s", name, json_string_value(value));
+        g_string_append_c(packed, '\0');
+    }
+    return g_string_append_c(packed, '\0');
+}
+
+Peer *peer_new(const Folder *folder, json_t *launch, GError **error)
+{
+    g_autoptr(Peer) peer = g_atomic_rc_box_new(Peer);
+    *peer = (Peer){
+        .folder = *folder,
+        .launch = json_incref(launch),
+        .input = { -1, -1 },
+        .leash = { -1, -1 },
+        .unsent = pack_variables(json_object_get(launch, "variables")),
+        .lines = lines_new(take_message, peer),
+    };
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, peer->input) < 0 ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, peer->leash) < 0)
+        return fail_null(error, APP_ERROR_UNAVAILABLE, "The server cannot start: %s.",
+                         g_strerror(errno));
+    if (thread_start("server", follow, peer_ref(peer)))
+        return g_steal_pointer(&peer);
+    peer_unref(peer);
+    return fail_null(error, APP_ERROR_TOO_MANY, "The sandbox has no thread to spare.");
+}
+
+/* Asking */
+
+/* Holds the lock except while it sleeps. False if the caller has gone. */
+static bool await(const Asker *asker, const Waiter *waiter, int64_t deadline)
+{
+    Peer *peer = asker->peer;
+    while (!waiter->response && !peer->end && time_left_ms(deadline) > 0) {
+        enum { WAKE, INPUT, CALLER };
+        struct pollfd fds[] = {
+            [WAKE] = { waiter->wake, .events = POLLIN },
+            [INPUT] = { peer->unsent->len > 0 ? peer->input[NEAR] : -1, .events = POLLOUT },
+            [CALLER] = { asker->caller_fd, .events = POLLRDHUP },
+        };
+        g_mutex_unlock(&peer->lock);
+        poll(fds, G_N_ELEMENTS(fds), (int)MAX(time_left_ms(deadline), 0) + 1);
+        g_mutex_lock(&peer->lock);
+        if (fds[CALLER].revents)
+            return false;
+        if (fds[INPUT].revents)
+            flush(peer);
+    }
+    return true;
+}
+
+static void explain_silence(const Peer *peer, bool is_wanted, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    fail(&cause, is_wanted ? APP_ERROR_UPSTREAM : APP_ERROR_CANCELLED,
+         "The server did not answer in time.");
+    explain(peer, peer->end ?: cause, error);
+}
+
+static json_t *send_message(void *data, json_t *message, int64_t probe_ms, GError **error)
+{
+    const Asker *asker = data;
+    Peer *peer = asker->peer;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&peer->lock);
+    if (mcp_kind(message) == MCP_NOTIFICATION) {
+        post(peer, message);
+        return json_null();
+    }
+    g_auto(Descriptor) wake = eventfd(0, EFD_CLOEXEC);
+    if (wake < 0)
+        return fail_null(error, APP_ERROR_UNAVAILABLE, "The server cannot be asked: %s.",
+                         g_strerror(errno));
+
+    Waiter waiter = { ++peer->last_id, wake, NULL };
+    json_object_set_new(message, "id", json_integer(waiter.id));
+    post(peer, message);
+    g_queue_push_tail(&peer->waiters, &waiter);
+    bool is_wanted = await(
+        asker, &waiter, probe_ms ? MIN(asker->deadline, time_after_ms(probe_ms)) : asker->deadline);
+    g_queue_remove(&peer->waiters, &waiter);
+
+    if (waiter.response)
+        return waiter.response;
+    if (is_wanted && probe_ms && !peer->end)
+        return json_null();
+    explain_silence(peer, is_wanted, error);
+    return NULL;
+}
+
+const char *peer_greet(Asker *asker, const char *remembered, GError **error)
+{
+    Peer *peer = asker->peer;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&peer->greeting);
+    if (!peer->version)
+        peer->version = mcp_handshake(send_message, asker, remembered, error);
+    if (!peer->version)
+        peer_kill(peer);
+    return peer->version;
+}
+
+json_t *peer_ask(Asker *asker, json_t *request, GError **error)
+{
+    json_t *response = send_message(asker, request, 0, error);
+    if (!response) {
+        json_auto_t *cancellation = mcp_cancellation(request);
+        send_message(asker, cancellation, 0, NULL);
+    }
+    return response;
+}
