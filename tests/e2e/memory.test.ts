@@ -74,6 +74,23 @@ describe('memory', () => {
     assert.deepEqual(await owner.list(`${later.path}/sources`), []);
   });
 
+  it("ends a /v1 call with the answer that saves, but not a heartbeat's turn", async () => {
+    const { owner, model, agent } = await setUp({ script: say('The disk is full.') });
+    const saves = (call: Call) => {
+      call.say('I will.');
+      call.tool('memory_save', { text: 'Likes tea.' });
+    };
+    model.next(saves, saves);
+    const body = { model: agent.name, messages: [{ role: 'user', content: 'Remember it.' }] };
+    const { choices } = await owner.expect(200, 'POST', '/v1/chat/completions', body);
+    assert.equal(choices[0].message.content, 'I will.');
+
+    await owner.expect(200, 'POST', '/api/heartbeats', { agent_id: agent.id, checklist: 'Disk?' });
+    await owner.expect(202, 'POST', `/api/heartbeats/${agent.id}/beat`);
+    const alerts = async () => texts(await owner.list('/api/notifications'));
+    await eventually(async () => (await alerts()).includes('The disk is full.'), 'the alert');
+  });
+
   it('reinforces a duplicate, refuses bad text, and pages', async () => {
     const { owner, remember } = await setUp();
     const first = await remember('Zoë likes C++.');
@@ -105,6 +122,7 @@ describe('memory', () => {
     assert.doesNotMatch(question, /Captain/);
 
     await Promise.all(range(19).map((n) => remember(`Pin ${n}`, { pinned: true })));
+    assert.equal((await owner.pages('/api/memories?pinned=true', 7)).flat().length, 20);
     const more = { text: 'One more', pinned: true };
     assert.match(await owner.refused(429, 'POST', '/api/memories', more), /At most 20/);
   });
@@ -176,6 +194,7 @@ describe('memory', () => {
         call.tool('memory_save', { text: `My locker code is ${marker}` });
       });
       await fake.say(fake.dm(annId), annId, `Remember my locker code: ${marker}`);
+      await bot.hears(fake.dm(annId), /Kept/);
       const memory = await eventually(async () => (await ann.list('/api/memories'))[0]);
       await ann.patch(`/api/memories/${memory.id}`, { pinned: true });
       const anns = await Chat.create(ann, agent.id);

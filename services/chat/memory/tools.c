@@ -1,25 +1,11 @@
 /* tools.c - The tools with which an agent saves and searches memories. */
-#include "common/fence.h"
 #include "common/memory/proposal.h"
 #include "common/text.h"
+#include "services/chat/memory/doubt.h"
 #include "services/chat/memory/recall.h"
 #include "services/chat/tools/tables.h"
 
 enum { MAX_FOUND_BYTES = 8000, QUERY_CHARS = 100 };
-
-/* Why words other than the person's may have led to this call; NULL if none are known to. A memory
- * outlives the chat, so whoever could plant one would steer every later chat. */
-static const char doubt_sql[] =
-    "SELECT CASE WHEN r.autonomous THEN 'It was saved while nobody was watching.'"
-    " WHEN c.shared THEN 'Others can write in that chat.'"
-    " WHEN a.owner_id <> r.owner_id AND NOT is_admin(a.owner_id) THEN 'The agent is another member''s.'"
-    " WHEN EXISTS (SELECT FROM runs WHERE chat_id = c.id AND autonomous AND origin = 'person')"
-    "  OR EXISTS (SELECT FROM messages WHERE chat_id = c.id AND strpos(text, '<" UNTRUSTED_TAG
-    "') > 0)"
-    "  OR EXISTS (SELECT FROM recalls e JOIN passages p ON p.id = e.passage_id WHERE e.chat_id = c.id"
-    "   AND p.owner_id <> r.owner_id AND NOT is_admin(p.owner_id))"
-    " THEN 'The agent had read text from outside.' END AS doubt"
-    " FROM runs r JOIN chats c ON c.id = r.chat_id JOIN agents a ON a.id = c.agent_id WHERE r.id = $1";
 
 typedef struct {
     const ToolCall *call;
@@ -52,15 +38,16 @@ static bool store_or_propose(Db *db, void *data, GError **error)
 {
     Saving *saving = data;
     const ToolCall *call = saving->call;
-    g_autoptr(PGresult) run =
-        db_query_one(db, doubt_sql, DB_ARGS(call->run->id.text), "run", error);
-    if (!run || !row_text(run, 0, "doubt"))
-        return run && store(db, saving, error);
+    g_autofree char *doubt = NULL;
+    if (!doubt_find(db, call->run, &doubt, error))
+        return false;
+    if (!doubt)
+        return store(db, saving, error);
 
     const NewProposal proposal = {
         .owner_id = call->run->owner.text,
         .text = tool_text(call, "text"),
-        .reason = row_text(run, 0, "doubt"),
+        .reason = doubt,
         .source = source_of(call),
     };
     /* The same words either way, or they would tell others what the person's memory holds. */

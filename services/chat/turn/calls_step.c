@@ -191,7 +191,10 @@ static char *close_step(Step *step, RunReport *report)
             call_at(step, step->calls->len - 1)->shown,
             "\n\n[Warning: you have %s. Change your approach, or stop and say what is in the way.]",
             circling.pattern);
-    if (boundaries_end_turn(&step->boundaries, !text_is_blank(step->reply->text)))
+    /* A heartbeat's alert and a mission's outcome are read from a reply that calls nothing. */
+    bool has_answer =
+        origin_converses(step->turn->run->origin) && !text_is_blank(step->reply->text);
+    if (boundaries_end_turn(&step->boundaries, has_answer))
         report->outcome = OUTCOME_COMPLETED;
     return NULL;
 }

@@ -81,6 +81,10 @@ static json_t *create_memory(Request *request, GError **error)
                                                             : NULL;
 }
 
+#define IN_SPACE_AFTER_CURSOR                                                                      \
+    " AND space = s.space AND (updated_at, id) <"                                                  \
+    " (coalesce(split_part($1, '_', 1)::timestamptz, 'infinity'), coalesce(split_part($1, '_', 2)::uuid, $3))"
+
 /* A page is taken from each space's index, and then from those, so its cost is not theirs. */
 static const char list_sql[] =
     "SELECT " MEMORY_COLUMNS
@@ -88,9 +92,9 @@ static const char list_sql[] =
     " FROM users me CROSS JOIN (SELECT m.* FROM ("
     "  SELECT 'private'::record_scope AS scope, $3::uuid AS space UNION ALL SELECT 'team', " TEAM_SPACE
     "  UNION ALL SELECT 'project', id FROM projects p WHERE may(p, $3, 'view')) s,"
-    "  LATERAL (SELECT * FROM memories WHERE space = s.space AND (pinned OR NOT $6)"
-    "   AND (updated_at, id) < (coalesce(split_part($1, '_', 1)::timestamptz, 'infinity'),"
-    "    coalesce(split_part($1, '_', 2)::uuid, $3)) ORDER BY updated_at DESC, id DESC LIMIT $2) m"
+    "  LATERAL ((SELECT * FROM memories WHERE NOT $6" IN_SPACE_AFTER_CURSOR
+    "    ORDER BY updated_at DESC, id DESC LIMIT $2)"
+    "   UNION ALL SELECT * FROM memories WHERE $6 AND pinned" IN_SPACE_AFTER_CURSOR ") m"
     "  WHERE s.scope = coalesce($4, s.scope) AND s.space = coalesce($5, s.space)"
     "  ORDER BY m.updated_at DESC, m.id DESC LIMIT $2) m" JOIN_SOURCE
     " WHERE me.id = $3 ORDER BY m.updated_at DESC, m.id DESC";

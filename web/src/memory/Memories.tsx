@@ -24,16 +24,16 @@ export default function Memories() {
   const canWrite = useCanWrite();
   const [address] = useSearchParams();
   const [words, setWords] = useState(address.get('q') ?? '');
-  const [scope, setScope] = useState<Memory['scope'] | ''>('');
+  const [shown, setShown] = useState<Memory['scope'] | 'pinned' | ''>('');
   const [open, setOpen] = useState<{ memory?: Memory }>();
   const filter = {
-    q: useSettled(words, TYPING_MS).trim() || undefined,
-    scope: scope || undefined,
+    q: useSettled(words, TYPING_MS).replace(/\s+/g, ' ').trim() || undefined,
+    ...(shown === 'pinned' ? { pinned: true } : { scope: shown || undefined }),
   };
   const query = useInfiniteQuery({ ...memoriesQuery(filter), placeholderData: keepPreviousData });
   const memories = query.data?.pages.flatMap(({ items }) => items) ?? [];
   const isEmpty =
-    memories.length === 0 && !words && !filter.q && !scope && !query.isPlaceholderData;
+    memories.length === 0 && !words && !filter.q && !shown && !query.isPlaceholderData;
   const add = canWrite && (
     <Button tone="primary" icon={Plus} onClick={() => setOpen({})}>
       New memory
@@ -65,8 +65,9 @@ export default function Memories() {
                   value={words}
                   onValue={setWords}
                 />
-                <SelectField label="Show" value={scope} onValue={setScope}>
+                <SelectField label="Show" value={shown} onValue={setShown}>
                   <option value="">All</option>
+                  <option value="pinned">Pinned</option>
                   <option value="private">Private</option>
                   <option value="project">Projects’</option>
                   <option value="team">The team’s</option>

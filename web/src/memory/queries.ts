@@ -2,7 +2,7 @@ import { infiniteQueryOptions, queryOptions } from '@tanstack/react-query';
 import { api, listAll, paged, unwrap } from '../api/client';
 import type { Memory } from '../api/types';
 
-export const memoriesQuery = (filter: { q?: string; scope?: Memory['scope'] }) =>
+export const memoriesQuery = (filter: { q?: string; scope?: Memory['scope']; pinned?: boolean }) =>
   infiniteQueryOptions({
     queryKey: ['memories', 'list', filter],
     staleTime: 0,

@@ -1,0 +1,23 @@
+#include "services/chat/memory/doubt.h"
+
+#include "common/fence.h"
+
+static const char doubt_sql[] =
+    "SELECT CASE WHEN r.autonomous THEN 'It was saved while nobody was watching.'"
+    " WHEN c.shared THEN 'Others can write in that chat.'"
+    " WHEN a.owner_id <> r.owner_id AND NOT is_admin(a.owner_id) THEN 'The agent is another member''s.'"
+    " WHEN EXISTS (SELECT FROM runs WHERE chat_id = c.id AND autonomous AND origin = 'person')"
+    "  OR EXISTS (SELECT FROM messages WHERE chat_id = c.id AND strpos(text, '<" UNTRUSTED_TAG
+    "') > 0)"
+    "  OR EXISTS (SELECT FROM recalls e JOIN passages p ON p.id = e.passage_id WHERE e.chat_id = c.id"
+    "   AND ((p.owner_id <> r.owner_id AND NOT is_admin(p.owner_id))"
+    "    OR EXISTS (SELECT FROM documents WHERE id = p.subject_id AND url IS NOT NULL)))"
+    " THEN 'The agent had read text from outside.' END AS doubt"
+    " FROM runs r JOIN chats c ON c.id = r.chat_id JOIN agents a ON a.id = c.agent_id WHERE r.id = $1";
+
+bool doubt_find(Db *db, const Run *run, char **why, GError **error)
+{
+    g_autoptr(PGresult) row = db_query_one(db, doubt_sql, DB_ARGS(run->id.text), "run", error);
+    *why = row ? g_strdup(row_text(row, 0, "doubt")) : NULL;
+    return row != NULL;
+}
