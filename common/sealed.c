@@ -11,6 +11,9 @@ const SealedColumn sealed_columns[] = {
     { "connectors", "sealed_credentials", "id" },
     { "webhooks", "sealed_secrets", "id" },
     { "mcp_servers", "sealed_credentials", "id" },
+    { "mcp_clients", "sealed_secret", "server_id" },
+    { "mcp_grants", "sealed_tokens", "id" },
+    { "mcp_grants", "sealed_attempt", "id" },
     { "mcp_connections", "sealed_credentials", "id" },
     { 0 },
 };

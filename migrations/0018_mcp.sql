@@ -63,3 +63,29 @@ CREATE TABLE mcp_tools (
     UNIQUE NULLS NOT DISTINCT (server_id, name, connection_id)
 );
 CREATE INDEX mcp_tools_connection ON mcp_tools (connection_id) WHERE connection_id IS NOT NULL;
+
+-- The OAuth client that was given for a server whose authority does not register one.
+CREATE TABLE mcp_clients (
+    server_id uuid PRIMARY KEY REFERENCES mcp_servers ON DELETE CASCADE,
+    url text NOT NULL, -- the server's, then; the row counts only while that is the same
+    issuer text, -- set when it is first used
+    client_id text NOT NULL,
+    sealed_secret text
+);
+
+-- One person's OAuth login at a server.
+CREATE TABLE mcp_grants (
+    id uuid PRIMARY KEY,
+    server_id uuid NOT NULL REFERENCES mcp_servers ON DELETE CASCADE,
+    owner_id uuid NOT NULL REFERENCES users,
+    url text NOT NULL, -- as in mcp_clients
+    scope text,
+    challenge text, -- the server's WWW-Authenticate, if it has refused them since
+    sealed_tokens text,
+    renewing_until timestamptz,
+    state_hash text, -- these three are of a login that has begun
+    sealed_attempt text,
+    begun_at timestamptz,
+    UNIQUE (owner_id, server_id)
+);
+CREATE INDEX mcp_grants_server ON mcp_grants (server_id);

@@ -10,7 +10,7 @@ FUZZERS := $(patsubst tests/fuzz/%.c,$(SANITIZED)/tests/%,$(wildcard tests/fuzz/
 SANITIZER_ENV := G_SLICE=always-malloc UBSAN_OPTIONS=print_stacktrace=1
 ON_SANITIZED := COVEY_BIN="$(CURDIR)/$(SANITIZED)/bin"
 
-.PHONY: test test-unit fuzz test-e2e test-browser test-live test-compose bench
+.PHONY: test test-unit fuzz test-e2e test-browser test-live test-compose test-conformance bench
 .PHONY: test-packages release-stack sanitized-stack
 
 test: ## Run the unit, fuzz, end-to-end and browser tests
@@ -35,6 +35,12 @@ test-live: release-stack ## Chat in Chromium with the real model at LIVE_URL (LI
 
 test-compose: release-stack ## Build the images, and test Covey in containers
 	@tests/compose/run
+
+test-conformance: release-stack ## Run MCP's official suite on Covey as server and client; needs Node.js 22
+	@node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' \
+	    || { echo "The suite needs Node.js 22 or later, first in PATH." >&2; exit 1; }
+	@$(BUILD) tests/conformance/node_modules/.package-lock.json
+	@cd tests && npm run --silent conformance
 
 bench: release-stack ## Measure the release build
 	@cd tests && npm run --silent bench

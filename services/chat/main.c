@@ -9,12 +9,25 @@
 #include "services/chat/turn/worker.h"
 
 static const Operation *const operations[] = {
-    openai_operations,     endpoint_operations,   message_operations,
-    chat_operations,       run_operations,        event_operations,
-    attachment_operations, search_operations,     probe_operations,
-    approval_operations,   compaction_operations, tool_operations,
-    source_operations,     reflection_operations, skill_draft_operations,
-    knowledge_operations,  mcp_server_operations, NULL,
+    openai_operations,
+    endpoint_operations,
+    message_operations,
+    chat_operations,
+    run_operations,
+    event_operations,
+    attachment_operations,
+    search_operations,
+    probe_operations,
+    approval_operations,
+    compaction_operations,
+    tool_operations,
+    source_operations,
+    reflection_operations,
+    skill_draft_operations,
+    knowledge_operations,
+    mcp_server_operations,
+    mcp_login_operations,
+    NULL,
 };
 
 static bool start(GError **error)

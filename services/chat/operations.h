@@ -4,6 +4,7 @@
 #include "common/api/operation.h"
 
 extern const Operation chat_operations[];
+extern const Operation mcp_login_operations[];
 extern const Operation message_operations[];
 extern const Operation source_operations[];
 extern const Operation reflection_operations[];

@@ -4,6 +4,7 @@
 import { cpus, totalmem } from 'node:os';
 import { backupWorkloads } from './backups.ts';
 import { connectorWorkloads } from './connectors.ts';
+import { endpointWorkloads } from './endpoint.ts';
 import { heartbeatWorkloads } from './heartbeats.ts';
 import { memoryWorkloads } from './memory.ts';
 import { median } from './meters.ts';
@@ -28,6 +29,7 @@ const WORKLOADS = [
   ...toolWorkloads,
   ...memoryWorkloads,
   ...requestWorkloads,
+  ...endpointWorkloads,
   ...teamWorkloads,
   ...connectorWorkloads,
   ...webhookWorkloads,

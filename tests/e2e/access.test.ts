@@ -70,6 +70,11 @@ const REFUSED = {
   'mcp-servers_call': [422],
   webhooks_receive: [401],
   subscriptions_ping: [409],
+  'mcp-servers_connect': [409],
+  'mcp-servers_connection': [409],
+  'mcp-servers_disconnect': [409],
+  'mcp-servers_set-client': [409],
+  'mcp-servers_finish-login': [404],
   'skills_import-git': [422],
 };
 

@@ -92,7 +92,7 @@ const LEFT_OUT = {
     'backup_schedule',
     'embedding_model',
   ],
-  'credentials, and what MCP servers said of themselves': ['mcp_connections', 'mcp_tools'],
+  'credentials, and what MCP servers said of themselves': ['mcp_clients', 'mcp_connections', 'mcp_grants', 'mcp_tools'],
   'files that skills and extensions share': ['bundles'],
   'the search index, made from the rest': [
     'passages',

@@ -14,6 +14,7 @@ export class OpenIdProvider {
   /** Each account's claims, by subject. Like Okta, it gives most of them only as UserInfo. */
   readonly accounts = new Map<string, object>();
   readonly client = { client_id: 'covey:test', client_secret: 'a secret+with/odd=:%signs~' };
+  provider!: Provider;
   private readonly server = createServer();
 
   constructor(private readonly host = '127.0.0.1') {}
@@ -22,7 +23,7 @@ export class OpenIdProvider {
     return `http://${this.host}:${(this.server.address() as AddressInfo).port}`;
   }
 
-  async start(redirectUri: string) {
+  async start(redirectUri: string, configuration = {}) {
     await once(this.server.listen(0, '127.0.0.1'), 'listening');
     const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
     const provider = new Provider(this.issuer, {
@@ -37,7 +38,9 @@ export class OpenIdProvider {
         accountId: sub,
         claims: () => ({ sub, ...this.accounts.get(sub) }),
       }),
+      ...configuration,
     });
+    this.provider = provider;
     const serve = provider.callback();
     this.server.on('request', (request, response) => {
       if (request.url?.startsWith('/interaction/')) void interact(provider, request, response);
@@ -63,5 +66,6 @@ async function interact(provider: Provider, request: IncomingMessage, response: 
   const { params } = await provider.interactionDetails(request, response);
   const grant = new provider.Grant({ accountId, clientId: params.client_id });
   grant.addOIDCScope(params.scope);
+  if (params.resource) grant.addResourceScope(params.resource, params.scope);
   return finish({ login: { accountId }, consent: { grantId: await grant.save() } });
 }

@@ -178,6 +178,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     documents_fetch: { url: model.baseUrl },
     wiki_create: { title: unique('title'), text: 'Hello' },
     'mcp-servers_create': { ...serverInput, name: unique('name') },
+    'mcp-servers_finish-login': { state: 'spent' },
     'mcp-servers_call': { tool: 'none' },
     missions_create: missionInput,
     schedules_create: scheduleInput,

@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "common/web/url.h"
 #include "services/chat/mcp/mirror.h"
+#include "services/chat/mcp/oauth.h"
 
 enum { RESUME_MS = 1000, NOTICE_MS = 2000, MAX_SESSION_BYTES = 4000, EXCERPT_CHARS = 200 };
 
@@ -155,12 +156,17 @@ static json_t *read_body(const HttpTransfer *transfer, const GString *body)
     return mcp_error(NULL, MCP_INTERNAL_ERROR, words, NULL);
 }
 
+static bool is_refusal(int status)
+{
+    return status == 401 || status == 403;
+}
+
 static bool take_head(Exchange *exchange, const HttpTransfer *transfer, GError **error)
 {
     Remote *remote = exchange->remote;
     remote->status = http_status(transfer);
     replace(&remote->challenge, http_header(transfer, "www-authenticate"));
-    if (remote->status == 401 || remote->status == 403)
+    if (is_refusal(remote->status))
         return fail(error, APP_ERROR_UPSTREAM,
                     "The server refused the credentials, or wants some (HTTP %d).", remote->status);
 
@@ -228,6 +234,8 @@ static json_t *exchange_message(Remote *remote, const json_t *message, GError **
         g_clear_error(&cause);
         if (cancel_sleep(remote->link->cancel, exchange.resume_ms, &cause))
             transfer_once(&exchange, true, &cause);
+        if (is_refusal(remote->status)) /* of the rest: the request must not be sent again */
+            remote->status = 0;
     }
     if (!exchange.response)
         explain(remote->link, cause, error);
@@ -293,9 +301,48 @@ static json_t *greet_and_ask(Remote *remote, const McpQuestion *question, GError
     return greet(remote, error) ? ask(remote, question, error) : NULL;
 }
 
+static bool use_token(Remote *remote, const OAuthParty *party, GError **error)
+{
+    g_clear_pointer(&remote->authorization, g_free);
+    if (!oauth_header(remote->link->db, party, &remote->authorization, error))
+        return false;
+    if (remote->authorization) {
+        remote->link->is_personal = true;
+        link_hide(remote->link, "token", remote->authorization);
+    }
+    return true;
+}
+
+/* A request that was refused was not carried out, so it may be sent again with a newer token. */
+static json_t *ask_as_person(Remote *remote, const McpQuestion *question, GError **error)
+{
+    const McpLink *link = remote->link;
+    const OAuthParty party = { json_get_text(link->server, "id"),
+                               json_get_text(link->server, "url"), link->person_id,
+                               json_get_bool(link->server, "public_only") };
+    if (!use_token(remote, &party, error))
+        return NULL;
+
+    g_autoptr(GError) cause = NULL;
+    json_t *response = greet_and_ask(remote, question, &cause);
+    if (response)
+        return response;
+    if (!is_refusal(remote->status)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return NULL;
+    }
+    bool has_newer = oauth_recover(link->db, &party, remote->status, remote->challenge,
+                                   remote->authorization, error);
+    return has_newer && use_token(remote, &party, error) ? greet_and_ask(remote, question, error)
+                                                         : NULL;
+}
+
 json_t *remote_ask(McpLink *link, const McpQuestion *question, GError **error)
 {
     g_autoptr(GUri) url = url_parse(json_get_text(link->server, "url"), NULL, error);
     g_auto(Remote) remote = { link, url ? url_format(url) : NULL, .schema = question->schema };
-    return url ? greet_and_ask(&remote, question, error) : NULL;
+    if (!url)
+        return NULL;
+    return link->row && !link->is_shared ? ask_as_person(&remote, question, error)
+                                         : greet_and_ask(&remote, question, error);
 }

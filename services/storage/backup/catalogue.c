@@ -16,7 +16,7 @@ static const struct {
               "audit_log", "backup_schedule", "budgets", "bundles", "call_failures", "catch_up", "chats",
               "compactions", "connectors", "conversations", "deliveries", "discarded_folders",
               "emergency_stop", "heartbeats", "identities", "inbox", "installation", "ledger",
-              "mcp_connections", "mcp_servers", "mcp_tools", "message_attachments", "messages", "memories", "milestones", "proposals", "recalls", "reflections", "missions", "notifications",
+              "mcp_clients", "mcp_connections", "mcp_grants", "mcp_servers", "mcp_tools", "message_attachments", "messages", "memories", "milestones", "proposals", "recalls", "reflections", "missions", "notifications",
               "occurrences", "projects", "provider_models", "providers", "reports", "reservations",
               "retention", "runs", "schedules", "search_engines", "second_factors", "secrets",
               "shares", "skills", "sso", "sso_identities", "subscriptions", "users", "wakes",
@@ -44,10 +44,15 @@ static const struct {
     const char *column;
     const char *stand_in;
 } secrets[] = {
-    { "users", "password_hash", WAS_SET },    { "second_factors", "recovery_hashes", "'{}'" },
-    { "subscriptions", "url", WAS_SET },      { "identities", "code_hash", "NULL" },
-    { "mcp_connections", "session", "NULL" }, { "installation", "key_check", "NULL" },
-    { "deliveries", "context", "NULL" },      { "inbox", "event", "NULL" },
+    { "users", "password_hash", WAS_SET },
+    { "second_factors", "recovery_hashes", "'{}'" },
+    { "subscriptions", "url", WAS_SET },
+    { "identities", "code_hash", "NULL" },
+    { "mcp_grants", "state_hash", "NULL" },
+    { "mcp_connections", "session", "NULL" },
+    { "installation", "key_check", "NULL" },
+    { "deliveries", "context", "NULL" },
+    { "inbox", "event", "NULL" },
 };
 
 Kept catalogue_table(const char *table)

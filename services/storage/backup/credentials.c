@@ -46,6 +46,11 @@ static const struct {
       "format('the credentials of %s for the MCP server %s', " OWNER ","
       " (SELECT name FROM mcp_servers WHERE id = s.server_id))",
       false },
+    { "mcp_clients", "sealed_secret",
+      "(s.server_id, s.url, s.issuer, s.client_id) IS NOT DISTINCT FROM (l.server_id, l.url, l.issuer, l.client_id)",
+      "'the OAuth client secret for ' || url", false },
+    { "mcp_grants", "sealed_tokens", "(s.id, s.owner_id, s.url) = (l.id, l.owner_id, l.url)",
+      "format('the login of %s at %s', " OWNER ", url)", true },
     { "second_factors", "sealed_secret", "false",
       "format('the second factor of %s, who cannot log in until an admin removes it', " OWNER ")",
       false },

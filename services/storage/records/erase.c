@@ -134,6 +134,7 @@ static const char *const last_statements[] = {
     "  WHERE role = 'admin' AND status = 'active' AND id <> $1 ORDER BY id LIMIT 1)"
     " WHERE owner_id = $1 AND scope = 'team'",
     "DELETE FROM mcp_servers WHERE owner_id = $1",
+    "DELETE FROM mcp_grants WHERE owner_id = $1",
     "DELETE FROM mcp_connections WHERE owner_id = $1",
 
     /* What they gave a project or the team stays, and passes to its owner or to that admin. */

@@ -1,23 +1,10 @@
 #include "services/storage/sso/oidc.h"
 
 #include "common/secret.h"
-#include "common/text.h"
 #include "services/storage/sso/call.h"
 #include "services/storage/sso/claims.h"
 #include "services/storage/sso/discovery.h"
 #include "services/storage/sso/id_token.h"
-
-#include <sodium.h>
-
-/* RFC 7636's S256. */
-static char *challenge_for(const char *verifier)
-{
-    enum { VARIANT = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
-    unsigned char hash[crypto_hash_sha256_BYTES];
-    crypto_hash_sha256(hash, (const unsigned char *)verifier, strlen(verifier));
-    size_t size = sodium_base64_encoded_len(sizeof hash, VARIANT);
-    return sodium_bin2base64(g_malloc(size), size, hash, sizeof hash, VARIANT);
-}
 
 static char *scope_of(const SsoConfig *config)
 {
@@ -36,13 +23,9 @@ char *oidc_authorization_url(const SsoConfig *config, const Attempt *attempt, bo
         return NULL;
 
     g_autofree char *scope = scope_of(config);
-    g_autofree char *challenge = challenge_for(attempt->verifier);
-    g_autoptr(GString) query = g_string_new("response_type=code&code_challenge_method=S256");
-    form_add(query, "code_challenge", challenge);
-    form_add(query, "client_id", config->client_id);
-    form_add(query, "redirect_uri", config->redirect_uri);
+    g_autoptr(GString) query = oauth_code_query(config->client_id, config->redirect_uri,
+                                                attempt->state, attempt->verifier);
     form_add(query, "scope", scope);
-    form_add(query, "state", attempt->state);
     form_add(query, "nonce", attempt->nonce);
     if (ask_again) /* every provider must know "login", but Google documents only the other */
         form_add(query, "prompt",
@@ -50,26 +33,6 @@ char *oidc_authorization_url(const SsoConfig *config, const Attempt *attempt, bo
 
     const char *url = provider->authorization_url;
     return g_strconcat(url, strchr(url, '?') ? "&" : "?", query->str, NULL);
-}
-
-/* RFC 6749 2.3.1 escapes both halves first. */
-static char *basic_authorization(const char *client_id, const char *secret)
-{
-    g_autoptr(GString) pair = g_string_new(NULL);
-    g_string_append_uri_escaped(pair, client_id, NULL, false);
-    g_string_append_c(pair, ':');
-    g_string_append_uri_escaped(pair, secret, NULL, false);
-    g_autofree char *encoded = g_base64_encode((const guchar *)pair->str, pair->len);
-    return g_strconcat("Basic ", encoded, NULL);
-}
-
-/* What the provider says is shown to whoever is logging in, and might quote our request. */
-static void withhold_description(json_t *answer, const char *secret)
-{
-    const char *description = json_get_text(answer, "error_description");
-    g_autofree char *escaped = g_uri_escape_string(secret, NULL, false);
-    if (description && (strstr(description, secret) || strstr(description, escaped)))
-        json_object_del(answer, "error_description");
 }
 
 /* Returns the token endpoint's answer, even if it is a refusal. */
@@ -85,46 +48,12 @@ static json_t *redeem(const SsoConfig *config, const Discovery *provider, const 
     form_add(form, "code_verifier", verifier);
     form_add(form, "redirect_uri", config->redirect_uri);
 
-    g_autofree char *authorization = NULL;
-    if (secret && !provider->wants_secret_in_form) {
-        authorization = basic_authorization(config->client_id, secret);
-    } else {
-        form_add(form, "client_id", config->client_id);
-        form_add(form, "client_secret", secret);
-    }
-
+    g_autofree char *authorization =
+        oauth_identify(form, config->client_id, secret, provider->wants_secret_in_form);
     const ProviderCall call = { provider->token_url, authorization, form->str, .may_refuse = true };
     json_t *answer = call_provider(&call, error);
-    if (secret)
-        withhold_description(answer, secret);
+    oauth_withhold(answer, secret);
     return answer;
-}
-
-/* Fails if an answer, from either endpoint, is an OAuth error. Keycloak calls a wrong secret
- * "unauthorized_client". */
-static bool check_answer(const json_t *answer, GError **error)
-{
-    const char *code = json_get_text(answer, "error");
-    if (!code)
-        return true;
-
-    bool blames_client =
-        g_str_equal(code, "invalid_client") || g_str_equal(code, "unauthorized_client");
-    g_autofree char *reason = text_summary(json_get_text(answer, "error_description") ?: code, 300);
-    return fail(error, APP_ERROR_UPSTREAM, "The provider refused %s: %s",
-                blames_client ? "Covey's client_id or client_secret" : "the login", reason);
-}
-
-static bool check_response(const json_t *response, const Discovery *provider, GError **error)
-{
-    const char *issuer = json_get_text(response, "iss");
-    if (issuer && !g_str_equal(issuer, provider->issuer))
-        return fail(error, APP_ERROR_UPSTREAM, "The answer came from another issuer.");
-    if (!check_answer(response, error))
-        return false;
-    if (!json_get_text(response, "code") || (provider->names_itself && !issuer))
-        return fail(error, APP_ERROR_UPSTREAM, "The provider's answer lacks its code or issuer.");
-    return true;
 }
 
 /* A token that the known keys do not open may be the first under a new key. It came straight from
@@ -157,12 +86,12 @@ json_t *oidc_finish(const SsoConfig *config, const Attempt *attempt, const json_
                     GError **error)
 {
     g_autoptr(Discovery) provider = discovery_get(config->issuer, error);
-    if (!provider || !check_response(response, provider, error))
+    if (!provider || !oauth_check_return(response, provider->issuer, provider->names_itself, error))
         return NULL;
 
     json_auto_t *tokens =
         redeem(config, provider, json_get_text(response, "code"), attempt->verifier, error);
-    if (!tokens || !check_answer(tokens, error))
+    if (!tokens || !oauth_check_answer(tokens, "the login", error))
         return NULL;
 
     const IdTokenTerms terms = { provider->issuer, config->client_id, attempt->nonce,
@@ -186,6 +115,6 @@ bool oidc_probe(const SsoConfig *config, GError **error)
 
     g_autofree char *nonsense = secret_new_token("");
     json_auto_t *answer = redeem(config, provider, nonsense, nonsense, error);
-    return answer &&
-           (json_has_text(answer, "error", "invalid_grant") || check_answer(answer, error));
+    return answer && (json_has_text(answer, "error", "invalid_grant") ||
+                      oauth_check_answer(answer, "the login", error));
 }

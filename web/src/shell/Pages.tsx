@@ -23,6 +23,7 @@ const NewProvider = lazy(() => import('../providers/NewProvider'));
 const ProviderPage = lazy(() => import('../providers/ProviderPage'));
 const Connectors = lazy(() => import('../connectors/ConnectorsSection'));
 const Pair = lazy(() => import('../connectors/Pair'));
+const Connected = lazy(() => import('../mcp/Connected'));
 const Usage = lazy(() => import('../usage/Usage'));
 const Budgets = lazy(() => import('../usage/Budgets'));
 const Settings = lazy(() => import('../settings/Settings'));
@@ -57,6 +58,7 @@ export function Pages() {
       )}
       <Route path="/connectors/*?" component={Connectors} />
       {canWrite && <Route path="/pair" component={Pair} />}
+      {canWrite && <Route path="/mcp-login" component={Connected} />}
       <Route path="/settings" component={Settings} />
       <Route path="/settings/activity">
         <AuditLog own />
