@@ -7,6 +7,7 @@ import { connectorWorkloads } from './connectors.ts';
 import { endpointWorkloads } from './endpoint.ts';
 import { heartbeatWorkloads } from './heartbeats.ts';
 import { memoryWorkloads } from './memory.ts';
+import { knowledgeWorkloads } from './knowledge.ts';
 import { median } from './meters.ts';
 import { missionWorkloads } from './missions.ts';
 import { MAX_WORDS, Mock } from './mock.ts';
@@ -36,6 +37,7 @@ const WORKLOADS = [
   ...scheduleWorkloads,
   ...missionWorkloads,
   ...heartbeatWorkloads,
+  ...knowledgeWorkloads,
   ...recordWorkloads,
   ...operatingWorkloads,
   ...backupWorkloads,

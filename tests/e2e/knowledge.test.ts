@@ -276,11 +276,10 @@ describe('knowledge', () => {
         viaUseTool('knowledge_read', { id: plan.id }),
       ];
 
-      const [found, pages, part] = await runTools({ model, chat }, ...calls);
-      assert.match(
-        found.text,
-        RegExp(`\\[own.pdf, page 2\\]\\(http\\S+/documents/${own.id}\\?at=`),
-      );
+      const prompt = () => JSON.stringify(model.calls.at(-1)!.body.messages.at(-3));
+
+      const [, pages, part] = await runTools({ model, chat }, ...calls);
+      assert.match(prompt(), RegExp(`\\[own.pdf, page 2\\]\\(http\\S+/documents/${own.id}\\?at=`));
       assert.match(pages.text, RegExp(`page 2\\]\\S+\n${word}\\s+\\[own.pdf, page 3\\]\\S+\nLast`));
       const at = Number(/read at (\d+)/.exec(part.text)![1]);
       const [rest] = await runTools(
@@ -291,9 +290,18 @@ describe('knowledge', () => {
 
       await share(ann, { project_id }, bob, 'view');
       await share(ann, { chat_id: chat.id }, bob, 'view');
-      const [open, refused, allowed] = await runTools({ model, chat }, ...calls);
-      assert.deepEqual(open.text.match(/^\[[\w.]+/gm).sort(), ['[Everyone', '[plan.txt']);
+      const [, refused, allowed] = await runTools({ model, chat }, ...calls);
+      for (const title of ['[Everyone]', '[plan.txt]']) assert.ok(prompt().includes(title), title);
+      assert.ok(!prompt().includes('[own.pdf, page 2]'));
       assert.deepEqual([refused.is_error, allowed.is_error], [true, false]);
+    });
+
+    it('is given the passages that bear on a message, with their citations', async () => {
+      const ann = await newPerson(stack);
+      await addDocument(ann, 'Guide.pdf', pdfOf('Welcome', 'Parking is free'));
+      const { model, chat } = await newScene(stack, { owner: ann });
+      await chat.ask('What about parking?');
+      assert.match(model.calls[0].question, /\[Guide.pdf, page 2\]\(http\S+\):\s+Parking is free/);
     });
 
     it('writes private pages by itself, and asks before others', async () => {

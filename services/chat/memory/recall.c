@@ -1,5 +1,6 @@
 #include "services/chat/memory/recall.h"
 
+#include "common/knowledge/citation.h"
 #include "common/memory/memory.h"
 #include "services/chat/search/ask.h"
 
@@ -8,7 +9,7 @@ enum { TURN_HITS = 6, CALL_HITS = 20 };
 /* Nobody asked for an automatic recall, so it does without what is far behind the best. */
 static const double least_share_of_best = 0.4;
 
-/* Hits as {kind, subject_id, position, title}. */
+/* Hits as citation_describe() gives them. */
 static json_t *find(const Recall *recall, SearchQuery query, double least_share, GError **error)
 {
     query.person = recall->run->owner.text;
@@ -18,16 +19,14 @@ static json_t *find(const Recall *recall, SearchQuery query, double least_share,
     if (!hits)
         return NULL;
 
-    json_t *found = json_array();
+    json_auto_t *found = json_array();
     for (guint i = 0; i < hits->len; i++) {
         const SearchHit *hit = hits->pdata[i];
-        if (hit->score >= least_share * ((const SearchHit *)hits->pdata[0])->score)
-            json_array_append_new(found, json_pack("{s:s, s:s, s:I, s:s}", "kind",
-                                                   search_kind_name(hit->kind), "subject_id",
-                                                   hit->subject_id, "position",
-                                                   (json_int_t)hit->position, "title", hit->title));
+        if (hit->score >= least_share * ((const SearchHit *)hits->pdata[0])->score &&
+            json_array_append_new(found, citation_describe(recall->db, hit, error)) < 0)
+            return NULL;
     }
-    return found;
+    return json_incref(found);
 }
 
 /* Pinned memories and hits each have their own room, so that neither crowds out the other. What
@@ -89,11 +88,11 @@ bool recall_for_turn(const Recall *recall, int64_t since_turn, GError **error)
     return hits && store(recall, "", hits, since_turn, error) >= 0;
 }
 
-bool recall_for_call(const Recall *recall, const char *call_id, const char *words, int *n_found,
-                     GError **error)
+bool recall_for_call(const Recall *recall, const char *call_id, unsigned kinds, const char *words,
+                     int *n_found, GError **error)
 {
     const Run *run = recall->run;
-    const SearchQuery query = { .kinds = SEARCH_MEMORY, .words = words, .limit = CALL_HITS };
+    const SearchQuery query = { .kinds = kinds, .words = words, .limit = CALL_HITS };
     json_auto_t *hits = find(recall, query, 0, error);
     if (!hits || !db_exec(recall->db,
                           "DELETE FROM recalls e USING runs r WHERE r.id = $1 AND r.lease = $2"

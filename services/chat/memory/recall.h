@@ -7,6 +7,7 @@
 
 #include "common/cancel.h"
 #include "common/chat/run_work.h"
+#include "common/search/index.h"
 
 /* SQL that is true if anything could be recalled for `runs r` in `chats c`. For an EXISTS, the
  * planner would expect an early match, and read the whole table for someone who has nothing. */
@@ -28,6 +29,6 @@ typedef struct {
  * if it has been done. */
 bool recall_for_turn(const Recall *recall, int64_t since_turn, GError **error);
 
-/* The memories that a tool's call finds. Replaces what an earlier try of that call found. */
-bool recall_for_call(const Recall *recall, const char *call_id, const char *words, int *n_found,
-                     GError **error);
+/* What a tool's call finds of those kinds. Replaces what an earlier try of that call found. */
+bool recall_for_call(const Recall *recall, const char *call_id, unsigned kinds, const char *words,
+                     int *n_found, GError **error);

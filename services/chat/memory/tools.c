@@ -93,7 +93,8 @@ static bool search(const ToolCall *call, ToolResult *result, GError **error)
         .max_bytes = MIN(call->max_bytes, MAX_FOUND_BYTES),
     };
     int n_found = 0;
-    if (!recall_for_call(&recall, call->id, tool_text(call, "query"), &n_found, error))
+    if (!recall_for_call(&recall, call->id, SEARCH_MEMORY, tool_text(call, "query"), &n_found,
+                         error))
         return false;
 
     g_autofree char *query = text_summary(tool_text(call, "query"), QUERY_CHARS);

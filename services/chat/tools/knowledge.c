@@ -4,45 +4,41 @@
 #include "common/fence.h"
 #include "common/knowledge/citation.h"
 #include "common/text.h"
-#include "services/chat/search/ask.h"
+#include "services/chat/memory/recall.h"
 #include "services/chat/tools/registry.h"
 #include "services/chat/tools/tables.h"
 
 #define HOW_TO_CITE "Cite what you use with its Markdown link, exactly as it is given.\n"
 
-enum { MAX_HITS = 6, READ_CHARS = 12000, MIN_READ_BYTES = 500, FRAME_BYTES = 1000 };
+enum {
+    MAX_FOUND_BYTES = 8000,
+    QUERY_CHARS = 100,
+    READ_CHARS = 12000,
+    MIN_READ_BYTES = 500,
+    FRAME_BYTES = 1000
+};
 
+/* The result is stored with the chat, which may later be shared, so it only counts what was found.
+ * The history adds the passages, each under its citation. */
 static bool knowledge_search(const ToolCall *call, ToolResult *result, GError **error)
 {
-    const SearchQuery query = {
-        .person = call->run->owner.text,
-        .shared = call->shared,
-        .project_id = call->folder.id.text, /* outside a project, it names none */
-        .every_project = !call->shared,
-        .kinds = SEARCH_DOCUMENT | SEARCH_PAGE,
-        .words = tool_text(call, "query"),
-        .limit = MAX_HITS,
+    const Recall recall = {
+        .db = call->db,
+        .run = call->run,
+        .cancel = call->cancel,
+        .project_id = call->project_id,
+        .without_private = call->shared,
+        .max_bytes = MIN(call->max_bytes, MAX_FOUND_BYTES),
     };
-    g_autoptr(GPtrArray) hits = search_ask(call->db, &query, call->run, call->cancel, error);
-    if (!hits)
+    int n_found = 0;
+    if (!recall_for_call(&recall, call->id, SEARCH_DOCUMENT | SEARCH_PAGE, tool_text(call, "query"),
+                         &n_found, error))
         return false;
-    if (hits->len == 0) {
-        g_string_append(result->text, "No document or wiki page matches. Try other words.");
-        return true;
-    }
 
-    g_autoptr(GString) passages = g_string_new(NULL);
-    for (unsigned i = 0; i < hits->len; i++) {
-        const SearchHit *hit = hits->pdata[i];
-        json_auto_t *cited = citation_describe(call->db, hit, error);
-        if (!cited)
-            return false;
-        g_string_append_printf(passages, "%s\nid %s, at %" G_GINT64_FORMAT "\n%s\n\n",
-                               json_get_text(cited, "citation"), hit->subject_id, hit->position,
-                               hit->text);
-    }
-    g_string_append(result->text, HOW_TO_CITE "knowledge_read gives more of one.\n");
-    fence_append(result->text, g_strchomp(passages->str));
+    g_autofree char *query = text_summary(tool_text(call, "query"), QUERY_CHARS);
+    g_string_printf(result->text, "Passages found for “%s”: %d.\n%s", query, n_found,
+                    n_found > 0 ? HOW_TO_CITE "For more of one, call knowledge_read."
+                                : "Try other words.");
     return true;
 }
 
@@ -91,7 +87,7 @@ static bool knowledge_read(const ToolCall *call, ToolResult *result, GError **er
     const char *id = tool_text(call, "id");
     g_autoptr(PGresult) row = db_query_one(
         call->db, read_sql,
-        DB_ARGS(call->run->owner.text, id, DB_BOOL(call->shared), call->folder.id.text,
+        DB_ARGS(call->run->owner.text, id, DB_BOOL(call->shared), call->project_id,
                 DB_INT(tool_int(call, "at")), DB_INT(tool_int(call, "page")), DB_INT(READ_CHARS)),
         "document or wiki page. Find one with knowledge_search", error);
     if (!row)
@@ -150,7 +146,7 @@ const Tool knowledge_tools[] = {
     {
         .name = "knowledge_read",
         .description = "Read a document or wiki page of the knowledge base, a part at a time.",
-        .input = SHAPE({ "id", FIELD_ID, .about = "From knowledge_search, or a citation's link." },
+        .input = SHAPE({ "id", FIELD_ID, .about = "The one in a citation's link." },
                        { "at", FIELD_INTEGER, .optional = true, .max = G_MAXINT / 2,
                          .about = "How many characters to skip." },
                        { "page", FIELD_INTEGER, .optional = true, .min = 1, .max = G_MAXINT,

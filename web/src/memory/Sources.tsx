@@ -9,7 +9,8 @@ import { sourcesQuery } from './queries';
 const KINDS = { memory: 'Memory', document: 'Document', page: 'Wiki' };
 
 function pathOf({ kind, subject_id, position, text }: Source): string {
-  if (kind === 'document') return `/documents/${subject_id}?at=${position}`;
+  if (kind === 'document')
+    return `/documents/${subject_id}?at=${position}&to=${position + [...text].length}`;
   if (kind === 'page') return `/wiki/${subject_id}`;
   return `/memory?${new URLSearchParams({ q: [...text].slice(0, 100).join('') }).toString()}`;
 }
