@@ -56,9 +56,8 @@ static const Command commands[] = {
 
 static bool start(GError **error)
 {
-    return store_prepare(error) && setup_unattended(error) && shipped_skills_declare(error) &&
-           backup_schedule_start(error);
-    if (!store_prepare(error) || !setup_unattended(error) || !backup_schedule_start(error))
+    if (!store_prepare(error) || !setup_unattended(error) || !shipped_skills_declare(error) ||
+        !backup_schedule_start(error))
         return false;
     reader_start();
     return true;
