@@ -127,6 +127,16 @@ describe('memory', () => {
     assert.match(await owner.refused(429, 'POST', '/api/memories', more), /At most 20/);
   });
 
+  it('summarises a chat that recall has filled before the model refuses it', async () => {
+    const script = say('Noted, and this also serves as a summary.');
+    const { owner, model, chat, remember } = await setUp({ contextTokens: 5000, script });
+    const topics = range(14).map(() => unique('topic'));
+    await Promise.all(topics.map((topic) => remember(`${topic} `.repeat(60))));
+    for (const topic of topics) await chat.ask(topic);
+    assert.ok((await owner.list(`${chat.path}/compactions`)).length > 0);
+    assert.deepEqual(model.refusals, []);
+  });
+
   it("reaches a project's people and the team only when told to", async () => {
     const scene = await setUp();
     const { owner, provider, marker, fact, remember, newChat, ask, sent } = scene;

@@ -54,7 +54,7 @@ static size_t start_of_tail(const History *history, int64_t max_tokens)
     size_t start = history_length(history);
     int64_t tokens = 0;
     for (size_t i = start; i > 0; i--) {
-        tokens += cost_estimate_message(history_message(history, i - 1));
+        tokens += history_message_tokens(history, i - 1);
         if (tokens > max_tokens)
             break;
         if (may_cut_before(history, i - 1))
@@ -74,7 +74,7 @@ static int64_t choose_cut(const Turn *turn, int64_t tail_tokens, Cut *cut)
 
     *cut = (Cut){ .source_bytes = share(turn, SOURCE) * BYTES_PER_TOKEN };
     for (size_t i = 0; i < tail; i++) {
-        int64_t size = cost_estimate_message(history_message(history, i));
+        int64_t size = history_message_tokens(history, i);
         read += MIN(size, share(turn, SOURCE) / 2);
         if (!is_instruction(turn, i) && !is_summarised(turn, i))
             tokens += size;
@@ -119,7 +119,7 @@ static int64_t instruction_tokens(const Turn *turn)
     int64_t tokens = 0;
     for (size_t i = 0; i < history_length(turn->history); i++)
         if (is_instruction(turn, i))
-            tokens += cost_estimate_message(history_message(turn->history, i));
+            tokens += history_message_tokens(turn->history, i);
     return tokens;
 }
 
@@ -224,7 +224,7 @@ static int64_t tokens_after(const Turn *turn, const Cut *cut, const char *summar
     int64_t tokens = lineup_tokens(turn->lineup) + cost_estimate_text(summary);
     for (size_t i = 0; i < history_length(turn->history); i++)
         if (i >= cut->length || is_instruction(turn, i))
-            tokens += cost_estimate_message(history_message(turn->history, i));
+            tokens += history_message_tokens(turn->history, i);
     return tokens;
 }
 

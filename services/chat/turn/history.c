@@ -302,6 +302,12 @@ const PromptMessage *history_open_step(const History *history, const Run *run, s
     return *n_answered < json_array_size(reply->tool_calls) ? reply : NULL;
 }
 
+int64_t history_message_tokens(const History *history, size_t index)
+{
+    const PromptMessage message = as_shown(history, (int)index);
+    return cost_estimate_message(&message);
+}
+
 /* The provider's own count, where a reply since the summary has one, corrects an estimate that is
  * low for code and for most scripts but Latin. */
 int64_t history_tokens(const History *history, int64_t fixed_tokens)
@@ -309,8 +315,7 @@ int64_t history_tokens(const History *history, int64_t fixed_tokens)
     int64_t tokens =
         fixed_tokens + (history->summary.text ? cost_estimate_message(&history->summary) : 0);
     for (int row = 0; row < PQntuples(history->rows); row++) {
-        const PromptMessage message = as_shown(history, row);
-        tokens += cost_estimate_message(&message);
+        tokens += history_message_tokens(history, (size_t)row);
         int64_t counted = row_int(history->rows, row, "context_tokens");
         if (counted > tokens && row_int(history->rows, row, "version") > history->summary_version)
             tokens = counted;

@@ -35,6 +35,9 @@ Place history_place(const History *history, size_t index);
 /* The last reply, if the run made it and some of its calls have no result yet; otherwise NULL. */
 const PromptMessage *history_open_step(const History *history, const Run *run, size_t *n_answered);
 
+/* Roughly how many tokens a message takes, with what was recalled for it. */
+int64_t history_message_tokens(const History *history, size_t index);
+
 /* Roughly how many tokens a prompt takes, given those that come before the history. */
 int64_t history_tokens(const History *history, int64_t fixed_tokens);
 

@@ -40,7 +40,17 @@ const LOOKS = new Map<string, [label: string, icon: LucideIcon]>([
 ]);
 
 /** The arguments that best say what a call is about, the best first. */
-const SUBJECTS = ['command', 'pattern', 'query', 'url', 'path', 'question', 'reason', 'name', 'text'];
+const SUBJECTS = [
+  'command',
+  'pattern',
+  'query',
+  'url',
+  'path',
+  'question',
+  'reason',
+  'name',
+  'text',
+];
 const SUBJECT_LENGTH = 200;
 
 export function lookOf({ name, input }: Call) {
