@@ -17,6 +17,7 @@ import { recordWorkloads } from './records.ts';
 import { requestWorkloads } from './requests.ts';
 import { Rig } from './rig.ts';
 import { scheduleWorkloads } from './schedules.ts';
+import { skillWorkloads } from './skills.ts';
 import { teamWorkloads } from './team.ts';
 import { toolWorkloads } from './tools.ts';
 import { turnWorkloads } from './turns.ts';
@@ -29,6 +30,7 @@ const WORKLOADS = [
   ...turnWorkloads,
   ...toolWorkloads,
   ...memoryWorkloads,
+  ...skillWorkloads,
   ...requestWorkloads,
   ...endpointWorkloads,
   ...teamWorkloads,

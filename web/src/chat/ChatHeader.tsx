@@ -1,5 +1,13 @@
 import { useQuery } from '@tanstack/react-query';
-import { Ellipsis, Folder, GitBranch, MessagesSquare, Pencil, Trash2 } from 'lucide-react';
+import {
+  Ellipsis,
+  Folder,
+  GitBranch,
+  MessagesSquare,
+  Pencil,
+  ScrollText,
+  Trash2,
+} from 'lucide-react';
 import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
 import { useMe } from '../account/me';
@@ -8,6 +16,7 @@ import { api, byId, unwrap } from '../api/client';
 import type { Agent, Chat } from '../api/types';
 import { projectsQuery } from '../projects/queries';
 import { ShareButton } from '../sharing/ShareButton';
+import { DraftDialog } from '../skills/DraftDialog';
 import { IconButton } from '../ui/Button';
 import { DeleteDialog } from '../ui/DeleteButton';
 import { FormDialog } from '../ui/Dialog';
@@ -71,7 +80,7 @@ export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent | undefin
 function ChatMenu({ chat }: { chat: Chat }) {
   const me = useMe();
   const [, navigate] = useLocation();
-  const [open, setOpen] = useState<'rename' | 'delete' | null>(null);
+  const [open, setOpen] = useState<'rename' | 'skill' | 'delete' | null>(null);
   const close = () => setOpen(null);
 
   async function remove() {
@@ -88,6 +97,10 @@ function ChatMenu({ chat }: { chat: Chat }) {
           <Pencil />
           Rename
         </MenuItem>
+        <MenuItem onSelect={() => setOpen('skill')}>
+          <ScrollText />
+          Draft a skill
+        </MenuItem>
         <MenuItem onSelect={() => setOpen('delete')}>
           <Trash2 />
           Delete
@@ -95,6 +108,7 @@ function ChatMenu({ chat }: { chat: Chat }) {
         <GrantsItem chatId={chat.id} />
       </Menu>
       {open === 'rename' && <RenameDialog chat={chat} onClose={close} />}
+      {open === 'skill' && <DraftDialog chatId={chat.id} onClose={close} />}
       {open === 'delete' && (
         <DeleteDialog name={chatTitle(chat)} onDelete={remove} onClose={close}>
           Its messages are removed for good{chat.shared && ', for everyone it is shared with'}.

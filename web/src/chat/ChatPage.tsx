@@ -106,6 +106,7 @@ export function ChatPage({ id }: { id: string }) {
           {canSend && (
             <Composer
               draft={draftOf(me.id, id)}
+              place={{ chat_id: id }}
               agentName={speaker.name}
               send={(message) => sendMessage(id, message)}
               onSent={scroll.toBottom}

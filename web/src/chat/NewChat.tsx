@@ -113,7 +113,13 @@ function Welcome({ agent }: { agent: Agent }) {
         </div>
         <p className="soft">{agent.description}</p>
       </div>
-      <Composer draft={draft} agentName={agent.name} send={send} onSent={open} />
+      <Composer
+        draft={draft}
+        place={{ project_id: place.project_id }}
+        agentName={agent.name}
+        send={send}
+        onSent={open}
+      />
     </div>
   );
 }

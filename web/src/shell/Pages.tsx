@@ -18,6 +18,8 @@ const Memories = lazy(() => import('../memory/Memories'));
 const Projects = lazy(() => import('../projects/Projects'));
 const Documents = lazy(() => import('../knowledge/DocumentsSection'));
 const Wiki = lazy(() => import('../wiki/WikiSection'));
+const Skills = lazy(() => import('../skills/Skills'));
+const SkillPage = lazy(() => import('../skills/SkillPage'));
 const Providers = lazy(() => import('../providers/Providers'));
 const NewProvider = lazy(() => import('../providers/NewProvider'));
 const ProviderPage = lazy(() => import('../providers/ProviderPage'));
@@ -46,6 +48,8 @@ export function Pages() {
       <Route path="/projects" component={Projects} />
       <Route path="/documents/:id?" component={Documents} />
       <Route path="/wiki/:id?/:view?" component={Wiki} />
+      <Route path="/skills" component={Skills} />
+      <Route path="/skills/:id">{({ id }) => <SkillPage key={id} id={id} />}</Route>
       <Route path="/usage" component={Usage} />
       <Route path="/budgets" component={Budgets} />
       {canWrite && (

@@ -1,23 +1,46 @@
+import { useQuery } from '@tanstack/react-query';
+import { type ChatPlace, offeredQuery } from '../../skills/queries';
 import { Button } from '../../ui/Button';
 
-const COMMANDS = [
+interface Command {
+  name: string;
+  rest?: string;
+  about: string;
+}
+
+const COMMANDS: Command[] = [
   { name: '/goal ', rest: 'what you want done', about: 'The agent works until it is.' },
   { name: '/loop ', rest: '5m what to do', about: 'Repeats it here at that interval.' },
 ];
 
-/** Offers the commands that begin with what has been typed. */
-export function CommandHint({ text, onPick }: { text: string; onPick: (text: string) => void }) {
-  const matching = COMMANDS.filter(({ name }) => text && name.startsWith(text.toLowerCase()));
-  if (matching.length === 0) return null;
+/** The commands and skills that begin with what has been typed. */
+export function useCommands(text: string, place: ChatPlace): Command[] {
+  const isCommand = text.startsWith('/');
+  const skills = useQuery({ ...offeredQuery(place), enabled: isCommand }).data ?? [];
+  if (!isCommand) return [];
+  const ofSkills = skills
+    .map(({ name, description }) => ({ name: `/${name} `, about: description }))
+    .filter(({ name }) => COMMANDS.every((command) => command.name !== name));
+  return [...COMMANDS, ...ofSkills].filter(({ name }) => name.startsWith(text.toLowerCase()));
+}
+
+export function CommandHint({
+  commands,
+  onPick,
+}: {
+  commands: Command[];
+  onPick: (text: string) => void;
+}) {
+  if (commands.length === 0) return null;
   return (
-    <ul className="stack tight" aria-label="Commands">
-      {matching.map(({ name, rest, about }) => (
-        <li key={name} className="row wrap">
+    <ul className="commands stack tight" aria-label="Commands">
+      {commands.map(({ name, rest, about }) => (
+        <li key={name} className="row">
           <Button small onClick={() => onPick(name)}>
             {name}
-            <span className="hint">{rest}</span>
+            {rest && <span className="hint">{rest}</span>}
           </Button>
-          <span className="hint">{about}</span>
+          <span className="hint truncate">{about}</span>
         </li>
       ))}
     </ul>

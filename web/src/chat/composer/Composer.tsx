@@ -5,10 +5,11 @@ import { type ClipboardEvent, type KeyboardEvent, useRef } from 'react';
 import type { Input } from '../../api/types';
 import { useOneAtATime } from '../../lib/hooks';
 import { useStore } from '../../lib/store';
+import type { ChatPlace } from '../../skills/queries';
 import { Button, IconButton } from '../../ui/Button';
 import { ErrorNotice, Notice } from '../../ui/Notice';
 import { AttachmentChip, UploadChip } from '../Attachment';
-import { CommandHint } from './CommandHint';
+import { CommandHint, useCommands } from './CommandHint';
 import type { Draft, DraftState } from './draft';
 import { useFileDrop, useUploads } from './uploads';
 
@@ -22,6 +23,7 @@ const MIRRORED = 4000;
 
 interface Props {
   draft: Draft;
+  place: ChatPlace;
   agentName: string;
   send: (message: Outgoing) => Promise<unknown>;
   onSent: () => void;
@@ -36,6 +38,7 @@ interface Props {
 
 export function Composer({
   draft,
+  place,
   agentName,
   send,
   onSent,
@@ -46,6 +49,7 @@ export function Composer({
 }: Props) {
   const { text, attachments } = useStore(draft);
   const { uploads, errors, add, dismissErrors } = useUploads((file) => draft.attach(file));
+  const commands = useCommands(text, place);
   const dragging = useFileDrop(add);
   const field = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
@@ -80,6 +84,11 @@ export function Composer({
   function onKeyDown(event: KeyboardEvent) {
     if (event.nativeEvent.isComposing) return;
     if (event.key === 'Escape' && !event.repeat && !stopping) stop();
+    const completed = event.key === 'Tab' && !event.shiftKey && commands[0]?.name;
+    if (completed && completed !== text) {
+      event.preventDefault();
+      draft.edit({ text: completed });
+    }
     if (event.key !== 'Enter' || event.shiftKey || !hasKeyboard) return;
     event.preventDefault();
     submit(event.ctrlKey || event.metaKey ? 'steer' : undefined);
@@ -100,14 +109,14 @@ export function Composer({
           tone="error"
           action={<IconButton small label="Dismiss" icon={X} onClick={dismissErrors} />}
         >
-          {errors.map((error, place) => (
-            <p key={place}>{error}</p>
+          {errors.map((error, index) => (
+            <p key={index}>{error}</p>
           ))}
         </Notice>
       )}
       <ErrorNotice error={sending.error} lead="Your message is still here." />
       <CommandHint
-        text={text}
+        commands={commands}
         onPick={(text) => {
           draft.edit({ text });
           field.current?.focus();
@@ -158,7 +167,9 @@ export function Composer({
               target.value = '';
             }}
           />
-          <span className="grow hint truncate">{text === '' && 'Type / for /goal and /loop'}</span>
+          <span className="grow hint truncate">
+            {text === '' && 'Type / for commands and skills'}
+          </span>
           {queues && !behindOthers && ready && (
             <Button
               tone="quiet"

@@ -10,6 +10,7 @@ import {
   type LucideIcon,
   MessageCircleQuestion,
   Paperclip,
+  ScrollText,
   Search,
   Terminal,
   Wrench,
@@ -35,6 +36,8 @@ const LOOKS = new Map<string, [label: string, icon: LucideIcon]>([
   ['knowledge_search', ['Search documents and the wiki', Search]],
   ['knowledge_read', ['Read a document', FileText]],
   ['ask_human', ['Ask', MessageCircleQuestion]],
+  ['use_skill', ['Load skill', ScrollText]],
+  ['find_skills', ['Find skills', Search]],
   ['wait', ['Wait', Clock]],
   ['write_todos', ['Update the to-do list', ListChecks]],
 ]);

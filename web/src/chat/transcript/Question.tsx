@@ -47,6 +47,7 @@ export function Question({ message, onEdit }: Props) {
           {message.text}
         </p>
       )}
+      {message.skill && <span className="hint">With the skill {message.skill}</span>}
       {isLong && (
         <Button tone="quiet" small aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
           {unfolded ? 'Show less' : 'Show all'}
