@@ -12,14 +12,17 @@ enum {
     SHA1_DIGITS = 40,
 };
 
-/* Given the address, the commit and the folder, prints a tar. Neither the person's own settings nor
- * the repository's attributes have a say in it, so a commit always gives the same files. */
+/* Given the address, the commit, the folder and the marker, prints a tar or nothing. Neither the
+ * person's own settings nor the repository's attributes have a say in it, so a commit always gives
+ * the same files. */
 static const char fetch_script[] =
+    "set -e -o pipefail\n"
     "export HOME=/tmp GIT_TERMINAL_PROMPT=0 GIT_ALLOW_PROTOCOL=http:https\n"
-    "cd /tmp && git init --quiet --bare repository 2>/dev/null && cd repository &&\n"
-    "mkdir -p info && echo '* -export-ignore -export-subst -text -ident' >info/attributes &&\n"
-    "git fetch --quiet --depth=1 --no-tags -- \"$1\" \"$2\" &&\n"
-    "git archive --format=tar \"$2^{commit}:$3\"";
+    "git init --quiet --bare /tmp/repository; cd /tmp/repository; mkdir -p info\n"
+    "echo '* -export-ignore -export-subst -text -ident' >info/attributes\n"
+    "git fetch --quiet --depth=1 --no-tags -- \"$1\" \"$2\"\n"
+    "git ls-tree -r -z --name-only \"$2:$3\" | sed -znE \"s,(^|/)${4//./[.]}$,,I; T; s,^$,.,; p\" |\n"
+    "    xargs -0 -r -x -n 100000 git --literal-pathspecs archive --format=tar \"$2:$3\" --";
 
 /* Returns the command's output. What it says on failing goes after the words in failure. */
 static GBytes *run(const Id *person, SandboxCommand command, const char *failure, GError **error)
@@ -78,14 +81,16 @@ Bundle *bundle_from_git(const Id *person, const GitSource *source, GError **erro
 
     g_autofree char *address = url_format(url);
     const SandboxCommand command = {
-        .argv =
-            (const char *[]){ "sh", "-c", fetch_script, "sh", address, source->commit, path, NULL },
+        .argv = (const char *[]){ "bash", "-c", fetch_script, "git", address, source->commit, path,
+                                  source->marker, NULL },
         .timeout_ms = FETCH_MS,
         .network = true,
     };
     g_autoptr(GBytes) tar = run(person, command, "Git cannot fetch that.", error);
     if (!tar)
         return NULL;
+    if (g_bytes_get_size(tar) == 0)
+        return bundle_new();
     return unpack(person, tar, "The repository is refused; a `path` would take only part of it.",
                   error);
 }

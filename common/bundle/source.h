@@ -14,6 +14,7 @@ typedef struct {
     const char *url;    /* http or https; it is reached through the address filter */
     const char *commit; /* its whole hash */
     const char *path;   /* a folder in it, or NULL */
+    const char *marker; /* only folders that have a file of this name, in any case, are taken */
 } GitSource;
 
 Bundle *bundle_from_git(const Id *person, const GitSource *source, GError **error);

@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
 import { say } from '../fakes/scripts.ts';
+import { PLATFORMS, useBots } from '../support/bots.ts';
 import { Chat } from '../support/chat.ts';
 import { Cli } from '../support/cli.ts';
 import type { Client } from '../support/client.ts';
@@ -62,7 +63,9 @@ describe('skills', () => {
   it('import alike from a folder, a zip, a tar and a commit', async () => {
     const ann = await newPerson(stack);
     const folder = folderOf({ ...TOOLS, '.gitattributes': 'greet/assets export-ignore' });
+    symlinkSync('README.md', join(folder, 'AGENTS.md')); // as many repositories have
     const commit = commitAll(folder);
+    rmSync(join(folder, 'AGENTS.md'));
     const zip = printed(folder, 'python3 -m zipfile -c ../a.zip .; cat ../a.zip');
     const url = `http://${git.address}/${folder.split('/').at(-1)}`;
     const contents = async ({ items }) => {
@@ -116,6 +119,8 @@ describe('skills', () => {
 
     const refusedGit = (input) =>
       ann.refused(422, 'POST', '/api/skills/import-git', { url, commit, ...input });
+    assert.match(await refusedGit({ path: 'greet/assets' }), /no SKILL.md/);
+    assert.match(await refusedGit({ path: 'missing' }), /cannot fetch/);
     assert.match(await refusedGit({ commit: 'main' }), /whole hash/);
     assert.match(await refusedGit({ commit: '1'.repeat(40) }), /cannot fetch/);
     assert.match(await refusedGit({ url: `file://${folder}` }), /http/);
@@ -268,6 +273,24 @@ describe('skills', () => {
     await terminal.ended;
     assert.equal(model.calls.length, 1);
     assert.match(JSON.stringify(model.calls[0].body), /the docs.*Reproduce it/);
+  });
+
+  it('are called from chat platforms, where a guest has only Covey’s own', async () => {
+    const newBot = useBots(stack);
+    const team = await write(stack.admin, 'plan', 'As the team plans.', { scope: 'team' });
+    const tryOn = async (kind: string) => {
+      const bot = await newBot(kind, {}, { script: say('Done.') });
+      const senders = [bot.fake.person('Ann'), bot.fake.person('Guest')];
+      await bot.link(await newPerson(stack), senders[0]);
+      for (const [call, sender] of senders.entries()) {
+        await bot.fake.say(bot.fake.dm(sender), sender, '/plan a trip');
+        const request = JSON.stringify((await bot.model.call(call)).body);
+        assert.match(request, call === 0 ? /As the team plans/ : /The result is a plan/, kind);
+        await bot.hears(bot.fake.dm(sender), /Done/);
+      }
+    };
+    await Promise.all(PLATFORMS.map(tryOn));
+    await stack.admin.delete(`/api/skills/${team.id}`);
   });
 
   it('are drafted from a chat, and used only once approved', async () => {

@@ -76,7 +76,7 @@ static Bundle *open_upload(Request *request, GError **error)
 static Bundle *fetch_commit(Request *request, GError **error)
 {
     const GitSource source = { request_text(request, "url"), request_text(request, "commit"),
-                               request_text(request, "path") };
+                               request_text(request, "path"), "SKILL.md" };
     return bundle_from_git(&request->user, &source, error);
 }
 
