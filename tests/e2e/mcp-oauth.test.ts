@@ -3,8 +3,10 @@ import { after, before, describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { GuardedServer } from '../fakes/mcp-oauth.ts';
 import { Cli } from '../support/cli.ts';
-import { newPerson, range, unique, type Person } from '../support/fixtures.ts';
+import { newPerson, newScene, range, unique, type Person } from '../support/fixtures.ts';
+import { share } from '../support/sharing.ts';
 import { useStack } from '../support/stack.ts';
+import { runTools, viaUseTool } from '../support/tools.ts';
 import { Visitor } from '../support/visitor.ts';
 
 const FINISH = '/api/mcp-servers/finish-login';
@@ -78,10 +80,28 @@ describe('logging in to an MCP server', () => {
       guarded.seen.size >= 3 && [...guarded.seen].every((token) => !stored.includes(token)),
     );
     await bob.delete(`${path}/connection`);
+    assert.deepEqual(await bob.list(`${path}/tools`), []);
     assert.match(await listing(bob, path), /wants a login/);
 
     await stack.admin.patch(path, { url: `${guarded.url}?moved` });
     assert.match(await listing(ann, path), /wants a login/);
+  });
+
+  it("lets a person's agent use their login, but not in a shared chat", async () => {
+    const [path, ann] = [await newServer(), await newPerson(stack)];
+    await connect(ann, path, 'ann');
+    const { id, name } = await ann.get(path);
+    // As at a server that shows its tools to anyone.
+    await stack.sql(
+      `INSERT INTO mcp_tools SELECT server_id, NULL, name, own_name, description, parameters, read_only
+       FROM mcp_tools WHERE server_id = $1`,
+      id,
+    );
+    const tool = `mcp_${name}_read`;
+    const scene = await newScene(stack, { owner: ann, agent: { tools: { [tool]: 'allow' } } });
+    assert.match((await runTools(scene, viaUseTool(tool)))[0].text, /Done for ann/);
+    await share(ann, { chat_id: scene.chat.id }, stack.admin, 'view');
+    assert.match((await runTools(scene, viaUseTool(tool)))[0].text, /401/);
   });
 
   it('renews a token once, however many copies need it, until the grant is revoked', async () => {

@@ -83,7 +83,17 @@ json_t *grant_resume(Db *db, const char *person_id, const char *state, GError **
     return attempt;
 }
 
-bool grant_finish(Db *db, const json_t *attempt, GError **error)
+/* The session and the tools that a person had at the server came with the account they had. */
+static bool forget_account(Db *db, const OAuthParty *party, GError **error)
+{
+    return db_exec(db,
+                   "WITH k AS (UPDATE mcp_connections SET protocol = NULL, session = NULL,"
+                   "  listed_at = NULL WHERE server_id = $1 AND owner_id = $2 AND chat_id IS NULL"
+                   "  RETURNING id) DELETE FROM mcp_tools WHERE connection_id IN (TABLE k)",
+                   DB_ARGS(party->server_id, party->person_id), error);
+}
+
+bool grant_finish(Db *db, const OAuthParty *party, const json_t *attempt, GError **error)
 {
     const char *id = json_get_text(attempt, "id");
     const json_t *terms = json_object_get(attempt, "terms");
@@ -93,7 +103,7 @@ bool grant_finish(Db *db, const json_t *attempt, GError **error)
                      "UPDATE mcp_grants SET sealed_tokens = $2, scope = $3, challenge = NULL,"
                      " renewing_until = NULL WHERE id = $1 RETURNING id",
                      DB_ARGS(id, sealed, json_get_text(terms, "scope")), "connection", error);
-    return rows != NULL;
+    return rows && forget_account(db, party, error);
 }
 
 /* The claim outlasts the request's own limit, and so lapses only if its holder has died. */
@@ -121,6 +131,9 @@ bool grant_release(Db *db, const json_t *grant, const json_t *terms, GError **er
 
 bool grant_delete(Db *db, const OAuthParty *party, GError **error)
 {
-    return db_exec(db, "DELETE FROM mcp_grants WHERE server_id = $1 AND owner_id = $2",
-                   DB_ARGS(party->server_id, party->person_id), error);
+    g_autoptr(PGresult) rows = db_query(
+        db, "DELETE FROM mcp_grants WHERE server_id = $1 AND owner_id = $2 RETURNING sealed_tokens",
+        DB_ARGS(party->server_id, party->person_id), error);
+    bool was_connected = PQntuples(rows) > 0 && row_text(rows, 0, "sealed_tokens");
+    return rows && (!was_connected || forget_account(db, party, error));
 }

@@ -25,7 +25,7 @@ bool grant_begin(Db *db, const json_t *grant, const char *state, const json_t *t
 json_t *grant_resume(Db *db, const char *person_id, const char *state, GError **error);
 
 /* Stores the tokens of a login that was resumed. */
-bool grant_finish(Db *db, const json_t *attempt, GError **error);
+bool grant_finish(Db *db, const OAuthParty *party, const json_t *attempt, GError **error);
 
 /* Takes the sole right to renew the tokens as they were read; if they have changed, or another has
  * that right, claimed is false. */

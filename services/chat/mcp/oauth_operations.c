@@ -171,7 +171,7 @@ static json_t *come_back(Request *request, GError **error)
     if (!json_has_text(attempt, "url", party.url))
         return fail_null(error, APP_ERROR_CONFLICT, "The server's url has changed. Connect again.");
     if (!redeem(&party, json_object_get(attempt, "terms"), request->input, error) ||
-        !grant_finish(db, attempt, error))
+        !grant_finish(db, &party, attempt, error))
         return NULL;
 
     /* The login holds whether or not this works, and the server's record tells if it did not. */

@@ -43,7 +43,13 @@ export function Connect({ server }: { server: { id: string; can_edit: boolean } 
         <Section title="Your login" intro={INTROS[data.status]}>
           {data.scope && <p className="hint">Permissions: {data.scope}</p>}
           <ErrorNotice error={connect.error ?? disconnect.error} />
-          <div className="row wrap">
+          <div className="row end wrap">
+            {server.can_edit && <Button onClick={() => setGivesClient(true)}>OAuth client</Button>}
+            {(data.scope || ['connected', 'insufficient'].includes(data.status)) && (
+              <Button busy={disconnect.isPending} onClick={() => disconnect.mutate()}>
+                Disconnect
+              </Button>
+            )}
             {data.status !== 'connected' && (
               <Button
                 tone={data.status === 'none' ? 'plain' : 'primary'}
@@ -51,16 +57,6 @@ export function Connect({ server }: { server: { id: string; can_edit: boolean } 
                 onClick={() => connect.mutate()}
               >
                 Connect
-              </Button>
-            )}
-            {(data.scope || ['connected', 'insufficient'].includes(data.status)) && (
-              <Button busy={disconnect.isPending} onClick={() => disconnect.mutate()}>
-                Disconnect
-              </Button>
-            )}
-            {server.can_edit && (
-              <Button tone="quiet" onClick={() => setGivesClient(true)}>
-                OAuth client
               </Button>
             )}
           </div>
