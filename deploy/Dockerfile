@@ -57,6 +57,7 @@ FROM tools AS programs
 COPY mk/c.mk mk/
 COPY migrations migrations
 COPY skills skills
+COPY docs docs
 COPY common common
 COPY services services
 COPY cli cli

@@ -35,7 +35,7 @@ CREATE INDEX passages_words ON passages USING gin (words) WITH (gin_pending_list
 CREATE INDEX passages_by_message ON passages (message_id) WHERE message_id IS NOT NULL;
 
 -- How many of a shelf's passages hold a word; under the shelf's name, how many it has. A word has
--- more than one row after writers have met, since none waits for another: add them up.
+-- more than one row after writers have met, so add them up.
 CREATE TABLE vocabulary (
     shelf text COLLATE "C" NOT NULL,
     stem text COLLATE "C" NOT NULL,
@@ -64,20 +64,35 @@ BEGIN
                     RETURN a OPERATOR(%s.%%) b', home);
 END $$;
 
--- Adds the changed passages to the vocabulary, or takes them off, and merges a word's free rows.
+-- Adds the changed passages to the vocabulary, or takes them off, and merges each word's rows. Who
+-- adds skips the rows that are locked. Who removes waits, so that no forgotten word is left behind.
+-- Locking is a statement of its own, since it may reach rows that are newer than its snapshot.
 CREATE FUNCTION count_words() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    changes vocabulary[] := array(
+        SELECT (shelf, coalesce(stem_of(word), word), word,
+                CASE TG_OP WHEN 'INSERT' THEN count(*) ELSE -count(*) END)::vocabulary
+        FROM changed, unnest(tsvector_to_array(words)) word GROUP BY shelf, word ORDER BY shelf, word);
+    held tid[];
 BEGIN
-    WITH changes AS (
-        SELECT shelf, coalesce(stem_of(word), word) AS stem, word,
-               count(*) * TG_ARGV[0]::integer AS uses
-        FROM changed, unnest(tsvector_to_array(words)) word GROUP BY shelf, word
-    ), merged AS (
-        SELECT shelf, stem, word, c.uses + coalesce(free.uses, 0) AS uses, free.places
-        FROM changes c, LATERAL (
-            SELECT sum(uses) AS uses, array_agg(ctid) AS places FROM (
-                SELECT ctid, uses FROM vocabulary v
-                WHERE (v.shelf, v.stem) = (c.shelf, c.stem) AND v.word = c.word COLLATE "C"
-                FOR UPDATE SKIP LOCKED) v) free
+    IF cardinality(changes) = 0 THEN
+        RETURN NULL;
+    ELSIF TG_OP = 'INSERT' THEN
+        held := array(SELECT place FROM unnest(changes) c, LATERAL (
+            SELECT ctid AS place FROM vocabulary
+            WHERE (shelf, stem, word) = (c.shelf, c.stem, c.word) FOR UPDATE SKIP LOCKED) v);
+    ELSE
+        held := array(SELECT place FROM unnest(changes) c, LATERAL (
+            SELECT ctid AS place FROM vocabulary
+            WHERE (shelf, stem, word) = (c.shelf, c.stem, c.word) FOR UPDATE) v);
+    END IF;
+
+    WITH merged AS (
+        SELECT shelf, stem, word, sum(uses) AS uses,
+               array_agg(place) FILTER (WHERE place IS NOT NULL) AS places
+        FROM (SELECT *, NULL AS place FROM unnest(changes)
+              UNION ALL SELECT *, ctid FROM vocabulary WHERE ctid = ANY (held)) parts
+        GROUP BY shelf, stem, word
     ), kept AS (
         UPDATE vocabulary v SET uses = m.uses FROM merged m
         WHERE v.ctid = m.places[1] AND m.uses <> 0
@@ -89,9 +104,9 @@ BEGIN
     RETURN NULL;
 END $$;
 CREATE TRIGGER words_added AFTER INSERT ON passages REFERENCING NEW TABLE AS changed
-    EXECUTE FUNCTION count_words('1');
+    EXECUTE FUNCTION count_words();
 CREATE TRIGGER words_removed AFTER DELETE ON passages REFERENCING OLD TABLE AS changed
-    EXECUTE FUNCTION count_words('-1');
+    EXECUTE FUNCTION count_words();
 
 -- For the tables of subjects, so that a row leaves the index however it is deleted.
 CREATE FUNCTION unindex() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -99,6 +114,11 @@ BEGIN
     DELETE FROM passages WHERE subject_id = ANY (array(SELECT id FROM gone));
     RETURN NULL;
 END $$;
+
+-- What is searched along with a message's text: its files' names.
+CREATE FUNCTION file_names_of(message uuid) RETURNS text STABLE
+    RETURN (SELECT coalesce(string_agg(' ' || a.name, ''), '') FROM message_attachments l
+            JOIN attachments a ON a.id = l.attachment_id WHERE l.message_id = message);
 
 -- The chat's messages are in the index up to this version.
 CREATE TABLE indexed_chats (
@@ -142,7 +162,7 @@ CREATE INDEX embeddings_in_order ON embeddings (shelf, number);
 -- Passages that are yet to be embedded.
 CREATE TABLE embedding_backlog (
     passage_id bigint PRIMARY KEY REFERENCES passages ON DELETE CASCADE,
-    owner_id uuid,
+    owner_id uuid NOT NULL, -- who pays
     due_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX embedding_backlog_due ON embedding_backlog (due_at);

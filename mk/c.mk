@@ -54,6 +54,13 @@ $(OUT)/obj/%.o: %.c mk/c.mk
 $(OUT)/obj/common/migrate.o: $(wildcard migrations/*.sql)
 $(OUT)/obj/services/storage/skills/shipped.o: $(wildcard skills/*/SKILL.md)
 $(OUT)/obj/cli/spec.o: $(OPENAPI)
+$(OUT)/obj/services/chat/search/manual.o: build/manual.txt
+
+# The folder is named so that a page that is removed counts as a change.
+build/manual.txt: docs/. $(wildcard docs/*.md)
+	@mkdir -p $(@D)
+	@for page in docs/*.md; do printf '\f%s\n' "$$(basename $$page .md)"; cat $$page; done > $@.$$$$ \
+	    && mv $@.$$$$ $@
 
 $(foreach folder,$(ARCHIVED),\
     $(eval $(call archive,$(folder)): $(filter-out %/main.o,$(call objects,$(folder)))))

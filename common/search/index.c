@@ -58,21 +58,21 @@ static void replace(Db *db, const SearchEntry *entry, const json_t *passages, in
              DB_ARGS(entry->subject_id, kind, audience_of(entry), entry->title, list, DB_INT(from),
                      DB_INT(to)),
              NULL);
-    db_defer(db,
-             "WITH put AS (INSERT INTO passages"
-             "  (subject_id, position, shelf, owner_id, weight, fades_from, words, title, text)"
-             "  SELECT $1, position, shelf, $6, $7, CASE WHEN $8 THEN now() END,"
-             "   words || array_to_tsvector(ARRAY[shelf]), $4, text FROM shelf_of($2, $3) shelf,"
-             "   json_to_recordset($5) AS (position integer, text text, words tsvector)"
-             "  ON CONFLICT (subject_id, position) DO UPDATE SET owner_id = excluded.owner_id,"
-             "   weight = excluded.weight, fades_from = excluded.fades_from RETURNING id, owner_id)"
-             " INSERT INTO embedding_backlog SELECT id, owner_id FROM put"
-             " WHERE EXISTS (SELECT FROM embedding_model)"
-             " AND NOT EXISTS (SELECT FROM embeddings WHERE passage_id = put.id)"
-             " ON CONFLICT DO NOTHING RETURNING true",
-             DB_ARGS(entry->subject_id, kind, audience_of(entry), entry->title, list,
-                     entry->owner_id, DB_WEIGHT(entry->weight), DB_BOOL(entry->fades)),
-             announce);
+    db_defer(
+        db,
+        "WITH put AS (INSERT INTO passages"
+        "  (subject_id, position, shelf, owner_id, weight, fades_from, words, title, text)"
+        "  SELECT $1, position, shelf, $6, $7, CASE WHEN $8 THEN now() END,"
+        "   words || array_to_tsvector(ARRAY[shelf]), $4, text FROM shelf_of($2, $3) shelf,"
+        "   json_to_recordset($5) AS (position integer, text text, words tsvector)"
+        "  ON CONFLICT (subject_id, position) DO UPDATE SET owner_id = excluded.owner_id,"
+        "   weight = excluded.weight, fades_from = excluded.fades_from RETURNING id, owner_id)"
+        " INSERT INTO embedding_backlog SELECT put.id, coalesce(owner_id, chosen_by)"
+        " FROM put, embedding_model WHERE (SELECT true FROM embeddings WHERE passage_id = put.id) IS NULL"
+        " ON CONFLICT DO NOTHING RETURNING true",
+        DB_ARGS(entry->subject_id, kind, audience_of(entry), entry->title, list, entry->owner_id,
+                DB_WEIGHT(entry->weight), DB_BOOL(entry->fades)),
+        announce);
 }
 
 void search_put(Db *db, const SearchEntry *entry)

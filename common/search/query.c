@@ -13,7 +13,7 @@ static const char shelves_sql[] =
     "  UNION ALL SELECT 'team', NULL UNION ALL SELECT 'project', $3 WHERE NOT $4"
     "  UNION ALL SELECT 'project', id FROM projects WHERE $4)"
     " SELECT shelf, n_passages,"
-    "  (SELECT max(number) FROM embeddings WHERE shelf = s.shelf) AS last_embedded"
+    "  (SELECT number FROM embeddings WHERE shelf = s.shelf ORDER BY 1 DESC LIMIT 1) AS last_embedded"
     " FROM audiences a, unnest(string_to_array($6, ' ')) kind,"
     "  LATERAL (SELECT shelf_of(kind, a.id) COLLATE \"C\" AS shelf) s,"
     "  LATERAL (SELECT sum(uses) AS n_passages FROM vocabulary WHERE shelf = s.shelf"

@@ -154,12 +154,7 @@ static char *write_sieve(const GArray *terms, double n_passages)
 bool terms_find(Db *db, const char *shelves, int64_t n_passages, const char *question, Terms *terms,
                 GError **error)
 {
-    g_autoptr(GPtrArray) words = words_split(question, MAX_WORDS);
-    json_auto_t *list = json_array();
-    for (guint i = 0; i < words->len; i++)
-        if (!g_str_equal(words->pdata[i], WORD_CUT))
-            json_array_append_new(list, json_string(words->pdata[i]));
-    g_autofree char *asked = json_format(list);
+    g_autofree char *asked = words_as_json(question, MAX_WORDS);
     g_autoptr(PGresult) rows = db_query(db, forms_sql, DB_ARGS(shelves, asked), error);
     if (!rows)
         return false;

@@ -1,6 +1,6 @@
 #include "common/search/words.h"
 
-#include <stdint.h>
+#include "common/json.h"
 
 enum {
     LONG_VOWEL_MARK = 0x30FC,
@@ -112,6 +112,16 @@ GPtrArray *words_split(const char *text, size_t max_words)
     take(&splitter, ' ');
     g_ptr_array_set_size(splitter.words, (int)MIN(splitter.words->len, max_words));
     return splitter.words;
+}
+
+char *words_as_json(const char *text, size_t max_words)
+{
+    g_autoptr(GPtrArray) words = words_split(text, max_words);
+    json_auto_t *list = json_array();
+    for (guint i = 0; i < words->len; i++)
+        if (!g_str_equal(words->pdata[i], WORD_CUT))
+            json_array_append_new(list, json_string(words->pdata[i]));
+    return json_format(list);
 }
 
 /* Ranking counts positions, and never compares them. */

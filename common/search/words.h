@@ -17,6 +17,9 @@ enum { WORD_MAX_BYTES = 64 };
 /* Returns a new array of the first max_words, in order, with repeats. */
 GPtrArray *words_split(const char *text, size_t max_words);
 
+/* The same as a JSON list, less WORD_CUT. Caller frees. */
+char *words_as_json(const char *text, size_t max_words);
+
 /* Appends the text's words to a tsvector's literal. weight is "" or one of its letters. */
 void words_append(GString *tsvector, const char *text, const char *weight);
 

@@ -4,30 +4,24 @@
 #include "services/chat/live/watch.h"
 #include "services/chat/memory/reflection.h"
 #include "services/chat/operations.h"
+#include "services/chat/search/chat_index.h"
+#include "services/chat/search/embedder.h"
 #include "services/chat/tools/leftovers.h"
 #include "services/chat/tools/registry.h"
 #include "services/chat/turn/worker.h"
 
 static const Operation *const operations[] = {
-    openai_operations,
-    endpoint_operations,
-    message_operations,
-    chat_operations,
-    run_operations,
-    event_operations,
-    attachment_operations,
-    search_operations,
-    probe_operations,
-    approval_operations,
-    compaction_operations,
-    tool_operations,
-    source_operations,
-    reflection_operations,
-    skill_draft_operations,
-    knowledge_operations,
-    mcp_server_operations,
-    mcp_login_operations,
-    NULL,
+    openai_operations,      endpoint_operations,
+    message_operations,     chat_operations,
+    run_operations,         event_operations,
+    attachment_operations,  search_operations,
+    probe_operations,       approval_operations,
+    compaction_operations,  tool_operations,
+    source_operations,      reflection_operations,
+    skill_draft_operations, knowledge_operations,
+    mcp_server_operations,  mcp_login_operations,
+    embedding_operations,   manual_operations,
+    passage_operations,     NULL,
 };
 
 static bool start(GError **error)
@@ -38,12 +32,16 @@ static bool start(GError **error)
     draft_init();
     leftovers_init();
     reflection_start();
+    chat_index_start();
+    embedder_start();
     worker_start();
     return true;
 }
 
 static void drain(void)
 {
+    chat_index_stop();
+    embedder_stop();
     worker_drain();
     reflection_stop();
 }

@@ -45,18 +45,18 @@ static bool say_why(const Meter *meter, const GError *cause, GError **error)
            fail(error, APP_ERROR_CANCELLED, "Cancelled.");
 }
 
-bool meter_reserve(Meter *meter, Prompt *prompt, GError **error)
+/* Under a cap, lowers max_output, where 0 is no limit, to what is reserved. */
+static bool reserve(Meter *meter, const Need *need, int64_t *max_output, GError **error)
 {
-    const Need need = need_of(meter, prompt);
     const int64_t until = time_after_ms(meter->wait_ms);
     meter->charge.id = id_new();
 
     for (int64_t pause_ms = FIRST_PAUSE_MS;; pause_ms = MIN(pause_ms * 2, LONGEST_PAUSE_MS)) {
         g_autoptr(GError) cause = NULL;
         int64_t paid_for = 0;
-        Reserved reserved = ledger_reserve(meter->db, &meter->charge, &need, &paid_for, &cause);
+        Reserved reserved = ledger_reserve(meter->db, &meter->charge, need, &paid_for, &cause);
         if (reserved == RESERVE_CAPPED)
-            prompt->max_output_tokens = MIN(prompt->max_output_tokens ?: paid_for, paid_for);
+            *max_output = MIN(*max_output ?: paid_for, paid_for);
         if (reserved == RESERVE_UNCAPPED || reserved == RESERVE_CAPPED)
             return true;
         if (reserved == RESERVE_FAILED || time_left_ms(until) <= 0) {
@@ -67,6 +67,18 @@ bool meter_reserve(Meter *meter, Prompt *prompt, GError **error)
             !pause_for(meter, pause_ms, error))
             return false;
     }
+}
+
+bool meter_reserve(Meter *meter, Prompt *prompt, GError **error)
+{
+    const Need need = need_of(meter, prompt);
+    return reserve(meter, &need, &prompt->max_output_tokens, error);
+}
+
+bool meter_hold(Meter *meter, const Need *need, GError **error)
+{
+    int64_t max_output = 0;
+    return reserve(meter, need, &max_output, error);
 }
 
 static void settle(const Meter *meter, Tokens tokens, bool estimated, int64_t milliseconds)
@@ -84,11 +96,10 @@ static void settle(const Meter *meter, Tokens tokens, bool estimated, int64_t mi
     }
 }
 
-Spend meter_settle(const Meter *meter, const Prompt *prompt, const Reply *reply, bool whole,
+Spend meter_charge(const Meter *meter, Tokens used, bool estimated, bool whole,
                    int64_t milliseconds)
 {
-    bool estimated = false;
-    const Tokens tokens = tokens_checked(cost_tokens_used(prompt, reply, whole, &estimated));
+    const Tokens tokens = tokens_checked(used);
     settle(meter, tokens, estimated, milliseconds);
     const Spend spend = {
         .input_tokens = tokens.input,
@@ -102,4 +113,12 @@ Spend meter_settle(const Meter *meter, const Prompt *prompt, const Reply *reply,
     metrics_count(COUNT_OUTPUT_TOKENS, spend.output_tokens);
     metrics_count(COUNT_NANO_USD, spend.nano_usd);
     return spend;
+}
+
+Spend meter_settle(const Meter *meter, const Prompt *prompt, const Reply *reply, bool whole,
+                   int64_t milliseconds)
+{
+    bool estimated = false;
+    const Tokens used = cost_tokens_used(prompt, reply, whole, &estimated);
+    return meter_charge(meter, used, estimated, whole, milliseconds);
 }

@@ -29,3 +29,8 @@ bool meter_reserve(Meter *meter, Prompt *prompt, GError **error);
  * an estimate instead. */
 Spend meter_settle(const Meter *meter, const Prompt *prompt, const Reply *reply, bool whole,
                    int64_t milliseconds);
+
+/* The same two for a call that has no prompt and writes nothing, such as an embedding. */
+bool meter_hold(Meter *meter, const Need *need, GError **error);
+Spend meter_charge(const Meter *meter, Tokens used, bool estimated, bool whole,
+                   int64_t milliseconds);

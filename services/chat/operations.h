@@ -21,3 +21,6 @@ extern const Operation skill_draft_operations[];
 extern const Operation probe_operations[];
 extern const Operation knowledge_operations[];
 extern const Operation mcp_server_operations[];
+extern const Operation embedding_operations[];
+extern const Operation manual_operations[];
+extern const Operation passage_operations[];

@@ -17,6 +17,7 @@ import { recordWorkloads } from './records.ts';
 import { requestWorkloads } from './requests.ts';
 import { Rig } from './rig.ts';
 import { scheduleWorkloads } from './schedules.ts';
+import { searchWorkloads } from './search.ts';
 import { skillWorkloads } from './skills.ts';
 import { teamWorkloads } from './team.ts';
 import { toolWorkloads } from './tools.ts';
@@ -32,6 +33,7 @@ const WORKLOADS = [
   ...memoryWorkloads,
   ...skillWorkloads,
   ...requestWorkloads,
+  ...searchWorkloads,
   ...endpointWorkloads,
   ...teamWorkloads,
   ...connectorWorkloads,

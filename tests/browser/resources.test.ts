@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
+import { FakeEmbedder } from '../fakes/embedder.ts';
 import { callTools, say } from '../fakes/scripts.ts';
 import { PNG } from '../support/files.ts';
 import { newScene } from '../support/fixtures.ts';
@@ -68,6 +69,24 @@ describe('what agents work with', () => {
     await tab.button('Delete', tab.dialog).click();
     await tab.dialog.waitFor({ state: 'detached' });
     assert.deepEqual(await stack.admin.list('/api/secrets'), []);
+  });
+
+  it('an admin chooses an embedding model', async (t) => {
+    const fake = await FakeEmbedder.start();
+    t.after(() => fake.stop());
+    await stack.admin.create('/api/providers', { ...fake.provider, name: 'Vectors' });
+    await stack.admin.create('/api/memories', { text: 'The kiln is fired on Fridays' });
+    const tab = await open(t, `${stack.url}/providers`, { as: stack.admin });
+    await tab.button('Choose model').click();
+    await tab.field('Provider').selectOption({ label: 'Vectors' });
+    await tab.fill({ Model: 'embed-small', 'Dollars for a million tokens': '0.02' });
+    await assertAccessible(tab.page);
+    await tab.button('Save').click();
+    await tab.page.getByText('Vectors · 1 passage embedded').waitFor();
+    assert.equal((await stack.admin.get('/api/embeddings')).usd_per_mtok, 0.02);
+    await tab.button('Delete embed-small').click();
+    await tab.button('Delete').click();
+    await tab.button('Choose model').waitFor();
   });
 
   it('an admin connects a search engine', async (t) => {

@@ -66,6 +66,7 @@ const REFUSED = {
   'account_confirm-totp': [422],
   identities_inspect: [404],
   identities_link: [404],
+  embeddings_set: [422], // the provider is private
   hooks_receive: [409],
   'mcp-servers_call': [422],
   webhooks_receive: [401],
@@ -255,6 +256,7 @@ describe('access', () => {
             const own = callers[role];
             for (const operation of open())
               for (const field of idFields(operation)) {
+                if (operation.operationId === 'embeddings_set') continue; // see search.test.ts
                 const required =
                   NEEDED[operation.operationId] ?? inputSchema(operation).required ?? [];
                 const input = { ...inputFor(operation, own) };

@@ -202,6 +202,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     'account_add-totp': { password: owner.password },
     'account_remove-totp': { password: owner.password },
     tools_mcp: { jsonrpc: '2.0', id: 1, method: 'tools/list' },
+    manual_read: { page: 'search' },
     messages_send: { text: 'Hello' },
   };
   await settled(owner, document);

@@ -1,13 +1,15 @@
-/* search.c - Finds a person's messages by their words.
+/* search.c - Finds a person's messages by their words, which may be parts of words or signs.
  *
- * It reads that person's messages rather than an index: substrings match in every script, and
- * storing a message costs nothing extra.
+ * The index only rules messages out. The rest are read, with those that it does not have yet, so a
+ * result never depends on how far indexing has got.
  */
 #include "common/api/page.h"
+#include "common/search/words.h"
 #include "common/text.h"
 #include "services/chat/operations.h"
+#include "services/chat/search/chat_index.h"
 
-enum { SNIPPET_CHARS = 160 };
+enum { SNIPPET_CHARS = 160, MAX_PARTS = 200 };
 
 static const Shape search_query = {
     .fields = FIELDS({ "q", FIELD_LINE, .max = 200, .about = "Words that must all appear." },
@@ -25,22 +27,41 @@ static const Shape hit_shape = {
         { "snippet", FIELD_TEXT, .about = "The text around the first word." }, CREATED_FIELD),
 };
 
-/* Chats are read newest first, one at a time, so the search stops as soon as the page is full. A
+/* `suspects` has the indexed messages that may match: those with a word that holds each of the
+ * query's rare parts ($5), or with a word that was cut. If no part is rare, it narrows nothing.
+ *
+ * Chats are read newest first, one at a time, so the search stops as soon as the page is full. A
  * message's text is followed by its files' names and, for a chat's first, by a title of its own. */
 static const char search_sql[] =
-    "WITH words AS (SELECT array_remove(regexp_split_to_array(lower($4), '\\s+'), '') AS list)"
+    "WITH words AS (SELECT array_remove(regexp_split_to_array(lower($4), '\\s+'), '') AS list),"
+    " rare AS (SELECT '(' || concat_ws('|', '…', string_agg(DISTINCT word, '|')) || ')' AS forms"
+    "  FROM (SELECT DISTINCT part, length(part) FROM json_array_elements_text($5) part"
+    "   ORDER BY 2 DESC LIMIT 3) p LEFT JOIN LATERAL (SELECT word, uses FROM vocabulary"
+    "   WHERE ARRAY[shelf] && ARRAY[shelf_of('chat', $3)] AND word LIKE '%' || part || '%'"
+    "   AND word <> shelf LIMIT 101) v ON true"
+    "  GROUP BY part HAVING count(*) <= 100 AND coalesce(sum(uses), 0) <= 500),"
+    " suspects AS (SELECT (SELECT jsonb_object_agg(chat_id, ids) FROM ("
+    "   SELECT chat_id, array_agg(m.id) AS ids FROM passages p, LATERAL (SELECT id, chat_id"
+    "    FROM messages WHERE id = p.message_id OFFSET 0) m WHERE p.words @@ sieve GROUP BY 1) g)"
+    "   AS by_chat, sieve IS NOT NULL AS narrows FROM (SELECT (string_agg(forms, '&') || '&'"
+    "   || shelf_of('chat', $3))::tsquery AS sieve FROM rare) s)"
     " SELECT c.id AS chat_id, c.title AS chat_title, m.id AS message_id, m.role, m.created_at,"
     "  CASE WHEN m.start > 1 THEN '…' ELSE '' END || substr(m.text, m.start, 400) AS snippet,"
     "  to_char(c.updated_at, 'YYYYMMDD\"T\"HH24MISS.US_') || c.id || '_' || m.version AS _cursor"
-    " FROM chats c CROSS JOIN LATERAL ("
+    " FROM chats c CROSS JOIN LATERAL (SELECT (SELECT by_chat FROM suspects) -> c.id::text AS ids,"
+    "  coalesce((SELECT version FROM indexed_chats WHERE chat_id = c.id"
+    "   AND (SELECT narrows FROM suspects)), 0) AS indexed,"
+    "  EXISTS (SELECT FROM unnest((SELECT list FROM words)) word"
+    "   WHERE strpos(lower(c.title), word) > 0) AS in_title OFFSET 0) known"
+    " CROSS JOIN LATERAL ("
     "  SELECT id, role, text, version, created_at,"
     "   greatest(strpos(folded, (SELECT list[1] FROM words)) - 40, 1) AS start"
     "  FROM (SELECT *, lower(text) AS folded FROM (SELECT id, role, turn, version, created_at, text ||"
-    "    CASE WHEN has_attachments THEN (SELECT string_agg(' ' || a.name, '') FROM message_attachments l"
-    "     JOIN attachments a ON a.id = l.attachment_id WHERE l.message_id = m.id) ELSE '' END ||"
+    "    CASE WHEN has_attachments THEN file_names_of(id) ELSE '' END ||"
     "    CASE WHEN turn = 1 AND role = 'user' AND strpos(text, rtrim(c.title, '…')) = 0"
     "     THEN ' · ' || c.title ELSE '' END AS text"
-    "    FROM messages m WHERE chat_id = c.id OFFSET 0) m OFFSET 0) m"
+    "    FROM messages m WHERE chat_id = c.id AND (c.version > indexed OR ids IS NOT NULL OR in_title)"
+    "    AND (version > indexed OR ids ? id::text OR turn = 1 AND in_title) OFFSET 0) m OFFSET 0) m"
     "  WHERE NOT EXISTS (SELECT FROM unnest((SELECT list FROM words)) word"
     "                    WHERE strpos(folded, word) = 0)"
     "  AND (SELECT retried OR quiet FROM runs WHERE chat_id = c.id AND turn = m.turn) IS NOT TRUE"
@@ -53,9 +74,12 @@ static const char search_sql[] =
 
 static json_t *search(Request *request, GError **error)
 {
-    json_t *page = page_fetch(
-        request, search_sql,
-        DB_ARGS(PAGE_VALUES(request), request->user.text, request_text(request, "q")), error);
+    const char *words = request_text(request, "q");
+    g_autofree char *parts = words_as_json(words, MAX_PARTS);
+    json_t *page =
+        page_fetch(request, search_sql,
+                   DB_ARGS(PAGE_VALUES(request), request->user.text, words, parts), error);
+    chat_index_refresh(request->user.text);
 
     const json_t *hits = json_object_get(page, "items");
     for (size_t i = 0; i < json_array_size(hits); i++) {

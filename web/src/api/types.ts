@@ -23,6 +23,7 @@ export type Compaction = Records['Compaction'];
 export type Connector = Records['Connector'];
 export type Delivery = Records['Delivery'];
 export type Finding = Records['Finding'];
+export type Embeddings = Records['Embeddings'];
 export type Heartbeat = Records['Heartbeat'];
 export type Identity = Records['Identity'];
 export type LinkedUser = Records['LinkedUser'];

@@ -10,6 +10,7 @@ import { LinkButton } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { Loaded } from '../ui/Loaded';
 import { Emblem, Empty, Page, RecordRow } from '../ui/Page';
+import { Embeddings } from './Embeddings';
 import { providersQuery } from './queries';
 import { SearchEngines } from './SearchEngines';
 
@@ -45,6 +46,7 @@ export default function Providers() {
         }
       </Loaded>
       {isAdmin && <SearchEngines />}
+      {isAdmin && <Embeddings />}
     </Page>
   );
 }
