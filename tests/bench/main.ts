@@ -6,6 +6,7 @@ import { backupWorkloads } from './backups.ts';
 import { connectorWorkloads } from './connectors.ts';
 import { endpointWorkloads } from './endpoint.ts';
 import { heartbeatWorkloads } from './heartbeats.ts';
+import { mcpClientWorkloads } from './mcp-client.ts';
 import { memoryWorkloads } from './memory.ts';
 import { knowledgeWorkloads } from './knowledge.ts';
 import { median } from './meters.ts';
@@ -30,6 +31,7 @@ const INSTANT = { words: MAX_WORDS, pauseMs: 0 };
 const WORKLOADS = [
   ...turnWorkloads,
   ...toolWorkloads,
+  ...mcpClientWorkloads,
   ...memoryWorkloads,
   ...skillWorkloads,
   ...requestWorkloads,

@@ -150,7 +150,7 @@ describe('the MCP client', () => {
       assert.equal(server.protocol, '2026-07-28');
       const ann = await newPerson(stack);
       await giveKey(ann, server, { KEY: 'the-key-of-ann' });
-      const delays = range(8).map((i) => ({ ms: 80 - i * 10, pad: 'é'.repeat(i * 50_000) }));
+      const delays = range(4).map((i) => ({ ms: 80 - i * 20, pad: 'é'.repeat(i * 150_000) }));
       const answers = await Promise.all(delays.map((args) => askFake(ann, server, 'slow', args)));
       assert.deepEqual(answers, delays);
 
@@ -159,7 +159,7 @@ describe('the MCP client', () => {
         await askFake(admin, server, 'whoami'),
       ];
       assert.deepEqual([anns.ends, admins.ends], ['ann', '']);
-      assert.equal(anns.heard.filter((method) => method === 'tools/call').length, 9);
+      assert.equal(anns.heard.filter((method) => method === 'tools/call').length, 5);
       for (const { pid } of commandProcesses(stack, 'bwrap'))
         for (const part of ['cmdline', 'environ'].map((name) => `/proc/${pid}/${name}`))
           assert.ok(!existsSync(part) || !readFileSync(part).includes('the-key-of-ann'));
@@ -275,12 +275,22 @@ describe('the MCP client', () => {
         assert.ok(!(await toolsOf(other, server)).includes('for-ann'));
       assert.doesNotMatch((await stack.dump()) + stack.logs(), /the-key-of/);
 
+      await admin.patch(pathOf(server), { credentials: { 'X-Other': 'kept apart' } });
+      assert.equal((await askFake(bob, server, 'whoami')).ends, 'all');
       const { url } = (await remote('modern')).fake;
       await ann.refused(403, 'PATCH', pathOf(server), { url });
       assert.match(await admin.refused(422, 'PATCH', pathOf(server), { url }), /credentials again/);
       await admin.patch(pathOf(server), { url, credentials: {} });
       assert.equal((await askFake(ann, server, 'whoami')).ends, '');
       await admin.delete(pathOf(server));
+    });
+
+    it('lets nobody hold more than a few request threads', async () => {
+      const { server } = await remote('modern');
+      const call = { tool: 'slow', arguments: { ms: 500 } };
+      const tries = range(10).map(() => admin.request('POST', pathOf(server, '/call'), call));
+      const statuses = (await Promise.all(tries)).map(({ status }) => status);
+      assert.deepEqual([...new Set(statuses)].sort(), [200, 429]);
     });
 
     it('refuses bad input by naming the cause', async () => {

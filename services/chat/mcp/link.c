@@ -62,7 +62,10 @@ static PGresult *read_connection(Db *db, const char *server_id, const char *pers
 {
     static const char select_sql[] =
         "SELECT " MCP_SERVER_COLUMNS ", k.id AS _id, k.sealed_credentials AS _own_sealed,"
-        " k.protocol AS _protocol, k.session AS _session, s.scope = 'private' OR is_admin($2) AS _manages"
+        " coalesce(k.protocol, (SELECT max(protocol) FROM mcp_connections" /* a command's era is
+                                                                              everyone's */
+        "  WHERE server_id = s.id AND s.url IS NULL)) AS _protocol,"
+        " k.session AS _session, s.scope = 'private' OR is_admin($2) AS _manages"
         " FROM mcp_servers s LEFT JOIN mcp_connections k"
         "  ON k.server_id = s.id AND k.owner_id = $2 AND k.chat_id IS NOT DISTINCT FROM $3::uuid"
         " WHERE s.id = $1 AND (s.scope = 'team' OR (s.owner_id = $2 AND $3 IS NULL))";

@@ -2,11 +2,11 @@
 
 enum { BROWSER_SECONDS = 120 };
 
-/* Debian's /usr/bin/chromium is a script that needs /etc, and Chromium's own sandbox cannot be made
- * inside ours. */
+/* What Debian puts in /usr/bin is a script that needs /etc, and Chromium's own sandbox cannot be
+ * made inside ours. */
 static const char browser_command[] =
     "exec playwright-mcp --headless --isolated --no-sandbox"
-    " --executable-path /usr/lib/chromium/chromium --output-dir /tmp/browser"
+    " --executable-path /usr/lib/chromium/chromium-headless-shell --output-dir /tmp/browser"
     " ${http_proxy:+--proxy-server $http_proxy}";
 
 json_t *mcp_preset(const char *name)

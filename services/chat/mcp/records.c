@@ -3,6 +3,7 @@
 #include "services/chat/mcp/catalogue.h"
 #include "services/chat/mcp/client.h"
 #include "services/chat/mcp/presets.h"
+#include "services/chat/mcp/seat.h"
 #include "services/chat/mcp/servers.h"
 #include "services/chat/operations.h"
 
@@ -165,9 +166,11 @@ static bool store_new(Db *db, void *data, GError **error)
 
 static json_t *create_server(Request *request, GError **error)
 {
+    g_autoptr(Seat) seat = seat_take(request->user.text, error);
     request->id = id_new();
-    return db_transact(request->db, store_new, request, error) ? refresh_and_show(request, error)
-                                                               : NULL;
+    return seat && db_transact(request->db, store_new, request, error)
+               ? refresh_and_show(request, error)
+               : NULL;
 }
 
 typedef struct {
@@ -191,6 +194,9 @@ static bool store_change(Db *db, void *data, GError **error)
     if (has_moved && !gives_credentials && json_get_bool(permitted, "has_credentials"))
         return fail(error, APP_ERROR_INVALID,
                     "To change url, command, settings or network, give credentials again.");
+    if (!has_moved)
+        json_object_update_missing(json_object_get(server, "credentials"),
+                                   json_object_get(old, "credentials"));
     change->restarts = has_moved || gives_credentials ||
                        json_get_bool(old, "enabled") != json_get_bool(server, "enabled");
     return mcp_server_save(db, server, error);
@@ -198,6 +204,13 @@ static bool store_change(Db *db, void *data, GError **error)
 
 static json_t *update_server(Request *request, GError **error)
 {
+    /* A server that hangs can always be turned off. */
+    const json_t *enabled = json_object_get(request->input, "enabled");
+    bool may_wait = !json_is_false(enabled);
+    g_autoptr(Seat) seat = may_wait ? seat_take(request->user.text, error) : NULL;
+    if (may_wait && !seat)
+        return NULL;
+
     Change change = { .request = request };
     json_auto_t *old = get_to_edit(request, error);
     if (!old || !db_transact(request->db, store_change, &change, error))
@@ -246,7 +259,8 @@ static bool store_credentials(Db *db, void *data, GError **error)
 
 static json_t *set_credentials(Request *request, GError **error)
 {
-    return db_transact(request->db, store_credentials, request, error)
+    g_autoptr(Seat) seat = seat_take(request->user.text, error);
+    return seat && db_transact(request->db, store_credentials, request, error)
                ? refresh_and_show(request, error)
                : NULL;
 }
@@ -279,7 +293,8 @@ static json_t *list_tools(Request *request, GError **error)
 
 static json_t *test_server(Request *request, GError **error)
 {
-    json_auto_t *server = get_server(request, error);
+    g_autoptr(Seat) seat = seat_take(request->user.text, error);
+    json_auto_t *server = seat ? get_server(request, error) : NULL;
     if (!server)
         return NULL;
     if (!json_get_bool(server, "enabled") && !json_get_bool(server, "can_edit"))
@@ -299,7 +314,8 @@ static json_t *test_server(Request *request, GError **error)
 
 static json_t *call_tool(Request *request, GError **error)
 {
-    json_auto_t *tools = read_tools(request, request_text(request, "tool"), error);
+    g_autoptr(Seat) seat = seat_take(request->user.text, error);
+    json_auto_t *tools = seat ? read_tools(request, request_text(request, "tool"), error) : NULL;
     const json_t *tool = json_array_get(tools, 0);
     if (!tool)
         return tools ? fail_null(error, APP_ERROR_INVALID,
@@ -325,12 +341,13 @@ const Operation mcp_server_operations[] = {
     { "GET", "/api/mcp-servers/{id}", "mcp-servers get", ACCESS_VIEWER, get_server,
       "Show an MCP server", .output = &server_shape },
     { "PATCH", "/api/mcp-servers/{id}", "mcp-servers update", ACCESS_MEMBER, update_server,
-      "Change an MCP server", .body = &server_change, .output = &server_shape },
+      "Change an MCP server. Credentials that are not named are kept, unless it moves",
+      .body = &server_change, .output = &server_shape },
     { "DELETE", "/api/mcp-servers/{id}", "mcp-servers delete", ACCESS_MEMBER, delete_server,
       .summary = "Remove an MCP server, with everyone's credentials for it" },
     { "POST", "/api/mcp-servers/{id}/credentials", "mcp-servers credentials", ACCESS_MEMBER,
       set_credentials,
-      "Use a server with your own credentials or, given none, with the common ones",
+      "Replace your own credentials for a server; with none, you use the common ones",
       .body = SHAPE({ CREDENTIALS_FIELD, .fallback = "{}" }), .output = &server_shape },
     { "POST", "/api/mcp-servers/{id}/test", "mcp-servers test", ACCESS_MEMBER, test_server,
       "List a server's tools afresh, or say why that fails", .output = &test_shape },

@@ -56,13 +56,14 @@ static bool check_values(json_t *values, bool are_headers, GError **error)
 bool mcp_credentials_seal(const json_t *server, json_t *credentials, const char *record_id,
                           char **sealed, GError **error)
 {
-    /* Pasted values bring white space with them. */
+    /* Pasted values bring white space with them. An empty one is how a value is removed. */
     json_auto_t *clean = json_object();
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (credentials, name, value) {
         g_autofree char *text = g_strstrip(g_strdup(json_string_value(value) ?: ""));
-        json_object_set_new(clean, name, json_string(text));
+        if (*text)
+            json_object_set_new(clean, name, json_string(text));
     }
     if (!check_values(clean, json_get_text(server, "url") != NULL, error)) {
         g_prefix_error(error, "credentials: ");

@@ -17,6 +17,7 @@ export type Budget = Records['Budget'];
 export type BurnPoint = Records['BurnPoint'];
 export type Chat = Records['Chat'];
 export type HealthReport = Records['HealthReport'];
+export type McpServer = Records['McpServer'];
 export type Retention = Records['Retention'];
 export type RetentionPreview = Records['RetentionPreview'];
 export type Compaction = Records['Compaction'];

@@ -15,6 +15,8 @@ const Versions = lazy(() => import('../agents/versions/Versions'));
 const Missions = lazy(() => import('../missions/MissionsSection'));
 const Schedules = lazy(() => import('../schedules/SchedulesSection'));
 const Memories = lazy(() => import('../memory/Memories'));
+const McpServers = lazy(() => import('../mcp/Servers'));
+const McpServerPage = lazy(() => import('../mcp/ServerPage'));
 const Projects = lazy(() => import('../projects/Projects'));
 const Documents = lazy(() => import('../knowledge/DocumentsSection'));
 const Wiki = lazy(() => import('../wiki/WikiSection'));
@@ -45,6 +47,8 @@ export function Pages() {
       <Route path="/missions/:id?/:page?" component={Missions} />
       <Route path="/schedules/:id?/:page?" component={Schedules} />
       <Route path="/memory" component={Memories} />
+      <Route path="/mcp-servers" component={McpServers} />
+      <Route path="/mcp-servers/:id">{({ id }) => <McpServerPage key={id} id={id} />}</Route>
       <Route path="/projects" component={Projects} />
       <Route path="/documents/:id?" component={Documents} />
       <Route path="/wiki/:id?/:view?" component={Wiki} />

@@ -2,7 +2,10 @@ import type { ComponentProps } from 'react';
 import { Page } from '../ui/Page';
 import { Tabs } from '../ui/Tabs';
 
-const TABS = [{ href: '/skills', name: 'Skills' }];
+const TABS = [
+  { href: '/skills', name: 'Skills' },
+  { href: '/mcp-servers', name: 'MCP servers' },
+];
 
 /** The frame that the lists of skills, MCP servers and extensions share. */
 export function ToolboxPage(page: ComponentProps<typeof Page>) {
