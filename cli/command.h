@@ -65,6 +65,7 @@ struct Command {
 };
 
 extern const Command command_chat;
+extern const Command command_extension;
 extern const Command command_login;
 extern const Command command_logout;
 extern const Command command_mcp;

@@ -14,6 +14,7 @@ static const Command *const built_in[] = {
     &command_chat,
     &command_run,
     &command_mcp,
+    &command_extension,
     &command_backup,
     &command_restore,
     &command_doctor,

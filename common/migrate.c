@@ -25,6 +25,7 @@ EMBED(migration_search, "migrations/0020_search.sql");
 EMBED(migration_memory, "migrations/0021_memory.sql");
 EMBED(migration_skills, "migrations/0022_skills.sql");
 EMBED(migration_knowledge, "migrations/0023_knowledge.sql");
+EMBED(migration_extensions, "migrations/0024_extensions.sql");
 
 /* A migration's number is its place here, from 1. */
 static const char *const migrations[] = {
@@ -33,7 +34,7 @@ static const char *const migrations[] = {
     migration_sso,       migration_records,    migration_connectors, migration_webhooks,
     migration_schedules, migration_heartbeats, migration_missions,   migration_backups,
     migration_retention, migration_mcp,        migration_bundles,    migration_search,
-    migration_memory,    migration_skills,     migration_knowledge,
+    migration_memory,    migration_skills,     migration_knowledge,  migration_extensions,
 };
 
 size_t migrate_latest(void)

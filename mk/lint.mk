@@ -3,7 +3,7 @@
 C_FILES := $(call files,$(C_FOLDERS),%.c %.h)
 TIDIED := $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
 SHELL_FILES = $(shell grep -rlE '^\#!/bin/(ba)?sh|^\# shellcheck shell' \
-    --exclude-dir=node_modules $(wildcard .ci deploy tests))
+    --exclude-dir=node_modules $(wildcard .ci cli deploy extensions tests))
 
 # The analyzer follows a function's paths for this many steps. Its default, 225,000, takes three
 # times as long, nearly all of it on more ways through blocks that it has already seen.

@@ -26,6 +26,11 @@ enum { MAX_MESSAGE_BYTES = 1024 * 1024 };
 /* SQL that is true of `messages m`, in the chat $1, if the model is shown it. */
 #define SQL_IN_HISTORY "m.turn NOT IN (SELECT turn FROM runs WHERE chat_id = $1 AND NOT in_history)"
 
+/* SQL for its text as the model is shown it, which an extension's inbound hook may have changed. */
+#define SQL_MODEL_TEXT                                                                             \
+    "coalesce(CASE WHEN EXISTS (SELECT FROM rewrites WHERE chat_id = $1 AND text IS NOT NULL)"     \
+    " THEN (SELECT text FROM rewrites WHERE message_id = m.id) END, m.text)"
+
 typedef struct {
     const char *run_id; /* NULL to import it as history */
     int64_t turn;       /* the run's */

@@ -5,6 +5,7 @@ import { cpus, totalmem } from 'node:os';
 import { backupWorkloads } from './backups.ts';
 import { connectorWorkloads } from './connectors.ts';
 import { endpointWorkloads } from './endpoint.ts';
+import { extensionWorkloads } from './extensions.ts';
 import { heartbeatWorkloads } from './heartbeats.ts';
 import { mcpClientWorkloads } from './mcp-client.ts';
 import { memoryWorkloads } from './memory.ts';
@@ -34,6 +35,7 @@ const WORKLOADS = [
   ...mcpClientWorkloads,
   ...memoryWorkloads,
   ...skillWorkloads,
+  ...extensionWorkloads,
   ...requestWorkloads,
   ...searchWorkloads,
   ...endpointWorkloads,

@@ -64,6 +64,8 @@ const REFUSED = {
   account_login: [401],
   reflection_run: [200, 409],
   'account_confirm-totp': [422],
+  extensions_review: [422],
+  extensions_create: [409],
   identities_inspect: [404],
   identities_link: [404],
   embeddings_set: [422], // the provider is private

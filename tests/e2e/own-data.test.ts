@@ -16,6 +16,7 @@ import { Gate, refuse } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
 import { Cli } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
+import { install, newPackage } from '../support/extensions.ts';
 import {
   newAgent,
   newPerson,
@@ -37,6 +38,7 @@ const EXPORTED = {
   tokens: 'tokens.json',
   secrets: 'secrets.json',
   mcp_servers: 'mcp-servers.json',
+  extensions: 'extensions.json',
   providers: 'providers.json',
   provider_models: 'providers.json',
   agents: 'agents.json',
@@ -103,6 +105,7 @@ const LEFT_OUT = {
     'indexed_manual',
   ],
   'which passages a turn was shown': ['recalls'],
+  'what a hook showed the model in place of an exported message': ['rewrites'],
   'work in progress': ['reservations', 'discarded_folders', 'catch_up'],
   "a chat's messages, on their way in or out": ['inbox', 'conversations', 'deliveries'],
   "a provider's errors, of which a run has the last": ['call_failures'],
@@ -138,6 +141,7 @@ async function newLife(stack: Stack) {
     hosts: ['api.example.com'],
   });
   await ann.create('/api/skills', { text: `---\nname: own\ndescription: ${marker}\n---\n` });
+  await install(ann, newPackage(marker));
   await ann.create('/api/mcp-servers', { name: 'a', description: marker, command: ['true'] });
   await ann.create('/api/budgets', {
     scope: 'agent',

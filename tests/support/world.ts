@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { refuse } from '../fakes/scripts.ts';
 import { Chat } from './chat.ts';
 import { open, type Client } from './client.ts';
+import { install, newPackage } from './extensions.ts';
 import { newAgent, newProvider, unique, type Person } from './fixtures.ts';
 import { packed, skillText } from './skills.ts';
 import { settled } from './knowledge.ts';
@@ -101,6 +102,14 @@ export async function newWorld(stack: Stack, owner: Person) {
   const document = await owner.create(`/api/documents?name=${marker}.txt`, Buffer.from(marker));
   const page = await owner.create('/api/wiki', { title: marker, text: marker });
 
+  const extension = await install(
+    owner,
+    newPackage(`x${marker}`, {
+      tools: { ping: '"pong"' },
+      manifest: { panels: [{ name: 'main', title: 'Main', file: 'server.jq' }] },
+    }),
+  );
+
   // It is off, and its command would only exit.
   const serverInput = { name: marker.toLowerCase(), command: ['true'], enabled: false };
   const server = await owner.create('/api/mcp-servers', serverInput);
@@ -108,6 +117,7 @@ export async function newWorld(stack: Stack, owner: Person) {
   const ids = {
     skills: skill.id,
     'mcp-servers': server.id,
+    extensions: extension.id,
     backups: (await addBackup(stack)).id,
     memories: (await owner.create('/api/memories', { text: marker })).id,
     proposals: await addProposal(stack, owner.id, marker),
@@ -182,6 +192,10 @@ export async function newWorld(stack: Stack, owner: Person) {
     'mcp-servers_call': { tool: 'none' },
     missions_create: missionInput,
     schedules_create: scheduleInput,
+    extensions_create: { digest: extension.digest },
+    extensions_upgrade: { digest: extension.digest },
+    extensions_panel: { name: 'main' },
+    extensions_call: { tool: 'ping' },
     schedules_describe: { cron: '@daily' },
     budgets_create: budgetInput,
     connectors_create: connectorInput,

@@ -72,9 +72,10 @@ bool recall_for_turn(const Recall *recall, int64_t since_turn, GError **error)
     const Run *run = recall->run;
     g_autoptr(PGresult) turn =
         db_query(recall->db,
-                 "SELECT left(string_agg(left(text, 4000), ' ' ORDER BY version), 4000) AS words,"
+                 "SELECT left(string_agg(left(" SQL_MODEL_TEXT
+                 ", 4000), ' ' ORDER BY version), 4000) AS words,"
                  " EXISTS (SELECT FROM recalls WHERE chat_id = $1 AND turn = $2) AS is_done"
-                 " FROM messages WHERE chat_id = $1 AND turn = $2 AND role = 'user'",
+                 " FROM messages m WHERE chat_id = $1 AND turn = $2 AND role = 'user'",
                  DB_ARGS(run->chat.text, DB_INT(run->turn)), error);
     if (!turn || row_bool(turn, 0, "is_done"))
         return turn != NULL;

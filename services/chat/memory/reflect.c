@@ -22,7 +22,8 @@ static const char reading_sql[] =
     "SELECT f.agent_id, now()::text AS as_of, " SQL_HAS_NEWS " AS has_news,"
     " (SELECT json_agg(x) FROM (SELECT id, text, pinned FROM memories WHERE space = f.owner_id"
     "  ORDER BY updated_at DESC LIMIT 200) x) AS memories,"
-    " (SELECT json_agg(x) FROM (SELECT m.chat_id, m.run_id, left(m.text, 1000) AS text"
+    " (SELECT json_agg(x) FROM (SELECT m.chat_id, m.run_id,"
+    "  left(coalesce((SELECT text FROM rewrites WHERE message_id = m.id), m.text), 1000) AS text"
     "  " FROM_OWN_WORDS " ORDER BY m.created_at DESC LIMIT 200) x) AS messages"
     " FROM (SELECT *, read_until AS since FROM reflections) f"
     " WHERE owner_id = $1 AND agent_id IS NOT NULL";

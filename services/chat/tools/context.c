@@ -4,7 +4,8 @@
 #include "services/chat/tools/tables.h"
 
 /* A reply's calls hold the commands that the agent ran and the files that it wrote. */
-#define WHOLE_TEXT "coalesce(whole_text, text) || coalesce(' ' || tool_calls::text, '')"
+#define WHOLE_TEXT                                                                                 \
+    "coalesce(whole_text, " SQL_MODEL_TEXT ") || coalesce(' ' || tool_calls::text, '')"
 
 /* A part cut from the middle of a page has lost the fence around it. */
 #define OPENS_FENCE "'<" UNTRUSTED_TAG "'"
@@ -41,7 +42,7 @@ static bool read_output(const ToolCall *call, ToolResult *result, GError **error
                      "SELECT substr(" WHOLE_TEXT
                      ", $3::integer + 1, $4) AS text, length(" WHOLE_TEXT ") AS length,"
                      " strpos(text, " OPENS_FENCE ") > 0 AS is_from_web"
-                     " FROM messages WHERE chat_id = $1 AND (call_id = $2 OR id::text = $2)"
+                     " FROM messages m WHERE chat_id = $1 AND (call_id = $2 OR id::text = $2)"
                      " ORDER BY version DESC LIMIT 1",
                      DB_ARGS(call->run->chat.text, tool_text(call, "id"), DB_INT(offset),
                              DB_INT((int64_t)call->max_bytes)),

@@ -4,6 +4,7 @@
 #include "common/secret.h"
 #include "common/text.h"
 #include "services/chat/cost.h"
+#include "services/chat/turn/hooked.h"
 
 enum {
     MAX_RESULT_BYTES = 32000,
@@ -107,6 +108,7 @@ Call *call_new(const Turn *turn, const json_t *written)
 {
     Call *call = g_new0(Call, 1);
     call->id = json_get_text(written, "id");
+    call->hooked = turn->lineup->hooked;
     call->result = (ToolResult){ .text = g_string_new(NULL),
                                  .details = json_object(),
                                  .attachment_ids = json_array() };
@@ -134,6 +136,7 @@ void call_run(Call *call)
     int64_t start = g_get_monotonic_time();
     call->tool_call.tool->run(&call->tool_call, &call->result, &call->error);
     call->milliseconds = (g_get_monotonic_time() - start) / G_TIME_SPAN_MILLISECOND;
+    hooked_after_tool(call);
     call->is_settled = true;
 }
 

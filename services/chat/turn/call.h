@@ -15,6 +15,7 @@ typedef struct {
     bool is_admitted;
     bool is_settled; /* it has its result or its error */
     int64_t milliseconds;
+    const json_t *hooked; /* the lineup's */
 
     /* Made by call_seal(). */
     char *call_hash;

@@ -7,6 +7,7 @@
 #include "services/chat/turn/boundary.h"
 #include "services/chat/turn/call.h"
 #include "services/chat/turn/circles.h"
+#include "services/chat/turn/hooked.h"
 #include "services/chat/turn/pairing.h"
 
 enum { MAX_AT_ONCE = 8 };
@@ -52,6 +53,8 @@ static void admit(const Step *step, Call *call)
         return;
     }
     GateVerdict verdict = gate_check(&call->tool_call, call->id, turn->is_resumed, &call->error);
+    if (verdict != GATE_REFUSED && !hooked_before_tool(call))
+        verdict = GATE_REFUSED;
     call->tool_call.max_ms = turn_ms_left(turn);
     if (verdict != GATE_REFUSED && call->tool_call.max_ms <= 0) {
         fail(&call->error, APP_ERROR_TOO_MANY, "Not run: the run's time is up.");

@@ -216,7 +216,8 @@ History *history_load(Db *db, const Run *run, const Summary *summary, Cancel *ca
                 DB_INT(summary->through_version), DB_INT(summary->turn), DB_BOOL(run->standalone));
     history->rows = db_query(
         db,
-        "SELECT m.text, m.role, m.tool_calls, m.call_id, m.is_error, m.replay_key, m.replay,"
+        "SELECT " SQL_MODEL_TEXT
+        " AS text, m.role, m.tool_calls, m.call_id, m.is_error, m.replay_key, m.replay,"
         " m.has_attachments AND NOT m.files_for_person AS has_attachments, m.id, m.turn, m.version, m.context_tokens,"
         " CASE WHEN m.role = 'user' AND NOT m.imported THEN date_part('epoch', m.created_at)::bigint"
         " END AS sent, CASE WHEN m.role = 'user' AND (SELECT shared FROM chats WHERE id = $1)"

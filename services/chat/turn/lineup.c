@@ -3,6 +3,7 @@
 #include "common/endpoint.h"
 #include "common/secret.h"
 #include "common/text.h"
+#include "services/chat/extensions/hooks.h"
 #include "services/chat/memory/recall.h"
 #include "services/chat/skills/lineup.h"
 #include "services/chat/tools/file_instructions.h"
@@ -141,6 +142,7 @@ static const char lineup_sql[] =
     " c.project_id, folder_of(c) AS folder, " SKILL_COLUMNS ","
     " j.id IS NOT NULL AND may(j, r.owner_id, 'view') AS has_project,"
     " " SQL_WHY_HALTED " IS NOT NULL AS halted, (" SELECT_POLICIES ") AS policies,"
+    " (" SELECT_HOOKED ") AS hooked,"
     " s.summary, s.version, s.turn, s.through_turn, s.through_version, m.model, k.context_tokens,"
     " k.max_output_tokens AS model_max, " PRICE_COLUMNS ", " ENDPOINT_COLUMNS ","
     " may_use(p, a.owner_id) AND (p.owner_id IN (u.id, u.sponsor_id) OR is_trusted(p))"
@@ -181,6 +183,8 @@ static void set_rights(Lineup *lineup, const PGresult *rows)
     lineup->policies = policies ? json_loads(policies, 0, NULL) : NULL;
     json_decref(lineup->mounts);
     lineup->mounts = row_value(rows, 0, "skill_mounts");
+    json_decref(lineup->hooked);
+    lineup->hooked = row_value(rows, 0, "hooked");
     lineup->network = row_bool(rows, 0, "network");
     lineup->is_borrowed = row_bool(rows, 0, "is_borrowed");
     lineup->can_recall = row_bool(rows, 0, "can_recall");
@@ -258,6 +262,7 @@ void lineup_free(Lineup *lineup)
     g_array_unref(lineup->tools);
     json_decref(lineup->policies);
     json_decref(lineup->mounts);
+    json_decref(lineup->hooked);
     PQclear(lineup->rows);
     g_free(lineup);
 }

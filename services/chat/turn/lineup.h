@@ -45,6 +45,7 @@ typedef struct {
     bool can_recall;  /* there are memories, documents or pages within reach */
     json_t *policies;
     json_t *mounts; /* of the skills that the chat has loaded */
+    json_t *hooked; /* the extensions whose hooks apply, or NULL */
     bool network;
     Folder folder;
     int64_t max_steps;
@@ -57,8 +58,8 @@ typedef struct {
 
 Lineup *lineup_load(Db *db, const Run *run, Cancel *cancel, GError **error);
 
-/* Reads policies and network afresh, leaving the prompt as it is. Fails if the run's person may no
- * longer use the agent or the project, or the chat has moved to another folder. */
+/* Reads policies, hooks and network afresh, leaving the prompt as it is. Fails if the run's person
+ * may no longer use the agent or the project, or the chat has moved to another folder. */
 bool lineup_refresh_rights(Lineup *lineup, Db *db, const Run *run, GError **error);
 
 /* Roughly how many tokens the system prompt and the tools take. */

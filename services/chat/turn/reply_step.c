@@ -2,6 +2,7 @@
 #include "common/settings.h"
 #include "common/text.h"
 #include "services/chat/turn/compact.h"
+#include "services/chat/turn/hooked.h"
 
 #define CUT_OFF                                                                                    \
     "Not run: the call was cut off at the output limit. Make it again in smaller pieces."
@@ -205,10 +206,10 @@ bool reply_step(Turn *turn)
     RunReport report = { .outcome = OUTCOME_INTERRUPTED };
     turn->tries++;
     bool whole = turn_call_model(turn, &prompt, reply, &report.call, &cause);
-    report.partial_text = reply->text->str;
+    report.partial_text = hooked_holds_replies(turn) ? NULL : reply->text->str;
 
     if (whole)
-        return store_reply(turn, reply, &report);
+        return hooked_outbound(turn, reply->text, &report) && store_reply(turn, reply, &report);
     if (error_is(cause, APP_ERROR_CANCELLED))
         return turn_report(turn, &report);
     if (error_is(cause, APP_ERROR_UNAVAILABLE))

@@ -5,6 +5,7 @@
 #include "common/settings.h"
 #include "services/chat/live/draft.h"
 #include "services/chat/turn/compact.h"
+#include "services/chat/turn/hooked.h"
 
 enum { DATABASE_PATIENCE_MS = 60000, DATABASE_RETRY_MS = 250, MAX_SUMMARY_MS = 5 * 60 * 1000 };
 
@@ -42,8 +43,10 @@ bool turn_report(Turn *turn, const RunReport *report)
     turn->run->progress.worked_ms = milliseconds_since(turn->began);
     for (;;) {
         g_autoptr(GError) error = NULL;
-        if (run_report(turn->db, turn->run, report, &error))
+        if (run_report(turn->db, turn->run, report, &error)) {
+            hooked_turn_ended(turn, report);
             return report->outcome == OUTCOME_CONTINUES;
+        }
         if (!error_is(error, APP_ERROR_UNAVAILABLE) || g_get_monotonic_time() > until ||
             !cancel_sleep(turn->cancel, DATABASE_RETRY_MS, NULL)) {
             g_log(NULL,
@@ -126,7 +129,7 @@ static bool call_model(Turn *turn, const Prompt *prompt, bool is_summary, Reply 
     turn->has_waited = false;
 
     int64_t left_ms = MAX(turn_ms_left(turn), 1);
-    g_autoptr(Draft) draft = is_summary ? NULL : draft_new(turn->run);
+    g_autoptr(Draft) draft = is_summary || hooked_holds_replies(turn) ? NULL : draft_new(turn->run);
     const ModelCall call = {
         .endpoint = &turn_candidate(turn)->endpoint,
         .prompt = prompt,
@@ -174,14 +177,16 @@ static bool check_limits(const Turn *turn, GError **error)
     return true;
 }
 
+/* A lineup is loaded at the start, and again after a compaction. Returns as a step does. */
+static bool line_up(Turn *turn)
+{
+    g_autoptr(GError) cause = NULL;
+    turn->lineup = lineup_load(turn->db, turn->run, turn->cancel, &cause);
+    return turn->lineup ? hooked_inbound(turn) : turn_abandon(turn, cause);
+}
+
 static bool load(Turn *turn, GError **error)
 {
-    g_clear_pointer(&turn->history, history_free);
-    if (!turn->lineup)
-        turn->lineup = lineup_load(turn->db, turn->run, turn->cancel, error);
-    if (!turn->lineup)
-        return false;
-
     turn->position = MIN(turn->position, turn->lineup->n_candidates - 1);
     turn->history = history_load(turn->db, turn->run, &turn->lineup->summary, turn->cancel, error);
     return turn->history != NULL;
@@ -190,6 +195,9 @@ static bool load(Turn *turn, GError **error)
 static bool step(Turn *turn)
 {
     g_autoptr(GError) cause = NULL;
+    g_clear_pointer(&turn->history, history_free);
+    if (!turn->lineup && !line_up(turn))
+        return false;
     if (!load(turn, &cause))
         return turn_abandon(turn, cause);
 

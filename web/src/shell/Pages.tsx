@@ -25,6 +25,7 @@ const SkillPage = lazy(() => import('../skills/SkillPage'));
 const Providers = lazy(() => import('../providers/Providers'));
 const NewProvider = lazy(() => import('../providers/NewProvider'));
 const ProviderPage = lazy(() => import('../providers/ProviderPage'));
+const Extensions = lazy(() => import('../extensions/Extensions'));
 const Connectors = lazy(() => import('../connectors/ConnectorsSection'));
 const Pair = lazy(() => import('../connectors/Pair'));
 const Connected = lazy(() => import('../mcp/Connected'));
@@ -64,6 +65,7 @@ export function Pages() {
       {canWrite && (
         <Route path="/providers/:id">{({ id }) => <ProviderPage key={id} id={id} />}</Route>
       )}
+      <Route path="/extensions" component={Extensions} />
       <Route path="/connectors/*?" component={Connectors} />
       {canWrite && <Route path="/pair" component={Pair} />}
       {canWrite && <Route path="/mcp-login" component={Connected} />}

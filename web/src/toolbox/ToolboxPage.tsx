@@ -5,6 +5,7 @@ import { Tabs } from '../ui/Tabs';
 const TABS = [
   { href: '/skills', name: 'Skills' },
   { href: '/mcp-servers', name: 'MCP servers' },
+  { href: '/extensions', name: 'Extensions' },
 ];
 
 /** The frame that the lists of skills, MCP servers and extensions share. */
