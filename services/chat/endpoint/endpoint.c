@@ -171,7 +171,7 @@ static json_t *serve_request(Request *request, GError **error)
     if (result)
         return request->answered ? result : caller_response(&caller, result);
     if (error_is(cause, APP_ERROR_INVALID))
-        return mcp_error(caller.id, MCP_INVALID_PARAMS, cause->message, NULL);
+        return mcp_error(caller.id, MCP_INVALID_PARAMS, error_detail(cause), NULL);
     g_propagate_error(error, g_steal_pointer(&cause));
     return NULL;
 }

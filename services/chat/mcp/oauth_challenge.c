@@ -34,16 +34,16 @@ char *challenge_parameter(const char *header, const char *name)
 {
     bool in_bearer = false;
     for (const char *at = header ?: ""; *at; at += strspn(at, SPACE ",")) {
-        const char *word = at;
-        size_t length = strcspn(word, SPACE ",=");
-        at += length + strspn(word + length, SPACE);
+        const char *start = at;
+        size_t length = strcspn(start, SPACE ",=");
+        at += length + strspn(start + length, SPACE);
         if (*at != '=') {
-            in_bearer = is_word(word, length, "Bearer");
+            in_bearer = is_word(start, length, "Bearer");
             continue;
         }
         g_autoptr(GString) value = g_string_new(NULL);
         at = read_value(at + 1 + strspn(at + 1, SPACE), value);
-        if (in_bearer && is_word(word, length, name))
+        if (in_bearer && is_word(start, length, name))
             return g_utf8_make_valid(value->str, (gssize)value->len);
     }
     return NULL;
