@@ -3,9 +3,10 @@
 enum { BROWSER_SECONDS = 120 };
 
 /* What Debian puts in /usr/bin is a script that needs /etc, and Chromium's own sandbox cannot be
- * made inside ours. */
+ * made inside ours. The snapshot that follows each action would go to a file that no agent can
+ * read. */
 static const char browser_command[] =
-    "exec playwright-mcp --headless --isolated --no-sandbox"
+    "exec playwright-mcp --headless --isolated --no-sandbox --snapshot-mode none"
     " --executable-path /usr/lib/chromium/chromium-headless-shell --output-dir /tmp/browser"
     " ${http_proxy:+--proxy-server $http_proxy}";
 

@@ -10,11 +10,9 @@ import { Disclosure } from '../ui/Page';
 import { joinCommand, joinPairs, splitCommand, splitPairs } from './lines';
 import { HOME } from './queries';
 
-type Kind = 'url' | 'command' | 'browser';
-
 function useServerFields(server?: McpServer) {
   return useFields({
-    kind: (server?.command ? 'command' : 'url') as Kind,
+    kind: server?.command ? 'command' : 'url',
     name: server?.name ?? '',
     description: server?.description ?? '',
     url: server?.url ?? '',
