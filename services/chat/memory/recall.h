@@ -12,8 +12,8 @@
 /* SQL that is true if anything could be recalled for `runs r` in `chats c`. For an EXISTS, the
  * planner would expect an early match, and read the whole table for someone who has nothing. */
 #define SQL_CAN_RECALL                                                                             \
-    "(SELECT shelf FROM vocabulary WHERE shelf = ANY (shelves_for(r.owner_id, c.project_id))" \
-" ORDER BY shelf LIMIT 1) IS NOT NULL"
+    "(SELECT shelf FROM vocabulary WHERE shelf = ANY (shelves_for(r.owner_id, c.project_id))"      \
+    " ORDER BY shelf LIMIT 1) IS NOT NULL"
 
 typedef struct {
     Db *db;
