@@ -7,7 +7,7 @@
 enum { MAX_DESCRIBED = 8, MAX_NAMED = 100, NOTE_BYTES = 128 };
 
 #define FROM_CHAT " FROM users u, chats c JOIN agents a ON a.id = c.agent_id,"
-#define NAMED_SKILL SQL_SKILLS_OF_CHAT(SQL_MAY_LOAD("$3"), "'infinity'")
+#define NAMED_SKILL SQL_SKILLS_OF_CHAT(SQL_MAY_LOAD("was_named"), "'infinity'")
 #define FINDABLE_SKILLS SQL_SKILLS_OF_CHAT(SQL_IS_TRUSTED_AGENT, "'infinity'")
 
 /* Instructions come in parts, since the loop would trim a long result in the middle. */
@@ -40,9 +40,10 @@ static bool use_skill(const ToolCall *call, ToolResult *result, GError **error)
     g_autofree char *name = g_utf8_strdown(given + strspn(given, "/"), -1);
     g_autoptr(PGresult) rows = db_query_one(
         call->db,
-        "SELECT s.id, s.name, s.body, s.files" FROM_CHAT NAMED_SKILL
-        "WHERE u.id = $1 AND c.id = $2 AND s.name = $3 AND (s.on_demand OR EXISTS (SELECT FROM messages"
-        " WHERE chat_id = c.id AND skill IS NOT NULL AND skill->>'name' = $3))",
+        "SELECT s.id, s.name, s.body, s.files" FROM_CHAT
+        " (SELECT count(*) > 0 AS was_named FROM messages"
+        "  WHERE chat_id = $2 AND skill IS NOT NULL AND skill->>'name' = $3) calls," NAMED_SKILL
+        "WHERE u.id = $1 AND c.id = $2 AND s.name = $3 AND (s.on_demand OR was_named)",
         DB_ARGS(call->run->owner.text, call->run->chat.text, name),
         "skill. Look for one with find_skills", error);
     if (!rows)
