@@ -52,7 +52,7 @@ char *bundle_clean_path(const char *path, GError **error)
         return refuse_path(path, "is too long", error);
     if (!is_plain_text(path))
         return refuse_path(path, "is not plain UTF-8 text", error);
-    if (*path == '/' || *path == '\\' || (g_ascii_isalpha(path[0]) && path[1] == ':'))
+    if (*path == '/' || *path == '\\')
         return refuse_path(path, "leads out of its folder", error);
 
     g_auto(GStrv) names = g_strsplit_set(path, "/\\", -1);
@@ -67,6 +67,8 @@ char *bundle_clean_path(const char *path, GError **error)
             return refuse_path(path, "is too long", error);
         g_string_append_printf(clean, "%s%s", clean->len > 0 ? "/" : "", *name);
     }
+    if (g_ascii_isalpha(clean->str[0]) && clean->str[1] == ':') /* a drive */
+        return refuse_path(path, "leads out of its folder", error);
     return g_string_free(g_steal_pointer(&clean), false);
 }
 

@@ -8,7 +8,7 @@
 static void check_skill(const Skill *skill)
 {
     g_autofree char *text = g_strconcat(skill->front_matter, skill->body, NULL);
-    g_autoptr(Skill) again = skill_parse(text, strlen(text), "folder", NULL);
+    g_autoptr(Skill) again = skill_parse(text, strlen(text), skill->name, NULL);
     g_assert_nonnull(again);
     g_assert_cmpstr(again->name, ==, skill->name);
     g_assert_null(strpbrk(skill->name, "/.\" \n"));

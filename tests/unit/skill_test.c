@@ -11,8 +11,8 @@ static void test_spellings(void)
 {
     static const char *const texts[] = {
         "---\nname: pdf-tools\ndescription: \"Use when: asked\"\n---\nBody\n",
-        BYTE_ORDER_MARK
-        "---\r\nname: pdf-tools\r\ndescription: 'Use when: asked'\r\n---\r\nBody\r\n",
+        (BYTE_ORDER_MARK
+         "---\r\nname: pdf-tools\r\ndescription: 'Use when: asked'\r\n---\r\nBody\r\n"),
         "\n--- \nname: PDF_Tools\ndescription: >-\n  Use when:\n  asked\n---\t\nBody\n",
         "---\ndescription: |\n  Use when:\n  asked\nname: \"pdf-tools\" # its name\n---\nBody\n",
         "---\nname: pdf-tools\ndescription: Use when: asked\nhint: [a] [b]\n---\nBody\n",
