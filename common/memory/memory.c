@@ -155,6 +155,11 @@ bool memory_change(Db *db, const char *person_id, const char *id, const MemoryCh
         return false;
 
     g_autofree char *fingerprint = text ? memory_fingerprint(text) : NULL;
+    /* People and agents judge a memory by its author, who is whoever last reworded it. */
+    db_defer(db,
+             "UPDATE memories SET owner_id = $2, source = 'person', chat_id = NULL, run_id = NULL"
+             " WHERE id = $1 AND owner_id <> $2 AND fingerprint <> $3",
+             DB_ARGS(id, person_id, fingerprint), NULL);
     g_autoptr(PGresult) row = db_query(
         db,
         "UPDATE memories SET text = coalesce($2, text), fingerprint = coalesce($3, fingerprint),"

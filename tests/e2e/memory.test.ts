@@ -176,6 +176,29 @@ describe('memory', () => {
     assert.deepEqual(await bob.list('/api/memories'), []);
   });
 
+  it('belongs to whoever reworded it, and outlives them if it is not private', async () => {
+    const scene = await setUp();
+    const { owner, remember, newChat, ask } = scene;
+    const bob = await newPerson(stack, 'admin');
+    const project = await owner.create('/api/projects', { name: 'Gym' });
+    await share(owner, { project_id: project.id }, bob, 'participate');
+    const teams = await bob.create('/api/memories', { text: 'Payday is Friday.', scope: 'team' });
+    await stack.admin.patch(`/api/users/${bob.id}`, { role: 'member' });
+    const path = `/api/memories/${(await remember('Lockers are free.', { project_id: project.id })).id}`;
+    assert.equal((await bob.patch(path, { pinned: true })).owner_id, owner.id);
+    assert.equal((await bob.patch(path, { text: 'Lockers cost extra.' })).owner_id, bob.id);
+
+    const chat = await newChat({ project_id: project.id });
+    await ask(chat);
+    const result = await runTool({ ...scene, chat }, 'memory_save', { text: 'Pays Bob.' });
+    assert.match(result.text, /^Proposed/);
+
+    await bob.expect(204, 'POST', '/api/me/erase', { password: bob.password });
+    assert.equal((await owner.get(path)).owner_id, owner.id);
+    assert.equal((await owner.get(`/api/memories/${teams.id}`)).owner_id, stack.admin.id);
+    await stack.admin.delete(`/api/memories/${teams.id}`);
+  });
+
   describe("keeps one person's memories out of another's sight (fault 25)", () => {
     it('in direct messages, groups, lists, searches and schedules', async () => {
       const bot = await newBot('discord', {}, { script: say('Noted.') });

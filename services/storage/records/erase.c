@@ -153,7 +153,10 @@ static const char *const last_statements[] = {
     "DELETE FROM missions WHERE owner_id = $1",
     "DELETE FROM reflections WHERE owner_id = $1",
     "DELETE FROM proposals WHERE owner_id = $1",
-    "DELETE FROM memories WHERE owner_id = $1",
+    "DELETE FROM memories WHERE owner_id = $1 AND scope = 'private'",
+    "WITH kept AS (UPDATE memories SET owner_id = heir_of($1, project_id) WHERE owner_id = $1"
+    "  RETURNING id, owner_id)"
+    " UPDATE passages SET owner_id = kept.owner_id FROM kept WHERE subject_id = kept.id",
     "DELETE FROM secrets WHERE owner_id = $1",
     "DELETE FROM shares WHERE user_id = $1",
     "DELETE FROM share_links WHERE owner_id = $1",
