@@ -45,6 +45,7 @@ describe('knowledge', () => {
     await link('Home').waitFor();
 
     const path = `/api${new URL(page.url()).pathname}`;
+    tab.expectErrors(/status of 409/);
     await link('Edit').click();
     await tab.fill({ Text: 'Mine' });
     await as.expect(200, 'POST', `${path}/edit`, { version: 1, text: 'Theirs' });

@@ -6,7 +6,7 @@
 
 static const Shape passage_shape = {
     .name = "Passage",
-    .columns = "title page text link",
+    .columns = "title page link text",
     .fields = FIELDS(
         { "kind", FIELD_TEXT, .choices = "document page", .about = "A document or a wiki page." },
         { "subject_id", FIELD_ID, .about = "Its id." },

@@ -1,8 +1,10 @@
 import { useQuery } from '@tanstack/react-query';
-import { useMemo } from 'react';
+import { ZoomIn, ZoomOut } from 'lucide-react';
+import { useMemo, useState } from 'react';
 import { Link } from 'wouter';
 import type { WikiGraph } from '../api/types';
 import { placeOf } from '../knowledge/place';
+import { Button } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { Notice } from '../ui/Notice';
 import { Page } from '../ui/Page';
@@ -21,17 +23,23 @@ interface Node {
 }
 
 export function Graph() {
+  const [zoomed, setZoomed] = useState(false);
   return (
     <Page
       title="Graph"
       intro="Each dot is a page, and each line a link. Rings are pages that nobody has written yet."
       back={{ href: '/wiki', label: 'Wiki' }}
+      action={
+        <Button small icon={zoomed ? ZoomOut : ZoomIn} onClick={() => setZoomed(!zoomed)}>
+          {zoomed ? 'Show all' : 'Zoom in'}
+        </Button>
+      }
     >
       <Loaded query={useQuery(graphQuery)}>
         {(graph) => (
           <>
             {!graph.whole && <Notice>Only the pages that changed last are drawn.</Notice>}
-            <Drawing graph={graph} />
+            <Drawing graph={graph} zoomed={zoomed} />
           </>
         )}
       </Loaded>
@@ -63,7 +71,7 @@ function span(values: number[], margin: number) {
   return { least, size: Math.max(0, ...values) + margin - least };
 }
 
-function Drawing({ graph }: { graph: WikiGraph }) {
+function Drawing({ graph, zoomed }: { graph: WikiGraph; zoomed: boolean }) {
   const { nodes, links, points } = useMemo(() => arrange(graph), [graph]);
   const all = [...points.values()];
   const across = span(
@@ -75,7 +83,7 @@ function Drawing({ graph }: { graph: WikiGraph }) {
     MARGIN.y,
   );
   return (
-    <div className="card wiki-graph" tabIndex={0}>
+    <div className={`card wiki-graph ${zoomed ? '' : 'whole'}`} tabIndex={0}>
       <svg
         role="group"
         aria-label="Pages and their links"
