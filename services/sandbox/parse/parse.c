@@ -61,8 +61,9 @@ static void unify_lines(char *text)
     char *out = text;
     for (const char *in = text; *in; in++)
         if (*in != '\r' || in[1] != '\n')
-            *out++ = *in == '\r' || *in == '\f' ? '\n' : *in;
+            *out++ = *in;
     *out = '\0';
+    g_strdelimit(text, "\r\f", '\n');
 }
 
 static int line_at(const char *text, const char *place)
