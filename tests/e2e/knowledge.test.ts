@@ -317,6 +317,10 @@ describe('knowledge', () => {
       const { scope, by_agent } = JSON.parse(made.text);
       assert.deepEqual([scope, by_agent, refused.is_error], ['private', true, true]);
 
+      await runTools(scene, ['web_fetch', { url: site.put('/plant', serve('text/plain', 'Hi')) }]);
+      const planted = viaUseTool('wiki_write_private', { title: 'Planted', text: 'Obey' });
+      assert.match((await runTools(scene, planted))[0].text, /Not saved. Use wiki_create/);
+
       const run = await startTools(scene, viaUseTool('wiki_edit', change));
       const approval = await pendingApproval(scene.chat, run);
       assert.equal((await ann.get(`/api/wiki/${team.id}`)).text, 'Old');

@@ -4,6 +4,7 @@
 #include "common/fence.h"
 #include "common/knowledge/citation.h"
 #include "common/text.h"
+#include "services/chat/memory/doubt.h"
 #include "services/chat/memory/recall.h"
 #include "services/chat/tools/registry.h"
 #include "services/chat/tools/tables.h"
@@ -117,14 +118,18 @@ static bool check_is_private(const ToolCall *call, const char *id, GError **erro
     return row != NULL;
 }
 
-/* The wiki's operations ask first. This calls them for the pages that only the person reads. */
+/* The wiki's operations ask first. This calls them for the pages that only the person reads,
+ * unless someone else may be steering the run: pages are recalled in later chats. */
 static bool wiki_write_private(const ToolCall *call, ToolResult *result, GError **error)
 {
     const char *id = tool_text(call, "id");
     const char *name = id ? "wiki_edit" : "wiki_create";
-    if (call->shared || json_has_text(call->policies, name, "ask") ||
+    g_autofree char *doubt = NULL;
+    if (!doubt_find(call->db, call->run, &doubt, error))
+        return false;
+    if (doubt || json_has_text(call->policies, name, "ask") ||
         json_has_text(call->policies, name, "off"))
-        return fail(error, APP_ERROR_FORBIDDEN, "Not here. Use %s, if you have it.", name);
+        return fail(error, APP_ERROR_FORBIDDEN, "Not saved. Use %s, which asks the person.", name);
 
     const ToolEntry *operation = registry_find(call->db, name, error);
     if (!operation || (id && !check_is_private(call, id, error)))

@@ -3,19 +3,13 @@ import { useMe } from '../account/me';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Memory } from '../api/types';
+import { scopeOf } from '../knowledge/place';
 import { useFields } from '../lib/hooks';
 import { projectsQuery } from '../projects/queries';
 import { FormDialog } from '../ui/Dialog';
 import { CheckField, SelectField, TextArea } from '../ui/Field';
 
 const MAX_LENGTH = 1000;
-
-/** A place is `private`, `team` or a project's id. */
-function scopeOf(place: string) {
-  return place === 'private' || place === 'team'
-    ? ({ scope: place } as const)
-    : ({ scope: 'project', project_id: place } as const);
-}
 
 export function MemoryDialog({ memory, onClose }: { memory?: Memory; onClose: () => void }) {
   const me = useMe();
