@@ -5,7 +5,7 @@
 #include "services/chat/mcp/oauth_grant.h"
 #include "services/chat/mcp/oauth_tokens.h"
 
-#define HOW_TO_CONNECT "under Toolbox, MCP servers, or with `covey mcp-servers connect`."
+#define HOW_TO_CONNECT "on its page in the Toolbox."
 
 enum { PATIENCE_MS = 20000, PAUSE_MS = 50 };
 
@@ -84,7 +84,7 @@ bool oauth_recover(Db *db, const OAuthParty *party, int status, const char *chal
         return false;
     if (wants_more)
         return fail(error, APP_ERROR_UPSTREAM,
-                    "The server needs more permission for that. Connect again, " HOW_TO_CONNECT);
+                    "The server needs more permission for that. Connect again " HOW_TO_CONNECT);
     return fail(
         error, APP_ERROR_UPSTREAM,
         "The server wants a login (401). Check your key for it, or connect " HOW_TO_CONNECT);
