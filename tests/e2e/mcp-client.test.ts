@@ -103,7 +103,9 @@ describe('the MCP client', () => {
 
     it('works with server-everything over HTTP, from the CLI', async (test) => {
       const PORT = String(await freePort());
-      const child = spawn(process.execPath, [join(ROOT, 'tests', EVERYTHING), 'streamableHttp'], {
+      const program = [join(ROOT, 'tests', EVERYTHING), 'streamableHttp'];
+      // Its SDK expects a global that Node.js 18 has only with this flag.
+      const child = spawn(process.execPath, ['--experimental-global-webcrypto', ...program], {
         env: { PORT },
         stdio: ['ignore', 'ignore', 'pipe'],
       });
@@ -112,7 +114,11 @@ describe('the MCP client', () => {
       const cli = new Cli({ COVEY_URL: stack.url, COVEY_TOKEN: admin.token });
       const url = `http://127.0.0.1:${PORT}/mcp`;
       const server = await cli.json('mcp-servers', 'create', '--name', 'all', '--url', url);
-      assert.match(await cli.text('mcp-servers', 'tools', server.id), /mcp_all_get-sum/);
+      assert.match(
+        await cli.text('mcp-servers', 'tools', server.id),
+        /mcp_all_get-sum/,
+        server.error,
+      );
       await checkEverything(admin, server);
     });
 

@@ -67,12 +67,12 @@ export class FakeMcp {
   constructor(public era: Era) {}
 
   /** Gives the response, or nothing to a notification. `key` is the credential that came with it. */
-  async answer({ id, method, params = {} as any }, key = '') {
+  async answer({ id, method, params }, key = '') {
     this.heard.push(method);
     if (method === 'notifications/initialized') this.isInitialized = true;
     if (id === undefined) return;
     try {
-      const result = await this.serve(method, params, key);
+      const result = await this.serve(method, params ?? {}, key);
       const type = this.era === 'modern' && { resultType: 'complete' };
       return { jsonrpc: '2.0', id, result: { ...type, ...result } };
     } catch (error) {
