@@ -7,7 +7,8 @@
 
 /* Writing to these decides who can log in, act or listen, which would lead out of any scope, and
  * their audited reads hand over a whole account. */
-#define IDENTITY_NOUNS "account connectors extensions identities sso subscriptions users webhooks"
+#define IDENTITY_NOUNS                                                                             \
+    "account connectors extensions identities mcp-servers sso subscriptions users webhooks"
 
 static bool has_word(const char *words, const char *word)
 {

@@ -205,6 +205,13 @@ describe('the MCP client', () => {
       assert.notEqual(await runOf(idle), idleRun);
     });
 
+    it('starts once for calls that come together', async () => {
+      const server = await addServer(admin, { command: fakeCommand('fussy'), scope: 'team' });
+      const answers = await Promise.all(range(3).map(() => askFake(bob, server, 'whoami')));
+      assert.equal(new Set(answers.map(({ run }) => run)).size, 1);
+      await admin.delete(pathOf(server));
+    });
+
     it('says why a command does not start', async () => {
       const server = await addServer(bob, { command: ['no-such-program'] });
       const { ok, error } = await bob.expect(200, 'POST', pathOf(server, '/test'));
@@ -243,6 +250,13 @@ describe('the MCP client', () => {
       assert.deepEqual(await heard(), ['server/discover', 'tools/call']);
       fake.era = 'legacy';
       assert.equal((await heard())[0], 'initialize');
+    });
+
+    it('never repeats a call that the server may have made', async () => {
+      const { fake, server } = await remote('modern');
+      assert.match(await fails(admin, server, 'echo', { badly: true }), /Done, badly/);
+      assert.match(await fails(admin, server, 'again', { stateless: true }), /more input/);
+      assert.equal(fake.heard.filter((method) => method === 'tools/call').length, 2);
     });
 
     it('gives up at the limits of time and size, and tells the server', async () => {
@@ -315,6 +329,9 @@ describe('the MCP client', () => {
           cause,
         );
       await ann.refused(403, 'POST', '/api/mcp-servers', { name: 'a', url, scope: 'team' });
+      const { token } = await ann.create('/api/tokens', { name: 'a', scopes: ['mcp-servers'] });
+      const limited = ann.with({ authorization: `Bearer ${token}` });
+      await limited.refused(403, 'POST', '/api/mcp-servers', { name: 'a', url });
     });
   });
 

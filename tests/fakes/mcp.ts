@@ -105,6 +105,7 @@ export class FakeMcp {
     if (name === 'media') return { content: MEDIA, structuredContent: { sum: 3 } };
     if (name === 'fail') return { ...text('No such row'), isError: true };
     if (name === 'huge') return text('x'.repeat(17 << 20));
+    if (name === 'again' && args.stateless) return { resultType: 'input_required' };
     if (name === 'again' && !requestState)
       return { resultType: 'input_required', requestState: 'half' };
     if (name === 'slow') await sleep(args.ms, null, { ref: false });
@@ -173,6 +174,7 @@ export class FakeMcpHttp extends FakeMcp {
     const answer = await answering;
     if (!answer) return response.writeHead(202).end();
     const session = this.era === 'legacy' && { 'mcp-session-id': this.session };
+    if (message.params?.arguments?.badly) return response.writeHead(400).end('Done, badly');
     response.writeHead(200, { 'content-type': 'application/json', ...session });
     response.end(JSON.stringify(answer));
   }

@@ -47,9 +47,9 @@ static json_t *call_tool(McpLink *link, const McpCall *call, GError **error)
         json_auto_t *result = ask(link, &question, error);
         if (!json_has_text(result, "resultType", "input_required"))
             return g_steal_pointer(&result);
-        if (json_object_size(json_object_get(result, "inputRequests")) > 0)
+        if (json_object_size(json_object_get(result, "inputRequests")) > 0 ||
+            !mcp_is_modern(link->protocol) || !json_get_text(result, "requestState"))
             break;
-        json_object_del(params, "requestState");
         json_object_set(params, "requestState", json_object_get(result, "requestState"));
     }
     return fail_null(error, APP_ERROR_UPSTREAM,

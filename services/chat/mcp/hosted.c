@@ -31,6 +31,8 @@ static json_t *ask(McpLink *link, const McpQuestion *question, GError **error)
     return response;
 }
 
+/* A conflict means that nothing was asked: the sandbox lacks the bundle, or another caller gave up
+ * on the start that this one was waiting for. */
 json_t *hosted_ask(McpLink *link, const McpQuestion *question, GError **error)
 {
     g_autoptr(GError) cause = NULL;

@@ -282,23 +282,38 @@ static json_t *ask(Remote *remote, const McpQuestion *question, GError **error)
     return response;
 }
 
-/* True if the request was turned away unread, because the server has forgotten the session or
- * changed its era. For a lost session the specification says 404, and many servers 400. */
-static bool must_greet_again(const Remote *remote, const json_t *response)
+/* The specification says 404 for a forgotten session. Many servers say 400, and name it. */
+static bool has_lost_session(const Remote *remote, const json_t *response)
 {
-    int64_t code = json_get_int(json_object_get(response, "error"), "code");
-    return response && (remote->status == 400 || remote->status == 404) &&
-           code != MCP_INVALID_PARAMS;
+    const char *message = json_get_text(json_object_get(response, "error"), "message") ?: "";
+    return remote->link->session &&
+           (remote->status == 404 || (remote->status == 400 && strcasestr(message, "session")));
 }
 
+static bool may_have_changed_era(const Remote *remote, const json_t *response)
+{
+    int64_t code = json_get_int(json_object_get(response, "error"), "code");
+    return (remote->status == 400 || remote->status == 404) && code != MCP_INVALID_PARAMS;
+}
+
+/* A request goes out again only if it cannot have been read: it named a session that is gone, or a
+ * version that the server no longer speaks. */
 static json_t *greet_and_ask(Remote *remote, const McpQuestion *question, GError **error)
 {
-    if (remote->link->protocol) {
-        json_auto_t *response = ask(remote, question, error);
-        if (!must_greet_again(remote, response))
-            return g_steal_pointer(&response);
-    }
-    return greet(remote, error) ? ask(remote, question, error) : NULL;
+    const McpLink *link = remote->link;
+    if (!link->protocol)
+        return greet(remote, error) ? ask(remote, question, error) : NULL;
+
+    json_auto_t *response = ask(remote, question, error);
+    bool is_lost = has_lost_session(remote, response);
+    if (!response || (!is_lost && !may_have_changed_era(remote, response)))
+        return g_steal_pointer(&response);
+
+    g_autofree char *spoken = g_strdup(link->protocol);
+    if (!greet(remote, error))
+        return NULL;
+    return is_lost || !g_str_equal(spoken, link->protocol) ? ask(remote, question, error)
+                                                           : g_steal_pointer(&response);
 }
 
 static bool use_token(Remote *remote, const OAuthParty *party, GError **error)

@@ -14,7 +14,7 @@
 #define BUNDLE_FOLDER "/bundle"
 
 enum { NEAR, FAR };
-enum { LIFETIME_MS = 7 * 24 * 60 * 60 * 1000 };
+enum { LIFETIME_MS = 7 * 24 * 60 * 60 * 1000, GREETING_CHECK_MS = 2 };
 
 struct Peer {
     Folder folder;
@@ -22,7 +22,8 @@ struct Peer {
     Descriptor input[2];
     Descriptor leash[2]; /* shutting the near end stops the process, or its wait for room */
 
-    GMutex greeting;
+    GMutex greeting; /* for the next two */
+    bool is_greeted;
     const char *version;
 
     GMutex lock; /* for the rest */
@@ -312,15 +313,34 @@ static json_t *send_message(void *data, json_t *message, int64_t probe_ms, GErro
     return NULL;
 }
 
+/* Another asker's greeting may last longer than this one will wait. */
+static bool take_greeting(const Asker *asker, GError **error)
+{
+    while (!g_mutex_trylock(&asker->peer->greeting)) {
+        struct pollfd caller = { asker->caller_fd, .events = POLLRDHUP };
+        if (poll(&caller, 1, GREETING_CHECK_MS) > 0 || time_left_ms(asker->deadline) <= 0)
+            return fail(error, caller.revents ? APP_ERROR_CANCELLED : APP_ERROR_UPSTREAM,
+                        "The server did not start in time.");
+    }
+    return true;
+}
+
 const char *peer_greet(Asker *asker, const char *remembered, GError **error)
 {
     Peer *peer = asker->peer;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&peer->greeting);
-    if (!peer->version)
+    if (!take_greeting(asker, error))
+        return NULL;
+    if (!peer->is_greeted)
         peer->version = mcp_handshake(send_message, asker, remembered, error);
-    if (!peer->version)
+    else if (!peer->version)
+        fail(error, APP_ERROR_CONFLICT, "The server did not start. Try again.");
+    peer->is_greeted = true;
+
+    const char *version = peer->version;
+    if (!version)
         peer_kill(peer);
-    return peer->version;
+    g_mutex_unlock(&peer->greeting);
+    return version;
 }
 
 json_t *peer_ask(Asker *asker, json_t *request, GError **error)

@@ -24,7 +24,7 @@ typedef struct {
 } Asker;
 
 /* Returns the version agreed with the process, which only its first asker has to find out. If that
- * fails, the process is of no use, and is stopped. */
+ * fails, the process is of no use, and is stopped; those who waited get APP_ERROR_CONFLICT. */
 const char *peer_greet(Asker *asker, const char *remembered, GError **error);
 
 /* Returns the response. What is the server's fault is APP_ERROR_UPSTREAM, with its last errors. */
