@@ -6,6 +6,8 @@ enum {
     LONG_VOWEL_MARK = 0x30FC,
     MAX_POSITION = 16383, /* in a tsvector */
     LEAST_PART = 3,
+    LEAST_ROOT = 5,
+    MAX_ENDING = 3,
     LEAST_FOR_ONE_SLIP = 5,
     LEAST_FOR_TWO_SLIPS = 9,
 };
@@ -155,6 +157,18 @@ static bool within_slips(const char *a, const char *b, int slips)
            (swapped && within_slips(g_utf8_next_char(next_a), g_utf8_next_char(next_b), slips - 1));
 }
 
+/* As "allergy" and "allergic" do, and the inflections of languages that are not stemmed. */
+static bool differ_in_ending(const char *a, const char *b)
+{
+    long n_shared = 0;
+    for (; *a && g_utf8_get_char(a) == g_utf8_get_char(b); n_shared++) {
+        a = g_utf8_next_char(a);
+        b = g_utf8_next_char(b);
+    }
+    return n_shared >= LEAST_ROOT && g_utf8_strlen(a, -1) <= MAX_ENDING &&
+           g_utf8_strlen(b, -1) <= MAX_ENDING;
+}
+
 /* Three letters must start the word, since they occur by chance inside so many. People seldom miss
  * the first letter, and a number with another digit is another number. */
 bool words_are_near(const char *typed, const char *word)
@@ -165,5 +179,6 @@ bool words_are_near(const char *typed, const char *word)
         return true;
     return length >= LEAST_FOR_ONE_SLIP && !strpbrk(typed, "0123456789") &&
            g_utf8_get_char(typed) == g_utf8_get_char(word) &&
-           within_slips(typed, word, length >= LEAST_FOR_TWO_SLIPS ? 2 : 1);
+           (differ_in_ending(typed, word) ||
+            within_slips(typed, word, length >= LEAST_FOR_TWO_SLIPS ? 2 : 1));
 }

@@ -23,5 +23,5 @@ char *words_as_json(const char *text, size_t max_words);
 /* Appends the text's words to a tsvector's literal. weight is "" or one of its letters. */
 void words_append(GString *tsvector, const char *text, const char *weight);
 
-/* Whether typed is a part of word, or likely a misspelling of it. */
+/* Whether typed is a part of word, or likely another form or a misspelling of it. */
 bool words_are_near(const char *typed, const char *word);

@@ -2,6 +2,7 @@
 //
 //   npm run recall -- path/to/locomo10.json http://127.0.0.1:8080/v1 MODEL
 
+import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { newPerson } from '../support/fixtures.ts';
 import { Stack } from '../support/stack.ts';
@@ -41,12 +42,14 @@ async function load(stack: Stack, { conversation, qa }) {
 
 async function score(name: string, people: Awaited<ReturnType<typeof load>>[]) {
   const shares: number[] = [];
-  for (const { api, questions } of people)
+  const ask = async ({ api, questions }) => {
     for (const { question, wanted } of questions) {
       const { items } = await api.json(`/api/passages?limit=5&q=${encodeURIComponent(question)}`);
       const found = items.map(({ subject_id }) => subject_id);
       shares.push(wanted.filter((id) => found.includes(id)).length / wanted.length);
     }
+  };
+  await Promise.all(people.map(ask));
   const mean = (numbers: number[]) => (sum(numbers) / numbers.length).toFixed(3);
   const any = mean(shares.map(Math.ceil));
   console.log(`${name}: recall@5 ${mean(shares)}, any evidence ${any}, ${shares.length} questions`);
@@ -55,8 +58,8 @@ async function score(name: string, people: Awaited<ReturnType<typeof load>>[]) {
 const stack = await new Stack().start();
 const people: Awaited<ReturnType<typeof load>>[] = [];
 try {
-  for (const sample of JSON.parse(readFileSync(path, 'utf8')))
-    people.push(await load(stack, sample));
+  const samples = JSON.parse(readFileSync(path, 'utf8'));
+  people.push(...(await Promise.all(samples.map((sample) => load(stack, sample)))));
   console.log(`${sum(people.map(({ turns }) => turns.length))} turns`);
   await score('By words', people);
 
@@ -69,6 +72,7 @@ try {
   await stack.admin.expect(200, 'POST', '/api/embeddings', { provider_id: provider.id, model });
   await untilEmbedded(stack.admin);
   await score('Hybrid', people);
+  assert.doesNotMatch(stack.logs(), /the embedding model failed/, 'some searches were by words');
 } finally {
   for (const { api } of people) api.close();
   await stack.stop();

@@ -27,6 +27,8 @@ static void test_near_words(void)
     g_assert_true(words_are_near("recieve", "receive"));
     g_assert_true(words_are_near("acomodation", "accommodation"));
     g_assert_true(words_are_near("gres", "postgresql"));
+    g_assert_true(words_are_near("allergy", "allergic"));
+    g_assert_false(words_are_near("interest", "international"));
     g_assert_false(words_are_near("art", "start"));
     g_assert_false(words_are_near("dinner", "winner"));
     g_assert_false(words_are_near("cats", "cars"));

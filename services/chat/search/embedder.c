@@ -123,10 +123,11 @@ static bool embed_batch(Db *db, Batch *batch, GError **error)
 
     g_autoptr(GError) cause = NULL;
     batch->vectors = embed(db, &batch->call, texts, &cause);
+    if (batch->vectors)
+        return true;
     if (!is_rejection(cause)) {
-        if (cause)
-            g_propagate_error(error, g_steal_pointer(&cause));
-        return batch->vectors != NULL;
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
     }
 
     g_autoptr(GBytes) harmless = embed_one(db, &batch->call, "Hello", error);
