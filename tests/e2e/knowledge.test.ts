@@ -251,6 +251,13 @@ describe('knowledge', () => {
       const seen = await read(bob, page);
       assert.deepEqual([seen.backlinks, seen.links[0].id], [[], null]);
 
+      await edit(bob, { ...page, version: 4 }, { text: 'a\fb' });
+      const indexed = await stack.sql(
+        'SELECT owner_id FROM passages WHERE subject_id = $1',
+        page.id,
+      );
+      assert.deepEqual(indexed, [{ owner_id: bob.id }]);
+
       await bob.refused(403, 'DELETE', path);
       await ann.expect(204, 'POST', '/api/me/erase', { password: ann.password });
       assert.equal((await read(bob, page)).owner_id, stack.admin.id);
@@ -264,7 +271,7 @@ describe('knowledge', () => {
       const word = unique('word');
       const { id: project_id } = await ann.create('/api/projects', { name: word });
       const own = await addDocument(ann, 'own.pdf', pdfOf('First', word, 'Last'));
-      const plan = await addDocument(ann, 'plan.txt', `${word} ${'é '.repeat(9000)}end`, {
+      const plan = await addDocument(ann, 'plan.txt', `${word} ${'é '.repeat(6000)}end`, {
         project_id,
       });
       await bob.create('/api/wiki', { title: 'Everyone', text: word, scope: 'team' });
@@ -276,23 +283,26 @@ describe('knowledge', () => {
         viaUseTool('knowledge_read', { id: plan.id }),
       ];
 
-      const prompt = () => JSON.stringify(model.calls.at(-1)!.body.messages.at(-3));
+      const sent = () => model.calls.at(-1)!.body.messages;
+      const prompt = () => JSON.stringify(sent().at(-3));
 
       const [, pages, part] = await runTools({ model, chat }, ...calls);
       assert.match(prompt(), RegExp(`\\[own.pdf, page 2\\]\\(http\\S+/documents/${own.id}\\?at=`));
-      assert.match(pages.text, RegExp(`page 2\\]\\S+\n${word}\\s+\\[own.pdf, page 3\\]\\S+\nLast`));
-      const at = Number(/read at (\d+)/.exec(part.text)![1]);
-      const [rest] = await runTools(
-        { model, chat },
-        viaUseTool('knowledge_read', { id: plan.id, at }),
+      assert.match(
+        sent().at(-2).content,
+        RegExp(`page 2\\]\\S+\n${word}\\s+\\[own.pdf, page 3\\]\\S+\nLast`),
       );
-      assert.equal((part.text + rest.text).match(/é/g).length, 9000);
+      assert.doesNotMatch(pages.text, /Last/);
+      const first = sent().at(-1).content;
+      const at = Number(/read at (\d+)/.exec(part.text)![1]);
+      await runTools({ model, chat }, viaUseTool('knowledge_read', { id: plan.id, at }));
+      assert.equal((first + sent().at(-1).content).match(/é/g).length, 6000);
 
       await share(ann, { project_id }, bob, 'view');
       await share(ann, { chat_id: chat.id }, bob, 'view');
       const [, refused, allowed] = await runTools({ model, chat }, ...calls);
       for (const title of ['[Everyone]', '[plan.txt]']) assert.ok(prompt().includes(title), title);
-      assert.ok(!prompt().includes('[own.pdf, page 2]'));
+      assert.ok(!JSON.stringify(sent()).includes('own.pdf'));
       assert.deepEqual([refused.is_error, allowed.is_error], [true, false]);
     });
 

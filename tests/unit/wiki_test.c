@@ -22,6 +22,14 @@ static void test_links(void)
     }
 }
 
+static void test_long_span(void)
+{
+    g_autofree char *gap = g_strnfill(1000, ' ');
+    g_autofree char *text = g_strconcat("`[[A]]", gap, "`", NULL);
+    g_autofree char *found = links_of(text);
+    g_assert_cmpstr(found, ==, "A");
+}
+
 static void test_keys(void)
 {
     g_autofree char *typed = wiki_key(" CAFE\xCC\x81\t Straße Ａ");
@@ -33,5 +41,6 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/wiki/links-are-found-outside-code", test_links);
     g_test_add_func("/wiki/names-match-however-they-are-typed", test_keys);
+    g_test_add_func("/wiki/a-closing-tick-is-sought-only-so-far", test_long_span);
     return g_test_run();
 }

@@ -89,17 +89,23 @@ bool recall_for_turn(const Recall *recall, int64_t since_turn, GError **error)
     return hits && store(recall, "", hits, since_turn, error) >= 0;
 }
 
+bool recall_show(const Recall *recall, const char *call_id, const json_t *hits, int *n_shown,
+                 GError **error)
+{
+    const Run *run = recall->run;
+    if (!db_exec(recall->db,
+                 "DELETE FROM recalls e USING runs r WHERE r.id = $1 AND r.lease = $2"
+                 " AND (e.chat_id, e.turn, e.call_id) = (r.chat_id, r.turn, $3)",
+                 DB_ARGS(run->id.text, run->lease.text, call_id), error))
+        return false;
+    *n_shown = store(recall, call_id, hits, 0, error);
+    return *n_shown >= 0;
+}
+
 bool recall_for_call(const Recall *recall, const char *call_id, unsigned kinds, const char *words,
                      int *n_found, GError **error)
 {
-    const Run *run = recall->run;
     const SearchQuery query = { .kinds = kinds, .words = words, .limit = CALL_HITS };
     json_auto_t *hits = find(recall, query, 0, error);
-    if (!hits || !db_exec(recall->db,
-                          "DELETE FROM recalls e USING runs r WHERE r.id = $1 AND r.lease = $2"
-                          " AND (e.chat_id, e.turn, e.call_id) = (r.chat_id, r.turn, $3)",
-                          DB_ARGS(run->id.text, run->lease.text, call_id), error))
-        return false;
-    *n_found = store(recall, call_id, hits, 0, error);
-    return *n_found >= 0;
+    return hits && recall_show(recall, call_id, hits, n_found, error);
 }

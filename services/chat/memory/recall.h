@@ -32,3 +32,7 @@ bool recall_for_turn(const Recall *recall, int64_t since_turn, GError **error);
 /* What a tool's call finds of those kinds. Replaces what an earlier try of that call found. */
 bool recall_for_call(const Recall *recall, const char *call_id, unsigned kinds, const char *words,
                      int *n_found, GError **error);
+
+/* The same for given hits, as citation_describe() makes them: as many as fit, from the first. */
+bool recall_show(const Recall *recall, const char *call_id, const json_t *hits, int *n_shown,
+                 GError **error);

@@ -1,8 +1,11 @@
 /* knowledge.c - Tools for documents and the wiki. Unlike the operations that read, these work in a
- * shared chat too, where they reach only the team's and the chat's project's. */
+ * shared chat too, where they reach only the team's and the chat's project's.
+ *
+ * A result is stored with the chat, which may later be shared, so it only counts passages. The
+ * history adds them, each under its citation, for whoever may read them. */
 #include "common/db/rows.h"
-#include "common/fence.h"
 #include "common/knowledge/citation.h"
+#include "common/search/passage.h"
 #include "common/text.h"
 #include "services/chat/memory/doubt.h"
 #include "services/chat/memory/recall.h"
@@ -11,26 +14,23 @@
 
 #define HOW_TO_CITE "Cite what you use with its Markdown link, exactly as it is given.\n"
 
-enum {
-    MAX_FOUND_BYTES = 8000,
-    QUERY_CHARS = 100,
-    READ_CHARS = 12000,
-    MIN_READ_BYTES = 500,
-    FRAME_BYTES = 1000
-};
+enum { MAX_FOUND_BYTES = 8000, MAX_READ_BYTES = 12000, QUERY_CHARS = 100 };
 
-/* The result is stored with the chat, which may later be shared, so it only counts what was found.
- * The history adds the passages, each under its citation. */
-static bool knowledge_search(const ToolCall *call, ToolResult *result, GError **error)
+static Recall recall_of(const ToolCall *call, size_t max_bytes)
 {
-    const Recall recall = {
+    return (Recall){
         .db = call->db,
         .run = call->run,
         .cancel = call->cancel,
         .project_id = call->project_id,
         .without_private = call->shared,
-        .max_bytes = MIN(call->max_bytes, MAX_FOUND_BYTES),
+        .max_bytes = CLAMP(call->max_bytes, PASSAGE_MAX_BYTES, max_bytes),
     };
+}
+
+static bool knowledge_search(const ToolCall *call, ToolResult *result, GError **error)
+{
+    const Recall recall = recall_of(call, MAX_FOUND_BYTES);
     int n_found = 0;
     if (!recall_for_call(&recall, call->id, SEARCH_DOCUMENT | SEARCH_PAGE, tool_text(call, "query"),
                          &n_found, error))
@@ -43,69 +43,66 @@ static bool knowledge_search(const ToolCall *call, ToolResult *result, GError **
     return true;
 }
 
-/* $1 is the person, $2 the id, $3 whether the chat is shared, $4 its project, $5 where to begin, $6
- * a page to begin at instead, and $7 how many characters to read. */
-static const char read_sql[] =
-    "SELECT title, version, length, start, width_bucket(start, page_starts) AS page,"
-    " substr(text, start + 1, $7) AS text FROM ("
-    "  SELECT id, scope, owner_id, project_id, title, text, length, page_starts,"
-    "   NULL::integer AS version FROM documents WHERE text IS NOT NULL"
-    "  UNION ALL SELECT id, scope, owner_id, project_id, title, text, length(text), NULL, p.version"
+/* $1 is the person, $2 the id, $3 the chat, $4 where to begin, and $5 a page to begin at instead.
+ */
+static const char subject_sql[] =
+    "SELECT k.title, k.version, CASE WHEN $5 = 0 OR page_starts IS NULL THEN $4::integer"
+    "  ELSE coalesce(page_starts[$5], length) END AS start FROM ("
+    "  SELECT id, 'document' AS kind, scope, owner_id, project_id, title, length, page_starts,"
+    "   NULL::integer AS version FROM documents WHERE read_at IS NOT NULL"
+    "  UNION ALL SELECT id, 'page', scope, owner_id, project_id, title, NULL, NULL, p.version"
     "   FROM wiki_pages p JOIN wiki_versions v ON (v.page_id, v.version) = (p.id, p.version)"
-    " ) known, LATERAL (SELECT CASE WHEN $6 = 0 OR page_starts IS NULL THEN $5::integer"
-    "  ELSE coalesce(page_starts[$6], length) END AS start) place"
-    " WHERE id = $2 AND may_read(scope, owner_id, project_id, $1)"
-    " AND (NOT $3 OR scope = 'team' OR project_id = $4)";
+    " ) k, chats c WHERE k.id = $2 AND c.id = $3 AND may_recall("
+    "  shelf_of(kind, CASE k.scope WHEN 'private' THEN k.owner_id ELSE k.project_id END), c, $1)";
 
-/* Each page of a PDF goes under a citation of its own. Returns where the text ended. */
-static int64_t append_pages(GString *out, const char *id, const PGresult *row, size_t max_bytes)
+/* Each also gets next: where the one after it begins, or 0. */
+static json_t *list_passages(Db *db, const char *id, const PGresult *subject, GError **error)
 {
-    const char *text = row_text(row, 0, "text");
-    int page = (int)row_int(row, 0, "page");
-    SearchHit hit = {
-        .kind = row_text(row, 0, "version") ? SEARCH_PAGE : SEARCH_DOCUMENT,
-        .subject_id = (char *)id,
-        .position = row_int(row, 0, "start"),
-        .title = (char *)row_text(row, 0, "title"),
-    };
-    for (bool goes_on = true; goes_on && out->len < max_bytes; page++) {
-        size_t length = text_fit(text, max_bytes - out->len);
-        length = page > 0 ? MIN(length, strcspn(text, "\f")) : length;
-        g_autofree char *part = g_strndup(text, length);
-        hit.text = part;
-        citation_append(g_string_append(out, out->len > 0 ? "\n" : ""), &hit, page);
-        g_string_append_printf(out, "\n%s", part);
-
-        goes_on = page > 0 && text[length] == '\f';
-        hit.position += g_utf8_strlen(part, -1) + goes_on;
-        text += length + goes_on;
+    g_autoptr(PGresult) rows =
+        db_query(db,
+                 "SELECT position, text, lead(position) OVER (ORDER BY position) AS next"
+                 " FROM passages WHERE subject_id = $1 AND position + length(text) > $2"
+                 " ORDER BY position LIMIT 20",
+                 DB_ARGS(id, row_text(subject, 0, "start")), error);
+    json_auto_t *hits = rows ? json_array() : NULL;
+    for (int row = 0; row < PQntuples(rows); row++) {
+        const SearchHit hit = {
+            .kind = row_text(subject, 0, "version") ? SEARCH_PAGE : SEARCH_DOCUMENT,
+            .subject_id = (char *)id,
+            .position = row_int(rows, row, "position"),
+            .title = (char *)row_text(subject, 0, "title"),
+            .text = (char *)row_text(rows, row, "text"),
+        };
+        json_t *described = citation_describe(db, &hit, error);
+        if (!described)
+            return NULL;
+        json_object_set_new(described, "next", json_integer(row_int(rows, row, "next")));
+        json_array_append_new(hits, described);
     }
-    return hit.position;
+    return json_incref(hits);
 }
 
 static bool knowledge_read(const ToolCall *call, ToolResult *result, GError **error)
 {
     const char *id = tool_text(call, "id");
-    g_autoptr(PGresult) row = db_query_one(
-        call->db, read_sql,
-        DB_ARGS(call->run->owner.text, id, DB_BOOL(call->shared), call->project_id,
-                DB_INT(tool_int(call, "at")), DB_INT(tool_int(call, "page")), DB_INT(READ_CHARS)),
-        "document or wiki page. Find one with knowledge_search", error);
-    if (!row)
+    g_autoptr(PGresult) subject = db_query_one(
+        call->db, subject_sql,
+        DB_ARGS(call->run->owner.text, id, call->run->chat.text, DB_INT(tool_int(call, "at")),
+                DB_INT(tool_int(call, "page"))),
+        "document or wiki page in this chat's reach. Find one with knowledge_search", error);
+    json_auto_t *hits = subject ? list_passages(call->db, id, subject, error) : NULL;
+    const Recall recall = recall_of(call, MAX_READ_BYTES);
+    int n_shown = 0;
+    if (!hits || !recall_show(&recall, call->id, hits, &n_shown, error))
         return false;
-    int64_t length = row_int(row, 0, "length");
-    if (length > 0 && row_int(row, 0, "start") >= length)
-        return fail(error, APP_ERROR_INVALID, "That is past its end.");
 
-    g_autoptr(GString) pages = g_string_new(NULL);
-    size_t room = MAX(call->max_bytes, MIN_READ_BYTES + FRAME_BYTES) - FRAME_BYTES;
-    int64_t end = append_pages(pages, id, row, room);
-    g_string_append(result->text, HOW_TO_CITE);
-    if (row_text(row, 0, "version"))
-        g_string_append_printf(result->text, "This is version %s.\n", row_text(row, 0, "version"));
-    if (end < length)
-        g_string_append_printf(result->text, "For the rest, read at %" G_GINT64_FORMAT ".\n", end);
-    fence_append(result->text, pages->str);
+    g_string_printf(result->text, "Passages read: %d.\n" HOW_TO_CITE, n_shown);
+    const char *version = row_text(subject, 0, "version");
+    if (version)
+        g_string_append_printf(result->text, "This is version %s.\n", version);
+    int64_t next = json_get_int(json_array_get(hits, (size_t)n_shown - 1), "next");
+    if (next > 0)
+        g_string_append_printf(result->text, "For the rest, read at %" G_GINT64_FORMAT ".", next);
     return true;
 }
 

@@ -2,6 +2,9 @@
 
 #include "common/text.h"
 
+/* Without a bound, a line of ticks that are never closed would take quadratic time. */
+enum { MAX_CODE_SPAN_BYTES = 300 };
+
 /* Each of these takes where its thing may begin, and returns where to go on. */
 
 static const char *skip_fenced_code(const char *line)
@@ -18,13 +21,14 @@ static const char *skip_fenced_code(const char *line)
 static const char *skip_code_span(const char *start)
 {
     size_t n_ticks = strspn(start, "`");
-    for (const char *at = strpbrk(start + n_ticks, "`\n"); at && *at == '`';) {
-        size_t n = strspn(at, "`");
+    const char *inside = start + n_ticks;
+    for (const char *at = inside; *at && *at != '\n' && at - inside <= MAX_CODE_SPAN_BYTES;) {
+        size_t n = *at == '`' ? strspn(at, "`") : 0;
         if (n == n_ticks)
             return at + n;
-        at = strpbrk(at + n, "`\n");
+        at += MAX(n, 1);
     }
-    return start + n_ticks;
+    return inside;
 }
 
 static const char *read_link(const char *start, char **name)

@@ -101,7 +101,7 @@ static void write_version(Request *request, const Revision *revision, const json
         .kind = SEARCH_PAGE,
         .subject_id = revision->id,
         .scope = revision->place.scope,
-        .owner_id = revision->owner_id,
+        .owner_id = request->user.text, /* whose words these are, and who pays to embed them */
         .project_id = revision->place.project_id,
         .title = json_string_value(json_array_get(names, 0)),
         .text = text,
@@ -113,6 +113,7 @@ bool wiki_save(Request *request, const Revision *revision, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     text_append_file(text, revision->text);
+    g_strdelimit(text->str, "\f", '\n'); /* each would end a passage */
     json_auto_t *names = json_array();
     json_auto_t *keys = json_array();
     json_auto_t *columns = list_links(text->str, error);

@@ -4,7 +4,7 @@ import { formatMoment } from '../lib/format';
 
 /** Code and escapes come first, to be passed over. */
 const LINK =
-  /^ *(```|~~~)[^]*?(?:^ *\1|$(?![^]))|(`+)[^\n]*?\2|\\.|\[\[([^[\]|\n]+?)(?:\\?\|([^[\]\n]*))?\]\]/gm;
+  /^ *(```|~~~)[^]*?(?:^ *\1|$(?![^]))|(`{1,9})[^\n]{0,300}?\2|\\.|\[\[([^[\]|\n]+?)(?:\\?\|([^[\]\n]*))?\]\]/gm;
 
 export function newPagePath(title: string, place: string): string {
   return `/wiki/new?${new URLSearchParams({ title, place }).toString()}`;
