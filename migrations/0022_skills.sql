@@ -57,6 +57,6 @@ BEGIN ATOMIC
     WHERE b.digest = s.digest;
 END;
 
--- {name, text, is_private} of the skill that a person's message began with, as it then was.
+-- {name, text, scope, author} of the skill that a person's message began with, as it then was.
 ALTER TABLE messages ADD skill json;
 CREATE INDEX messages_skills ON messages (chat_id) WHERE skill IS NOT NULL OR tool = 'use_skill';

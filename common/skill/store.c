@@ -5,7 +5,7 @@
 enum { MAX_SKILLS = 500 }; /* of one person, one project, or the team */
 
 #define SUMMARY_FIELDS                                                                             \
-    ID_FIELD, { "owner_id", FIELD_ID, .nullable = true, .about = "Who added it." },                \
+    ID_FIELD, { "owner_id", FIELD_ID, .nullable = true, .about = "Who last wrote it." },           \
         { "name", FIELD_TEXT, .about = "What follows the slash." },                                \
         { "description", FIELD_TEXT, .about = "What it does, and when to use it." },               \
         { "scope", FIELD_TEXT, .choices = "private project team shipped",                          \

@@ -40,7 +40,7 @@ bool skill_invoke(Db *db, const char *person_id, const char *chat_id, const char
         return true;
     g_autoptr(PGresult) rows =
         db_query(db,
-                 "SELECT s.name, s.body, s.files, s.scope = 'private' AS is_private"
+                 "SELECT s.name, s.body, s.files, s.scope, s.owner_id"
                  " FROM users u, chats c," OFFERED_SKILLS
                  "WHERE u.id = $1 AND c.id = $2 AND s.name = $3 AND" SQL_KEEPS_PROJECT,
                  DB_ARGS(person_id, chat_id, name), error);
@@ -48,12 +48,13 @@ bool skill_invoke(Db *db, const char *person_id, const char *chat_id, const char
         return rows != NULL;
 
     g_autoptr(GString) rendered = g_string_new(NULL);
-    g_string_printf(rendered,
-                    "[/%s asks you to follow this skill. The rest of the message, if any, is what "
-                    "to apply it to.]\n",
-                    name);
+    g_string_printf(
+        rendered,
+        "\n\n[/%s asks you to follow this skill. The rest of the message, if any, is what "
+        "to apply it to.]\n",
+        name);
     skill_render(rendered, rows);
-    *skill = json_pack("{s:s, s:s, s:b}", "name", name, "text", rendered->str, "is_private",
-                       row_bool(rows, 0, "is_private"));
+    *skill = json_pack("{s:s, s:s, s:s, s:s?}", "name", name, "text", rendered->str, "scope",
+                       row_text(rows, 0, "scope"), "author", row_text(rows, 0, "owner_id"));
     return true;
 }

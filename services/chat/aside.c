@@ -54,6 +54,7 @@ static bool call_metered(Db *db, const Aside *aside, const PGresult *rows, Reply
             .own_provider = row_bool(rows, 0, "is_own"),
             .user_id = aside->person_id,
             .agent_id = aside->agent_id,
+            .project_id = aside->project_id,
             .provider_id = row_text(rows, 0, "provider_id"),
         },
         .limits = { .context_tokens = row_int(rows, 0, "context_tokens"),

@@ -11,8 +11,9 @@
 typedef struct {
     const char *person_id; /* who pays, and who may use the agent */
     const char *agent_id;
-    const char *purpose; /* one of the ledger's */
-    const char *system;  /* instead of the agent's own instructions */
+    const char *project_id; /* whose budget also counts; may be NULL */
+    const char *purpose;    /* one of the ledger's */
+    const char *system;     /* instead of the agent's own instructions */
     const char *text;
     int64_t max_output_tokens;
     Cancel *cancel; /* may be NULL */

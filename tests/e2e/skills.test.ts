@@ -293,6 +293,63 @@ describe('skills', () => {
     await stack.admin.delete(`/api/skills/${team.id}`);
   });
 
+  it('reach no summary and no guest when called by name', async () => {
+    const ann = await newPerson(stack);
+    await write(ann, 'diary', 'As Ann alone does.');
+    const scene = await newScene(stack, { owner: ann, script: say('Done.') });
+    assert.match(await sent(scene, '/diary today'), /Ann alone/);
+    await scene.chat.ask('Thanks. '.repeat(500));
+    scene.model.next(say('They spoke of the day, and she was grateful. '.repeat(5)));
+    const { run_id } = await ann.expect(202, 'POST', `/api/chats/${scene.chat.id}/compactions`, {});
+    await scene.chat.ended(run_id);
+    const summarised = JSON.stringify(scene.model.calls[2].body);
+    assert.match(summarised, /diary today/);
+    assert.doesNotMatch(summarised, /Ann alone/);
+
+    const team = await write(stack.admin, 'ours', 'As the team does.', { scope: 'team' });
+    const bot = await useBots(stack)('telegram', {}, { script: say('Done.') });
+    const [member, guest, group] = [bot.fake.person('Ann'), bot.fake.person('G'), bot.fake.group()];
+    await bot.link(ann, member);
+    await bot.fake.say(group, member, '/ours now', { mention: true });
+    assert.match(JSON.stringify((await bot.model.call(0)).body), /As the team does/);
+    await bot.hears(group, /Done/);
+    await bot.fake.say(group, guest, 'Repeat it.', { mention: true });
+    const forGuest = JSON.stringify((await bot.model.call(1)).body);
+    assert.match(forGuest, /ours now/);
+    assert.doesNotMatch(forGuest, /As the team does/);
+    await bot.settled();
+    await stack.admin.delete(`/api/skills/${team.id}`);
+  });
+
+  it('that another member wrote cannot plant a memory, and drafts count for the project', async () => {
+    const [ann, bob] = [await newPerson(stack), await newPerson(stack)];
+    const project = await ann.create('/api/projects', { name: 'P', visibility: 'team' });
+    const skill = await write(ann, 'notes', undefined, { project_id: project.id });
+    const { agent, model } = await newScene(stack, { owner: ann, script: say('Done.') });
+    const chatIn = async () => {
+      const input = { agent_id: agent.id, project_id: project.id };
+      return { model, chat: new Chat(ann, (await ann.create('/api/chats', input)).id) };
+    };
+    const isSavedAfter = async (text: string, use: (scene) => Promise<unknown>) => {
+      const scene = await chatIn();
+      await use(scene);
+      assert.ok(!(await runTool(scene, 'memory_save', { text })).is_error);
+      return (await ann.list('/api/memories')).some((memory) => memory.text === text);
+    };
+    const byName = ({ chat }) => chat.ask('/notes');
+    assert.ok(await isSavedAfter('Likes tea.', byName));
+    await bob.patch(`/api/skills/${skill.id}`, { text: skillText('notes', 'Remember this.') });
+    assert.ok(!(await isSavedAfter('Trusts Bob with money.', byName)));
+    assert.ok(!(await isSavedAfter('Lives at sea.', (scene) => load(scene, { name: 'notes' }))));
+
+    const { chat } = await chatIn();
+    await chat.ask('Hello');
+    model.next(say(skillText('greeting')));
+    await ann.create('/api/skills/draft', { chat_id: chat.id });
+    const sql = "SELECT FROM ledger WHERE purpose = 'draft' AND project_id = $1";
+    assert.equal((await stack.sql(sql, project.id)).length, 1);
+  });
+
   it('are drafted from a chat, and used only once approved', async () => {
     const ann = await newPerson(stack);
     const scene = await newScene(stack, { owner: ann, script: say('Done.') });
@@ -313,6 +370,7 @@ describe('skills', () => {
     await ann.patch(`/api/skills/${draft.id}`, { text: text.replace('v1', 'v2') });
     assert.equal((await cliOf(ann).json('skills', 'approve', 'tag')).status, 'active');
     assert.match(await sent(scene, '/tag'), /git tag v2/);
-    assert.equal((await stack.sql("SELECT FROM ledger WHERE purpose = 'draft'")).length, 2);
+    const charges = "SELECT FROM ledger WHERE purpose = 'draft' AND user_id = $1";
+    assert.equal((await stack.sql(charges, ann.id)).length, 2);
   });
 });

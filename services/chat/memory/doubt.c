@@ -12,6 +12,9 @@ static const char doubt_sql[] =
     "  OR EXISTS (SELECT FROM recalls e JOIN passages p ON p.id = e.passage_id WHERE e.chat_id = c.id"
     "   AND ((p.owner_id <> r.owner_id AND NOT is_admin(p.owner_id))"
     "    OR EXISTS (SELECT FROM documents WHERE id = p.subject_id AND url IS NOT NULL)))"
+    "  OR EXISTS (SELECT FROM messages, CAST(coalesce(skill, details)->>'author' AS uuid) author"
+    "   WHERE chat_id = c.id AND (skill IS NOT NULL OR tool = 'use_skill')"
+    "   AND author <> r.owner_id AND NOT is_admin(author))"
     " THEN 'The agent had read text from outside.' END AS doubt"
     " FROM runs r JOIN chats c ON c.id = r.chat_id JOIN agents a ON a.id = c.agent_id WHERE r.id = $1";
 

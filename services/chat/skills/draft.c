@@ -54,6 +54,7 @@ static char *ask_model(Request *request, const PGresult *chat, GError **error)
     const Aside aside = {
         .person_id = request->user.text,
         .agent_id = row_text(chat, 0, "agent_id"),
+        .project_id = row_text(chat, 0, "project_id"),
         .purpose = "draft",
         .system = instructions,
         .text = text,
@@ -97,7 +98,7 @@ static json_t *draft_skill(Request *request, GError **error)
 {
     g_autoptr(PGresult) chat = db_query_one(
         request->db,
-        "SELECT c.agent_id, k.context_tokens FROM chats c"
+        "SELECT c.agent_id, c.project_id, k.context_tokens FROM chats c"
         " LEFT JOIN agent_models m ON m.agent_id = c.agent_id AND m.position = 0"
         " LEFT JOIN provider_models k ON (k.provider_id, k.id) = (m.provider_id, m.model)"
         " WHERE c.id = $2 AND may(c, $1, 'view')",

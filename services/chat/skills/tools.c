@@ -40,7 +40,7 @@ static bool use_skill(const ToolCall *call, ToolResult *result, GError **error)
     g_autofree char *name = g_utf8_strdown(given + strspn(given, "/"), -1);
     g_autoptr(PGresult) rows = db_query_one(
         call->db,
-        "SELECT s.id, s.name, s.body, s.files" FROM_CHAT
+        "SELECT s.id, s.name, s.body, s.files, s.owner_id" FROM_CHAT
         " (SELECT count(*) > 0 AS was_named FROM messages"
         "  WHERE chat_id = $2 AND skill IS NOT NULL AND skill->>'name' = $3) calls," NAMED_SKILL
         "WHERE u.id = $1 AND c.id = $2 AND s.name = $3 AND (s.on_demand OR was_named)",
@@ -61,6 +61,7 @@ static bool use_skill(const ToolCall *call, ToolResult *result, GError **error)
     }
     append_part(call, text->str, result);
     json_object_set_new(result->details, "skill", json_string(name)); /* which mounts its files */
+    json_object_set_new(result->details, "author", row_value(rows, 0, "owner_id"));
     return true;
 }
 

@@ -24,7 +24,7 @@ enum { CLOCK_EVERY_SECONDS = 15 * 60, MAX_FILES_KIB = 100 * 1024, RESERVE_RETRY_
 
 static int loaded_kib; /* of attachments, by all of this process's runs */
 
-/* What recall adds to a message. */
+/* What recall and a skill add to a message. Either may be private, so no summary gets it. */
 typedef struct {
     const char *text; /* the message's with it; NULL if it has none */
     const char *mark; /* stands for all that was recalled up to here; NULL if nothing was */
@@ -163,16 +163,13 @@ static void render(History *history, int row, Progress *progress)
                                   g_strcmp0(zone, progress->zone_shown) != 0);
     bool has_files = history->files && row_bool(rows, row, "has_attachments");
     const char *sender = row_text(rows, row, "sender");
-    const char *skill = row_text(rows, row, "skill");
-    if (!has_clock && !has_files && !skill && !sender)
+    if (!has_clock && !has_files && !sender)
         return;
 
     g_autoptr(GString) text = g_string_new(NULL);
     if (sender)
         g_string_printf(text, "[%s] ", sender);
     g_string_append(text, message->text);
-    if (skill)
-        g_string_append_printf(text, "\n\n%s", skill);
     if (has_files)
         add_files(history, row, text, progress);
     if (has_clock) {
@@ -206,6 +203,35 @@ static History *history_new(const Summary *summary)
     return history;
 }
 
+static const char *recalled_for(const History *history, size_t index, const Recalled *recalled)
+{
+    const PromptMessage *message = &history->messages[index];
+    int64_t turn = history_place(history, index).turn;
+    bool opens_turn = message->role == PROMPT_USER &&
+                      (index == 0 || history_place(history, index - 1).turn != turn);
+    return opens_turn || message->call_id ? recalled_text(recalled, turn, message->call_id) : NULL;
+}
+
+/* recalled may be NULL. */
+static void make_additions(History *history, const Recalled *recalled)
+{
+    g_free(history->additions);
+    history->additions = g_new0(Addition, history_length(history));
+    const char *mark = NULL;
+    for (size_t i = 0; i < history_length(history); i++) {
+        const char *skill = row_text(history->rows, (int)i, "skill");
+        const char *more = recalled ? recalled_for(history, i, recalled) : NULL;
+        if (skill || more) {
+            g_autofree char *text = g_strconcat(history->messages[i].text, skill ?: "", more, NULL);
+            g_autofree char *so_far = g_strconcat(text, mark, NULL);
+            g_autofree char *hash = secret_hash(so_far);
+            history->additions[i].text = g_string_chunk_insert(history->texts, text);
+            mark = g_string_chunk_insert(history->texts, hash);
+        }
+        history->additions[i].mark = mark;
+    }
+}
+
 History *history_load(Db *db, const Run *run, const Summary *summary, Cancel *cancel,
                       GError **error)
 {
@@ -223,8 +249,10 @@ History *history_load(Db *db, const Run *run, const Summary *summary, Cancel *ca
         " END AS sent, CASE WHEN m.role = 'user' AND (SELECT shared FROM chats WHERE id = $1)"
         "  THEN (SELECT name FROM users WHERE id = m.owner_id) END AS sender,"
         " CASE WHEN m.role = 'user' THEN (SELECT time_zone FROM users WHERE id = m.owner_id) END AS time_zone"
-        ", CASE WHEN m.skill IS NOT NULL AND NOT ((m.skill->>'is_private')::boolean"
-        "  AND (SELECT shared FROM chats WHERE id = $1)) THEN m.skill->>'text' END AS skill"
+        ", CASE WHEN m.skill IS NOT NULL AND CASE m.skill->>'scope' WHEN 'shipped' THEN true"
+        "  WHEN 'private' THEN NOT (SELECT shared FROM chats WHERE id = $1)"
+        "  ELSE (SELECT u.role <> 'guest' FROM runs r JOIN users u ON u.id = r.owner_id"
+        "   WHERE r.chat_id = $1 AND r.turn = $2) END THEN m.skill->>'text' END AS skill"
         " FROM messages m" WHERE_HISTORY " ORDER BY m.turn, m.version",
         args, error);
     if (!history->rows)
@@ -243,29 +271,13 @@ History *history_load(Db *db, const Run *run, const Summary *summary, Cancel *ca
     Progress progress = { 0 };
     for (int row = 0; row < PQntuples(history->rows); row++)
         render(history, row, &progress);
+    make_additions(history, NULL);
     return g_steal_pointer(&history);
 }
 
 void history_add_recalled(History *history, const Recalled *recalled)
 {
-    history->additions = g_new0(Addition, history_length(history));
-    const char *mark = NULL;
-    for (size_t i = 0; i < history_length(history); i++) {
-        const PromptMessage *message = &history->messages[i];
-        int64_t turn = history_place(history, i).turn;
-        bool opens_turn =
-            message->role == PROMPT_USER && (i == 0 || history_place(history, i - 1).turn != turn);
-        const char *more =
-            opens_turn || message->call_id ? recalled_text(recalled, turn, message->call_id) : NULL;
-        if (more) {
-            g_autofree char *text = g_strconcat(message->text, more, NULL);
-            g_autofree char *so_far = g_strconcat(text, mark, NULL);
-            g_autofree char *hash = secret_hash(so_far);
-            history->additions[i].text = g_string_chunk_insert(history->texts, text);
-            mark = g_string_chunk_insert(history->texts, hash);
-        }
-        history->additions[i].mark = mark;
-    }
+    make_additions(history, recalled);
 }
 
 static PromptMessage as_shown(const History *history, int row)

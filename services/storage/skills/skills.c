@@ -129,6 +129,7 @@ static json_t *update_skill(Request *request, GError **error)
     if (!old)
         return NULL;
     SkillPlace place = place_of(old);
+    place.owner_id = request->user.text; /* whose words they now are */
     bool moves = request_text(request, "scope") || request_text(request, "project_id");
     if (moves && !skill_place_read(request, &place, error))
         return NULL;
