@@ -95,7 +95,7 @@ static bool agree(const json_t *review, const json_t *installed, const json_t *o
 static bool send_install(Client *client, const json_t *review, const json_t *installed,
                          const char *scope, GError **error)
 {
-    json_t *values = ask_fields(review, json_object_get(installed, "fields"), error);
+    json_t *values = ask_fields(review, json_object_get(installed, "values"), error);
     if (!values)
         return false;
     json_auto_t *body = json_pack(

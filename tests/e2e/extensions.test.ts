@@ -70,7 +70,7 @@ describe('extensions', () => {
   it('keeps keys from the model with the example, in every later prompt too', async () => {
     const scene = await sceneWith(archiveOf(EXAMPLE), {}, { fields: { WORDS: 'osprey, ibis' } });
     const { chat, owner, model, seen } = scene;
-    assert.deepEqual([scene.extension.tools, scene.extension.fields], [['mask'], { WORDS: null }]);
+    assert.deepEqual([scene.extension.tools, scene.extension.values], [['mask'], { WORDS: null }]);
     const [{ row }] = await stack.sql(
       'SELECT s::text AS row FROM mcp_servers s WHERE id = $1',
       scene.extension.id,
@@ -250,7 +250,7 @@ describe('extensions', () => {
       assert.match((await chat.ask('d')).text, /^YOU SAID/);
       assert.equal((await borrowed.ask('e')).text, 'YOU SAID: E');
       const [shown] = await other.list('/api/extensions');
-      assert.deepEqual([shown.fields, shown.may_change], [{}, false]);
+      assert.deepEqual([shown.values, shown.may_change], [{}, false]);
       assert.match(shown.asks[0], /Read each reply/);
       await other.refused(403, 'PATCH', teams, { enabled: false });
       await other.refused(403, 'POST', `${teams}/upgrade`, { digest: extension.digest });
@@ -286,6 +286,9 @@ describe('extensions', () => {
 
     assert.equal((await upgrade(200, version(2, { network: true }), agreed)).version, '2');
     assert.match(await call(scene, 'which'), /^2: 12/);
+    const cli = new Cli({ COVEY_URL: stack.url, COVEY_TOKEN: scene.owner.token });
+    await cli.text('extensions', 'update', 'app', '--fields', 'TOKEN=newer');
+    assert.match(await call(scene, 'which'), /^2: 5/);
   });
 
   it('refuses a bad package by naming the cause, and takes one saved on Windows', async () => {

@@ -91,7 +91,7 @@ static bool ask_one(const Hooks *hooks, const json_t *extension, HookPoint point
     g_autoptr(GError) cause = NULL;
     json_auto_t *verdict = call_hook(hooks, extension, point, event, &cause);
     if (error_is(cause, APP_ERROR_CANCELLED))
-        return fail(error, APP_ERROR_CANCELLED, "%s", cause->message);
+        return fail(error, APP_ERROR_CANCELLED, "Cancelled.");
     if (!verdict)
         return fail(error, APP_ERROR_FORBIDDEN, "The extension %s could not check it. %s", name,
                     error_detail(cause));

@@ -28,8 +28,8 @@ const Shape extension_shape = {
         { "failure", FIELD_TEXT, .nullable = true, .about = "Why Covey turned it off." },
         { DIGEST_FIELD }, { ASKS_FIELD },
         { "tools", FIELD_TEXT, .list = true, .about = "Its tools, by its own names for them." },
-        { "fields", FIELD_ANY, .map = true,
-          .about = "The values that are set, a secret's as null. Empty unless you may change it." },
+        { "values", FIELD_ANY, .map = true,
+          .about = "Its fields that are set, a secret's as null. Empty unless you may change it." },
         { "may_change", FIELD_BOOLEAN, .about = "You may change, upgrade and delete it." },
         { "manifest", FIELD_RECORD, .shape = &manifest_shape, .about = "Its extension.json." },
         CREATED_FIELD),
@@ -40,7 +40,7 @@ static bool complete(Db *db, json_t *record, GError **error)
     json_auto_t *server = json_get_bool(record, "may_change")
                               ? mcp_server_load(db, json_get_text(record, "id"), error)
                               : json_object();
-    json_object_set_new(record, "fields", fields_shown(server));
+    json_object_set_new(record, "values", fields_shown(server));
     json_object_set_new(record, "asks", manifest_asks(json_object_get(record, "manifest")));
     return server != NULL;
 }

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { api, unwrap } from '../api/client';
 import type { Agent, Tool } from '../api/types';
+import { ExtensionPolicies } from '../extensions/ExtensionPolicies';
 import { ServerPolicies } from '../mcp/ServerPolicies';
 import { Loaded } from '../ui/Loaded';
 import { type Policy, PolicyRow } from './PolicyRow';
@@ -41,6 +42,7 @@ export function ToolPolicies({ network, value, onValue }: Props) {
   return (
     <>
       <ServerPolicies value={value} onChoose={choose} />
+      <ExtensionPolicies value={value} onChoose={choose} />
       <Loaded query={tools}>
         {({ items }) =>
           GROUPS.map(([effect, title]) => (

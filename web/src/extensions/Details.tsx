@@ -50,7 +50,7 @@ export function Details({ extension, onClose }: Props) {
       />
       <ConnectionFields
         manifest={extension.manifest}
-        saved={extension.fields}
+        saved={extension.values}
         values={fields}
         onValues={setFields}
       />

@@ -4,7 +4,7 @@ import { PanelTop, Puzzle } from 'lucide-react';
 import { useState } from 'react';
 import { useCanWrite } from '../account/me';
 import { refresh } from '../api/cache';
-import { api, byId, listAll, unwrap } from '../api/client';
+import { api, byId, unwrap } from '../api/client';
 import type { Extension } from '../api/types';
 import { ToolboxPage } from '../toolbox/ToolboxPage';
 import { Button } from '../ui/Button';
@@ -14,13 +14,11 @@ import { Badge, Emblem, Empty, RecordRow } from '../ui/Page';
 import { Details } from './Details';
 import { InstallButton } from './Install';
 import { Panel } from './Panel';
+import { extensionsQuery } from './queries';
 
 export default function Extensions() {
   const canWrite = useCanWrite();
-  const extensions = useQuery({
-    queryKey: ['extensions'],
-    queryFn: () => listAll((page) => api.GET('/api/extensions', page)),
-  });
+  const extensions = useQuery(extensionsQuery);
   return (
     <ToolboxPage
       title="Extensions"
@@ -30,7 +28,7 @@ export default function Extensions() {
       <Loaded query={extensions}>
         {(all) =>
           all.length > 0 ? (
-            <ul className="records card">
+            <ul className="records">
               {all.map((extension) => (
                 <Row key={extension.id} extension={extension} />
               ))}

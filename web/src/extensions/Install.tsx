@@ -92,7 +92,7 @@ function ReviewDialog({ review: { manifest, digest, asks }, installed, onClose }
       <Asks asks={asks} granted={old?.asks} />
       <ConnectionFields
         manifest={manifest}
-        saved={old?.fields}
+        saved={old?.values}
         values={fields}
         onValues={setFields}
       />

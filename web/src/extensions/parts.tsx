@@ -28,7 +28,7 @@ export const Digest = ({ digest }: { digest: string }) => (
 
 interface FieldsProps {
   manifest: ExtensionManifest;
-  saved?: Extension['fields'];
+  saved?: Extension['values'];
   /** Only those that were edited. */
   values: Values;
   onValues: (values: Values) => void;
