@@ -54,6 +54,8 @@ $(OUT)/obj/%.o: %.c mk/c.mk
 $(OUT)/obj/common/migrate.o: $(wildcard migrations/*.sql)
 $(OUT)/obj/services/storage/skills/shipped.o: $(wildcard skills/*/SKILL.md)
 $(OUT)/obj/cli/spec.o: $(OPENAPI)
+$(OUT)/obj/cli/scaffold.o: $(wildcard cli/scaffold/*)
+$(OUT)/obj/services/chat/extensions/panels.o: services/chat/extensions/panel.html
 $(OUT)/obj/services/chat/search/manual.o: build/manual.txt
 
 # The folder is named so that a page that is removed counts as a change.
