@@ -228,6 +228,26 @@ describe('extensions', () => {
     await scene.owner.refused(409, 'POST', `${scene.path}/calls`, { tool: 'crash' });
   });
 
+  it("is not turned off for the team by a member's crashes, nor lets them hold every thread", async (t) => {
+    const command = ['sh', '-c', 'sed -u /crash/Q | jq --unbuffered -c -f server.jq'];
+    const bytes = newPackage('shared-frail', { tools: { crash: '""' }, manifest: { command } });
+    const { id } = await install(stack.admin, bytes, { scope: 'team' });
+    const path = `/api/extensions/${id}`;
+    t.after(() => stack.admin.expect(204, 'DELETE', path));
+    const crash = (who) => who.refused(502, 'POST', `${path}/calls`, { tool: 'crash' });
+    const member = await newPerson(stack);
+    for (let i = 0; i < 6; i++) await crash(member);
+    assert.equal((await stack.admin.get(path)).enabled, true);
+
+    const thaw = stack.launcher.freeze('sandbox');
+    const calls = range(5).map(() => member.request('POST', `${path}/calls`, { tool: 'crash' }));
+    assert.equal((await Promise.race(calls).finally(thaw)).status, 429);
+    await Promise.all(calls);
+
+    for (let i = 0; i < 5; i++) await crash(stack.admin);
+    assert.equal((await stack.admin.get(path)).enabled, false);
+  });
+
   it("acts only in a member's own unshared chats, and everywhere for the team", async () => {
     const bytes = newPackage('shout', {
       hooks: { outbound: SHOUT },

@@ -78,7 +78,7 @@ static json_t *call_hook(const Hooks *hooks, const json_t *extension, HookPoint 
         cause->code = APP_ERROR_UPSTREAM;
 
     json_t *verdict = result ? read_verdict(result, &cause) : NULL;
-    health_note(hooks->db, call.server_id, tool, cause);
+    health_note(hooks->db, &call, cause);
     if (cause)
         g_propagate_error(error, g_steal_pointer(&cause));
     return verdict;

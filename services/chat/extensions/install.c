@@ -9,6 +9,7 @@
 #include "services/chat/extensions/records.h"
 #include "services/chat/mcp/catalogue.h"
 #include "services/chat/mcp/client.h"
+#include "services/chat/mcp/seat.h"
 #include "services/chat/operations.h"
 
 enum { MAX_EXTENSIONS = 20 };
@@ -115,7 +116,8 @@ static json_t *try_program(const Installing *installing, GError **error)
 {
     const Request *request = installing->request;
     g_autoptr(Installed) planned = plan(installing, error);
-    if (!planned)
+    g_autoptr(Seat) seat = planned ? seat_take(request->user.text, error) : NULL;
+    if (!seat)
         return NULL;
     json_auto_t *tools = mcp_try(request->db, planned->server, request->user.text, NULL, error);
     if (!tools) {

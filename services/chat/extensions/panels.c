@@ -10,6 +10,7 @@
 #include "services/chat/extensions/package.h"
 #include "services/chat/extensions/result.h"
 #include "services/chat/mcp/client.h"
+#include "services/chat/mcp/seat.h"
 #include "services/chat/operations.h"
 
 /* Goes before each panel's own HTML, and gives it plain styles and the bridge. */
@@ -51,11 +52,12 @@ static json_t *call_tool(Request *request, GError **error)
                            "SELECT FROM mcp_tools WHERE server_id = $1 AND own_name = $2",
                            DB_ARGS(call.server_id, call.tool), "tool in that extension", error)
             : NULL;
-    if (!listed)
+    g_autoptr(Seat) seat = listed ? seat_take(request->user.text, error) : NULL;
+    if (!seat)
         return NULL;
 
     json_auto_t *result = mcp_call(request->db, &call, NULL, error);
-    health_note(request->db, call.server_id, call.tool, *error);
+    health_note(request->db, &call, *error);
     if (!result)
         return NULL;
     g_autofree char *text = result_joined_text(result);

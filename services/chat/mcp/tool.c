@@ -69,7 +69,7 @@ static bool run_tool(const ToolCall *call, ToolResult *result, GError **error)
     g_autoptr(GError) cause = NULL;
     json_auto_t *answer = mcp_call(call->db, &request, call->cancel, &cause);
     if (row_bool(tool->row, 0, "is_extension"))
-        health_note(call->db, request.server_id, request.tool, cause);
+        health_note(call->db, &request, cause);
 
     /* The list is renewed only while the server is in use, so an idle one costs nothing. */
     bool is_outdated =

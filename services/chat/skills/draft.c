@@ -31,7 +31,8 @@ static const char transcript_sql[] =
     "SELECT string_agg(line, E'\\n\\n' ORDER BY turn, version) AS text FROM ("
     " SELECT *, sum(length(line)) OVER (ORDER BY turn DESC, version DESC) - length(line) AS after"
     " FROM (SELECT m.turn, m.version, concat('[', coalesce(m.tool, m.role::text), '] ',"
-    "   left(m.text, CASE m.role WHEN 'tool' THEN 600 ELSE 4000 END), left(m.tool_calls::text, 2000)) AS line"
+    "   left(" SQL_MODEL_TEXT
+    ", CASE m.role WHEN 'tool' THEN 600 ELSE 4000 END), left(m.tool_calls::text, 2000)) AS line"
     "  FROM messages m WHERE m.chat_id = $1 AND " SQL_IN_HISTORY
     "  ORDER BY m.turn DESC, m.version DESC LIMIT 400) latest) counted WHERE after < $2";
 
