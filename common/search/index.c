@@ -65,7 +65,7 @@ static void replace(Db *db, const SearchEntry *entry, const json_t *passages, in
         "  SELECT $1, position, shelf, $6, $7, CASE WHEN $8 THEN now() END,"
         "   words || array_to_tsvector(ARRAY[shelf]), $4, text FROM shelf_of($2, $3) shelf,"
         "   json_to_recordset($5) AS (position integer, text text, words tsvector)"
-        "  ON CONFLICT (subject_id, position) DO UPDATE SET owner_id = excluded.owner_id,"
+        "  ON CONFLICT (subject_id, position) DO UPDATE SET"
         "   weight = excluded.weight, fades_from = excluded.fades_from RETURNING id, owner_id)"
         " INSERT INTO embedding_backlog SELECT put.id, coalesce(owner_id, chosen_by)"
         " FROM put, embedding_model WHERE (SELECT true FROM embeddings WHERE passage_id = put.id) IS NULL"

@@ -38,7 +38,8 @@ typedef struct {
     bool fades;             /* from now on it loses a little to what is newer */
 } SearchEntry;
 
-/* Replaces what the subject had. Passages that have not changed keep their embeddings. */
+/* Replaces what the subject had. Passages that have not changed keep their ids, owners and
+ * embeddings. */
 void search_put(Db *db, const SearchEntry *entry);
 
 /* Changes those two alone, as when a memory is pinned or reinforced. */

@@ -84,22 +84,30 @@ static bool needs_reading(Shelf *shelf, const PGresult *shelves, int row)
            is_stale(shelf, row_int(shelves, row, "n_passages"));
 }
 
-static bool catch_up(Db *db, Shelf *shelf, const char *model_id, const PGresult *shelves, int row,
-                     GError **error)
+typedef struct {
+    Db *db;
+    const PGresult *shelves;
+    const char *model_id;
+    GBytes *signature;
+    guint limit;
+} Search;
+
+static bool catch_up(const Search *search, Shelf *shelf, int row, bool afresh, GError **error)
 {
+    const PGresult *shelves = search->shelves;
     g_autoptr(GRWLockWriterLocker) locked = g_rw_lock_writer_locker_new(&shelf->lock);
-    if (is_stale(shelf, row_int(shelves, row, "n_passages"))) {
+    if (afresh || is_stale(shelf, row_int(shelves, row, "n_passages"))) {
         g_array_set_size(shelf->entries, 0);
         shelf->last_number = 0;
     }
     while (shelf->last_number < row_int(shelves, row, "last_embedded")) {
         g_autoptr(PGresult) rows = db_query(
-            db,
+            search->db,
             "SELECT max(number)::text AS last, string_agg(int8send(passage_id) || signature, '') AS entries"
             " FROM (SELECT * FROM embeddings WHERE shelf = $1 AND number > $2"
             "  AND model_id = $3 ORDER BY number LIMIT $4) e HAVING count(*) > 0",
             (DbArgs){ DB_VALUES(row_text(shelves, row, "shelf"), DB_INT(shelf->last_number),
-                                model_id, DB_INT(ROWS_PER_READ)),
+                                search->model_id, DB_INT(ROWS_PER_READ)),
                       .raw_results = true },
             error);
         if (PQntuples(rows) == 0)
@@ -151,26 +159,43 @@ scan(Shelf *shelf, const uint64_t *signature, size_t n_words, Neighbours *neares
     }
 }
 
-char *nearest_find(Db *db, const PGresult *shelves, const char *model_id, const Vector *question,
-                   guint limit, GError **error)
+static char *find_ids(const Search *search, bool afresh, GError **error)
 {
-    g_autoptr(GBytes) signature = vector_signature(question);
-    const size_t size = g_bytes_get_size(signature);
-    g_autofree Neighbour *all = g_new0(Neighbour, limit);
-    Neighbours nearest = { all, 0, limit };
+    const PGresult *shelves = search->shelves;
+    const size_t size = g_bytes_get_size(search->signature);
+    g_autofree Neighbour *all = g_new0(Neighbour, search->limit);
+    Neighbours nearest = { all, 0, search->limit };
 
     for (int row = 0; row < PQntuples(shelves); row++) {
         g_autoptr(Shelf) shelf =
-            shelf_get(model_id, row_text(shelves, row, "shelf"), sizeof(uint64_t) + size,
+            shelf_get(search->model_id, row_text(shelves, row, "shelf"), sizeof(uint64_t) + size,
                       (size_t)row_int(shelves, row, "n_passages"));
-        if (needs_reading(shelf, shelves, row) &&
-            !catch_up(db, shelf, model_id, shelves, row, error))
+        if ((afresh || needs_reading(shelf, shelves, row)) &&
+            !catch_up(search, shelf, row, afresh, error))
             return NULL;
-        scan(shelf, g_bytes_get_data(signature, NULL), size / sizeof(uint64_t), &nearest);
+        scan(shelf, g_bytes_get_data(search->signature, NULL), size / sizeof(uint64_t), &nearest);
     }
 
     GString *ids = g_string_new("{");
     for (guint i = 0; i < nearest.length; i++)
         g_string_append_printf(ids, "%s%" G_GUINT64_FORMAT, i ? "," : "", all[i].id);
     return g_string_free(g_string_append_c(ids, '}'), false);
+}
+
+/* A deleted document's passages are near each other, so they could crowd out all the rest. */
+char *nearest_find(Db *db, const PGresult *shelves, const char *model_id, const Vector *question,
+                   guint limit, GError **error)
+{
+    g_autoptr(GBytes) signature = vector_signature(question);
+    const Search search = { db, shelves, model_id, signature, limit };
+    g_autofree char *ids = find_ids(&search, false, error);
+    g_autoptr(PGresult) rows =
+        ids ? db_query(
+                  db,
+                  "SELECT count(*) * 2 < cardinality($1::bigint[]) AS are_gone FROM embeddings WHERE passage_id = ANY ($1)",
+                  DB_ARGS(ids), error)
+            : NULL;
+    if (!rows)
+        return NULL;
+    return row_bool(rows, 0, "are_gone") ? find_ids(&search, true, error) : g_steal_pointer(&ids);
 }

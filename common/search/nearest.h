@@ -9,7 +9,7 @@
 #include "common/search/vector.h"
 
 /* shelves are rows with `shelf`, `n_passages` and `last_embedded`, its latest embedding's number.
- * Returns an array's literal of at most limit ids, of which some may be gone; or NULL with error
+ * Returns an array's literal of at most limit ids, of which a few may be gone; or NULL with error
  * set. Caller frees. */
 char *nearest_find(Db *db, const PGresult *shelves, const char *model_id, const Vector *question,
                    guint limit, GError **error);

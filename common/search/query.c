@@ -33,7 +33,7 @@ static const char shelves_sql[] =
 #define FADING_BOOST "CASE WHEN fades_from IS NULL THEN weight ELSE " BOOST " END"
 
 static const char candidates_sql[] =
-    "SELECT split_part(p.shelf, '/', 1) AS kind, subject_id::text, position::text, title, text,"
+    "SELECT split_part(p.shelf, '/', 1) AS kind, p.shelf, subject_id::text, position::text, title, text,"
     " (" LEXICAL ")::text AS lexical, (" FADING_BOOST ")::text AS boost,"
     " (SELECT vector FROM embeddings WHERE passage_id = p.id AND model_id = $6) AS vector"
     " FROM passages p WHERE shelf = ANY ($1) AND id = ANY ($5::bigint[] || array("
@@ -75,7 +75,13 @@ static GPtrArray *choose(const PGresult *rows, const SearchQuery *query, guint l
 {
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
     g_array_set_clear_func(candidates, candidate_clear);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (int row = 0; row < PQntuples(rows); row++) {
+        /* Of exact copies, as from a file that was uploaded twice, the newest will do. */
+        if (!g_hash_table_add(seen, g_strjoin("\n", row_text(rows, row, "shelf"),
+                                              row_text(rows, row, "title"),
+                                              row_text(rows, row, "text"), NULL)))
+            continue;
         const Candidate candidate = {
             .row = row,
             .text = row_text(rows, row, "text"),

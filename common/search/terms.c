@@ -25,7 +25,8 @@ typedef struct {
 } Term;
 
 /* Each stem's forms, the most used first. For a stem that has none, trigrams suggest what may have
- * been meant; that is slower, so it is done for the first few. */
+ * been meant; that is slower, so it is done for the first few. With OR in place of the second
+ * UNION, a plan made for a small vocabulary would compare every word. */
 static const char forms_sql[] =
     "WITH asked AS (SELECT stem_of(word) COLLATE \"C\" AS stem, min(word) AS typed, min(place) AS place"
     "  FROM json_array_elements_text($2) WITH ORDINALITY t (word, place)"
@@ -36,9 +37,10 @@ static const char forms_sql[] =
     "  AND length(typed) >= 3 ORDER BY place LIMIT 4)"
     " SELECT stem, typed, word, sum(uses) AS uses FROM ("
     "  SELECT stem, NULL AS typed, word, uses FROM known UNION ALL"
-    "  SELECT stem, typed, word, uses FROM unknown, LATERAL (SELECT word, uses FROM vocabulary"
-    "   WHERE ARRAY[shelf] && $1 AND (resembles(word, typed) OR word LIKE '%' || typed || '%')"
-    "   AND word <> shelf LIMIT 200) v) forms"
+    "  SELECT stem, typed, word, uses FROM unknown, LATERAL ("
+    "   (SELECT ctid, * FROM vocabulary WHERE ARRAY[shelf] && $1 AND resembles(word, typed) LIMIT 200)"
+    "   UNION (SELECT ctid, * FROM vocabulary WHERE ARRAY[shelf] && $1"
+    "    AND word LIKE '%' || typed || '%' LIMIT 200)) v (place, shelf, root) WHERE word <> shelf) forms"
     " GROUP BY 1, 2, 3 HAVING sum(uses) > 0 ORDER BY 1, 4 DESC, 3";
 
 static void term_clear(void *data)

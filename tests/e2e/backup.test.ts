@@ -193,6 +193,8 @@ describe('backups', () => {
     assert.equal(stores(stack).length, 2);
     assert.equal(await shell(LISTING), listing);
     await stack.admin.browser.refused(401, 'GET', '/api/me');
+    const byTrigrams = await world.owner.get(`/api/passages?kind=memory&q=${world.marker.slice(2)}`);
+    assert.equal(byTrigrams.items[0].subject_id, world.ids.memories);
     await assert.rejects(stack.sql('DELETE FROM audit_log'), /append-only/);
     await assert.rejects(stack.sql('DELETE FROM providers'), /foreign key/);
     const numbers = "SELECT nextval('deliveries_number_seq') > max(number) AS ok FROM deliveries";

@@ -83,13 +83,18 @@ describe('search', () => {
       const person = await withMemories('amber birch cedar');
       await stack.sql(
         `INSERT INTO passages (subject_id, position, shelf, weight, words, title, text)
-         SELECT gen_random_uuid(), 0, shelf, 1, array_to_tsvector(ARRAY[shelf]) || word::tsvector, '', word
+         SELECT gen_random_uuid(), 0, shelf, 1, array_to_tsvector(ARRAY[shelf]) || word::tsvector, n % 20, word
          FROM shelf_of('memory', $1) shelf, unnest('{amber:1,birch:1,cedar:1}'::text[]) word,
-           generate_series(1, 1600)`,
+           generate_series(1, 1600) n`,
         person.id,
       );
       assert.equal((await find(person, 'cedar amber birch'))[0], 'amber birch cedar');
       assert.equal((await find(person, 'amber')).length, 10);
+      assert.equal(
+        (await person.get('/api/passages?q=amber&limit=100')).items.length,
+        20,
+        'copies',
+      );
       await stack.sql(`DELETE FROM passages WHERE shelf = shelf_of('memory', $1)`, person.id);
     });
 
@@ -274,6 +279,34 @@ describe('search', () => {
       assert.deepEqual(await find(person, 'car'), [long]);
     });
 
+    it('sets aside a text that gets no usable vector, and embeds the rest', async () => {
+      fake.blindTo = 'Void';
+      const person = await withMemories('Void', CAR);
+      await eventually(async () => (await find(person, 'car')).length);
+      const setAside = `embedding_backlog WHERE due_at > now() + interval '1 hour'`;
+      await eventually(() => count(setAside));
+      await stack.sql(`DELETE FROM ${setAside}`);
+      fake.blindTo = undefined;
+    });
+
+    it('is not crowded out by passages that are gone', async () => {
+      const person = await withMemories('Old blue automobile');
+      await stack.sql(
+        `WITH p AS (INSERT INTO passages (subject_id, position, shelf, weight, words, title, text)
+           SELECT $1, n, shelf, 1, array_to_tsvector(ARRAY[shelf]), '',
+             CASE WHEN n <= 120 THEN 'automobile' ELSE 'teapot' END
+           FROM shelf_of('memory', $1) shelf, generate_series(1, 600) n RETURNING id)
+         INSERT INTO embedding_backlog SELECT id, $1 FROM p`,
+        person.id,
+      );
+      await choose('embed-small');
+      await caughtUp();
+      assert.equal((await find(person, 'car'))[0], 'automobile');
+      await stack.sql(`DELETE FROM passages WHERE text = 'automobile'`);
+      assert.deepEqual(await find(person, 'car'), ['Old blue automobile']);
+      await stack.sql('DELETE FROM passages WHERE subject_id = $1', person.id);
+    });
+
     it('waits for a budget without holding up others', async () => {
       const person = await newPerson(stack);
       const cap = { scope: 'user', scope_id: person.id, period: 'day', usd: 0 };
@@ -288,6 +321,13 @@ describe('search', () => {
       await stack.admin.delete(`/api/budgets/${budget.id}`);
       await choose('embed-large');
       await caughtUp();
+    });
+
+    it('passes what an erased admin paid for to another', async () => {
+      const admin = await newPerson(stack, 'admin');
+      await admin.expect(200, 'POST', '/api/embeddings', { provider_id, model: 'embed-large' });
+      await admin.expect(204, 'POST', '/api/me/erase', { password: admin.password });
+      assert.equal(await count('embedding_model WHERE chosen_by = $1', stack.admin.id), 1);
     });
 
     it('searches by words while the model is silent, and catches up after a restart', async () => {

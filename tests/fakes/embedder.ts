@@ -30,6 +30,8 @@ export class FakeEmbedder {
   maxTokens = 8192;
   /** A status to answer with, or no answer at all. */
   fault?: number | 'silence';
+  /** A text for which it gives a vector of zeros. */
+  blindTo?: string;
   baseUrl = '';
 
   private readonly server = createServer((request, response) => this.serve(request, response));
@@ -57,7 +59,7 @@ export class FakeEmbedder {
     const vector = new Array<number>(dimensions).fill(0);
     for (const word of text.toLowerCase().match(/\p{L}{3,}/gu) ?? [text])
       addWord(vector, this.alike.get(word) ?? word);
-    return vector;
+    return text === this.blindTo ? vector.fill(0) : vector;
   }
 
   private async serve(request: IncomingMessage, response: ServerResponse) {

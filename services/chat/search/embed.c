@@ -42,10 +42,9 @@ static Vector *parse_vector(const json_t *list)
     return vector_new(numbers, size);
 }
 
-static GPtrArray *unusable(GError **error, const char *cause)
+static GPtrArray *unusable(GError **error, ModelError code, const char *cause)
 {
-    model_fail(error, MODEL_ERROR_REFUSED, "The provider's answer %s. Check the embedding model.",
-               cause);
+    model_fail(error, code, "The provider's answer %s. Check the embedding model.", cause);
     return NULL;
 }
 
@@ -53,7 +52,7 @@ GPtrArray *embed_parse(const json_t *answer, size_t n_texts, size_t dimensions, 
 {
     const json_t *entries = json_object_get(answer, "data");
     if (json_array_size(entries) != n_texts)
-        return unusable(error, "does not have an embedding for each text");
+        return unusable(error, MODEL_ERROR_REFUSED, "does not have an embedding for each text");
 
     g_autoptr(GPtrArray) vectors = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     g_ptr_array_set_size(vectors, (int)n_texts);
@@ -62,14 +61,16 @@ GPtrArray *embed_parse(const json_t *answer, size_t n_texts, size_t dimensions, 
         const json_t *index = json_object_get(entry, "index");
         const size_t place = index ? (size_t)json_integer_value(index) : i;
         if (place >= n_texts || vectors->pdata[place])
-            return unusable(error, "does not have an embedding for each text");
+            return unusable(error, MODEL_ERROR_REFUSED, "does not have an embedding for each text");
 
         vectors->pdata[place] = parse_vector(json_object_get(entry, "embedding"));
         if (!vectors->pdata[place])
-            return unusable(error, "has an embedding that is no list of up to 8,192 numbers");
+            return unusable(error, MODEL_ERROR_REJECTED,
+                            "has an embedding that is no list of up to 8,192 numbers");
         dimensions = dimensions ?: g_bytes_get_size(vectors->pdata[place]);
         if (g_bytes_get_size(vectors->pdata[place]) != dimensions)
-            return unusable(error, "has another number of dimensions than before");
+            return unusable(error, MODEL_ERROR_REFUSED,
+                            "has another number of dimensions than before");
     }
     return g_steal_pointer(&vectors);
 }

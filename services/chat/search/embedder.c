@@ -10,7 +10,6 @@ enum {
     CALL_MS = 60000,
     CLAIM_SECONDS = 120,
     OVER_BUDGET_SECONDS = 600,
-    REJECTED_SECONDS = 24 * 3600,
     LEAST_TEXT_BYTES = 100,
     IDLE_MS = 60000,
     FIRST_PAUSE_MS = 1000,
@@ -55,14 +54,6 @@ static char *base64_of(GBytes *bytes)
     return g_base64_encode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
-static void postpone(Db *db, const Batch *batch, int row, int seconds)
-{
-    db_write(db,
-             "UPDATE embedding_backlog SET due_at = now() + $2 * interval '1 second'"
-             " WHERE passage_id = $1",
-             DB_ARGS(row_text(batch->rows, row, "passage_id"), DB_INT(seconds)), NULL);
-}
-
 static bool store(Db *db, void *data, GError **error)
 {
     const Batch *batch = data;
@@ -77,7 +68,10 @@ static bool store(Db *db, void *data, GError **error)
     for (int row = 0; row < PQntuples(batch->rows); row++) {
         Vector *vector = batch->vectors->pdata[row];
         if (!vector) {
-            postpone(db, batch, row, REJECTED_SECONDS);
+            db_defer(
+                db,
+                "UPDATE embedding_backlog SET due_at = now() + interval '1 day' WHERE passage_id = $1",
+                DB_ARGS(row_text(batch->rows, row, "passage_id")), NULL);
             continue;
         }
         g_autoptr(GBytes) signature = vector_signature(vector);
@@ -138,10 +132,18 @@ static bool embed_batch(Db *db, Batch *batch, GError **error)
     return harmless != NULL;
 }
 
+/* The batch goes to the back of the line, in case it is itself the cause. */
 static void note_failure(Db *db, const Batch *batch, const GError *cause)
 {
+    g_autoptr(GString) ids = g_string_new(NULL);
     for (int row = 0; row < PQntuples(batch->rows); row++)
-        postpone(db, batch, row, 0);
+        g_string_append_printf(ids, "%s%s", row ? "," : "",
+                               row_text(batch->rows, row, "passage_id"));
+    db_exec(
+        db,
+        "UPDATE embedding_backlog SET due_at = least(now(), (SELECT min(due_at) FROM embedding_backlog))"
+        " - interval '1 second' WHERE passage_id = ANY (string_to_array($1, ',')::bigint[])",
+        DB_ARGS(ids->str), NULL);
     if (error_is(cause, APP_ERROR_OVER_BUDGET))
         db_exec(db,
                 "UPDATE embedding_backlog SET due_at = now() + $2 * interval '1 second'"

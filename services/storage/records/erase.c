@@ -147,6 +147,11 @@ static const char *const last_statements[] = {
     " UPDATE passages SET owner_id = kept.owner_id FROM (TABLE d UNION ALL TABLE w) kept"
     " WHERE subject_id = kept.id",
 
+    /* As does the cost of embedding what the team keeps. */
+    "UPDATE embedding_backlog SET owner_id = heir_of($1, NULL) WHERE owner_id = $1"
+    " AND (SELECT shelf NOT LIKE '%/' || $1 FROM passages WHERE id = passage_id)",
+    "UPDATE embedding_model SET chosen_by = heir_of($1, NULL) WHERE chosen_by = $1",
+
     "DELETE FROM connectors WHERE owner_id = $1",
     "DELETE FROM webhooks WHERE owner_id = $1",
     "DELETE FROM identities WHERE user_id = $1",
