@@ -85,8 +85,9 @@ static json_t *those_that(bool (*match)(const json_t *, const char *), const jso
 static char *singular(const char *noun)
 {
     int length = (int)strlen(noun);
-    return g_str_has_suffix(noun, "ies") ? g_strdup_printf("%.*sy", length - 3, noun)
-                                         : g_strdup_printf("%.*s", length - 1, noun);
+    return g_str_has_suffix(noun, "ies")
+               ? g_strdup_printf("%.*sy", length - 3, noun)
+               : g_strndup(noun, (size_t)length - g_str_has_suffix(noun, "s"));
 }
 
 static void *refuse_unknown(const json_t *records, const char *noun, const char *name,
