@@ -8,6 +8,7 @@ import { FakeSlack } from '../fakes/slack.ts';
 import { open, read } from '../support/client.ts';
 import { eventually } from '../support/eventually.ts';
 import { newScene } from '../support/fixtures.ts';
+import { addDocument } from '../support/knowledge.ts';
 import { runTool } from '../support/tools.ts';
 import { underLoad } from './load.ts';
 import { ADMIN, docker, exposed, Project, START_MS } from './project.ts';
@@ -128,6 +129,12 @@ describe('one host', () => {
       const result = await runTool(scene, 'shell', { command });
       assert.equal(result.text.trim(), 'agent\nfirst\n36\nserved\n1');
       assert.match((await runTool(scene, 'read_file', { path: 'note' })).text, /kept/);
+    });
+
+    it('reads a document in the sandbox, and finds it', async () => {
+      await addDocument(project.admin, 'note.html', '<p>The <b>heron</b> nests here.</p>');
+      const { items } = await project.admin.get('/api/knowledge?q=heron');
+      assert.equal(items.length, 1);
     });
 
     it('answers a Slack webhook', async (t) => {
