@@ -5,6 +5,8 @@
 #include "common/mcp/protocol.h"
 #include "common/text.h"
 
+#include <openssl/crypto.h>
+
 enum { FAREWELL_MS = 5000 };
 
 typedef struct {
@@ -158,6 +160,8 @@ static void linger(Bridge *bridge)
 static bool run(const Command *command G_GNUC_UNUSED, const Args *args G_GNUC_UNUSED,
                 GError **error)
 {
+    /* The pool's threads outlive main(), and libcurl uses OpenSSL on them. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     g_autoptr(Client) client = client_new_current(error);
     if (!client)
         return false;

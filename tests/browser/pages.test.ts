@@ -169,7 +169,9 @@ describe('the pages', () => {
       'Inbox',
       'Agents',
       'Missions and schedules',
+      'Knowledge',
       'Projects',
+      'Toolbox',
       'Providers',
       'Usage',
     ]);

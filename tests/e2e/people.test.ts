@@ -278,6 +278,7 @@ describe('people', () => {
       const reached: typeof guarded = [];
       for (const operation of guarded) {
         if (operation.path === '/api/events') continue; // it would never end
+        if (operation.path === '/mcp') continue; // each call through it is checked by itself
         const path = operation.path.replace('{id}', '00000000-0000-4000-8000-000000000000');
         if ((await client.request(operation.method, path)).status !== 403) reached.push(operation);
       }
