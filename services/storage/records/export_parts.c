@@ -62,9 +62,8 @@ const ExportPart export_parts[] = {
                    "id, name, scope, project_id, source, front_matter || body AS text, created_at,"
                    " array_to_json(array(SELECT json_build_object('path', path, 'base64',"
                    "  encode(content, 'base64')) FROM skill_files(whole))) AS files") },
-    { "extensions.json",
-      SELECT_OWNED("extensions JOIN mcp_servers USING (id)", "50",
-                   "id, scope, enabled, digest, manifest, created_at") },
+    { "extensions.json", SELECT_OWNED("extensions JOIN mcp_servers USING (id)", "50",
+                                      "id, scope, enabled, digest, manifest, created_at") },
     { "providers.json",
       SELECT_OWNED(
           "providers p", "50",
