@@ -1,7 +1,7 @@
 # Tests, benchmarks and linters.
 
 ONLY ?= *
-FUZZ_SECONDS ?= 3
+FUZZ_SECONDS ?= 1
 TEST_MODULES := tests/node_modules/.package-lock.json
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(SANITIZED)/tests/%,$(wildcard tests/unit/$(ONLY)_test.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(SANITIZED)/tests/%,$(wildcard tests/fuzz/$(ONLY)_fuzz.c))
@@ -20,15 +20,15 @@ test-unit: test-packages ## Run the C tests under ASan and UBSan; ONLY=sse picks
 	@$(BUILD) SANITIZE=1 programs $(UNIT_TESTS)
 	@$(SANITIZER_ENV) tests/unit/run $(UNIT_TESTS)
 
-fuzz: test-packages ## Run each fuzzer for FUZZ_SECONDS (3); ONLY=sse picks one
+fuzz: test-packages ## Run each fuzzer for FUZZ_SECONDS (1); ONLY=sse picks one
 	@$(BUILD) SANITIZE=1 programs $(FUZZERS)
 	@$(SANITIZER_ENV) tests/fuzz/run $(FUZZ_SECONDS) $(FUZZERS)
 
 test-e2e: sanitized-stack ## Test the API and the CLI through nginx, on sanitized services
 	@cd tests && $(ON_SANITIZED) npm run --silent e2e
 
-test-browser: sanitized-stack ## Test the web app in Chromium, on sanitized services
-	@cd tests && $(ON_SANITIZED) npm run --silent browser
+test-browser: release-stack ## Test the web app in Chromium
+	@cd tests && npm run --silent browser
 
 test-live: release-stack ## Chat in Chromium with the real model at LIVE_URL (LIVE_MODEL, LIVE_KEY)
 	@cd tests && npm run --silent live

@@ -11,7 +11,7 @@ import { Cli } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
 import { PNG } from '../support/files.ts';
 import { newPerson, newScene, range, unique, type Person } from '../support/fixtures.ts';
-import { BIN } from '../support/launcher.ts';
+import { BIN, ROOT } from '../support/launcher.ts';
 import { useStack } from '../support/stack.ts';
 
 const CTRL_C = '\x03';
@@ -62,11 +62,13 @@ describe('covey', () => {
         Object.keys(document.paths[path]).map((method) => document.paths[path][method]),
       );
       assert.ok(operations.length > 40);
+      // Hundreds of starts take too long under the sanitizers.
+      const release = new Cli(offline().env, join(ROOT, 'build/bin/covey'));
       for (const { operationId, summary, parameters = [], requestBody } of operations) {
         const [noun, verb] = operationId.split('_');
         if (noun === 'account' && verb.startsWith('log')) continue;
         assert.match(overview, new RegExp(`^  ${noun} [^]*?\\b${verb}\\b`, 'm'));
-        const help = squeezed(await offline().text(noun, verb, '--help'));
+        const help = squeezed(await release.text(noun, verb, '--help'));
         assert.ok(help.includes(`covey ${noun} ${verb}`) && help.includes(summary), help);
 
         const body = resolved(requestBody?.content['application/json']?.schema)?.properties ?? {};

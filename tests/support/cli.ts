@@ -57,21 +57,24 @@ export class Running {
 
 export class Cli {
   /** Give COVEY_URL or a logged-in XDG_CONFIG_HOME, so that the default address is never used. */
-  constructor(readonly env: Env) {}
+  constructor(
+    readonly env: Env,
+    private readonly program = COVEY,
+  ) {}
 
   with(env: Env) {
     return new Cli({ ...this.env, ...env });
   }
 
   start(args: string[], input: string | Buffer = '') {
-    const running = this.spawn(COVEY, args);
+    const running = this.spawn(this.program, args);
     running.child.stdin.end(input);
     return running;
   }
 
   /** Both of its output streams arrive in stdout, with the terminal's echo. */
   atTerminal(...args: string[]) {
-    const line = `exec ${[COVEY, ...args].map(quoted).join(' ')}`;
+    const line = `exec ${[this.program, ...args].map(quoted).join(' ')}`;
     return this.spawn('script', ['--quiet', '--return', '--command', line, '/dev/null']);
   }
 
