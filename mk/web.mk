@@ -1,7 +1,8 @@
 # The web app, and the npm packages of it and of the tests.
 
 WEB := $(if $(wildcard web/package.json),build/web/index.html)
-WEB_SOURCES := $(call files,web/src web/public,%) \
+# The linters write the types afresh. Building for that would take the app from under a running Covey.
+WEB_SOURCES := $(filter-out %/schema.d.ts,$(call files,web/src web/public,%)) \
     $(wildcard web/*.html web/*.json web/*.ts web/*.js)
 
 %/node_modules/.package-lock.json: %/package-lock.json
