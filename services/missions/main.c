@@ -1,8 +1,8 @@
 /* covey-missions - Carries missions on, turn after turn, within their caps. Any number of copies
  * may run. */
 #include "common/service.h"
-#include "services/missions/engine.h"
-#include "services/missions/operations.h"
+#include "services/missions/missions/engine.h"
+#include "services/missions/missions/operations.h"
 
 int main(int argc, char **argv)
 {

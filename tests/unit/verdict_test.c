@@ -1,4 +1,4 @@
-#include "services/missions/prompts.h"
+#include "services/missions/missions/prompts.h"
 
 static void test_a_verdict_may_be_dressed_in_markdown(void)
 {

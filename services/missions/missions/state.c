@@ -1,8 +1,8 @@
-#include "services/missions/state.h"
+#include "services/missions/missions/state.h"
 
 #include "common/notification.h"
 #include "common/outbox.h"
-#include "services/missions/report.h"
+#include "services/missions/missions/report.h"
 
 bool mission_lock(Mission *mission, const char *owner_id, GError **error)
 {

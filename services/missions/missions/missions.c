@@ -2,8 +2,8 @@
 #include "common/api/page.h"
 #include "common/destination.h"
 #include "common/hint.h"
-#include "services/missions/operations.h"
-#include "services/missions/report.h"
+#include "services/missions/missions/operations.h"
+#include "services/missions/missions/report.h"
 
 /* A running mission has no reason on record, but it may be held up. */
 #define REASON_COLUMN                                                                                    \

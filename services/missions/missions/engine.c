@@ -1,10 +1,10 @@
-#include "services/missions/engine.h"
+#include "services/missions/missions/engine.h"
 
 #include "common/sandbox/sandbox.h"
 #include "common/settings.h"
 #include "common/sweeper.h"
 #include "common/text.h"
-#include "services/missions/step.h"
+#include "services/missions/missions/step.h"
 
 enum { MAX_AT_ONCE = 256, CHECK_MS = 10 * 60 * 1000, SHOWN_BYTES = 3000 };
 

@@ -1,4 +1,4 @@
-#include "services/missions/report.h"
+#include "services/missions/missions/report.h"
 
 #include "common/money/price.h"
 #include "common/text.h"

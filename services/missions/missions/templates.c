@@ -1,6 +1,6 @@
 /* templates.c - Missions to begin from. What stands in [brackets] is for the person to fill in. */
 #include "common/api/page.h"
-#include "services/missions/operations.h"
+#include "services/missions/missions/operations.h"
 
 enum { HOUR = 3600, DAY = 24 * HOUR };
 

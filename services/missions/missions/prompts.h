@@ -1,7 +1,7 @@
 /* prompts.h - What a mission says to its agent, and how it reads a verdict. No I/O. */
 #pragma once
 
-#include "services/missions/state.h"
+#include "services/missions/missions/state.h"
 
 /* The caller frees these two. */
 char *prompt_for_turn(const Mission *mission);

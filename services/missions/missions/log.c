@@ -1,6 +1,6 @@
 /* log.c - Reading what a mission has done: its milestones, its reports and its spending. */
 #include "common/api/page.h"
-#include "services/missions/operations.h"
+#include "services/missions/missions/operations.h"
 
 static const Shape milestone_shape = {
     .name = "Milestone",

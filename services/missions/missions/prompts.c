@@ -1,4 +1,4 @@
-#include "services/missions/prompts.h"
+#include "services/missions/missions/prompts.h"
 
 #include "common/text.h"
 

@@ -1,10 +1,10 @@
-#include "services/missions/step.h"
+#include "services/missions/missions/step.h"
 
 #include "common/hint.h"
 #include "common/settings.h"
 #include "common/text.h"
-#include "services/missions/prompts.h"
-#include "services/missions/report.h"
+#include "services/missions/missions/prompts.h"
+#include "services/missions/missions/report.h"
 
 /* Turns in a row with no tool call: after so many it backs off, and after so many it asks. */
 enum { IDLE_TO_BACK_OFF = 5, IDLE_TO_ASK = 8, FAILURES_TO_ASK = 5 };

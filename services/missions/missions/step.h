@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "services/missions/state.h"
+#include "services/missions/missions/state.h"
 
 /* In a transaction. If its check command is due, takes the lease for that and sets must_check. */
 bool step_mission(Mission *mission, const char *lease, bool *must_check, GError **error);

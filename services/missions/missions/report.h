@@ -1,7 +1,7 @@
 /* report.h - The reports table. A report is put together from the record, so it needs no budget. */
 #pragma once
 
-#include "services/missions/state.h"
+#include "services/missions/missions/state.h"
 
 /* Its caps and what it has used, from `missions m`, as two objects of {usd, tokens, turns,
  * seconds}. */
