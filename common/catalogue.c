@@ -44,13 +44,14 @@ static json_t *parameters(const Operation *operation)
 static json_t *describe(const Operation *operation)
 {
     bool only_reads = g_str_equal(operation->method, "GET") && !operation->guarded;
+    const char *write_effect = operation->notes ? "notes" : "outside";
+    const char *effect = only_reads ? "reads" : write_effect;
     g_autofree char *name = g_strdelimit(g_strdup(operation->name), " -", '_');
     return json_pack("{s:s, s:s+, s:o, s:s, s:b, s:b, s:s, s:s, s:s, s:s}", "name", name,
                      "description", operation->summary, ". An operation of Covey itself.",
-                     "parameters", parameters(operation), "effect",
-                     only_reads ? "reads" : "outside", "listed", false, "uses_network", false,
-                     "method", operation->method, "path", operation->path, "operation",
-                     operation->name, "access", auth_level_name(operation->access));
+                     "parameters", parameters(operation), "effect", effect, "listed", false,
+                     "uses_network", false, "method", operation->method, "path", operation->path,
+                     "operation", operation->name, "access", auth_level_name(operation->access));
 }
 
 bool catalogue_declare_operations(const char *service, OperationTable table, GError **error)

@@ -43,6 +43,12 @@ static inline bool error_is(const GError *error, AppError code)
     return g_error_matches(error, APP_ERROR, (int)code);
 }
 
+/* Whether the fault is Covey's own, so that the same call may work later. */
+static inline bool error_may_pass(const GError *error)
+{
+    return error_is(error, APP_ERROR_UNAVAILABLE) || error_is(error, APP_ERROR_INTERNAL);
+}
+
 /* The HTTP status that stands for error, and the text that its caller may read. */
 int error_status(const GError *error);
 const char *error_detail(const GError *error);

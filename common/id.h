@@ -1,6 +1,8 @@
 /* id.h - Record ids: version 7 UUIDs, which sort by age and so keep indexes compact. */
 #pragma once
 
+#include <stddef.h>
+
 /* A value, so that it can be returned and assigned with nothing to free. */
 typedef struct {
     char text[37];
@@ -10,3 +12,9 @@ Id id_new(void);
 
 /* text must be a UUID; it is put in lower case, the form in which ids are compared. */
 Id id_from(const char *text);
+
+/* For a column or field that may be NULL. */
+static inline const char *id_or_null(const Id *id)
+{
+    return id->text[0] ? id->text : NULL;
+}

@@ -26,15 +26,25 @@ EMBED(migration_memory, "migrations/0021_memory.sql");
 EMBED(migration_skills, "migrations/0022_skills.sql");
 EMBED(migration_knowledge, "migrations/0023_knowledge.sql");
 EMBED(migration_extensions, "migrations/0024_extensions.sql");
+EMBED(migration_work, "migrations/0025_work.sql");
+EMBED(migration_workers, "migrations/0026_workers.sql");
+EMBED(migration_tasks, "migrations/0027_tasks.sql");
+EMBED(migration_waves, "migrations/0028_waves.sql");
+EMBED(migration_swarms, "migrations/0029_swarms.sql");
+EMBED(migration_swarm_traffic, "migrations/0030_swarm_traffic.sql");
+EMBED(migration_rooms, "migrations/0031_rooms.sql");
+EMBED(migration_workflows, "migrations/0032_workflows.sql");
 
 /* A migration's number is its place here, from 1. */
 static const char *const migrations[] = {
-    migration_people,    migration_agents,     migration_chats,      migration_tools,
-    migration_web,       migration_audit,      migration_sharing,    migration_money,
-    migration_sso,       migration_records,    migration_connectors, migration_webhooks,
-    migration_schedules, migration_heartbeats, migration_missions,   migration_backups,
-    migration_retention, migration_mcp,        migration_bundles,    migration_search,
-    migration_memory,    migration_skills,     migration_knowledge,  migration_extensions,
+    migration_people,    migration_agents,        migration_chats,      migration_tools,
+    migration_web,       migration_audit,         migration_sharing,    migration_money,
+    migration_sso,       migration_records,       migration_connectors, migration_webhooks,
+    migration_schedules, migration_heartbeats,    migration_missions,   migration_backups,
+    migration_retention, migration_mcp,           migration_bundles,    migration_search,
+    migration_memory,    migration_skills,        migration_knowledge,  migration_extensions,
+    migration_work,      migration_workers,       migration_tasks,      migration_waves,
+    migration_swarms,    migration_swarm_traffic, migration_rooms,      migration_workflows,
 };
 
 size_t migrate_latest(void)

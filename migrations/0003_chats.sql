@@ -8,6 +8,10 @@ CREATE TABLE projects (
 );
 CREATE INDEX projects_owner ON projects (owner_id);
 
+-- A check is the evaluation of a mission's claim to be done. Those after it are the faces of graphs.
+CREATE TYPE run_origin AS ENUM ('person', 'schedule', 'heartbeat', 'mission', 'check',
+                                'worker', 'task', 'swarm', 'room', 'workflow');
+
 -- A chat's version counts its changes. Each new message, and each change to a run, takes the next
 -- one while the chat's row is locked. Live events are those rows in the order of their versions.
 CREATE TABLE chats (
@@ -21,6 +25,8 @@ CREATE TABLE chats (
     one_off boolean NOT NULL DEFAULT false, -- kept out of the list: a /v1 call's without a `user`, a group's or a webhook's
     instructions text NOT NULL DEFAULT '', -- that call's system messages
     connector_id uuid,                     -- the one that made it, which may be gone
+    graph_id uuid,                         -- the graph of work that made it
+    face run_origin,                       -- and what kind that is
     has_mission boolean NOT NULL DEFAULT false, -- or has had
     called_off uuid, -- a mission that someone has asked, here, to stop
     team_access share_access NOT NULL DEFAULT 'none',
@@ -44,9 +50,6 @@ CREATE TYPE run_status AS ENUM ('queued', 'running', 'waiting', 'completed', 'fa
 
 CREATE TYPE run_wait AS ENUM ('approval', 'answer', 'timer');
 
--- A check is the evaluation of a mission's claim to be done.
-CREATE TYPE run_origin AS ENUM ('person', 'schedule', 'heartbeat', 'mission', 'check');
-
 CREATE TABLE runs (
     id uuid PRIMARY KEY,
     chat_id uuid NOT NULL REFERENCES chats ON DELETE CASCADE,
@@ -63,6 +66,7 @@ CREATE TABLE runs (
     autonomous boolean NOT NULL DEFAULT false, -- no person is waiting for it
     origin run_origin NOT NULL DEFAULT 'person',
     origin_id uuid,
+    mission_id uuid,                           -- whose caps cover it
     depth integer NOT NULL DEFAULT 0,          -- how many agents' runs led to it
     standalone boolean NOT NULL DEFAULT false, -- the model is shown only its own turn
     quiet boolean NOT NULL DEFAULT false,      -- a heartbeat with nothing to say, which nobody is shown

@@ -40,6 +40,7 @@ struct Operation {
 
     bool tool;    /* agents may call it too, for their person; it has a query or a body, not both */
     bool guarded; /* as a tool it asks first, though it only reads: it shows other chats */
+    bool notes; /* as a tool it does not ask, though it writes: it only arranges agents' own work */
     bool any_scope; /* it checks the scopes of whatever it is asked to do, and needs none itself */
     bool transaction; /* run the handler in db_transact() */
     Auditing audit;

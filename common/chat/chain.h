@@ -10,3 +10,6 @@ enum { MAX_CHAIN_DEPTH = 8 };
  * that is too long, and tells its person once; so call it outside the transaction that it would
  * fail. */
 bool chain_depth_after(Db *db, const char *run_id, const char *what, int *depth, GError **error);
+
+/* The same for work that stays under a mission's caps. run has owner_id, chat_id and depth. */
+bool chain_extend(Db *db, const PGresult *run, const char *what, int *depth, GError **error);

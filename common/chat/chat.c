@@ -65,16 +65,17 @@ bool chat_create(Db *db, const NewChat *new_chat, Chat *chat, GError **error)
     g_autoptr(PGresult) rows = db_query(
         db,
         "INSERT INTO chats (id, owner_id, agent_id, parent_id, title, instructions, api_name,"
-        " one_off, project_id, connector_id, shared, was_shared, born_shared)"
+        " one_off, project_id, connector_id, shared, was_shared, born_shared, graph_id, face)"
         " SELECT $1, $2, a.id, $4, coalesce($5, ''), coalesce($6, ''), $7, $8, $9, $10, $11, $11,"
-        " $11 OR EXISTS (SELECT FROM chats WHERE id = $4 AND born_shared)"
+        " $11 OR EXISTS (SELECT FROM chats WHERE id = $4 AND born_shared),"
+        " $12, (SELECT face FROM graphs WHERE id = $12)"
         " FROM agents a WHERE a.id = $3 AND (may(a, $2, 'participate') OR connector_lends($10, a.id))"
         " ON CONFLICT (agent_id, owner_id, api_name) DO UPDATE SET version = chats.version"
         " RETURNING id, version, shared",
         DB_ARGS(id.text, new_chat->owner_id, new_chat->agent_id, new_chat->parent_id,
                 new_chat->title, new_chat->instructions, new_chat->api_name,
                 DB_BOOL(new_chat->one_off), new_chat->project_id, new_chat->connector_id,
-                DB_BOOL(new_chat->shared)),
+                DB_BOOL(new_chat->shared), new_chat->graph_id),
         error);
     if (!rows)
         return false;
@@ -95,6 +96,11 @@ bool chat_create(Db *db, const NewChat *new_chat, Chat *chat, GError **error)
 void chat_lock(Db *db, const char *id)
 {
     db_defer(db, "SELECT FROM chats WHERE id = $1 FOR NO KEY UPDATE", DB_ARGS(id), NULL);
+}
+
+void chat_orphan(Db *db, const char *id)
+{
+    db_defer(db, "UPDATE chats SET graph_id = NULL WHERE id = $1", DB_ARGS(id), NULL);
 }
 
 void chat_note_mission(Db *db, const char *id, const char *title)

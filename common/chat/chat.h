@@ -52,6 +52,7 @@ typedef struct {
     const char *instructions;
     const char *api_name; /* if the owner has this agent's chat of that name, it is used instead */
     const char *connector_id; /* which may lend it the agent */
+    const char *graph_id;     /* it is deleted after that graph of work */
     bool one_off;
     bool shared; /* for good, and so are its branches */
 } NewChat;
@@ -63,6 +64,9 @@ bool chat_create(Db *db, const NewChat *new_chat, Chat *chat, GError **error);
 void chat_lock(Db *db, const char *id);
 
 void chat_save(Db *db, const Chat *chat);
+
+/* Has the sweep delete a chat that a graph made. id may be NULL. */
+void chat_orphan(Db *db, const char *id);
 
 /* Gives a locked chat the tools of a mission, and this title if it has none. */
 void chat_note_mission(Db *db, const char *id, const char *title);

@@ -33,7 +33,18 @@ typedef enum {
     ORIGIN_HEARTBEAT, /* says nothing but its alert, and gives way to a person */
     ORIGIN_MISSION,   /* only its questions and files go to its conversation */
     ORIGIN_CHECK,     /* the same, and it may only look */
+    ORIGIN_WORKER,    /* the rest are nodes of a graph, and are as quiet there as a mission */
+    ORIGIN_TASK,
+    ORIGIN_SWARM,
+    ORIGIN_ROOM,
+    ORIGIN_WORKFLOW,
 } RunOrigin;
+
+#define RUN_FACES "worker task swarm room workflow"
+#define RUN_OWN_ORIGINS "schedule heartbeat mission check " RUN_FACES
+
+extern const char *const run_origin_names[];
+RunOrigin run_origin_named(const char *name);
 
 /* Whether its replies and failures go to its conversation as they come. */
 static inline bool origin_converses(RunOrigin origin)
@@ -54,7 +65,8 @@ typedef struct {
     bool obeys_commands; /* it was typed, so it may be one of command.h's */
     RunOrigin origin;
     const char *origin_id;
-    int depth;       /* from chain_depth_after() */
+    const char *mission_id; /* whose caps cover it */
+    int depth;              /* from chain_depth_after() */
     bool standalone; /* the model sees only this turn, as it does a heartbeat's and a check's */
 
     /* Where its replies also go. In a chat that its connector made, that vouches for the sender. */

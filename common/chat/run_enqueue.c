@@ -197,15 +197,15 @@ static void add_run(Db *db, Admission *admission, bool is_due)
         db,
         "INSERT INTO runs AS r (id, chat_id, owner_id, turn, version, max_output_tokens, deadline, compacts,"
         " autonomous, conversation_id, connector_id, reply_to, origin, origin_id, depth, standalone,"
-        " identity_id)"
+        " identity_id, mission_id)"
         " VALUES ($1, $2, $3, $4, $4, nullif($5::integer, 0), in_ms($6), $7, $8, $9,"
-        " (SELECT connector_id FROM conversations WHERE id = $9), $10, $11, $12, $13, $14, $15)" RETURNING_RUN,
+        " (SELECT connector_id FROM conversations WHERE id = $9), $10, $11, $12, $13, $14, $15, $16)" RETURNING_RUN,
         DB_ARGS(admission->ticket->run.text, chat->id.text, chat->person.text,
                 DB_INT(admission->turn), DB_INT(request->max_output_tokens),
                 is_due ? PICKUP_MS : NULL, DB_BOOL(request->compacts),
                 DB_BOOL(is_autonomous(request)), request->conversation_id, request->reply_to,
                 run_origin_names[request->origin], request->origin_id, DB_INT(request->depth),
-                DB_BOOL(standalone), request->identity_id),
+                DB_BOOL(standalone), request->identity_id, request->mission_id),
         run_announce);
 }
 

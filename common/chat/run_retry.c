@@ -34,8 +34,7 @@ bool run_retry(Db *db, const char *owner_id, const char *id, RunTicket *ticket, 
     if (!g_str_equal(state.chat.person.text, owner_id))
         return fail(error, APP_ERROR_FORBIDDEN, "Only its sender may send a message again.");
     if (!origin_converses(state.origin))
-        return fail(error, APP_ERROR_CONFLICT,
-                    "Its heartbeat or mission decides when to try again.");
+        return fail(error, APP_ERROR_CONFLICT, "Whatever started it decides when to try again.");
     if (!run_is(&state, "failed") && !run_is(&state, "cancelled"))
         return fail(error, APP_ERROR_CONFLICT,
                     "Only a failed or cancelled run can be retried, and this one is %s.",

@@ -7,16 +7,20 @@
 #include "common/outbox.h"
 #include "common/redis/bus.h"
 #include "common/schedule/alarm.h"
+#include "common/work/graph.h"
 
 const char *const run_origin_names[] = {
-    [ORIGIN_PERSON] = "person",   [ORIGIN_SCHEDULE] = "schedule", [ORIGIN_HEARTBEAT] = "heartbeat",
-    [ORIGIN_MISSION] = "mission", [ORIGIN_CHECK] = "check",
+    [ORIGIN_PERSON] = "person",       [ORIGIN_SCHEDULE] = "schedule",
+    [ORIGIN_HEARTBEAT] = "heartbeat", [ORIGIN_MISSION] = "mission",
+    [ORIGIN_CHECK] = "check",         [ORIGIN_WORKER] = "worker",
+    [ORIGIN_TASK] = "task",           [ORIGIN_SWARM] = "swarm",
+    [ORIGIN_ROOM] = "room",           [ORIGIN_WORKFLOW] = "workflow",
 };
 
-static RunOrigin origin_named(const char *name)
+RunOrigin run_origin_named(const char *name)
 {
     RunOrigin origin = ORIGIN_PERSON;
-    while (origin < ORIGIN_CHECK && !g_str_equal(name, run_origin_names[origin]))
+    while (origin < ORIGIN_WORKFLOW && !g_str_equal(name, run_origin_names[origin]))
         origin++;
     return origin;
 }
@@ -57,7 +61,7 @@ bool run_lock(Db *db, const char *person_id, const char *id, RunState *state, GE
         .compacts = row_bool(rows, 0, "compacts"),
         .autonomous = row_bool(rows, 0, "autonomous"),
         .conversation = id_from(row_text(rows, 0, "conversation_id") ?: ""),
-        .origin = origin_named(row_text(rows, 0, "origin")),
+        .origin = run_origin_named(row_text(rows, 0, "origin")),
         .standalone = row_bool(rows, 0, "standalone"),
         .has_begun = row_bool(rows, 0, "has_begun"),
         .progress.steps = row_int(rows, 0, "steps"),
@@ -80,11 +84,14 @@ bool run_lock(Db *db, const char *person_id, const char *id, RunState *state, GE
 /* Tells whatever waits for the run in order to start the next. */
 static void announce_end(const PGresult *rows, int row)
 {
-    RunOrigin origin = origin_named(row_text(rows, row, "origin"));
+    RunOrigin origin = run_origin_named(row_text(rows, row, "origin"));
     if (origin == ORIGIN_HEARTBEAT)
         bus_publish(NEWS_ALARM, "", "", NULL);
     else if (origin == ORIGIN_MISSION || origin == ORIGIN_CHECK)
         queue_announce(&mission_queue, row_text(rows, row, "origin_id"),
+                       row_text(rows, row, "user_id"));
+    else if (origin >= ORIGIN_WORKER)
+        queue_announce(&graph_queue, row_text(rows, row, "origin_id"),
                        row_text(rows, row, "user_id"));
 }
 

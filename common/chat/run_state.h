@@ -53,8 +53,6 @@ static inline bool run_has_ended(const RunState *state)
     return !run_is(state, "running") && !run_is(state, "queued") && !run_is(state, "waiting");
 }
 
-extern const char *const run_origin_names[];
-
 /* Tells listeners of each changed run, and workers of one to take or to drop. */
 void run_announce(const PGresult *rows);
 

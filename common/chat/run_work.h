@@ -96,9 +96,11 @@ bool run_reoffer(Db *db, GError **error);
 /* Queues the parked runs whose time is up. */
 bool run_wake_due(Db *db, GError **error);
 
+#define EMERGENCY_STOPPED "An admin stopped it with the emergency stop."
+
 /* SQL for why `runs r`, in `chats c`, may not go on; NULL if it may. */
 #define SQL_WHY_HALTED                                                                                   \
-    "coalesce((SELECT 'An admin stopped it with the emergency stop.' FROM emergency_stop"                \
+    "coalesce((SELECT '" EMERGENCY_STOPPED "' FROM emergency_stop"                                       \
     "  WHERE scope = 'all' OR r.autonomous),"                                                            \
     " (SELECT 'Its sender may no longer use agents.' FROM users WHERE id = r.owner_id"                   \
     "  AND (deactivated_at IS NOT NULL OR role = 'viewer')),"                                            \

@@ -1,13 +1,17 @@
-/* covey-missions - Carries missions on, turn after turn, within their caps. Any number of copies
- * may run. */
+/* covey-missions - Carries on missions, and the graphs of work behind workers, tasks, swarms, rooms
+ * and workflows. Any number of copies may run. */
 #include "common/service.h"
-#include "services/missions/missions/engine.h"
+#include "services/missions/engine.h"
 #include "services/missions/missions/operations.h"
 
 int main(int argc, char **argv)
 {
-    static const Operation *const operations[] = { mission_operations, log_operations,
-                                                   template_operations, NULL };
+    static const Operation *const operations[] = {
+        mission_operations,
+        log_operations,
+        template_operations,
+        NULL,
+    };
     const Service service = {
         .name = "missions",
         .operations = operations,

@@ -8,7 +8,7 @@
 #define CHAT_COLUMNS                                                                               \
     "c.id, c.owner_id, c.agent_id, c.project_id, c.title, c.parent_id, c.shared AS isolated,"      \
     " c.shared AND (c.team_access <> 'none' OR EXISTS (SELECT FROM shares WHERE chat_id = c.id))"  \
-    "  AS shared, c.connector_id, c.has_mission,"                                                  \
+    "  AS shared, c.connector_id, c.has_mission, c.face, c.graph_id,"                              \
     " access_of(c.id, c.owner_id, c.team_access, me.id) AS access,"                                \
     " (SELECT name FROM agents WHERE id = c.agent_id) AS agent_name,"                              \
     " (SELECT name FROM connectors WHERE id = c.connector_id) AS connector_name,"                  \
@@ -41,6 +41,10 @@ static const Shape chat_shape = {
         { "agent_name", FIELD_TEXT, .nullable = true, .about = "That agent's name." },
         { "connector_id", FIELD_ID, .nullable = true, .about = "The connector that made it." },
         { "connector_name", FIELD_TEXT, .nullable = true, .about = "Null if that was deleted." },
+        { "face", FIELD_TEXT, .nullable = true, .choices = RUN_FACES,
+          .about = "The kind of work that it was made for." },
+        { "graph_id", FIELD_ID, .nullable = true,
+          .about = "That board, swarm, room or workflow run, or the chat that sent the worker." },
         { "has_mission", FIELD_BOOLEAN, .about = "True if it is, or was, a mission's root chat." },
         { PROJECT_FIELD, .nullable = true },
         { "title", FIELD_TEXT, .about = "Taken from the first message, unless one was given." },

@@ -34,7 +34,7 @@ const Shape message_shape = {
         TURN_FIELD,
         { "role", FIELD_TEXT, .choices = "user assistant tool", .about = "Who wrote it." },
         { "skill", FIELD_TEXT, .nullable = true, .about = "The skill that it called by /name." },
-        { "origin", FIELD_TEXT, .nullable = true, .choices = "schedule heartbeat mission check",
+        { "origin", FIELD_TEXT, .nullable = true, .choices = RUN_OWN_ORIGINS,
           .about = "What wrote a `user` message that no person did." },
         { "text", FIELD_TEXT, .about = "Markdown. Empty if the agent chose to say nothing." },
         { "reasoning", FIELD_TEXT, .about = "The thinking that the model showed." },
@@ -58,10 +58,11 @@ const Shape run_shape = {
     .fields = FIELDS(
         ID_FIELD, CHAT_FIELD, TURN_FIELD,
         { "user_id", FIELD_ID, .about = "The person for whom it acts." },
-        { "origin", FIELD_TEXT, .choices = "person schedule heartbeat mission check",
+        { "origin", FIELD_TEXT, .choices = "person " RUN_OWN_ORIGINS,
           .about = "What started it. A check evaluates a mission." },
         { "origin_id", FIELD_ID, .nullable = true,
-          .about = "That schedule or mission, or the agent whose heartbeat it is." },
+          .about =
+              "That schedule, mission, board, swarm, room or workflow run, the chat that sent a worker, or the agent whose heartbeat it is." },
         { "quiet", FIELD_BOOLEAN,
           .about = "True for a heartbeat with nothing to say, which is not shown." },
         { "autonomous", FIELD_BOOLEAN, .about = "True if no person is waiting for it." },

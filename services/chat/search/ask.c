@@ -28,7 +28,7 @@ static void rest(const EmbeddingModel *model)
 
 static const char model_sql[] =
     "SELECT " EMBEDDING_COLUMNS ", (SELECT sponsor_id FROM users WHERE id = $1), c.agent_id,"
-    " c.project_id, CASE WHEN r.origin IN ('mission', 'check') THEN r.origin_id END AS mission_id"
+    " c.project_id, r.mission_id"
     " FROM " USABLE_EMBEDDING_MODEL " LEFT JOIN runs r ON r.id = $2"
     " LEFT JOIN chats c ON c.id = r.chat_id";
 

@@ -58,10 +58,11 @@ struct Tool {
     const char *description; /* written for the model; the first sentence is also shown to people */
     const Shape *input;
     ToolEffect effect;
-    bool listed;       /* in every request; the rest are found with find_tools */
-    bool for_missions; /* and then only in a chat that has had one */
-    bool uses_network; /* counts as TOOL_OUTSIDE for an agent that has the network */
-    bool polls;        /* is meant to be called again with the same arguments */
+    bool listed;          /* in every request; the rest are found with find_tools */
+    bool for_missions;    /* and then only in a chat that has had one */
+    const char *for_face; /* or only in one that this kind of graph made */
+    bool uses_network;    /* counts as TOOL_OUTSIDE for an agent that has the network */
+    bool polls;           /* is meant to be called again with the same arguments */
     ToolBoundary boundary;
     const char *woken; /* the result of a durable wait whose time ran out */
 

@@ -47,7 +47,9 @@ static GArray *listed_tools(Lineup *lineup)
         const ToolEntry *entry = listed->pdata[i];
         const PromptTool tool = { entry->tool.name, entry->tool.description, entry->schema };
         if (gate_policy(&entry->tool, lineup->policies, lineup->network) == POLICY_OFF ||
-            (entry->tool.for_missions && !row_bool(lineup->rows, 0, "has_mission")))
+            (entry->tool.for_missions && !row_bool(lineup->rows, 0, "has_mission")) ||
+            (entry->tool.for_face &&
+             g_strcmp0(entry->tool.for_face, row_text(lineup->rows, 0, "face")) != 0))
             continue;
         g_array_append_val(tools, tool);
         lineup->tool_bytes += entry->n_bytes;
@@ -136,7 +138,7 @@ static void load_candidate(Lineup *lineup, const Run *run, int row)
 static const char lineup_sql[] =
     "SELECT a.id AS agent_id, a.name, a.personality, a.instructions, a.network, a.max_steps,"
     " a.max_seconds, nullif(a.reasoning, 'default') AS effort, a.max_output_tokens AS agent_max,"
-    " c.instructions AS chat_instructions, c.has_mission, c.shared,"
+    " c.instructions AS chat_instructions, c.has_mission, c.face, c.shared,"
     " a.owner_id <> r.owner_id AND NOT is_admin(a.owner_id) AS is_borrowed,"
     " u.role <> 'guest' AND " SQL_CAN_RECALL " AS can_recall,"
     " c.project_id, folder_of(c) AS folder, " SKILL_COLUMNS ","
@@ -148,7 +150,7 @@ static const char lineup_sql[] =
     " may_use(p, a.owner_id) AND (p.owner_id IN (u.id, u.sponsor_id) OR is_trusted(p))"
     "  AS has_provider, u.sponsor_id,"
     " NOT is_trusted(p) AS is_own,"
-    " CASE WHEN r.origin IN ('mission', 'check') THEN r.origin_id END AS mission_id"
+    " r.mission_id"
     " FROM runs r JOIN chats c ON c.id = r.chat_id JOIN agents a ON a.id = c.agent_id"
     " JOIN users u ON u.id = r.owner_id LEFT JOIN projects j ON j.id = c.project_id"
     " JOIN agent_models m ON m.agent_id = a.id JOIN providers p ON p.id = m.provider_id"

@@ -2,6 +2,7 @@
 
 #include "common/notification.h"
 #include "common/outbox.h"
+#include "common/work/graph.h"
 #include "services/missions/missions/report.h"
 
 bool mission_lock(Mission *mission, const char *owner_id, GError **error)
@@ -43,6 +44,7 @@ static void set_status(const Mission *mission, const char *status, const char *r
         " deadline = NULL, next_at = now(), report_at = now() + report_seconds * interval '1 s'"
         " WHERE id = $1" RETURNING_MISSION,
         DB_ARGS(mission->id, status, reason, DB_BOOL(asks)), mission_announce);
+    graph_wake_mission(mission->db, mission->id);
 }
 
 void mission_start(const Mission *mission)

@@ -101,11 +101,6 @@ static bool take_run(const Mission *mission, GError **error)
 
 /* Setting the next thing going */
 
-static bool is_passing(const GError *cause)
-{
-    return error_is(cause, APP_ERROR_UNAVAILABLE) || error_is(cause, APP_ERROR_INTERNAL);
-}
-
 static bool enqueue(const Mission *mission, RunOrigin origin, GError **error)
 {
     bool is_turn = origin == ORIGIN_MISSION;
@@ -116,12 +111,13 @@ static bool enqueue(const Mission *mission, RunOrigin origin, GError **error)
         .text = text,
         .origin = origin,
         .origin_id = mission->id,
+        .mission_id = mission->id,
         .conversation_id = mission_text(mission, "conversation_id"),
     };
     RunTicket ticket;
     g_autoptr(GError) cause = NULL;
     if (!run_enqueue(mission->db, &request, &ticket, &cause)) {
-        if (!is_passing(cause))
+        if (!error_may_pass(cause))
             return mission_pause(mission, cause->message, true, error);
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;

@@ -8,14 +8,15 @@ enum { CHATS_PER_BATCH = 20, ROWS_PER_BATCH = 1000 };
 #define CUTOFF "now() - $1::integer * interval '24 hours'"
 
 /* Nothing has gone on there since, and nothing is due to. A run may end long after its message. */
-#define OLD_CHATS                                                                                  \
-    " FROM chats r WHERE updated_at < " CUTOFF " AND NOT EXISTS (SELECT FROM runs"                 \
-    "  WHERE chat_id = r.id AND coalesce(finished_at, now()) >= " CUTOFF ")"                       \
-    " AND NOT EXISTS (SELECT FROM missions WHERE chat_id = r.id"                                   \
-    "  AND status IN ('draft', 'running', 'paused'))"                                              \
-    " AND NOT EXISTS (SELECT FROM schedules WHERE chat_id = r.id AND status <> 'completed')"       \
-    " AND NOT EXISTS (SELECT FROM heartbeats WHERE chat_id = r.id)"                                \
-    " AND NOT EXISTS (SELECT FROM heartbeats WHERE own_chat_id = r.id)"                            \
+#define OLD_CHATS                                                                                      \
+    " FROM chats r WHERE updated_at < " CUTOFF " AND NOT EXISTS (SELECT FROM runs"                     \
+    "  WHERE chat_id = r.id AND coalesce(finished_at, now()) >= " CUTOFF ")"                           \
+    " AND NOT EXISTS (SELECT FROM missions WHERE chat_id = r.id"                                       \
+    "  AND status IN ('draft', 'running', 'paused'))"                                                  \
+    " AND NOT EXISTS (SELECT FROM nodes WHERE graph_id IN (r.id, r.graph_id) AND finished_at IS NULL)" \
+    " AND NOT EXISTS (SELECT FROM schedules WHERE chat_id = r.id AND status <> 'completed')"           \
+    " AND NOT EXISTS (SELECT FROM heartbeats WHERE chat_id = r.id)"                                    \
+    " AND NOT EXISTS (SELECT FROM heartbeats WHERE own_chat_id = r.id)"                                \
     " AND NOT EXISTS (SELECT FROM deliveries WHERE chat_id = r.id AND status = 'pending')"
 
 #define OLD_AUDIT " FROM audit_log r WHERE created_at < " CUTOFF

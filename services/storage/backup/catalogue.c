@@ -24,7 +24,8 @@ static const struct {
               "recalls", "reflections", "reports", "reservations", "retention", "rewrites", "runs",
               "schedules", "search_engines", "second_factors", "secrets", "shares", "skills", "sso",
               "sso_identities", "subscriptions", "users", "vocabulary", "wakes", "webhook_receipts",
-              "webhooks", "wiki_pages", "wiki_versions"),
+              "webhooks", "wiki_pages", "wiki_versions",
+              "blockers", "graphs", "nodes"),
         NAMES("folders", "postgres"),
     },
     [KEPT_IF_ENCRYPTED] = {

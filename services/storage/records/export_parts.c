@@ -99,6 +99,12 @@ const ExportPart export_parts[] = {
           "id, chat_id, title, goal, criteria, check_command, status, reason, created_at,"
           " array_to_json(array(SELECT to_jsonb(s) - 'mission_id' FROM milestones s WHERE mission_id = m.id ORDER BY id)) AS milestones,"
           " array_to_json(array(SELECT to_jsonb(r) - 'mission_id' FROM reports r WHERE mission_id = m.id ORDER BY id)) AS reports") },
+    { "work.json",
+      SELECT_OWNED(
+          "nodes n", "20",
+          "id, graph_id, (SELECT face FROM graphs WHERE id = graph_id), number, title, brief,"
+          " agent_id, command, data, status, chat_id, result, error, created_at, finished_at,"
+          " array_to_json(array(SELECT blocker_id FROM blockers WHERE node_id = n.id)) AS blocked_by") },
     { "chats.json", export_chats_sql },
     { "messages-in-other-chats.json",
       SELECT_OWNED("(SELECT m.* FROM messages m JOIN chats c ON c.id = m.chat_id"

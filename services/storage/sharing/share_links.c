@@ -4,6 +4,7 @@
  * files stay out, since the chat may have been working among its owner's private things.
  */
 #include "common/api/page.h"
+#include "common/chat/run.h"
 #include "common/secret.h"
 #include "services/storage/operations.h"
 
@@ -35,13 +36,13 @@ static const Shape open_input = {
 
 static const Shape said_shape = {
     .columns = "role text",
-    .fields = FIELDS(
-        { "role", FIELD_TEXT, .choices = "user assistant", .about = "Who wrote it." },
-        { "origin", FIELD_TEXT, .nullable = true, .choices = "schedule heartbeat mission check",
-          .about = "What wrote a `user` message that no person did." },
-        { "text", FIELD_TEXT, .about = "Markdown." },
-        { "files", FIELD_INTEGER, .about = "How many files it had, which are left out." },
-        CREATED_FIELD),
+    .fields =
+        FIELDS({ "role", FIELD_TEXT, .choices = "user assistant", .about = "Who wrote it." },
+               { "origin", FIELD_TEXT, .nullable = true, .choices = RUN_OWN_ORIGINS,
+                 .about = "What wrote a `user` message that no person did." },
+               { "text", FIELD_TEXT, .about = "Markdown." },
+               { "files", FIELD_INTEGER, .about = "How many files it had, which are left out." },
+               CREATED_FIELD),
 };
 
 static const Shape snapshot_shape = {

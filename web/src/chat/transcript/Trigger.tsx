@@ -1,4 +1,14 @@
-import { CalendarClock, HeartPulse, SearchCheck, Target } from 'lucide-react';
+import {
+  CalendarClock,
+  Forward,
+  HeartPulse,
+  ListTodo,
+  Network,
+  SearchCheck,
+  Target,
+  UsersRound,
+  Workflow,
+} from 'lucide-react';
 import type { Message } from '../../api/types';
 import { formatMoment } from '../../lib/format';
 import { Disclosure } from '../../ui/Page';
@@ -8,6 +18,11 @@ const ORIGINS = {
   schedule: { name: 'Scheduled', Icon: CalendarClock },
   mission: { name: 'Mission turn', Icon: Target },
   check: { name: 'Mission check', Icon: SearchCheck },
+  worker: { name: 'Brief', Icon: Forward },
+  task: { name: 'Task', Icon: ListTodo },
+  swarm: { name: 'Swarm message', Icon: Network },
+  room: { name: 'From the room', Icon: UsersRound },
+  workflow: { name: 'Workflow step', Icon: Workflow },
 };
 
 interface Props extends Pick<Message, 'text' | 'created_at'> {

@@ -1,4 +1,4 @@
-/* engine.h - Takes announced missions from the queue, steps them, and runs their check commands. */
+/* engine.h - Serves the queues of missions, graphs and their commands, and sweeps for all three. */
 #pragma once
 
 #include <glib.h>

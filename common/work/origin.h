@@ -1,0 +1,27 @@
+/* origin.h - What a piece of work inherits from whatever caused it. */
+#pragma once
+
+#include "common/db/rows.h"
+#include "common/id.h"
+
+/* Any id but the person may be "". */
+typedef struct {
+    Id person;       /* for whom it acts, and who pays */
+    Id run;          /* that asked for it */
+    Id parent;       /* the node that it is part of, or whose run asked */
+    Id root;         /* the first run of the chain */
+    Id mission;      /* whose caps also cover it, and with which it pauses and ends */
+    Id conversation; /* where its requests for approval also go */
+    Id identity;     /* the person's, there */
+    Id project;
+    bool shared; /* others will see what it says, so it may draw on nothing private */
+    int depth;   /* how many agents' runs led to it */
+} Origin;
+
+/* For what a run asks for, named by what ("a worker"); with a run_id of "", the person asks. It
+ * refuses a chain that is too long as chain.h does, so call it outside a transaction. */
+bool origin_find(Db *db, const char *person_id, const char *run_id, const char *what,
+                 Origin *origin, GError **error);
+
+/* From a row with the columns that nodes has for it. */
+Origin origin_from_row(const PGresult *rows, int row);

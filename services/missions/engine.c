@@ -1,0 +1,36 @@
+#include "services/missions/engine.h"
+
+#include "common/settings.h"
+#include "common/sweeper.h"
+#include "services/missions/graph/command.h"
+#include "services/missions/graph/step.h"
+#include "services/missions/missions/step.h"
+#include "services/missions/missions/work.h"
+
+/* A step only talks to the database, whereas the others may wait for the sandbox. */
+enum { MAX_STEPS = 16, MAX_AT_ONCE = 256 };
+
+static QueueServer *servers[3];
+
+bool engine_start(GError **error G_GNUC_UNUSED)
+{
+    static const Sweep sweeps[] = {
+        { "missions", step_sweep, .every_ms = 0 },
+        { "graphs", graph_sweep, .every_ms = 0 },
+        { "commands", command_sweep, .every_ms = 0 },
+        { "graphs' chats", graph_sweep_chats, .every_ms = 0 },
+        { 0 },
+    };
+    servers[0] = queue_serve(&mission_queue, mission_work, MAX_AT_ONCE);
+    servers[1] = queue_serve(&command_queue, command_work, MAX_AT_ONCE);
+    servers[2] = queue_serve(&graph_queue, step_work, MAX_STEPS);
+    sweeper_start(sweeps);
+    return true;
+}
+
+void engine_drain(void)
+{
+    sweeper_stop();
+    for (size_t i = 0; i < G_N_ELEMENTS(servers); i++)
+        queue_drain(servers[i], settings.drain_ms / (int64_t)G_N_ELEMENTS(servers));
+}

@@ -1,0 +1,128 @@
+#include "services/missions/graph/command.h"
+
+#include "common/settings.h"
+#include "services/missions/check.h"
+#include "services/missions/graph/step.h"
+
+/* A sandbox that is only restarting gets this many leases to come back. */
+enum { MAX_TRIES = 4 };
+
+const Queue command_queue = {
+    .name = "commands",
+    .renew_sql =
+        "WITH held AS (SELECT id, lease FROM nodes WHERE status = 'checking' AND lease = ANY ($1)),"
+        " renewed AS (UPDATE nodes SET deadline = in_ms($2) WHERE id IN (SELECT id FROM nodes"
+        "  WHERE status = 'checking' AND lease = ANY ($1) FOR NO KEY UPDATE SKIP LOCKED))"
+        " SELECT unnest($1::uuid[]) AS lease EXCEPT SELECT lease FROM held",
+};
+
+static void announce(const PGresult *rows)
+{
+    for (int row = 0; row < PQntuples(rows); row++)
+        queue_announce(&command_queue, row_text(rows, row, "id"), row_text(rows, row, "owner_id"));
+}
+
+void command_queue_up(const Graph *graph, const char *id, const char *input, const char *result)
+{
+    db_defer(
+        graph->db,
+        "UPDATE nodes SET status = 'checking', input = $2, result = $3, lease = NULL, crashes = 0,"
+        " deadline = in_ms($4) WHERE id = $1 AND status = 'running' RETURNING id, owner_id",
+        DB_ARGS(id, input, result, DB_INT(settings.lease_ms / 2)), announce);
+}
+
+bool command_sweep(Db *db, GError **error)
+{
+    g_autoptr(PGresult) rows = db_query(
+        db, "SELECT id, owner_id FROM nodes WHERE status = 'checking' AND deadline < now()",
+        DB_NO_ARGS, error);
+    announce(rows);
+    return rows != NULL;
+}
+
+typedef struct {
+    const Job *job;
+    const PGresult *node;
+    const Verdict *verdict;
+    const GError *trouble; /* if it could not run */
+} Finding;
+
+static bool judge(const Graph *graph, const Finding *finding, GError **error)
+{
+    const char *id = finding->job->id.text;
+    if (finding->trouble) {
+        g_autofree char *cause =
+            g_strconcat("Its command could not run. ", error_detail(finding->trouble), NULL);
+        return node_fail(graph, id, "refused", cause, error);
+    }
+    if (finding->verdict->objection)
+        return node_fail_attempt(graph, id, "command", finding->verdict->objection, error);
+    return node_complete(graph, id,
+                         finding->verdict->output ?: row_text(finding->node, 0, "result"), error);
+}
+
+static bool take_finding(Db *db, void *data, GError **error)
+{
+    const Finding *finding = data;
+    Graph graph;
+    if (!graph_lock(db, row_text(finding->node, 0, "graph_id"), &graph, error))
+        return false;
+    g_autoptr(PGresult) held = db_query(
+        db,
+        "UPDATE nodes SET lease = NULL WHERE id = $1 AND status = 'checking' AND lease = $2 RETURNING id",
+        DB_ARGS(finding->job->id.text, finding->job->lease.text), error);
+    if (PQntuples(held) == 0)
+        return held != NULL;
+    return judge(&graph, finding, error) && graph_step(&graph, error);
+}
+
+static bool run(const PGresult *node, Job *job, Verdict *verdict, GError **error)
+{
+    if (!row_bool(node, 0, "may_write"))
+        return fail(error, APP_ERROR_FORBIDDEN,
+                    "It needs a project that its person may take part in.");
+    if (row_int(node, 0, "crashes") > MAX_TRIES)
+        return fail(error, APP_ERROR_CONFLICT, "The server stopped each time that it tried.");
+    const Check check = {
+        .command = row_text(node, 0, "command") ?: "true",
+        .folder_id = row_text(node, 0, "folder"),
+        .person_id = row_text(node, 0, "owner_id"),
+        .chat_id = row_text(node, 0, "chat_id"),
+        .input = row_text(node, 0, "input"),
+    };
+    return check_run(&check, job, verdict, error);
+}
+
+/* If it is interrupted, its lease lapses and it is run again. */
+static bool carry_out(Db *db, Job *job, GError **error)
+{
+    g_autoptr(PGresult) node = db_query_one(
+        db,
+        "UPDATE nodes n SET lease = $2, deadline = in_ms($3), crashes = crashes + 1"
+        " WHERE id = $1 AND status = 'checking' AND (lease IS NULL OR deadline < now())"
+        " RETURNING graph_id, owner_id, chat_id, command, input, result, crashes,"
+        " coalesce((SELECT folder_of(c) FROM chats c WHERE id = n.chat_id), project_id, owner_id) AS folder,"
+        " project_id IS NULL OR EXISTS (SELECT FROM projects p WHERE id = n.project_id"
+        "  AND may(p, n.owner_id, 'participate')) AS may_write",
+        DB_ARGS(job->id.text, job->lease.text, DB_INT(settings.lease_ms)), "command", error);
+    if (!node)
+        return false;
+
+    g_auto(Verdict) verdict = { 0 };
+    g_autoptr(GError) trouble = NULL;
+    run(node, job, &verdict, &trouble);
+    bool may_pass = error_may_pass(trouble) || error_is(trouble, APP_ERROR_TOO_MANY);
+    if (error_is(trouble, APP_ERROR_CANCELLED) ||
+        (may_pass && row_int(node, 0, "crashes") < MAX_TRIES))
+        return true;
+    return db_transact(db, take_finding, &(Finding){ job, node, &verdict, trouble }, error);
+}
+
+void command_work(Job *job)
+{
+    g_autoptr(Db) db = db_new();
+    g_autoptr(GError) error = NULL;
+    db_set_lane(db, job->lane.text);
+    if (!carry_out(db, job, &error) && !error_is(error, APP_ERROR_NOT_FOUND))
+        g_warning("cannot run the command of node %s: %s", job->id.text, error->message);
+}

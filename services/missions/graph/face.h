@@ -1,0 +1,29 @@
+/* face.h - What a kind of graph adds to the core. A face is one row in faces.c.
+ *
+ * Each function may be NULL, and is called in the transaction that holds the graph's lock, so what
+ * it writes happens exactly once. If one fails, the whole step is tried again: trouble that will
+ * not pass must instead fail a node.
+ */
+#pragma once
+
+#include "services/missions/graph/node.h"
+
+typedef struct {
+    /* A node with an agent or a command is starting. It may rewrite text, which holds the brief,
+     * its blockers' results and why the last attempt failed. An error that will not pass is
+     * the exception here: it fails the node. */
+    bool (*brief)(const Graph *graph, const Node *node, GString *text, GError **error);
+
+    /* A node with neither has started. It waits until the face ends it, here or later. */
+    bool (*act)(const Graph *graph, const Node *node, GError **error);
+
+    /* A node has completed, failed for good or been cancelled. */
+    bool (*ended)(const Graph *graph, const Node *node, GError **error);
+
+    /* A step is over. It may have changed nothing, so a change made here must not be made again. */
+    bool (*stepped)(const Graph *graph, GError **error);
+
+    bool allows_silence; /* a turn that says nothing completes, with an empty result */
+} Face;
+
+const Face *face_of(const Graph *graph);

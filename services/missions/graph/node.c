@@ -1,0 +1,226 @@
+#include "services/missions/graph/node.h"
+
+#include "common/settings.h"
+#include "services/missions/graph/face.h"
+
+/* In units of COVEY_RETRY_MS: half a minute by default, doubling up to about four hours. */
+enum { FIRST_PAUSE = 60, MAX_DOUBLINGS = 9 };
+
+Node *node_from_rows(PGresult *rows)
+{
+    Node *node = g_new(Node, 1);
+    *node = (Node){
+        .id = row_text(rows, 0, "id"),
+        .number = row_int(rows, 0, "number"),
+        .origin = origin_from_row(rows, 0),
+        .title = row_text(rows, 0, "title"),
+        .brief = row_text(rows, 0, "brief"),
+        .agent_id = row_text(rows, 0, "agent_id"),
+        .command = row_text(rows, 0, "command"),
+        .lane = row_text(rows, 0, "lane"),
+        .data = row_value(rows, 0, "data"),
+        .status = row_text(rows, 0, "status"),
+        .attempts = row_int(rows, 0, "attempts"),
+        .chat_id = row_text(rows, 0, "chat_id"),
+        .run_id = row_text(rows, 0, "run_id"),
+        .result = row_text(rows, 0, "result"),
+        .error = row_text(rows, 0, "error"),
+        .failure = row_text(rows, 0, "failure"),
+        .rows = rows,
+    };
+    return node;
+}
+
+void node_free(Node *node)
+{
+    json_decref(node->data);
+    PQclear(node->rows);
+    g_free(node);
+}
+
+Node *node_read(const Graph *graph, const char *id, GError **error)
+{
+    PGresult *rows = db_query_one(graph->db, "SELECT * FROM nodes WHERE id = $2 AND graph_id = $1",
+                                  DB_ARGS(graph->id.text, id), "work", error);
+    return rows ? node_from_rows(rows) : NULL;
+}
+
+Origin node_origin_within(const Node *node)
+{
+    Origin origin = node->origin;
+    origin.run = (Id){ 0 };
+    origin.parent = id_from(node->id);
+    return origin;
+}
+
+/* Ending */
+
+static void revoke_commands(const PGresult *rows)
+{
+    for (int row = 0; row < PQntuples(rows); row++)
+        queue_revoke(row_text(rows, row, "id"));
+}
+
+/* Call it before the node's status changes. */
+static bool stop_attempt(const Graph *graph, const char *id, GError **error)
+{
+    db_defer(graph->db,
+             "UPDATE nodes SET lease = NULL WHERE id = $1 AND lease IS NOT NULL RETURNING id",
+             DB_ARGS(id), revoke_commands);
+    g_autoptr(PGresult) open = db_query(graph->db,
+                                        "SELECT r.id FROM nodes n JOIN runs r ON r.id = n.run_id"
+                                        " WHERE n.id = $1 AND r.finished_at IS NULL",
+                                        DB_ARGS(id), error);
+    return open &&
+           (PQntuples(open) == 0 || run_cancel(graph->db, NULL, row_text(open, 0, "id"), error));
+}
+
+/* Those that it blocks, and the next in its lane. */
+static void line_up_followers(const Graph *graph, const char *id)
+{
+    db_defer(graph->db,
+             "UPDATE nodes n SET status = status_in_line(n) WHERE id = ANY (array("
+             " SELECT node_id FROM blockers WHERE blocker_id = $1 UNION ALL"
+             " (SELECT id FROM nodes WHERE graph_id = $2 AND finished_at IS NULL"
+             "  AND lane = (SELECT lane FROM nodes WHERE id = $1) ORDER BY number LIMIT 1)))"
+             " AND status IN ('blocked', 'ready') AND status <> status_in_line(n)",
+             DB_ARGS(id, graph->id.text), NULL);
+    graph_wake(graph);
+}
+
+static void tell_children(const Graph *graph, const char *id)
+{
+    db_defer(graph->db,
+             "SELECT DISTINCT graph_id AS id, owner_id FROM nodes"
+             " WHERE parent_id = $1 AND bound AND finished_at IS NULL",
+             DB_ARGS(id), graph_announce);
+}
+
+typedef struct {
+    const char *status;
+    const char *result;
+    const char *failure;
+    const char *cause;
+} Ending;
+
+static bool end(const Graph *graph, const char *id, Ending ending, GError **error)
+{
+    if (!stop_attempt(graph, id, error))
+        return false;
+    g_autoptr(PGresult) rows = db_query(
+        graph->db,
+        "UPDATE nodes SET status = $3, result = $4, failure = $5, error = $6, input = NULL,"
+        " finished_at = now() WHERE id = $2 AND graph_id = $1 AND finished_at IS NULL RETURNING *",
+        DB_ARGS(graph->id.text, id, ending.status, ending.result, ending.failure, ending.cause),
+        error);
+    if (PQntuples(rows) == 0)
+        return rows != NULL;
+
+    line_up_followers(graph, id);
+    tell_children(graph, id);
+    g_autoptr(Node) node = node_from_rows(g_steal_pointer(&rows));
+    const Face *face = face_of(graph);
+    return !face->ended || face->ended(graph, node, error);
+}
+
+bool node_complete(const Graph *graph, const char *id, const char *result, GError **error)
+{
+    return end(graph, id, (Ending){ "completed", .result = result ?: "" }, error);
+}
+
+bool node_cancel(const Graph *graph, const char *id, const char *why, GError **error)
+{
+    return end(graph, id, (Ending){ "cancelled", .cause = why }, error);
+}
+
+bool node_fail(const Graph *graph, const char *id, const char *failure, const char *cause,
+               GError **error)
+{
+    return end(graph, id, (Ending){ "failed", .failure = failure, .cause = cause }, error);
+}
+
+/* Going back in line */
+
+bool node_fail_attempt(const Graph *graph, const char *id, const char *failure, const char *cause,
+                       GError **error)
+{
+    g_autoptr(PGresult) again = db_query(
+        graph->db,
+        "UPDATE nodes SET status = 'ready', failure = $2, error = $3, result = NULL, lease = NULL,"
+        " next_at = now() + ($4::bigint << least(attempts - 1, $5)) * interval '1 ms'"
+        " WHERE id = $1 AND status IN ('running', 'checking') AND attempts < max_attempts RETURNING id",
+        DB_ARGS(id, failure, cause, DB_INT(FIRST_PAUSE * settings.retry_ms), DB_INT(MAX_DOUBLINGS)),
+        error);
+    if (PQntuples(again) == 0)
+        return again && node_fail(graph, id, failure, cause, error);
+    graph_wake(graph);
+    return true;
+}
+
+bool node_interrupt(const Graph *graph, const char *id, GError **error)
+{
+    if (!stop_attempt(graph, id, error))
+        return false;
+    db_defer(
+        graph->db,
+        "UPDATE nodes n SET status = status_in_line(n), attempts = attempts - 1, result = NULL,"
+        " error = 'It was interrupted.', failure = NULL"
+        " WHERE id = $1 AND status IN ('running', 'checking')",
+        DB_ARGS(id), NULL);
+    graph_wake(graph);
+    return true;
+}
+
+void node_hold(const Graph *graph, const char *id)
+{
+    db_defer(
+        graph->db,
+        "UPDATE nodes SET status = 'held' WHERE id = $1 AND status IN ('blocked', 'ready', 'waiting')",
+        DB_ARGS(id), NULL);
+}
+
+void node_release(const Graph *graph, const char *id)
+{
+    db_defer(graph->db,
+             "UPDATE nodes n SET status = status_in_line(n), next_at = now(), finished_at = NULL,"
+             " result = NULL, attempts = CASE WHEN finished_at IS NULL THEN attempts ELSE 0 END"
+             " WHERE id = $1 AND status NOT IN ('running', 'checking')",
+             DB_ARGS(id), NULL);
+    line_up_followers(graph, id);
+}
+
+/* Editing */
+
+void node_edit(const Graph *graph, const char *id, const json_t *changes)
+{
+    g_autofree char *text = json_format(changes);
+    db_defer(
+        graph->db,
+        "UPDATE nodes n SET (title, brief, agent_id, command, priority, max_attempts, owner_id,"
+        " data, chat_id) = (SELECT title, brief, agent_id, command, priority, max_attempts,"
+        " owner_id, n.data || data, CASE WHEN (agent_id, owner_id) = (n.agent_id, n.owner_id)"
+        " THEN chat_id END FROM jsonb_populate_record(n, $2)) WHERE id = $1",
+        DB_ARGS(id, text), NULL);
+}
+
+bool node_delete(const Graph *graph, const char *id, bool keeps_chat, GError **error)
+{
+    if (!node_cancel(graph, id, "It was deleted.", error))
+        return false;
+    g_autoptr(PGresult) rows =
+        db_query_one(graph->db,
+                     "DELETE FROM nodes WHERE id = $2 AND graph_id = $1 RETURNING chat_id,"
+                     " array(SELECT node_id FROM blockers WHERE blocker_id = $2) AS follower_ids",
+                     DB_ARGS(graph->id.text, id), "work", error);
+    if (!rows)
+        return false;
+
+    db_defer(
+        graph->db,
+        "UPDATE nodes n SET status = status_in_line(n) WHERE id = ANY ($1) AND status = 'blocked'",
+        DB_ARGS(row_text(rows, 0, "follower_ids")), NULL);
+    graph_wake(graph);
+    if (!keeps_chat)
+        chat_orphan(graph->db, row_text(rows, 0, "chat_id"));
+    return true;
+}

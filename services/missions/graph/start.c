@@ -1,0 +1,141 @@
+#include "services/missions/graph/start.h"
+
+#include "common/text.h"
+#include "services/missions/graph/command.h"
+#include "services/missions/graph/face.h"
+
+/* Of all its blockers' results together. */
+enum { MAX_RESULTS_BYTES = 200 * 1000 };
+
+static bool append_results(Db *db, const Node *node, GString *text, GError **error)
+{
+    if (!row_bool(node->rows, 0, "has_blockers"))
+        return true;
+    g_autoptr(PGresult) rows =
+        db_query(db,
+                 "SELECT title, result FROM blockers JOIN nodes ON id = blocker_id"
+                 " WHERE node_id = $1 AND result <> '' ORDER BY number",
+                 DB_ARGS(node->id), error);
+    for (int row = 0; row < PQntuples(rows); row++) {
+        const char *result = row_text(rows, row, "result");
+        size_t length = text_fit(result, MAX_RESULTS_BYTES / (size_t)PQntuples(rows));
+        g_string_append_printf(text, "\n\n## Result of “%s”\n\n%.*s%s",
+                               row_text(rows, row, "title"), (int)length, result,
+                               result[length] ? "\n[The rest is cut.]" : "");
+    }
+    return rows != NULL;
+}
+
+static bool write_brief(const Graph *graph, const Node *node, GString *text, GError **error)
+{
+    g_string_assign(text, node->brief);
+    if (node->agent_id && !append_results(graph->db, node, text, error))
+        return false;
+    if (node->agent_id && node->error)
+        g_string_append_printf(text,
+                               "\n\n## The last attempt\n\nIt did not complete. %s\n\nSee what it"
+                               " got done before you repeat any of it.",
+                               node->error);
+    const Face *face = face_of(graph);
+    return !face->brief || face->brief(graph, node, text, error);
+}
+
+static bool find_chat(const Graph *graph, const Node *node, Id *id, GError **error)
+{
+    if (row_bool(node->rows, 0, "has_chat")) {
+        *id = id_from(node->chat_id);
+        return true;
+    }
+    const NewChat new_chat = {
+        .owner_id = node->origin.person.text,
+        .agent_id = node->agent_id,
+        .project_id = id_or_null(&node->origin.project),
+        .title = node->title,
+        .one_off = true,
+        .shared = node->origin.shared,
+        .graph_id = graph->id.text,
+    };
+    Chat chat;
+    if (!chat_create(graph->db, &new_chat, &chat, error))
+        return false;
+    *id = chat.id;
+    return true;
+}
+
+static bool start_turn(const Graph *graph, const Node *node, const char *text, GError **error)
+{
+    Id chat;
+    if (!find_chat(graph, node, &chat, error))
+        return false;
+
+    const Origin *origin = &node->origin;
+    const RunRequest request = {
+        .owner_id = origin->person.text,
+        .chat_id = chat.text,
+        .text = text,
+        .origin = graph->face,
+        .origin_id = graph->id.text,
+        .depth = origin->depth,
+        .mission_id = id_or_null(&origin->mission),
+        .conversation_id = id_or_null(&origin->conversation),
+        .identity_id = id_or_null(&origin->identity),
+    };
+    RunTicket ticket;
+    if (!run_enqueue(graph->db, &request, &ticket, error))
+        return false;
+    db_defer(graph->db, "UPDATE nodes SET chat_id = $2, run_id = $3 WHERE id = $1",
+             DB_ARGS(node->id, chat.text, ticket.run.text), NULL);
+    return true;
+}
+
+static bool start_work(const Graph *graph, const Node *node, GError **error)
+{
+    if (!row_bool(node->rows, 0, "has_owner"))
+        return fail(error, APP_ERROR_FORBIDDEN, "Its person may no longer use agents.");
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!write_brief(graph, node, text, error))
+        return false;
+    if (node->agent_id)
+        return start_turn(graph, node, text->str, error);
+    command_queue_up(graph, node->id, text->str, NULL);
+    return true;
+}
+
+static bool start(const Graph *graph, const Node *node, GError **error)
+{
+    const Face *face = face_of(graph);
+    if (node_is(node, "waiting"))
+        return !face->act || face->act(graph, node, error);
+
+    g_autoptr(GError) cause = NULL;
+    if (start_work(graph, node, &cause))
+        return true;
+    if (!error_may_pass(cause))
+        return node_fail(graph, node->id, "refused", cause->message, error);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+bool start_next(const Graph *graph, bool *started, GError **error)
+{
+    PGresult *rows = db_query(
+        graph->db,
+        "UPDATE nodes n SET attempts = attempts + 1, started_at = coalesce(started_at, now()), run_id = NULL,"
+        " status = CASE WHEN agent_id IS NULL AND command IS NULL THEN 'waiting' ELSE 'running' END::node_status"
+        " WHERE id = (SELECT id FROM nodes next WHERE graph_id = $1 AND status = 'ready'"
+        "  AND next_at <= now() AND why_called_off(next) IS NULL AND NOT is_suspended(next)"
+        "  AND (SELECT " SQL_HAS_ROOM " FROM graphs g WHERE id = $1)"
+        "  AND NOT EXISTS (TABLE emergency_stop) ORDER BY priority DESC, number LIMIT 1)"
+        " RETURNING *, EXISTS (SELECT FROM blockers WHERE node_id = n.id) AS has_blockers,"
+        " EXISTS (SELECT FROM chats WHERE id = n.chat_id) AS has_chat,"
+        " (SELECT deactivated_at IS NULL AND role <> 'viewer' FROM users WHERE id = n.owner_id) AS has_owner",
+        DB_ARGS(graph->id.text), error);
+    *started = PQntuples(rows) > 0;
+    if (!*started) {
+        PQclear(rows);
+        return rows != NULL;
+    }
+    g_autoptr(Node) node = node_from_rows(rows);
+    return start(graph, node, error);
+}

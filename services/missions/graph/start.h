@@ -1,0 +1,12 @@
+/* start.h - Sets a graph's next node going. */
+#pragma once
+
+#include "services/missions/graph/node.h"
+
+/* SQL that is true if `graphs g` may start another node. */
+#define SQL_HAS_ROOM                                                                               \
+    "NOT g.paused AND g.width > (SELECT count(*) FROM nodes WHERE graph_id = g.id"                 \
+    " AND status IN ('running', 'checking'))"
+
+/* Sets started to false if none is due, or there is no room for it. */
+bool start_next(const Graph *graph, bool *started, GError **error);

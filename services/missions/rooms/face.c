@@ -1,0 +1,3 @@
+#include "services/missions/rooms/face.h"
+
+const Face room_face = { 0 };

@@ -1,0 +1,3 @@
+#include "services/missions/workers/face.h"
+
+const Face worker_face = { 0 };

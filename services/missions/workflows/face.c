@@ -1,0 +1,3 @@
+#include "services/missions/workflows/face.h"
+
+const Face workflow_face = { 0 };

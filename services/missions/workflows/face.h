@@ -1,0 +1,5 @@
+#pragma once
+
+#include "services/missions/graph/face.h"
+
+extern const Face workflow_face;
