@@ -2,12 +2,11 @@
 
 enum { SINGLE, AUDIT, MULTI_COMMIT, FLEET_MEMBER };
 
-const char *const brief_templates[] = {
+static const char *const names[] = {
     [SINGLE] = "single",
     [AUDIT] = "audit",
     [MULTI_COMMIT] = "multi_commit",
     [FLEET_MEMBER] = "fleet_member",
-    NULL,
 };
 
 static const char *const methods[] = {
@@ -29,7 +28,7 @@ static const char *const methods[] = {
 static const char *method_of(const char *template)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(methods); i++)
-        if (g_strcmp0(template, brief_templates[i]) == 0)
+        if (g_strcmp0(template, names[i]) == 0)
             return methods[i];
     return methods[SINGLE];
 }

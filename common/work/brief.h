@@ -4,9 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* "single", "audit", "multi_commit" and "fleet_member", then NULL: the choices of a field. */
-extern const char *const brief_templates[];
-
+/* The choices and the description of a field that names one. */
+#define BRIEF_TEMPLATES "single audit multi_commit fleet_member"
 #define BRIEF_TEMPLATE_ABOUT                                                                       \
     "How to go about it. single: one deliverable. audit: a report, with nothing changed."          \
     " multi_commit: ordered steps, each verified and committed. fleet_member: one of several"      \
