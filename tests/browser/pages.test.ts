@@ -169,6 +169,7 @@ describe('the pages', () => {
       'Inbox',
       'Agents',
       'Missions and schedules',
+      'Work',
       'Knowledge',
       'Projects',
       'Toolbox',

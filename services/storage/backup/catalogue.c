@@ -25,6 +25,7 @@ static const struct {
               "schedules", "search_engines", "second_factors", "secrets", "shares", "skills", "sso",
               "sso_identities", "subscriptions", "users", "vocabulary", "wakes", "webhook_receipts",
               "webhooks", "wiki_pages", "wiki_versions",
+              "boards", "task_comments", "tasks",
               "blockers", "graphs", "nodes"),
         NAMES("folders", "postgres"),
     },

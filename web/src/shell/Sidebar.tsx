@@ -11,6 +11,7 @@ import {
   Plug,
   Search,
   Settings,
+  SquareKanban,
   SquarePen,
   Target,
   Users,
@@ -66,6 +67,10 @@ export function Sidebar({ onSearch, onNavigate }: Props) {
         <NavLink href="/missions" also="/schedules" onClick={onNavigate}>
           <Target />
           Missions and schedules
+        </NavLink>
+        <NavLink href="/tasks" also={['/workflows', '/swarms', '/org-chart']} onClick={onNavigate}>
+          <SquareKanban />
+          Work
         </NavLink>
         <NavLink href="/memory" also={['/documents', '/wiki']} onClick={onNavigate}>
           <BookOpen />
