@@ -79,7 +79,7 @@ static char *noun_of(const Field *field, const Args *args)
     const char *kind = field->kind ? json_get_text(args->in[field->place], field->kind) : NULL;
     if (!kind)
         return g_strdup(field->noun);
-    g_autoptr(Spec) spec = spec_load();
+    const Spec *spec = spec_built_in();
     g_autofree char *noun = g_strconcat(kind, "s", NULL);
     return spec_find(spec, noun, "list") ? g_steal_pointer(&noun) : NULL;
 }

@@ -158,7 +158,7 @@ static bool check_status(Response *response, const Request *request, GError **er
                     "You are not logged in to %s. Run `covey login`, or set COVEY_TOKEN.",
                     response->client->url);
     /* Other failures may quote a provider, whose paths are its own. */
-    g_autoptr(Spec) spec = status < 500 ? spec_load() : NULL;
+    const Spec *spec = status < 500 ? spec_built_in() : NULL;
     g_autofree char *reworded = spec ? spec_reword(spec, detail) : NULL;
     return fail(error, code_for(status), "%s", reworded ? reworded : detail);
 }

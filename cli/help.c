@@ -203,7 +203,7 @@ char *help_command(const Command *command)
     append_paragraph(out, sentence);
     if (command->description)
         append_paragraph(out, command->description);
-    g_autoptr(Spec) spec = spec_load();
+    const Spec *spec = spec_built_in();
     append_fields(out, spec, command, true);
     append_fields(out, spec, command, false);
 

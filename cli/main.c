@@ -64,7 +64,7 @@ static bool refuse_verb(const char *noun, const char *word, GPtrArray *verbs, GE
 
 static bool run_from_spec(char **words, bool help, GError **error)
 {
-    g_autoptr(Spec) spec = spec_load();
+    const Spec *spec = spec_built_in();
     const char *noun = words[0];
     if (asks_for_help(noun))
         return print_help(help_overview(built_in, spec));
@@ -94,7 +94,7 @@ static bool check_not_a_noun(const char *name, const char *word, GError **error)
 {
     if (!word || word[0] == '-')
         return true;
-    g_autoptr(Spec) spec = spec_load();
+    const Spec *spec = spec_built_in();
     g_autofree char *plural = g_strconcat(name, "s", NULL);
     return !spec_find(spec, plural, word) ||
            fail(error, APP_ERROR_INVALID, "Did you mean `covey %s %s`?", plural, word);

@@ -307,9 +307,12 @@ Spec *spec_parse(const char *text)
     return spec;
 }
 
-Spec *spec_load(void)
+const Spec *spec_built_in(void)
 {
-    return spec_parse(openapi_document);
+    static const Spec *spec;
+    if (g_once_init_enter(&spec))
+        g_once_init_leave(&spec, spec_parse(openapi_document));
+    return spec;
 }
 
 const Operation *spec_find(const Spec *spec, const char *noun, const char *verb)

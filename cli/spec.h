@@ -28,8 +28,8 @@ typedef struct {
     GPtrArray *operations; /* by noun, then in the document's order */
 } Spec;
 
-/* The document that was compiled in. */
-Spec *spec_load(void);
+/* The document that was compiled in, which is parsed on first use and then kept. */
+const Spec *spec_built_in(void);
 
 Spec *spec_parse(const char *text);
 

@@ -102,7 +102,7 @@ $(OPENAPI): $(OUT)/obj/openapi.json
 $(OUT)/obj/openapi.json: $(filter-out %-sandbox,$(SERVICES))
 	@mkdir -p $(@D)
 	@for service in $^; do $$service openapi; done \
-	    | jq --null-input 'reduce inputs as $$part ({}; . * $$part)' > $@
+	    | jq --compact-output --null-input 'reduce inputs as $$part ({}; . * $$part)' > $@
 
 ALL_OBJECTS := $(call objects,$(C_FOLDERS))
 .SECONDARY: $(filter $(OUT)/obj/tests/%,$(ALL_OBJECTS))
