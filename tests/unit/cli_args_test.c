@@ -169,7 +169,7 @@ static void test_suggestions(void)
 /* A field called "data", say, would hide the option of that name. */
 static void test_real_names_do_not_clash(void)
 {
-    g_autoptr(Spec) spec = spec_load();
+    const Spec *spec = spec_built_in();
     g_assert_cmpuint(spec->operations->len, >, 0);
     for (guint i = 0; i < spec->operations->len; i++) {
         const Command *real = &((Operation *)spec->operations->pdata[i])->command;
