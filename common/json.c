@@ -50,7 +50,7 @@ static json_t *parse_repaired(const char *bytes, size_t length, json_error_t *ca
     return json_loads(text + skipped, JSON_DECODE_ANY, cause);
 }
 
-static bool fits_depth(json_t *value, int levels)
+bool json_fits_depth(json_t *value, int levels)
 {
     if (!json_is_object(value) && !json_is_array(value))
         return true;
@@ -58,10 +58,10 @@ static bool fits_depth(json_t *value, int levels)
         return false;
 
     for (size_t i = 0; i < json_array_size(value); i++)
-        if (!fits_depth(json_array_get(value, i), levels - 1))
+        if (!json_fits_depth(json_array_get(value, i), levels - 1))
             return false;
     for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
-        if (!fits_depth(json_object_iter_value(at), levels - 1))
+        if (!json_fits_depth(json_object_iter_value(at), levels - 1))
             return false;
     return true;
 }
@@ -81,7 +81,7 @@ json_t *json_parse_within(const char *bytes, size_t length, int max_depth, GErro
                          cause.line, cause.column, shown, cause.text);
     }
     /* Each level takes two brackets, so short input needs no walk. */
-    if (!value || (length > (size_t)max_depth * 2 && !fits_depth(value, max_depth)))
+    if (!value || (length > (size_t)max_depth * 2 && !json_fits_depth(value, max_depth)))
         return fail_null(error, APP_ERROR_INVALID, "JSON may have at most %d levels of nesting.",
                          max_depth);
     return g_steal_pointer(&value);

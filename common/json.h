@@ -16,6 +16,9 @@ json_t *json_parse(const char *bytes, size_t length, GError **error);
 /* The same with another limit on nesting. */
 json_t *json_parse_within(const char *bytes, size_t length, int max_depth, GError **error);
 
+/* Whether it has at most that many levels of nesting. */
+bool json_fits_depth(json_t *value, int levels);
+
 /* Appends the value in compact form, on one line. */
 void json_append(GString *out, const json_t *value);
 

@@ -4,6 +4,6 @@
 #include "common/error.h"
 #include "common/json.h"
 
-/* text has LF between lines. Returns a new object of the top-level fields that are scalars, as
+/* text has LF between lines. Returns a new object of the fields, in which every scalar is
  * text, and points body past the closing line. Fails with APP_ERROR_INVALID. */
 json_t *front_matter_read(const char *text, const char **body, GError **error);
