@@ -66,7 +66,8 @@ static bool complete(const Command *command, const Args *args, GError **error)
         return fail(error, APP_ERROR_INVALID, "Give --all or --cursor, not both.");
 
     const char *file = json_get_text(options, "file");
-    if (file && !json_object_get(args->in[IN_QUERY], "name")) {
+    if (file && spec_has_field(command->operation, "name") &&
+        !json_object_get(args->in[IN_QUERY], "name")) {
         g_autofree char *name = input_name(file);
         json_object_set_new(args->in[IN_QUERY], "name", json_string(name));
     }

@@ -181,7 +181,7 @@ static void add_body(const Spec *spec, Operation *operation, const json_t *schem
     }
 }
 
-static bool has_field(const Operation *operation, const char *name)
+bool spec_has_field(const Operation *operation, const char *name)
 {
     for (guint i = 0; i < operation->fields->len; i++)
         if (g_str_equal(g_array_index(operation->fields, Field, i).name, name))
@@ -208,7 +208,7 @@ static void read_input(const Spec *spec, Operation *operation, const json_t *sou
         g_array_append_val(operation->fields, file_option);
     if (operation->sends_json)
         g_array_append_val(operation->fields, data_option);
-    if (has_field(operation, "cursor"))
+    if (spec_has_field(operation, "cursor"))
         g_array_append_val(operation->fields, all_option);
     if (!operation->downloads)
         g_array_append_val(operation->fields, json_option);

@@ -47,3 +47,5 @@ const char *spec_version(const Spec *spec);
 
 void spec_free(Spec *spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_free)
+
+bool spec_has_field(const Operation *operation, const char *name);

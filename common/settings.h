@@ -30,6 +30,7 @@ typedef struct {
     int platform_ms;
     int preview_ms;
     int catch_up_ms;
+    int swarm_agents;
 
     const char *sandbox_key;
     const char *sandbox_url;     /* may be NULL */

@@ -97,6 +97,8 @@ const Setting settings_table[] = {
       .about = "The longest wait for a chat platform's answer" },
     { "COVEY_CATCH_UP_MS", NUMBER(catch_up_ms, 1000, 1, HOUR_MS),
       .about = "The gap between late [schedules](schedules.md) as they catch up after downtime" },
+    { "COVEY_SWARM_AGENTS", NUMBER(swarm_agents, 100, 1, 10000),
+      .about = "The most agents in one [swarm](swarms.md)" },
     { "COVEY_PREVIEW_MS", NUMBER(preview_ms, 1000, 10, HOUR_MS),
       .about = "How long a reply must take before it is streamed to a chat platform" },
     { "COVEY_DRAIN_MS", NUMBER(drain_ms, 5000, 0, HOUR_MS),

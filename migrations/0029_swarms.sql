@@ -30,7 +30,6 @@ CREATE TABLE swarm_members (
     id uuid PRIMARY KEY, -- a member that is removed and added again has a new one
     swarm_id uuid NOT NULL REFERENCES swarms ON DELETE CASCADE,
     name text COLLATE "C" NOT NULL,
-    group_name text,
     agent_id uuid,
     handler text,
     command text,

@@ -61,6 +61,9 @@ static void allow_null(json_t *schema)
 static json_t *field_schema(const Field *field, json_t *named)
 {
     json_t *schema = value_schema(field, named);
+    if (field->pair)
+        schema = json_pack("{s:s, s:o, s:i, s:i}", "type", "array", "items", schema, "minItems", 2,
+                           "maxItems", 2);
     if (field->list)
         schema = json_pack("{s:s, s:o}", "type", "array", "items", schema);
     if (field->map)

@@ -30,6 +30,7 @@ typedef struct {
     const char *choices;  /* the values allowed, between spaces */
     int min;              /* of a number, or of text's characters */
     int max;              /* 0 for no limit */
+    bool pair;            /* two of what the rest describes, in a list */
     bool list;            /* a list of what the rest describes */
     bool map;             /* or an object of them, under any keys */
     int max_items;

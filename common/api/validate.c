@@ -127,8 +127,8 @@ static bool check_text(const json_t *schema, json_t *value, const Place *place, 
 
 static bool check_list(const json_t *schema, json_t *list, const Place *place, GError **error)
 {
-    if (!check_range(NULL, json_object_get(schema, "maxItems"), (double)json_array_size(list),
-                     " items long", place, error))
+    if (!check_range(json_object_get(schema, "minItems"), json_object_get(schema, "maxItems"),
+                     (double)json_array_size(list), " items long", place, error))
         return false;
 
     const json_t *items = json_object_get(schema, "items");

@@ -1,7 +1,7 @@
 /* validate.h - Checks a value against a subset of JSON Schema.
  *
  * The subset is type, enum, format (uuid, email, line), minLength, maxLength, minimum, maximum,
- * items, maxItems, properties, required, default and additionalProperties.
+ * items, minItems, maxItems, properties, required, default and additionalProperties.
  */
 #pragma once
 
