@@ -61,6 +61,14 @@ void graph_set_width(const Graph *graph, int width)
     graph_wake(graph);
 }
 
+void graph_forget(const Graph *graph, int n_kept)
+{
+    db_defer(graph->db,
+             "DELETE FROM nodes WHERE graph_id = $1 AND finished_at IS NOT NULL"
+             " AND number <= (SELECT last_number - $2 FROM graphs WHERE id = $1)",
+             DB_ARGS(graph->id.text, DB_INT(n_kept)), NULL);
+}
+
 void graph_delete(const Graph *graph)
 {
     db_defer(graph->db, "DELETE FROM graphs WHERE id = $1", DB_ARGS(graph->id.text), NULL);

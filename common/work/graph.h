@@ -54,6 +54,9 @@ void graph_wake(const Graph *graph);
 /* The same for each graph with open work of a locked mission whose status has changed. */
 void graph_wake_mission(Db *db, const char *mission_id);
 
+/* Deletes the nodes that have ended, but for the newest n_kept. Not for a graph with blockers. */
+void graph_forget(const Graph *graph, int n_kept);
+
 /* Takes its nodes with it. Their chats, and any runs there, follow with the next sweep. */
 void graph_delete(const Graph *graph);
 

@@ -3,14 +3,12 @@
 #include "common/service.h"
 #include "services/missions/engine.h"
 #include "services/missions/missions/operations.h"
+#include "services/missions/swarms/messages.h"
 
 int main(int argc, char **argv)
 {
     static const Operation *const operations[] = {
-        mission_operations,
-        log_operations,
-        template_operations,
-        NULL,
+        mission_operations, log_operations, template_operations, swarm_message_operations, NULL,
     };
     const Service service = {
         .name = "missions",

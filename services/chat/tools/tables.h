@@ -9,6 +9,7 @@ extern const Tool file_tools[];
 extern const Tool web_tools[];
 extern const Tool pause_tools[];
 extern const Tool remind_tools[];
+extern const Tool swarm_tools[];
 extern const Tool context_tools[];
 extern const Tool finder_tools[];
 extern const Tool mission_tools[];

@@ -199,7 +199,7 @@ void node_edit(const Graph *graph, const char *id, const json_t *changes)
         "UPDATE nodes n SET (title, brief, agent_id, command, priority, max_attempts, owner_id,"
         " data, chat_id) = (SELECT title, brief, agent_id, command, priority, max_attempts,"
         " owner_id, n.data || data, CASE WHEN (agent_id, owner_id) = (n.agent_id, n.owner_id)"
-        " THEN chat_id END FROM jsonb_populate_record(n, $2)) WHERE id = $1",
+        " OR $2::jsonb ? 'chat_id' THEN chat_id END FROM jsonb_populate_record(n, $2)) WHERE id = $1",
         DB_ARGS(id, text), NULL);
 }
 

@@ -68,7 +68,7 @@ void node_hold(const Graph *graph, const char *id);
 void node_release(const Graph *graph, const char *id);
 
 /* changes has any of title, brief, agent_id, command, priority, max_attempts, owner_id and data, of
- * which data is merged. A new agent or owner gets a new chat. */
+ * which data is merged. A new agent or owner gets a new chat, unless it has chat_id too. */
 void node_edit(const Graph *graph, const char *id, const json_t *changes);
 
 /* Cancels it first. Its chat follows with the next sweep, unless keeps_chat. */

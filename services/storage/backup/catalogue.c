@@ -26,6 +26,7 @@ static const struct {
               "sso_identities", "subscriptions", "users", "vocabulary", "wakes", "webhook_receipts",
               "webhooks", "wiki_pages", "wiki_versions",
               "boards", "task_comments", "tasks",
+              "swarm_events", "swarm_member_states", "swarm_tallies",
               "blockers", "graphs", "nodes"),
         NAMES("folders", "postgres"),
     },
