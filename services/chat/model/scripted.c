@@ -1,6 +1,7 @@
 #include "services/chat/model/scripted.h"
 
 #include "services/chat/model/failure.h"
+#include "services/chat/model/rehearsal.h"
 
 enum { WORD_MS = 15, SLOW_WORD_MS = 400, BUSY_WAIT_MS = 3000 };
 
@@ -193,6 +194,10 @@ static bool recite(const ModelCall *call, const Scene *scene, const char *lines,
 
 bool scripted_call(const ModelCall *call, Reply *reply, GError **error)
 {
+    if (g_strcmp0(call->prompt->model, REHEARSAL_MODEL) == 0) {
+        rehearsal_reply(call->prompt, reply->text);
+        return true;
+    }
     const Scene chosen = choose_scene(call->prompt);
     const Scene *scene = &chosen;
     if (!recite(call, scene, scene->reasoning, reply, reply->reasoning, error) ||

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "services/chat/extensions/hooks.h"
 #include "services/chat/memory/recall.h"
+#include "services/chat/model/rehearsal.h"
 #include "services/chat/skills/lineup.h"
 #include "services/chat/tools/file_instructions.h"
 #include "services/chat/tools/gate.h"
@@ -106,6 +107,17 @@ static void load_candidate(Lineup *lineup, const Run *run, int row)
     }
 }
 
+/* In a swarm's rehearsal, this is the only one. */
+static void load_stand_in(Candidate *candidate)
+{
+    *candidate = (Candidate){
+        .endpoint.preset = preset_find("scripted"),
+        .model = REHEARSAL_MODEL,
+        .replay_key = g_strdup(REHEARSAL_MODEL),
+        .prices = prices_from(0, 0, 0),
+    };
+}
+
 /* The agent's own policies, and stricter ones where they are due. Of two for one tool, the later
  * counts. Another member's agent cannot waive a person's approvals, look into their account or
  * memory, or carry off in an address what its owner cannot see; nothing of anyone's account is read
@@ -140,6 +152,8 @@ static const char lineup_sql[] =
     " a.max_seconds, nullif(a.reasoning, 'default') AS effort, a.max_output_tokens AS agent_max,"
     " c.instructions AS chat_instructions, c.has_mission, c.face, c.shared,"
     " a.owner_id <> r.owner_id AND NOT is_admin(a.owner_id) AS is_borrowed,"
+    " c.face = 'swarm' AND NOT EXISTS (SELECT FROM swarms WHERE id = c.graph_id AND NOT rehearsal)"
+    "  AS is_rehearsal,"
     " u.role <> 'guest' AND " SQL_CAN_RECALL " AS can_recall,"
     " c.project_id, folder_of(c) AS folder, " SKILL_COLUMNS ","
     " j.id IS NOT NULL AND may(j, r.owner_id, 'view') AS has_project,"
@@ -189,7 +203,7 @@ static void set_rights(Lineup *lineup, const PGresult *rows)
     lineup->hooked = row_value(rows, 0, "hooked");
     lineup->network = row_bool(rows, 0, "network");
     lineup->is_borrowed = row_bool(rows, 0, "is_borrowed");
-    lineup->can_recall = row_bool(rows, 0, "can_recall");
+    lineup->can_recall = row_bool(rows, 0, "can_recall") && !row_bool(rows, 0, "is_rehearsal");
     lineup->shared = row_bool(rows, 0, "shared");
 }
 
@@ -229,6 +243,18 @@ static void load_settings(Lineup *lineup)
     };
 }
 
+static void load_candidates(Lineup *lineup, const Run *run)
+{
+    bool is_rehearsal = row_bool(lineup->rows, 0, "is_rehearsal");
+    lineup->n_candidates = is_rehearsal ? 1 : (size_t)PQntuples(lineup->rows);
+    lineup->candidates = g_new0(Candidate, lineup->n_candidates);
+    if (is_rehearsal)
+        load_stand_in(lineup->candidates);
+    else
+        for (size_t i = 0; i < lineup->n_candidates; i++)
+            load_candidate(lineup, run, (int)i);
+}
+
 Lineup *lineup_load(Db *db, const Run *run, Cancel *cancel, GError **error)
 {
     g_autoptr(PGresult) rows = read_permitted_rows(db, run, error);
@@ -240,10 +266,7 @@ Lineup *lineup_load(Db *db, const Run *run, Cancel *cancel, GError **error)
     load_settings(lineup);
     lineup->tools = listed_tools(lineup);
     lineup->system = system_prompt(lineup, cancel);
-    lineup->n_candidates = (size_t)PQntuples(lineup->rows);
-    lineup->candidates = g_new0(Candidate, lineup->n_candidates);
-    for (size_t i = 0; i < lineup->n_candidates; i++)
-        load_candidate(lineup, run, (int)i);
+    load_candidates(lineup, run);
     return lineup;
 }
 
