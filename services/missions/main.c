@@ -4,11 +4,18 @@
 #include "services/missions/engine.h"
 #include "services/missions/missions/operations.h"
 #include "services/missions/swarms/messages.h"
+#include "services/missions/swarms/operations.h"
 
 int main(int argc, char **argv)
 {
     static const Operation *const operations[] = {
-        mission_operations, log_operations, template_operations, swarm_message_operations, NULL,
+        mission_operations,
+        log_operations,
+        template_operations,
+        swarm_operations,
+        overlay_operations,
+        swarm_message_operations,
+        NULL,
     };
     const Service service = {
         .name = "missions",

@@ -114,7 +114,15 @@ export async function newWorld(stack: Stack, owner: Person) {
   const serverInput = { name: marker.toLowerCase(), command: ['true'], enabled: false };
   const server = await owner.create('/api/mcp-servers', serverInput);
 
+  const swarmInput = {
+    name: marker,
+    agents: [{ name: 'a', agent_id: agent.id }],
+    objects: [{ name: 'b', handler: 'metrics' }],
+  };
+  const swarm = await owner.create('/api/swarms', swarmInput);
+
   const ids = {
+    swarms: swarm.id,
     skills: skill.id,
     'mcp-servers': server.id,
     extensions: extension.id,
@@ -191,6 +199,10 @@ export async function newWorld(stack: Stack, owner: Person) {
     'mcp-servers_finish-login': { state: 'spent' },
     'mcp-servers_call': { tool: 'none' },
     missions_create: missionInput,
+    swarms_create: swarmInput,
+    swarms_send: { to: 'b', text: 'Hello' },
+    swarms_overlay: { ops: [] },
+    swarms_scale: { base_name: 'a', target_count: 1 },
     schedules_create: scheduleInput,
     extensions_create: { digest: extension.digest },
     extensions_upgrade: { digest: extension.digest },
@@ -257,8 +269,11 @@ export const kindOf = ({ path }) =>
 const streamsOnly = (operation) =>
   Object.keys(operation.responses[200]?.content ?? {}).join() === 'text/event-stream';
 
-const uploadFor = ({ operationId }) =>
-  Buffer.from(operationId === 'skills_import' ? skillText(unique('skill')) : 'Hello');
+function uploadFor({ operationId }) {
+  if (operationId.startsWith('swarms_'))
+    return Buffer.from('{name: a, objects: [{name: a, handler: metrics}]}');
+  return Buffer.from(operationId === 'skills_import' ? skillText(unique('skill')) : 'Hello');
+}
 
 /** Calls an operation on this world's records. */
 export async function attempt(

@@ -105,6 +105,11 @@ const ExportPart export_parts[] = {
           "id, graph_id, (SELECT face FROM graphs WHERE id = graph_id), number, title, brief,"
           " agent_id, command, data, status, chat_id, result, error, created_at, finished_at,"
           " array_to_json(array(SELECT blocker_id FROM blockers WHERE node_id = n.id)) AS blocked_by") },
+    { "swarms.json",
+      SELECT_OWNED(
+          "swarms s", "1",
+          "id, name, project_id, rehearsal, seed, state, created_at, array_to_json(array(SELECT"
+          " to_jsonb(o) - 'swarm_id' FROM swarm_overlay o WHERE swarm_id = s.id ORDER BY seq)) AS overlay") },
     { "chats.json", export_chats_sql },
     { "messages-in-other-chats.json",
       SELECT_OWNED("(SELECT m.* FROM messages m JOIN chats c ON c.id = m.chat_id"
