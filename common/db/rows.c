@@ -9,6 +9,7 @@ enum {
     TYPE_DOUBLE = 701,
     TYPE_TIMESTAMPTZ = 1184,
     TYPE_NUMERIC = 1700,
+    TYPE_JSONB = 3802,
 };
 
 /* PQfnumber() allocates on every call, to fold letter case. */
@@ -78,6 +79,7 @@ static json_t *value_json(const PGresult *rows, int row, int column)
     case TYPE_NUMERIC:
         return json_real(g_ascii_strtod(text, NULL));
     case TYPE_JSON:
+    case TYPE_JSONB:
         return json_loadb(text, length, JSON_DECODE_ANY, NULL);
     case TYPE_TIMESTAMPTZ:
         return time_json(text);
