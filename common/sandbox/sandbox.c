@@ -6,6 +6,7 @@
 #include "common/internal.h"
 #include "common/log.h"
 #include "common/sandbox/parcel.h"
+#include "common/sandbox/question.h"
 #include "common/sandbox/signature.h"
 #include "common/settings.h"
 #include "common/text.h"
@@ -56,8 +57,7 @@ static void report_refusal(const HttpTransfer *transfer, const GString *body, GE
         report_silence(error);
 }
 
-/* Returns the answer's body. */
-static GBytes *call(Signed request, int64_t patience_ms, Cancel *cancel, GError **error)
+static HttpTransfer *begin(Signed request, int64_t patience_ms, Cancel *cancel)
 {
     request.store = installation.store.text;
     g_autofree char *signature = signature_make(&request, time(NULL));
@@ -70,32 +70,105 @@ static GBytes *call(Signed request, int64_t patience_ms, Cancel *cancel, GError 
         .body = request.body,
         .total_ms = patience_ms,
     };
-    g_autoptr(HttpTransfer) transfer =
-        internal_start(settings.sandbox_url ?: settings.internal_url, request.path, http, cancel);
-    g_autoptr(GString) body = g_string_new(NULL);
-    g_autoptr(GError) cause = NULL;
+    return internal_start(settings.sandbox_url ?: settings.internal_url, request.path, http,
+                          cancel);
+}
 
-    if (http_read_all(transfer, body, &cause) && http_status(transfer) < 300)
-        return g_string_free_to_bytes(g_steal_pointer(&body));
-
-    if (!cause)
-        report_refusal(transfer, body, error);
-    else if (error_is(cause, APP_ERROR_CANCELLED))
-        g_propagate_error(error, g_steal_pointer(&cause));
+static void report_break(const GError *cause, GError **error)
+{
+    if (error_is(cause, APP_ERROR_CANCELLED))
+        g_propagate_error(error, g_error_copy(cause));
     else
         report_silence(error);
+}
+
+/* Returns the rest of the answer's body, after its start, which it consumes. */
+static GBytes *finish(HttpTransfer *transfer, GString *start, GError **error)
+{
+    g_autoptr(GString) body = start;
+    g_autoptr(GError) cause = NULL;
+    if (!http_read_all(transfer, body, &cause))
+        report_break(cause, error);
+    else if (http_status(transfer) >= 300)
+        report_refusal(transfer, body, error);
+    else
+        return g_string_free_to_bytes(g_steal_pointer(&body));
     return NULL;
+}
+
+/* Returns the answer's body. */
+static GBytes *call(Signed request, int64_t patience_ms, Cancel *cancel, GError **error)
+{
+    g_autoptr(HttpTransfer) transfer = begin(request, patience_ms, cancel);
+    return finish(transfer, g_string_new(NULL), error);
+}
+
+/* Consumes the parcel. */
+static HttpTransfer *post(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
+                          Cancel *cancel)
+{
+    g_autofree char *path = g_strdup_printf("/sandbox/folders/%s/%s", folder->id.text, verb);
+    g_autoptr(GBytes) body = g_string_free_to_bytes(parcel);
+    return begin((Signed){ "POST", path, .body = body }, wait_ms + SLACK_MS, cancel);
 }
 
 /* Sends a parcel, which it consumes, and opens the one that comes back. */
 static json_t *exchange(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
                         Cancel *cancel, GBytes **rest, GError **error)
 {
-    g_autofree char *path = g_strdup_printf("/sandbox/folders/%s/%s", folder->id.text, verb);
-    g_autoptr(GBytes) body = g_string_free_to_bytes(parcel);
-    g_autoptr(GBytes) answer =
-        call((Signed){ "POST", path, .body = body }, wait_ms + SLACK_MS, cancel, error);
+    g_autoptr(HttpTransfer) transfer = post(folder, verb, parcel, wait_ms, cancel);
+    g_autoptr(GBytes) answer = finish(transfer, g_string_new(NULL), error);
     return answer ? parcel_open(answer, rest, error) : NULL;
+}
+
+/* Caller frees. */
+static char *find_answer(const SandboxCommand *command, const json_t *question)
+{
+    g_autoptr(GError) cause = NULL;
+    json_auto_t *answer = command->answer(question, command->answerer, &cause);
+    g_autofree char *text = answer ? json_format(answer) : NULL;
+    if (text && strlen(text) <= QUESTION_MAX_BYTES)
+        return g_steal_pointer(&text);
+    if (text)
+        fail(&cause, APP_ERROR_TOO_LARGE, "The answer is longer than %d KiB.", QUESTION_MAX_KIB);
+    json_auto_t *refusal = json_pack("{s:s}", "error", error_detail(cause));
+    return json_format(refusal);
+}
+
+static bool send_answer(const SandboxCommand *command, const json_t *line, Cancel *cancel,
+                        GError **error)
+{
+    g_autofree char *answer = find_answer(command, json_object_get(line, "question"));
+    json_auto_t *label = json_pack("{s:s?}", "answer_to", json_get_text(line, "answer_to"));
+    g_autoptr(GBytes) nothing = NULL;
+    json_auto_t *receipt =
+        exchange(&command->folder, "answer", g_string_append(parcel_new(label), answer), 0, cancel,
+                 &nothing, error);
+    return receipt != NULL;
+}
+
+/* Answers the lines that are questions, and leaves the start of what follows them in body. */
+static bool answer_questions(const SandboxCommand *command, HttpTransfer *transfer, GString *body,
+                             Cancel *cancel, GError **error)
+{
+    for (;;) {
+        const char *end = memchr(body->str, '\n', body->len);
+        if (!end) {
+            g_autoptr(GError) cause = NULL;
+            gssize n_read = http_read(transfer, body, &cause);
+            if (n_read < 0)
+                report_break(cause, error);
+            if (n_read <= 0)
+                return n_read == 0;
+            continue;
+        }
+        json_auto_t *line = json_parse(body->str, (size_t)(end - body->str), NULL);
+        if (!json_object_get(line, "question"))
+            return true;
+        g_string_erase(body, 0, end + 1 - body->str);
+        if (!send_answer(command, line, cancel, error))
+            return false;
+    }
 }
 
 static GString *pack_command(const SandboxCommand *command)
@@ -107,6 +180,8 @@ static GString *pack_command(const SandboxCommand *command)
         json_pack("{s:o, s:I, s:I, s:b, s:b}", "argv", argv, "timeout_ms",
                   (json_int_t)command->timeout_ms, "max_output", (json_int_t)command->max_output,
                   "network", command->network, "merge_errors", command->merge_errors);
+    if (command->may_ask)
+        json_object_set_new(label, "may_ask", json_true());
     if (command->origin)
         json_object_set_new(label, "origin", json_string(command->origin));
     if (*command->person.text)
@@ -149,19 +224,29 @@ bool sandbox_supply(const SandboxCommand *command, Cancel *cancel, GError **erro
     return true;
 }
 
+static json_t *try_command(const SandboxCommand *command, const char *verb, int64_t wait_ms,
+                           Cancel *cancel, GBytes **rest, GError **error)
+{
+    g_autoptr(HttpTransfer) transfer =
+        post(&command->folder, verb, pack_command(command), wait_ms, cancel);
+    g_autoptr(GString) start = g_string_new(NULL);
+    if (command->may_ask && !answer_questions(command, transfer, start, cancel, error))
+        return NULL;
+    g_autoptr(GBytes) answer = finish(transfer, g_steal_pointer(&start), error);
+    return answer ? parcel_open(answer, rest, error) : NULL;
+}
+
 static json_t *send_command(const SandboxCommand *command, const char *verb, int64_t wait_ms,
                             Cancel *cancel, GBytes **rest, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    json_t *label =
-        exchange(&command->folder, verb, pack_command(command), wait_ms, cancel, rest, &cause);
+    json_t *label = try_command(command, verb, wait_ms, cancel, rest, &cause);
     if (label)
         return label;
     if (!error_is(cause, APP_ERROR_CONFLICT))
         g_propagate_error(error, g_steal_pointer(&cause));
     else if (sandbox_supply(command, cancel, error))
-        return exchange(&command->folder, verb, pack_command(command), wait_ms, cancel, rest,
-                        error);
+        return try_command(command, verb, wait_ms, cancel, rest, error);
     return NULL;
 }
 

@@ -13,10 +13,11 @@
 
 /* Paths as a command sees them. It starts in the folder, which is made on first use. */
 #define SANDBOX_FOLDER "/project"
-#define SANDBOX_INSIDE "/run/covey/covey-inside"
+#define SANDBOX_PROGRAMS "/run/covey"
+#define SANDBOX_INSIDE SANDBOX_PROGRAMS "/covey-inside"
 
 /* Run as argv[0], it gets no folder: Folder.id may be any id, and nothing is made on disk. */
-#define SANDBOX_PARSER "/run/covey/covey-parse"
+#define SANDBOX_PARSER SANDBOX_PROGRAMS "/covey-parse"
 
 enum {
     SANDBOX_MAX_OUTPUT_BYTES = 64 * 1024 * 1024,
@@ -29,6 +30,11 @@ typedef struct {
     const char *digest;
     const char *path; /* absolute, and outside the command's other folders */
 } SandboxMount;
+
+/* Answers a command's question (question.h) on the thread that runs it. The question is an object
+ * that anything in the command may have written. Returns a new object; a failure becomes {error}.
+ */
+typedef json_t *(*SandboxAnswer)(const json_t *question, void *answerer, GError **error);
 
 typedef struct {
     Folder folder;
@@ -43,6 +49,10 @@ typedef struct {
     const SandboxMount *mounts;
     size_t n_mounts;
     Db *db; /* with mounts: where to read a bundle that the sandbox lacks */
+
+    bool may_ask; /* only under sandbox_run(), which then needs the next two */
+    SandboxAnswer answer;
+    void *answerer;
 } SandboxCommand;
 
 /* Start with a zeroed one. The bytes are as the command wrote them, so they may not be text. */

@@ -16,6 +16,7 @@ typedef struct {
     Stream *stream;
     GString *head;
     GString *body;
+    bool is_last;
 } Answer;
 
 static gboolean send_answer(void *data)
@@ -25,17 +26,32 @@ static gboolean send_answer(void *data)
     g_autoptr(GString) body = answer->body;
     stream_write(answer->stream, head);
     stream_write(answer->stream, body);
-    stream_end(answer->stream);
+    if (answer->is_last)
+        stream_end(answer->stream);
     return G_SOURCE_REMOVE;
 }
 
 static void respond(Caller *caller, int status, const char *media_type, GString *body)
 {
     Answer *answer = g_new(Answer, 1);
-    *answer = (Answer){ g_steal_pointer(&caller->stream), g_string_new(NULL), body };
-    response_begin(answer->head, status, media_type);
-    g_string_append_printf(answer->head, "Content-Length: %zu\r\n\r\n", body->len);
+    *answer = (Answer){ g_steal_pointer(&caller->stream), g_string_new(NULL), body, true };
+    if (!caller->has_head) {
+        response_begin(answer->head, status, media_type);
+        g_string_append_printf(answer->head, "Content-Length: %zu\r\n\r\n", body->len);
+    }
     caller->fd = -1;
+    g_idle_add_full(G_PRIORITY_DEFAULT, send_answer, answer, NULL);
+}
+
+void caller_tell(Caller *caller, GString *line)
+{
+    Answer *answer = g_new(Answer, 1);
+    *answer = (Answer){ caller->stream, g_string_new(NULL), line, false };
+    if (!caller->has_head) {
+        response_begin(answer->head, 200, PARCEL_TYPE);
+        g_string_append(answer->head, "X-Accel-Buffering: no\r\n\r\n");
+    }
+    caller->has_head = true;
     g_idle_add_full(G_PRIORITY_DEFAULT, send_answer, answer, NULL);
 }
 

@@ -9,6 +9,7 @@
 #include "services/sandbox/command/process.h"
 #include "services/sandbox/folders.h"
 #include "services/sandbox/jobs.h"
+#include "services/sandbox/questions.h"
 
 enum { MAX_ARGUMENTS = 1000, MAX_WAIT_MS = 10 * 60 * 1000 };
 
@@ -29,7 +30,12 @@ static const Shape command_shape = {
         { "origin", FIELD_TEXT, .optional = true },
         { "mounts", FIELD_RECORD, .shape = &mount_shape, .optional = true, .list = true,
           .max_items = SANDBOX_MAX_MOUNTS },
-        { "merge_errors", FIELD_BOOLEAN, .optional = true }),
+        { "merge_errors", FIELD_BOOLEAN, .optional = true },
+        { "may_ask", FIELD_BOOLEAN, .optional = true }),
+};
+
+static const Shape answer_shape = {
+    .fields = FIELDS({ "answer_to", FIELD_ID, .about = "What came with the question." }),
 };
 
 static const Shape origin_shape = { .fields = FIELDS(
@@ -105,14 +111,19 @@ static void log_end(const Job *job)
 static bool run(Caller *caller, GError **error)
 {
     g_autofree const char **argv = list_arguments(caller->label);
-    const SandboxCommand command = read_command(caller, argv, settings.sandbox_seconds);
+    SandboxCommand command = read_command(caller, argv, settings.sandbox_seconds);
+    command.may_ask = json_get_bool(caller->label, "may_ask");
     JobKind kind = g_strcmp0(argv[0], SANDBOX_INSIDE) == 0 ? JOB_FILES : JOB_FOREGROUND;
     g_autoptr(Job) job = admit(caller, &command, kind, error);
     g_autoptr(Process) process = job ? process_start(&command, error) : NULL;
     if (!process)
         return false;
 
+    Questions *questions = NULL;
+    if (command.may_ask && !(questions = questions_open(process_listener(process), caller, error)))
+        return false;
     process_follow(process, &job->outcome, job->stop_fd, caller->fd);
+    g_clear_pointer(&questions, questions_close);
     log_end(job);
     answer_progress(caller, &(SandboxProgress){ .result = job->outcome.result });
     return true;
@@ -160,6 +171,13 @@ static bool stop_from(Caller *caller, GError **error G_GNUC_UNUSED)
     return true;
 }
 
+static bool pass_answer(Caller *caller, GError **error G_GNUC_UNUSED)
+{
+    questions_answer(json_get_text(caller->label, "answer_to"), caller->payload);
+    caller_answer(caller, parcel_new(caller->label));
+    return true;
+}
+
 static bool keep_bundle(Caller *caller, GError **error)
 {
     const Id *store = &caller->folder.store;
@@ -200,6 +218,11 @@ static json_t *handle_stop(Request *request, GError **error)
     return caller_serve(request, &origin_shape, stop_from, error);
 }
 
+static json_t *handle_answer(Request *request, GError **error)
+{
+    return caller_serve(request, &answer_shape, pass_answer, error);
+}
+
 static json_t *handle_bundle(Request *request, GError **error)
 {
     return caller_serve(request, &digest_shape, keep_bundle, error);
@@ -237,6 +260,8 @@ const Operation sandbox_operations[] = {
     { "POST", "/sandbox/folders/{id}/stop", "commands stop", ACCESS_SIGNED, handle_stop,
       "Stop the background commands of a chat or a run", .upload = true,
       .media_type = PARCEL_TYPE },
+    { "POST", "/sandbox/folders/{id}/answer", "commands answer", ACCESS_SIGNED, handle_answer,
+      "Answer a command's question", .upload = true, .media_type = PARCEL_TYPE },
     { "POST", "/sandbox/folders/{id}/bundle", "bundles keep", ACCESS_SIGNED, handle_bundle,
       "Keep a bundle for commands to mount, or say whether it is kept", .upload = true,
       .media_type = PARCEL_TYPE },

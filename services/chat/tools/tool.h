@@ -38,6 +38,7 @@ typedef struct {
     int64_t max_ms;         /* what is left of the run's time */
     const json_t *policies; /* the agent's, by tool */
     const char *project_id; /* the chat's, or NULL */
+    const char *face;       /* the kind of graph that made the chat, or NULL */
     const json_t *mounts;   /* for skills_list_mounts() */
     Folder folder;
     bool network; /* the agent's commands may reach the internet */

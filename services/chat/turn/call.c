@@ -120,6 +120,7 @@ Call *call_new(const Turn *turn, const json_t *written)
         .max_bytes = result_room(turn),
         .policies = turn->lineup->policies,
         .project_id = turn->lineup->project_id,
+        .face = row_text(turn->lineup->rows, 0, "face"),
         .mounts = turn->lineup->mounts,
         .folder = turn->lineup->folder,
         .network = turn->lineup->network,

@@ -34,7 +34,7 @@ static const char group[] = "agent:x:1000:\nnogroup:x:65534:\n";
 static const char hosts[] = "127.0.0.1 localhost sandbox\n::1 localhost\n";
 
 static const char *const variables[][2] = {
-    { "PATH", "/usr/local/bin:/usr/bin:/bin:" HOME "/.local/bin" },
+    { "PATH", "/usr/local/bin:/usr/bin:/bin:" HOME "/.local/bin:" SANDBOX_PROGRAMS },
     { "HOME", HOME },
     { "USER", "agent" },
     { "EMAIL", "agent@sandbox.invalid" }, /* git makes no commit without one */
@@ -140,6 +140,7 @@ bool cell_prepare(GError **error)
     add_file(arguments, FD_GROUP, "/etc/group");
     add_file(arguments, FD_HOSTS, "/etc/hosts");
     ADD(arguments, "--ro-bind", inside, SANDBOX_INSIDE, "--proc", "/proc", "--dev", "/dev");
+    ADD(arguments, "--symlink", SANDBOX_INSIDE, SANDBOX_PROGRAMS "/swarm-msg");
     add_scratch(arguments, INIT_TMP);
     add_scratch(arguments, INIT_SHM);
     shared_arguments = g_strv_builder_end(arguments);
@@ -184,7 +185,8 @@ static GStrv list_arguments(const SandboxCommand *command, GError **error)
     /* Both are in memory, where files would escape the count. */
     ADD(arguments, "--remount-ro", "/dev", "--remount-ro", "/");
 
-    ADD(arguments, "--", SANDBOX_INSIDE, "init", command->network ? "online" : "offline");
+    ADD(arguments, "--", SANDBOX_INSIDE, "init", command->network ? "online" : "offline",
+        command->may_ask ? "asks" : "silent");
     add_number(arguments, NULL, settings.sandbox_memory_mb);
     add_number(arguments, NULL, settings.sandbox_processes);
     add_number(arguments, NULL, settings.sandbox_file_mb);

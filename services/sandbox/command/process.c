@@ -24,6 +24,7 @@ struct Process {
     Descriptor output;
     Descriptor errors;
     Descriptor control;
+    Descriptor listener; /* for its questions */
     Proxy *proxy;
     int64_t deadline;
     bool ending;
@@ -61,6 +62,7 @@ void process_free(Process *process)
     }
     descriptor_clear(&process->output);
     descriptor_clear(&process->errors);
+    descriptor_clear(&process->listener);
     g_clear_pointer(&process->proxy, proxy_close);
     g_free(process);
 }
@@ -108,15 +110,27 @@ static bool explain_failure(const Process *process, GError **error)
                 *reason ? reason : "it gave no reason", cause ? " " : "", cause ?: "");
 }
 
+static bool await_report(const Process *process, Report *report, GError **error)
+{
+    if (is_readable(process->control, START_PATIENCE_MS) &&
+        report_receive(process->control, report))
+        return true;
+    return explain_failure(process, error);
+}
+
 static bool await_start(Process *process, GError **error)
 {
-    Report report;
-    if (!is_readable(process->control, START_PATIENCE_MS) ||
-        !report_receive(process->control, &report))
-        return explain_failure(process, error);
-
+    Report report = { .listener = -1 };
+    if (!await_report(process, &report, error))
+        return false;
     if (report.listener >= 0)
         process->proxy = proxy_open(report.listener);
+
+    if (process->command->may_ask) {
+        if (!await_report(process, &report, error))
+            return false;
+        process->listener = report.listener;
+    }
     process->deadline = time_after_ms(process->command->timeout_ms);
     return true;
 }
@@ -132,10 +146,15 @@ Process *process_start_fed(const SandboxCommand *command, int input, GError **er
         return fail_null(error, APP_ERROR_INVALID, "argv must name a program.");
 
     g_autoptr(Process) process = g_new(Process, 1);
-    *process = (Process){ .command = command, .pid = -1 };
+    *process = (Process){ .command = command, .pid = -1, .listener = -1 };
     bool started = spawn(process, input, error) && await_start(process, error);
     g_atomic_int_set(&last_one_started, started);
     return started ? g_steal_pointer(&process) : NULL;
+}
+
+int process_listener(const Process *process)
+{
+    return process->listener;
 }
 
 /* Asks the cell's first process to exit, whereupon the kernel kills the rest. */

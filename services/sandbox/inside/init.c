@@ -1,6 +1,7 @@
 #include "services/sandbox/inside/init.h"
 
 #include "common/descriptor.h"
+#include "common/sandbox/question.h"
 #include "services/sandbox/inside/report.h"
 #include "services/sandbox/inside/usage.h"
 
@@ -16,7 +17,15 @@
 #include <sys/stat.h>
 #include <sysexits.h>
 
-enum { ARG_NETWORK = 1, ARG_MEMORY, ARG_PROCESSES, ARG_FILE_SIZE, ARG_SPARE_DISK, ARG_PROGRAM };
+enum {
+    ARG_NETWORK = 1,
+    ARG_QUESTIONS,
+    ARG_MEMORY,
+    ARG_PROCESSES,
+    ARG_FILE_SIZE,
+    ARG_SPARE_DISK,
+    ARG_PROGRAM
+};
 
 enum {
     MIB = 1024 * 1024,
@@ -27,6 +36,7 @@ enum {
     SPARE_FILES = 10000, /* inodes that must stay free */
     LAST_FILES = 1000,   /* what may still be made and written on a disk that is too full */
     LAST_BYTES = MIB,
+    WAITING_QUESTIONS = 8, /* more than these wait in connect() */
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127,
 };
@@ -69,6 +79,23 @@ static int listen_for_proxy(void)
         listen(listener, SOMAXCONN) < 0)
         err(EX_OSERR, "cannot listen for the proxy");
     return listener;
+}
+
+static int listen_for_questions(void)
+{
+    int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (bind(listener, (const struct sockaddr *)&question_address, sizeof question_address) < 0 ||
+        listen(listener, WAITING_QUESTIONS) < 0)
+        err(EX_OSERR, "cannot listen for questions");
+    return listener;
+}
+
+/* The listener may be -1. */
+static void hand_over(Descriptor listener)
+{
+    if (!report_send(INIT_CONTROL_FD, (Report){ LIMIT_NONE, listener }))
+        err(EX_OSERR, "cannot reach the service");
+    descriptor_clear(&listener);
 }
 
 /* If the whole server runs out of memory, the kernel then kills commands and not PostgreSQL. */
@@ -202,10 +229,9 @@ int init_main(int argc, char **argv)
     if (child_signals < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
         err(EX_OSERR, "cannot protect the first process");
 
-    Descriptor listener = g_str_equal(argv[ARG_NETWORK], "online") ? listen_for_proxy() : -1;
-    if (!report_send(INIT_CONTROL_FD, (Report){ LIMIT_NONE, listener }))
-        err(EX_OSERR, "cannot reach the service");
-    descriptor_clear(&listener);
+    hand_over(g_str_equal(argv[ARG_NETWORK], "online") ? listen_for_proxy() : -1);
+    if (g_str_equal(argv[ARG_QUESTIONS], "asks"))
+        hand_over(listen_for_questions());
 
     pid_t command = fork();
     if (command < 0)

@@ -3,7 +3,9 @@
 #include "services/sandbox/inside/files.h"
 #include "services/sandbox/inside/init.h"
 #include "services/sandbox/inside/launch.h"
+#include "services/sandbox/inside/swarm_msg.h"
 
+#include <errno.h>
 #include <glib.h>
 #include <sysexits.h>
 
@@ -18,6 +20,8 @@ static const struct {
 
 int main(int argc, char **argv)
 {
+    if (g_str_equal(program_invocation_short_name, "swarm-msg"))
+        return swarm_msg_main(argc, argv);
     for (size_t i = 0; argc > 1 && i < G_N_ELEMENTS(programs); i++)
         if (g_str_equal(argv[1], programs[i].name))
             return programs[i].main(argc - 1, argv + 1);
