@@ -3,9 +3,7 @@
 #include "common/swarm/event.h"
 #include "common/swarm/member.h"
 #include "common/swarm/post.h"
-
-/* A built-in object answers within the first few pauses. */
-enum { FIRST_PAUSE_MS = 2, LONGEST_PAUSE_MS = 100 };
+#include "common/swarm/vigil.h"
 
 static PGresult *find_turn(Db *db, const char *run_id, GError **error)
 {
@@ -89,10 +87,8 @@ char *swarm_ask(Db *db, const char *run_id, const SwarmQuestion *question, GErro
         return NULL;
 
     int64_t deadline = time_after_ms(question->timeout_ms);
-    for (int64_t pause = FIRST_PAUSE_MS; time_left_ms(deadline) > 0;
-         pause = MIN(2 * pause, LONGEST_PAUSE_MS)) {
-        if (!cancel_sleep(question->cancel, pause, error))
-            return NULL;
+    g_autoptr(Vigil) vigil = vigil_begin(&errand.swarm, question->cancel);
+    do {
         g_autoptr(PGresult) message = db_query_one(
             db, "SELECT outcome, reply FROM swarm_events WHERE swarm_id = $1 AND id = $2",
             DB_ARGS(errand.swarm.text, receipt.id.text), "message", error);
@@ -100,7 +96,10 @@ char *swarm_ask(Db *db, const char *run_id, const SwarmQuestion *question, GErro
             return NULL;
         if (row_text(message, 0, "outcome"))
             return take_reply(message, error);
-    }
-    return fail_null(error, APP_ERROR_UNAVAILABLE,
-                     "The object has not answered in time. The message is still in its inbox.");
+        if (time_left_ms(deadline) <= 0)
+            return fail_null(
+                error, APP_ERROR_UNAVAILABLE,
+                "The object has not answered in time. The message is still in its inbox.");
+    } while (vigil_wait(vigil, deadline, error));
+    return NULL;
 }

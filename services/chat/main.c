@@ -1,5 +1,6 @@
 /* covey-chat - Takes messages, runs turns, and streams what happens. */
 #include "common/service.h"
+#include "common/swarm/vigil.h"
 #include "services/chat/live/draft.h"
 #include "services/chat/live/watch.h"
 #include "services/chat/memory/reflection.h"
@@ -45,6 +46,7 @@ static bool start(GError **error)
     watch_init();
     draft_init();
     leftovers_init();
+    vigil_init();
     reflection_start();
     chat_index_start();
     embedder_start();
