@@ -9,15 +9,27 @@ const NEWS = 'news';
 /** A notification may tell of a share or a budget, and the stop is announced as one. */
 const NEWS_KEYS = ['notifications', 'stop', 'agents', 'projects'];
 const WORK = 'work';
-const WORK_EVENTS = ['mission', 'schedule', 'heartbeat'];
+const WORK_EVENTS = ['mission', 'schedule', 'heartbeat', 'swarm_event'];
+/** A swarm's members and edges are large and seldom change, unlike its traffic. */
+const SWARM = 'swarm';
 /** What any run may change, and so every hint refreshes. */
-const RUN_KEYS = ['chats', 'runs', 'budgets', 'missions', 'schedules', 'heartbeats'];
+const RUN_KEYS = [
+  'chats',
+  'runs',
+  'budgets',
+  'missions',
+  'schedules',
+  'heartbeats',
+  'swarm-traffic',
+];
 
-/** A hint is a chat's id, EVERY_CHAT, NEWS or WORK. */
+/** A hint is a chat's id, EVERY_CHAT, NEWS, SWARM or WORK. */
 async function refreshHinted(hint: string): Promise<unknown> {
   if (hint === WORK) return;
+  if (hint === SWARM) return refresh('swarms');
   if (hint === NEWS) return Promise.all(NEWS_KEYS.map((key) => refresh(key)));
-  if (hint === EVERY_CHAT) return Promise.all([refresh('chat'), refreshHinted(NEWS)]);
+  if (hint === EVERY_CHAT)
+    return Promise.all([refresh('chat'), refreshHinted(NEWS), refreshHinted(SWARM)]);
   return refresh('chat', hint);
 }
 
@@ -45,6 +57,7 @@ function followHints(onHint: (id: string) => void, signal: AbortSignal): Promise
       onEvent: ({ event, data }) => {
         if (event === 'chat') onHint((JSON.parse(data) as { id: string }).id);
         if (event === 'notification') onHint(NEWS);
+        if (event === SWARM) onHint(SWARM);
         if (event && WORK_EVENTS.includes(event)) onHint(WORK);
       },
       // Hints are not replayed, so anything may have changed meanwhile.

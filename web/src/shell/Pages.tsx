@@ -14,6 +14,7 @@ const AgentPage = lazy(() => import('../agents/AgentPage'));
 const Versions = lazy(() => import('../agents/versions/Versions'));
 const Missions = lazy(() => import('../missions/MissionsSection'));
 const Schedules = lazy(() => import('../schedules/SchedulesSection'));
+const Swarms = lazy(() => import('../swarms/SwarmsSection'));
 const Memories = lazy(() => import('../memory/Memories'));
 const McpServers = lazy(() => import('../mcp/Servers'));
 const McpServerPage = lazy(() => import('../mcp/ServerPage'));
@@ -47,6 +48,7 @@ export function Pages() {
       <Route path="/agents/:id">{({ id }) => <AgentPage key={id} id={id} />}</Route>
       <Route path="/missions/:id?/:page?" component={Missions} />
       <Route path="/schedules/:id?/:page?" component={Schedules} />
+      <Route path="/swarms/:id?" component={Swarms} />
       <Route path="/memory" component={Memories} />
       <Route path="/mcp-servers" component={McpServers} />
       <Route path="/mcp-servers/:id">{({ id }) => <McpServerPage key={id} id={id} />}</Route>
