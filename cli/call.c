@@ -98,6 +98,8 @@ static bool turn_names_into_ids(Client *client, const Command *command, const Ar
         if (!noun)
             return fail(error, APP_ERROR_INVALID, "%s: `%s` is not an id, and a name will not do.",
                         spelling, given);
+        if (g_str_equal(noun, "tasks") && id_is_key(given))
+            continue;
         g_autofree char *id =
             g_str_equal(command->name, "deliveries list") && g_str_equal(noun, "connectors")
                 ? connectors_lookup_sender(client, given, error)

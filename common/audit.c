@@ -72,7 +72,7 @@ static bool enter(Request *request, const char *subject_id, bool refused, GError
 
 static const char *path_id(const Request *request)
 {
-    return strchr(request->operation->path, '{') ? request->id.text : NULL;
+    return strchr(request->operation->path, '{') ? id_or_null(&request->id) : NULL;
 }
 
 static bool is_audited(const Operation *operation)

@@ -34,7 +34,8 @@ static json_t *parameters(const Operation *operation)
                                      : shape_schema(operation->query ?: &empty_shape, NULL);
     if (strchr(operation->path, '{')) {
         json_object_set_new(json_object_get(schema, "properties"), "id",
-                            json_pack("{s:s, s:s}", "type", "string", "format", "uuid"));
+                            json_pack("{s:s, s:s}", "type", "string", "format",
+                                      operation->keyed ? "id-or-key" : "uuid"));
         json_object_update_missing_new(schema, json_pack("{s:[]}", "required"));
         json_array_append_new(json_object_get(schema, "required"), json_string("id"));
     }

@@ -8,7 +8,9 @@
 
 #include "common/db/db.h"
 
-#define EVENT_TYPES "run.completed run.failed run.cancelled approval.requested notification.created"
+#define EVENT_TYPES                                                                                \
+    "run.completed run.failed run.cancelled approval.requested notification.created"               \
+    " task.completed task.failed"
 #define EVENT_PING "ping"
 
 /* The member of an event that counts the webhooks' runs that led to it. */
@@ -22,6 +24,7 @@ void event_runs_ended(Db *db, const char *chat_id, int64_t version);
 
 void event_approval_requested(Db *db, const char *id);
 void event_notification_created(Db *db, const char *id);
+void event_task_ended(Db *db, const char *id);
 
 /* For one subscription alone, whatever its events. */
 void event_ping(Db *db, const char *subscription_id, const char *delivery_id);

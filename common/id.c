@@ -27,3 +27,15 @@ Id id_from(const char *text)
         id.text[i] = g_ascii_tolower(text[i]);
     return id;
 }
+
+bool id_is_key(const char *text)
+{
+    size_t n_letters = 0;
+    while (g_ascii_isalpha(text[n_letters]))
+        n_letters++;
+    if (n_letters == 0 || n_letters > MAX_KEY_LETTERS || text[n_letters] != '-')
+        return false;
+    const char *number = text + n_letters + 1;
+    size_t n_digits = strspn(number, "0123456789");
+    return n_digits > 0 && n_digits <= MAX_KEY_DIGITS && !number[n_digits];
+}

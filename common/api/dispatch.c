@@ -78,6 +78,10 @@ static void answer_json(Request *request, int status, const char *media_type, co
 static bool perform(Request *request, const Route *route, GError **error)
 {
     const Operation *operation = request->operation = route->operation;
+    if (operation->keyed && id_is_key(request->id.text)) {
+        request->key = request->id;
+        request->id = (Id){ 0 };
+    }
     if (!auth_check(request, operation->access, error))
         return false;
     if (request->by_agent)

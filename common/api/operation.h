@@ -29,6 +29,8 @@ struct Operation {
     Handler handle;
     const char *summary;
 
+    bool keyed; /* a key may stand for its {id}; the handler then sets the request's id */
+
     const Shape *query;
     const Shape *body; /* for PATCH, every field becomes optional */
     bool upload;       /* the body is a file instead */

@@ -31,6 +31,7 @@ typedef struct {
     char *credential; /* the hash of the caller's token or cookie */
     char *scopes;     /* that token's, between spaces; NULL if it is not limited */
     Id id;            /* the path's {id} */
+    Id key;           /* or the key that stood for it */
     json_t *input;    /* the query's and the body's fields, checked, with their defaults */
     GBytes *upload;   /* the body, if it is a file */
 

@@ -22,8 +22,9 @@ void router_init(OperationTable table)
     }
 }
 
-static bool matches(const char *pattern, const char *path, Id *id)
+static bool matches(const Operation *operation, const char *path, Id *id)
 {
+    const char *pattern = operation->path;
     const char *placeholder = strchr(pattern, '{');
     if (!placeholder)
         return g_str_equal(pattern, path);
@@ -32,7 +33,8 @@ static bool matches(const char *pattern, const char *path, Id *id)
     if (strncmp(pattern, path, before) != 0)
         return false;
     *id = id_from(path + before);
-    return g_uuid_string_is_valid(id->text) &&
+    id->text[strcspn(id->text, "/")] = '\0';
+    return (g_uuid_string_is_valid(id->text) || (operation->keyed && id_is_key(id->text))) &&
            g_str_equal(placeholder + strlen(PLACEHOLDER), path + before + strlen(id->text));
 }
 
@@ -41,7 +43,7 @@ const Route *router_find(const char *method, const char *path, Id *id, GString *
 {
     for (size_t i = 0; i < routes->len; i++) {
         const Route *route = &g_array_index(routes, Route, i);
-        if (!matches(route->operation->path, path, id))
+        if (!matches(route->operation, path, id))
             continue;
         if (g_str_equal(route->operation->method, method))
             return route;

@@ -98,6 +98,9 @@ static bool check_format(const char *format, json_t *value, const Place *place, 
             return refuse(error, place, "must be an id");
         Id id = id_from(text);
         json_string_set(value, id.text);
+    } else if (g_strcmp0(format, "id-or-key") == 0 && !g_uuid_string_is_valid(text) &&
+               !id_is_key(text)) {
+        return refuse(error, place, "must be an id, or a key such as T-12");
     } else if (g_strcmp0(format, "email") == 0 && !is_email(text)) {
         return refuse(error, place, "must be an email address");
     } else if (g_strcmp0(format, "line") == 0 && (text_is_blank(text) || has_control(text))) {

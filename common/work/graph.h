@@ -83,6 +83,9 @@ typedef struct {
 
 bool node_add(const Graph *graph, const NewNode *node, Id *id, GError **error);
 
+/* Refuses an origin whose chain has MAX_NODES_A_CHAIN already, as node_add() does. */
+bool node_check_chain(Db *db, const Origin *origin, GError **error);
+
 /* Replaces those of a node that has not begun. Refuses a cycle. */
 bool node_set_blockers(const Graph *graph, const char *id, const json_t *blocker_ids,
                        GError **error);

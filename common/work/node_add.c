@@ -2,7 +2,7 @@
 #include "common/work/graph.h"
 
 /* A limit on depth alone would still let a chain grow as its width to the power of that depth. */
-static bool check_chain(Db *db, const Origin *origin, GError **error)
+bool node_check_chain(Db *db, const Origin *origin, GError **error)
 {
     if (!origin->run.text[0])
         return true;
@@ -93,7 +93,7 @@ static void insert(const Graph *graph, const NewNode *node, const Id *id)
 bool node_add(const Graph *graph, const NewNode *node, Id *id, GError **error)
 {
     if (!message_check_size(node->brief ?: "", error) ||
-        !check_chain(graph->db, node->origin, error))
+        !node_check_chain(graph->db, node->origin, error))
         return false;
 
     *id = id_new();

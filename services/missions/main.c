@@ -5,6 +5,7 @@
 #include "services/missions/missions/operations.h"
 #include "services/missions/swarms/messages.h"
 #include "services/missions/swarms/operations.h"
+#include "services/missions/tasks/operations.h"
 
 int main(int argc, char **argv)
 {
@@ -16,6 +17,8 @@ int main(int argc, char **argv)
         overlay_operations,
         swarm_message_operations,
         NULL,
+        mission_operations, log_operations,  template_operations,
+        board_operations,   task_operations, NULL,
     };
     const Service service = {
         .name = "missions",

@@ -70,6 +70,7 @@ const REFUSED = {
   identities_link: [404],
   embeddings_set: [422], // the provider is private
   hooks_receive: [409],
+  tasks_retry: [409],
   'mcp-servers_call': [422],
   webhooks_receive: [401],
   subscriptions_ping: [409],

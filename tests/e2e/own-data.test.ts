@@ -61,6 +61,9 @@ const EXPORTED = {
   swarm_overlay: 'swarms.json',
   swarm_members: 'swarms.json',
   swarm_edges: 'swarms.json',
+  boards: 'tasks.json',
+  tasks: 'tasks.json',
+  task_comments: 'task-comments.json',
   schedules: 'schedules.json',
   occurrences: 'schedule-history.json',
   chats: 'chats.json',
@@ -157,6 +160,8 @@ async function newLife(stack: Stack) {
     usd: 50,
   });
   await ann.create('/api/missions', { agent_id: agent.id, goal: marker, draft: true });
+  const task = await ann.create('/api/tasks', { title: marker, labels: [marker] });
+  await ann.create(`/api/tasks/${task.id}/comments`, { text: marker });
   const scheduleInput = { agent_id: agent.id, prompt: marker, every_seconds: 86_400 };
   await stack.sql(
     `INSERT INTO occurrences (id, schedule_id, outcome, reason, due_at, last_due_at, count, manual)

@@ -124,7 +124,7 @@ static void load_stand_in(Candidate *candidate)
  * into a shared chat, and a guest has none; a project that is only to view is not written to, nor
  * is anything by a mission's check; and nobody is there to answer the question of a one-off call, a
  * heartbeat or a check. A memory for others always takes its person's word. A beat that waited
- * would hold up all those after it. */
+ * would hold up all those after it. A board itself decides what a shared chat may read of it. */
 #define SELECT_POLICIES                                                                                   \
     "SELECT json_object_agg(tool, policy ORDER BY rank) FROM (SELECT a.owner_id <> r.owner_id"            \
     " AND NOT is_admin(a.owner_id) AS is_borrowed) agent, LATERAL ("                                      \
@@ -137,7 +137,8 @@ static void load_stand_in(Candidate *candidate)
     "   AND NOT (policy = 'allow' AND (is_borrowed OR tool = 'memory_share'"                              \
     "    OR (c.shared AND tool IN (SELECT name FROM tools WHERE path IS NOT NULL))))"                     \
     "  UNION ALL SELECT 3, name, 'off' FROM tools"                                                        \
-    "   WHERE (c.shared AND method = 'GET') OR (u.role = 'guest' AND (path IS NOT NULL"                   \
+    "   WHERE (c.shared AND method = 'GET' AND name NOT IN ('tasks_list', 'tasks_get'))"                  \
+    "    OR (u.role = 'guest' AND (path IS NOT NULL"                                                      \
     "    OR starts_with(name, 'memory_')))"                                                               \
     "  UNION ALL SELECT 3, name, 'off' FROM tools"                                                        \
     "   WHERE j.id IS NOT NULL AND NOT may(j, r.owner_id, 'participate') AND effect = 'sandboxed'"        \

@@ -24,6 +24,7 @@ typedef struct {
     bool (*stepped)(const Graph *graph, GError **error);
 
     bool allows_silence; /* a turn that says nothing completes, with an empty result */
+    bool heeds_blocked;  /* one that says it cannot go on, as briefs ask, fails with those words */
 } Face;
 
 const Face *face_of(const Graph *graph);

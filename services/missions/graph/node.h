@@ -71,5 +71,9 @@ void node_release(const Graph *graph, const char *id);
  * which data is merged. A new agent or owner gets a new chat, unless it has chat_id too. */
 void node_edit(const Graph *graph, const char *id, const json_t *changes);
 
+/* One that is not running gets another origin, and all its attempts again. It gets a new chat if
+ * its own was made for another person, project or audience. */
+void node_adopt(const Graph *graph, const char *id, const Origin *origin);
+
 /* Cancels it first. Its chat follows with the next sweep, unless keeps_chat. */
 bool node_delete(const Graph *graph, const char *id, bool keeps_chat, GError **error);

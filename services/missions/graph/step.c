@@ -2,6 +2,7 @@
 
 #include "common/chat/run_work.h"
 #include "common/text.h"
+#include "common/work/brief.h"
 #include "services/missions/graph/command.h"
 #include "services/missions/graph/face.h"
 #include "services/missions/graph/start.h"
@@ -50,6 +51,8 @@ static bool take_turn(const Graph *graph, const PGresult *rows, int row, GError 
 
     if (text_is_blank(reply) && !face_of(graph)->allows_silence)
         return node_fail_attempt(graph, id, "silence", "Its turn ended without a result.", error);
+    if (face_of(graph)->heeds_blocked && brief_result_is_blocked(reply))
+        return node_fail(graph, id, "face", reply, error);
     if (!row_bool(rows, row, "has_check"))
         return node_complete(graph, id, reply, error);
     command_queue_up(graph, id, NULL, reply);

@@ -160,6 +160,9 @@ static const char *const last_statements[] = {
     /* In others' graphs their nodes stay, empty, so that what waits for one is not let loose. */
     "UPDATE nodes SET title = 'Erased', brief = '', command = NULL, input = NULL, error = NULL,"
     " result = left(result, 0) WHERE owner_id = $1",
+    "DELETE FROM task_comments WHERE owner_id = $1",
+    "UPDATE tasks SET labels = '[]' WHERE id IN (SELECT id FROM nodes WHERE owner_id = $1)",
+    "UPDATE tasks SET assignee_id = NULL WHERE assignee_id = $1",
     "DELETE FROM reflections WHERE owner_id = $1",
     "DELETE FROM proposals WHERE owner_id = $1",
     "DELETE FROM memories WHERE owner_id = $1 AND scope = 'private'",

@@ -110,6 +110,11 @@ const ExportPart export_parts[] = {
           "swarms s", "1",
           "id, name, project_id, rehearsal, seed, state, created_at, array_to_json(array(SELECT"
           " to_jsonb(o) - 'swarm_id' FROM swarm_overlay o WHERE swarm_id = s.id ORDER BY seq)) AS overlay") },
+    { "tasks.json",
+      SELECT_OWNED("nodes n JOIN tasks USING (id)", "500",
+                   "id, task_key(n) AS key, title, assignee_id AS user_id, labels, template") },
+    { "task-comments.json",
+      SELECT_OWNED("task_comments", "200", "id, task_id, agent_name, text, created_at") },
     { "chats.json", export_chats_sql },
     { "messages-in-other-chats.json",
       SELECT_OWNED("(SELECT m.* FROM messages m JOIN chats c ON c.id = m.chat_id"

@@ -19,6 +19,8 @@ const EVENTS: Record<EventType, string> = {
   'run.cancelled': 'It was stopped.',
   'approval.requested': 'It waits for your approval.',
   'notification.created': 'Covey has something to tell you, such as a budget’s warning.',
+  'task.completed': 'A task of yours is done. The event holds its result.',
+  'task.failed': 'It has failed, and will not be tried again unless someone asks.',
 };
 
 const useSubscriptionFields = (subscription?: Subscription) =>

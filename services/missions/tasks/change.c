@@ -1,0 +1,297 @@
+#include "services/missions/tasks/change.h"
+
+#include "common/text.h"
+#include "services/missions/graph/step.h"
+#include "services/missions/tasks/rules.h"
+#include "services/missions/tasks/task.h"
+
+typedef struct {
+    Request *request;
+    Board board;
+    Origin origin; /* the caller's; found only if they are to be the task's owner */
+    bool is_retry;
+} Change;
+
+static bool has(const Request *request, const char *field)
+{
+    return json_object_get(request->input, field) != NULL;
+}
+
+static int priority_of(const Request *request)
+{
+    g_auto(GStrv) names = g_strsplit(TASK_PRIORITIES, " ", -1);
+    int index = 0;
+    while (!json_has_text(request->input, "priority", names[index]))
+        index++;
+    return index - 1;
+}
+
+/* A blank command would pass whatever happened. */
+static const char *check_of(const Request *request)
+{
+    const char *command = request_text(request, "check_command");
+    return text_is_blank(command) ? NULL : command;
+}
+
+/* In lower case, and each once. */
+static json_t *labels_of(const Request *request)
+{
+    const json_t *given = json_object_get(request->input, "labels");
+    json_t *labels = json_array();
+    for (size_t i = 0; i < json_array_size(given); i++) {
+        g_autofree char *label =
+            g_strstrip(g_utf8_strdown(json_string_value(json_array_get(given, i)), -1));
+        if (!json_list_has(labels, label))
+            json_array_append_new(labels, json_string(label));
+    }
+    return labels;
+}
+
+static json_t *find_blocker_ids(const Graph *graph, const Request *request, GError **error)
+{
+    const json_t *names = json_object_get(request->input, "blocked_by");
+    json_auto_t *ids = json_array();
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        g_autofree char *key = id_is_key(name) ? g_ascii_strup(name, -1) : NULL;
+        g_autoptr(PGresult) rows = db_query(
+            graph->db,
+            "SELECT id FROM nodes WHERE graph_id = $1 AND id = $2 UNION ALL SELECT id FROM nodes n"
+            " WHERE graph_id = $1 AND number = split_part($3, '-', 2)::bigint AND task_key(n) = $3",
+            DB_ARGS(graph->id.text, g_uuid_string_is_valid(name) ? name : NULL, key), error);
+        if (!rows)
+            return NULL;
+        if (PQntuples(rows) == 0)
+            return fail_null(error, APP_ERROR_INVALID,
+                             "blocked_by names %s, which is no task on this board.", name);
+        json_array_append_new(ids, row_value(rows, 0, "id"));
+    }
+    return g_steal_pointer(&ids);
+}
+
+static bool find_origin(Change *change, GError **error)
+{
+    const Request *request = change->request;
+    Origin caller;
+    if (!origin_find(request->db, request->user.text, request->run.text, "a task", &caller, error))
+        return false;
+    change->origin = board_origin(&change->board, &caller);
+    return true;
+}
+
+/* Making */
+
+static bool create(Db *db G_GNUC_UNUSED, void *data, GError **error)
+{
+    const Change *change = data;
+    Request *request = change->request;
+    const Assignment assignment = {
+        request_text(request, "agent_id"),
+        request_text(request, "user_id"),
+        check_of(request),
+    };
+    Graph graph;
+    if (!board_lock(request, &change->board, &graph, error) ||
+        !rules_check_assignment(request, &change->board, &assignment, error))
+        return false;
+
+    json_auto_t *labels = labels_of(request);
+    json_auto_t *blocker_ids = find_blocker_ids(&graph, request, error);
+    const NewTask task = {
+        .node = {
+            .origin = &change->origin,
+            .title = request_text(request, "title"),
+            .brief = request_text(request, "description"),
+            .agent_id = assignment.agent_id,
+            .command = assignment.check,
+            .blocker_ids = blocker_ids,
+            .priority = priority_of(request),
+            .max_attempts = (int)json_get_int(request->input, "max_attempts"),
+            .held = json_has_text(request->input, "status", "backlog"),
+        },
+        .assignee_id = assignment.user_id,
+        .labels = labels,
+        .template = request_text(request, "template"),
+    };
+    return blocker_ids && task_create(&graph, &task, &request->id, error) &&
+           graph_step(&graph, error);
+}
+
+bool change_create(Request *request, GError **error)
+{
+    Change change = { .request = request };
+    return board_find(request, request_text(request, "board_id"), &change.board, error) &&
+           find_origin(&change, error) && db_transact(request->db, create, &change, error);
+}
+
+/* Changing */
+
+static bool changes_the_work(const Request *request)
+{
+    static const char *const fields[] = {
+        "title",         "description", "agent_id",   "user_id",
+        "check_command", "template",    "blocked_by", "max_attempts",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        if (has(request, fields[i]))
+            return true;
+    return false;
+}
+
+static bool is_under_way(const Node *node)
+{
+    return node_is(node, "running") || node_is(node, "checking");
+}
+
+static bool has_ended(const Node *node)
+{
+    return row_text(node->rows, 0, "finished_at") != NULL;
+}
+
+/* Naming an agent drops the person, and the other way round. */
+static Assignment assignment_after(const Request *request, const Node *node)
+{
+    const char *agent_id = request_text(request, "agent_id");
+    const char *user_id = request_text(request, "user_id");
+    return (Assignment){
+        has(request, "agent_id") || user_id ? agent_id : node->agent_id,
+        has(request, "user_id") || agent_id ? user_id : row_text(node->rows, 0, "assignee_id"),
+        has(request, "check_command") ? check_of(request) : node->command,
+    };
+}
+
+static void store(const Graph *graph, const Request *request, const Node *node,
+                  const Assignment *assignment)
+{
+    json_auto_t *changes = json_pack(
+        "{s:s*, s:s*, s:s?, s:s?, s:O*}", "title", request_text(request, "title"), "brief",
+        request_text(request, "description"), "agent_id", assignment->agent_id, "command",
+        assignment->check, "max_attempts", json_object_get(request->input, "max_attempts"));
+    if (has(request, "priority"))
+        json_object_set_new(changes, "priority", json_integer(priority_of(request)));
+    node_edit(graph, node->id, changes);
+
+    json_auto_t *list = labels_of(request);
+    g_autofree char *labels = has(request, "labels") ? json_format(list) : NULL;
+    db_defer(graph->db,
+             "UPDATE tasks SET assignee_id = $2, labels = coalesce($3, labels),"
+             " template = CASE WHEN $4 THEN $5 ELSE template END WHERE id = $1",
+             DB_ARGS(node->id, assignment->user_id, labels, DB_BOOL(has(request, "template")),
+                     request_text(request, "template")),
+             NULL);
+}
+
+/* Whoever decides what is run, or that it is run, is the one as whom it runs. */
+static bool take_over(const Graph *graph, const Change *change, const Node *node, GError **error)
+{
+    if (!g_str_equal(node->origin.root.text, change->origin.root.text) &&
+        !node_check_chain(graph->db, &change->origin, error))
+        return false;
+    node_adopt(graph, node->id, &change->origin);
+    return true;
+}
+
+static bool set_blockers(const Graph *graph, const Request *request, GError **error)
+{
+    json_auto_t *ids = find_blocker_ids(graph, request, error);
+    return ids && rules_check_blockers(request, ids, error) &&
+           node_set_blockers(graph, request->id.text, ids, error);
+}
+
+static bool move(const Graph *graph, const Request *request, const Node *node, const char *status,
+                 GError **error)
+{
+    if (has_ended(node) || g_str_equal(status, "queued"))
+        node_release(graph, node->id);
+
+    if (g_str_equal(status, "completed"))
+        return node_complete(graph, node->id, request_text(request, "result"), error);
+    if (g_str_equal(status, "cancelled"))
+        return node_cancel(graph, node->id, "It was cancelled.", error);
+    if (g_str_equal(status, "backlog"))
+        node_hold(graph, node->id);
+    return true;
+}
+
+/* NULL if it is to stay as it is. Queuing one that waits to try again cuts the wait short. */
+static const char *new_status(const Request *request, const Node *node)
+{
+    const char *status = request_text(request, "status");
+    bool is_past_queue = is_under_way(node) || node_is(node, "waiting");
+    return !status || node_is(node, status) || (g_str_equal(status, "queued") && is_past_queue)
+               ? NULL
+               : status;
+}
+
+static bool check_state(const Change *change, const Node *node, const char *status, GError **error)
+{
+    const Request *request = change->request;
+    if (change->is_retry && !node_is(node, "failed") && !node_is(node, "cancelled"))
+        return fail(error, APP_ERROR_CONFLICT,
+                    "Only a task that has failed or been cancelled can be retried.");
+    if (has(request, "result") && g_strcmp0(status, "completed") != 0)
+        return fail(error, APP_ERROR_INVALID, "result can be given only as the task is completed.");
+    if (is_under_way(node) && !status && changes_the_work(request))
+        return fail(error, APP_ERROR_CONFLICT,
+                    "That task is running. Move it to the backlog to change what it does.");
+    return rules_check_change(request, node, status, error);
+}
+
+static bool apply(const Graph *graph, const Change *change, const Node *node, GError **error)
+{
+    const Request *request = change->request;
+    const char *status = new_status(request, node);
+    const Assignment assignment = assignment_after(request, node);
+    bool decides = changes_the_work(request) || g_strcmp0(status, "queued") == 0;
+    bool takes_over = decides && (status || !has_ended(node));
+    if (!check_state(change, node, status, error) ||
+        (decides && !rules_check_assignment(request, &change->board, &assignment, error)) ||
+        (status && is_under_way(node) && !node_interrupt(graph, node->id, error)) ||
+        (takes_over && !take_over(graph, change, node, error)))
+        return false;
+
+    store(graph, request, node, &assignment);
+    if (has(request, "blocked_by") && !set_blockers(graph, request, error))
+        return false;
+    if (status)
+        return move(graph, request, node, status, error);
+
+    /* It may now be another's, or have something to wait for. */
+    if (node_is(node, "waiting") &&
+        (has(request, "agent_id") || has(request, "user_id") || has(request, "blocked_by")))
+        node_release(graph, node->id);
+    return true;
+}
+
+static bool update(Db *db, void *data, GError **error)
+{
+    const Change *change = data;
+    Graph graph;
+    if (!board_lock(change->request, &change->board, &graph, error))
+        return false;
+    PGresult *rows = db_query_one(db, "SELECT * FROM nodes JOIN tasks USING (id) WHERE id = $1",
+                                  DB_ARGS(change->request->id.text), "task", error);
+    g_autoptr(Node) node = rows ? node_from_rows(rows) : NULL;
+    return node && apply(&graph, change, node, error) && graph_step(&graph, error);
+}
+
+static bool find_and_update(Change change, GError **error)
+{
+    Request *request = change.request;
+    bool may_take_over =
+        changes_the_work(request) || json_has_text(request->input, "status", "queued");
+    return board_find_of_task(request, &change.board, error) &&
+           (!may_take_over || find_origin(&change, error)) &&
+           db_transact(request->db, update, &change, error);
+}
+
+bool change_update(Request *request, GError **error)
+{
+    return find_and_update((Change){ .request = request }, error);
+}
+
+bool change_retry(Request *request, GError **error)
+{
+    json_object_set_new(request->input, "status", json_string("queued"));
+    return find_and_update((Change){ .request = request, .is_retry = true }, error);
+}
