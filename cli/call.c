@@ -11,6 +11,7 @@
 #include "cli/senders.h"
 #include "cli/zone.h"
 #include "common/error.h"
+#include "common/id.h"
 
 static void append_escaped(GString *out, const json_t *value)
 {

@@ -21,6 +21,7 @@ import { Rig } from './rig.ts';
 import { scheduleWorkloads } from './schedules.ts';
 import { searchWorkloads } from './search.ts';
 import { skillWorkloads } from './skills.ts';
+import { taskWorkloads } from './tasks.ts';
 import { teamWorkloads } from './team.ts';
 import { toolWorkloads } from './tools.ts';
 import { turnWorkloads } from './turns.ts';
@@ -44,6 +45,7 @@ const WORKLOADS = [
   ...webhookWorkloads,
   ...scheduleWorkloads,
   ...missionWorkloads,
+  ...taskWorkloads,
   ...heartbeatWorkloads,
   ...knowledgeWorkloads,
   ...recordWorkloads,

@@ -11,4 +11,5 @@ function fieldsOf<Fields>(operation: Operation<Fields>): Fields {
 
 export const agentFields = fieldsOf(paths['/api/agents'].post);
 export const scheduleFields = fieldsOf(paths['/api/schedules'].post);
+export const taskFields = fieldsOf(paths['/api/tasks'].post);
 export const userFields = fieldsOf(paths['/api/users'].post);

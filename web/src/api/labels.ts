@@ -10,6 +10,7 @@ const LABELS: Record<string, string> = {
   'budget.tokens': 'Most tokens',
   'budget.turns': 'Most turns',
   'budget.usd': 'Most dollars',
+  blocked_by: 'Waits for',
   cached_usd_per_mtok: 'Cached input price',
   check_command: 'Check command',
   client_id: 'Client ID',

@@ -22,6 +22,9 @@ const RUN_KEYS = [
   'heartbeats',
   'swarm-traffic',
 ];
+const WORK_EVENTS = ['mission', 'schedule', 'heartbeat', 'board'];
+/** What any run may change, and so every hint refreshes. */
+const RUN_KEYS = ['chats', 'runs', 'budgets', 'missions', 'schedules', 'heartbeats', 'tasks'];
 
 /** A hint is a chat's id, EVERY_CHAT, NEWS, SWARM or WORK. */
 async function refreshHinted(hint: string): Promise<unknown> {

@@ -15,6 +15,7 @@ const Versions = lazy(() => import('../agents/versions/Versions'));
 const Missions = lazy(() => import('../missions/MissionsSection'));
 const Schedules = lazy(() => import('../schedules/SchedulesSection'));
 const Swarms = lazy(() => import('../swarms/SwarmsSection'));
+const Tasks = lazy(() => import('../tasks/TasksSection'));
 const Memories = lazy(() => import('../memory/Memories'));
 const McpServers = lazy(() => import('../mcp/Servers'));
 const McpServerPage = lazy(() => import('../mcp/ServerPage'));
@@ -49,6 +50,7 @@ export function Pages() {
       <Route path="/missions/:id?/:page?" component={Missions} />
       <Route path="/schedules/:id?/:page?" component={Schedules} />
       <Route path="/swarms/:id?" component={Swarms} />
+      <Route path="/tasks/:id?" component={Tasks} />
       <Route path="/memory" component={Memories} />
       <Route path="/mcp-servers" component={McpServers} />
       <Route path="/mcp-servers/:id">{({ id }) => <McpServerPage key={id} id={id} />}</Route>
