@@ -13,12 +13,12 @@ int main(int argc, char **argv)
         mission_operations,
         log_operations,
         template_operations,
+        board_operations,
+        task_operations,
         swarm_operations,
         overlay_operations,
         swarm_message_operations,
         NULL,
-        mission_operations, log_operations,  template_operations,
-        board_operations,   task_operations, NULL,
     };
     const Service service = {
         .name = "missions",
