@@ -61,7 +61,10 @@ describe('tasks', () => {
     await ann.patch(board, { paused: true, width: 1, prefix: 'ann' });
     const low = await add('Low', { priority: 'low', labels: ['Bug ', 'bug'] });
     const urgent = await add('Urgent', { priority: 'urgent', template: 'audit' });
-    const idle = await ann.create('/api/tasks', { title: 'Idle', blocked_by: ['ann-1', urgent.id] });
+    const idle = await ann.create('/api/tasks', {
+      title: 'Idle',
+      blocked_by: ['ann-1', urgent.id],
+    });
     assert.deepEqual([low.key, low.labels, low.reason], ['ANN-1', ['bug'], 'Its board is paused.']);
     assert.deepEqual([idle.status, keys(idle.blockers)], ['backlog', ['ANN-1', 'ANN-2']]);
 
@@ -111,7 +114,7 @@ describe('tasks', () => {
     assert.equal((await ann.get(path(first))).result, 'Made.');
   });
 
-  it("are shared with their project, wait for people, and run as whoever changed them", async () => {
+  it('are shared with their project, wait for people, and run as whoever changed them', async () => {
     const { ann, add, reaches, model, agent } = await newBoard();
     const bob = await newPerson(stack);
     const { id: board_id } = await ann.create('/api/projects', { name: 'Web site' });
@@ -132,7 +135,7 @@ describe('tasks', () => {
 
     const painted = await reaches(paint, 'completed');
     assert.match(model.calls[0].question, /Green.*someone else, wrote:\n> Twice\n> ## Your task/s);
-    assert.equal((await ann.get(`/api/chats/${painted.chat_id}`)).shared, true);
+    assert.match(JSON.stringify(model.calls[0].prompt), /This chat is shared/);
     assert.deepEqual(await bob.get(path(paint)), { ...painted, chat_id: null });
 
     await share(ann, { agent_id: agent.id }, bob, 'participate');
@@ -220,14 +223,17 @@ describe('tasks', () => {
       check_command: 'echo >> checked; test "$(wc -l < checked)" = 1',
     });
     await model.call(3);
-    await Promise.all(['missions', 'chat'].map((name) => stack.launcher.down(name)));
+    await Promise.all(['missions', 'chat-1'].map((name) => stack.launcher.down(name)));
     gate.open();
-    await stack.launcher.up('missions', 'chat');
+    await stack.launcher.up('missions', 'chat-1');
     await stack.ready();
 
     assert.equal((await reaches(last, 'completed')).result.match(/Task T-\d: M\d/g).length, 4);
     const tasks = await ann.list('/api/tasks');
-    assert.deepEqual(tasks.map(({ status, attempts }) => [status, attempts]), range(6).map(() => ['completed', 1]));
+    assert.deepEqual(
+      tasks.map(({ status, attempts }) => [status, attempts]),
+      range(6).map(() => ['completed', 1]),
+    );
     const replies = await stack.sql(
       "SELECT FROM messages WHERE owner_id = $1 AND role = 'assistant'",
       ann.id,

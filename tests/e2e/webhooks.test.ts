@@ -338,6 +338,15 @@ describe('webhooks', () => {
       return { id, secret, path, visits, verify, deliveries, heard, ping };
     }
 
+    it('tell of a task that has completed', async () => {
+      const owner = await newPerson(stack, 'admin');
+      const { heard } = await subscribe(owner, ['task.completed', 'task.failed']);
+      await owner.create('/api/tasks', { title: 'Decide' });
+      await owner.patch('/api/tasks/T-1', { status: 'completed', result: 'Yes' });
+      const [{ type, data }] = await heard(1);
+      assert.deepEqual([type, data.key, data.text], ['task.completed', 'T-1', 'Yes']);
+    });
+
     it("tell of a person's own events, in order, as the standard's library verifies", async () => {
       const owner = await newPerson(stack, 'admin');
       const all = await subscribe(owner, [

@@ -54,7 +54,10 @@ function Column({ filter, mayChange, stage, dragged, onDrag }: ColumnProps) {
   });
   const tasks = query.data?.pages.flatMap(({ items }) => items) ?? [];
   const takes =
-    dragged && move && !statuses.includes(dragged.status) && movesFrom(dragged.status).includes(move);
+    dragged &&
+    move &&
+    !statuses.includes(dragged.status) &&
+    movesFrom(dragged.status).includes(move);
   return (
     <section
       className={`task-column ${takes ? 'takes' : ''}`}
@@ -67,7 +70,10 @@ function Column({ filter, mayChange, stage, dragged, onDrag }: ColumnProps) {
       }}
     >
       <h2>
-        {name} <span className="hint">{query.data && `${tasks.length}${query.hasNextPage ? '+' : ''}`}</span>
+        {name}{' '}
+        <span className="hint">
+          {query.data && `${tasks.length}${query.hasNextPage ? '+' : ''}`}
+        </span>
       </h2>
       <ul className="stack tight">
         {tasks.map((task) => (

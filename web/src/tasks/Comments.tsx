@@ -30,7 +30,14 @@ export function Comments({ task, mayChange }: { task: Task; mayChange: boolean }
       ))}
       {mayChange && (
         <Form action={add} submitLabel="Comment">
-          <TextArea label="Add a comment" hint="An agent reads the comments as it starts on the task." rows={2} required value={text} onValue={setText} />
+          <TextArea
+            label="Add a comment"
+            hint="An agent reads the comments as it starts on the task."
+            rows={2}
+            required
+            value={text}
+            onValue={setText}
+          />
         </Form>
       )}
     </Section>

@@ -76,7 +76,9 @@ export function TaskDialog({ board, task, onClose }: Props) {
   function save() {
     if (task) return updateTask(task.id, difference(inputOf(first), input));
     const status = queues && values.assignee ? 'queued' : 'backlog';
-    return shown(unwrap(api.POST('/api/tasks', { body: { ...input, board_id: board.id, status } })));
+    return shown(
+      unwrap(api.POST('/api/tasks', { body: { ...input, board_id: board.id, status } })),
+    );
   }
 
   return (
@@ -101,11 +103,19 @@ export function TaskDialog({ board, task, onClose }: Props) {
       </div>
       <div className="columns">
         <TextField label="Labels" hint="Between commas." {...bind('labels')} />
-        <TextField label="Waits for" hint={`Keys, such as ${board.prefix}-1. It is given their results.`} {...bind('blocked_by')} />
+        <TextField
+          label="Waits for"
+          hint={`Keys, such as ${board.prefix}-1. It is given their results.`}
+          {...bind('blocked_by')}
+        />
       </div>
       {input.agent_id && (
         <Disclosure summary="Check and attempts" startsOpen={!!values.check_command}>
-          <TextField label="Check command" hint="It runs after the agent’s turn, and must exit with 0." {...bind('check_command')} />
+          <TextField
+            label="Check command"
+            hint="It runs after the agent’s turn, and must exit with 0."
+            {...bind('check_command')}
+          />
           <div className="columns">
             <SelectField label="Way of working" {...bind('template')}>
               <option value="">As the agent sees fit</option>
@@ -115,12 +125,22 @@ export function TaskDialog({ board, task, onClose }: Props) {
                 </option>
               ))}
             </SelectField>
-            <NumberField label="Most attempts" min={1} max={taskFields.max_attempts.maximum} {...bind('max_attempts')} />
+            <NumberField
+              label="Most attempts"
+              min={1}
+              max={taskFields.max_attempts.maximum}
+              {...bind('max_attempts')}
+            />
           </div>
         </Disclosure>
       )}
       {!task && values.assignee && (
-        <CheckField label="Queue it now" hint="Otherwise it stays in the backlog." value={queues} onValue={setQueues} />
+        <CheckField
+          label="Queue it now"
+          hint="Otherwise it stays in the backlog."
+          value={queues}
+          onValue={setQueues}
+        />
       )}
     </FormDialog>
   );

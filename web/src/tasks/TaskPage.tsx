@@ -86,7 +86,10 @@ function Details({ task }: { task: Task }) {
         <Facts of={facts} />
       </Section>
       <Links title="Waits for" tasks={task.blockers} />
-      <Links title={task.status === 'failed' ? 'Holds up' : 'Is needed by'} tasks={task.dependents} />
+      <Links
+        title={task.status === 'failed' ? 'Holds up' : 'Is needed by'}
+        tasks={task.dependents}
+      />
       <Comments task={task} mayChange={mayChange} />
     </Page>
   );
@@ -138,7 +141,12 @@ function CompleteDialog({ task, onClose }: { task: Task; onClose: () => void }) 
       onSubmit={() => updateTask(task.id, { status: 'completed', result })}
     >
       {task.check_command && <Notice>Its check will not be run.</Notice>}
-      <TextArea label="Result" hint="Optional. Tasks that wait for this one are given it." value={result} onValue={setResult} />
+      <TextArea
+        label="Result"
+        hint="Optional. Tasks that wait for this one are given it."
+        value={result}
+        onValue={setResult}
+      />
     </FormDialog>
   );
 }

@@ -105,8 +105,21 @@ function BoardDialog({ board, onClose }: { board: Board; onClose: () => void }) 
       onClose={onClose}
       onSubmit={() => updateBoard(board.id, { width: width ?? undefined, prefix })}
     >
-      <NumberField label="Width" hint="How many tasks may run at once." required min={1} value={width} onValue={setWidth} />
-      <TextField label="Prefix" hint="The letters that begin its tasks’ keys." required value={prefix} onValue={setPrefix} />
+      <NumberField
+        label="Width"
+        hint="How many tasks may run at once."
+        required
+        min={1}
+        value={width}
+        onValue={setWidth}
+      />
+      <TextField
+        label="Prefix"
+        hint="The letters that begin its tasks’ keys."
+        required
+        value={prefix}
+        onValue={setPrefix}
+      />
     </FormDialog>
   );
 }
@@ -142,7 +155,9 @@ function BoardView({ board }: { board: Board }) {
               <TextField type="search" label="Label" maxLength={40} {...bind('label')} />
               <AssigneeField board={board} none="Anyone" {...bind('assignee')} />
               <AnyOf label="Priority" choices={PRIORITIES} {...bind('priority')} />
-              {isList && <AnyOf label="Status" choices={Object.keys(STATUS_TONES)} {...bind('status')} />}
+              {isList && (
+                <AnyOf label="Status" choices={Object.keys(STATUS_TONES)} {...bind('status')} />
+              )}
             </div>
           </Disclosure>
           <View filter={filter} mayChange={mayChange} />
