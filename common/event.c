@@ -71,9 +71,9 @@ void event_task_ended(Db *db, const char *id)
     db_defer(
         db,
         "WITH e AS (SELECT n.owner_id, 'task.' || n.status AS type, coalesce(w.hops, 0) AS hops,"
-        " (SELECT to_json(data) FROM (SELECT n.id, task_key(n) AS key, n.graph_id AS board_id,"
+        " (SELECT to_json(task) FROM (SELECT n.id, task_key(n) AS key, n.graph_id AS board_id,"
         "  n.title, n.agent_id, n.chat_id, n.error, left(n.result, " MAX_TEXT_CHARS ") AS text,"
-        "  coalesce(length(n.result) > " MAX_TEXT_CHARS ", false) AS text_is_cut) data) AS data"
+        "  coalesce(length(n.result) > " MAX_TEXT_CHARS ", false) AS text_is_cut) task) AS data"
         " FROM nodes n LEFT JOIN runs r ON r.id = n.root_id"
         " LEFT JOIN webhook_receipts w ON w.chat_id = r.chat_id WHERE n.id = $2)" SQL_PUBLISH,
         DB_ARGS(delivery.text, id), outbox_announce);
