@@ -189,6 +189,17 @@ void node_release(const Graph *graph, const char *id)
     line_up_followers(graph, id);
 }
 
+void lane_merge(const Graph *graph, const char *from, const char *into)
+{
+    db_defer(graph->db,
+             "UPDATE nodes SET lane = $3 WHERE graph_id = $1 AND lane = $2 AND finished_at IS NULL",
+             DB_ARGS(graph->id.text, from, into), NULL);
+    db_defer(graph->db,
+             "UPDATE nodes n SET status = status_in_line(n) WHERE graph_id = $1 AND lane = $2"
+             " AND finished_at IS NULL AND status = 'ready'",
+             DB_ARGS(graph->id.text, into), NULL);
+}
+
 /* Editing */
 
 void node_edit(const Graph *graph, const char *id, const json_t *changes)

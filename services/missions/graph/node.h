@@ -67,6 +67,9 @@ void node_hold(const Graph *graph, const char *id);
  * those that it blocks and that have not begun wait for it again. */
 void node_release(const Graph *graph, const char *id);
 
+/* Moves the open nodes of one lane into another. Any that have begun in either go on. */
+void lane_merge(const Graph *graph, const char *from, const char *into);
+
 /* changes has any of title, brief, agent_id, command, priority, max_attempts, owner_id and data, of
  * which data is merged. A new agent or owner gets a new chat, unless it has chat_id too. */
 void node_edit(const Graph *graph, const char *id, const json_t *changes);

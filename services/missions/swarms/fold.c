@@ -5,6 +5,7 @@
 static void effect_clear(void *effect)
 {
     json_decref(((Effect *)effect)->member);
+    json_decref(((Effect *)effect)->heir);
 }
 
 GArray *effects_new(void)
@@ -14,13 +15,14 @@ GArray *effects_new(void)
     return effects;
 }
 
-static void note(Fold *fold, Happening what, json_t *member, const json_t *payload)
+static void note(Fold *fold, Happening what, json_t *member, const json_t *payload, json_t *heir)
 {
     if (!fold->effects)
         return;
     const Effect effect = {
         .what = what,
         .member = json_incref(member),
+        .heir = json_incref(heir),
         .kills = json_has_text(payload, "on_inflight", "kill"),
         .restarts = json_has_text(payload, "migration", "restart"),
     };
@@ -61,7 +63,7 @@ static bool add(Fold *fold, json_t *member, GError **error)
     if (!check_name(fold, member_name(member), error))
         return false;
     state_put(fold->state, member);
-    note(fold, MEMBER_ADDED, member, NULL);
+    note(fold, MEMBER_ADDED, member, NULL, NULL);
     return true;
 }
 
@@ -78,13 +80,6 @@ static bool add_object(Fold *fold, json_t *payload, GError **error)
                        MAX_SWARM_OBJECTS, "objects", error);
 }
 
-static void drop(Fold *fold, const json_t *members, const json_t *payload)
-{
-    for (size_t i = 0; i < json_array_size(members); i++)
-        note(fold, MEMBER_REMOVED, json_array_get(members, i), payload);
-    state_drop(fold->state, members);
-}
-
 static bool remove_member(Fold *fold, const json_t *payload, bool is_agent, GError **error)
 {
     json_t *member = find(fold, member_name(payload), error);
@@ -94,7 +89,8 @@ static bool remove_member(Fold *fold, const json_t *payload, bool is_agent, GErr
         return fail(error, APP_ERROR_INVALID, "%s is not an %s.", member_name(member),
                     is_agent ? "agent" : "object");
     json_auto_t *members = json_pack("[O]", member);
-    drop(fold, members, payload);
+    note(fold, MEMBER_REMOVED, member, payload, NULL);
+    state_drop(fold->state, members);
     return true;
 }
 
@@ -225,15 +221,29 @@ static bool add_copy(Fold *fold, json_t *model, const json_t *edges, const char 
     return true;
 }
 
-static json_t *surplus_of(const json_t *group, const char *base, size_t count)
+/* The new name of a group's member, spelt as the model is. */
+static json_t *name_in_group(const json_t *model, const char *base, size_t number)
 {
-    json_t *surplus = json_array();
+    return json_sprintf("%.*s_%zu", (int)strlen(base), member_name(model), number);
+}
+
+/* Those that stay take turns to be the heirs. */
+static void drop_surplus(Fold *fold, const json_t *group, const json_t *payload)
+{
+    const char *base = json_get_text(payload, "base_name");
+    size_t count = (size_t)json_get_int(payload, "target_count");
+    json_auto_t *surplus = json_array();
     for (size_t i = 0; i < json_array_size(group); i++) {
-        size_t number = number_in(base, json_array_get(group, i));
-        if (number == 0 || number > count)
-            json_array_append(surplus, json_array_get(group, i));
+        json_t *member = json_array_get(group, i);
+        size_t number = number_in(base, member);
+        if (number > 0 && number <= count)
+            continue;
+        json_auto_t *heir =
+            count > 0 ? name_in_group(member, base, json_array_size(surplus) % count + 1) : NULL;
+        note(fold, MEMBER_REMOVED, member, payload, heir);
+        json_array_append(surplus, member);
     }
-    return surplus;
+    state_drop(fold->state, surplus);
 }
 
 static bool scale_group(Fold *fold, json_t *payload, GError **error)
@@ -248,14 +258,12 @@ static bool scale_group(Fold *fold, json_t *payload, GError **error)
 
     json_t *model = json_array_get(group, 0);
     json_auto_t *edges = edges_at(fold, member_name(model));
-    json_auto_t *surplus = surplus_of(group, base, count);
-    drop(fold, surplus, payload);
+    drop_surplus(fold, group, payload);
 
     for (size_t number = 1; number <= count; number++) {
-        g_autofree char *name =
-            g_strdup_printf("%.*s_%zu", (int)strlen(base), member_name(model), number);
-        if (!member_is_agent(state_member(fold->state, name)) &&
-            !add_copy(fold, model, edges, name, error))
+        json_auto_t *name = name_in_group(model, base, number);
+        if (!member_is_agent(state_member(fold->state, json_string_value(name))) &&
+            !add_copy(fold, model, edges, json_string_value(name), error))
             return false;
     }
     return true;
@@ -285,7 +293,7 @@ static void change(Fold *fold, json_t *member, const char *field, json_t *value,
     json_auto_t *changed = json_copy(member);
     json_object_set_new(changed, field, value);
     state_put(fold->state, changed);
-    note(fold, MEMBER_CHANGED, changed, payload);
+    note(fold, MEMBER_CHANGED, changed, payload, NULL);
 }
 
 static bool check_bump(const json_t *member, const json_t *payload, GError **error)

@@ -13,6 +13,7 @@ typedef enum { MEMBER_ADDED, MEMBER_CHANGED, MEMBER_REMOVED } Happening;
 typedef struct {
     Happening what;
     json_t *member; /* as it then was */
+    json_t *heir;   /* of one that is scaled away: the name of who gets its messages, or NULL */
     bool kills;     /* its work under way is to be stopped */
     bool restarts;  /* what it has kept is to be dropped */
 } Effect;

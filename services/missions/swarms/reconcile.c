@@ -1,6 +1,7 @@
 #include "services/missions/swarms/reconcile.h"
 
 #include "services/missions/swarms/gate.h"
+#include "services/missions/swarms/handover.h"
 #include "services/missions/swarms/members.h"
 
 /* The net of the effects on one name. Both gone and new means that a member was replaced. */
@@ -11,6 +12,8 @@ typedef struct {
     bool is_changed;
     bool kills;
     bool restarts;
+    const char *heir; /* of one that is gone, or NULL */
+    Id old_id;        /* of one that has an heir */
 } Fate;
 
 static void add_effect(Fate *fate, const Effect *effect)
@@ -21,8 +24,19 @@ static void add_effect(Fate *fate, const Effect *effect)
     }
     fate->is_gone = effect->what == MEMBER_REMOVED;
     fate->is_changed = effect->what == MEMBER_CHANGED;
+    fate->heir = json_string_value(effect->heir);
     fate->kills |= effect->kills;
     fate->restarts |= effect->restarts;
+}
+
+/* An heir may itself be removed by a later operation. */
+static void pass_on(const GPtrArray *fates, const Effect *removal)
+{
+    for (guint i = 0; i < fates->len; i++) {
+        Fate *fate = fates->pdata[i];
+        if (fate->heir && g_ascii_strcasecmp(fate->heir, member_name(removal->member)) == 0)
+            fate->heir = json_string_value(removal->heir);
+    }
 }
 
 /* A new array of Fate, which borrows from effects. */
@@ -40,6 +54,8 @@ static GPtrArray *fates_of(const GArray *effects)
             g_ptr_array_add(fates, fate);
         }
         add_effect(fate, effect);
+        if (effect->what == MEMBER_REMOVED)
+            pass_on(fates, effect);
     }
     return fates;
 }
@@ -53,14 +69,26 @@ static void write_list(const Graph *graph, const char *sql, const json_t *list)
     db_defer(graph->db, sql, DB_ARGS(graph->id.text, text), NULL);
 }
 
+static bool see_off(const Graph *graph, Fate *fate, GError **error)
+{
+    if (!fate->heir)
+        return member_remove(graph, fate->name, fate->kills, error);
+    g_autoptr(PGresult) rows =
+        db_query_one(graph->db, "SELECT id FROM swarm_members WHERE swarm_id = $1 AND name = $2",
+                     DB_ARGS(graph->id.text, fate->name), "member", error);
+    if (rows)
+        fate->old_id = id_from(row_text(rows, 0, "id"));
+    return rows != NULL;
+}
+
 static bool remove_members(const Graph *graph, const GPtrArray *fates, GError **error)
 {
     json_auto_t *names = json_array();
     for (guint i = 0; i < fates->len; i++) {
-        const Fate *fate = fates->pdata[i];
+        Fate *fate = fates->pdata[i];
         if (!fate->is_gone)
             continue;
-        if (!member_remove(graph, fate->name, fate->kills, error))
+        if (!see_off(graph, fate, error))
             return false;
         json_array_append_new(names, json_string(fate->name));
     }
@@ -129,20 +157,31 @@ static void write_options(const Graph *graph, const Change *change)
     graph_set_width(graph, (int)json_get_int(options, "width"));
 }
 
-static bool tell_members(const Graph *graph, const Change *change, const GPtrArray *fates,
+static bool tell_members(const Graph *graph, const Origin *origin, const GPtrArray *fates,
                          GError **error)
 {
-    const Origin origin = { .person = graph->owner, .project = id_from(change->project_id ?: "") };
     json_auto_t *new_names = json_array();
     for (guint i = 0; i < fates->len; i++) {
         const Fate *fate = fates->pdata[i];
         if (fate->is_new)
             json_array_append_new(new_names, json_string(fate->name));
         else if (fate->is_changed &&
-                 !member_change(graph, &origin, fate->name, fate->kills, fate->restarts, error))
+                 !member_change(graph, origin, fate->name, fate->kills, fate->restarts, error))
             return false;
     }
-    return json_array_size(new_names) == 0 || members_start(graph, &origin, new_names, error);
+    return json_array_size(new_names) == 0 || members_start(graph, origin, new_names, error);
+}
+
+static bool tell_heirs(const Graph *graph, const Origin *origin, const GPtrArray *fates,
+                       GError **error)
+{
+    for (guint i = 0; i < fates->len; i++) {
+        const Fate *fate = fates->pdata[i];
+        if (fate->heir &&
+            !hand_over(graph, origin, fate->old_id.text, fate->heir, fate->kills, error))
+            return false;
+    }
+    return true;
 }
 
 bool reconcile(const Graph *graph, const Change *change, GError **error)
@@ -153,5 +192,6 @@ bool reconcile(const Graph *graph, const Change *change, GError **error)
     write_members(graph, change->after, fates);
     write_edges(graph, change);
     write_options(graph, change);
-    return tell_members(graph, change, fates, error);
+    const Origin origin = { .person = graph->owner, .project = id_from(change->project_id ?: "") };
+    return tell_members(graph, &origin, fates, error) && tell_heirs(graph, &origin, fates, error);
 }
