@@ -9,7 +9,7 @@ const NEWS = 'news';
 /** A notification may tell of a share or a budget, and the stop is announced as one. */
 const NEWS_KEYS = ['notifications', 'stop', 'agents', 'projects'];
 const WORK = 'work';
-const WORK_EVENTS = ['mission', 'schedule', 'heartbeat', 'swarm_event'];
+const WORK_EVENTS = ['mission', 'schedule', 'heartbeat', 'board', 'swarm_event'];
 /** A swarm's members and edges are large and seldom change, unlike its traffic. */
 const SWARM = 'swarm';
 /** What any run may change, and so every hint refreshes. */
@@ -20,11 +20,9 @@ const RUN_KEYS = [
   'missions',
   'schedules',
   'heartbeats',
+  'tasks',
   'swarm-traffic',
 ];
-const WORK_EVENTS = ['mission', 'schedule', 'heartbeat', 'board'];
-/** What any run may change, and so every hint refreshes. */
-const RUN_KEYS = ['chats', 'runs', 'budgets', 'missions', 'schedules', 'heartbeats', 'tasks'];
 
 /** A hint is a chat's id, EVERY_CHAT, NEWS, SWARM or WORK. */
 async function refreshHinted(hint: string): Promise<unknown> {
