@@ -1,6 +1,7 @@
 #include "common/event.h"
 
 #include "common/outbox.h"
+#include "common/workflow/start.h"
 
 #define MAX_TEXT_CHARS "16000"
 
@@ -21,7 +22,8 @@
 
 /* Follows `runs r`: its chat, and the receipt `w` if a webhook made that. */
 #define JOIN_ORIGIN                                                                                \
-    " JOIN chats c ON c.id = r.chat_id LEFT JOIN webhook_receipts w ON w.chat_id = r.chat_id"
+    " JOIN chats c ON c.id = r.chat_id LEFT JOIN webhook_receipts w"                               \
+    " ON w.chat_id = r.chat_id OR w.workflow_run_id = c.graph_id"
 
 void event_runs_ended(Db *db, const char *chat_id, int64_t version)
 {
@@ -55,14 +57,17 @@ void event_approval_requested(Db *db, const char *id)
         DB_ARGS(delivery.text, id), outbox_announce);
 }
 
+/* One about a workflow's run counts the webhooks that led to that, or it could start another. */
 void event_notification_created(Db *db, const char *id)
 {
     const Id delivery = id_new();
     db_defer(db,
-             "WITH e AS (SELECT owner_id, 'notification.created' AS type, 0 AS hops,"
+             "WITH e AS (SELECT owner_id, 'notification.created' AS type, coalesce((SELECT hops"
+             " FROM webhook_receipts WHERE workflow_run_id = CASE WHEN starts_with(n.path, $3)"
+             " THEN right(n.path, 36)::uuid END), 0) AS hops,"
              " (SELECT to_json(data) FROM (SELECT n.id, n.text, n.path) data) AS data"
              " FROM notifications n WHERE id = $2)" SQL_PUBLISH,
-             DB_ARGS(delivery.text, id), outbox_announce);
+             DB_ARGS(delivery.text, id, WORKFLOW_RUN_PATH), outbox_announce);
 }
 
 void event_task_ended(Db *db, const char *id)

@@ -55,6 +55,8 @@ $(OUT)/obj/common/migrate.o: $(wildcard migrations/*.sql)
 $(OUT)/obj/services/storage/skills/shipped.o: $(wildcard skills/*/SKILL.md)
 $(OUT)/obj/cli/spec.o: $(OPENAPI)
 $(OUT)/obj/cli/scaffold.o: $(wildcard cli/scaffold/*)
+$(OUT)/obj/services/missions/workflows/templates.o: $(wildcard services/missions/workflows/templates/*)
+
 $(OUT)/obj/services/chat/extensions/panels.o: services/chat/extensions/panel.html
 $(OUT)/obj/services/chat/search/manual.o: build/manual.txt
 

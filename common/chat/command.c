@@ -2,6 +2,7 @@
 
 #include "common/mission/mission.h"
 #include "common/schedule/loop.h"
+#include "common/workflow/command.h"
 
 static const struct {
     const char *name;
@@ -9,6 +10,7 @@ static const struct {
 } commands[] = {
     { "/goal", mission_command },
     { "/loop", loop_command },
+    { "/workflow", workflow_command },
 };
 
 CommandHandler command_find(const char *text, char **rest)

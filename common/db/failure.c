@@ -20,6 +20,8 @@ static const struct {
     { "agents_team_name", APP_ERROR_CONFLICT, "The team already has an agent of that name." },
     { "agent_models_provider", APP_ERROR_CONFLICT,
       "An agent uses this provider. Give that agent another model first." },
+    { "workflows_name", APP_ERROR_CONFLICT, "You already have a workflow of that name." },
+    { "workflows_team_name", APP_ERROR_CONFLICT, "The team already has a workflow of that name." },
     { "missions_one_open", APP_ERROR_CONFLICT,
       "Its chat has another mission now. Cancel that first." },
     { "chats_agent_id_fkey", APP_ERROR_NOT_FOUND, "No such agent." },

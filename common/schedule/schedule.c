@@ -95,16 +95,17 @@ bool schedule_create(Db *db, const NewSchedule *schedule, Id *id, GError **error
         db,
         "INSERT INTO schedules (id, owner_id, kind, name, prompt, depth, chat_id, has_own_chat, agent_id,"
         " project_id, conversation_id, missed, overlap, cron, every_seconds, starts_at, ends_at,"
-        " time_zone, description, due_at, next_at)"
-        " VALUES ($1, $2, $3, $4, $5, $6, $7, $7::uuid IS NULL, $8, $9, $10, $11, $12, $13, nullif($14::integer, 0),"
-        " from_moment($15), from_moment($16), $17, $18, from_moment($19), from_moment($19))",
+        " time_zone, description, due_at, next_at, workflow_id)"
+        " VALUES ($1, $2, $3, coalesce((SELECT name FROM workflows WHERE id = $20 AND $21), $4),"
+        " $5, $6, $7, $7::uuid IS NULL, $8, $9, $10, $11, $12, $13, nullif($14::integer, 0),"
+        " from_moment($15), from_moment($16), $17, $18, from_moment($19), from_moment($19), $20)",
         DB_ARGS(id->text, schedule->owner_id, schedule->kind, name, schedule->prompt,
                 DB_INT(schedule->depth), schedule->chat_id,
                 schedule->chat_id ? NULL : schedule->agent_id, schedule->project_id,
                 schedule->conversation_id, schedule->missed ?: "merge", schedule->overlap ?: "skip",
                 timing->cron_text, DB_INT(timing->every_seconds), DB_MOMENT(timing->starts_at),
                 DB_MOMENT(timing->ends_at), g_time_zone_get_identifier(timing->zone), description,
-                DB_INT(due_at)),
+                DB_INT(due_at), schedule->workflow_id, DB_BOOL(!schedule->name)),
         NULL);
     schedule_announce(db, schedule->owner_id, id->text);
     return true;

@@ -24,10 +24,11 @@ typedef struct {
     const char *kind; /* schedule, reminder or loop */
     const char *prompt;
     const Timing *timing;
-    const char *chat_id;  /* NULL for a chat of its own, which needs agent_id */
+    const char *chat_id;  /* NULL for a chat of its own, which needs agent_id or workflow_id */
     const char *agent_id; /* from here on, all may be NULL or 0 */
     const char *project_id;
     const char *conversation_id;
+    const char *workflow_id; /* runs in place of an agent's turn, with the prompt as its input */
     const char *name;
     const char *missed;
     const char *overlap;

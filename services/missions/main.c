@@ -6,6 +6,7 @@
 #include "services/missions/swarms/messages.h"
 #include "services/missions/swarms/operations.h"
 #include "services/missions/tasks/operations.h"
+#include "services/missions/workflows/operations.h"
 
 int main(int argc, char **argv)
 {
@@ -18,6 +19,10 @@ int main(int argc, char **argv)
         swarm_operations,
         overlay_operations,
         swarm_message_operations,
+        workflow_operations,
+        workflow_template_operations,
+        workflow_run_operations,
+        workflow_approval_operations,
         NULL,
     };
     const Service service = {

@@ -26,6 +26,7 @@ import { teamWorkloads } from './team.ts';
 import { toolWorkloads } from './tools.ts';
 import { turnWorkloads } from './turns.ts';
 import { webhookWorkloads } from './webhooks.ts';
+import { workflowWorkloads } from './workflows.ts';
 import { cellsFor, table, type Workload } from './workload.ts';
 
 const ROUNDS = 3;
@@ -46,6 +47,7 @@ const WORKLOADS = [
   ...scheduleWorkloads,
   ...missionWorkloads,
   ...taskWorkloads,
+  ...workflowWorkloads,
   ...heartbeatWorkloads,
   ...knowledgeWorkloads,
   ...recordWorkloads,

@@ -46,6 +46,7 @@ const HARMLESS = [
   'grants_withdraw',
   'chats_create project_id',
   'missions_create project_id',
+  'workflows_run project_id',
   'schedules_create project_id',
   'schedules_update project_id',
   'webhooks_create project_id',
@@ -53,7 +54,7 @@ const HARMLESS = [
 ];
 
 /** Ids that the schema leaves optional, because another may stand in for them. */
-const NEEDED = { schedules_create: ['agent_id'] };
+const NEEDED = { schedules_create: ['agent_id'], webhooks_create: ['agent_id'] };
 
 /** Ids that name nothing private. */
 const OPEN_IDS = ['user_id', 'through'];
@@ -69,6 +70,7 @@ const REFUSED = {
   identities_inspect: [404],
   identities_link: [404],
   embeddings_set: [422], // the provider is private
+  'workflow-runs_retry': [200, 409],
   hooks_receive: [409],
   tasks_retry: [409],
   'mcp-servers_call': [422],

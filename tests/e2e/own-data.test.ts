@@ -64,6 +64,9 @@ const EXPORTED = {
   boards: 'tasks.json',
   tasks: 'tasks.json',
   task_comments: 'task-comments.json',
+  workflows: 'workflows.json',
+  workflow_acceptances: 'workflow-acceptances.json',
+  workflow_runs: 'workflow-runs.json',
   schedules: 'schedules.json',
   occurrences: 'schedule-history.json',
   chats: 'chats.json',
@@ -104,7 +107,12 @@ const LEFT_OUT = {
     'backup_schedule',
     'embedding_model',
   ],
-  'credentials, and what MCP servers said of themselves': ['mcp_clients', 'mcp_connections', 'mcp_grants', 'mcp_tools'],
+  'credentials, and what MCP servers said of themselves': [
+    'mcp_clients',
+    'mcp_connections',
+    'mcp_grants',
+    'mcp_tools',
+  ],
   'files that skills and extensions share': ['bundles'],
   'the search index, made from the rest': [
     'passages',

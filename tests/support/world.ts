@@ -121,7 +121,17 @@ export async function newWorld(stack: Stack, owner: Person) {
   };
   const swarm = await owner.create('/api/swarms', swarmInput);
 
+  const flow = (name: string) => `{name: ${name}, steps: [{id: ask, approval: ${marker}}]}`;
+  const workflow = await owner.create('/api/workflows', { definition: flow(marker) });
+  const workflowRun = await owner.create(`/api/workflows/${workflow.id}/run`, {});
+  const asked = (await owner.list('/api/workflow-approvals')).find(
+    ({ run_id }) => run_id === workflowRun.id,
+  );
+
   const ids = {
+    workflows: workflow.id,
+    'workflow-runs': workflowRun.id,
+    'workflow-approvals': asked.id,
     swarms: swarm.id,
     skills: skill.id,
     'mcp-servers': server.id,
@@ -161,6 +171,7 @@ export async function newWorld(stack: Stack, owner: Person) {
   );
   const inputs = {
     conversation_id: conversation.id,
+    workflow_id: workflow.id,
     provider_id: provider.id,
     agent_id: agent.id,
     message_id: message.id,
@@ -193,6 +204,10 @@ export async function newWorld(stack: Stack, owner: Person) {
     get skills_create() {
       return { text: skillText(unique('skill')) };
     },
+    get workflows_create() {
+      return { definition: flow(unique('flow')) };
+    },
+    workflows_check: { definition: flow('checked') },
     skills_file: { path: 'notes' },
     skills_draft: { chat_id: chat.id, focus: skillText('echoed') },
     'skills_import-git': { url: `http://localhost:${stack.port}/`, commit: 'no commit' },

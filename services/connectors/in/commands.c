@@ -155,7 +155,8 @@ static bool show_help(Visit *visit, GError **error G_GNUC_UNUSED)
         g_string_append_printf(text, "\n- `%s%s` %s", command_prefix(visit), command->name,
                                command->about);
     g_string_append(
-        text, "\n\nWith a linked account, write to me `/loop 5m …` to repeat a prompt, or "
+        text, "\n\nWith a linked account, write to me `/loop 5m …` to repeat a prompt, "
+              "`/workflow NAME …` to run a workflow, or "
               "`/goal …` to start a mission. A message that begins with a skill's name, as in "
               "`/plan …`, follows that skill.");
     /* Where commands have a prefix, it is the platform's slash command, which threads lack. */

@@ -157,6 +157,13 @@ char *payload_message(Payload *payload, const char *prompt)
     return g_string_free(message, false);
 }
 
+char *payload_input(Payload *payload)
+{
+    GString *shown = g_string_new(NULL);
+    show(payload, shown);
+    return g_string_free(shown, false);
+}
+
 void payload_clear(Payload *payload)
 {
     g_free(payload->event);

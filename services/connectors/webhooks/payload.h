@@ -22,6 +22,9 @@ bool payload_read(Payload *payload, Scheme scheme, GBytes *body, const char *git
  * payload's json to that end. Caller frees. */
 char *payload_message(Payload *payload, const char *prompt);
 
+/* The payload alone, within the same limit, as a workflow's input. Caller frees. */
+char *payload_input(Payload *payload);
+
 void payload_clear(Payload *payload);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Payload, payload_clear)
 

@@ -7,6 +7,7 @@
 #include "common/chat/run.h"
 #include "common/event.h"
 #include "common/secret.h"
+#include "common/workflow/start.h"
 #include "services/connectors/webhooks/operations.h"
 #include "services/connectors/webhooks/payload.h"
 
@@ -23,10 +24,13 @@ enum { MAX_HOPS = 3 };
         "run_id", FIELD_ID, .nullable = true, .about = "The run that it started."                  \
     }
 
+#define WORKFLOW_RUN_FIELD                                                                         \
+    "workflow_run_id", FIELD_ID, .nullable = true, .about = "Or the workflow's run."
+
 static const Shape answer_shape = {
     .name = "WebhookAnswer",
-    .fields =
-        FIELDS({ OUTCOME_FIELD, .choices = "started ignored duplicate" }, REASON_FIELD, RUN_FIELD),
+    .fields = FIELDS({ OUTCOME_FIELD, .choices = "started ignored duplicate" }, REASON_FIELD,
+                     RUN_FIELD, { WORKFLOW_RUN_FIELD }),
 };
 
 static const Shape receipt_shape = {
@@ -35,6 +39,7 @@ static const Shape receipt_shape = {
     .fields =
         FIELDS(ID_FIELD, { "event", FIELD_TEXT, .about = "Its event's name, if it had one." },
                { OUTCOME_FIELD, .choices = "started ignored refused" }, REASON_FIELD, RUN_FIELD,
+               { WORKFLOW_RUN_FIELD },
                { "chat_id", FIELD_ID, .nullable = true,
                  .about = "That run's chat, unless it was deleted." },
                { "run_status", FIELD_TEXT, .nullable = true, .about = "How that run stands." },
@@ -66,20 +71,22 @@ static const char *setting(const Arrival *arrival, const char *name)
 }
 
 static void set_answer(Arrival *arrival, const char *outcome, const char *reason,
-                       const char *run_id)
+                       const char *run_id, const char *workflow_run_id)
 {
     json_decref(arrival->answer); /* of a try that deadlocked */
-    arrival->answer =
-        json_pack("{s:s, s:s?, s:s?}", "outcome", outcome, "reason", reason, "run_id", run_id);
+    arrival->answer = json_pack("{s:s, s:s?, s:s?, s:s?}", "outcome", outcome, "reason", reason,
+                                "run_id", run_id, "workflow_run_id", workflow_run_id);
 }
 
 static bool answer_duplicate(Arrival *arrival, GError **error)
 {
     g_autoptr(PGresult) rows = db_query_one(
-        arrival->db, "SELECT run_id FROM webhook_receipts WHERE webhook_id = $1 AND key = $2",
+        arrival->db,
+        "SELECT run_id, workflow_run_id FROM webhook_receipts WHERE webhook_id = $1 AND key = $2",
         DB_ARGS(setting(arrival, "id"), arrival->key), "webhook", error);
     if (rows)
-        set_answer(arrival, "duplicate", "It has come before.", row_text(rows, 0, "run_id"));
+        set_answer(arrival, "duplicate", "It has come before.", row_text(rows, 0, "run_id"),
+                   row_text(rows, 0, "workflow_run_id"));
     return rows != NULL;
 }
 
@@ -137,6 +144,25 @@ static bool start_run(Arrival *arrival, RunTicket *ticket, GError **error)
     return run_enqueue(arrival->db, &run, ticket, error);
 }
 
+static bool start_workflow(Arrival *arrival, GError **error)
+{
+    const Origin origin = {
+        .person = id_from(setting(arrival, "owner_id")),
+        .project = id_from(setting(arrival, "project_id") ?: ""),
+        .shared = !row_bool(arrival->webhook, 0, "trusted"),
+    };
+    const NewWorkflowRun run = { setting(arrival, "workflow_id"), &origin, "webhook",
+                                 arrival->message, setting(arrival, "agent_id") };
+    Graph graph;
+    if (!workflow_start(arrival->db, &run, &graph, error))
+        return false;
+    db_defer(arrival->db,
+             "UPDATE webhook_receipts SET workflow_run_id = $3 WHERE webhook_id = $1 AND key = $2",
+             DB_ARGS(setting(arrival, "id"), arrival->key, graph.id.text), NULL);
+    set_answer(arrival, "started", NULL, NULL, graph.id.text);
+    return true;
+}
+
 /* The receipt goes first: its key makes a twin wait here, and then find it. */
 static bool try_accept(Db *db, void *data, GError **error)
 {
@@ -147,21 +173,28 @@ static bool try_accept(Db *db, void *data, GError **error)
     if (!is_new)
         return true;
 
+    if (!check_open(arrival, error))
+        return false;
+    if (setting(arrival, "workflow_id"))
+        return start_workflow(arrival, error);
+
     RunTicket ticket;
-    if (!check_open(arrival, error) || !start_run(arrival, &ticket, error))
+    if (!start_run(arrival, &ticket, error))
         return false;
     db_defer(
         db,
         "UPDATE webhook_receipts SET chat_id = $3, run_id = $4 WHERE webhook_id = $1 AND key = $2",
         DB_ARGS(setting(arrival, "id"), arrival->key, ticket.chat.text, ticket.run.text), NULL);
-    set_answer(arrival, "started", NULL, ticket.run.text);
+    set_answer(arrival, "started", NULL, ticket.run.text, NULL);
     return true;
 }
 
 /* A refusal is kept for the owner to see, since GitHub sends nothing again by itself. */
 static bool accept_arrival(Arrival *arrival, GError **error)
 {
-    arrival->message = payload_message(&arrival->payload, setting(arrival, "prompt"));
+    arrival->message = setting(arrival, "workflow_id")
+                           ? payload_input(&arrival->payload)
+                           : payload_message(&arrival->payload, setting(arrival, "prompt"));
     if (db_transact(arrival->db, try_accept, arrival, error))
         return true;
     if (error_is(*error, APP_ERROR_CONFLICT))
@@ -171,7 +204,7 @@ static bool accept_arrival(Arrival *arrival, GError **error)
 
 static bool ignore_arrival(Arrival *arrival, const char *reason, GError **error)
 {
-    set_answer(arrival, "ignored", reason, NULL);
+    set_answer(arrival, "ignored", reason, NULL, NULL);
     return file_receipt(arrival, "ignored", reason, &(bool){ false }, error);
 }
 
@@ -222,7 +255,7 @@ static json_t *receive(Request *request, GError **error)
     g_autoptr(PGresult) webhook = db_query_one(
         request->db,
         "SELECT w.id, w.owner_id, w.name, w.scheme, w.agent_id, w.project_id, w.prompt, w.trusted,"
-        " w.enabled, w.sealed_secrets, to_json(w.events) AS events, problem_of(w) AS problem,"
+        " w.workflow_id, w.enabled, w.sealed_secrets, to_json(w.events) AS events, problem_of(w) AS problem,"
         " u.deactivated_at IS NULL AND u.role >= 'member' AS owner_may_run"
         " FROM webhooks w JOIN users u ON u.id = w.owner_id WHERE w.id = $1",
         DB_ARGS(request->id.text), "webhook", error);
@@ -254,7 +287,8 @@ static json_t *list_receipts(Request *request, GError **error)
         return NULL;
     return page_fetch(
         request,
-        "SELECT w.id, w.event, w.outcome, w.reason, w.run_id, r.chat_id, r.status AS run_status,"
+        "SELECT w.id, w.event, w.outcome, w.reason, w.run_id, r.chat_id, w.workflow_run_id,"
+        " coalesce(r.status, (SELECT status FROM workflow_runs WHERE id = w.workflow_run_id)) AS run_status,"
         " w.created_at, w.id AS _cursor FROM webhook_receipts w LEFT JOIN runs r ON r.id = w.run_id"
         " WHERE w.webhook_id = $3 AND w.id < coalesce($1::uuid, 'ffffffff-ffff-ffff-ffff-ffffffffffff')"
         " ORDER BY w.id DESC LIMIT $2",

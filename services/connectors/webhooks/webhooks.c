@@ -2,24 +2,30 @@
 #include "common/api/page.h"
 #include "common/api/reference.h"
 #include "common/text.h"
+#include "common/workflow/start.h"
 #include "services/connectors/webhooks/operations.h"
 #include "services/connectors/webhooks/payload.h"
 
-#define SELECT_WEBHOOKS                                                                            \
-    "SELECT id, owner_id, name, scheme, agent_id, project_id, prompt, to_json(events) AS events,"  \
-    " trusted, enabled, '/api/webhooks/' || id || '/receive' AS webhook_path, forged_at,"          \
-    " problem_of(w) AS problem,"                                                                   \
-    " (SELECT created_at FROM webhook_receipts WHERE webhook_id = w.id ORDER BY id DESC LIMIT 1)"  \
+#define SELECT_WEBHOOKS                                                                                \
+    "SELECT id, owner_id, name, scheme, agent_id, project_id, prompt, to_json(events) AS events,"      \
+    " workflow_id, trusted, enabled, '/api/webhooks/' || id || '/receive' AS webhook_path, forged_at," \
+    " problem_of(w) AS problem,"                                                                       \
+    " (SELECT created_at FROM webhook_receipts WHERE webhook_id = w.id ORDER BY id DESC LIMIT 1)"      \
     "  AS received_at, created_at, id AS _cursor FROM webhooks w"
 
 #define SCHEME_FIELD                                                                               \
     "scheme", FIELD_TEXT, .choices = "github standard", .about = "How its requests are signed."
 #define AGENT_FIELD "agent_id", FIELD_ID, .about = "The agent that runs."
+#define WORKFLOW_FIELD                                                                             \
+    "workflow_id", FIELD_ID,                                                                       \
+        .nullable = true,                                                                          \
+        .about =                                                                                   \
+            "A workflow to run instead, on the payload. The agent is then for its steps that name none."
 #define PROJECT_FIELD                                                                              \
     "project_id", FIELD_ID, .nullable = true, .about = "The folder that its runs work in."
 #define SETTING_FIELDS                                                                                      \
     { "name", FIELD_LINE, .max = 100, .about = "What to call it." },                                        \
-        { "prompt", FIELD_TEXT, .min = 1, .max = 20000,                                                     \
+        { "prompt", FIELD_TEXT, .max = 20000, .fallback = "\"\"",                                           \
           .about = "What the agent is to do with each payload." },                                          \
         { "events",                                                                                         \
           FIELD_LINE,                                                                                       \
@@ -34,10 +40,12 @@
     {                                                                                                       \
         "enabled", FIELD_BOOLEAN, .fallback = "true", .about = "Whether it starts runs."                    \
     }
-#define CHANGEABLE_FIELDS { AGENT_FIELD }, { PROJECT_FIELD, .optional = true }, SETTING_FIELDS
+#define CHANGEABLE_FIELDS                                                                          \
+    { AGENT_FIELD, .optional = true }, { WORKFLOW_FIELD, .optional = true },                       \
+        { PROJECT_FIELD, .optional = true }, SETTING_FIELDS
 #define RECORD_FIELDS                                                                              \
-    ID_FIELD, OWNER_FIELD, { SCHEME_FIELD }, { AGENT_FIELD, .nullable = true }, { PROJECT_FIELD }, \
-        SETTING_FIELDS,                                                                            \
+    ID_FIELD, OWNER_FIELD, { SCHEME_FIELD }, { AGENT_FIELD, .nullable = true },                    \
+        { WORKFLOW_FIELD }, { PROJECT_FIELD }, SETTING_FIELDS,                                     \
         { "webhook_path", FIELD_TEXT,                                                              \
           .about = "Follows Covey's address, for the sender to call." },                           \
         { "problem", FIELD_TEXT, .nullable = true, .about = "What is wrong, and what to do." },    \
@@ -66,12 +74,21 @@ static json_t *fetch(Request *request, const char *id, GError **error)
                            DB_ARGS(request->user.text, id), "webhook", error);
 }
 
+/* The record as it is now stored, unless it has nothing to run. */
+static json_t *fetch_checked(Request *request, const char *id, GError **error)
+{
+    json_auto_t *webhook = fetch(request, id, error);
+    const char *workflow_id = request_text(request, "workflow_id");
+    if (!webhook || (workflow_id && !workflow_check(request->db, workflow_id, request->user.text,
+                                                    json_get_text(webhook, "agent_id"), error)))
+        return NULL;
+    if (!json_get_text(webhook, "workflow_id") && text_is_blank(json_get_text(webhook, "prompt")))
+        return fail_null(error, APP_ERROR_INVALID, "prompt must say what the agent is to do.");
+    return json_incref(webhook);
+}
+
 static bool check_input(Request *request, GError **error)
 {
-    const char *prompt = request_text(request, "prompt");
-    if (prompt && text_is_blank(prompt))
-        return fail(error, APP_ERROR_INVALID, "prompt must say what the agent is to do.");
-
     const json_t *events = json_object_get(request->input, "events");
     for (size_t i = 0; i < json_array_size(events); i++)
         if (!payload_is_event(json_string_value(json_array_get(events, i))))
@@ -91,6 +108,10 @@ static bool check_input(Request *request, GError **error)
 
 static json_t *create_webhook(Request *request, GError **error)
 {
+    if (!request_text(request, "agent_id") && !request_text(request, "workflow_id"))
+        return fail_null(error, APP_ERROR_INVALID,
+                         "agent_id is required, unless there is a workflow_id.");
+
     const char *scheme = request_text(request, "scheme");
     json_auto_t *secrets = secrets_from_request(request, scheme_named(scheme), NULL, error);
     if (!secrets || !check_input(request, error))
@@ -102,14 +123,15 @@ static json_t *create_webhook(Request *request, GError **error)
     db_defer(
         request->db,
         "INSERT INTO webhooks (id, owner_id, name, scheme, agent_id, project_id, prompt, trusted,"
-        " enabled, sealed_secrets, events) VALUES ($1, $2, btrim($3), $4, $5, $6, $7, $8, $9, $10,"
-        " array(SELECT json_array_elements_text($11)))",
+        " enabled, sealed_secrets, events, workflow_id) VALUES ($1, $2, btrim($3), $4, $5, $6, $7, $8, $9, $10,"
+        " array(SELECT json_array_elements_text($11)), $12)",
         DB_ARGS(id.text, request->user.text, request_text(request, "name"), scheme,
                 request_text(request, "agent_id"), request_text(request, "project_id"),
                 request_text(request, "prompt"), request_flag(request, "trusted"),
-                request_flag(request, "enabled"), sealed, events),
+                request_flag(request, "enabled"), sealed, events,
+                request_text(request, "workflow_id")),
         NULL);
-    return secrets_show(fetch(request, id.text, error), secrets);
+    return secrets_show(fetch_checked(request, id.text, error), secrets);
 }
 
 static json_t *list_webhooks(Request *request, GError **error)
@@ -136,15 +158,18 @@ static json_t *update_webhook(Request *request, GError **error)
         "UPDATE webhooks SET name = coalesce(btrim($3), name), agent_id = coalesce($4, agent_id),"
         " project_id = CASE WHEN $5 THEN $6 ELSE project_id END, prompt = coalesce($7, prompt),"
         " trusted = coalesce($8, trusted), enabled = coalesce($9, enabled),"
+        " workflow_id = CASE WHEN $11 THEN $12 ELSE workflow_id END,"
         " events = CASE WHEN $10::json IS NULL THEN events"
         "  ELSE array(SELECT json_array_elements_text($10)) END WHERE owner_id = $1 AND id = $2",
         DB_ARGS(request->user.text, request->id.text, request_text(request, "name"),
                 request_text(request, "agent_id"),
                 DB_BOOL(json_object_get(request->input, "project_id")),
                 request_text(request, "project_id"), request_text(request, "prompt"),
-                request_flag(request, "trusted"), request_flag(request, "enabled"), events),
+                request_flag(request, "trusted"), request_flag(request, "enabled"), events,
+                DB_BOOL(json_object_get(request->input, "workflow_id")),
+                request_text(request, "workflow_id")),
         NULL);
-    return get_webhook(request, error);
+    return fetch_checked(request, request->id.text, error);
 }
 
 static json_t *rotate_secret(Request *request, GError **error)

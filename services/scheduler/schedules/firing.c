@@ -2,16 +2,18 @@
 
 #include "common/chat/run.h"
 #include "common/notification.h"
+#include "common/workflow/start.h"
 #include "services/scheduler/schedules/outcomes.h"
 
 /* `held` passes by itself, and `broken` needs the owner. The order is that in which to lock chats.
  */
 const char firing_sql[] =
     "SELECT s.id, s.owner_id, s.kind, s.name, s.prompt, s.depth, s.status, s.has_own_chat, s.agent_id,"
-    " s.project_id, s.conversation_id, s.chat_id, s.missed, s.overlap, v.is_group, sender.id AS identity_id,"
+    " s.workflow_id, s.project_id, s.conversation_id, s.chat_id, s.missed, s.overlap, v.is_group, sender.id AS identity_id,"
     " to_moment(s.due_at) AS due_at, to_moment(s.next_at) AS next_at, to_moment(now()) AS now,"
-    " (SELECT count(*) FROM occurrences o JOIN runs r ON r.id = o.run_id"
-    "  WHERE o.schedule_id = s.id AND o.next_at IS NOT NULL AND r.finished_at IS NULL) AS n_open,"
+    " (SELECT count(*) FROM occurrences o WHERE o.schedule_id = s.id AND o.next_at IS NOT NULL"
+    "  AND coalesce((SELECT finished_at IS NULL FROM runs WHERE id = o.run_id),"
+    "   (SELECT finished_at IS NULL FROM workflow_runs WHERE id = o.run_id))) AS n_open,"
     " CASE WHEN EXISTS (SELECT FROM emergency_stop) THEN 'The emergency stop is on.'"
     "  WHEN u.deactivated_at IS NOT NULL OR u.role = 'viewer' THEN 'Its owner may not use agents.' END AS held,"
     " CASE WHEN c.id IS NULL AND NOT s.has_own_chat THEN 'Its chat was deleted.'"
@@ -20,9 +22,12 @@ const char firing_sql[] =
     "  WHEN v.is_group AND NOT c.shared THEN 'Its chat has become private, so it cannot post to a group.'"
     "  WHEN (c.connector_id = v.connector_id) IS NOT TRUE AND c.id IS NOT NULL AND NOT may(c, s.owner_id, 'participate')"
     "   THEN 'Its owner may no longer take part in its chat.'"
-    "  WHEN a.id IS NULL OR may_ask(a, c, s.owner_id) IS NOT TRUE THEN 'Its agent was deleted or is no longer shared.'"
+    "  WHEN s.workflow_id IS NULL AND (a.id IS NULL OR may_ask(a, c, s.owner_id) IS NOT TRUE)"
+    "   THEN 'Its agent was deleted or is no longer shared.'"
     "  WHEN s.project_id IS NOT NULL AND NOT EXISTS (SELECT FROM projects p WHERE p.id = s.project_id AND may(p, s.owner_id, 'view'))"
-    "   THEN 'Its project was deleted or is no longer shared.' END AS broken, " TIMING_COLUMNS
+    "   THEN 'Its project was deleted or is no longer shared.'"
+    "  WHEN s.workflow_id IS NOT NULL THEN workflow_problem(s.workflow_id, s.owner_id, s.agent_id)"
+    "  END AS broken, " TIMING_COLUMNS
     " FROM schedules s JOIN users u ON u.id = s.owner_id LEFT JOIN chats c ON c.id = s.chat_id"
     " LEFT JOIN agents a ON a.id = coalesce(c.agent_id, s.agent_id)"
     " LEFT JOIN conversations v ON v.id = s.conversation_id"
@@ -110,8 +115,32 @@ static bool make_chat(Firing *firing, GError **error)
     return true;
 }
 
+/* Of the ticket, it sets only the run. */
+static bool start_workflow(const Firing *firing, RunTicket *ticket, GError **error)
+{
+    const Origin origin = {
+        .person = id_from(firing->owner_id),
+        .conversation = id_from(firing_text(firing, "conversation_id") ?: ""),
+        .identity = id_from(firing_text(firing, "identity_id") ?: ""),
+        .project = id_from(firing_text(firing, "project_id") ?: ""),
+        .shared = row_bool(firing->rows, firing->row, "is_group"),
+        .depth = (int)row_int(firing->rows, firing->row, "depth"),
+    };
+    const NewWorkflowRun run = { firing_text(firing, "workflow_id"), &origin, "schedule",
+                                 firing_text(firing, "prompt"), firing_text(firing, "agent_id") };
+    Graph graph;
+    if (!workflow_start(firing->db, &run, &graph, error))
+        return false;
+    ticket->run = graph.id;
+    return true;
+}
+
 static bool enqueue(Firing *firing, RunTicket *ticket, GError **error)
 {
+    firing->n_open++;
+    if (firing_text(firing, "workflow_id"))
+        return start_workflow(firing, ticket, error);
+
     const RunRequest request = {
         .owner_id = firing->owner_id,
         .chat_id = firing->chat.text,
@@ -123,7 +152,6 @@ static bool enqueue(Firing *firing, RunTicket *ticket, GError **error)
         .conversation_id = firing_text(firing, "conversation_id"),
         .identity_id = firing_text(firing, "identity_id"),
     };
-    firing->n_open++;
     return (firing->chat.text[0] || make_chat(firing, error)) &&
            run_enqueue(firing->db, &request, ticket, error);
 }

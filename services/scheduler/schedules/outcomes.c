@@ -35,8 +35,10 @@ static bool look(Db *db, void *data G_GNUC_UNUSED, GError **error)
 {
     g_autoptr(PGresult) ended = db_query(
         db,
-        "WITH due AS (SELECT o.id, r.status, r.error, r.id IS NULL OR r.finished_at IS NOT NULL AS has_ended"
-        "  FROM occurrences o LEFT JOIN runs r ON r.id = o.run_id WHERE o.next_at <= now()"
+        "WITH due AS (SELECT o.id, coalesce(r.status, w.status) AS status, coalesce(r.error, w.error) AS error,"
+        "  coalesce(r.status, w.status, 'cancelled') >= 'completed' AS has_ended"
+        "  FROM occurrences o LEFT JOIN runs r ON r.id = o.run_id"
+        "  LEFT JOIN workflow_runs w ON w.id = o.run_id WHERE o.next_at <= now()"
         "  ORDER BY o.next_at LIMIT $1 FOR NO KEY UPDATE OF o SKIP LOCKED),"
         " seen AS (UPDATE occurrences o SET next_at = CASE WHEN NOT has_ended"
         "  THEN least(now() + (now() - o.created_at) / 2, in_ms($2)) END FROM due WHERE o.id = due.id"

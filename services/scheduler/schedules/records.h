@@ -50,6 +50,10 @@ bool schedule_input_timing(Request *request, Timing *timing, GError **error);
 
 #define AGENT_FIELD                                                                                \
     "agent_id", FIELD_ID, .about = "The agent that runs, in a chat that is made for it."
+#define WORKFLOW_FIELD                                                                             \
+    "workflow_id", FIELD_ID,                                                                       \
+        .nullable = true,                                                                          \
+        .about = "A workflow to run instead. The agent is then for its steps that name none."
 #define CHAT_FIELD "chat_id", FIELD_ID, .about = "A chat to run in, with its agent and its history."
 #define PROJECT_FIELD                                                                              \
     "project_id", FIELD_ID, .nullable = true, .about = "The folder of the chat that is made for it."
@@ -59,8 +63,8 @@ bool schedule_input_timing(Request *request, Timing *timing, GError **error);
     "status", FIELD_TEXT, .choices = "active paused completed",                                    \
                           .about = "It is completed once it has no occurrence left."
 #define POLICY_FIELDS                                                                              \
-    { "prompt", FIELD_TEXT, .min = 1, .max = MAX_PROMPT_CHARS,                                     \
-      .about = "What the agent is to do each time." },                                             \
+    { "prompt", FIELD_TEXT, .max = MAX_PROMPT_CHARS, .fallback = "\"\"",                           \
+      .about = "What the agent is to do each time; or a workflow's input." },                      \
         { "missed", FIELD_TEXT, .choices = "merge skip each", .fallback = "\"merge\"",             \
           .about = "After downtime: run once, not at all, or up to 10 times." },                   \
     {                                                                                              \

@@ -6,12 +6,14 @@
 #include "common/chat/chat.h"
 #include "common/destination.h"
 #include "common/text.h"
+#include "common/workflow/start.h"
 #include "services/scheduler/operations.h"
 #include "services/scheduler/schedules/records.h"
 
 #define CHANGEABLE_FIELDS                                                                          \
     POLICY_FIELDS, TIMING_FIELDS, { SCHEDULE_NAME_FIELD, .optional = true },                       \
         { AGENT_FIELD, .optional = true }, { PROJECT_FIELD, .optional = true },                    \
+        { WORKFLOW_FIELD, .optional = true },                                                      \
     {                                                                                              \
         CONVERSATION_FIELD, .optional = true, .nullable = true                                     \
     }
@@ -41,13 +43,22 @@ static bool check_chat(Request *request, const char *chat_id, GError **error)
     return chat != NULL;
 }
 
+/* What it will run, once the input is applied. */
+static bool check_job(Request *request, const NewSchedule *job, GError **error)
+{
+    if (!job->workflow_id)
+        return !text_is_blank(job->prompt) ||
+               fail(error, APP_ERROR_INVALID, "prompt must say what the agent is to do.");
+    if (job->chat_id)
+        return fail(error, APP_ERROR_INVALID,
+                    "A workflow's steps have chats of their own, so it cannot run in a chat.");
+    return !request_text(request, "workflow_id") ||
+           workflow_check(request->db, job->workflow_id, request->user.text, job->agent_id, error);
+}
+
 /* chat_id is NULL if the schedule has a chat of its own. */
 static bool check_input(Request *request, const char *chat_id, GError **error)
 {
-    const char *prompt = request_text(request, "prompt");
-    if (prompt && text_is_blank(prompt))
-        return fail(error, APP_ERROR_INVALID, "prompt must say what the agent is to do.");
-
     bool is_group = false;
     if (!destination_check(request->db, request->user.text,
                            request_text(request, "conversation_id"), chat_id, &is_group, error))
@@ -71,7 +82,7 @@ static bool store(Db *db, void *data, GError **error)
 
     /* An agent that names no place means the one where it was asked. */
     g_autoptr(PGresult) here = NULL;
-    if (!schedule.agent_id && !schedule.chat_id) {
+    if (!schedule.agent_id && !schedule.chat_id && !schedule.workflow_id) {
         here = db_query_one(db, "SELECT chat_id, conversation_id FROM runs WHERE id = $1",
                             DB_ARGS(request->run.text), "run", error);
         if (!here)
@@ -79,7 +90,7 @@ static bool store(Db *db, void *data, GError **error)
         schedule.chat_id = row_text(here, 0, "chat_id");
         schedule.conversation_id = schedule.conversation_id ?: row_text(here, 0, "conversation_id");
     }
-    if (!check_input(request, schedule.chat_id, error))
+    if (!check_input(request, schedule.chat_id, error) || !check_job(request, &schedule, error))
         return false;
     if (schedule.chat_id)
         schedule.project_id = NULL;
@@ -106,14 +117,16 @@ static json_t *create_schedule(Request *request, GError **error)
             .agent_id = request_text(request, "agent_id"),
             .project_id = request_text(request, "project_id"),
             .conversation_id = request_text(request, "conversation_id"),
+            .workflow_id = request_text(request, "workflow_id"),
             .name = request_text(request, "name"),
             .missed = request_text(request, "missed"),
             .overlap = request_text(request, "overlap"),
         },
     };
-    if (!creation.schedule.agent_id && !creation.schedule.chat_id && !request->by_agent)
+    if (!creation.schedule.agent_id && !creation.schedule.chat_id &&
+        !creation.schedule.workflow_id && !request->by_agent)
         return fail_null(error, APP_ERROR_INVALID,
-                         "agent_id is required, unless there is a chat_id.");
+                         "agent_id is required, unless there is a chat_id or a workflow_id.");
 
     bool created = schedule_input_timing(request, &timing, error) &&
                    chain_depth_after(request->db, request->run.text, "a schedule",
@@ -177,13 +190,14 @@ static void change_settings(Request *request, const Firing *firing, bool has_own
         request->db,
         "UPDATE schedules SET name = coalesce(btrim($2), name), prompt = coalesce($3, prompt),"
         " missed = coalesce($4, missed), overlap = coalesce($5, overlap), has_own_chat = $6,"
-        " agent_id = $7, project_id = $8, conversation_id = $9, chat_id = CASE WHEN NOT $6"
-        "  OR (agent_id, project_id, conversation_id) IS NOT DISTINCT FROM ($7, $8, $9) THEN chat_id END WHERE id = $1",
+        " agent_id = $7, project_id = $8, conversation_id = $9, workflow_id = $10,"
+        " chat_id = CASE WHEN NOT $6 OR (agent_id, project_id, conversation_id, workflow_id)"
+        "  IS NOT DISTINCT FROM ($7, $8, $9, $10) THEN chat_id END WHERE id = $1",
         DB_ARGS(firing->id, request_text(request, "name"), request_text(request, "prompt"),
                 request_text(request, "missed"), request_text(request, "overlap"),
                 DB_BOOL(has_own_chat), has_own_chat ? chosen(request, firing, "agent_id") : NULL,
                 has_own_chat ? chosen(request, firing, "project_id") : NULL,
-                chosen(request, firing, "conversation_id")),
+                chosen(request, firing, "conversation_id"), chosen(request, firing, "workflow_id")),
         NULL);
 }
 
@@ -202,9 +216,16 @@ static json_t *update_schedule(Request *request, GError **error)
 
     const char *given_chat =
         row_bool(rows, 0, "has_own_chat") ? NULL : firing_text(&firing, "chat_id");
-    if (!check_input(request, given_chat, error) || !change_timing(&firing, request->input, error))
+    const NewSchedule job = {
+        .prompt = chosen(request, &firing, "prompt"),
+        .chat_id = given_chat,
+        .agent_id = chosen(request, &firing, "agent_id"),
+        .workflow_id = chosen(request, &firing, "workflow_id"),
+    };
+    if (!check_input(request, given_chat, error) || !check_job(request, &job, error) ||
+        !change_timing(&firing, request->input, error))
         return NULL;
-    change_settings(request, &firing, !given_chat && chosen(request, &firing, "agent_id"));
+    change_settings(request, &firing, !given_chat && (job.agent_id || job.workflow_id));
     schedule_announce(request->db, firing.owner_id, firing.id);
     return get_schedule(request, error);
 }
@@ -222,7 +243,7 @@ static json_t *delete_schedule(Request *request, GError **error)
 
 const Operation schedule_operations[] = {
     { "POST", "/api/schedules", "schedules create", ACCESS_MEMBER, create_schedule,
-      "Schedule a prompt to repeat by cron or at an interval, or to run once",
+      "Schedule a prompt or a workflow to repeat by cron or at an interval, or to run once",
       .body = SHAPE(CHANGEABLE_FIELDS, { CHAT_FIELD, .optional = true }), .output = &schedule_shape,
       .status = 201, .tool = true },
     { "GET", "/api/schedules", "schedules list", ACCESS_VIEWER, schedule_list,

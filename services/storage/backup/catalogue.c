@@ -25,6 +25,7 @@ static const struct {
               "schedules", "search_engines", "second_factors", "secrets", "shares", "skills", "sso",
               "sso_identities", "subscriptions", "users", "vocabulary", "wakes", "webhook_receipts",
               "webhooks", "wiki_pages", "wiki_versions",
+              "workflow_acceptances", "workflow_runs", "workflows",
               "swarm_edges", "swarm_members", "swarm_overlay", "swarms",
               "boards", "task_comments", "tasks",
               "swarm_events", "swarm_member_states", "swarm_tallies",

@@ -156,6 +156,8 @@ static const char *const last_statements[] = {
     "DELETE FROM webhooks WHERE owner_id = $1",
     "DELETE FROM identities WHERE user_id = $1",
     "DELETE FROM missions WHERE owner_id = $1",
+    "DELETE FROM workflows WHERE owner_id = $1",
+    "DELETE FROM workflow_acceptances WHERE owner_id = $1",
     "DELETE FROM graphs WHERE owner_id = $1",
     /* In others' graphs their nodes stay, empty, so that what waits for one is not let loose. */
     "UPDATE nodes SET title = 'Erased', brief = '', command = NULL, input = NULL, error = NULL,"

@@ -115,6 +115,15 @@ const ExportPart export_parts[] = {
                    "id, task_key(n) AS key, title, assignee_id AS user_id, labels, template") },
     { "task-comments.json",
       SELECT_OWNED("task_comments", "200", "id, task_id, agent_name, text, created_at") },
+    { "workflows.json",
+      SELECT_OWNED("workflows", "20", "id, name, visibility, version, definition, created_at") },
+    { "workflow-acceptances.json",
+      SELECT_OWNED("(SELECT *, workflow_id AS id FROM workflow_acceptances) a", "500",
+                   "workflow_id, version") },
+    { "workflow-runs.json",
+      SELECT_OWNED("workflow_runs", "20",
+                   "id, workflow_id, version, definition, source, input, status, error, created_at,"
+                   " finished_at") },
     { "chats.json", export_chats_sql },
     { "messages-in-other-chats.json",
       SELECT_OWNED("(SELECT m.* FROM messages m JOIN chats c ON c.id = m.chat_id"
@@ -155,7 +164,7 @@ const ExportPart export_parts[] = {
     { "webhooks.json",
       SELECT_OWNED("webhooks", "50",
                    "id, name, scheme, agent_id, project_id, prompt, to_json(events) AS events,"
-                   " trusted, enabled, created_at") },
+                   " workflow_id, trusted, enabled, created_at") },
     { "webhook-receipts.json",
       SELECT_OWNED("(SELECT r.*, w.owner_id FROM webhook_receipts r"
                    " JOIN webhooks w ON w.id = r.webhook_id) r",
@@ -167,7 +176,7 @@ const ExportPart export_parts[] = {
       SELECT_OWNED(
           "schedules", "50",
           "id, kind, name, prompt, status, description, cron, every_seconds, time_zone,"
-          " starts_at, ends_at, missed, overlap, agent_id, chat_id, project_id, conversation_id, created_at") },
+          " starts_at, ends_at, missed, overlap, workflow_id, agent_id, chat_id, project_id, conversation_id, created_at") },
     { "schedule-history.json",
       SELECT_OWNED(
           "(SELECT o.*, s.owner_id FROM occurrences o JOIN schedules s ON s.id = o.schedule_id) o",

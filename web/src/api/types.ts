@@ -63,6 +63,12 @@ export type UsageTotal = Records['UsageTotal'];
 export type User = Records['User'];
 export type Webhook = Records['Webhook'];
 export type WebhookReceipt = Records['WebhookReceipt'];
+export type Workflow = Records['Workflow'];
+export type WorkflowApproval = Records['WorkflowApproval'];
+export type WorkflowOutlineStep = Records['WorkflowOutlineStep'];
+export type WorkflowRun = Records['WorkflowRun'];
+export type WorkflowStep = Records['WorkflowStep'];
+export type WorkflowTemplate = Records['WorkflowTemplate'];
 
 /** The JSON body that an operation takes. */
 export type Input<Name extends keyof operations> =

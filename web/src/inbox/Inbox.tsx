@@ -12,19 +12,21 @@ import { TextArea } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { Loaded } from '../ui/Loaded';
 import { Empty, Page } from '../ui/Page';
+import { Approval } from '../workflows/Approval';
 import { Notifications, useNotifications } from './Notifications';
-import { waitingQuery } from './queries';
+import { useWorkflowApprovals, waitingQuery } from './queries';
 import RunApproval from './RunApproval';
 
 const isAsleep = (run: Run) => Number(run.waiting_for === 'timer');
 
 export default function Inbox() {
   const notifications = useNotifications();
+  const steps = useWorkflowApprovals();
   return (
     <Page title="Inbox" intro="What your agents are waiting for, and what Covey has to tell you.">
       <Loaded query={useQuery(waitingQuery)}>
         {(runs) =>
-          runs.length === 0 ? (
+          runs.length + steps.length === 0 ? (
             notifications.data?.length === 0 && (
               <Empty
                 title="Nothing waits for you"
@@ -33,6 +35,13 @@ export default function Inbox() {
             )
           ) : (
             <ul className="stack">
+              {steps.map((step) => (
+                <Approval key={step.id} approval={step}>
+                  <Link href={`/workflows/runs/${step.run_id}`}>
+                    {step.workflow}: {step.step}
+                  </Link>
+                </Approval>
+              ))}
               {runs
                 .toSorted((a, b) => isAsleep(a) - isAsleep(b))
                 .map((run) => (

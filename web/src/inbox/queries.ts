@@ -19,6 +19,13 @@ export const approvalsQuery = queryOptions({
   staleTime: 0,
 });
 
+const workflowApprovalsQuery = queryOptions({
+  queryKey: ['workflows', 'approvals'],
+  queryFn: () => listAll((page) => api.GET('/api/workflow-approvals', page)),
+});
+
+export const useWorkflowApprovals = () => useQuery(workflowApprovalsQuery).data ?? [];
+
 /** The runs that cannot go on without this person. */
 export function useRunsThatNeedMe() {
   return useQuery(waitingQuery).data?.filter((run) => run.waiting_for !== 'timer') ?? [];
@@ -37,4 +44,5 @@ export function useUnreadCount(): number {
 }
 
 /** How many things in the inbox want this person's attention. */
-export const useInboxCount = () => useRunsThatNeedMe().length + useUnreadCount();
+export const useInboxCount = () =>
+  useRunsThatNeedMe().length + useWorkflowApprovals().length + useUnreadCount();

@@ -80,7 +80,8 @@ function render(token: MarkedToken): ReactNode {
 
 function renderLink(href: string, label: ReactNode): ReactNode {
   const path = href.startsWith(location.origin) ? href.slice(location.origin.length) : href;
-  if (/^\/(documents|wiki)\/[\w-]+(\?|$)/.test(path)) return <Link href={path}>{label}</Link>;
+  if (/^\/(documents|wiki|workflows\/runs)\/[\w-]+(\?|$)/.test(path))
+    return <Link href={path}>{label}</Link>;
   if (!/^(https?:\/\/|mailto:)/i.test(href)) return label;
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer">

@@ -45,7 +45,8 @@ export function History({ schedule: { id, time_zone } }: { schedule: Schedule })
 }
 
 function OccurrenceRow({ occurrence, zone }: { occurrence: Occurrence; zone: string }) {
-  const { due_at, last_due_at, count, manual, reason, error, chat_id } = occurrence;
+  const { due_at, last_due_at, count, manual, reason, error, chat_id, workflow_run_id } =
+    occurrence;
   const result = RESULTS[occurrence.run_status ?? occurrence.outcome];
   const delivery = occurrence.delivery && DELIVERY_STATUSES[occurrence.delivery];
   const details = [
@@ -67,6 +68,11 @@ function OccurrenceRow({ occurrence, zone }: { occurrence: Occurrence; zone: str
       }
       detail={details.filter(Boolean).join(' ')}
     >
+      {workflow_run_id && (
+        <LinkButton small tone="quiet" href={`/workflows/runs/${workflow_run_id}`}>
+          Open run
+        </LinkButton>
+      )}
       {chat_id && (
         <LinkButton small tone="quiet" href={`/chats/${chat_id}`}>
           Open chat

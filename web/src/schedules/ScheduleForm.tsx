@@ -17,6 +17,7 @@ import { SelectField, TextArea, TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { Loaded } from '../ui/Loaded';
 import { Disclosure, Page, Section } from '../ui/Page';
+import { WorkflowField } from '../workflows/WorkflowField';
 import { MISSED, OVERLAP } from './policies';
 import { scheduleQuery } from './queries';
 import { inputOf, newTiming, type Timing, timingOf } from './timing';
@@ -47,6 +48,7 @@ export function EditSchedule({ id }: { id: string }) {
 /** An id that is empty stands for none. */
 const valuesOf = (schedule: Schedule | undefined, agents: Agent[], zone: string) => ({
   prompt: schedule?.prompt ?? '',
+  workflow_id: schedule?.workflow_id ?? '',
   name: schedule?.name ?? '',
   agent_id: (schedule ? schedule.agent_id : agents[0]?.id) ?? '',
   chat_id: schedule?.has_own_chat === false ? (schedule.chat_id ?? '') : '',
@@ -70,6 +72,7 @@ function create({ timing, chat_id, agent_id, project_id, conversation_id, name, 
     ...rest,
     ...wholeTiming(timing),
     ...(chat_id ? { chat_id } : { agent_id, project_id: project_id || null }),
+    workflow_id: rest.workflow_id || null,
     name: name.trim() || undefined,
     conversation_id: conversation_id || null,
   };
@@ -87,6 +90,7 @@ function update(id: string, edited: Partial<Values>) {
         starts_at: timing.starts_at || null,
         ends_at: timing.ends_at || null,
       }),
+    workflow_id: rest.workflow_id === '' ? null : rest.workflow_id,
     name: name?.trim() || undefined,
     project_id: project_id === '' ? null : project_id,
     conversation_id: conversation_id === '' ? null : conversation_id,
@@ -120,14 +124,32 @@ function ScheduleForm({ agents, schedule }: { agents: Agent[]; schedule?: Schedu
       buttons={schedule && <LinkButton href={`/schedules/${schedule.id}`}>Cancel</LinkButton>}
     >
       <Section title="What">
-        <TextArea
-          label="Prompt"
-          required
-          hint="What the agent is to do each time."
-          {...bind('prompt')}
-        />
+        {initial.chat_id === '' && (
+          <WorkflowField
+            value={values.workflow_id}
+            onValue={(workflow_id) => change({ workflow_id, chat_id: '' })}
+          />
+        )}
+        {values.workflow_id ? (
+          <TextArea
+            label="Input"
+            hint="What the workflow is given each time."
+            {...bind('prompt')}
+          />
+        ) : (
+          <TextArea
+            label="Prompt"
+            required
+            hint="What the agent is to do each time."
+            {...bind('prompt')}
+          />
+        )}
         <div className="columns">
-          <TextField label="Name" placeholder="The start of the prompt" {...bind('name')} />
+          <TextField
+            label="Name"
+            placeholder={values.workflow_id ? 'The workflow’s' : 'The start of the prompt'}
+            {...bind('name')}
+          />
           {initial.chat_id === '' && (
             <AgentField
               agents={agents}
@@ -153,7 +175,7 @@ function ScheduleForm({ agents, schedule }: { agents: Agent[]; schedule?: Schedu
       </Section>
       <Section title="Where">
         <div className="columns">
-          {!schedule && (
+          {!schedule && !values.workflow_id && (
             <ChatField
               label="Chat"
               hint="In a chat of its own, each run starts afresh."

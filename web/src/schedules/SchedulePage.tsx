@@ -1,5 +1,5 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
-import { MessageSquare, Pause, Pencil, Play, Zap } from 'lucide-react';
+import { MessageSquare, Pause, Pencil, Play, Workflow, Zap } from 'lucide-react';
 import { useLocation } from 'wouter';
 import { useCanWrite } from '../account/me';
 import { agentsQuery } from '../agents/queries';
@@ -48,6 +48,11 @@ export function SchedulePage({ id }: { id: string }) {
           {schedule.problem && <Notice tone="error">{schedule.problem}</Notice>}
           <div className="row wrap">
             {canWrite && <Controls schedule={schedule} />}
+            {schedule.workflow_id && (
+              <LinkButton small icon={Workflow} href={`/workflows/${schedule.workflow_id}`}>
+                Open its workflow
+              </LinkButton>
+            )}
             {schedule.chat_id && (
               <LinkButton small icon={MessageSquare} href={`/chats/${schedule.chat_id}`}>
                 Open its chat
@@ -115,7 +120,7 @@ function Job({ schedule }: { schedule: Schedule }) {
   const destination = useDestinations()?.find(({ id }) => id === schedule.conversation_id);
   return (
     <Section title="What and when">
-      <Facts of={{ Prompt: schedule.prompt }} />
+      <Facts of={{ [schedule.workflow_id ? 'Input' : 'Prompt']: schedule.prompt }} />
       <div className="columns">
         <Facts
           of={{

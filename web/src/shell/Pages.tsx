@@ -16,6 +16,7 @@ const Missions = lazy(() => import('../missions/MissionsSection'));
 const Schedules = lazy(() => import('../schedules/SchedulesSection'));
 const Swarms = lazy(() => import('../swarms/SwarmsSection'));
 const Tasks = lazy(() => import('../tasks/TasksSection'));
+const Workflows = lazy(() => import('../workflows/WorkflowsSection'));
 const Memories = lazy(() => import('../memory/Memories'));
 const McpServers = lazy(() => import('../mcp/Servers'));
 const McpServerPage = lazy(() => import('../mcp/ServerPage'));
@@ -51,6 +52,7 @@ export function Pages() {
       <Route path="/schedules/:id?/:page?" component={Schedules} />
       <Route path="/swarms/:id?" component={Swarms} />
       <Route path="/tasks/:id?" component={Tasks} />
+      <Route path="/workflows/:id?/:page?" component={Workflows} />
       <Route path="/memory" component={Memories} />
       <Route path="/mcp-servers" component={McpServers} />
       <Route path="/mcp-servers/:id">{({ id }) => <McpServerPage key={id} id={id} />}</Route>

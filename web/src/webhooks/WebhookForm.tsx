@@ -12,6 +12,7 @@ import { Dialog, FormDialog } from '../ui/Dialog';
 import { CheckField, SelectField, TextArea, TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { Disclosure } from '../ui/Page';
+import { WorkflowField } from '../workflows/WorkflowField';
 import { SecretField, SecretOnce } from './parts';
 import { HOME } from './queries';
 
@@ -43,6 +44,7 @@ const useWebhookFields = (webhook?: Webhook) =>
     name: webhook?.name ?? '',
     agent_id: webhook?.agent_id ?? '',
     project_id: webhook?.project_id ?? '',
+    workflow_id: webhook?.workflow_id ?? '',
     prompt: webhook?.prompt ?? '',
     events: webhook?.events.join(', ') ?? '',
     trusted: webhook?.trusted ?? false,
@@ -52,7 +54,7 @@ type Fields = ReturnType<typeof useWebhookFields>;
 
 const splitEvents = (text: string) => text.split(/[\s,;]+/).filter(Boolean);
 
-function MainFields({ bind }: Fields) {
+function MainFields({ bind, values }: Fields) {
   const agents = useQuery(usableAgentsQuery).data ?? [];
   return (
     <>
@@ -60,12 +62,15 @@ function MainFields({ bind }: Fields) {
         <TextField label="Name" required {...bind('name')} />
         <AgentField agents={agents} hint="It runs as you, on your budget." {...bind('agent_id')} />
       </div>
-      <TextArea
-        label="Prompt"
-        required
-        hint="What to do with each payload, which follows it."
-        {...bind('prompt')}
-      />
+      <WorkflowField {...bind('workflow_id')} />
+      {!values.workflow_id && (
+        <TextArea
+          label="Prompt"
+          required
+          hint="What to do with each payload, which follows it."
+          {...bind('prompt')}
+        />
+      )}
       <TextField
         label="Events"
         hint="Such as issues.opened or push, with commas between. Leave it empty for all."
@@ -116,6 +121,7 @@ export function NewWebhook({ onClose }: { onClose: () => void }) {
       const given = {
         events: splitEvents(events),
         project_id: project_id || null,
+        workflow_id: rest.workflow_id || null,
         secret: secret || undefined,
       };
       return unwrap(api.POST('/api/webhooks', { body: { ...rest, ...given, scheme } }));
@@ -158,6 +164,7 @@ export function EditWebhook({ webhook, onClose }: { webhook: Webhook; onClose: (
     const body = {
       ...rest,
       events: events === undefined ? undefined : splitEvents(events),
+      workflow_id: rest.workflow_id === '' ? null : rest.workflow_id,
       project_id: project_id === '' ? null : project_id,
     };
     await unwrap(api.PATCH('/api/webhooks/{id}', { ...byId(webhook.id), body }));

@@ -99,7 +99,8 @@ const TONES: Record<string, 'good' | 'warm' | 'bad' | undefined> = {
   refused: 'bad',
 };
 
-function ReceiptRow({ event, outcome, run_status, reason, chat_id, created_at }: WebhookReceipt) {
+function ReceiptRow(receipt: WebhookReceipt) {
+  const { event, outcome, run_status, reason, chat_id, workflow_run_id, created_at } = receipt;
   const state = run_status ?? outcome;
   return (
     <RecordRow
@@ -108,6 +109,11 @@ function ReceiptRow({ event, outcome, run_status, reason, chat_id, created_at }:
       badges={<Badge tone={TONES[state]}>{capitalize(state)}</Badge>}
       detail={[formatMoment(created_at), reason].filter(Boolean).join(' · ')}
     >
+      {workflow_run_id && (
+        <LinkButton small tone="quiet" href={`/workflows/runs/${workflow_run_id}`}>
+          Open run
+        </LinkButton>
+      )}
       {chat_id && (
         <LinkButton small tone="quiet" href={`/chats/${chat_id}`}>
           Open chat

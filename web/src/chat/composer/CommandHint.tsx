@@ -11,6 +11,7 @@ interface Command {
 const COMMANDS: Command[] = [
   { name: '/goal ', rest: 'what you want done', about: 'The agent works until it is.' },
   { name: '/loop ', rest: '5m what to do', about: 'Repeats it here at that interval.' },
+  { name: '/workflow ', rest: 'name input', about: 'Starts a saved workflow.' },
 ];
 
 /** The commands and skills that begin with what has been typed. */

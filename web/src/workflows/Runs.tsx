@@ -1,0 +1,36 @@
+import { useInfiniteQuery } from '@tanstack/react-query';
+import { firstSentence, formatMoment } from '../lib/format';
+import { LinkButton } from '../ui/Button';
+import { MoreButton } from '../ui/MoreButton';
+import { RecordRow, Section } from '../ui/Page';
+import { runsQuery } from './queries';
+import { SOURCES, StatusBadge } from './Status';
+
+/** The person's runs, of one workflow or of all. */
+export function Runs({ workflowId }: { workflowId?: string }) {
+  const query = useInfiniteQuery(runsQuery(workflowId));
+  const runs = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  if (runs.length === 0 && !query.error) return null;
+  return (
+    <Section title="Your runs">
+      <ul className="records">
+        {runs.map(({ id, name, status, source, error, created_at }) => (
+          <RecordRow
+            key={id}
+            picture={null}
+            name={name}
+            badges={<StatusBadge status={status} />}
+            detail={[formatMoment(created_at), error ? firstSentence(error) : SOURCES[source]].join(
+              ' · ',
+            )}
+          >
+            <LinkButton small tone="quiet" href={`/workflows/runs/${id}`}>
+              Open run
+            </LinkButton>
+          </RecordRow>
+        ))}
+      </ul>
+      <MoreButton query={query}>Show older runs</MoreButton>
+    </Section>
+  );
+}
