@@ -6,6 +6,7 @@ import { follow, whileVisible } from '../api/stream';
 const GATHER_MS = 100;
 const EVERY_CHAT = '*';
 const NEWS = 'news';
+const WORKFLOW = 'workflow';
 /** A notification may tell of a share or a budget, and the stop is announced as one. */
 const NEWS_KEYS = ['notifications', 'stop', 'agents', 'projects'];
 const WORK = 'work';
@@ -26,7 +27,8 @@ const RUN_KEYS = [
 
 /** A hint is a chat's id, EVERY_CHAT, NEWS, SWARM or WORK. */
 async function refreshHinted(hint: string): Promise<unknown> {
-  if (hint === WORK) return;
+  if (hint === WORKFLOW || hint === EVERY_CHAT) await refresh('workflows');
+  if (hint === WORK || hint === WORKFLOW) return;
   if (hint === SWARM) return refresh('swarms');
   if (hint === NEWS) return Promise.all(NEWS_KEYS.map((key) => refresh(key)));
   if (hint === EVERY_CHAT)
@@ -58,6 +60,7 @@ function followHints(onHint: (id: string) => void, signal: AbortSignal): Promise
       onEvent: ({ event, data }) => {
         if (event === 'chat') onHint((JSON.parse(data) as { id: string }).id);
         if (event === 'notification') onHint(NEWS);
+        if (event === WORKFLOW) onHint(WORKFLOW);
         if (event === SWARM) onHint(SWARM);
         if (event && WORK_EVENTS.includes(event)) onHint(WORK);
       },
