@@ -28,6 +28,7 @@ CREATE TABLE chats (
     graph_id uuid,                         -- the graph of work that made it
     face run_origin,                       -- and what kind that is
     has_mission boolean NOT NULL DEFAULT false, -- or has had
+    has_waves boolean NOT NULL DEFAULT false, -- and that mission ran in waves
     called_off uuid, -- a mission that someone has asked, here, to stop
     team_access share_access NOT NULL DEFAULT 'none',
     shared boolean NOT NULL DEFAULT false,     -- others can see it, or have written in it

@@ -1,6 +1,14 @@
 CREATE TYPE mission_status AS ENUM
     ('draft', 'running', 'paused', 'completed', 'failed', 'cancelled', 'budget_exhausted');
 
+CREATE TYPE wave_phase AS ENUM (
+    'between',  -- the next wave may go out; with no task left, the agent plans or claims
+    'working',
+    'auditing',
+    'asking',   -- it has paused at a checkpoint or with a question
+    'answered'  -- the agent has a turn in which to act on what the person wrote
+);
+
 -- Its caps on dollars and tokens are rows of budgets.
 CREATE TABLE missions (
     id uuid PRIMARY KEY,
@@ -32,8 +40,19 @@ CREATE TABLE missions (
     next_at timestamptz NOT NULL DEFAULT now(),
     report_at timestamptz,
     lease uuid,    -- while a copy runs its check command
-    deadline timestamptz
+    deadline timestamptz,
+
+    phase wave_phase, -- NULL unless it runs in waves, which the rest are for
+    wave_width integer CHECK (wave_width > 0),
+    max_waves integer CHECK (max_waves > 0),
+    checkpoints boolean,
+    worker_id uuid REFERENCES agents ON DELETE SET NULL,
+    wave integer NOT NULL DEFAULT 0,       -- the last that went out
+    asked_wave integer NOT NULL DEFAULT 0, -- the last after which it waited for a person
+    asked_at timestamptz,
+    questions text[] NOT NULL DEFAULT '{}' -- the calls that asked before the first plan
 );
+CREATE INDEX missions_by_worker ON missions (worker_id) WHERE worker_id IS NOT NULL;
 CREATE INDEX missions_owner ON missions (owner_id, id);
 CREATE INDEX missions_by_chat ON missions (chat_id);
 CREATE UNIQUE INDEX missions_one_open ON missions (chat_id) WHERE status IN ('draft', 'running', 'paused');
@@ -45,7 +64,8 @@ CREATE FUNCTION mission_ms(m missions) RETURNS bigint STABLE
         THEN (date_part('epoch', now() - m.changed_at) * 1000)::bigint ELSE 0 END;
 
 -- The first three are the agent's; the rest, Covey's.
-CREATE TYPE milestone_kind AS ENUM ('progress', 'claim', 'surrender', 'check', 'status');
+CREATE TYPE milestone_kind AS ENUM
+    ('progress', 'claim', 'surrender', 'check', 'status', 'wave', 'error', 'recovery');
 
 -- Rows of these two are only ever added, so writers cannot overwrite each other.
 CREATE TABLE milestones (

@@ -1,12 +1,14 @@
 #include "common/mission/mission.h"
 
 #include "common/hint.h"
+#include "common/mission/plan.h"
 #include "common/money/price.h"
 #include "common/text.h"
 
 #include <math.h>
 
 enum { TITLE_CHARS = 80, MAX_OPEN_EACH = 100, DEFAULT_TURNS = 50, DEFAULT_HOURS = 24 };
+enum { DEFAULT_WORKERS = 4, DEFAULT_WAVES = 6, DEFAULT_WAVE_MINUTES = 90 };
 
 const Queue mission_queue = {
     .name = "missions",
@@ -70,6 +72,40 @@ void mission_set_caps(Db *db, const char *id, const json_t *budget)
         json_is_number(json_object_get(budget, "tokens")))
         db_defer(db, "LOCK TABLE budgets IN EXCLUSIVE MODE", DB_NO_ARGS, NULL);
     store_caps(db, id, budget);
+}
+
+bool mission_set_waves(Db *db, const char *id, const json_t *waves, GError **error)
+{
+    g_autofree char *given = json_format(waves);
+    g_autoptr(PGresult) worker = db_query(
+        db,
+        "SELECT FROM agents a, missions m WHERE a.id = $2 AND m.id = $1 AND may(a, m.owner_id, 'participate') FOR KEY SHARE OF a",
+        DB_ARGS(id, json_get_text(waves, "agent_id")), error);
+    if (!worker)
+        return false;
+    if (json_get_text(waves, "agent_id") && PQntuples(worker) == 0)
+        return fail(error, APP_ERROR_NOT_FOUND, "waves.agent_id is no agent that you may use.");
+
+    db_defer(
+        db,
+        "UPDATE missions SET phase = coalesce(phase, 'between'),"
+        " wave_width = coalesce(($2::jsonb->>'workers')::integer, wave_width, $3),"
+        " max_waves = coalesce(($2->>'max_waves')::integer, max_waves, $4),"
+        " checkpoints = coalesce(($2->>'checkpoints')::boolean, checkpoints, false),"
+        " worker_id = CASE WHEN $2 ? 'agent_id' THEN ($2->>'agent_id')::uuid ELSE worker_id END"
+        " WHERE id = $1",
+        DB_ARGS(id, given, DB_INT(DEFAULT_WORKERS), DB_INT(DEFAULT_WAVES)), NULL);
+    return true;
+}
+
+static bool begin_waves(Db *db, const NewMission *mission, const char *id, GError **error)
+{
+    db_defer(db, "UPDATE chats SET has_waves = true WHERE id = $1", DB_ARGS(mission->chat_id),
+             NULL);
+    if (!json_get_int(mission->budget, "seconds"))
+        db_defer(db, "UPDATE missions SET max_seconds = $2 * 60 WHERE id = $1",
+                 DB_ARGS(id, DB_INT(DEFAULT_WAVE_MINUTES)), NULL);
+    return mission_set_waves(db, id, mission->waves, error);
 }
 
 static void hint_owner(const PGresult *rows)
@@ -142,11 +178,13 @@ bool mission_create(Db *db, const NewMission *mission, Id *id, GError **error)
     json_auto_t *usual =
         json_pack("{s:i, s:i}", "turns", DEFAULT_TURNS, "seconds", DEFAULT_HOURS * 3600);
     store_caps(db, id->text, mission_has_cap(mission->budget) ? mission->budget : usual);
-    return true;
+    return !json_is_object(mission->waves) || begin_waves(db, mission, id->text, error);
 }
 
 bool mission_hear(Db *db, const char *run_id, const char *kind, const char *text, GError **error)
 {
+    if (g_str_equal(kind, "claim") && !plan_allow_claim(db, run_id, error))
+        return false;
     g_autoptr(PGresult) rows = db_query(
         db,
         "UPDATE missions m SET claim = CASE $2::milestone_kind WHEN 'claim' THEN $3 ELSE claim END,"

@@ -26,6 +26,7 @@ typedef struct {
     const char *conversation_id;
     int64_t report_seconds;
     const json_t *budget; /* {usd, tokens, turns, seconds}; with none of them, the default */
+    const json_t *waves;  /* as for mission_set_waves() */
     bool draft;
 } NewMission;
 
@@ -36,6 +37,10 @@ bool mission_has_cap(const json_t *budget);
 /* Sets the caps that budget names, and removes those that it gives as null. The mission is locked.
  */
 void mission_set_caps(Db *db, const char *id, const json_t *budget);
+
+/* Has a locked mission run in waves. Of {workers, max_waves, checkpoints, agent_id}, what is left
+ * out stays as it is, or gets its default. */
+bool mission_set_waves(Db *db, const char *id, const json_t *waves, GError **error);
 
 void mission_note(Db *db, const char *id, const char *kind, const char *text);
 

@@ -6,6 +6,7 @@
 #include "services/missions/swarms/messages.h"
 #include "services/missions/swarms/operations.h"
 #include "services/missions/tasks/operations.h"
+#include "services/missions/waves/record.h"
 #include "services/missions/workflows/operations.h"
 
 int main(int argc, char **argv)
@@ -14,6 +15,7 @@ int main(int argc, char **argv)
         mission_operations,
         log_operations,
         template_operations,
+        wave_operations,
         board_operations,
         task_operations,
         swarm_operations,
@@ -21,6 +23,7 @@ int main(int argc, char **argv)
         swarm_message_operations,
         workflow_operations,
         workflow_template_operations,
+        wave_operations,
         workflow_run_operations,
         workflow_approval_operations,
         NULL,

@@ -25,6 +25,7 @@ import { taskWorkloads } from './tasks.ts';
 import { teamWorkloads } from './team.ts';
 import { toolWorkloads } from './tools.ts';
 import { turnWorkloads } from './turns.ts';
+import { waveWorkloads } from './waves.ts';
 import { webhookWorkloads } from './webhooks.ts';
 import { workflowWorkloads } from './workflows.ts';
 import { cellsFor, table, type Workload } from './workload.ts';
@@ -48,6 +49,7 @@ const WORKLOADS = [
   ...missionWorkloads,
   ...taskWorkloads,
   ...workflowWorkloads,
+  ...waveWorkloads,
   ...heartbeatWorkloads,
   ...knowledgeWorkloads,
   ...recordWorkloads,

@@ -54,6 +54,8 @@ const EXPORTED = {
   missions: 'missions.json',
   milestones: 'missions.json',
   reports: 'missions.json',
+  planned_tasks: 'missions.json',
+  wave_tasks: 'missions.json',
   graphs: 'work.json',
   nodes: 'work.json',
   blockers: 'work.json',

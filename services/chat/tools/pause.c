@@ -1,11 +1,21 @@
 /* pause.c - Tools that park the run. */
+#include "common/mission/plan.h"
 #include "common/settings.h"
 #include "services/chat/tools/tables.h"
 
 enum { MAX_WAIT_SECONDS = 7 * 24 * 60 * 60 };
 
-static bool ask_human(const ToolCall *call, ToolResult *result, GError **error G_GNUC_UNUSED)
+static bool count_question(Db *db, void *data, GError **error)
 {
+    const ToolCall *call = data;
+    return plan_allow_question(db, call->run->id.text, call->id, error);
+}
+
+static bool ask_human(const ToolCall *call, ToolResult *result, GError **error)
+{
+    if (call->run->origin == ORIGIN_MISSION &&
+        !db_transact(call->db, count_question, (void *)call, error))
+        return false;
     result->wait = (RunWait){ WAIT_ANSWER, settings.approval_ms, tool_text(call, "question") };
     return true;
 }

@@ -61,6 +61,7 @@ struct Tool {
     ToolEffect effect;
     bool listed;          /* in every request; the rest are found with find_tools */
     bool for_missions;    /* and then only in a chat that has had one */
+    bool for_waves;       /* or one in waves */
     const char *for_face; /* or only in one that this kind of graph made */
     bool uses_network;    /* counts as TOOL_OUTSIDE for an agent that has the network */
     bool polls;           /* is meant to be called again with the same arguments */

@@ -49,6 +49,7 @@ static GArray *listed_tools(Lineup *lineup)
         const PromptTool tool = { entry->tool.name, entry->tool.description, entry->schema };
         if (gate_policy(&entry->tool, lineup->policies, lineup->network) == POLICY_OFF ||
             (entry->tool.for_missions && !row_bool(lineup->rows, 0, "has_mission")) ||
+            (entry->tool.for_waves && !row_bool(lineup->rows, 0, "has_waves")) ||
             (entry->tool.for_face &&
              g_strcmp0(entry->tool.for_face, row_text(lineup->rows, 0, "face")) != 0))
             continue;
@@ -151,7 +152,7 @@ static void load_stand_in(Candidate *candidate)
 static const char lineup_sql[] =
     "SELECT a.id AS agent_id, a.name, a.personality, a.instructions, a.network, a.max_steps,"
     " a.max_seconds, nullif(a.reasoning, 'default') AS effort, a.max_output_tokens AS agent_max,"
-    " c.instructions AS chat_instructions, c.has_mission, c.face, c.shared,"
+    " c.instructions AS chat_instructions, c.has_mission, c.has_waves, c.face, c.shared,"
     " a.owner_id <> r.owner_id AND NOT is_admin(a.owner_id) AS is_borrowed,"
     " c.face = 'swarm' AND NOT EXISTS (SELECT FROM swarms WHERE id = c.graph_id AND NOT rehearsal)"
     "  AS is_rehearsal,"

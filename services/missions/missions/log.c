@@ -6,7 +6,8 @@ static const Shape milestone_shape = {
     .name = "Milestone",
     .columns = "created_at kind text",
     .fields = FIELDS(ID_FIELD,
-                     { "kind", FIELD_TEXT, .choices = "progress claim surrender check status",
+                     { "kind", FIELD_TEXT,
+                       .choices = "progress claim surrender check status wave error recovery",
                        .about = "The first three are the agent's words; the rest, Covey's." },
                      { "text", FIELD_TEXT, .about = "What happened." }, CREATED_FIELD),
 };
@@ -27,7 +28,7 @@ static const Shape burn_shape = {
                      { "tokens", FIELD_INTEGER, .about = "Used up to then." }),
 };
 
-static bool check_owner(Request *request, GError **error)
+bool mission_check_owner(Request *request, GError **error)
 {
     g_autoptr(PGresult) rows =
         db_query_one(request->db, "SELECT FROM missions WHERE owner_id = $1 AND id = $2",
@@ -51,7 +52,7 @@ static json_t *list(Request *request, const char *oldest_sql, const char *newest
                     GError **error)
 {
     const char *sql = json_get_bool(request->input, "newest_first") ? newest_sql : oldest_sql;
-    return check_owner(request, error)
+    return mission_check_owner(request, error)
                ? page_fetch(request, sql, DB_ARGS(PAGE_VALUES(request), request->id.text), error)
                : NULL;
 }
@@ -68,7 +69,7 @@ static json_t *list_reports(Request *request, GError **error)
 
 static json_t *show_burn(Request *request, GError **error)
 {
-    if (!check_owner(request, error))
+    if (!mission_check_owner(request, error))
         return NULL;
     g_autoptr(PGresult) rows = db_query(
         request->db,

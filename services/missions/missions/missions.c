@@ -4,6 +4,9 @@
 #include "common/hint.h"
 #include "services/missions/missions/operations.h"
 #include "services/missions/missions/report.h"
+#include "services/missions/waves/record.h"
+#include "services/missions/waves/results.h"
+#include "services/missions/waves/waves.h"
 
 /* A running mission has no reason on record, but it may be held up. */
 #define REASON_COLUMN                                                                                    \
@@ -18,7 +21,7 @@
 #define SELECT_MISSIONS                                                                            \
     "SELECT m.id, m.owner_id, m.title, m.goal, m.criteria, m.check_command, m.report_seconds,"     \
     " m.conversation_id, m.chat_id, c.agent_id, c.project_id, m.status, " REASON_COLUMN            \
-    ", " USE_COLUMNS ","                                                                           \
+    ", " USE_COLUMNS ", " WAVES_COLUMN ", m.phase,"                                                \
     " m.changed_at, m.created_at, m.id AS _cursor FROM missions m JOIN chats c ON c.id = m.chat_id"
 
 #define CAP_FIELD(name, type, least, most, text)                                                   \
@@ -52,6 +55,11 @@ static const Shape used_shape = {
     "budget", FIELD_RECORD,                                                                        \
         .shape = &caps_shape,                                                                      \
         .about = "Its caps; with none, 50 turns and 24 hours. In a change, null removes one."
+#define WAVES_FIELD                                                                                \
+    "waves", FIELD_RECORD,                                                                         \
+        .shape = &wave_settings_shape,                                                             \
+        .about =                                                                                   \
+            "Has workers do it, in audited waves; {} for the defaults. Its time is then 90 minutes unless budget says otherwise."
 #define BRIEF_FIELDS                                                                                \
     { "goal", FIELD_TEXT, .min = 1, .max = MAX_GOAL_CHARS, .about = "What is to be done." },        \
         { "criteria", FIELD_TEXT, .max = MAX_GOAL_CHARS, .fallback = "\"\"",                        \
@@ -65,7 +73,7 @@ static const Shape used_shape = {
             .about = "How often it reports; null for only at the end."                              \
     }
 #define CHANGEABLE_FIELDS                                                                          \
-    BRIEF_FIELDS, { TITLE_FIELD, .optional = true },                                               \
+    BRIEF_FIELDS, { TITLE_FIELD, .optional = true }, { WAVES_FIELD, .optional = true },            \
     {                                                                                              \
         BUDGET_FIELD, .optional = true                                                             \
     }
@@ -96,6 +104,10 @@ static const Shape mission_shape = {
                { "reason", FIELD_TEXT, .nullable = true,
                  .about = "Why it is not running, or what it is waiting for." },
                { BUDGET_FIELD }, { "used", FIELD_RECORD, .shape = &used_shape },
+               { WAVES_FIELD, .nullable = true },
+               { "phase", FIELD_TEXT, .nullable = true,
+                 .choices = "between working auditing asking answered",
+                 .about = "Where a mission in waves stands. When asking, it waits for you." },
                { "changed_at", FIELD_TIME, .about = "When it got its status." }, CREATED_FIELD),
 };
 
@@ -118,6 +130,15 @@ static bool check_starter(Request *request, GError **error)
     return run != NULL;
 }
 
+/* Each shared chat that has no project works in a folder of its own. */
+static bool check_folder(const Request *request, const NewChat *chat, GError **error)
+{
+    return !json_object_get(request->input, "waves") || !chat->shared || chat->project_id ||
+           fail(
+               error, APP_ERROR_INVALID,
+               "A mission in waves that reports to a group needs a project, whose files its workers share.");
+}
+
 static json_t *create_mission(Request *request, GError **error)
 {
     const char *user_id = request->user.text;
@@ -130,6 +151,7 @@ static json_t *create_mission(Request *request, GError **error)
     Chat chat;
     if (!check_starter(request, error) ||
         !destination_check(request->db, user_id, conversation_id, NULL, &new_chat.shared, error) ||
+        !check_folder(request, &new_chat, error) ||
         !chat_create(request->db, &new_chat, &chat, error))
         return NULL;
 
@@ -143,6 +165,7 @@ static json_t *create_mission(Request *request, GError **error)
         .conversation_id = conversation_id,
         .report_seconds = json_get_int(request->input, "report_seconds"),
         .budget = json_object_get(request->input, "budget"),
+        .waves = json_object_get(request->input, "waves"),
         .draft = json_get_bool(request->input, "draft"),
     };
     Id id;
@@ -195,10 +218,18 @@ static bool changes_what_is_checked(const Request *request, const Mission *missi
     return false;
 }
 
+static bool change_waves(const Mission *mission, const json_t *waves, GError **error)
+{
+    if (waves && !mission_is_in_waves(mission))
+        return fail(error, APP_ERROR_CONFLICT, "Only a new mission can be made to run in waves.");
+    return !waves || mission_set_waves(mission->db, mission->id, waves, error);
+}
+
 static json_t *update_mission(Request *request, GError **error)
 {
     g_auto(Mission) mission = { 0 };
     if (!lock_unended(request, &mission, error) ||
+        !change_waves(&mission, json_object_get(request->input, "waves"), error) ||
         (changes_what_is_checked(request, &mission) && !mission_void_check(&mission, error)))
         return NULL;
 
@@ -228,6 +259,8 @@ static const char *cap_in_the_way(const Mission *mission)
 {
     if (mission_has(mission, "is_out_of_time"))
         return "seconds";
+    if (mission_is(mission, "budget_exhausted") && waves_are_spent(mission))
+        return "waves";
     return mission_has(mission, "is_out_of_turns") ? "turns"
                                                    : mission_text(mission, "refusing_cap");
 }
@@ -247,6 +280,9 @@ static json_t *start_mission(Request *request, GError **error)
     if (cap)
         return fail_null(error, APP_ERROR_CONFLICT,
                          "Its cap on %s leaves no room for another turn. Raise that first.", cap);
+    if (mission_is(&mission, "budget_exhausted") && waves_are(&mission, "working") &&
+        !results_resume(&mission, error))
+        return NULL;
     mission_start(&mission);
     return get_mission(request, error);
 }

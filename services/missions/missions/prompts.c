@@ -1,6 +1,7 @@
 #include "services/missions/missions/prompts.h"
 
 #include "common/text.h"
+#include "services/missions/waves/prompts.h"
 
 static void append_brief(GString *text, const Mission *mission)
 {
@@ -10,9 +11,9 @@ static void append_brief(GString *text, const Mission *mission)
 }
 
 /* Every turn has the goal word for word, so that no summary can lose it. */
-char *prompt_for_turn(const Mission *mission)
+char *prompt_for_turn(const Mission *mission, GError **error)
 {
-    GString *text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "Mission, turn %" G_GINT64_FORMAT, mission_int(mission, "turns") + 1);
     if (mission_text(mission, "max_turns"))
         g_string_append_printf(text, " of at most %s", mission_text(mission, "max_turns"));
@@ -24,12 +25,16 @@ char *prompt_for_turn(const Mission *mission)
     if (mission_text(mission, "feedback"))
         g_string_append_printf(text, "\n\nYour claim to be done was turned down. %s",
                                mission_text(mission, "feedback"));
-    g_string_append(
-        text,
-        "\n\nWork on your own with your tools. Record progress with mission_milestone, and call "
-        "mission_complete once the goal is reached. The next turn follows at once; to pause, find the "
-        "tool wait.");
-    return g_string_free(text, false);
+    g_string_append(text, "\n\n");
+    if (!mission_is_in_waves(mission))
+        g_string_append(
+            text,
+            "Work on your own with your tools. Record progress with mission_milestone, and call "
+            "mission_complete once the goal is reached. The next turn follows at once; to pause, find the "
+            "tool wait.");
+    else if (!waves_append_prompt(mission, text, error))
+        return NULL;
+    return g_string_free(g_steal_pointer(&text), false);
 }
 
 char *prompt_for_evaluation(const Mission *mission)

@@ -2,6 +2,7 @@
 
 #include "common/money/price.h"
 #include "common/text.h"
+#include "services/missions/waves/record.h"
 
 #include <math.h>
 
@@ -10,7 +11,8 @@ enum { MILESTONE_CHARS = 300, REPLY_CHARS = 600 };
 static const char facts_sql[] =
     "SELECT m.title, m.status, m.reason, m.claim, " USE_COLUMNS ","
     " (SELECT json_agg(text ORDER BY id) FROM (SELECT id, text FROM milestones WHERE mission_id = m.id"
-    "  AND kind IN ('progress', 'check') AND ($2 OR id > (SELECT id FROM reports WHERE mission_id = m.id"
+    "  AND (kind = 'progress' OR (kind = 'check' AND m.phase IS NULL))"
+    " AND ($2 OR id > (SELECT id FROM reports WHERE mission_id = m.id"
     "   ORDER BY id DESC LIMIT 1) IS NOT FALSE) ORDER BY id DESC LIMIT 20) latest) AS milestones,"
     " (SELECT left(s.text, 2000) FROM messages s JOIN runs r ON r.id = s.run_id WHERE s.chat_id = m.chat_id"
     "  AND r.origin = 'mission' AND r.origin_id = m.id AND s.role = 'assistant' AND s.text <> ''"
@@ -88,6 +90,13 @@ static void append_work(GString *text, const json_t *facts, bool final)
     }
 }
 
+static const char *last_word(const json_t *facts, bool final)
+{
+    if (!final)
+        return "IN PROGRESS";
+    return json_has_text(facts, "status", "completed") ? "DONE" : "BLOCKED";
+}
+
 bool report_make(const Mission *mission, bool final, GError **error)
 {
     json_auto_t *facts = db_query_record(mission->db, facts_sql,
@@ -101,7 +110,11 @@ bool report_make(const Mission *mission, bool final, GError **error)
                         describe_status(facts), reason ? " " : "", reason ?: "");
     g_autoptr(GString) text = g_string_new(line);
     append_use(g_string_append_c(text, '\n'), facts);
+    if (mission_is_in_waves(mission) && !waves_append_report(mission, text, error))
+        return false;
     append_work(text, facts, final);
+    if (mission_is_in_waves(mission))
+        g_string_append_printf(text, "\n\n%s", last_word(facts, final));
 
     Id id = id_new();
     db_defer(mission->db,

@@ -1,9 +1,11 @@
 #include "services/missions/missions/state.h"
 
+#include "common/mission/plan.h"
 #include "common/notification.h"
 #include "common/outbox.h"
 #include "common/work/graph.h"
 #include "services/missions/missions/report.h"
+#include "services/missions/waves/results.h"
 
 bool mission_lock(Mission *mission, const char *owner_id, GError **error)
 {
@@ -25,6 +27,7 @@ bool mission_lock(Mission *mission, const char *owner_id, GError **error)
         "  AND may_act_as(i.id, m.owner_id)) AS takes_part,"
         " (SELECT may(p, m.owner_id, 'participate') FROM projects p WHERE id = c.project_id) IS NOT FALSE AS may_write,"
         " (SELECT min(unit::text) FROM budgets WHERE mission_id = m.id AND refused) AS refusing_cap,"
+        " m.phase IS NOT NULL AND " SQL_HAS_TASKS_LEFT " AS has_tasks_left,"
         " r.status AS run_status, r.origin = 'check' AS run_is_check, coalesce(r.error, r.notice) AS run_error,"
         " EXISTS (SELECT FROM messages WHERE chat_id = r.chat_id AND turn = r.turn AND role = 'tool') AS run_acted,"
         " (SELECT right(text, 4000) FROM messages WHERE chat_id = r.chat_id AND turn = r.turn"
@@ -99,6 +102,8 @@ bool mission_end(const Mission *mission, const char *status, const char *reason,
 {
     /* One that had reached a cap has had its final report, and a draft has nothing to report. */
     bool reports = mission_is(mission, "running") || mission_is(mission, "paused");
+    if (reports && mission_is_in_waves(mission) && !results_take(mission, NULL, error))
+        return false;
     return halt(mission, status, "Ended.", reason, false, error) &&
            (!reports || report_make(mission, true, error));
 }

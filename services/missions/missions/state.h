@@ -40,6 +40,11 @@ static inline bool mission_is(const Mission *mission, const char *status)
     return g_str_equal(mission_text(mission, "status"), status);
 }
 
+static inline bool mission_is_in_waves(const Mission *mission)
+{
+    return mission_text(mission, "phase") != NULL;
+}
+
 void mission_start(const Mission *mission);
 
 /* Drops a check or evaluation that is under way, so that the claim is judged afresh. */

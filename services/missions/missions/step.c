@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "services/missions/missions/prompts.h"
 #include "services/missions/missions/report.h"
+#include "services/missions/waves/waves.h"
 
 /* Turns in a row with no tool call: after so many it backs off, and after so many it asks. */
 enum { IDLE_TO_BACK_OFF = 5, IDLE_TO_ASK = 8, FAILURES_TO_ASK = 5 };
@@ -73,6 +74,7 @@ static bool take_turn(const Mission *mission, GError **error)
     if (idle >= IDLE_TO_ASK && !mission_has(mission, "is_out_of_turns"))
         return mission_pause(mission, "The agent keeps talking without doing anything." ASKS, true,
                              error);
+    waves_take_turn(mission);
     forget_run(mission, idle, 0,
                idle < IDLE_TO_BACK_OFF ? 0 : IDLE_PAUSE << (idle - IDLE_TO_BACK_OFF));
     return true;
@@ -88,6 +90,11 @@ static bool take_run(const Mission *mission, GError **error)
     if (!status || g_str_equal(status, "cancelled"))
         return mission_pause(mission, mission_text(mission, "run_error") ?: "Its turn was stopped.",
                              false, error);
+    if (g_str_equal(status, "failed") && mission_is_in_waves(mission)) {
+        g_autofree char *note = g_strconcat("A turn of the mission's own failed. ",
+                                            mission_text(mission, "run_error"), NULL);
+        mission_note(mission->db, mission->id, "error", note);
+    }
     if (g_str_equal(status, "failed") && !has_spoken)
         return take_failure(mission, error);
     mission_forget_refusal(mission);
@@ -104,7 +111,10 @@ static bool take_run(const Mission *mission, GError **error)
 static bool enqueue(const Mission *mission, RunOrigin origin, GError **error)
 {
     bool is_turn = origin == ORIGIN_MISSION;
-    g_autofree char *text = is_turn ? prompt_for_turn(mission) : prompt_for_evaluation(mission);
+    g_autofree char *text =
+        is_turn ? prompt_for_turn(mission, error) : prompt_for_evaluation(mission);
+    if (!text)
+        return false;
     const RunRequest request = {
         .owner_id = mission_text(mission, "owner_id"),
         .chat_id = mission_text(mission, "chat_id"),
@@ -146,13 +156,19 @@ static bool judge_claim(const Mission *mission, const char *lease, bool *must_ch
     return true;
 }
 
-static bool go_on(const Mission *mission, const char *lease, bool *must_check, GError **error)
+static bool go_on(Mission *mission, const char *lease, bool *must_check, GError **error)
 {
     if (mission_text(mission, "surrender"))
         return mission_end(mission, "failed", mission_text(mission, "surrender"), error);
     if (mission_has(mission, "is_out_of_turns"))
         return mission_end(mission, "budget_exhausted", "It has had all its turns.", error);
     if (!mission_has(mission, "is_due") || mission_has(mission, "is_being_checked"))
+        return true;
+
+    bool agents_turn = false;
+    if (!waves_step(mission, &agents_turn, error))
+        return false;
+    if (!agents_turn)
         return true;
     return mission_text(mission, "claim") ? judge_claim(mission, lease, must_check, error)
                                           : enqueue(mission, ORIGIN_MISSION, error);
@@ -216,7 +232,7 @@ bool step_sweep(Db *db, GError **error)
         ") OR (status = 'running' AND (report_at <= now()"
         "  OR mission_ms(m) >= max_seconds * 1000::bigint OR EXISTS (TABLE emergency_stop)"
         "  OR (SELECT deactivated_at IS NOT NULL OR role < 'member' FROM users WHERE id = m.owner_id)"
-        "  OR (next_at <= now() AND (deadline > now()) IS NOT TRUE"
+        "  OR (next_at <= now() AND (deadline > now()) IS NOT TRUE AND NOT is_waiting_for_wave(m)"
         "   AND NOT EXISTS (SELECT FROM runs WHERE id = m.run_id AND finished_at IS NULL)))))",
         DB_NO_ARGS, error);
     if (rows)

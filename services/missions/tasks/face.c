@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "common/work/brief.h"
 #include "services/missions/tasks/board.h"
+#include "services/missions/waves/waves.h"
 
 enum { BRIEFED_COMMENTS = 30, NOTIFIED_ERROR_CHARS = 300, NOTIFIED_DEPENDENTS = 10 };
 
@@ -123,6 +124,7 @@ static bool note_end(const Graph *graph, const Node *node, GError **error)
 static bool note_step(const Graph *graph, GError **error G_GNUC_UNUSED)
 {
     board_hint(graph);
+    waves_notice_board(graph);
     return true;
 }
 

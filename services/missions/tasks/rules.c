@@ -69,6 +69,10 @@ bool rules_check_change(const Request *request, const Node *node, const char *st
 {
     if (!request->by_agent)
         return true;
+    if (json_get_bool(node->data, "in_wave"))
+        return fail(
+            error, APP_ERROR_FORBIDDEN,
+            "That task is part of a wave, so only a person may change it. You may comment on it.");
     if (node->command || row_text(node->rows, 0, "assignee_id"))
         return fail(error, APP_ERROR_FORBIDDEN,
                     "That task has a check or is a person's to do, so only a person may change it."

@@ -29,6 +29,7 @@ static const struct {
               "swarm_edges", "swarm_members", "swarm_overlay", "swarms",
               "boards", "task_comments", "tasks",
               "swarm_events", "swarm_member_states", "swarm_tallies",
+              "planned_tasks", "wave_tasks",
               "blockers", "graphs", "nodes"),
         NAMES("folders", "postgres"),
     },

@@ -59,7 +59,7 @@ static const struct {
       TALLY("SELECT m.id, since FROM missions m LEFT JOIN runs r ON r.id = m.run_id,"
             " greatest(m.next_at, m.changed_at, m.deadline, r.finished_at) since"
             " WHERE m.status = 'running' AND (r.id IS NULL OR r.finished_at IS NOT NULL)"
-            " AND since < now() - interval '5 minutes'"),
+            " AND NOT is_waiting_for_wave(m) AND since < now() - interval '5 minutes'"),
       "Missions have waited over five minutes for their next step.",
       "Start the missions service, or read its log." },
     { "undeleted folders",

@@ -98,6 +98,8 @@ const ExportPart export_parts[] = {
           "missions m", "20",
           "id, chat_id, title, goal, criteria, check_command, status, reason, created_at,"
           " array_to_json(array(SELECT to_jsonb(s) - 'mission_id' FROM milestones s WHERE mission_id = m.id ORDER BY id)) AS milestones,"
+          " array_to_json(array(SELECT to_jsonb(p) - 'mission_id' FROM planned_tasks p WHERE mission_id = m.id ORDER BY number)) AS plan,"
+          " array_to_json(array(SELECT to_jsonb(w) - 'mission_id' FROM wave_tasks w WHERE mission_id = m.id ORDER BY wave, number)) AS waves,"
           " array_to_json(array(SELECT to_jsonb(r) - 'mission_id' FROM reports r WHERE mission_id = m.id ORDER BY id)) AS reports") },
     { "work.json",
       SELECT_OWNED(

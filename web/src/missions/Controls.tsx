@@ -12,6 +12,7 @@ import { toastError } from '../ui/Notice';
 import { CapFields } from './CapFields';
 import { steerMission, updateMission } from './queries';
 import { hasEnded } from './Status';
+import { MaxWavesField } from './WaveFields';
 
 /** The one thing that is most likely wanted next: to start, pause or resume it. */
 export function MainButton({ mission }: { mission: Mission }) {
@@ -49,9 +50,13 @@ export function MainButton({ mission }: { mission: Mission }) {
 
 function RaiseDialog({ mission, onClose }: { mission: Mission; onClose: () => void }) {
   const [budget, setBudget] = useState(mission.budget);
+  const [waves, setWaves] = useState(mission.waves);
 
   async function resume() {
-    await updateMission(mission.id, { budget });
+    await updateMission(mission.id, {
+      budget,
+      waves: waves ? { max_waves: waves.max_waves } : undefined,
+    });
     await steerMission(mission.id, 'start');
   }
 
@@ -64,6 +69,7 @@ function RaiseDialog({ mission, onClose }: { mission: Mission; onClose: () => vo
     >
       <p className="soft">{mission.reason} Each cap counts from the mission’s start.</p>
       <CapFields used={mission.used} value={budget} onValue={setBudget} />
+      {waves && <MaxWavesField value={waves} onValue={setWaves} />}
     </FormDialog>
   );
 }

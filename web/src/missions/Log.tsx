@@ -1,5 +1,14 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
-import { CircleDot, CircleX, Flag, Hand, Scale } from 'lucide-react';
+import {
+  CircleDot,
+  CircleX,
+  Flag,
+  Hand,
+  RotateCcw,
+  Scale,
+  TriangleAlert,
+  Waves,
+} from 'lucide-react';
 import { formatMoment } from '../lib/format';
 import { Markdown } from '../markdown/Markdown';
 import { MoreButton } from '../ui/MoreButton';
@@ -12,6 +21,9 @@ const KINDS = {
   surrender: { name: 'The agent gives up', Icon: CircleX },
   check: { name: 'Check', Icon: Scale },
   status: { name: 'Status', Icon: CircleDot },
+  wave: { name: 'Waves', Icon: Waves },
+  error: { name: 'Error', Icon: TriangleAlert },
+  recovery: { name: 'Recovery', Icon: RotateCcw },
 };
 
 export function Milestones({ id }: { id: string }) {

@@ -3,7 +3,7 @@ import { useState } from 'react';
 import { useLocation } from 'wouter';
 import { refresh } from '../api/cache';
 import { api, unwrap } from '../api/client';
-import type { Agent, Mission } from '../api/types';
+import type { Agent, Mission, WaveSettings } from '../api/types';
 import { DestinationField } from '../autonomy/DestinationField';
 import { ProjectField } from '../autonomy/ProjectField';
 import { WithAgents } from '../autonomy/WithAgents';
@@ -18,6 +18,7 @@ import { Page, Section } from '../ui/Page';
 import { CapFields } from './CapFields';
 import { type Brief, briefOf, GoalFields, ReportField } from './MissionFields';
 import { missionQuery, templatesQuery, updateMission } from './queries';
+import { WaveFields } from './WaveFields';
 
 const BLANK: Brief = {
   title: '',
@@ -54,8 +55,10 @@ function NewMissionForm({ agents }: { agents: Agent[] }) {
     project_id: '',
     conversation_id: '',
     draft: false,
+    inWaves: false,
   });
-  const { agent_id, project_id, conversation_id, draft } = rest.values;
+  const [waves, setWaves] = useState<WaveSettings>({ workers: 4, max_waves: 6 });
+  const { agent_id, project_id, conversation_id, draft, inWaves } = rest.values;
 
   const create = useMutation({
     mutationFn: async () => {
@@ -67,6 +70,7 @@ function NewMissionForm({ agents }: { agents: Agent[] }) {
         agent_id,
         project_id: project_id || undefined,
         conversation_id: conversation_id || undefined,
+        waves: inWaves ? waves : undefined,
         draft,
       };
       return unwrap(api.POST('/api/missions', { body }));
@@ -108,9 +112,17 @@ function NewMissionForm({ agents }: { agents: Agent[] }) {
           <ProjectField {...rest.bind('project_id')} />
         </div>
       </Section>
+      <Section title="Waves">
+        <CheckField
+          label="Run in waves"
+          hint="The agent splits the goal into tasks, hands them to workers and audits each result."
+          {...rest.bind('inWaves')}
+        />
+        {inWaves && <WaveFields value={waves} onValue={setWaves} />}
+      </Section>
       <Section
         title="Caps"
-        intro="It stops at the first that it reaches. With all empty, it gets 50 turns and 24 hours."
+        intro={`It stops at the first that it reaches. With all empty, it gets 50 turns and ${inWaves ? '90 minutes' : '24 hours'}.`}
       >
         <CapFields key={template.title} {...bind('budget')} />
       </Section>
@@ -141,7 +153,12 @@ export function EditMission({ id }: { id: string }) {
 
 function EditMissionForm({ mission }: { mission: Mission }) {
   const [, navigate] = useLocation();
-  const { values: brief, change, bind, edited } = useFields(briefOf(mission));
+  const {
+    values: brief,
+    change,
+    bind,
+    edited,
+  } = useFields({ ...briefOf(mission), waves: mission.waves ?? undefined });
   const path = `/missions/${mission.id}`;
   const save = useMutation({
     mutationFn: () =>
@@ -154,6 +171,11 @@ function EditMissionForm({ mission }: { mission: Mission }) {
         <GoalFields brief={brief} onChange={change} />
         <ReportField brief={brief} onChange={change} />
       </Section>
+      {brief.waves && (
+        <Section title="Waves">
+          <WaveFields value={brief.waves} onValue={(waves) => change({ waves })} />
+        </Section>
+      )}
       <Section title="Caps" intro="It stops at the first that it reaches, and must keep one.">
         <CapFields used={mission.used} {...bind('budget')} />
       </Section>

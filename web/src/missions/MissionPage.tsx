@@ -17,6 +17,7 @@ import { Controls, MainButton } from './Controls';
 import { Milestones, Reports } from './Log';
 import { missionQuery } from './queries';
 import { StatusBadge } from './Status';
+import { Waves } from './Waves';
 
 const TONES: Partial<Record<Mission['status'], 'success' | 'error'>> = {
   completed: 'success',
@@ -50,7 +51,8 @@ export function MissionPage({ id }: { id: string }) {
         >
           {mission.reason && (
             <Notice tone={TONES[mission.status]}>
-              <strong>Why it stopped:</strong> {mission.reason}
+              <strong>Why it stopped:</strong>{' '}
+              <span className="milestone-text">{mission.reason}</span>
             </Notice>
           )}
           <div className="row wrap">
@@ -60,6 +62,7 @@ export function MissionPage({ id }: { id: string }) {
             </LinkButton>
             {canWrite && <Controls mission={mission} />}
           </div>
+          {mission.waves && <Waves mission={mission} />}
           <Burn mission={mission} asOf={query.dataUpdatedAt} />
           <Reports id={id} />
           <Milestones id={id} />

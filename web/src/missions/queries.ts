@@ -30,6 +30,18 @@ export const burnQuery = (id: string) =>
     queryFn: async () => (await unwrap(api.GET('/api/missions/{id}/burn', byId(id)))).items,
   });
 
+export const wavesQuery = (id: string) =>
+  queryOptions({
+    queryKey: ['missions', id, 'waves'],
+    queryFn: async () => {
+      const [waves, plan] = await Promise.all([
+        unwrap(api.GET('/api/missions/{id}/waves', byId(id))),
+        unwrap(api.GET('/api/missions/{id}/plan', byId(id))),
+      ]);
+      return { waves: waves.items, plan: plan.items };
+    },
+  });
+
 const newest = (id: string, limit: number, cursor?: string) => ({
   params: { path: { id }, query: { newest_first: true, limit, cursor } },
 });
