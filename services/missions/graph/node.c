@@ -61,18 +61,16 @@ static void revoke_commands(const PGresult *rows)
         queue_revoke(row_text(rows, row, "id"));
 }
 
-/* Call it before the node's status changes. */
-static bool stop_attempt(const Graph *graph, const char *id, GError **error)
+#define SQL_OPEN_RUN "(SELECT id FROM runs WHERE id = n.run_id AND finished_at IS NULL) AS open_run"
+
+/* node is a row with id, lease and SQL_OPEN_RUN. */
+static bool stop_attempt(const Graph *graph, const PGresult *node, GError **error)
 {
-    db_defer(graph->db,
-             "UPDATE nodes SET lease = NULL WHERE id = $1 AND lease IS NOT NULL RETURNING id",
-             DB_ARGS(id), revoke_commands);
-    g_autoptr(PGresult) open = db_query(graph->db,
-                                        "SELECT r.id FROM nodes n JOIN runs r ON r.id = n.run_id"
-                                        " WHERE n.id = $1 AND r.finished_at IS NULL",
-                                        DB_ARGS(id), error);
-    return open &&
-           (PQntuples(open) == 0 || run_cancel(graph->db, NULL, row_text(open, 0, "id"), error));
+    if (row_text(node, 0, "lease"))
+        db_defer(graph->db, "UPDATE nodes SET lease = NULL WHERE id = $1 RETURNING id",
+                 DB_ARGS(row_text(node, 0, "id")), revoke_commands);
+    const char *run_id = row_text(node, 0, "open_run");
+    return !run_id || run_cancel(graph->db, NULL, run_id, error);
 }
 
 /* Those that it blocks, and the next in its lane. */
@@ -105,16 +103,17 @@ typedef struct {
 
 static bool end(const Graph *graph, const char *id, Ending ending, GError **error)
 {
-    if (!stop_attempt(graph, id, error))
-        return false;
     g_autoptr(PGresult) rows = db_query(
         graph->db,
-        "UPDATE nodes SET status = $3, result = $4, failure = $5, error = $6, input = NULL,"
-        " finished_at = now() WHERE id = $2 AND graph_id = $1 AND finished_at IS NULL RETURNING *",
+        "UPDATE nodes n SET status = $3, result = $4, failure = $5, error = $6, input = NULL,"
+        " finished_at = now() WHERE id = $2 AND graph_id = $1 AND finished_at IS NULL"
+        " RETURNING *, " SQL_OPEN_RUN,
         DB_ARGS(graph->id.text, id, ending.status, ending.result, ending.failure, ending.cause),
         error);
     if (PQntuples(rows) == 0)
         return rows != NULL;
+    if (!stop_attempt(graph, rows, error))
+        return false;
 
     line_up_followers(graph, id);
     tell_children(graph, id);
@@ -159,7 +158,13 @@ bool node_fail_attempt(const Graph *graph, const char *id, const char *failure, 
 
 bool node_interrupt(const Graph *graph, const char *id, GError **error)
 {
-    if (!stop_attempt(graph, id, error))
+    g_autoptr(PGresult) node =
+        db_query(graph->db,
+                 "SELECT id, lease, " SQL_OPEN_RUN " FROM nodes n WHERE id = $1 FOR NO KEY UPDATE",
+                 DB_ARGS(id), error);
+    if (PQntuples(node) == 0)
+        return node != NULL;
+    if (!stop_attempt(graph, node, error))
         return false;
     db_defer(
         graph->db,

@@ -102,22 +102,24 @@ static bool start_work(const Graph *graph, const Node *node, GError **error)
     return true;
 }
 
-static bool start(const Graph *graph, const Node *node, GError **error)
+static bool start(const Graph *graph, const Node *node, bool *has_more, GError **error)
 {
     const Face *face = face_of(graph);
     if (node_is(node, "waiting"))
         return !face->act || face->act(graph, node, error);
 
     g_autoptr(GError) cause = NULL;
-    if (start_work(graph, node, &cause))
+    if (start_work(graph, node, &cause)) {
+        *has_more = row_bool(node->rows, 0, "has_more"); /* since that readies no other */
         return true;
+    }
     if (!error_may_pass(cause))
         return node_fail(graph, node->id, "refused", cause->message, error);
     g_propagate_error(error, g_steal_pointer(&cause));
     return false;
 }
 
-bool start_next(const Graph *graph, bool *started, GError **error)
+bool start_next(const Graph *graph, bool *has_more, GError **error)
 {
     PGresult *rows = db_query(
         graph->db,
@@ -128,14 +130,16 @@ bool start_next(const Graph *graph, bool *started, GError **error)
         "  AND (SELECT " SQL_HAS_ROOM " FROM graphs g WHERE id = $1)"
         "  AND NOT EXISTS (TABLE emergency_stop) ORDER BY priority DESC, number LIMIT 1)"
         " RETURNING *, EXISTS (SELECT FROM blockers WHERE node_id = n.id) AS has_blockers,"
+        " EXISTS (SELECT FROM nodes WHERE graph_id = $1 AND status = 'ready' AND id <> n.id"
+        "  AND next_at <= now()) AS has_more,"
         " EXISTS (SELECT FROM chats WHERE id = n.chat_id) AS has_chat,"
         " (SELECT deactivated_at IS NULL AND role <> 'viewer' FROM users WHERE id = n.owner_id) AS has_owner",
         DB_ARGS(graph->id.text), error);
-    *started = PQntuples(rows) > 0;
-    if (!*started) {
+    *has_more = PQntuples(rows) > 0;
+    if (!*has_more) {
         PQclear(rows);
         return rows != NULL;
     }
     g_autoptr(Node) node = node_from_rows(rows);
-    return start(graph, node, error);
+    return start(graph, node, has_more, error);
 }

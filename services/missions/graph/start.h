@@ -8,5 +8,5 @@
     "NOT g.paused AND g.width > (SELECT count(*) FROM nodes WHERE graph_id = g.id"                 \
     " AND status IN ('running', 'checking'))"
 
-/* Sets started to false if none is due, or there is no room for it. */
-bool start_next(const Graph *graph, bool *started, GError **error);
+/* Sets has_more to false once no other is due, or there is no room for one. */
+bool start_next(const Graph *graph, bool *has_more, GError **error);

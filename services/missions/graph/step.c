@@ -18,20 +18,11 @@ enum { MAX_STARTS = 200 };
 #define SQL_TURN_IS_OVER                                                                           \
     "n.status = 'running' AND (SELECT finished_at IS NULL FROM runs WHERE id = n.run_id) IS NOT TRUE"
 
-static bool stop_unwanted(const Graph *graph, GError **error)
+static bool stop_unwanted(const Graph *graph, const PGresult *rows, int row, GError **error)
 {
-    g_autoptr(PGresult) rows =
-        db_query(graph->db,
-                 "SELECT id, why_called_off(n) AS why FROM nodes n WHERE graph_id = $1"
-                 " AND " SQL_MUST_STOP " ORDER BY number DESC",
-                 DB_ARGS(graph->id.text), error);
-    for (int row = 0; row < PQntuples(rows); row++) {
-        const char *id = row_text(rows, row, "id");
-        const char *why = row_text(rows, row, "why");
-        if (!(why ? node_cancel(graph, id, why, error) : node_interrupt(graph, id, error)))
-            return false;
-    }
-    return rows != NULL;
+    const char *id = row_text(rows, row, "id");
+    const char *why = row_text(rows, row, "why");
+    return why ? node_cancel(graph, id, why, error) : node_interrupt(graph, id, error);
 }
 
 static bool take_turn(const Graph *graph, const PGresult *rows, int row, GError **error)
@@ -59,18 +50,25 @@ static bool take_turn(const Graph *graph, const PGresult *rows, int row, GError 
     return true;
 }
 
-static bool take_turns(const Graph *graph, GError **error)
+/* What must stop comes first, the newest before the rest; then the turns, in the order they ended.
+ */
+static bool take_news(const Graph *graph, GError **error)
 {
     g_autoptr(PGresult) rows = db_query(
         graph->db,
-        "SELECT n.id, n.command IS NOT NULL AS has_check, r.status, coalesce(r.error, r.notice) AS cause,"
+        "SELECT n.id, must_stop, why_called_off(n) AS why, n.command IS NOT NULL AS has_check,"
+        " r.status, coalesce(r.error, r.notice) AS cause,"
         " (SELECT CASE WHEN tool_calls IS NULL THEN text END FROM messages WHERE chat_id = r.chat_id"
         "  AND turn = r.turn AND role = 'assistant' ORDER BY version DESC LIMIT 1) AS reply"
-        " FROM nodes n LEFT JOIN runs r ON r.id = n.run_id WHERE graph_id = $1"
-        " AND " SQL_TURN_IS_OVER " ORDER BY r.finished_at, n.number",
+        " FROM nodes n LEFT JOIN runs r ON r.id = n.run_id,"
+        " LATERAL (SELECT " SQL_MUST_STOP " AS must_stop) judged WHERE n.id = ANY (array("
+        "  SELECT id FROM nodes n WHERE graph_id = $1 AND " SQL_MUST_STOP
+        "  UNION ALL SELECT id FROM nodes n WHERE graph_id = $1 AND " SQL_TURN_IS_OVER "))"
+        " ORDER BY CASE WHEN must_stop THEN -n.number END, r.finished_at, n.number",
         DB_ARGS(graph->id.text), error);
     for (int row = 0; row < PQntuples(rows); row++)
-        if (!take_turn(graph, rows, row, error))
+        if (!(row_bool(rows, row, "must_stop") ? stop_unwanted : take_turn)(graph, rows, row,
+                                                                            error))
             return false;
     return rows != NULL;
 }
@@ -87,7 +85,7 @@ static void note_next_step(const Graph *graph)
 
 static bool move_on(const Graph *graph, bool *has_more, GError **error)
 {
-    if (!stop_unwanted(graph, error) || !take_turns(graph, error))
+    if (!take_news(graph, error))
         return false;
 
     *has_more = true;
@@ -112,8 +110,11 @@ bool graph_step(const Graph *graph, GError **error)
     return !face->stepped || face->stepped(graph, error);
 }
 
+/* It need not wait for the disk: a step that is lost is taken again, and whoever acts on it first
+ * commits a claim, which waits for all that came before. */
 static bool lock_and_step(Db *db, void *id, GError **error)
 {
+    db_defer(db, "SELECT set_config('synchronous_commit', 'off', true)", DB_NO_ARGS, NULL);
     Graph graph;
     return graph_lock(db, id, &graph, error) && graph_step(&graph, error);
 }
