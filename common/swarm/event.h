@@ -23,3 +23,6 @@ void swarm_hint(const Graph *graph);
 
 /* Notifies its person. */
 bool swarm_notify(const Graph *graph, const char *text, GError **error);
+
+/* The same unless they have yet to read those very words, which a timer would say without end. */
+bool swarm_remind(const Graph *graph, const char *text, GError **error);

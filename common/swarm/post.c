@@ -113,7 +113,7 @@ static bool stop_chain(const Journey *journey, GError **error)
     if (member->is_stopped)
         return true;
     return refuse(journey, "chain_stopped", APP_ERROR_FORBIDDEN, why) &&
-           swarm_notify(journey->graph, why, error);
+           (journey->sender->by_timer ? swarm_remind : swarm_notify)(journey->graph, why, error);
 }
 
 /* Each timer begins a new chain, so the limits on chains would never stop a tick. */
@@ -139,21 +139,23 @@ static bool count_timer_turn(const Journey *journey, GError **error)
 
 /* Delivering */
 
-/* What a member said is quoted, so that an agent that repeats it sends nothing by doing so. */
+/* What is not the person's is quoted, so that repeating it sends nothing. */
 static char *write_brief(const Journey *journey)
 {
     const char *text = journey->post->text;
     GString *brief = g_string_new(NULL);
     g_string_printf(brief, "You may write to: %s.\n\n", journey->member->targets ?: "nobody");
-    if (author(journey)) {
+    const char *agent =
+        author(journey)
+            ?: (journey->sender->origin.run.text[0] ? "an agent outside the swarm" : NULL);
+    if (journey->post->kind == POST_BOUNCE) {
+        g_string_append_printf(brief, "Covey says: %s", text);
+    } else if (agent) {
         g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
         g_autofree char *quoted = g_strjoinv("\n> ", lines);
-        g_string_append_printf(brief, "A message from %s:\n\n> %s", author(journey), quoted);
-    } else if (journey->post->kind == POST_BOUNCE) {
-        g_string_append_printf(brief, "Covey says: %s", text);
+        g_string_append_printf(brief, "A message from %s:\n\n> %s", agent, quoted);
     } else {
-        const char *whose = journey->sender->origin.run.text[0] ? "another agent" : "the person";
-        g_string_append_printf(brief, "A message from %s:\n\n%s", whose, text);
+        g_string_append_printf(brief, "A message from the person:\n\n%s", text);
     }
     return g_string_free(brief, false);
 }

@@ -69,6 +69,8 @@ const EXPORTED = {
   workflows: 'workflows.json',
   workflow_acceptances: 'workflow-acceptances.json',
   workflow_runs: 'workflow-runs.json',
+  swarm_events: 'swarm-events.json',
+  swarm_member_states: 'swarm-members.json',
   schedules: 'schedules.json',
   occurrences: 'schedule-history.json',
   chats: 'chats.json',
@@ -115,6 +117,8 @@ const LEFT_OUT = {
     'mcp_grants',
     'mcp_tools',
   ],
+  'credentials, and what MCP servers said of themselves': ['mcp_clients', 'mcp_connections', 'mcp_grants', 'mcp_tools'],
+  "counts that enforce a swarm's limits": ['swarm_tallies'],
   'files that skills and extensions share': ['bundles'],
   'the search index, made from the rest': [
     'passages',

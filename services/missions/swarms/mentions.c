@@ -1,6 +1,5 @@
 #include "services/missions/swarms/mentions.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #define BLOCK_TO "<<SWARM_MSG:TO="

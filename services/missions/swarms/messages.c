@@ -5,6 +5,7 @@
 #include "common/swarm/event.h"
 #include "common/swarm/post.h"
 #include "services/missions/graph/step.h"
+#include "services/missions/swarms/store.h"
 
 static const Shape message_shape = {
     .name = "SwarmMessage",
@@ -50,14 +51,21 @@ static const Shape member_shape = {
                               .about = "Only those from or to this one."                           \
     }
 
-#define SELECT_POSTS                                                                            \
+#define SELECT_POSTS                                                                               \
     "SELECT id, from_name AS from, to_name AS to, text, reply, created_at, id AS _cursor,"         \
+    " octet_length(text) + coalesce(octet_length(reply), 0) AS _size,"                             \
     " coalesce(outcome::text, (SELECT 'running' FROM nodes WHERE id = e.id"                        \
     "  AND status >= 'running'), 'queued') AS status FROM swarm_events e"
 
 #define NEWEST_OF_MEMBER                                                                           \
     " AND swarm_id = $3 AND ($4::text IS NULL OR $4 IN (from_name, to_name))"                      \
     " AND id < coalesce($1::uuid, 'ffffffff-ffff-ffff-ffff-ffffffffffff') ORDER BY id DESC LIMIT $2"
+
+/* These go round a query whose rows have a _size, to end its page once that passes 4 MiB. */
+#define BOUNDED                                                                                    \
+    "SELECT *, _total >= 4194304 AS _fills_page FROM (SELECT *, sum(_size) OVER"                   \
+    " (ROWS UNBOUNDED PRECEDING) AS _total FROM ("
+#define END_BOUNDED ") page) summed WHERE _total - _size < 4194304"
 
 static bool check_owner(Request *request, GError **error)
 {
@@ -92,13 +100,12 @@ typedef struct {
     Receipt *receipt;
 } Sending;
 
-static bool lock_and_post(Db *db, void *data, GError **error)
+static bool lock_and_post(Db *db G_GNUC_UNUSED, void *data, GError **error)
 {
     Sending *sending = data;
     Request *request = sending->request;
     Graph graph;
-    if (!check_owner(request, error) || !graph_lock(db, request->id.text, &graph, error) ||
-        !check_outsider(&graph, &sending->origin, error))
+    if (!swarm_lock(request, &graph, error) || !check_outsider(&graph, &sending->origin, error))
         return false;
     if (!request->by_agent)
         swarm_attend(&graph);
@@ -138,18 +145,22 @@ static json_t *list(Request *request, const char *sql, DbArgs args, GError **err
 
 static json_t *list_messages(Request *request, GError **error)
 {
-    return list(request, SELECT_POSTS " WHERE type = 'message_delivered'" NEWEST_OF_MEMBER,
-                DB_ARGS(PAGE_VALUES(request), request->id.text, request_text(request, "member")),
-                error);
+    return list(
+        request,
+        BOUNDED SELECT_POSTS " WHERE type = 'message_delivered'" NEWEST_OF_MEMBER END_BOUNDED,
+        DB_ARGS(PAGE_VALUES(request), request->id.text, request_text(request, "member")), error);
 }
 
 static json_t *list_events(Request *request, GError **error)
 {
     return list(
         request,
-        "SELECT id, type, level, from_name AS from, to_name AS to, text, created_at, id AS _cursor"
+        BOUNDED
+        "SELECT id, type, level, from_name AS from, to_name AS to, text, created_at,"
+        " id AS _cursor, octet_length(text) AS _size"
         " FROM swarm_events WHERE type = coalesce($5, type) AND CASE $6::text"
-        " WHEN 'error' THEN level = 'error' WHEN 'warning' THEN level <> 'info' ELSE true END" NEWEST_OF_MEMBER,
+        " WHEN 'error' THEN level = 'error' WHEN 'warning' THEN level <> 'info' ELSE true END" NEWEST_OF_MEMBER
+            END_BOUNDED,
         DB_ARGS(PAGE_VALUES(request), request->id.text, request_text(request, "member"),
                 request_text(request, "type"), request_text(request, "level")),
         error);
@@ -159,13 +170,15 @@ static json_t *list_members(Request *request, GError **error)
 {
     return list(
         request,
+        BOUNDED
         "SELECT name, CASE WHEN agent_id IS NULL THEN 'object' ELSE 'agent' END AS kind,"
         " CASE WHEN working THEN 'working' ELSE 'idle' END AS status, queued,"
-        " (SELECT id FROM chats WHERE id = s.chat_id) AS chat_id, state, name AS _cursor"
+        " (SELECT id FROM chats WHERE id = s.chat_id) AS chat_id, state, name AS _cursor,"
+        " coalesce(octet_length(state::text), 0) AS _size"
         " FROM swarm_members m LEFT JOIN swarm_member_states s ON member_id = m.id,"
         " LATERAL (SELECT bool_or(status >= 'running') AS working, count(*) FILTER (WHERE status < 'running') AS queued"
         "  FROM nodes WHERE graph_id = $3 AND lane = m.id::text AND finished_at IS NULL) inbox"
-        " WHERE swarm_id = $3 AND name > coalesce($1, '') ORDER BY name LIMIT $2",
+        " WHERE swarm_id = $3 AND name > coalesce($1, '') ORDER BY name LIMIT $2" END_BOUNDED,
         DB_ARGS(PAGE_VALUES(request), request->id.text), error);
 }
 

@@ -107,6 +107,17 @@ const ExportPart export_parts[] = {
           "id, graph_id, (SELECT face FROM graphs WHERE id = graph_id), number, title, brief,"
           " agent_id, command, data, status, chat_id, result, error, created_at, finished_at,"
           " array_to_json(array(SELECT blocker_id FROM blockers WHERE node_id = n.id)) AS blocked_by") },
+    { "swarm-events.json",
+      "SELECT id, swarm_id, type, from_name, to_name, text, outcome, reply, created_at,"
+      " json_build_array(swarm_id, id) AS _cursor FROM swarm_events"
+      " WHERE swarm_id IN (SELECT id FROM swarms WHERE owner_id = $2) AND (swarm_id, id) >"
+      " (coalesce($1::json->>0, " NO_ID ")::uuid, coalesce($1::json->>1, " NO_ID ")::uuid)"
+      " ORDER BY swarm_id, id LIMIT 20" },
+    { "swarm-members.json",
+      SELECT_OWNED(
+          "(SELECT m.id, swarm_id, m.name, chat_id, t.state, owner_id FROM swarm_member_states t"
+          " JOIN swarm_members m ON m.id = member_id JOIN swarms s ON s.id = swarm_id) m",
+          "20", "id, swarm_id, name, chat_id, state") },
     { "swarms.json",
       SELECT_OWNED(
           "swarms s", "1",
