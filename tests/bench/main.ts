@@ -12,6 +12,7 @@ import { memoryWorkloads } from './memory.ts';
 import { knowledgeWorkloads } from './knowledge.ts';
 import { median } from './meters.ts';
 import { missionWorkloads } from './missions.ts';
+import { swarmWorkloads } from './swarms.ts';
 import { MAX_WORDS, Mock } from './mock.ts';
 import { operatingWorkloads } from './operating.ts';
 import { programWorkloads } from './programs.ts';
@@ -50,6 +51,7 @@ const WORKLOADS = [
   ...taskWorkloads,
   ...workflowWorkloads,
   ...waveWorkloads,
+  ...swarmWorkloads,
   ...heartbeatWorkloads,
   ...knowledgeWorkloads,
   ...recordWorkloads,
