@@ -117,7 +117,6 @@ const LEFT_OUT = {
     'mcp_grants',
     'mcp_tools',
   ],
-  'credentials, and what MCP servers said of themselves': ['mcp_clients', 'mcp_connections', 'mcp_grants', 'mcp_tools'],
   "counts that enforce a swarm's limits": ['swarm_tallies'],
   'files that skills and extensions share': ['bundles'],
   'the search index, made from the rest': [
