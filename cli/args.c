@@ -45,7 +45,8 @@ static Form form_of(const Field *field, const char *name)
         return FORM_NONE;
     if (g_str_equal(name, plain))
         return FORM_PLAIN;
-    if (field->is_id && g_str_has_prefix(plain, name) && g_str_equal(plain + strlen(name), "-id"))
+    if (field->is_id && g_str_has_prefix(plain, name) &&
+        (g_str_equal(plain + strlen(name), "-id") || g_str_equal(plain + strlen(name), "-ids")))
         return FORM_SHORT;
     if (field->type == FIELD_BOOLEAN) {
         bool negated = g_str_has_prefix(name, "--no-") &&

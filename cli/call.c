@@ -86,28 +86,37 @@ static char *noun_of(const Field *field, const Args *args)
     return spec_find(spec, noun, "list") ? g_steal_pointer(&noun) : NULL;
 }
 
+static bool turn_name_into_id(Client *client, const Command *command, const Field *field,
+                              const Args *args, json_t *value, GError **error)
+{
+    const char *given = json_string_value(value);
+    if (!given || g_uuid_string_is_valid(given))
+        return true;
+    g_autofree char *spelling = field_spelling(field);
+    g_autofree char *noun = noun_of(field, args);
+    if (!noun)
+        return fail(error, APP_ERROR_INVALID, "%s: `%s` is not an id, and a name will not do.",
+                    spelling, given);
+    if (g_str_equal(noun, "tasks") && id_is_key(given))
+        return true;
+    g_autofree char *id =
+        g_str_equal(command->name, "deliveries list") && g_str_equal(noun, "connectors")
+            ? connectors_lookup_sender(client, given, error)
+            : lookup_id(client, noun, given, error);
+    return id && json_string_set(value, id) == 0;
+}
+
 static bool turn_names_into_ids(Client *client, const Command *command, const Args *args,
                                 GError **error)
 {
     for (size_t i = 0; i < command->n_fields; i++) {
         const Field *field = &command->fields[i];
-        const char *given = json_get_text(args->in[field->place], field->name);
-        if (!field->is_id || !given || g_uuid_string_is_valid(given))
-            continue;
-        g_autofree char *spelling = field_spelling(field);
-        g_autofree char *noun = noun_of(field, args);
-        if (!noun)
-            return fail(error, APP_ERROR_INVALID, "%s: `%s` is not an id, and a name will not do.",
-                        spelling, given);
-        if (g_str_equal(noun, "tasks") && id_is_key(given))
-            continue;
-        g_autofree char *id =
-            g_str_equal(command->name, "deliveries list") && g_str_equal(noun, "connectors")
-                ? connectors_lookup_sender(client, given, error)
-                : lookup_id(client, noun, given, error);
-        if (!id)
+        json_t *given = field->is_id ? json_object_get(args->in[field->place], field->name) : NULL;
+        if (!turn_name_into_id(client, command, field, args, given, error))
             return false;
-        json_object_set_new(args->in[field->place], field->name, json_string(id));
+        for (size_t n = 0; n < json_array_size(given); n++)
+            if (!turn_name_into_id(client, command, field, args, json_array_get(given, n), error))
+                return false;
     }
     return true;
 }

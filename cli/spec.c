@@ -99,15 +99,17 @@ static const char *kind_field(const Operation *operation, const char *id_name)
     return NULL;
 }
 
-/* Both /api/agents/{id} and agent_id are listed at /api/agents. */
+/* /api/agents/{id}, agent_id and agent_ids are all listed at /api/agents. */
 static void mark_id(const Spec *spec, const Operation *operation, Field *field)
 {
     g_autofree char *path = NULL;
+    int stem_length = (int)strlen(field->name) - (int)strlen("_id");
     if (field->place == IN_PATH && g_str_equal(field->name, "id"))
         path = g_strndup(operation->path, strcspn(operation->path, "{") - 1);
     else if (g_str_has_suffix(field->name, "_id") && json_has_text(field->schema, "format", "uuid"))
-        path =
-            g_strdup_printf("/api/%.*ss", (int)(strlen(field->name) - strlen("_id")), field->name);
+        path = g_strdup_printf("/api/%.*ss", stem_length, field->name);
+    else if (g_str_has_suffix(field->name, "_ids"))
+        path = g_strdup_printf("/api/%.*ss", stem_length - 1, field->name);
     field->is_id = path != NULL;
     field->kind = path ? kind_field(operation, field->name) : NULL;
     field->noun = path && !field->kind ? noun_with_names(spec, path) : NULL;
