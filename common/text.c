@@ -62,3 +62,18 @@ bool text_is_blank(const char *text)
         text = g_utf8_next_char(text);
     return !text || !*text;
 }
+
+void markdown_append_literal(GString *markdown, const char *text)
+{
+    for (const char *at = text; *at; at++) {
+        /* As itself, this white space could end a block, begin one, or be dropped. */
+        bool is_at_edge = at == text || !at[1];
+        if (g_ascii_isspace(*at) && (*at != ' ' || is_at_edge)) {
+            g_string_append_printf(markdown, "&#%d;", *at);
+            continue;
+        }
+        if (g_ascii_ispunct(*at))
+            g_string_append_c(markdown, '\\');
+        g_string_append_c(markdown, *at);
+    }
+}

@@ -25,3 +25,6 @@ void text_append_file(GString *out, const char *content);
 
 /* True for NULL, and for text that holds only white space. */
 bool text_is_blank(const char *text);
+
+/* Appends text to Markdown, such that it is shown as it is. */
+void markdown_append_literal(GString *markdown, const char *text);

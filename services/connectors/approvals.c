@@ -3,6 +3,7 @@
 #include "common/audit.h"
 #include "common/chat/approval.h"
 #include "common/outbox.h"
+#include "common/text.h"
 
 /* Nobody should approve what they were not shown, and more than this is no longer read. */
 enum { MAX_SHOWN_BYTES = 8000 };
@@ -50,7 +51,7 @@ bool approvals_describe(Db *db, const char *id, ApprovalMessage *message, GError
 
     g_autoptr(GString) arguments = format_arguments(approval);
     message->markdown = g_string_new(NULL);
-    markup_append_literal(message->markdown, row_text(approval, 0, "name"));
+    markdown_append_literal(message->markdown, row_text(approval, 0, "name"));
     g_string_append_printf(message->markdown, ", may I use `%s`?\n\n",
                            row_text(approval, 0, "tool"));
     if (arguments->len > MAX_SHOWN_BYTES) {
@@ -69,7 +70,7 @@ bool approvals_describe(Db *db, const char *id, ApprovalMessage *message, GError
 static void show_outcome(const Visit *visit, const PGresult *approval, const char *outcome)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    markup_append_literal(text, row_text(approval, 0, "name"));
+    markdown_append_literal(text, row_text(approval, 0, "name"));
     g_string_append_printf(text, " %s `%s`.", outcome, row_text(approval, 0, "tool"));
 
     const NewDelivery in_place_of_buttons = {

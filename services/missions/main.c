@@ -3,6 +3,7 @@
 #include "common/service.h"
 #include "services/missions/engine.h"
 #include "services/missions/missions/operations.h"
+#include "services/missions/rooms/operations.h"
 #include "services/missions/swarms/messages.h"
 #include "services/missions/swarms/operations.h"
 #include "services/missions/tasks/operations.h"
@@ -26,6 +27,8 @@ int main(int argc, char **argv)
         wave_operations,
         workflow_run_operations,
         workflow_approval_operations,
+        room_operations,
+        room_message_operations,
         NULL,
     };
     const Service service = {

@@ -19,6 +19,7 @@ import { programWorkloads } from './programs.ts';
 import { recordWorkloads } from './records.ts';
 import { requestWorkloads } from './requests.ts';
 import { Rig } from './rig.ts';
+import { roomWorkloads } from './rooms.ts';
 import { scheduleWorkloads } from './schedules.ts';
 import { searchWorkloads } from './search.ts';
 import { skillWorkloads } from './skills.ts';
@@ -53,6 +54,7 @@ const WORKLOADS = [
   ...waveWorkloads,
   ...swarmWorkloads,
   ...heartbeatWorkloads,
+  ...roomWorkloads,
   ...knowledgeWorkloads,
   ...recordWorkloads,
   ...operatingWorkloads,

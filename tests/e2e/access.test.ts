@@ -54,10 +54,14 @@ const HARMLESS = [
 ];
 
 /** Ids that the schema leaves optional, because another may stand in for them. */
-const NEEDED = { schedules_create: ['agent_id'], webhooks_create: ['agent_id'] };
+const NEEDED = {
+  connectors_create: ['agent_id'],
+  schedules_create: ['agent_id'],
+  webhooks_create: ['agent_id'],
+};
 
 /** Ids that name nothing private. */
-const OPEN_IDS = ['user_id', 'through'];
+const OPEN_IDS = ['user_id', 'user_ids', 'through'];
 
 /** What a valid request cannot succeed at here. */
 const REFUSED = {
@@ -75,6 +79,7 @@ const REFUSED = {
   tasks_retry: [409],
   'mcp-servers_call': [422],
   webhooks_receive: [401],
+  rooms_leave: [409], // it is the caller's own
   subscriptions_ping: [409],
   'mcp-servers_connect': [409],
   'mcp-servers_connection': [409],

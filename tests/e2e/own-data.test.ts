@@ -73,6 +73,11 @@ const EXPORTED = {
   swarm_member_states: 'swarm-members.json',
   schedules: 'schedules.json',
   occurrences: 'schedule-history.json',
+  rooms: 'rooms.json',
+  room_agents: 'rooms.json',
+  room_people: 'rooms.json',
+  room_messages: 'room-messages.json',
+  room_reactions: 'room-reactions.json',
   chats: 'chats.json',
   messages: 'messages-in-other-chats.json',
   message_attachments: 'messages-in-other-chats.json',
@@ -127,6 +132,7 @@ const LEFT_OUT = {
     'indexed_chats',
     'indexed_manual',
   ],
+  'how far an agent has read in a room': ['room_seats'],
   'which passages a turn was shown': ['recalls'],
   'what a hook showed the model in place of an exported message': ['rewrites'],
   'work in progress': ['reservations', 'discarded_folders', 'catch_up'],
@@ -260,6 +266,13 @@ async function newLife(stack: Stack) {
   await bobs.ask('What Bob said');
   const [last] = (await bobs.messages()).slice(-2);
   await bob.create(`${bobs.path}/branches`, { message_id: last.id });
+
+  for (const owner of [ann, bob]) {
+    const input = { name: owner === ann ? marker : 'Bob’s', agent_ids: [], user_ids: [ann.id] };
+    const room = `/api/rooms/${(await owner.create('/api/rooms', input)).id}`;
+    await ann.expect(202, 'POST', `${room}/messages`, { text: marker });
+    await ann.expect(200, 'POST', `${room}/reactions`, { number: 1, emoji: '👍' });
+  }
 
   const hidden = [
     webhook.secret,

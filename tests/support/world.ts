@@ -110,6 +110,10 @@ export async function newWorld(stack: Stack, owner: Person) {
     }),
   );
 
+  const roomInput = { name: marker, agent_ids: [agent.id], unaddressed: 'nobody' };
+  const room = await owner.create('/api/rooms', roomInput);
+  await owner.expect(202, 'POST', `/api/rooms/${room.id}/messages`, { text: marker });
+
   // It is off, and its command would only exit.
   const serverInput = { name: marker.toLowerCase(), command: ['true'], enabled: false };
   const server = await owner.create('/api/mcp-servers', serverInput);
@@ -141,6 +145,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     proposals: await addProposal(stack, owner.id, marker),
     documents: document.id,
     wiki: page.id,
+    rooms: room.id,
     heartbeats: agent.id,
     missions: mission.id,
     tasks: (await owner.create('/api/tasks', { title: marker })).id,
@@ -179,6 +184,8 @@ export async function newWorld(stack: Stack, owner: Person) {
     chat_id: chat.id,
     project_id: project.id,
     connector_id: connector.id,
+    room_id: room.id,
+    agent_ids: [agent.id],
     attachment_ids: [attachment.id],
     board_id: owner.id,
     scope_id: agent.id,
@@ -230,6 +237,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     schedules_describe: { cron: '@daily' },
     budgets_create: budgetInput,
     connectors_create: connectorInput,
+    rooms_react: { number: 1, emoji: '👍' },
     webhooks_create: webhookInput,
     subscriptions_create: subscriptionInput,
     deliveries_list: { connector_id: connector.id },

@@ -1,4 +1,5 @@
 /* Long replies: their parts fit, close what they open, and join back into what was written. */
+#include "common/text.h"
 #include "tests/unit/markup_readers.h"
 
 #include <stdlib.h>
@@ -186,7 +187,7 @@ static void add_words(Sample *sample, bool is_literal)
     for (int i = some(sample, 8, 1200); i > 0; i--) {
         const char *word = PICK(sample->random, words);
         if (is_literal)
-            markup_append_literal(sample->markdown, word);
+            markdown_append_literal(sample->markdown, word);
         add(sample, is_literal ? "" : word, word);
         add(sample, space, space);
     }

@@ -1,4 +1,5 @@
 /* What each kind of Markdown becomes on each platform. */
+#include "common/text.h"
 #include "tests/unit/markup_readers.h"
 
 enum { SLACK, DISCORD, TELEGRAM };
@@ -201,12 +202,12 @@ static void test_literal_text(void)
 {
     const char *text = " # *a* [b](c) &amp; <d> \\\n\n    - `e`\n1. | f | \n---|---\n```\n===";
     g_autoptr(GString) markdown = g_string_new("x");
-    markup_append_literal(markdown, text);
+    markdown_append_literal(markdown, text);
     g_autofree char *expected = g_strconcat("x", text, NULL);
     check_plain(TELEGRAM, markdown->str, expected);
 
     g_string_assign(markdown, "**");
-    markup_append_literal(markdown, "a_b* ");
+    markdown_append_literal(markdown, "a_b* ");
     check(TELEGRAM, g_string_append(markdown, "**")->str, "<b>a_b*</b>");
 }
 

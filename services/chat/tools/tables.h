@@ -16,3 +16,4 @@ extern const Tool mission_tools[];
 extern const Tool memory_tools[];
 extern const Tool skill_tools[];
 extern const Tool knowledge_tools[];
+extern const Tool room_tools[];

@@ -18,6 +18,7 @@ enum { MAX_CONNECTORS_EACH = 50 };
 
 #define SELECT_CONNECTORS                                                                                       \
     "SELECT k.id, k.owner_id, k.kind, k.name, k.agent_id, k.api_base, k.transport, k.enabled,"                  \
+    " connector_room(k) AS room_id,"                                                                            \
     " to_json(k.allow_senders) AS allow_senders, '" HOOK_PATH "' || k.id AS webhook_path,"                      \
     " k.identity->>'name' AS bot_name, k.identity->>'url' AS bot_url, trouble AS problem,"                      \
     " CASE WHEN NOT k.enabled THEN 'disabled' WHEN k.sealed_credentials IS NULL THEN 'incomplete'"              \
@@ -27,14 +28,16 @@ enum { MAX_CONNECTORS_EACH = 50 };
     ", LATERAL (SELECT count(*) AS pending, max(error) AS error"                                                \
     "  FROM (SELECT connector_id, error FROM deliveries WHERE status = 'pending' OFFSET 0) d"                   \
     "  WHERE connector_id = k.id) outbox, coalesce(k.problem, outbox.error,"                                    \
-    "  CASE WHEN NOT connector_lends(k.id, k.agent_id)"                                                         \
-    "  THEN 'Its agent was deleted or is no longer shared. Give it another.'"                                   \
+    "  CASE WHEN NOT connector_lends(k.id, k.agent_id) AND connector_room(k) IS NULL"                           \
+    "  THEN 'Its agent or room was deleted or is no longer shared. Give it another.'"                           \
     "  WHEN k.enabled AND k.sealed_credentials IS NOT NULL AND NOT (" SQL_RUNNABLE ")"                          \
     "  THEN 'Its owner may no longer use agents. An admin who saves it takes it over.' END) trouble"
 
 #define KIND_FIELD "kind", FIELD_TEXT, .max = 40, .about = "slack, discord or telegram."
 #define NAME_FIELD "name", FIELD_LINE, .max = 100, .about = "What to call it."
 #define AGENT_FIELD "agent_id", FIELD_ID, .about = "The agent that answers."
+#define ROOM_FIELD                                                                                 \
+    "room_id", FIELD_ID, .nullable = true, .about = "A room of its owner's to post in, instead."
 #define API_BASE_FIELD                                                                             \
     "api_base", FIELD_TEXT, .max = 2000,                                                           \
                             .about = "An address in place of the platform's own (admins)."
@@ -52,7 +55,8 @@ enum { MAX_CONNECTORS_EACH = 50 };
         "enabled", FIELD_BOOLEAN, .fallback = "true", .about = "Whether it runs."                  \
     }
 #define CHANGEABLE_FIELDS                                                                                                   \
-    { AGENT_FIELD }, { NAME_FIELD, .optional = true },                                                                      \
+    { AGENT_FIELD, .optional = true }, { ROOM_FIELD, .optional = true },                                                    \
+        { NAME_FIELD, .optional = true },                                                                                   \
         { "credentials",                                                                                                    \
           FIELD_SECRET,                                                                                                     \
           .map = true,                                                                                                      \
@@ -68,7 +72,7 @@ static const Shape connector_shape = {
     .whole = true,
     .fields = FIELDS(
         ID_FIELD, OWNER_FIELD, { KIND_FIELD }, { NAME_FIELD }, { AGENT_FIELD, .nullable = true },
-        { API_BASE_FIELD, .nullable = true }, SETTING_FIELDS,
+        { ROOM_FIELD }, { API_BASE_FIELD, .nullable = true }, SETTING_FIELDS,
         { "webhook_path", FIELD_TEXT,
           .about = "Follows Covey's address, for the platform to call." },
         { "bot_name", FIELD_TEXT, .nullable = true, .about = "Its name on the platform." },
@@ -149,6 +153,21 @@ static bool check_agent(Request *request, const char *owner_id, GError **error)
     return rows != NULL;
 }
 
+/* Its senders get to use the room's agents, which is for nobody but the room's owner to grant. */
+static bool set_room(Request *request, const char *id, GError **error)
+{
+    const char *room_id = request_text(request, "room_id");
+    if (!json_object_get(request->input, "room_id"))
+        return true;
+    g_autoptr(PGresult) rows = db_query_one(
+        request->db,
+        "UPDATE connectors k SET room_id = $3 WHERE id = $2 AND ($3::uuid IS NULL OR owner_id = $1"
+        " AND EXISTS (SELECT FROM rooms WHERE id = $3 AND owner_id = $1)) RETURNING id",
+        DB_ARGS(request->user.text, id, room_id), "room. It and the connector must both be yours",
+        error);
+    return rows != NULL;
+}
+
 static bool read_api_base(const Request *request, char **api_base, GError **error)
 {
     const char *given = request_text(request, "api_base");
@@ -188,6 +207,9 @@ static const Platform *given_platform(const Request *request, GError **error)
 
 static json_t *create_connector(Request *request, GError **error)
 {
+    if (!request_text(request, "agent_id") && !request_text(request, "room_id"))
+        return fail_null(error, APP_ERROR_INVALID, "Give agent_id or room_id.");
+
     Id id = id_new();
     g_autofree char *sealed = NULL;
     g_autofree char *api_base = NULL;
@@ -208,7 +230,7 @@ static json_t *create_connector(Request *request, GError **error)
                 sealed, api_base, request_text(request, "transport"),
                 DB_BOOL(json_get_bool(request->input, "enabled")), senders),
         station_restart);
-    return fetch(request, id.text, error);
+    return set_room(request, id.text, error) ? fetch(request, id.text, error) : NULL;
 }
 
 static json_t *list_connectors(Request *request, GError **error)
@@ -236,13 +258,13 @@ static Bot *lock_to_change(Request *request, GError **error)
     return connectors_load_managed(request, error);
 }
 
-/* Its name, agent and guests are read afresh for each message, and need no new start. */
+/* Its name, agent, room and guests are read afresh for each message, and need no new start. */
 static json_t *update_connector(Request *request, GError **error)
 {
     const char *id = request->id.text;
     g_autofree char *sealed = NULL;
     g_autoptr(Bot) bot = lock_to_change(request, error);
-    if (!bot || !check_agent(request, bot->owner.text, error) ||
+    if (!bot || !check_agent(request, bot->owner.text, error) || !set_room(request, id, error) ||
         !seal_credentials(request, bot->platform, bot->credentials, id, &sealed, error))
         return NULL;
 
@@ -280,7 +302,7 @@ static json_t *delete_connector(Request *request, GError **error)
 
 const Operation connector_operations[] = {
     { "POST", "/api/connectors", "connectors create", ACCESS_MEMBER, create_connector,
-      "Put an agent on Slack, Discord or Telegram",
+      "Put an agent or a room on Slack, Discord or Telegram",
       .body = SHAPE({ KIND_FIELD }, CHANGEABLE_FIELDS, { API_BASE_FIELD, .optional = true }),
       .output = &connector_shape, .status = 201, .transaction = true },
     { "GET", "/api/connectors", "connectors list", ACCESS_VIEWER, list_connectors,

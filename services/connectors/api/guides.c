@@ -66,11 +66,12 @@ static bool check_own_side(Request *request, bool may_connect, json_t *findings,
 {
     g_autoptr(PGresult) rows = db_query_one(
         request->db,
-        "SELECT connector_lends(id, agent_id) AS has_agent, problem, forged_at > now() - interval '10 minutes' AS is_forged,"
+        "SELECT connector_lends(id, agent_id) OR connector_room(k) IS NOT NULL AS has_agent,"
+        " problem, forged_at > now() - interval '10 minutes' AS is_forged,"
         " cardinality(allow_senders) > 0 OR EXISTS (SELECT FROM identities"
         "  WHERE connector_id = k.id AND user_id IS NOT NULL) AS has_senders, (SELECT every(is_trusted(p))"
         "  FROM agent_models m JOIN providers p ON p.id = m.provider_id WHERE m.agent_id = k.agent_id)"
-        "  OR (SELECT role <> 'admin' FROM users WHERE id = k.owner_id) AS has_providers"
+        "  OR connector_room(k) IS NOT NULL OR (SELECT role <> 'admin' FROM users WHERE id = k.owner_id) AS has_providers"
         " FROM connectors k WHERE id = $1",
         DB_ARGS(request->id.text), "connector", error);
     if (!rows)

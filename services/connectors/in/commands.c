@@ -2,6 +2,8 @@
 
 #include "common/money/price.h"
 #include "common/settings.h"
+#include "common/text.h"
+#include "services/connectors/in/room.h"
 #include "services/connectors/platform.h"
 
 static const char *command_prefix(const Visit *visit)
@@ -63,8 +65,12 @@ static bool link_account(Visit *visit, GError **error G_GNUC_UNUSED)
     return true;
 }
 
-static bool start_afresh(Visit *visit, GError **error G_GNUC_UNUSED)
+#define NOT_IN_ROOMS "I speak for a room, where that command does nothing."
+
+static bool start_afresh(Visit *visit, GError **error)
 {
+    if (visit->room.text[0])
+        return fail(error, APP_ERROR_CONFLICT, NOT_IN_ROOMS);
     visit_leave_chat(visit);
     visit_reply(visit, "The next message begins a new chat.");
     return true;
@@ -74,6 +80,8 @@ static bool start_afresh(Visit *visit, GError **error G_GNUC_UNUSED)
  * stopped, but a command with a context is owed an answer of its own. */
 static bool stop_runs(Visit *visit, GError **error)
 {
+    if (visit->room.text[0])
+        return room_visit_stop(visit, error);
     const char *user_id = visit->sender.user.text;
     g_autoptr(PGresult) runs = db_query(
         visit->db,
@@ -108,6 +116,8 @@ static const char *describe_work(const PGresult *rows)
 
 static bool show_status(Visit *visit, GError **error)
 {
+    if (visit->room.text[0])
+        return room_visit_status(visit, error);
     g_autoptr(PGresult) rows = db_query_one(
         visit->db,
         "SELECT a.name AS agent, m.model, u.name AS person, c.nano_usd, c.context_used, open.*"
@@ -131,13 +141,15 @@ static bool show_status(Visit *visit, GError **error)
         row_text(rows, 0, "agent"), row_text(rows, 0, "model"), describe_work(rows), queue ?: "",
         row_int(rows, 0, "context_used"), cost, row_text(rows, 0, "person"));
     g_autoptr(GString) markdown = g_string_new(NULL);
-    markup_append_literal(markdown, plain);
+    markdown_append_literal(markdown, plain);
     visit_reply(visit, "%s", markdown->str);
     return true;
 }
 
 static bool compact(Visit *visit, GError **error)
 {
+    if (visit->room.text[0])
+        return fail(error, APP_ERROR_CONFLICT, NOT_IN_ROOMS);
     if (!visit->chat.text[0]) {
         visit_reply(visit, "There is nothing to summarise yet.");
         return true;
@@ -147,8 +159,10 @@ static bool compact(Visit *visit, GError **error)
     return visit_ask(visit, (RunRequest){ .text = COMPACT_COMMAND, .compacts = true }, error);
 }
 
-static bool show_help(Visit *visit, GError **error G_GNUC_UNUSED)
+static bool show_help(Visit *visit, GError **error)
 {
+    if (visit->room.text[0])
+        return room_visit_status(visit, error);
     g_autoptr(GString) text = g_string_new(
         "Write to me here or, in a group, mention me or reply to me. You can send images, PDFs and text files.\n");
     for (const ChatCommand *command = chat_commands; command->name; command++)

@@ -6,6 +6,7 @@
 #include "services/connectors/approvals.h"
 #include "services/connectors/in/commands.h"
 #include "services/connectors/in/downloads.h"
+#include "services/connectors/in/room.h"
 #include "services/connectors/station.h"
 
 /* No platform marks the end of an album, so its messages get this long to arrive. */
@@ -80,7 +81,7 @@ static bool read_next(Intake *intake, GError **error)
 static void reply_literally(const Visit *visit, const char *text)
 {
     g_autoptr(GString) markdown = g_string_new(NULL);
-    markup_append_literal(markdown, text);
+    markdown_append_literal(markdown, text);
     visit_reply(visit, "%s", markdown->str);
 }
 
@@ -141,8 +142,12 @@ static bool act(Db *db, void *data, GError **error)
         reply_literally(&visit, platform_error_text(intake->failure));
     else if (json_get_text(intake->event, "button"))
         return approvals_press(&visit, error);
+    else if (command)
+        return command(&visit, error);
+    else if (visit.room.text[0])
+        return room_visit_post(&visit, error);
     else
-        return command ? command(&visit, error) : pass_on(&visit, &intake->downloads, error);
+        return pass_on(&visit, &intake->downloads, error);
     return true;
 }
 
@@ -151,7 +156,7 @@ static bool begin_visit(Db *db G_GNUC_UNUSED, void *visit, GError **error)
     return visit_begin(visit, error);
 }
 
-/* Nothing is fetched for a stranger. */
+/* Nothing is fetched for a stranger, or for a room. */
 static bool fetch_files(Intake *intake, GError **error)
 {
     const json_t *files = json_object_get(intake->event, "files");
@@ -160,7 +165,7 @@ static bool fetch_files(Intake *intake, GError **error)
         return true;
     if (!db_transact(visit.db, begin_visit, &visit, error))
         return false;
-    if (!sender_is_admitted(&visit.sender))
+    if (!sender_is_admitted(&visit.sender) || visit.room.text[0])
         return true;
 
     return db_exec(

@@ -22,6 +22,7 @@ bool visit_begin(Visit *visit, GError **error)
         "  VALUES ($1, $2, $3, $4, $6, $7) ON CONFLICT (id)"
         "  DO UPDATE SET is_group = $4, identity_id = $7 RETURNING chat_id)"
         " SELECT CASE WHEN connector_lends(k.id, k.agent_id) THEN k.agent_id END AS agent_id,"
+        " connector_room(k) AS room_id,"
         " (SELECT id FROM chats WHERE id = v.chat_id AND agent_id = k.agent_id"
         "  AND owner_id = nullif($5, '')::uuid AND one_off = $4) AS chat_id"
         " FROM v, connectors k WHERE k.id = $2",
@@ -32,6 +33,7 @@ bool visit_begin(Visit *visit, GError **error)
     if (!rows)
         return false;
     visit->agent = id_from(row_text(rows, 0, "agent_id") ?: "");
+    visit->room = id_from(row_text(rows, 0, "room_id") ?: "");
     visit->chat = id_from(row_text(rows, 0, "chat_id") ?: "");
     return true;
 }

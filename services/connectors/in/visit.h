@@ -14,6 +14,7 @@ typedef struct Visit {
     Id agent; /* "" if the connector has none that its owner may use */
     Id chat;  /* "" until the conversation has one with that agent and this owner */
     Id chat_owner;
+    Id room; /* if set, it takes the place of the agent and the chat */
 } Visit;
 
 /* Finds the sender and locks the conversation, making either if it is new. */

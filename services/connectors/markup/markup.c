@@ -121,18 +121,3 @@ GPtrArray *markup_render(const Dialect *dialect, const char *markdown)
         at = add_part(parts, dialect, document, at, last);
     return parts;
 }
-
-void markup_append_literal(GString *markdown, const char *text)
-{
-    for (const char *at = text; *at; at++) {
-        /* As itself, this white space could end a block, begin one, or be dropped. */
-        bool is_at_edge = at == text || !at[1];
-        if (g_ascii_isspace(*at) && (*at != ' ' || is_at_edge)) {
-            g_string_append_printf(markdown, "&#%d;", *at);
-            continue;
-        }
-        if (g_ascii_ispunct(*at))
-            g_string_append_c(markdown, '\\');
-        g_string_append_c(markdown, *at);
-    }
-}

@@ -15,6 +15,3 @@ typedef struct {
 /* A new array of Part, which frees them; empty if there is nothing to show. The same text always
  * gives the same parts. */
 GPtrArray *markup_render(const Dialect *dialect, const char *markdown);
-
-/* Appends text to Markdown, such that it is shown as it is. */
-void markup_append_literal(GString *markdown, const char *text);

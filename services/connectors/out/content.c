@@ -1,4 +1,5 @@
 #include "services/connectors/out/content.h"
+#include "common/text.h"
 
 static void part_free(void *part)
 {
@@ -34,7 +35,7 @@ static bool load_file(Content *content, const Session *session, const char *id, 
         return true;
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    markup_append_literal(text, row_text(row, 0, "name"));
+    markdown_append_literal(text, row_text(row, 0, "name"));
     g_string_append_printf(
         text, " is larger than the %zu MiB that %s takes. It is in this chat in Covey.",
         platform->max_upload_bytes / MIB, platform->label);

@@ -30,6 +30,7 @@ static const struct {
               "boards", "task_comments", "tasks",
               "swarm_events", "swarm_member_states", "swarm_tallies",
               "planned_tasks", "wave_tasks",
+              "room_agents", "room_messages", "room_people", "room_reactions", "room_seats", "rooms",
               "blockers", "graphs", "nodes"),
         NAMES("folders", "postgres"),
     },

@@ -165,6 +165,15 @@ static const char *const last_statements[] = {
     "DELETE FROM task_comments WHERE owner_id = $1",
     "UPDATE tasks SET labels = '[]' WHERE id IN (SELECT id FROM nodes WHERE owner_id = $1)",
     "UPDATE tasks SET assignee_id = NULL WHERE assignee_id = $1",
+
+    /* A room's agents were shown their words in others' turns too, so those agents begin afresh. */
+    "WITH said AS (DELETE FROM room_messages WHERE owner_id = $1 RETURNING room_id),"
+    " seats AS (DELETE FROM room_seats WHERE room_id IN (TABLE said)"
+    "  OR is_in_room(room_id, $1) RETURNING chat_id)"
+    " UPDATE chats SET graph_id = NULL FROM seats WHERE id = chat_id",
+    "DELETE FROM room_reactions WHERE owner_id = $1",
+    "DELETE FROM room_people WHERE user_id = $1",
+
     "DELETE FROM reflections WHERE owner_id = $1",
     "DELETE FROM proposals WHERE owner_id = $1",
     "DELETE FROM memories WHERE owner_id = $1 AND scope = 'private'",

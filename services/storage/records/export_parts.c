@@ -137,6 +137,17 @@ const ExportPart export_parts[] = {
       SELECT_OWNED("workflow_runs", "20",
                    "id, workflow_id, version, definition, source, input, status, error, created_at,"
                    " finished_at") },
+    { "rooms.json",
+      SELECT_OWNED(
+          "rooms r", "200",
+          "id, name, mode, unaddressed, chain_limit, created_at,"
+          " array_to_json(array(SELECT agent_id FROM room_agents WHERE room_id = r.id"
+          "  ORDER BY position)) AS agent_ids,"
+          " array_to_json(array(SELECT user_id FROM room_people WHERE room_id = r.id)) AS user_ids") },
+    { "room-messages.json",
+      SELECT_OWNED("room_messages", "50",
+                   "id, room_id, number, kind, agent_id, name, text, reply_to, created_at") },
+    { "room-reactions.json", SELECT_OWNED("room_reactions", "500", "id, message_id, name, emoji") },
     { "chats.json", export_chats_sql },
     { "messages-in-other-chats.json",
       SELECT_OWNED("(SELECT m.* FROM messages m JOIN chats c ON c.id = m.chat_id"
@@ -166,9 +177,10 @@ const ExportPart export_parts[] = {
       " WHERE $1::text IS NULL AND $2 IN (s.user_id, a.owner_id, p.owner_id, c.owner_id)" },
     { "share-links.json",
       SELECT_OWNED("share_links", "500", "id, chat_id, title, expires_at, created_at") },
-    { "connectors.json", SELECT_OWNED("(SELECT * FROM connectors WHERE kind <> 'webhook') k", "50",
-                                      "id, kind, name, agent_id, api_base, transport, enabled,"
-                                      " to_json(allow_senders) AS allow_senders, created_at") },
+    { "connectors.json",
+      SELECT_OWNED("(SELECT * FROM connectors WHERE kind <> 'webhook') k", "50",
+                   "id, kind, name, agent_id, room_id, api_base, transport, enabled,"
+                   " to_json(allow_senders) AS allow_senders, created_at") },
     { "identities.json",
       SELECT_OWNED("(SELECT i.*, k.kind, i.user_id AS owner_id FROM identities i"
                    " JOIN connectors k ON k.id = i.connector_id) i",
