@@ -167,6 +167,7 @@ describe('the pages', () => {
     await tab.seesHeading('You are a viewer');
     await tab.shows(tab.page.getByRole('navigation').getByRole('link'), [
       'Inbox',
+      'Rooms',
       'Agents',
       'Missions and schedules',
       'Work',

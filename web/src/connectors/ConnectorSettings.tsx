@@ -5,6 +5,7 @@ import { usableAgentsQuery } from '../agents/queries';
 import { cache } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Connector } from '../api/types';
+import { RoomField } from '../rooms/RoomField';
 import { Button } from '../ui/Button';
 import { DeleteDialog } from '../ui/DeleteButton';
 import { SelectField, TextArea, TextField } from '../ui/Field';
@@ -14,9 +15,10 @@ import { Disclosure, Section } from '../ui/Page';
 import { AgentField } from './AgentField';
 import { connectorsQuery, updateConnector } from './queries';
 
-const valuesOf = ({ name, agent_id, transport, allow_senders }: Connector) => ({
+const valuesOf = ({ name, agent_id, room_id, transport, allow_senders }: Connector) => ({
   name,
   agent_id: agent_id ?? '',
+  room: room_id ?? '',
   transport,
   guests: allow_senders.join('\n'),
 });
@@ -34,9 +36,10 @@ export function ConnectorSettings({ connector }: { connector: Connector }) {
   });
   const save = useMutation({
     mutationFn: async () => {
-      const { guests, ...rest } = edits;
+      const { guests, room, ...rest } = edits;
       const allow_senders = guests?.split(/[\s,;]+/).filter(Boolean);
-      await updateConnector(connector.id, { ...rest, allow_senders });
+      const room_id = room === '' ? null : room;
+      await updateConnector(connector.id, { ...rest, room_id, allow_senders });
       setEdits({});
       toast('Settings saved.');
     },
@@ -47,7 +50,7 @@ export function ConnectorSettings({ connector }: { connector: Connector }) {
       <Form action={save} submitLabel="Save" buttons={<Delete connector={connector} />}>
         <div className="columns">
           <TextField label="Name" required {...bind('name')} />
-          {agents && (
+          {agents && !values.room && (
             <AgentField
               agents={agents}
               hint="If you change it, every conversation begins a new chat."
@@ -55,6 +58,7 @@ export function ConnectorSettings({ connector }: { connector: Connector }) {
             />
           )}
         </div>
+        <RoomField connectorOwnerId={connector.owner_id} {...bind('room')} />
         <Disclosure summary="More settings">
           <TextArea
             label="Guests"

@@ -17,7 +17,7 @@ import { toastError } from '../ui/Notice';
 import { approvalsQuery } from './queries';
 
 /** The request that a run is parked on. */
-export default function RunApproval({ run }: { run: Run }) {
+export default function RunApproval({ run }: { run: Pick<Run, 'id'> }) {
   return (
     <Loaded query={useQuery(approvalsQuery)}>
       {(all) => {

@@ -17,6 +17,8 @@ const Schedules = lazy(() => import('../schedules/SchedulesSection'));
 const Swarms = lazy(() => import('../swarms/SwarmsSection'));
 const Tasks = lazy(() => import('../tasks/TasksSection'));
 const Workflows = lazy(() => import('../workflows/WorkflowsSection'));
+const Rooms = lazy(() => import('../rooms/Rooms'));
+const RoomPage = lazy(() => import('../rooms/RoomPage'));
 const Memories = lazy(() => import('../memory/Memories'));
 const McpServers = lazy(() => import('../mcp/Servers'));
 const McpServerPage = lazy(() => import('../mcp/ServerPage'));
@@ -46,6 +48,8 @@ export function Pages() {
       <Route path="/" component={NewChat} />
       <Route path="/chats/:id">{({ id }) => <ChatPage key={id} id={id} />}</Route>
       <Route path="/inbox" component={Inbox} />
+      <Route path="/rooms" component={Rooms} />
+      <Route path="/rooms/:id">{({ id }) => <RoomPage key={id} id={id} />}</Route>
       <Route path="/agents" component={Agents} />
       <Route path="/agents/:id">{({ id }) => <AgentPage key={id} id={id} />}</Route>
       <Route path="/missions/:id?/:page?" component={Missions} />

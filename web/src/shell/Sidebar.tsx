@@ -5,6 +5,7 @@ import {
   ChartColumn,
   ChevronsUpDown,
   Folder,
+  Hash,
   Inbox,
   LogOut,
   MessagesSquare,
@@ -59,6 +60,10 @@ export function Sidebar({ onSearch, onNavigate }: Props) {
           {waiting > 0 && (
             <Badge tone="warm">{waiting > MOST_COUNTED ? `${MOST_COUNTED}+` : waiting}</Badge>
           )}
+        </NavLink>
+        <NavLink href="/rooms" onClick={onNavigate}>
+          <Hash />
+          Rooms
         </NavLink>
         <NavLink href="/agents" onClick={onNavigate}>
           <Bird />

@@ -26,15 +26,17 @@ export function useCommands(text: string, place: ChatPlace): Command[] {
 }
 
 export function CommandHint({
+  label = 'Commands',
   commands,
   onPick,
 }: {
+  label?: string;
   commands: Command[];
   onPick: (text: string) => void;
 }) {
   if (commands.length === 0) return null;
   return (
-    <ul className="commands stack tight" aria-label="Commands">
+    <ul className="commands stack tight" aria-label={label}>
       {commands.map(({ name, rest, about }) => (
         <li key={name} className="row">
           <Button small onClick={() => onPick(name)}>

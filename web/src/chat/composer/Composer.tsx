@@ -16,10 +16,10 @@ import { useFileDrop, useUploads } from './uploads';
 type Outgoing = Input<'messages_send'>;
 
 /** On a touch screen Enter makes a new line, and focus would raise the keyboard over the chat. */
-const hasKeyboard = !matchMedia('(pointer: coarse)').matches;
+export const hasKeyboard = !matchMedia('(pointer: coarse)').matches;
 
 /** Enough text to fill the field at its tallest. */
-const MIRRORED = 4000;
+export const MIRRORED = 4000;
 
 interface Props {
   draft: Draft;
