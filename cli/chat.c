@@ -125,7 +125,8 @@ static bool rejoin(Session *session, const json_t *page)
     const json_t *runs = json_object_get(page, "runs");
     for (size_t i = 0; i < json_array_size(runs); i++) {
         json_t *run = json_array_get(runs, i);
-        if (!json_get_text(run, "waiting_for") || json_has_text(run, "waiting_for", "timer") ||
+        if (!(json_has_text(run, "waiting_for", "approval") ||
+              json_has_text(run, "waiting_for", "answer")) ||
             !is_own(session, run))
             continue;
         g_auto(Reply) reply = { .screen = stdout, .notes = stderr };

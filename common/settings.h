@@ -27,6 +27,7 @@ typedef struct {
     int retry_ms;
     int drain_ms;
     int approval_ms;
+    int worker_depth;
     int platform_ms;
     int preview_ms;
     int catch_up_ms;

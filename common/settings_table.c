@@ -69,6 +69,8 @@ const Setting settings_table[] = {
                "`10.0.0.5:443,[fd00::5]:80`" },
     { "COVEY_APPROVAL_MS", NUMBER(approval_ms, 86400000, 100, 24 * 24 * HOUR_MS),
       .about = "How long an approval or a question waits for its answer" },
+    { "COVEY_WORKER_DEPTH", NUMBER(worker_depth, 3, 1, 8),
+      .about = "How many levels of workers there may be, each sent by the one before" },
     { "COVEY_LOG_LEVEL", .text = &settings.log_level, .fallback = "info",
       .about = "`info` or `debug`" },
 

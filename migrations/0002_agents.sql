@@ -43,9 +43,12 @@ CREATE TABLE agents (
     max_steps integer NOT NULL CHECK (max_steps > 0),
     max_seconds integer NOT NULL CHECK (max_seconds > 0),
     max_output_tokens integer CHECK (max_output_tokens > 0),
+    max_workers integer NOT NULL CHECK (max_workers > 0),
+    reports_to uuid REFERENCES agents ON DELETE SET NULL, -- has the same owner, and may send it
     created_at timestamptz NOT NULL DEFAULT now(),
     updated_at timestamptz NOT NULL DEFAULT now()
 );
+CREATE INDEX agents_by_lead ON agents (reports_to) WHERE reports_to IS NOT NULL;
 CREATE UNIQUE INDEX agents_name ON agents (lower(name), owner_id);
 -- /v1 finds agents by name, so nobody may take over one that the team is using.
 CREATE UNIQUE INDEX agents_team_name ON agents (lower(name)) WHERE team_access <> 'none';

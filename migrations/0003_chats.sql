@@ -8,8 +8,9 @@ CREATE TABLE projects (
 );
 CREATE INDEX projects_owner ON projects (owner_id);
 
--- A check is the evaluation of a mission's claim to be done. Those after it are the faces of graphs.
-CREATE TYPE run_origin AS ENUM ('person', 'schedule', 'heartbeat', 'mission', 'check',
+-- A check is the evaluation of a mission's claim to be done, and results are workers' that nobody
+-- waited for. Those after them are the faces of graphs.
+CREATE TYPE run_origin AS ENUM ('person', 'schedule', 'heartbeat', 'mission', 'check', 'results',
                                 'worker', 'task', 'swarm', 'room', 'workflow');
 
 -- A chat's version counts its changes. Each new message, and each change to a run, takes the next
@@ -27,6 +28,7 @@ CREATE TABLE chats (
     connector_id uuid,                     -- the one that made it, which may be gone
     graph_id uuid,                         -- the graph of work that made it
     face run_origin,                       -- and what kind that is
+    lender_id uuid,                        -- for a worker, the shared chat whose folder it uses
     has_mission boolean NOT NULL DEFAULT false, -- or has had
     has_waves boolean NOT NULL DEFAULT false, -- and that mission ran in waves
     called_off uuid, -- a mission that someone has asked, here, to stop
@@ -49,7 +51,7 @@ CREATE INDEX chats_parent ON chats (parent_id) WHERE parent_id IS NOT NULL;
 
 CREATE TYPE run_status AS ENUM ('queued', 'running', 'waiting', 'completed', 'failed', 'cancelled');
 
-CREATE TYPE run_wait AS ENUM ('approval', 'answer', 'timer');
+CREATE TYPE run_wait AS ENUM ('approval', 'answer', 'timer', 'workers');
 
 CREATE TABLE runs (
     id uuid PRIMARY KEY,

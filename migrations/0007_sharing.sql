@@ -57,7 +57,7 @@ CREATE FUNCTION is_trusted(p providers) RETURNS boolean STABLE
 
 -- A shared chat never works in anybody's own folder.
 CREATE FUNCTION folder_of(c chats) RETURNS uuid IMMUTABLE
-    RETURN coalesce(c.project_id, CASE WHEN c.shared THEN c.id ELSE c.owner_id END);
+    RETURN coalesce(c.project_id, c.lender_id, CASE WHEN c.shared THEN c.id ELSE c.owner_id END);
 
 -- Anyone who has the link may read the chat as it stood at this version.
 CREATE TABLE share_links (

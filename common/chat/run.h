@@ -33,6 +33,7 @@ typedef enum {
     ORIGIN_HEARTBEAT, /* says nothing but its alert, and gives way to a person */
     ORIGIN_MISSION,   /* only its questions and files go to its conversation */
     ORIGIN_CHECK,     /* the same, and it may only look */
+    ORIGIN_RESULTS,   /* of workers that nobody waited for */
     ORIGIN_WORKER,    /* the rest are nodes of a graph, and are as quiet there as a mission */
     ORIGIN_TASK,
     ORIGIN_SWARM,
@@ -41,7 +42,8 @@ typedef enum {
 } RunOrigin;
 
 #define RUN_FACES "worker task swarm room workflow"
-#define RUN_OWN_ORIGINS "schedule heartbeat mission check " RUN_FACES
+#define RUN_OWN_ORIGINS "schedule heartbeat mission check results " RUN_FACES
+#define RUN_WAITS "approval answer timer workers"
 
 extern const char *const run_origin_names[];
 RunOrigin run_origin_named(const char *name);
@@ -49,7 +51,7 @@ RunOrigin run_origin_named(const char *name);
 /* Whether its replies and failures go to its conversation as they come. */
 static inline bool origin_converses(RunOrigin origin)
 {
-    return origin == ORIGIN_PERSON || origin == ORIGIN_SCHEDULE;
+    return origin == ORIGIN_PERSON || origin == ORIGIN_SCHEDULE || origin == ORIGIN_RESULTS;
 }
 
 typedef struct {
@@ -94,6 +96,9 @@ bool run_retry(Db *db, const char *owner_id, const char *id, RunTicket *ticket, 
 /* For the run's person or the chat's owner. Does nothing to a run that has ended. Needs a
  * transaction. */
 bool run_cancel(Db *db, const char *person_id, const char *id, GError **error);
+
+/* Queues a run again if it is parked on its workers. Needs a transaction. */
+bool run_end_wait_for_workers(Db *db, const char *id, GError **error);
 
 /* Cancels a heartbeat's run, whose id may be "" or have gone with its chat. Needs a transaction. */
 bool run_abort_beat(Db *db, const char *id, GError **error);

@@ -93,7 +93,10 @@ static void set_aside_unanswered(Db *db, const RunState *state)
 static void update_run(Db *db, const RunState *state, const RunReport *report)
 {
     static const char *const waits[] = {
-        [WAIT_APPROVAL] = "approval", [WAIT_ANSWER] = "answer", [WAIT_TIMER] = "timer"
+        [WAIT_APPROVAL] = "approval",
+        [WAIT_ANSWER] = "answer",
+        [WAIT_TIMER] = "timer",
+        [WAIT_WORKERS] = "workers",
     };
     const Spend *spend = &report->call.spend;
     bool waiting = run_is(state, "waiting");

@@ -15,6 +15,7 @@ const char *const run_origin_names[] = {
     [ORIGIN_CHECK] = "check",         [ORIGIN_WORKER] = "worker",
     [ORIGIN_TASK] = "task",           [ORIGIN_SWARM] = "swarm",
     [ORIGIN_ROOM] = "room",           [ORIGIN_WORKFLOW] = "workflow",
+    [ORIGIN_RESULTS] = "results",
 };
 
 RunOrigin run_origin_named(const char *name)
@@ -37,6 +38,7 @@ bool run_lock(Db *db, const char *person_id, const char *id, RunState *state, GE
         " r.draft, r.max_output_tokens, r.compacts, r.autonomous, r.steps, r.worked_ms,"
         " r.origin, r.standalone, r.conversation_id, r.reply_to, r.started_at IS NOT NULL AS has_begun,"
         " r.started_call, r.waiting_for = 'answer' AS wants_answer, r.crashes,"
+        " r.waiting_for = 'workers' AS wants_workers,"
         " r.deadline IS NOT NULL AS due, r.deadline < now() AS overdue, c.version, c.shared,"
         " EXISTS (SELECT FROM runs WHERE chat_id = r.chat_id AND finished_at IS NULL AND id <> r.id)"
         "  AS others_open, EXISTS (SELECT FROM runs WHERE chat_id = r.chat_id"
@@ -67,6 +69,7 @@ bool run_lock(Db *db, const char *person_id, const char *id, RunState *state, GE
         .progress.steps = row_int(rows, 0, "steps"),
         .progress.worked_ms = row_int(rows, 0, "worked_ms"),
         .wants_answer = row_bool(rows, 0, "wants_answer"),
+        .wants_workers = row_bool(rows, 0, "wants_workers"),
         .crashes = (int)row_int(rows, 0, "crashes"),
         .due = row_bool(rows, 0, "due"),
         .overdue = row_bool(rows, 0, "overdue"),
@@ -93,6 +96,14 @@ static void announce_end(const PGresult *rows, int row)
     else if (origin >= ORIGIN_WORKER)
         queue_announce(&graph_queue, row_text(rows, row, "origin_id"),
                        row_text(rows, row, "user_id"));
+}
+
+/* The workers that it sent may have to stop, or those that it waits for have ended already. */
+static bool concerns_workers(const PGresult *rows, int row)
+{
+    return g_strcmp0(row_text(rows, row, "waiting_for"), "workers") == 0 ||
+           (g_str_equal(row_text(rows, row, "status"), "cancelled") &&
+            row_int(rows, row, "steps") > 0);
 }
 
 static void note_change(const PGresult *rows, int row)
@@ -124,6 +135,9 @@ void run_announce(const PGresult *rows)
                         row_text(rows, row, "_conversation_id"), NULL);
         if (row_text(rows, row, "finished_at"))
             announce_end(rows, row);
+        if (concerns_workers(rows, row))
+            queue_announce(&graph_queue, row_text(rows, row, "chat_id"),
+                           row_text(rows, row, "user_id"));
         if (g_str_equal(status, "queued") && row_bool(rows, row, "_due"))
             queue_announce(&run_queue, id, row_text(rows, row, "user_id"));
         else if (g_str_equal(status, "cancelled") && row_bool(rows, row, "_leased"))

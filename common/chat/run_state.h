@@ -33,6 +33,7 @@ typedef struct {
     int crashes;
     bool has_begun;
     bool wants_answer; /* it is parked on a question */
+    bool wants_workers;
     bool due;          /* if queued: it is first in line and its chat is free */
     bool overdue;      /* its deadline has passed */
     bool person_waits; /* a message is queued behind it */

@@ -100,6 +100,18 @@ bool run_hear(Db *db, RunState *state, const char *answer, GError **error)
     return true;
 }
 
+bool run_end_wait_for_workers(Db *db, const char *id, GError **error)
+{
+    RunState state;
+    if (!run_lock(db, NULL, id, &state, error))
+        return false;
+    if (state.wants_workers) {
+        run_wake(db, &state);
+        chat_save(db, &state.chat);
+    }
+    return true;
+}
+
 static bool try_wake(Db *db, void *id, GError **error)
 {
     RunState state;

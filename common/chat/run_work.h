@@ -51,7 +51,7 @@ typedef enum {
     OUTCOME_INTERRUPTED, /* the worker gives it up: unless it was cancelled, it is queued again */
 } Outcome;
 
-typedef enum { WAIT_APPROVAL = 1, WAIT_ANSWER, WAIT_TIMER } WaitKind;
+typedef enum { WAIT_APPROVAL = 1, WAIT_ANSWER, WAIT_TIMER, WAIT_WORKERS } WaitKind;
 
 /* What a parked run waits for, and for how long at most. */
 typedef struct {
@@ -106,6 +106,8 @@ bool run_wake_due(Db *db, GError **error);
     "  AND (deactivated_at IS NOT NULL OR role = 'viewer')),"                                            \
     " CASE WHEN (r.connector_id = c.connector_id) IS NOT TRUE AND NOT may(c, r.owner_id, 'participate')" \
     "  THEN 'Its sender may no longer take part in this chat.'"                                          \
+    " WHEN c.lender_id IS NOT NULL AND NOT may_borrow_folder(c.lender_id, r)"                            \
+    "  THEN 'Its sender may no longer take part in the chat whose folder it uses.'"                      \
     " WHEN r.identity_id IS NOT NULL AND NOT may_act_as(r.identity_id, r.owner_id)"                      \
     "  THEN 'Its sender is no longer let in.' END)"
 

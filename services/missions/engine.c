@@ -6,6 +6,7 @@
 #include "services/missions/graph/step.h"
 #include "services/missions/missions/step.h"
 #include "services/missions/missions/work.h"
+#include "services/missions/workers/face.h"
 
 /* A step only talks to the database, whereas the others may wait for the sandbox. */
 enum { MAX_STEPS = 16, MAX_AT_ONCE = 256 };
@@ -17,6 +18,7 @@ bool engine_start(GError **error G_GNUC_UNUSED)
     static const Sweep sweeps[] = {
         { "missions", step_sweep, .every_ms = 0 },
         { "graphs", graph_sweep, .every_ms = 0 },
+        { "workers", workers_sweep, .every_ms = 0 },
         { "commands", command_sweep, .every_ms = 0 },
         { "graphs' chats", graph_sweep_chats, .every_ms = 0 },
         { 0 },

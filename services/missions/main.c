@@ -8,6 +8,7 @@
 #include "services/missions/swarms/operations.h"
 #include "services/missions/tasks/operations.h"
 #include "services/missions/waves/record.h"
+#include "services/missions/workers/operations.h"
 #include "services/missions/workflows/operations.h"
 
 int main(int argc, char **argv)
@@ -19,6 +20,7 @@ int main(int argc, char **argv)
         wave_operations,
         board_operations,
         task_operations,
+        worker_operations,
         swarm_operations,
         overlay_operations,
         swarm_message_operations,

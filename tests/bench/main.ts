@@ -13,6 +13,7 @@ import { knowledgeWorkloads } from './knowledge.ts';
 import { median } from './meters.ts';
 import { missionWorkloads } from './missions.ts';
 import { swarmWorkloads } from './swarms.ts';
+import { workerWorkloads } from './workers.ts';
 import { MAX_WORDS, Mock } from './mock.ts';
 import { operatingWorkloads } from './operating.ts';
 import { programWorkloads } from './programs.ts';
@@ -53,6 +54,7 @@ const WORKLOADS = [
   ...workflowWorkloads,
   ...waveWorkloads,
   ...swarmWorkloads,
+  ...workerWorkloads,
   ...heartbeatWorkloads,
   ...roomWorkloads,
   ...knowledgeWorkloads,

@@ -133,6 +133,7 @@ const LEFT_OUT = {
     'indexed_manual',
   ],
   'how far an agent has read in a room': ['room_seats'],
+  'who has been told of workers, which are nodes': ['workers', 'worker_waits'],
   'which passages a turn was shown': ['recalls'],
   'what a hook showed the model in place of an exported message': ['rewrites'],
   'work in progress': ['reservations', 'discarded_folders', 'catch_up'],

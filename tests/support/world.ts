@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { refuse } from '../fakes/scripts.ts';
 import { Chat } from './chat.ts';
 import { open, type Client } from './client.ts';
+import { eventually } from './eventually.ts';
 import { install, newPackage } from './extensions.ts';
 import { newAgent, newProvider, unique, type Person } from './fixtures.ts';
 import { packed, skillText } from './skills.ts';
@@ -97,6 +98,12 @@ export async function newWorld(stack: Stack, owner: Person) {
 
   await owner.expect(200, 'POST', '/api/heartbeats', { agent_id: agent.id, checklist: marker });
 
+  // From a chat of its own, which its result then goes to.
+  const sender = await Chat.create(owner, agent.id);
+  const workerInput = { chat_id: sender.id, task: marker };
+  const [worker] = (await owner.create('/api/workers', workerInput)).items;
+  await eventually(async () => (await sender.messages()).length === 2, "the worker's result");
+
   const skillFiles = packed({ 'SKILL.md': skillText(marker), notes: marker });
   const [skill] = (await owner.create('/api/skills/import?name=a', skillFiles)).items;
   const document = await owner.create(`/api/documents?name=${marker}.txt`, Buffer.from(marker));
@@ -146,6 +153,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     documents: document.id,
     wiki: page.id,
     rooms: room.id,
+    workers: worker.id,
     heartbeats: agent.id,
     missions: mission.id,
     tasks: (await owner.create('/api/tasks', { title: marker })).id,
@@ -234,6 +242,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     extensions_upgrade: { digest: extension.digest },
     extensions_panel: { name: 'main' },
     extensions_call: { tool: 'ping' },
+    workers_spawn: workerInput,
     schedules_describe: { cron: '@daily' },
     budgets_create: budgetInput,
     connectors_create: connectorInput,

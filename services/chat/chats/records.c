@@ -59,7 +59,8 @@ const Shape run_shape = {
         ID_FIELD, CHAT_FIELD, TURN_FIELD,
         { "user_id", FIELD_ID, .about = "The person for whom it acts." },
         { "origin", FIELD_TEXT, .choices = "person " RUN_OWN_ORIGINS,
-          .about = "What started it. A check evaluates a mission." },
+          .about =
+              "What started it. A check evaluates a mission; results are those of workers that nobody waited for." },
         { "origin_id", FIELD_ID, .nullable = true,
           .about =
               "That schedule, mission, board, swarm, room or workflow run, the chat that sent a worker, or the agent whose heartbeat it is." },
@@ -71,7 +72,7 @@ const Shape run_shape = {
         { "error", FIELD_TEXT, .nullable = true, .about = "Why it failed." },
         { "notice", FIELD_TEXT, .nullable = true,
           .about = "Why it is taking longer, what it asks, or why Covey cancelled it." },
-        { "waiting_for", FIELD_TEXT, .nullable = true, .choices = "approval answer timer",
+        { "waiting_for", FIELD_TEXT, .nullable = true, .choices = RUN_WAITS,
           .about = "Why it is parked." },
         { "wakes_at", FIELD_TIME, .nullable = true,
           .about = "When it stops waiting, at the latest." },

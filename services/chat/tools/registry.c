@@ -5,10 +5,10 @@
 #include "services/chat/tools/platform.h"
 #include "services/chat/tools/tables.h"
 
-static const Tool *const tables[] = { shell_tools,  file_tools,    web_tools,       pause_tools,
-                                      remind_tools, swarm_tools,   memory_tools,    context_tools,
-                                      finder_tools, mission_tools, knowledge_tools, skill_tools,
-                                      room_tools };
+static const Tool *const tables[] = { shell_tools,  file_tools,    web_tools,    pause_tools,
+                                      remind_tools, swarm_tools,   memory_tools, context_tools,
+                                      finder_tools, mission_tools, worker_tools, knowledge_tools,
+                                      skill_tools,  room_tools };
 
 static const char *const effect_names[] = {
     [TOOL_READS] = "reads",

@@ -13,6 +13,7 @@ extern const Tool swarm_tools[];
 extern const Tool context_tools[];
 extern const Tool finder_tools[];
 extern const Tool mission_tools[];
+extern const Tool worker_tools[];
 extern const Tool memory_tools[];
 extern const Tool skill_tools[];
 extern const Tool knowledge_tools[];

@@ -66,7 +66,7 @@ struct Tool {
     bool uses_network;    /* counts as TOOL_OUTSIDE for an agent that has the network */
     bool polls;           /* is meant to be called again with the same arguments */
     ToolBoundary boundary;
-    const char *woken; /* the result of a durable wait whose time ran out */
+    const char *woken; /* the result of a durable wait; if NULL, run is called again instead */
 
     /* A failure's message goes to the model, so it says what to do differently. It follows any
      * text already in the result. APP_ERROR_CANCELLED means that the outcome is unknown. */

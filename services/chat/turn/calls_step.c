@@ -31,10 +31,13 @@ static bool is_repeatable(const Call *call)
     return tool->effect == TOOL_READS && tool->boundary != BOUNDARY_DURABLE_WAIT;
 }
 
-/* Settles a call that an earlier worker began: it has been waited out, or nobody knows. */
-static void settle_begun(Call *call)
+/* For a call that an earlier worker began: it looks again, has been waited out, or nobody knows. */
+static void take_up(Call *call)
 {
     const Tool *tool = call->tool_call.tool;
+    call->is_admitted = tool->boundary == BOUNDARY_DURABLE_WAIT && !tool->woken;
+    if (call->is_admitted)
+        return;
     if (tool->boundary == BOUNDARY_DURABLE_WAIT)
         g_string_append(call->result.text, tool->woken);
     else
@@ -49,7 +52,7 @@ static void admit(const Step *step, Call *call)
     if (call->is_settled || call->is_admitted)
         return;
     if (g_str_equal(call->id, turn->run->progress.started_call)) {
-        settle_begun(call);
+        take_up(call);
         return;
     }
     GateVerdict verdict = gate_check(&call->tool_call, call->id, turn->is_resumed, &call->error);

@@ -111,6 +111,8 @@ static const char *describe_work(const PGresult *rows)
         return "working";
     if (g_str_equal(waiting_for, "timer"))
         return "waiting for a timer";
+    if (g_str_equal(waiting_for, "workers"))
+        return "waiting for its workers";
     return g_str_equal(waiting_for, "answer") ? "waiting for an answer" : "waiting for an approval";
 }
 

@@ -19,7 +19,7 @@ static const char next_sql[] =
     " LEFT JOIN (SELECT * FROM deliveries WHERE conversation_id = $1 AND status = 'pending'"
     "  ORDER BY number LIMIT 1) d ON true"
     " LEFT JOIN (SELECT * FROM runs WHERE conversation_id = $1 AND finished_at IS NULL"
-    "  AND status = 'running' AND origin IN ('person', 'schedule') ORDER BY id LIMIT 1) r ON true"
+    "  AND status = 'running' AND origin IN ('person', 'schedule', 'results') ORDER BY id LIMIT 1) r ON true"
     " WHERE v.id = $1";
 
 /* Returns whether there may be more to do soon. What is due later, the station finds again. */

@@ -6,17 +6,18 @@
 #include "services/storage/operations.h"
 
 /* Those that `users me` may see. */
-#define SELECT_AGENTS                                                                                \
-    "SELECT a.id, a.owner_id, a.name, a.description, a.personality, a.instructions,"                 \
-    " " SQL_VISIBILITY ", access_of(a.id, a.owner_id, a.team_access, me.id) AS access,"              \
-    " m.provider_id, m.model, (SELECT coalesce(json_agg(f), '[]') FROM (SELECT provider_id, model"   \
-    "  FROM agent_models WHERE agent_id = a.id AND position > 0 ORDER BY position) f) AS fallbacks," \
-    " (SELECT coalesce(json_object_agg(tool, policy), '{}') FROM agent_tools WHERE agent_id = a.id)" \
-    "  AS tools, a.network, a.max_steps, a.max_seconds,"                                             \
-    " (SELECT to_json(s) FROM (SELECT " HEARTBEAT_COLUMNS " FROM heartbeats h"                       \
-    "  WHERE h.id = a.id AND h.owner_id = me.id) s) AS heartbeat,"                                   \
-    " a.reasoning, a.max_output_tokens, a.created_at, a.updated_at, a.id AS _cursor"                 \
-    " FROM agents a JOIN agent_models m ON m.agent_id = a.id AND m.position = 0"                     \
+#define SELECT_AGENTS                                                                                   \
+    "SELECT a.id, a.owner_id, a.name, a.description, a.personality, a.instructions,"                    \
+    " " SQL_VISIBILITY ", access_of(a.id, a.owner_id, a.team_access, me.id) AS access,"                 \
+    " m.provider_id, m.model, (SELECT coalesce(json_agg(f), '[]') FROM (SELECT provider_id, model"      \
+    "  FROM agent_models WHERE agent_id = a.id AND position > 0 ORDER BY position) f) AS fallbacks,"    \
+    " (SELECT coalesce(json_object_agg(tool, policy), '{}') FROM agent_tools WHERE agent_id = a.id)"    \
+    "  AS tools, a.network, a.max_steps, a.max_seconds, a.max_workers,"                                 \
+    " (SELECT id FROM agents lead WHERE id = a.reports_to AND may(lead, me.id, 'view')) AS reports_to," \
+    " (SELECT to_json(s) FROM (SELECT " HEARTBEAT_COLUMNS " FROM heartbeats h"                          \
+    "  WHERE h.id = a.id AND h.owner_id = me.id) s) AS heartbeat,"                                      \
+    " a.reasoning, a.max_output_tokens, a.created_at, a.updated_at, a.id AS _cursor"                    \
+    " FROM agents a JOIN agent_models m ON m.agent_id = a.id AND m.position = 0"                        \
     " JOIN users me ON may(a, me.id, 'view')"
 
 #define MODEL_FIELDS                                                                               \
@@ -27,47 +28,51 @@
 
 static const Shape fallback_shape = { .name = "Fallback", .fields = FIELDS(MODEL_FIELDS) };
 
-#define CONFIGURATION_FIELDS                                                                       \
-    { "name", FIELD_LINE, .max = 100,                                                              \
-      .about = "What people call it, and its `model` under /v1." },                                \
-        MODEL_FIELDS,                                                                              \
-        { "description", FIELD_TEXT, .max = 500, .fallback = "\"\"",                               \
-          .about = "Tells people what it is for." },                                               \
-        { "personality", FIELD_TEXT, .max = 10000, .fallback = "\"\"",                             \
-          .about = "Its manner and voice." },                                                      \
-        { "instructions", FIELD_TEXT, .max = 200000, .fallback = "\"\"",                           \
-          .about = "What it should do, and how." },                                                \
-        { "fallbacks",                                                                             \
-          FIELD_RECORD,                                                                            \
-          .shape = &fallback_shape,                                                                \
-          .list = true,                                                                            \
-          .max_items = 5,                                                                          \
-          .fallback = "[]",                                                                        \
-          .about = "Models to try, in order, when its own fails." },                               \
-        { "tools",                                                                                 \
-          FIELD_TEXT,                                                                              \
-          .map = true,                                                                             \
-          .choices = "allow ask off",                                                              \
-          .fallback = "{}",                                                                        \
-          .about = "Departures from each tool's default, by its name; /api/tools lists them." },   \
-        { "network", FIELD_BOOLEAN, .fallback = "false",                                           \
-          .about =                                                                                 \
-              "Lets its commands reach the public internet. They then ask first, by default." },   \
-        { "max_steps", FIELD_INTEGER,     .min = 1,                                                \
-          .max = 5000, .fallback = "300", .about = "The most model calls in one run." },           \
-        { "max_seconds",      FIELD_INTEGER,                                                       \
-          .min = 1,           .max = 86400,                                                        \
-          .fallback = "3600", .about = "The longest that one run may work, not counting waits." }, \
-        { "reasoning", FIELD_TEXT, .choices = "default low medium high",                           \
-          .fallback = "\"default\"", .about = "How hard a reasoning model should think." },        \
-    {                                                                                              \
-        "max_output_tokens", FIELD_INTEGER,                                                        \
-            .nullable = true, .min = 1, .max = 10000000, .fallback = "null",                       \
-            .about = "The longest reply; null leaves it to the model."                             \
+#define CONFIGURATION_FIELDS                                                                        \
+    { "name", FIELD_LINE, .max = 100,                                                               \
+      .about = "What people call it, and its `model` under /v1." },                                 \
+        MODEL_FIELDS,                                                                               \
+        { "description", FIELD_TEXT, .max = 500, .fallback = "\"\"",                                \
+          .about = "Tells people what it is for." },                                                \
+        { "personality", FIELD_TEXT, .max = 10000, .fallback = "\"\"",                              \
+          .about = "Its manner and voice." },                                                       \
+        { "instructions", FIELD_TEXT, .max = 200000, .fallback = "\"\"",                            \
+          .about = "What it should do, and how." },                                                 \
+        { "fallbacks",                                                                              \
+          FIELD_RECORD,                                                                             \
+          .shape = &fallback_shape,                                                                 \
+          .list = true,                                                                             \
+          .max_items = 5,                                                                           \
+          .fallback = "[]",                                                                         \
+          .about = "Models to try, in order, when its own fails." },                                \
+        { "tools",                                                                                  \
+          FIELD_TEXT,                                                                               \
+          .map = true,                                                                              \
+          .choices = "allow ask off",                                                               \
+          .fallback = "{}",                                                                         \
+          .about = "Departures from each tool's default, by its name; /api/tools lists them." },    \
+        { "network", FIELD_BOOLEAN, .fallback = "false",                                            \
+          .about =                                                                                  \
+              "Lets its commands reach the public internet. They then ask first, by default." },    \
+        { "max_steps", FIELD_INTEGER,     .min = 1,                                                 \
+          .max = 5000, .fallback = "300", .about = "The most model calls in one run." },            \
+        { "max_seconds",      FIELD_INTEGER,                                                        \
+          .min = 1,           .max = 86400,                                                         \
+          .fallback = "3600", .about = "The longest that one run may work, not counting waits." },  \
+        { "max_workers", FIELD_INTEGER,   .min = 1,                                                 \
+          .max = 32,     .fallback = "4", .about = "How many of one chat's workers run at once." }, \
+        { "reasoning", FIELD_TEXT, .choices = "default low medium high",                            \
+          .fallback = "\"default\"", .about = "How hard a reasoning model should think." },         \
+    {                                                                                               \
+        "max_output_tokens", FIELD_INTEGER,                                                         \
+            .nullable = true, .min = 1, .max = 10000000, .fallback = "null",                        \
+            .about = "The longest reply; null leaves it to the model."                              \
     }
 
 #define AGENT_FIELDS                                                                               \
     CONFIGURATION_FIELDS,                                                                          \
+        { "reports_to", FIELD_ID, .nullable = true, .fallback = "null",                            \
+          .about = "Another of its owner's agents, which may send it as a worker." },              \
         { "heartbeat",                                                                             \
           FIELD_RECORD,                                                                            \
           .shape = &heartbeat_settings,                                                            \
@@ -159,6 +164,25 @@ static bool store_tools(Db *db, const char *id, const json_t *tools, GError **er
     return true;
 }
 
+static bool check_lead(Request *request, const char *id, const char *lead_id, GError **error)
+{
+    /* Two changes at once could each miss the cycle that they make together. */
+    db_defer(request->db, "SELECT pg_advisory_xact_lock(hashtext('reports_to'), hashtext($1))",
+             DB_ARGS(request->user.text), NULL);
+    g_autoptr(PGresult) lead = db_query_one(
+        request->db,
+        "WITH RECURSIVE line (id) AS (SELECT $2::uuid UNION SELECT reports_to FROM line JOIN agents USING (id))"
+        " SELECT name, owner_id = $1 AS is_own, $3 IN (TABLE line) AS is_cycle FROM agents a"
+        " WHERE id = $2 AND may(a, $1, 'view') FOR KEY SHARE OF a",
+        DB_ARGS(request->user.text, lead_id, id), "agent", error);
+    if (lead && !row_bool(lead, 0, "is_own"))
+        return fail(error, APP_ERROR_INVALID, "An agent may report only to another of your own.");
+    if (lead && row_bool(lead, 0, "is_cycle"))
+        return fail(error, APP_ERROR_INVALID, "It cannot report to “%s”: that would make a cycle.",
+                    row_text(lead, 0, "name"));
+    return lead != NULL;
+}
+
 /* A heartbeat is no part of a version, and is left alone unless the request names it. */
 static bool store_heartbeat(Request *request, const char *id, GError **error)
 {
@@ -166,6 +190,19 @@ static bool store_heartbeat(Request *request, const char *id, GError **error)
     if (json_is_object(settings))
         return heartbeat_set(request->db, request->user.text, id, settings, error);
     return !settings || heartbeat_remove(request->db, request->user.text, id, error);
+}
+
+/* Nor is the reporting line. It stays among one person's agents, since it hands on their rights. */
+static bool store_lead(Request *request, const char *id, GError **error)
+{
+    if (!json_object_get(request->input, "reports_to"))
+        return true;
+    const char *lead_id = request_text(request, "reports_to");
+    if (lead_id && !check_lead(request, id, lead_id, error))
+        return false;
+    db_defer(request->db, "UPDATE agents SET reports_to = $2 WHERE id = $1", DB_ARGS(id, lead_id),
+             NULL);
+    return true;
 }
 
 static bool keep_version(Request *request, const json_t *agent, GError **error)
@@ -189,19 +226,20 @@ static json_t *store(Request *request, const char *id, const json_t *agent, GErr
     db_defer(
         request->db,
         "INSERT INTO agents (id, owner_id, name, description, personality, instructions,"
-        " team_access, reasoning, max_output_tokens, network, max_steps, max_seconds)"
+        " team_access, reasoning, max_output_tokens, network, max_steps, max_seconds, max_workers)"
         " VALUES ($1, $2, btrim($3), $4, $5, $6, access_for($7, 'none'), $8,"
-        "  nullif($9::integer, 0), $10, $11, $12)"
+        "  nullif($9::integer, 0), $10, $11, $12, $13)"
         " ON CONFLICT (id) DO UPDATE SET name = btrim($3), description = $4, personality = $5,"
         " instructions = $6, team_access = access_for($7, agents.team_access), reasoning = $8,"
-        " network = $10, max_steps = $11, max_seconds = $12,"
+        " network = $10, max_steps = $11, max_seconds = $12, max_workers = $13,"
         " max_output_tokens = excluded.max_output_tokens, updated_at = now()",
         DB_ARGS(id, request->user.text, json_get_text(agent, "name"),
                 json_get_text(agent, "description"), json_get_text(agent, "personality"),
                 json_get_text(agent, "instructions"), json_get_text(agent, "visibility"),
                 json_get_text(agent, "reasoning"), DB_INT(json_get_int(agent, "max_output_tokens")),
                 DB_BOOL(json_get_bool(agent, "network")), DB_INT(json_get_int(agent, "max_steps")),
-                DB_INT(json_get_int(agent, "max_seconds"))),
+                DB_INT(json_get_int(agent, "max_seconds")),
+                DB_INT(json_get_int(agent, "max_workers"))),
         NULL);
     db_defer(request->db, "DELETE FROM agent_models WHERE agent_id = $1", DB_ARGS(id), NULL);
 
@@ -212,7 +250,7 @@ static json_t *store(Request *request, const char *id, const json_t *agent, GErr
             return NULL;
     }
     if (!store_tools(request->db, id, json_object_get(agent, "tools"), error) ||
-        !store_heartbeat(request, id, error))
+        !store_heartbeat(request, id, error) || !store_lead(request, id, error))
         return NULL;
 
     json_auto_t *stored = fetch(request, id, error);
@@ -231,6 +269,8 @@ static bool check_rights_given(const Request *request, bool is_new, GError **err
     const json_t *heartbeat = json_object_get(request->input, "heartbeat");
     if (request->by_agent && (is_new ? json_is_object(heartbeat) : heartbeat != NULL))
         return fail(error, APP_ERROR_FORBIDDEN, "Only a person may set an agent's heartbeat.");
+    if (request->by_agent && request_text(request, "reports_to"))
+        return fail(error, APP_ERROR_FORBIDDEN, "Only a person may say whom an agent reports to.");
     return true;
 }
 

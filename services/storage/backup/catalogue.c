@@ -31,6 +31,7 @@ static const struct {
               "swarm_events", "swarm_member_states", "swarm_tallies",
               "planned_tasks", "wave_tasks",
               "room_agents", "room_messages", "room_people", "room_reactions", "room_seats", "rooms",
+              "worker_waits", "workers",
               "blockers", "graphs", "nodes"),
         NAMES("folders", "postgres"),
     },

@@ -71,9 +71,10 @@ const ExportPart export_parts[] = {
           " to_jsonb(m) - 'provider_id' - 'position' FROM provider_models m WHERE provider_id = p.id"
           " ORDER BY position)) AS models") },
     { "agents.json",
-      SELECT_OWNED("agents", "50",
-                   "id, name, team_access, created_at, (SELECT configuration FROM agent_versions"
-                   " WHERE agent_id = id ORDER BY version DESC LIMIT 1) AS configuration") },
+      SELECT_OWNED(
+          "agents", "50",
+          "id, name, team_access, reports_to, created_at, (SELECT configuration FROM agent_versions"
+          " WHERE agent_id = id ORDER BY version DESC LIMIT 1) AS configuration") },
     { "agent-versions.json",
       SELECT_VERSIONED("agent_versions", "agent_id", "agents",
                        "agent_id, version, configuration, restored_from, by_agent, created_at") },

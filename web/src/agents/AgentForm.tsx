@@ -12,6 +12,7 @@ import { Button, IconButton, LinkButton } from '../ui/Button';
 import { CheckField, NumberField, SelectField, TextArea, TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { Disclosure } from '../ui/Page';
+import { LeadField } from './LeadField';
 import { isSameModel, type ModelChoice, modelChoices, ModelField } from './ModelField';
 import { startersQuery } from './queries';
 import { mergePolicies, ToolPolicies } from './ToolPolicies';
@@ -40,6 +41,8 @@ export function AgentForm({ agent, initialModel, providers }: Props) {
     network: agent?.network ?? agentFields.network.default,
     max_steps: agent?.max_steps ?? agentFields.max_steps.default,
     max_seconds: agent?.max_seconds ?? agentFields.max_seconds.default,
+    max_workers: agent?.max_workers ?? agentFields.max_workers.default,
+    reports_to: agent?.reports_to ?? null,
   });
   const save = useMutation({
     mutationFn: async () => {
@@ -90,6 +93,7 @@ export function AgentForm({ agent, initialModel, providers }: Props) {
           hint="Its job, and what it should always know or do."
           {...bind('instructions')}
         />
+        <LeadField agentId={agent?.id} {...bind('reports_to')} />
         <CheckField
           label="Let its commands use the internet"
           hint="For git clone, npm install and the like. Commands then ask first, unless you allow them under Tools."
@@ -134,6 +138,12 @@ export function AgentForm({ agent, initialModel, providers }: Props) {
               {...bind('max_seconds')}
             />
           </div>
+          <Limit
+            label="Workers at once"
+            hint="Of those that it sends from one chat. The rest wait their turn."
+            range={agentFields.max_workers}
+            {...bind('max_workers')}
+          />
         </Disclosure>
       </Form>
     </div>

@@ -22,6 +22,7 @@ const LABELS: Record<string, string> = {
   max_output_tokens: 'Longest reply',
   max_seconds: 'Longest run',
   max_steps: 'Most steps',
+  max_workers: 'Workers at once',
   new_password: 'New password',
   output_usd_per_mtok: 'Output price',
   provider_id: 'Provider',

@@ -22,12 +22,13 @@ import { isUnfinished } from './transcript/turns';
 import { useStickyScroll } from './transcript/useStickyScroll';
 
 const MissionBanner = lazy(() => import('../missions/MissionBanner'));
+const FaceBanner = lazy(() => import('../workers/FaceBanner'));
 
 export function ChatPage({ id }: { id: string }) {
   const me = useMe();
   const chat = useQuery(chatQuery(id));
   const agent = useQuery(agentsQuery).data?.find(({ id }) => id === chat.data?.agent_id);
-  const { agent_id, agent_name, access } = chat.data ?? {};
+  const { agent_id, agent_name, access, face, graph_id } = chat.data ?? {};
   const speaker = useMemo(
     () => ({ id: agent_id ?? '', name: agent_name ?? 'Agent' }),
     [agent_id, agent_name],
@@ -55,6 +56,9 @@ export function ChatPage({ id }: { id: string }) {
       <div className="chat">
         {chat.data && <ChatHeader chat={chat.data} agent={agent} />}
         <Suspense>{chat.data?.has_mission && <MissionBanner chatId={id} />}</Suspense>
+        <Suspense>
+          {face && graph_id && access === 'owner' && <FaceBanner face={face} graphId={graph_id} />}
+        </Suspense>
         <UnsentContext value={unsent}>
           <Loaded query={{ data: shown, error, refetch: feed.restart }}>
             {(turns) => <Transcript feed={feed} turns={turns} agent={speaker} scroll={scroll} />}
@@ -100,7 +104,7 @@ export function ChatPage({ id }: { id: string }) {
           {canSend && waiting && isMine(current) && current.waiting_for !== 'answer' && (
             <p className="hint">
               Sending a message skips{' '}
-              {current.waiting_for === 'timer' ? 'the wait' : 'the call that awaits approval'}.
+              {current.waiting_for === 'approval' ? 'the call that awaits approval' : 'the wait'}.
             </p>
           )}
           {canSend && (

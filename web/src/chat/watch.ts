@@ -10,7 +10,7 @@ const WORKFLOW = 'workflow';
 /** A notification may tell of a share or a budget, and the stop is announced as one. */
 const NEWS_KEYS = ['notifications', 'stop', 'agents', 'projects'];
 const WORK = 'work';
-const WORK_EVENTS = ['mission', 'room', 'schedule', 'heartbeat', 'board', 'swarm_event'];
+const WORK_EVENTS = ['mission', 'room', 'schedule', 'heartbeat', 'worker', 'board', 'swarm_event'];
 /** A swarm's members and edges are large and seldom change, unlike its traffic. */
 const SWARM = 'swarm';
 /** What any run may change, and so every hint refreshes. */
@@ -22,6 +22,7 @@ const RUN_KEYS = [
   'rooms',
   'schedules',
   'heartbeats',
+  'workers',
   'tasks',
   'swarm-traffic',
 ];

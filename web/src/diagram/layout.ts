@@ -36,7 +36,8 @@ function curve(points: Point[]) {
   return points
     .map((point, index) => {
       const next = points[index + 1];
-      if (index === 0 || !next) return `${index ? 'L' : 'M'}${point.x},${point.y}`;
+      if (index === 0) return `M${point.x},${point.y}`;
+      if (!next) return index === 1 ? `L${point.x},${point.y}` : '';
       const end = index === points.length - 2 ? next : between(point, next);
       return `Q${point.x},${point.y} ${end.x},${end.y}`;
     })

@@ -14,10 +14,8 @@ import { Loaded } from '../ui/Loaded';
 import { Empty, Page } from '../ui/Page';
 import { Approval } from '../workflows/Approval';
 import { Notifications, useNotifications } from './Notifications';
-import { useWorkflowApprovals, waitingQuery } from './queries';
+import { isAsleep, useWorkflowApprovals, waitingQuery } from './queries';
 import RunApproval from './RunApproval';
-
-const isAsleep = (run: Run) => Number(run.waiting_for === 'timer');
 
 export default function Inbox() {
   const notifications = useNotifications();
@@ -43,7 +41,7 @@ export default function Inbox() {
                 </Approval>
               ))}
               {runs
-                .toSorted((a, b) => isAsleep(a) - isAsleep(b))
+                .toSorted((a, b) => Number(isAsleep(a)) - Number(isAsleep(b)))
                 .map((run) => (
                   <Entry key={`${run.id} ${run.wakes_at}`} run={run} />
                 ))}
@@ -71,6 +69,7 @@ function Entry({ run }: { run: Run }) {
       </div>
       {run.waiting_for === 'approval' && <RunApproval run={run} />}
       {run.waiting_for === 'answer' && <Answer run={run} />}
+      {run.waiting_for === 'workers' && <p className="soft">{run.notice}</p>}
       {run.waiting_for === 'timer' && run.wakes_at && (
         <p className="soft">
           Goes on by itself at {formatMoment(run.wakes_at)}. {run.notice}

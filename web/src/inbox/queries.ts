@@ -1,6 +1,7 @@
 // Whatever is cached under "runs" is refetched each time a run changes.
 import { queryOptions, useQuery } from '@tanstack/react-query';
 import { api, listAll, unwrap } from '../api/client';
+import type { Run } from '../api/types';
 
 export const waitingQuery = queryOptions({
   queryKey: ['runs', 'waiting'],
@@ -26,9 +27,13 @@ const workflowApprovalsQuery = queryOptions({
 
 export const useWorkflowApprovals = () => useQuery(workflowApprovalsQuery).data ?? [];
 
+/** It will go on without anyone. */
+export const isAsleep = ({ waiting_for }: Run) =>
+  waiting_for === 'timer' || waiting_for === 'workers';
+
 /** The runs that cannot go on without this person. */
 export function useRunsThatNeedMe() {
-  return useQuery(waitingQuery).data?.filter((run) => run.waiting_for !== 'timer') ?? [];
+  return useQuery(waitingQuery).data?.filter((run) => !isAsleep(run)) ?? [];
 }
 
 /** Past this many, a count says only that there are more. */

@@ -19,6 +19,7 @@ const Tasks = lazy(() => import('../tasks/TasksSection'));
 const Workflows = lazy(() => import('../workflows/WorkflowsSection'));
 const Rooms = lazy(() => import('../rooms/Rooms'));
 const RoomPage = lazy(() => import('../rooms/RoomPage'));
+const OrgChart = lazy(() => import('../workers/OrgChart'));
 const Memories = lazy(() => import('../memory/Memories'));
 const McpServers = lazy(() => import('../mcp/Servers'));
 const McpServerPage = lazy(() => import('../mcp/ServerPage'));
@@ -57,6 +58,7 @@ export function Pages() {
       <Route path="/swarms/:id?" component={Swarms} />
       <Route path="/tasks/:id?" component={Tasks} />
       <Route path="/workflows/:id?/:page?" component={Workflows} />
+      <Route path="/org-chart" component={OrgChart} />
       <Route path="/memory" component={Memories} />
       <Route path="/mcp-servers" component={McpServers} />
       <Route path="/mcp-servers/:id">{({ id }) => <McpServerPage key={id} id={id} />}</Route>

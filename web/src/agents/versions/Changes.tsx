@@ -21,6 +21,7 @@ const FIELD_LABELS: Record<Field, string> = {
   fallbacks: 'Fallback models',
   reasoning: 'Reasoning',
   max_output_tokens: 'Longest reply',
+  max_workers: 'Workers at once',
   max_steps: 'Most steps',
   max_seconds: 'Longest run',
 };

@@ -5,6 +5,7 @@ import {
   FilePen,
   FileText,
   Folder,
+  Forward,
   Globe,
   ListChecks,
   type LucideIcon,
@@ -39,6 +40,8 @@ const LOOKS = new Map<string, [label: string, icon: LucideIcon]>([
   ['use_skill', ['Load skill', ScrollText]],
   ['find_skills', ['Find skills', Search]],
   ['wait', ['Wait', Clock]],
+  ['spawn_workers', ['Send workers', Forward]],
+  ['wait_for_workers', ['Wait for workers', Clock]],
   ['write_todos', ['Update the to-do list', ListChecks]],
 ]);
 
@@ -53,6 +56,7 @@ const SUBJECTS = [
   'reason',
   'name',
   'text',
+  'task',
 ];
 const SUBJECT_LENGTH = 200;
 

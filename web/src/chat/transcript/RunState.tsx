@@ -50,6 +50,13 @@ export function Working({ run }: { run: Run }) {
           Waiting until {until}. A message from you ends the wait.{timeline}
         </div>
       );
+    case 'workers':
+      return (
+        <div className="turn-state row hint">
+          <Clock />
+          {run.notice} It goes on by {until} at the latest.{timeline}
+        </div>
+      );
     default:
       if (run.notice) return <Notice>{run.notice}</Notice>;
       return timeline && <div className="turn-state row hint">Working{timeline}</div>;

@@ -1,4 +1,4 @@
-import { memo, useMemo, useState, useSyncExternalStore } from 'react';
+import { lazy, memo, Suspense, useMemo, useState, useSyncExternalStore } from 'react';
 import type { Compaction } from '../../api/types';
 import { CompactionMark } from './CompactionMark';
 import { DeliveryState } from './DeliveryState';
@@ -9,6 +9,8 @@ import { Reply, type Speaker } from './Reply';
 import { Ended, Queued, Working } from './RunState';
 import { Trigger } from './Trigger';
 import { awaitsModel, hasStarted, isUnfinished, type Turn } from './turns';
+
+const TurnWorkers = lazy(() => import('../../workers/TurnWorkers'));
 
 /** The message of a run that was started to summarise the chat. */
 const COMPACT = '/compact';
@@ -51,6 +53,7 @@ export const TurnView = memo(function TurnView({
   // A branch would send the command to the model as text, and Covey's words as the person's.
   const asked = messages.findLast(({ role }) => role === 'user');
   const question = isRequestedSummary || asked?.origin ? undefined : asked;
+  const spawns = messages.filter(({ tool, is_error }) => tool === 'spawn_workers' && !is_error);
   const unsent = !isCurrent && !hasStarted(turn);
 
   return (
@@ -88,12 +91,17 @@ export const TurnView = memo(function TurnView({
           />
         );
       })}
+      {spawns[0]?.run_id && (
+        <Suspense>
+          <TurnWorkers runId={spawns[0].run_id} calls={spawns.length} />
+        </Suspense>
+      )}
       {run && isCurrent && <Working run={run} />}
       {run && !isCurrent && isUnfinished(turn) && <Queued run={run} />}
       {(run?.status === 'failed' || run?.status === 'cancelled') && (
         <Ended
           run={run}
-          canRetry={(isLatest || unsent) && ['person', 'schedule'].includes(run.origin)}
+          canRetry={(isLatest || unsent) && ['person', 'schedule', 'results'].includes(run.origin)}
           onEdit={question && (() => setEditing(question.id))}
         />
       )}

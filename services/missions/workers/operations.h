@@ -1,0 +1,5 @@
+#pragma once
+
+#include "common/api/operation.h"
+
+extern const Operation worker_operations[];
