@@ -24,8 +24,17 @@ connectedAt.watch(
 );
 
 /** Refetches whatever is cached under a key that starts with these parts. */
-export function refresh(...queryKey: string[]): Promise<void> {
-  return cache.invalidateQueries({ queryKey });
+export async function refresh(...queryKey: string[]): Promise<void> {
+  // A first fetch is awaited instead of begun again, though its answer may predate the change.
+  const loading = cache
+    .getQueryCache()
+    .findAll({ queryKey, fetchStatus: 'fetching' })
+    .filter(({ state }) => state.data === undefined);
+  await cache.invalidateQueries({ queryKey });
+  if (loading.length === 0) return;
+  await cache.invalidateQueries({
+    predicate: (query) => loading.includes(query) && query.state.data !== undefined,
+  });
 }
 
 /** After a 401, asks who is logged in; if nobody is, the login page takes over. */
