@@ -47,6 +47,11 @@ static bool is_money(const char *name, const json_t *value)
            (g_str_equal(name, "usd") || g_str_has_suffix(name, "_usd"));
 }
 
+static bool is_edge(const char *name, const json_t *list)
+{
+    return g_str_equal(name, "topology") && json_string_value(json_array_get(list, 0));
+}
+
 static void append_value(GString *out, const char *name, const json_t *value)
 {
     if (is_money(name, value)) {
@@ -62,8 +67,9 @@ static void append_value(GString *out, const char *name, const json_t *value)
     } else if (json_is_real(value)) {
         g_string_append_printf(out, "%g", json_real_value(value));
     } else if (json_is_array(value)) {
+        const char *joint = is_edge(name, value) ? " → " : ", ";
         for (size_t i = 0; i < json_array_size(value); i++)
-            append_value(g_string_append(out, i > 0 ? ", " : ""), name, json_array_get(value, i));
+            append_value(g_string_append(out, i > 0 ? joint : ""), name, json_array_get(value, i));
     } else if (label_of(value)) {
         g_string_append(out, label_of(value));
     } else if (value && !json_is_null(value)) {

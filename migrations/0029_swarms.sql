@@ -38,10 +38,17 @@ CREATE TABLE swarm_members (
     CHECK (num_nonnulls(agent_id, handler, command) = 1)
 );
 
--- No foreign key leads to the members, since checking 10,000 edges one by one is slow.
+-- It has no foreign key: checking 10,000 edges one by one would take longer than storing them.
 CREATE TABLE swarm_edges (
-    swarm_id uuid NOT NULL REFERENCES swarms ON DELETE CASCADE,
+    swarm_id uuid NOT NULL,
     from_name text COLLATE "C" NOT NULL,
     to_name text COLLATE "C" NOT NULL,
     PRIMARY KEY (swarm_id, from_name, to_name)
 );
+
+CREATE FUNCTION drop_edges() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM swarm_edges WHERE swarm_id = OLD.id;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER drop_edges AFTER DELETE ON swarms FOR EACH ROW EXECUTE FUNCTION drop_edges();

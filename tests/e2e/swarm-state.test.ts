@@ -72,6 +72,7 @@ describe('the state of swarms', { concurrency: true }, () => {
       COVEY_TOKEN: owner.token,
     };
     const { stdout } = await promisify(execFile)('sh', ['-ec', script], { cwd, env });
+    assert.match(stdout, /sorter → writer, writer → outbox/);
     assert.match(stdout, /3 +add_topology_edges/);
 
     const [summary, ...others] = await owner.list('/api/swarms');
@@ -285,7 +286,7 @@ describe('the state of swarms', { concurrency: true }, () => {
   });
 
   it('keeps messages while paused, for the agent that has been swapped in', async () => {
-    const { swarm, agent } = await start(['a']);
+    const { swarm, agent } = await start(['a'], { topology: [['a', 'a']] });
     const next = await newScene(stack, { script: say('New.') });
     assert.equal(await swarm.ask('a'), 'Old.');
     assert.equal((await swarm.act('pause')).status, 'paused');
@@ -304,6 +305,7 @@ describe('the state of swarms', { concurrency: true }, () => {
 
     await stack.admin.delete(swarm.path);
     await stack.admin.refused(404, 'GET', swarm.path);
+    assert.deepEqual(await stack.sql('SELECT FROM swarm_edges WHERE swarm_id = $1', swarm.id), []);
   });
 
   it("hands a command's state to the next, or restarts it", async () => {
