@@ -38,6 +38,6 @@ describe('workflows', () => {
 
     await tab.page.goBack();
     await tab.button('final Done').waitFor();
-    await tab.seesHeading('Result');
+    await tab.sees('Result');
   });
 });

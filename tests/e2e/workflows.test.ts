@@ -20,7 +20,8 @@ const turn = (id: string, prompt = id, more = {}) => ({ id, prompt, ...more });
 const written = (steps: object[], name = unique('flow-')) => JSON.stringify({ name, steps });
 
 describe('workflows', () => {
-  const stack = useStack({ env: { COVEY_LEASE_MS: '1200', COVEY_RETRY_MS: '1' } });
+  const env = { COVEY_LEASE_MS: '1200', COVEY_RETRY_MS: '1' };
+  const stack = useStack({ env });
   const newBot = useBots(stack);
 
   function follow(owner, id: string) {
@@ -367,7 +368,7 @@ describe('workflows', () => {
     );
     const run = await start();
     await model.call(3);
-    await Promise.all(['missions-1', 'chat-1'].map((name) => stack.launcher.kill(name)));
+    await Promise.all(['missions', 'chat-1'].map((name) => stack.launcher.kill(name)));
     gate.open();
     await run.reaches('waiting');
     await run.decide('approve');
