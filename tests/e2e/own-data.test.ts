@@ -180,6 +180,13 @@ async function newLife(stack: Stack) {
     usd: 50,
   });
   await ann.create('/api/missions', { agent_id: agent.id, goal: marker, draft: true });
+  const swarm = await ann.create('/api/swarms', {
+    name: 'swarm',
+    agents: [{ name: 'a', agent_id: agent.id, config: { instructions: marker } }],
+    objects: [{ name: 'gateway', handler: 'gateway' }],
+    topology: [],
+  });
+  await ann.create(`/api/swarms/${swarm.id}/messages`, { to: 'gateway', text: marker });
   const task = await ann.create('/api/tasks', { title: marker, labels: [marker] });
   await ann.create(`/api/tasks/${task.id}/comments`, { text: marker });
   const scheduleInput = { agent_id: agent.id, prompt: marker, every_seconds: 86_400 };

@@ -8,7 +8,7 @@ import type { Call } from '../fakes/call.ts';
 import { callTools, Gate, refuse, say, stall, type Script } from '../fakes/scripts.ts';
 import { useBots } from '../support/bots.ts';
 import { eventually } from '../support/eventually.ts';
-import { newAgent, newPerson, newScene, range, unique } from '../support/fixtures.ts';
+import { newPerson, newScene, range, unique } from '../support/fixtures.ts';
 import { BIN, run } from '../support/launcher.ts';
 import { Listener } from '../support/listener.ts';
 import { useStack } from '../support/stack.ts';
@@ -28,7 +28,7 @@ const turns =
     (scripts.shift() ?? say('Noted.'))(call);
 
 describe('messages in a swarm', () => {
-  const stack = useStack({ env: { COVEY_LEASE_MS: '1200', COVEY_RETRY_MS: '1' } });
+  const stack = useStack({ env: { COVEY_LEASE_MS: '2000', COVEY_RETRY_MS: '1' } });
   const newBot = useBots(stack);
 
   function follow(id: string, owner = stack.admin) {
@@ -57,7 +57,7 @@ describe('messages in a swarm', () => {
     };
   }
 
-  async function newSwarm(scripts: Record<string, Script>, { configs = {}, ...fields }: any = {}) {
+  async function newSwarm(scripts: Record<string, Script>, { configs = {}, ...fields } = {}) {
     const { model, agent } = await newScene(stack, {
       script: (call) => scripts[nameIn(call)](call),
     });

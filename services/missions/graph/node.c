@@ -148,7 +148,8 @@ bool node_fail_attempt(const Graph *graph, const char *id, const char *failure, 
         "UPDATE nodes SET status = 'ready', failure = $2, error = $3, result = NULL, lease = NULL,"
         " next_at = now() + ($4::bigint << least(attempts - 1, $5)) * interval '1 ms'"
         " WHERE id = $1 AND status IN ('running', 'checking') AND attempts < max_attempts RETURNING id",
-        DB_ARGS(id, failure, cause, DB_INT(FIRST_PAUSE * settings.retry_ms), DB_INT(MAX_DOUBLINGS)),
+        DB_ARGS(id, failure, cause, DB_INT((int64_t)FIRST_PAUSE * settings.retry_ms),
+                DB_INT(MAX_DOUBLINGS)),
         error);
     if (PQntuples(again) == 0)
         return again && node_fail(graph, id, failure, cause, error);
