@@ -16,7 +16,7 @@ describe('a swarm', { concurrency: true }, () => {
     const { model } = await newScene(stack, { owner: person });
     const gate = new Gate();
     model.next(
-      (call: Call) => call.say('@writer: Say <b>hello</b>\n@nobody: Lost'),
+      (call: Call) => call.say('@writer: Say <b>hello</b>\n@nobody: Lost\n@gateway: Begun'),
       (call: Call) => gate.opened.then(() => call.say('Done.')),
       (call: Call) => gate.opened.then(() => call.say('Done.')),
     );
@@ -28,7 +28,7 @@ describe('a swarm', { concurrency: true }, () => {
     const example = await tab.field('Declaration').inputValue();
     await tab.fill({ Declaration: example.replace('reply_to', 'extra_rw_binds') });
     await tab.button('Start swarm').click();
-    await tab.sees(/Not started: agents\[1\].*extra_rw_binds/);
+    await tab.sees(/Not started\. agents\[1\].*extra_rw_binds/);
     const file = { name: 'desk.yaml', mimeType: 'text/yaml', buffer: Buffer.from(example) };
     await tab.page.locator('[type=file]').setInputFiles(file);
     await tab.page.waitForFunction(() =>
@@ -41,6 +41,7 @@ describe('a swarm', { concurrency: true }, () => {
     await tab.button('Send').click();
     await tab.button('writer Working').waitFor();
     await tab.page.locator('.diagram-edge.active .diagram-pulse').waitFor({ state: 'attached' });
+    await tab.page.locator('.diagram-edge.dashed').waitFor({ state: 'attached' });
     await tab.sees('Say <b>hello</b>');
     await tab.sees('Invalid route');
     await assertAccessible(tab.page);

@@ -1,12 +1,13 @@
 import { useMutation } from '@tanstack/react-query';
 import { Upload } from 'lucide-react';
 import { useRef, useState } from 'react';
-import { api, unwrap } from '../api/client';
+import { api } from '../api/client';
 import { Button } from '../ui/Button';
 import { TextArea } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { toastError } from '../ui/Notice';
 import { RehearsalField } from './fields';
+import { passGate } from './gate';
 import type { FormProps } from './SwarmForm';
 
 const MAX_FILE_BYTES = 1024 * 1024;
@@ -30,21 +31,14 @@ topology:
   - [writer, gateway]
 `;
 
-async function declare(source: string, rehearsal: boolean) {
+function declare(source: string, rehearsal: boolean) {
   const answer = api.POST('/api/swarms/declare', {
     params: { query: rehearsal ? { rehearsal } : {} },
     headers: { 'Content-Type': 'application/octet-stream' },
     body: source,
     bodySerializer: (body) => body,
   });
-  try {
-    return await unwrap(answer);
-  } catch (cause) {
-    // The gate names keys as the file spells them, which an ApiError would turn into labels.
-    const { error, response } = await answer.catch(() => ({ error: undefined, response: null }));
-    if (response?.status !== 422 || !error) throw cause;
-    throw new Error(`Not started: ${error.detail}`, { cause });
-  }
+  return passGate(answer, 'Not started.');
 }
 
 export function DeclarationForm({ agents, onMade }: FormProps) {

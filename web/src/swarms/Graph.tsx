@@ -31,14 +31,35 @@ function outline({ agents, objects, topology }: Swarm, unfolded: boolean) {
 
 const keyOf = ({ from, to }: DiagramEdge) => `${from} ${to}`;
 
-/** Marks the edges that these messages took. */
-function withTraffic({ edges, ends }: ReturnType<typeof outline>, newestFirst: Message[]) {
+/**
+ * The ways that members have taken to built-in objects, which need no edge. They are remembered, so
+ * that the drawing does not rearrange itself as messages grow old.
+ */
+function useShortcuts({ objects }: Swarm, messages: Message[] = []) {
+  const [known, setKnown] = useState<string[]>([]);
+  const builtIn = new Set(objects.flatMap(({ name, handler }) => (handler ? name : [])));
+  const taken = messages.flatMap(({ from, to }) =>
+    from && builtIn.has(to) ? keyOf({ from, to }) : [],
+  );
+  const all = [...new Set([...known, ...taken])];
+  if (all.length > known.length) setKnown(all);
+  return all.map((key) => key.split(' '));
+}
+
+/** The edges to draw, each marked with the last message that took it. */
+function withTraffic(
+  { edges, ends }: ReturnType<typeof outline>,
+  shortcuts: string[][],
+  newestFirst: Message[],
+) {
   const drawn = new Map<string, DiagramEdge>(edges);
+  for (const way of shortcuts.map(([from, to]) => ends(from, to)))
+    if (!drawn.has(keyOf(way))) drawn.set(keyOf(way), { ...way, dashed: true });
+
   for (const { id, from, to, status } of [...newestFirst].reverse()) {
-    const taken = ends(from ?? undefined, to);
-    const edge = drawn.get(keyOf(taken));
-    const active = edge?.active === true || status === 'running';
-    if (edge) drawn.set(keyOf(taken), { ...edge, pulse: id, active });
+    const key = keyOf(ends(from ?? undefined, to));
+    const edge = drawn.get(key);
+    if (edge) drawn.set(key, { ...edge, pulse: id, active: edge.active || status === 'running' });
   }
   return [...drawn.values()];
 }
@@ -53,6 +74,7 @@ export function Graph({ swarm, members, onSelect }: Props) {
   const [unfolded, setUnfolded] = useState(false);
   const shape = useMemo(() => outline(swarm, unfolded), [swarm, unfolded]);
   const messages = useInfiniteQuery(messagesQuery(swarm.id)).data?.pages[0]?.items;
+  const shortcuts = useShortcuts(swarm, messages);
   const byName = new Map(members.map((member) => [member.name, member]));
 
   const nodes = shape.boxes.map(({ names, ...box }): DiagramNode => {
@@ -69,7 +91,7 @@ export function Graph({ swarm, members, onSelect }: Props) {
           relation="Writes to"
           direction={unfolded ? 'right' : 'down'}
           nodes={nodes}
-          edges={withTraffic(shape, messages)}
+          edges={withTraffic(shape, shortcuts, messages)}
           onSelect={onSelect}
         />
       )}

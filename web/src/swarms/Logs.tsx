@@ -99,7 +99,7 @@ export function Messages({ swarm }: { swarm: Swarm }) {
       {messages?.length === 0 && <p className="hint">None yet. Send one to set it going.</p>}
       {!!messages?.length && (
         <ol className="swarm-log" aria-label="Messages, the newest first" tabIndex={0}>
-          {messages.map(({ id, from, to, text, status, reply, created_at }) => (
+          {messages.map(({ id, from, to, text, status, reply, created_at }, place) => (
             <Entry
               key={id}
               title={`${from ?? 'You'} → ${to}`}
@@ -108,7 +108,10 @@ export function Messages({ swarm }: { swarm: Swarm }) {
             >
               <Text text={text} />
               {reply && (
-                <Disclosure summary={status === 'completed' ? `What ${to} said` : 'Why'}>
+                <Disclosure
+                  startsOpen={place === 0}
+                  summary={status === 'completed' ? `What ${to} said` : 'Why'}
+                >
                   <Text text={reply} />
                 </Disclosure>
               )}

@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { Plus, X } from 'lucide-react';
-import { api, unwrap } from '../api/client';
+import { api } from '../api/client';
 import type { Agent } from '../api/types';
 import { ProjectField } from '../autonomy/ProjectField';
 import { useFields } from '../lib/hooks';
@@ -8,6 +8,7 @@ import { Button, IconButton } from '../ui/Button';
 import { SelectField, TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { AgentField, NameField, RehearsalField } from './fields';
+import { passGate } from './gate';
 import { configOf, type Swarm } from './queries';
 
 /** Whether the member in one place of the list may write to the one in another. */
@@ -62,13 +63,13 @@ export function SwarmForm({ agents, onMade }: FormProps) {
       project_id: values.project || undefined,
       rehearsal: values.rehearsal,
     };
-    return unwrap(api.POST('/api/swarms', { body }));
+    return passGate(api.POST('/api/swarms', { body }), 'Not started.');
   }
 
   const action = useMutation({ mutationFn: create, onSuccess: onMade });
   return (
     <Form action={action} submitLabel="Start swarm">
-      <NameField label="Name" hint="One word, such as help-desk." {...bind('name')} />
+      <TextField label="Name" required {...bind('name')} />
       <Rows agents={agents} {...bind('rows')} />
       <SelectField label="Edges" hint="You can change them while it runs." {...bind('pattern')}>
         {Object.entries(PATTERNS).map(([key, { name }]) => (

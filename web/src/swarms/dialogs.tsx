@@ -2,13 +2,12 @@
 import { useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { usableAgentsQuery } from '../agents/queries';
-import { api, byId, unwrap } from '../api/client';
 import { useFields } from '../lib/hooks';
 import { FormDialog } from '../ui/Dialog';
 import { CheckField, NumberField, SelectField, TextArea, TextField } from '../ui/Field';
 import { AgentField, MemberField, NameField } from './fields';
 import { groupsOf } from './groups';
-import { applyOps, configOf, namesIn, refreshSwarms, type Swarm } from './queries';
+import { applyOps, configOf, namesIn, type Swarm } from './queries';
 
 interface Props {
   swarm: Swarm;
@@ -107,10 +106,9 @@ export function ScaleGroup({ swarm, onClose }: Props) {
   const size = (name: string) => groups.get(name)?.length ?? 0;
   const [count, setCount] = useState<number | null>(size(base));
 
-  async function scale() {
-    const body = { base_name: base, target_count: count ?? 0 };
-    await unwrap(api.POST('/api/swarms/{id}/scale', { ...byId(swarm.id), body }));
-    await refreshSwarms();
+  function scale() {
+    const payload = { base_name: base, target_count: count ?? 0 };
+    return applyOps(swarm.id, { op: 'scale_agent_group', payload });
   }
 
   return (

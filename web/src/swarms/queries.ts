@@ -3,6 +3,7 @@ import { refresh } from '../api/cache';
 import { api, byId, listAll, paged, unwrap } from '../api/client';
 import type { components } from '../api/schema';
 import type { Input } from '../api/types';
+import { passGate } from './gate';
 
 type Records = components['schemas'];
 
@@ -70,6 +71,9 @@ export const configOf = (part: string) => (part.trim() ? { instructions: part } 
 export const refreshSwarms = () => Promise.all([refresh('swarms'), refresh(TRAFFIC)]);
 
 export async function applyOps(id: string, ...ops: Input<'swarms_overlay'>['ops']): Promise<void> {
-  await unwrap(api.POST('/api/swarms/{id}/overlay', { ...byId(id), body: { ops } }));
+  await passGate(
+    api.POST('/api/swarms/{id}/overlay', { ...byId(id), body: { ops } }),
+    'Not changed.',
+  );
   await refreshSwarms();
 }
