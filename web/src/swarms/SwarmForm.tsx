@@ -1,5 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { Plus, X } from 'lucide-react';
+import { useState } from 'react';
 import { api } from '../api/client';
 import type { Agent } from '../api/types';
 import { ProjectField } from '../autonomy/ProjectField';
@@ -39,10 +40,10 @@ export interface FormProps {
 
 export function SwarmForm({ agents, onMade }: FormProps) {
   const agent_id = agents[0]?.id ?? '';
+  const [pattern, setPattern] = useState<keyof typeof PATTERNS>('chain');
   const { values, bind } = useFields({
     name: '',
     rows: EXAMPLE.map((row) => ({ ...row, agent_id })),
-    pattern: 'chain' as keyof typeof PATTERNS,
     project: '',
     rehearsal: false,
   });
@@ -53,7 +54,7 @@ export function SwarmForm({ agents, onMade }: FormProps) {
       agent_id: row.agent_id,
       config: configOf(row.part),
     }));
-    const { joins } = PATTERNS[values.pattern];
+    const { joins } = PATTERNS[pattern];
     const body = {
       name: values.name.trim(),
       agents: members,
@@ -71,7 +72,12 @@ export function SwarmForm({ agents, onMade }: FormProps) {
     <Form action={action} submitLabel="Start swarm">
       <TextField label="Name" required {...bind('name')} />
       <Rows agents={agents} {...bind('rows')} />
-      <SelectField label="Edges" hint="You can change them while it runs." {...bind('pattern')}>
+      <SelectField
+        label="Edges"
+        hint="You can change them while it runs."
+        value={pattern}
+        onValue={setPattern}
+      >
         {Object.entries(PATTERNS).map(([key, { name }]) => (
           <option key={key} value={key}>
             {name}

@@ -24,14 +24,14 @@ const KINDS = {
 
 export function AddMember({ swarm, onClose }: Props) {
   const agents = useQuery(usableAgentsQuery).data ?? [];
+  const [kind, setKind] = useState<keyof typeof KINDS>('agent');
   const { values, bind } = useFields({
-    kind: 'agent' as keyof typeof KINDS,
     name: '',
     agent: '',
     command: '',
     instructions: '',
   });
-  const { kind, command } = values;
+  const { command } = values;
   const agent_id = values.agent || (agents[0]?.id ?? '');
 
   function add() {
@@ -47,7 +47,7 @@ export function AddMember({ swarm, onClose }: Props) {
   return (
     <FormDialog title="Add a member" submitLabel="Add" onSubmit={add} onClose={onClose}>
       <NameField label="Name" hint="One word, which others write after @." {...bind('name')} />
-      <SelectField label="Kind" {...bind('kind')}>
+      <SelectField label="Kind" value={kind} onValue={setKind}>
         {Object.entries(KINDS).map(([key, name]) => (
           <option key={key} value={key}>
             {name}
