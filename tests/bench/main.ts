@@ -12,6 +12,7 @@ import { memoryWorkloads } from './memory.ts';
 import { knowledgeWorkloads } from './knowledge.ts';
 import { median } from './meters.ts';
 import { missionWorkloads } from './missions.ts';
+import { swarmMsgWorkloads } from './swarm-msg.ts';
 import { swarmWorkloads } from './swarms.ts';
 import { workerWorkloads } from './workers.ts';
 import { MAX_WORDS, Mock } from './mock.ts';
@@ -54,6 +55,7 @@ const WORKLOADS = [
   ...workflowWorkloads,
   ...waveWorkloads,
   ...swarmWorkloads,
+  ...swarmMsgWorkloads,
   ...workerWorkloads,
   ...heartbeatWorkloads,
   ...roomWorkloads,

@@ -58,7 +58,9 @@ function LiveSwarm({ swarm }: { swarm: Swarm }) {
       {swarm.status === 'paused' && (
         <Notice>Work under way finishes. Other messages wait until it is resumed.</Notice>
       )}
-      {swarm.rehearsal && <Notice>A script answers in place of each model, at no cost.</Notice>}
+      {swarm.rehearsal && (
+        <Notice>A script answers in place of each model, at no cost. Objects run for real.</Notice>
+      )}
       {canWrite && <Controls swarm={swarm} />}
       <ErrorNotice error={error} />
       <div className="stack tight">

@@ -37,7 +37,7 @@ export function RehearsalField(field: Bound<boolean>) {
   return (
     <CheckField
       label="Only rehearse it"
-      hint="A script answers in place of each model, so it costs nothing."
+      hint="A script answers in place of each model, so it costs nothing. Objects run for real."
       {...field}
     />
   );
