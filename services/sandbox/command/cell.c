@@ -15,6 +15,7 @@
 #include <sys/mman.h>
 
 #define HOME "/home/agent"
+#define LINKS "/run/bin" /* to covey-inside, by the names under which commands call it */
 #define PROXY "http://127.0.0.1:" G_STRINGIFY(INIT_PROXY_PORT)
 #define ADD(arguments, ...) g_strv_builder_add_many(arguments, __VA_ARGS__, NULL)
 
@@ -34,7 +35,7 @@ static const char group[] = "agent:x:1000:\nnogroup:x:65534:\n";
 static const char hosts[] = "127.0.0.1 localhost sandbox\n::1 localhost\n";
 
 static const char *const variables[][2] = {
-    { "PATH", "/usr/local/bin:/usr/bin:/bin:" HOME "/.local/bin:" SANDBOX_PROGRAMS },
+    { "PATH", "/usr/local/bin:/usr/bin:/bin:" HOME "/.local/bin:" LINKS },
     { "HOME", HOME },
     { "USER", "agent" },
     { "EMAIL", "agent@sandbox.invalid" }, /* git makes no commit without one */
@@ -140,7 +141,7 @@ bool cell_prepare(GError **error)
     add_file(arguments, FD_GROUP, "/etc/group");
     add_file(arguments, FD_HOSTS, "/etc/hosts");
     ADD(arguments, "--ro-bind", inside, SANDBOX_INSIDE, "--proc", "/proc", "--dev", "/dev");
-    ADD(arguments, "--symlink", SANDBOX_INSIDE, SANDBOX_PROGRAMS "/swarm-msg");
+    ADD(arguments, "--symlink", SANDBOX_INSIDE, LINKS "/swarm-msg");
     add_scratch(arguments, INIT_TMP);
     add_scratch(arguments, INIT_SHM);
     shared_arguments = g_strv_builder_end(arguments);
