@@ -195,6 +195,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     room_id: room.id,
     agent_ids: [agent.id],
     attachment_ids: [attachment.id],
+    agents: swarmInput.agents,
     board_id: owner.id,
     scope_id: agent.id,
     subject_id: chat.id,

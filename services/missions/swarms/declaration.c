@@ -33,7 +33,6 @@ const Shape swarm_object_shape = {
 };
 
 const Shape declaration_shape = {
-    .name = "SwarmDeclaration",
     .fields =
         FIELDS({ SWARM_NAME_FIELD },
                { "agents", FIELD_RECORD, .shape = &agent_shape, .list = true, .fallback = "[]",
