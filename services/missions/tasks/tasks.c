@@ -218,18 +218,23 @@ static json_t *list_tasks(Request *request, GError **error)
         !board_find(request, request_text(request, "board_id"), &board, error))
         return NULL;
 
+    /* A page of each status, read in order, so that no column costs as much as the whole board. The
+     * CASE keeps the planner from expecting so few rows that it would rather sort them all. */
     return page_fetch(
         request,
-        "SELECT " SUMMARY_COLUMNS ", n.number AS _cursor" FROM_TASKS
-        " WHERE n.graph_id = $3 AND n.number < coalesce($1::bigint, 9223372036854775807)"
-        " AND n.status = ANY (array(SELECT s FROM unnest(enum_range(NULL::node_status)) s"
-        "  WHERE $4::text IS NULL OR task_status(s) = ANY (string_to_array($4, ','))))"
-        " AND ($5::text IS NULL OR t.labels ? $5) AND ($6::uuid IS NULL OR n.agent_id = $6)"
-        " AND ($7::uuid IS NULL OR t.assignee_id = $7)"
-        " AND ($8::text IS NULL OR split_part('" TASK_PRIORITIES "', ' ', n.priority + 2) = $8)"
-        " AND ($9::text IS NULL OR strpos(lower(n.title), lower($9)) > 0"
-        "  OR (SELECT prefix FROM boards WHERE id = $3) || '-' || n.number = upper($9))"
-        " ORDER BY n.number DESC LIMIT $2",
+        "SELECT " SUMMARY_COLUMNS ", n.number AS _cursor" FROM_TASKS " WHERE n.id = ANY (array("
+        " SELECT page.id FROM unnest(enum_range(NULL::node_status)) wanted, LATERAL ("
+        "  SELECT id, number FROM nodes m WHERE graph_id = $3 AND status = wanted"
+        "  AND number < coalesce($1::bigint, 9223372036854775807) AND CASE WHEN"
+        "   ($5::text IS NULL OR (SELECT labels ? $5 FROM tasks WHERE id = m.id))"
+        "   AND ($6::uuid IS NULL OR agent_id = $6)"
+        "   AND ($7::uuid IS NULL OR (SELECT assignee_id = $7 FROM tasks WHERE id = m.id))"
+        "   AND ($8::text IS NULL OR split_part('" TASK_PRIORITIES "', ' ', priority + 2) = $8)"
+        "   AND ($9::text IS NULL OR strpos(lower(title), lower($9)) > 0"
+        "    OR (SELECT prefix FROM boards WHERE id = $3) || '-' || number = upper($9))"
+        "   THEN true END ORDER BY number DESC LIMIT $2) page"
+        " WHERE $4::text IS NULL OR task_status(wanted) = ANY (string_to_array($4, ','))"
+        " ORDER BY page.number DESC LIMIT $2)) ORDER BY n.number DESC",
         DB_ARGS(PAGE_VALUES(request), board.id.text, statuses, label,
                 request_text(request, "agent_id"), request_text(request, "user_id"),
                 request_text(request, "priority"), request_text(request, "q")),

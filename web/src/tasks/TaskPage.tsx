@@ -81,15 +81,15 @@ function Details({ task }: { task: Task }) {
           <Markdown text={task.result} />
         </Section>
       )}
-      <Section title="The task">
-        {task.description && <Markdown text={task.description} />}
-        <Facts of={facts} />
-      </Section>
       <Links title="Waits for" tasks={task.blockers} />
       <Links
         title={task.status === 'failed' ? 'Holds up' : 'Is needed by'}
         tasks={task.dependents}
       />
+      <Section title="The task">
+        {task.description && <Markdown text={task.description} />}
+        <Facts of={facts} />
+      </Section>
       <Comments task={task} mayChange={mayChange} />
     </Page>
   );
