@@ -93,16 +93,18 @@ static bool call_person(const Graph *graph, const Node *node, GError **error)
     return notify(graph->db, row_text(task, 0, "assignee_id"), node, text, error);
 }
 
+/* A mission's waves answer for the tasks that they planned. */
 static bool tell_of_failure(Db *db, const Node *node, GError **error)
 {
-    g_autoptr(PGresult) task = db_query_one(
+    g_autoptr(PGresult) task = db_query(
         db,
         "SELECT task_key(n) AS key, (SELECT ' It holds up ' || string_agg(key, ', ') || '.' FROM ("
         " SELECT task_key(b) AS key FROM blockers JOIN nodes b ON b.id = node_id WHERE blocker_id = $1"
-        " AND b.finished_at IS NULL ORDER BY b.number LIMIT $2) held) AS holds FROM nodes n WHERE id = $1",
-        DB_ARGS(node->id, DB_INT(NOTIFIED_DEPENDENTS)), "task", error);
-    if (!task)
-        return false;
+        " AND b.finished_at IS NULL ORDER BY b.number LIMIT $2) held) AS holds FROM nodes n WHERE id = $1"
+        " AND NOT EXISTS (SELECT FROM planned_tasks WHERE mission_id = n.graph_id AND task_id = $1)",
+        DB_ARGS(node->id, DB_INT(NOTIFIED_DEPENDENTS)), error);
+    if (PQntuples(task) == 0)
+        return task != NULL;
     g_autofree char *cause = text_summary(node->error ?: "", NOTIFIED_ERROR_CHARS);
     g_autofree char *text =
         g_strdup_printf("The task %s, “%s”, has failed.%s %s", row_text(task, 0, "key"),
@@ -115,10 +117,7 @@ static bool note_end(const Graph *graph, const Node *node, GError **error)
     if (node_is(node, "cancelled"))
         return true;
     event_task_ended(graph->db, node->id);
-
-    /* A mission speaks for its own board. */
-    bool is_missions = g_str_equal(graph->id.text, node->origin.mission.text);
-    return !node_is(node, "failed") || is_missions || tell_of_failure(graph->db, node, error);
+    return !node_is(node, "failed") || tell_of_failure(graph->db, node, error);
 }
 
 static bool note_step(const Graph *graph, GError **error G_GNUC_UNUSED)
