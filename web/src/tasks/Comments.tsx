@@ -25,7 +25,7 @@ export function Comments({ task, mayChange }: { task: Task; mayChange: boolean }
             <strong>{agent_name ? `${agent_name}, for ${author}` : author}</strong> ·{' '}
             {formatMoment(created_at)}
           </p>
-          <Markdown text={text} />
+          <Markdown text={text} growing={false} />
         </article>
       ))}
       {mayChange && (

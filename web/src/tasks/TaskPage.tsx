@@ -78,7 +78,7 @@ function Details({ task }: { task: Task }) {
       </div>
       {task.result && (
         <Section title="Result">
-          <Markdown text={task.result} />
+          <Markdown text={task.result} growing={false} />
         </Section>
       )}
       <Links title="Waits for" tasks={task.blockers} />
@@ -87,7 +87,7 @@ function Details({ task }: { task: Task }) {
         tasks={task.dependents}
       />
       <Section title="The task">
-        {task.description && <Markdown text={task.description} />}
+        {task.description && <Markdown text={task.description} growing={false} />}
         <Facts of={facts} />
       </Section>
       <Comments task={task} mayChange={mayChange} />

@@ -103,8 +103,8 @@ interface AssigneeProps {
 
 export function AssigneeField({ board, none, task, ...bound }: AssigneeProps) {
   const agents = useQuery(usableAgentsQuery).data ?? [];
-  const people = useQuery(directoryQuery).data?.filter(({ id, status }) =>
-    board.kind === 'project' ? status === 'active' : id === board.owner_id,
+  const people = useQuery(directoryQuery).data?.filter(({ id, active }) =>
+    board.kind === 'project' ? active : id === board.owner_id,
   );
   return (
     <SelectField label="Assignee" {...bound}>
