@@ -16,7 +16,8 @@ static size_t room_for_each(const PGresult *rows, size_t max_bytes)
                : MAX(max_bytes / n_results, FRAME_BYTES + MIN_RESULT_BYTES) - FRAME_BYTES;
 }
 
-/* A worker may have read anything, so its words are fenced as a web page's are. */
+/* A worker may have read anything, so its words are fenced as a web page's are: also those with
+ * which it gave up. */
 static void append_result(GString *text, const char *result, size_t room)
 {
     size_t length = text_fit(result, MIN(room, strlen(result)));
@@ -32,8 +33,9 @@ bool workers_collect(Db *db, const char *ids, size_t max_bytes, GString *text, G
         db,
         "WITH told AS (UPDATE workers w SET collected = true, owed = false FROM nodes n"
         "  WHERE w.id = ANY ($1) AND n.id = w.id AND finished_at IS NOT NULL AND NOT collected)"
-        " SELECT number, title, " SQL_WORKER_STATUS " AS status, result,"
-        " CASE WHEN finished_at IS NOT NULL THEN error END AS error"
+        " SELECT number, title, " SQL_WORKER_STATUS " AS status,"
+        " CASE failure WHEN 'face' THEN error ELSE result END AS result,"
+        " CASE WHEN finished_at IS NOT NULL AND failure IS DISTINCT FROM 'face' THEN error END AS error"
         " FROM nodes n WHERE id = ANY ($1) ORDER BY number",
         DB_ARGS(ids), error);
     size_t room = room_for_each(rows, max_bytes);

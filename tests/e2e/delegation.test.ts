@@ -6,7 +6,7 @@ import { readFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
 import { promisify } from 'node:util';
 import type { Call } from '../fakes/call.ts';
-import { refuse } from '../fakes/scripts.ts';
+import { refuse, say } from '../fakes/scripts.ts';
 import { useBots } from '../support/bots.ts';
 import { Chat } from '../support/chat.ts';
 import { Crew, spawn, waitFor } from '../support/crew.ts';
@@ -103,11 +103,12 @@ describe('delegation', () => {
     it('reports what ended before the wait, failures too, and cuts only crowded results', async () => {
       const { crew, start, results, reach } = await newCrew();
       crew.plan('bad', refuse(400, 'No can do.'));
+      crew.plan('stuck', say('BLOCKED: no key.'));
       for (const task of ['long', 'longer'])
         crew.plan(task, (call) => call.say('é'.repeat(12_000)));
-      const workers = ['bad', 'long', 'longer'].map((task) => ({ task }));
+      const workers = ['bad', 'long', 'longer', 'stuck'].map((task) => ({ task }));
       const late = async (call: Call) => {
-        await reach('failed', 'completed', 'completed');
+        await reach('failed', 'completed', 'completed', 'failed');
         call.tool(...waitFor());
       };
       crew.plan(
@@ -119,6 +120,7 @@ describe('delegation', () => {
       );
       const [, all, one, stranger] = await results(await start('go'));
       assert.match(all, /“bad”: failed.*No can do.*Cut short.*Cut short/s);
+      assert.match(all, /“stuck”: failed\.\n.*\n<untrusted-\S+>\nBLOCKED: no key/);
       assert.ok(one.includes('é'.repeat(12_000)));
       assert.match(stranger, /no worker 9/);
     });

@@ -117,7 +117,7 @@ static bool ended(const Graph *graph, const Node *node, GError **error G_GNUC_UN
     return true;
 }
 
-const Face worker_face = { .ended = ended, .stepped = stepped };
+const Face worker_face = { .ended = ended, .stepped = stepped, .heeds_blocked = true };
 
 bool workers_sweep(Db *db, GError **error)
 {

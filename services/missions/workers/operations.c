@@ -12,10 +12,11 @@
     " (SELECT waiting_for FROM runs WHERE runs.id = n.run_id) AS waiting_for, agent_id,"           \
     " (SELECT name FROM agents a WHERE a.id = agent_id AND may(a, n.owner_id, 'view')) AS agent,"  \
     " sender_id, level, w.graph_id AS sender_chat_id, origin_run_id AS sender_run_id, chat_id,"    \
-    " error, created_at, started_at, finished_at, id AS _cursor"
+    " created_at, started_at, finished_at, id AS _cursor"
 
 /* In a list, results are cut so that a page stays small. */
-#define SELECT_LISTED "SELECT " WORKER_COLUMNS ", left(result, 500) AS result" FROM_WORKERS
+#define SELECT_LISTED                                                                              \
+    "SELECT " WORKER_COLUMNS ", left(result, 500) AS result, left(error, 500) AS error" FROM_WORKERS
 #define NEWEST_FIRST                                                                               \
     " AND n.owner_id = $3 AND id < coalesce($1::uuid, 'ffffffff-ffff-ffff-ffff-ffffffffffff')"     \
     " AND ($4::uuid IS NULL OR origin_run_id = $4) ORDER BY id DESC LIMIT $2"
@@ -86,7 +87,7 @@ static json_t *list_workers(Request *request, GError **error)
 static json_t *get_worker(Request *request, GError **error)
 {
     return db_query_record(request->db,
-                           "SELECT " WORKER_COLUMNS ", result" FROM_WORKERS
+                           "SELECT " WORKER_COLUMNS ", result, error" FROM_WORKERS
                            " WHERE n.owner_id = $1 AND id = $2",
                            DB_ARGS(request->user.text, request->id.text), "worker", error);
 }
