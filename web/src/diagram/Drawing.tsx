@@ -58,6 +58,11 @@ function describeEdges(edges: DiagramEdge[], labels: Map<string, string>) {
   return targets;
 }
 
+/** Takes the outline as JSON, so that an equal one is not laid out again. */
+function useLayout(outline: string) {
+  return useMemo(() => arrange(JSON.parse(outline) as Outline), [outline]);
+}
+
 export default function Drawing(props: DiagramProps) {
   const { label, nodes, direction = 'down', relation = 'Leads to', selected, onSelect } = props;
   const arrow = useId();
@@ -70,10 +75,7 @@ export default function Drawing(props: DiagramProps) {
     links: edges.map((edge) => [edge.from, edge.to, edge.label ?? '']),
     direction,
   } satisfies Outline);
-  const { width, height, centres, routes } = useMemo(
-    () => arrange(JSON.parse(outline) as Outline),
-    [outline],
-  );
+  const { width, height, centres, routes } = useLayout(outline);
   if (nodes.length === 0) return null;
 
   return (
