@@ -187,6 +187,10 @@ async function newLife(stack: Stack) {
     topology: [],
   });
   await ann.create(`/api/swarms/${swarm.id}/messages`, { to: 'gateway', text: marker });
+  const definition = `{name: ${marker}, steps: [{id: ask, approval: '{{input}}'}]}`;
+  const workflow = await ann.create('/api/workflows', { definition, visibility: 'team' });
+  await ann.expect(200, 'POST', `/api/workflows/${workflow.id}/accept`, { version: 1 });
+  await ann.create(`/api/workflows/${workflow.id}/run`, { input: marker });
   const task = await ann.create('/api/tasks', { title: marker, labels: [marker] });
   await ann.create(`/api/tasks/${task.id}/comments`, { text: marker });
   const scheduleInput = { agent_id: agent.id, prompt: marker, every_seconds: 86_400 };
