@@ -83,7 +83,7 @@ function BoardControls({ board }: { board: Board }) {
     <>
       <Button
         icon={paused ? Play : Pause}
-        onClick={() => updateBoard(id, { paused: !paused }).catch(toastError)}
+        onClick={() => void updateBoard(id, { paused: !paused }).catch(toastError)}
       >
         {paused ? 'Resume' : 'Pause'}
       </Button>
