@@ -127,7 +127,7 @@ static void load_stand_in(Candidate *candidate)
  * heartbeat or a check, while in a room one asks by replying. A memory for others always takes its
  * person's word. A beat, or an answer in a room, that waited would hold up all those after it,
  * and so it has no workers; nor has a guest. A board itself decides what a shared chat may read of
- * it. */
+ * it. A reminder would never reach the room. */
 #define SELECT_POLICIES                                                                                   \
     "SELECT json_object_agg(tool, policy ORDER BY rank) FROM (SELECT a.owner_id <> r.owner_id"            \
     " AND NOT is_admin(a.owner_id) AS is_borrowed) agent, LATERAL ("                                      \
@@ -149,6 +149,7 @@ static void load_stand_in(Candidate *candidate)
     "  UNION ALL SELECT 3, 'wait', 'off' WHERE r.origin IN ('heartbeat', 'room')"                         \
     "  UNION ALL SELECT 3, unnest('{spawn_workers,wait_for_workers}'::text[]), 'off'"                     \
     "   WHERE u.role = 'guest' OR r.origin IN ('heartbeat', 'check', 'room')"                             \
+    "  UNION ALL SELECT 3, 'remind', 'off' WHERE r.origin = 'room'"                                       \
     "  UNION ALL SELECT 3, 'ask_human', 'off' WHERE (c.one_off AND c.connector_id IS NULL)"               \
     "   OR r.origin IN ('heartbeat', 'check', 'room')) policies"
 

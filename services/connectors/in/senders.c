@@ -127,6 +127,10 @@ static bool erase_guest(Db *db, void *id, GError **error)
             return false;
 
     folder_discard(db, id);
+    db_defer(
+        db,
+        "UPDATE room_messages SET name = 'Former guest' WHERE owner_id = $1 AND kind = 'person'",
+        DB_ARGS(id), NULL);
     db_defer(db, "UPDATE users SET name = 'Former guest', deactivated_at = now() WHERE id = $1",
              DB_ARGS(id), NULL);
     return true;

@@ -80,7 +80,7 @@ export const MessageView = memo(function MessageView({
           </p>
         )}
         {kind === 'agent' ? (
-          <Markdown text={text} />
+          <Markdown text={text} growing={false} />
         ) : (
           <p className="room-text" dir="auto">
             {text}
