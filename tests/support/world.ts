@@ -98,6 +98,10 @@ export async function newWorld(stack: Stack, owner: Person) {
 
   await owner.expect(200, 'POST', '/api/heartbeats', { agent_id: agent.id, checklist: marker });
 
+  // With a provider of its own, so that the other can be deleted.
+  const unshared = { visibility: 'private' };
+  const lead = await newAgent(owner, await newProvider(owner, model, unshared), unshared);
+
   // From a chat of its own, which its result then goes to.
   const sender = await Chat.create(owner, agent.id);
   const workerInput = { chat_id: sender.id, task: marker };
@@ -198,6 +202,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     agents: swarmInput.agents,
     board_id: owner.id,
     scope_id: agent.id,
+    reports_to: lead.id,
     subject_id: chat.id,
     heartbeat: { conversation_id: conversation.id },
     version: 1,
