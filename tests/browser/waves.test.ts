@@ -49,6 +49,6 @@ describe('a mission in waves', () => {
     await tab.button('Save and resume').click();
     await tab.sees('Wave 3 is over', tab.page.locator('.notice'));
     await tab.button('Resume').click();
-    await tab.sees('DONE');
+    await tab.sees(/^DONE$/);
   });
 });

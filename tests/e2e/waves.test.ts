@@ -256,6 +256,7 @@ describe('waves', () => {
     });
 
     for (const [name, input] of Object.entries({
+      spawn_workers: { task: 'Make A.' },
       tasks_create: { title: 'A', description: 'Make A.', status: 'queued' },
     }))
       it(`are not needed for a mission's caps to cover ${name}`, async () => {
