@@ -92,7 +92,7 @@ export async function newWorld(stack: Stack, owner: Person) {
   const subscription = await owner.create('/api/subscriptions', subscriptionInput);
 
   const missionInput = { agent_id: agent.id, goal: marker, draft: true, budget: { usd: 0 } };
-  const mission = await owner.create('/api/missions', missionInput);
+  const mission = await owner.create('/api/missions', { ...missionInput, waves: {} });
   const scheduleInput = { agent_id: agent.id, prompt: marker, every_seconds: 86_400 };
   const schedule = await owner.create('/api/schedules', scheduleInput);
 
@@ -187,6 +187,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     chat.id,
   );
   const inputs = {
+    waves: { agent_id: agent.id },
     conversation_id: conversation.id,
     workflow_id: workflow.id,
     provider_id: provider.id,
