@@ -23,6 +23,7 @@ import { FormDialog } from '../ui/Dialog';
 import { TextField } from '../ui/Field';
 import { Menu, MenuItem } from '../ui/Menu';
 import { toastError } from '../ui/Notice';
+import { WorkspaceButton } from '../workspace/frame/WorkspaceButton';
 import { AgentMenu } from './AgentMenu';
 import { draftOf } from './composer/draft';
 import { GrantsItem, GrantsMenu } from './GrantsItem';
@@ -67,6 +68,7 @@ export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent | undefin
       ) : (
         <span className="chat-agent hint truncate">{chat.agent_name}</span>
       )}
+      <WorkspaceButton chat={chat} />
       <ShareButton
         subject={{ kind: 'chat', id: chat.id, name: chatTitle(chat), access: chat.access }}
         shared={chat.shared}

@@ -9,6 +9,8 @@ import { useStore } from '../lib/store';
 import { Button } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { ErrorNotice, Notice, toastError } from '../ui/Notice';
+import { useFolderOf } from '../workspace/frame/folder';
+import { workspaceOpen } from '../workspace/frame/open';
 import { ChatHeader } from './ChatHeader';
 import { Composer } from './composer/Composer';
 import { draftOf } from './composer/draft';
@@ -22,6 +24,7 @@ import { isUnfinished } from './transcript/turns';
 import { useStickyScroll } from './transcript/useStickyScroll';
 
 const MissionBanner = lazy(() => import('../missions/MissionBanner'));
+const ChatWorkspace = lazy(() => import('../workspace/frame/ChatWorkspace'));
 const FaceBanner = lazy(() => import('../workers/FaceBanner'));
 
 export function ChatPage({ id }: { id: string }) {
@@ -38,6 +41,8 @@ export function ChatPage({ id }: { id: string }) {
   const [feed] = useState(() => new Feed(id));
   useEffect(() => feed.start(), [feed]);
   const { turns, connected, error } = useStore(feed.state);
+  const folder = useFolderOf(chat.data);
+  const showsWorkspace = useStore(workspaceOpen);
   const unsent = useUnsent(chat.data);
   const scroll = useStickyScroll();
   const stop = useMutation({ mutationFn: cancelRun, onError: toastError });
@@ -122,6 +127,7 @@ export function ChatPage({ id }: { id: string }) {
           )}
         </div>
       </div>
+      <Suspense>{folder && showsWorkspace && <ChatWorkspace projectId={folder} />}</Suspense>
     </AccessContext>
   );
 }

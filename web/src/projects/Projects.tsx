@@ -76,6 +76,9 @@ function ProjectRow({ project, onEdit }: { project: Project; onEdit: () => void 
       badges={<AccessBadge {...project} />}
       detail={`Created ${formatDay(project.created_at)}`}
     >
+      <LinkButton small href={`/projects/${project.id}`}>
+        Open
+      </LinkButton>
       {canWrite && (
         <LinkButton small href={`/?project=${project.id}`}>
           Chat

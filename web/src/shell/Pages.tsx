@@ -24,6 +24,7 @@ const Memories = lazy(() => import('../memory/Memories'));
 const McpServers = lazy(() => import('../mcp/Servers'));
 const McpServerPage = lazy(() => import('../mcp/ServerPage'));
 const Projects = lazy(() => import('../projects/Projects'));
+const ProjectPage = lazy(() => import('../workspace/frame/ProjectPage'));
 const Documents = lazy(() => import('../knowledge/DocumentsSection'));
 const Wiki = lazy(() => import('../wiki/WikiSection'));
 const Skills = lazy(() => import('../skills/Skills'));
@@ -63,6 +64,7 @@ export function Pages() {
       <Route path="/mcp-servers" component={McpServers} />
       <Route path="/mcp-servers/:id">{({ id }) => <McpServerPage key={id} id={id} />}</Route>
       <Route path="/projects" component={Projects} />
+      <Route path="/projects/:id">{({ id }) => <ProjectPage key={id} id={id} />}</Route>
       <Route path="/documents/:id?" component={Documents} />
       <Route path="/wiki/:id?/:view?" component={Wiki} />
       <Route path="/skills" component={Skills} />

@@ -2,6 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { useMemo } from 'react';
 import { api, byId, unwrap } from '../../api/client';
 import type { Message } from '../../api/types';
+import { Diff } from '../../diff/Diff';
 import { Button } from '../../ui/Button';
 import { CopyButton } from '../../ui/CopyButton';
 import { toastError } from '../../ui/Notice';
@@ -22,25 +23,6 @@ export default function CallBody({ call, watch }: { call: Call; watch: Watch }) 
       {call.result && <Output result={call.result} />}
       {diff && <Disclosure summary="Arguments">{input}</Disclosure>}
     </div>
-  );
-}
-
-const LINE_KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'soft' };
-
-function Diff({ diff }: { diff: string }) {
-  const lines = diff
-    .slice(Math.max(0, diff.search(/^@@/m)))
-    .trimEnd()
-    .split('\n');
-  return (
-    <pre className="output diff" tabIndex={0}>
-      {lines.map((line, place) => (
-        <span key={place} className={LINE_KINDS[line.charAt(0)]}>
-          {line}
-          {'\n'}
-        </span>
-      ))}
-    </pre>
   );
 }
 

@@ -1,0 +1,39 @@
+import { useQuery } from '@tanstack/react-query';
+import { MessageSquarePlus } from 'lucide-react';
+import { useCanWrite } from '../../account/me';
+import { useTitle } from '../../lib/hooks';
+import { projectsQuery } from '../../projects/queries';
+import { LinkButton } from '../../ui/Button';
+import { Loaded } from '../../ui/Loaded';
+import { Empty } from '../../ui/Page';
+import { Workspace } from './Workspace';
+
+export default function ProjectPage({ id }: { id: string }) {
+  const projects = useQuery(projectsQuery);
+  const project = projects.data?.find((project) => project.id === id);
+  const isWriter = useCanWrite();
+  useTitle(project?.name ?? 'Project');
+  return (
+    <Loaded query={projects}>
+      {() =>
+        project ? (
+          <Workspace projectId={id} canWrite={isWriter && project.access !== 'view'}>
+            <h1 className="truncate">{project.name}</h1>
+            {isWriter && (
+              <LinkButton small icon={MessageSquarePlus} href={`/?project=${id}`}>
+                Chat
+              </LinkButton>
+            )}
+          </Workspace>
+        ) : (
+          <Empty
+            as="h1"
+            title="No such project"
+            intro="It was deleted, or is not shared with you."
+            action={<LinkButton href="/projects">See your projects</LinkButton>}
+          />
+        )
+      }
+    </Loaded>
+  );
+}

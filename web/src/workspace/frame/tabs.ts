@@ -1,0 +1,20 @@
+import type { LucideIcon } from 'lucide-react';
+import type { ComponentType } from 'react';
+
+/** The folder that a workspace shows. */
+export interface Place {
+  /** A project's id, or OWN_FOLDER. */
+  projectId: string;
+  canWrite: boolean;
+}
+
+interface Tab {
+  name: string;
+  icon: LucideIcon;
+  /** It fills a column that does not scroll, and stays mounted while other tabs show. */
+  View: ComponentType<Place>;
+  /** Otherwise it is offered only in projects. */
+  inOwnFolder?: boolean;
+}
+
+export const TABS: Tab[] = [];
