@@ -241,6 +241,14 @@ static bool slash_compact(Session *session, const char *argument G_GNUC_UNUSED, 
                         conversation_compact(session->conversation, &reply, error));
 }
 
+static bool slash_mode(Session *session, const char *name, GError **error)
+{
+    if (!conversation_use_mode(session->conversation, name ?: "", error))
+        return false;
+    terminal_note("The mode is now %s.", session->conversation->mode);
+    return true;
+}
+
 static bool slash_chats(Session *session, const char *argument G_GNUC_UNUSED, GError **error)
 {
     json_auto_t *chats = recent_chats(session, error);
@@ -290,6 +298,7 @@ static const SlashCommand slash_commands[] = {
     { "/attach", "FILE", "Send a file with the next message", slash_attach },
     { "/retry", "", "Try a failed or stopped reply again", slash_retry },
     { "/compact", "", "Summarise the history, to make room", slash_compact },
+    { "/mode", "MODE", "Change to " MODE_CHOICES, slash_mode },
     { "/new", "[AGENT]", "Start another chat", start_chat },
     { "/chats", "", "List your latest chats", slash_chats },
     { "/open", "ID", "Continue one of them", open_chat },
@@ -379,6 +388,7 @@ static bool chat(const Command *command G_GNUC_UNUSED, const Args *args, GError 
     Session session = { .conversation = conversation };
 
     bool ready = choose_chat(&session, options, error) &&
+                 conversation_use_mode(conversation, json_get_text(options, "mode"), error) &&
                  conversation_attach_all(conversation, json_object_get(options, "attach"), error);
     if (ready)
         converse(&session);
@@ -389,6 +399,8 @@ static bool chat(const Command *command G_GNUC_UNUSED, const Args *args, GError 
 static const Field fields[] = {
     { .name = "agent", .description = "The name or id of the agent to start a chat with." },
     { .name = "project", .description = "The name or id of the project for new chats to work in." },
+    { .name = "mode",
+      .description = "What the agent may do: " MODE_CHOICES ". The chat keeps it." },
     { .name = "chat", .description = "The id or title of a chat to continue." },
     { .name = "continue", .description = "Continue your latest chat.", .type = FIELD_BOOLEAN },
     { .name = "attach",

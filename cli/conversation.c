@@ -74,6 +74,32 @@ static char *call_for_text(Client *client, const Request *request, const char *k
     return client_text(answer, key, error);
 }
 
+static const char *find_mode(const char *name, GError **error)
+{
+    static const char *const modes[] = { "general", "build", "plan", "debug" };
+    for (size_t i = 0; i < G_N_ELEMENTS(modes); i++)
+        if (g_ascii_strcasecmp(name, modes[i]) == 0)
+            return modes[i];
+    return fail_null(error, APP_ERROR_INVALID, "The mode must be " MODE_CHOICES ".");
+}
+
+bool conversation_use_mode(Conversation *conversation, const char *name, GError **error)
+{
+    if (!name)
+        return true;
+    const char *mode = find_mode(name, error);
+    if (mode && conversation->chat_id) {
+        json_auto_t *body = json_pack("{s:s}", "mode", mode);
+        g_autofree char *path = client_path("/api/chats/", conversation->chat_id, "");
+        const Request request = { .method = "PATCH", .path = path, .json = body };
+        json_auto_t *chat = client_call(conversation->client, &request, error);
+        if (!chat)
+            return false;
+    }
+    conversation->mode = mode ?: conversation->mode;
+    return mode != NULL;
+}
+
 bool conversation_continue(Conversation *conversation, const char *name, GError **error)
 {
     g_autofree char *chat_id = lookup_id(conversation->client, "chats", name, error);
@@ -270,8 +296,9 @@ static bool ensure_chat(Conversation *conversation, GError **error)
 {
     if (conversation->chat_id)
         return true;
-    json_auto_t *body = json_pack("{s:s, s:s*}", "agent_id", conversation->agent_id, "project_id",
-                                  conversation->project_id);
+    json_auto_t *body =
+        json_pack("{s:s, s:s*, s:s*}", "agent_id", conversation->agent_id, "project_id",
+                  conversation->project_id, "mode", conversation->mode);
     const Request request = { .method = "POST", .path = "/api/chats", .json = body };
     conversation->chat_id = call_for_text(conversation->client, &request, "id", error);
     return conversation->chat_id != NULL;

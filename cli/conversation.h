@@ -7,10 +7,13 @@
 
 #include "cli/person.h"
 
+#define MODE_CHOICES "general, build, plan or debug"
+
 typedef struct {
     Client *client;
     Person person;          /* absent, unless the owner says otherwise */
     char *project_id;       /* where new chats work, or NULL */
+    const char *mode;       /* of new chats, or NULL */
     char *agent_id;         /* whom a new chat is with */
     char *chat_id;          /* NULL until a new chat's first message */
     json_t *attachment_ids; /* for the next message */
@@ -24,6 +27,10 @@ void conversation_start(Conversation *conversation, const char *agent_id);
 
 /* New chats work in the project with this name or id; NULL is none. */
 bool conversation_use_project(Conversation *conversation, const char *name, GError **error);
+
+/* Puts the chat at hand, if it has begun, and new ones into the mode with this name. NULL leaves
+ * them as they are. */
+bool conversation_use_mode(Conversation *conversation, const char *name, GError **error);
 
 /* The next message continues the chat with this id or title, or it is a WORKSPACE_ERROR. */
 bool conversation_continue(Conversation *conversation, const char *name, GError **error);

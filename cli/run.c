@@ -95,6 +95,7 @@ static bool run(const Command *command G_GNUC_UNUSED, const Args *args, GError *
         conversation->person.whereabouts = whereabouts(options);
     bool completed =
         conversation && choose_chat(conversation, options, &cause) &&
+        conversation_use_mode(conversation, json_get_text(options, "mode"), &cause) &&
         conversation_attach_all(conversation, json_object_get(options, "attach"), &cause) &&
         conversation_say(conversation, prompt, &reply, &cause);
 
@@ -117,6 +118,8 @@ static const Field fields[] = {
       .type = FIELD_BOOLEAN },
     { .name = "agent", .description = "The agent's name or id. Not needed if there is only one." },
     { .name = "project", .description = "The name or id of the project to work in." },
+    { .name = "mode",
+      .description = "What the agent may do: " MODE_CHOICES ". The chat keeps it." },
     { .name = "chat",
       .description = "The id or title of a chat to continue, in place of a new one." },
     { .name = "attach",

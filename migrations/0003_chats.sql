@@ -13,6 +13,8 @@ CREATE INDEX projects_owner ON projects (owner_id);
 CREATE TYPE run_origin AS ENUM ('person', 'schedule', 'heartbeat', 'mission', 'check', 'results',
                                 'worker', 'task', 'swarm', 'room', 'workflow');
 
+CREATE TYPE chat_mode AS ENUM ('general', 'build', 'plan', 'debug');
+
 -- A chat's version counts its changes. Each new message, and each change to a run, takes the next
 -- one while the chat's row is locked. Live events are those rows in the order of their versions.
 CREATE TABLE chats (
@@ -22,6 +24,7 @@ CREATE TABLE chats (
     project_id uuid CONSTRAINT chats_project REFERENCES projects ON DELETE SET NULL,
     parent_id uuid REFERENCES chats ON DELETE SET NULL,
     title text NOT NULL DEFAULT '',
+    mode chat_mode NOT NULL DEFAULT 'general',
     api_name text,                         -- the `user` of the /v1 calls that continue it
     one_off boolean NOT NULL DEFAULT false, -- kept out of the list: a /v1 call's without a `user`, a group's or a webhook's
     instructions text NOT NULL DEFAULT '', -- that call's system messages
@@ -129,6 +132,7 @@ CREATE TABLE messages (
     draft bigint NOT NULL DEFAULT 0, -- the draft in which a reply was streamed
     role message_role NOT NULL,
     origin run_origin, -- what wrote a `user` message that no person did
+    mode chat_mode,    -- the chat's, when a `user` message was sent
     text text NOT NULL,
     has_attachments boolean NOT NULL DEFAULT false,
     imported boolean NOT NULL DEFAULT false, -- given as history, so created_at is not when it was said

@@ -59,6 +59,7 @@ CREATE TABLE nodes (
     title text NOT NULL,
     brief text NOT NULL,
     agent_id uuid,
+    mode chat_mode, -- of the chat that is made for it
     command text,
     lane text,
     priority integer NOT NULL,

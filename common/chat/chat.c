@@ -65,18 +65,20 @@ bool chat_create(Db *db, const NewChat *new_chat, Chat *chat, GError **error)
     g_autoptr(PGresult) rows = db_query(
         db,
         "INSERT INTO chats (id, owner_id, agent_id, parent_id, title, instructions, api_name,"
-        " one_off, project_id, connector_id, shared, was_shared, born_shared, graph_id, face, lender_id)"
+        " one_off, project_id, connector_id, shared, was_shared, born_shared, graph_id, face, lender_id,"
+        " mode)"
         " SELECT $1, $2, a.id, $4, coalesce($5, ''), coalesce($6, ''), $7, $8, $9, $10, $11, $11,"
         " $11 OR EXISTS (SELECT FROM chats WHERE id = $4 AND born_shared),"
         " $12, (SELECT face FROM graphs WHERE id = $12),"
-        " (SELECT folder_of(c) FROM chats c WHERE id = $12 AND $11 AND shared AND project_id IS NULL)"
+        " (SELECT folder_of(c) FROM chats c WHERE id = $12 AND $11 AND shared AND project_id IS NULL),"
+        " coalesce($13::chat_mode, 'general')"
         " FROM agents a WHERE a.id = $3 AND (may(a, $2, 'participate') OR connector_lends($10, a.id))"
         " ON CONFLICT (agent_id, owner_id, api_name) DO UPDATE SET version = chats.version"
         " RETURNING id, version, shared",
         DB_ARGS(id.text, new_chat->owner_id, new_chat->agent_id, new_chat->parent_id,
                 new_chat->title, new_chat->instructions, new_chat->api_name,
                 DB_BOOL(new_chat->one_off), new_chat->project_id, new_chat->connector_id,
-                DB_BOOL(new_chat->shared), new_chat->graph_id),
+                DB_BOOL(new_chat->shared), new_chat->graph_id, new_chat->mode),
         error);
     if (!rows)
         return false;
@@ -156,10 +158,9 @@ static bool lock_own_chat(Db *db, const char *owner_id, const char *id, GError *
     return rows != NULL;
 }
 
-bool chat_edit(Db *db, const char *owner_id, const char *id, const char *title,
-               const char *agent_id, GError **error)
+bool chat_edit(Db *db, const char *owner_id, const char *id, const ChatEdit *edit, GError **error)
 {
-    if ((agent_id && !lock_agent(db, owner_id, agent_id, error)) ||
+    if ((edit->agent_id && !lock_agent(db, owner_id, edit->agent_id, error)) ||
         !lock_own_chat(db, owner_id, id, error))
         return false;
 
@@ -167,8 +168,9 @@ bool chat_edit(Db *db, const char *owner_id, const char *id, const char *title,
     db_defer(
         db,
         "UPDATE chats SET title = coalesce($2, title), agent_id = coalesce($3, agent_id),"
+        " mode = coalesce($4, mode),"
         " api_name = CASE WHEN $3::uuid IS NULL OR $3 = agent_id THEN api_name END WHERE id = $1",
-        DB_ARGS(id, title, agent_id), NULL);
+        DB_ARGS(id, edit->title, edit->agent_id, edit->mode), NULL);
     chat_tell(db, NEWS_CHAT, id);
     return true;
 }

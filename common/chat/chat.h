@@ -19,6 +19,8 @@
 /* {folder, origin}: nobody wants what a run or a chat left running there. */
 #define NEWS_ABANDONED "abandoned"
 
+#define CHAT_MODES "general build plan debug"
+
 #define ONLY_VIEWS "This chat is shared with you to view, not to take part."
 #define CHAT_DELETED "The chat was deleted."
 #define NO_AGENT "This chat's agent was deleted or is no longer shared. Give the chat another."
@@ -49,6 +51,7 @@ typedef struct {
     const char *parent_id; /* from here on, all may be NULL */
     const char *project_id;
     const char *title;
+    const char *mode;
     const char *instructions;
     const char *api_name; /* if the owner has this agent's chat of that name, it is used instead */
     const char *connector_id; /* which may lend it the agent */
@@ -77,9 +80,15 @@ void chat_tell(Db *db, const char *kind, const char *id);
 /* Call after changing who may see a locked chat. A NULL team_access is left as it is. */
 void chat_set_sharing(Db *db, const char *id, const char *team_access);
 
-/* These two are for the chat's owner alone. A NULL title or agent_id is left as it is. */
-bool chat_edit(Db *db, const char *owner_id, const char *id, const char *title,
-               const char *agent_id, GError **error);
+/* What is NULL is left as it is. */
+typedef struct {
+    const char *title;
+    const char *agent_id;
+    const char *mode;
+} ChatEdit;
+
+/* These two are for the chat's owner alone. */
+bool chat_edit(Db *db, const char *owner_id, const char *id, const ChatEdit *edit, GError **error);
 
 /* Also stops its run, and deletes the attachments that no other chat uses. */
 bool chat_delete(Db *db, const char *owner_id, const char *id, GError **error);

@@ -24,9 +24,10 @@ static void link_attachments(Db *db, const Chat *chat, const Id *id, const json_
 }
 
 /* What a message says, as against where it stands. */
-#define CONTENT_COLUMNS                                                                            \
-    "role, text, has_attachments, model, truncated, reasoning, replay, replay_key, tool_calls,"    \
-    " call_id, tool, is_error, details, whole_text, files_for_person, milliseconds, origin, skill"
+#define CONTENT_COLUMNS                                                                             \
+    "role, text, has_attachments, model, truncated, reasoning, replay, replay_key, tool_calls,"     \
+    " call_id, tool, is_error, details, whole_text, files_for_person, milliseconds, origin, skill," \
+    " mode"
 
 static char *format_unless_empty(const json_t *value)
 {
@@ -47,7 +48,8 @@ Id message_add(Db *db, Chat *chat, const NewMessage *message)
         "INSERT INTO messages AS m (id, chat_id, owner_id, run_id, imported, turn, version, draft,"
         " dedupe_key, context_tokens, call_hash, result_hash, " CONTENT_COLUMNS ")"
         " VALUES ($1, $2, $3, $4, $4::uuid IS NULL, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14,"
-        " $15, $16, coalesce($17, ''), $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29)"
+        " $15, $16, coalesce($17, ''), $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29,"
+        " $30)"
         " RETURNING " MESSAGE_COLUMNS,
         DB_ARGS(id.text, chat->id.text, chat->person.text, message->run_id,
                 DB_INT(message->run_id ? message->turn : version), DB_INT(version),
@@ -58,7 +60,7 @@ Id message_add(Db *db, Chat *chat, const NewMessage *message)
                 message->replay_key, tool_calls, message->call_id, message->tool,
                 DB_BOOL(message->is_error), details, message->whole_text,
                 DB_BOOL(message->files_for_person), DB_INT(message->milliseconds), message->origin,
-                skill),
+                skill, message->mode),
         message->run_id ? publish_message : NULL);
     return id;
 }

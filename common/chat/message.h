@@ -39,6 +39,7 @@ typedef struct {
     const json_t *attachment_ids; /* from here on, all may be NULL or 0 */
     const char *dedupe_key;
     const char *origin;  /* what wrote it in a person's place */
+    const char *mode;    /* the chat's, as it was sent */
     const json_t *skill; /* as skill_invoke() gives it */
 
     /* A reply's. */

@@ -20,6 +20,13 @@ enum { MAX_QUEUED_MESSAGES = 1000, COLLECT_MS = 1500 };
     " r.created_at, r.started_at, r.finished_at,"                                                  \
     " r.version AS _version, r.draft AS _draft"
 
+/* The mode of `runs r`, in `chats c`: that in which its last message was sent. A change to Plan
+ * does not wait for a message, since it is how a person says "touch nothing". */
+#define SQL_RUN_MODE                                                                                 \
+    "CASE WHEN c.mode = 'plan' THEN c.mode ELSE coalesce((SELECT mode FROM messages"                 \
+    " WHERE chat_id = r.chat_id AND turn = r.turn AND role = 'user' ORDER BY version DESC LIMIT 1)," \
+    " c.mode) END"
+
 typedef enum {
     QUEUE_FOLLOWUP, /* wait for a turn of its own */
     QUEUE_COLLECT,  /* join the last queued run, if the sender added to it within COLLECT_MS */

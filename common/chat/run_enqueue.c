@@ -12,6 +12,7 @@ typedef struct {
     RunTicket *ticket;
     const char *title;
     Chat chat;
+    const char *mode;    /* the chat's; interned */
     const char *refusal; /* why the chat takes no new run, or NULL */
     Id midway;           /* the run that has called tools and not ended, or "" */
     Id beat;             /* the heartbeat that has not ended, or "" */
@@ -41,7 +42,7 @@ static bool read_chat(Db *db, Admission *admission, GError **error)
     chat_lock(db, request->chat_id);
     g_autoptr(PGresult) rows = db_query_one(
         db,
-        "SELECT c.version, c.shared, is_vouched OR may(c, $1, 'participate') AS takes_part, open.*,"
+        "SELECT c.version, c.shared, c.mode, is_vouched OR may(c, $1, 'participate') AS takes_part, open.*,"
         " (SELECT may_ask(a, c, $1) FROM agents a WHERE a.id = c.agent_id) AS has_agent,"
         " (SELECT scope FROM emergency_stop) AS stop"
         " FROM chats c, (SELECT count(*) AS n_open, count(*) FILTER (WHERE owner_id = $1) AS n_own,"
@@ -62,6 +63,7 @@ static bool read_chat(Db *db, Admission *admission, GError **error)
         .shared = row_bool(rows, 0, "shared"),
         .version = row_int(rows, 0, "version"),
     };
+    admission->mode = g_intern_string(row_text(rows, 0, "mode"));
     admission->refusal = find_refusal(request, rows);
     admission->n_open = row_int(rows, 0, "n_open");
     admission->n_own = row_int(rows, 0, "n_own");
@@ -234,6 +236,7 @@ static void add_message(Db *db, Admission *admission, const json_t *skill)
         .text = request->text,
         .attachment_ids = request->attachment_ids,
         .dedupe_key = request->dedupe_key,
+        .mode = admission->mode,
         .skill = skill,
         .origin = request->origin == ORIGIN_PERSON ? NULL : run_origin_names[request->origin],
     };

@@ -1,8 +1,8 @@
 /* files.h - How a service and `covey-inside files VERB` talk.
  *
  * The verb is a file tool's name, or "instructions". Standard input is a JSON object: the tool's
- * arguments, and max_bytes. Standard output is a line of JSON, {text, has_file, path?, diff?,
- * error?}, and then the bytes of the file, if it has one.
+ * arguments, max_bytes and only_under?. Standard output is a line of JSON, {text, has_file, path?,
+ * diff?, error?}, and then the bytes of the file, if it has one.
  */
 #pragma once
 

@@ -180,6 +180,8 @@ static GString *pack_command(const SandboxCommand *command)
         json_pack("{s:o, s:I, s:I, s:b, s:b}", "argv", argv, "timeout_ms",
                   (json_int_t)command->timeout_ms, "max_output", (json_int_t)command->max_output,
                   "network", command->network, "merge_errors", command->merge_errors);
+    if (command->read_only)
+        json_object_set_new(label, "read_only", json_true());
     if (command->may_ask)
         json_object_set_new(label, "may_ask", json_true());
     if (command->origin)

@@ -45,6 +45,7 @@ typedef struct {
     int64_t timeout_ms;      /* 0 for the operator's limit, which also caps any other */
     size_t max_output;       /* bytes, on both streams together; 0 for the operator's limit */
     bool network;
+    bool read_only;    /* it can change neither the folder nor its home */
     bool merge_errors; /* standard error goes into the output */
     const SandboxMount *mounts;
     size_t n_mounts;

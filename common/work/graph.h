@@ -69,6 +69,7 @@ typedef struct {
     const char *brief; /* from here on, all may be NULL or 0 */
     const char *agent_id;
     const char *chat_id; /* if it is not to have a new one */
+    const char *mode;    /* of that new one */
     const char *command;
 
     const json_t *blocker_ids; /* nodes of this graph, which must complete first */

@@ -76,9 +76,9 @@ static void insert(const Graph *graph, const NewNode *node, const Id *id)
         "WITH g AS (UPDATE graphs SET last_number = last_number + 1 WHERE id = $2 RETURNING last_number)"
         " INSERT INTO nodes (id, graph_id, number, owner_id, origin_run_id, parent_id, root_id,"
         " mission_id, conversation_id, identity_id, project_id, shared, depth, bound, title, brief,"
-        " agent_id, chat_id, command, lane, priority, max_attempts, data, status, next_at)"
+        " agent_id, chat_id, command, lane, priority, max_attempts, data, status, next_at, mode)"
         " VALUES ($1, $2, (TABLE g), $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16,"
-        " $17, $18, $19, $20, $21, $22, $23, now() + $24::bigint * interval '1 ms')",
+        " $17, $18, $19, $20, $21, $22, $23, now() + $24::bigint * interval '1 ms', $25)",
         DB_ARGS(id->text, graph->id.text, origin->person.text, id_or_null(&origin->run),
                 id_or_null(&origin->parent), id_or_null(&origin->root),
                 id_or_null(&origin->mission), id_or_null(&origin->conversation),
@@ -86,7 +86,7 @@ static void insert(const Graph *graph, const NewNode *node, const Id *id)
                 DB_BOOL(origin->shared), DB_INT(origin->depth), DB_BOOL(node->bound), node->title,
                 node->brief ?: "", node->agent_id, node->chat_id, node->command, node->lane,
                 DB_INT(node->priority), DB_INT(node->max_attempts ?: 1), data ?: "{}",
-                node->held ? "held" : "ready", DB_INT(node->delay_ms)),
+                node->held ? "held" : "ready", DB_INT(node->delay_ms), node->mode),
         NULL);
 }
 

@@ -35,16 +35,17 @@ static const char *sender_of(const Fleet *fleet)
 static PGresult *read_chat(Db *db, const Fleet *fleet, GError **error)
 {
     const Origin *origin = &fleet->origin;
-    g_autoptr(PGresult) chat =
-        db_query_one(db,
-                     "SELECT c.owner_id, c.agent_id, c.project_id, c.shared, a.max_workers,"
-                     " $3::uuid IS NOT NULL OR may(c, $1, 'participate') AS takes_part,"
-                     " coalesce((SELECT level FROM workers WHERE id = $4), 0) + 1 AS level"
-                     " FROM chats c LEFT JOIN agents a ON a.id = c.agent_id"
-                     " WHERE c.id = $2 AND ($3::uuid IS NOT NULL OR may(c, $1, 'view'))",
-                     DB_ARGS(origin->person.text, fleet->chat_id, id_or_null(&origin->run),
-                             id_or_null(&origin->parent)),
-                     "chat", error);
+    g_autoptr(PGresult) chat = db_query_one(
+        db,
+        "SELECT c.owner_id, c.agent_id, c.project_id, c.shared, a.max_workers,"
+        " $3::uuid IS NOT NULL OR may(c, $1, 'participate') AS takes_part,"
+        " coalesce((SELECT level FROM workers WHERE id = $4), 0) + 1 AS level,"
+        " coalesce((SELECT " SQL_RUN_MODE " FROM runs r WHERE r.id = $3), c.mode) AS mode"
+        " FROM chats c LEFT JOIN agents a ON a.id = c.agent_id"
+        " WHERE c.id = $2 AND ($3::uuid IS NOT NULL OR may(c, $1, 'view'))",
+        DB_ARGS(origin->person.text, fleet->chat_id, id_or_null(&origin->run),
+                id_or_null(&origin->parent)),
+        "chat", error);
     if (!chat)
         return NULL;
     if (!row_bool(chat, 0, "takes_part"))
@@ -132,6 +133,7 @@ static bool add_worker(Fleet *fleet, size_t index, GError **error)
         .title = value_for(fleet, index, "title") ?: summary,
         .brief = text,
         .agent_id = agent.text,
+        .mode = row_text(fleet->chat, 0, "mode"),
         .bound = true,
     };
     Id id;

@@ -30,6 +30,7 @@ static const Shape command_shape = {
         { "origin", FIELD_TEXT, .optional = true },
         { "mounts", FIELD_RECORD, .shape = &mount_shape, .optional = true, .list = true,
           .max_items = SANDBOX_MAX_MOUNTS },
+        { "read_only", FIELD_BOOLEAN, .optional = true },
         { "merge_errors", FIELD_BOOLEAN, .optional = true },
         { "may_ask", FIELD_BOOLEAN, .optional = true }),
 };
@@ -75,6 +76,7 @@ static SandboxCommand read_command(const Caller *caller, const char **argv, int 
         .timeout_ms = timeout_ms > 0 ? MIN(timeout_ms, max_ms) : max_ms,
         .max_output = max_output > 0 ? max_output : (size_t)settings.sandbox_output_kb * 1024,
         .network = json_get_bool(caller->label, "network"),
+        .read_only = json_get_bool(caller->label, "read_only"),
         .merge_errors = json_get_bool(caller->label, "merge_errors"),
     };
 }

@@ -5,24 +5,28 @@
 #include "services/chat/operations.h"
 
 /* As `me` sees them. */
-#define CHAT_COLUMNS                                                                               \
-    "c.id, c.owner_id, c.agent_id, c.project_id, c.title, c.parent_id, c.shared AS isolated,"      \
-    " c.shared AND (c.team_access <> 'none' OR EXISTS (SELECT FROM shares WHERE chat_id = c.id))"  \
-    "  AS shared, c.connector_id, c.has_mission, c.face, c.graph_id,"                              \
-    " access_of(c.id, c.owner_id, c.team_access, me.id) AS access,"                                \
-    " (SELECT name FROM agents WHERE id = c.agent_id) AS agent_name,"                              \
-    " (SELECT name FROM connectors WHERE id = c.connector_id) AS connector_name,"                  \
-    " (SELECT true FROM runs WHERE chat_id = c.id AND finished_at IS NULL LIMIT 1) IS NOT NULL"    \
-    "  AS busy, c.nano_usd::float8 / 1e9 AS usd, c.unpriced, c.context_used,"                      \
-    " (SELECT p.context_tokens FROM agent_models m JOIN provider_models p"                         \
-    "  ON (p.provider_id, p.id) = (m.provider_id, m.model)"                                        \
-    "  WHERE m.agent_id = c.agent_id AND m.position = 0) AS context_tokens,"                       \
+#define CHAT_COLUMNS                                                                                  \
+    "c.id, c.owner_id, c.agent_id, c.project_id, c.title, c.mode, c.parent_id, c.shared AS isolated," \
+    " c.shared AND (c.team_access <> 'none' OR EXISTS (SELECT FROM shares WHERE chat_id = c.id))"     \
+    "  AS shared, c.connector_id, c.has_mission, c.face, c.graph_id,"                                 \
+    " access_of(c.id, c.owner_id, c.team_access, me.id) AS access,"                                   \
+    " (SELECT name FROM agents WHERE id = c.agent_id) AS agent_name,"                                 \
+    " (SELECT name FROM connectors WHERE id = c.connector_id) AS connector_name,"                     \
+    " (SELECT true FROM runs WHERE chat_id = c.id AND finished_at IS NULL LIMIT 1) IS NOT NULL"       \
+    "  AS busy, c.nano_usd::float8 / 1e9 AS usd, c.unpriced, c.context_used,"                         \
+    " (SELECT p.context_tokens FROM agent_models m JOIN provider_models p"                            \
+    "  ON (p.provider_id, p.id) = (m.provider_id, m.model)"                                           \
+    "  WHERE m.agent_id = c.agent_id AND m.position = 0) AS context_tokens,"                          \
     " c.created_at, c.updated_at"
 
 #define PROJECT_FIELD                                                                              \
     "project_id", FIELD_ID, .about = "The folder that its tools work in; by default, your own."
+#define MODE_FIELD                                                                                 \
+    "mode", FIELD_TEXT, .choices = CHAT_MODES,                                                     \
+                        .about = "What its agent may do. In plan it writes only under plans/."
 #define CHANGEABLE_FIELDS                                                                          \
     { "agent_id", FIELD_ID, .about = "The agent that answers." },                                  \
+        { MODE_FIELD, .fallback = "\"general\"" },                                                 \
     {                                                                                              \
         "title", FIELD_LINE, .optional = true, .max = 200,                                         \
                              .about = "By default, the start of the first message."                \
@@ -46,7 +50,7 @@ static const Shape chat_shape = {
         { "graph_id", FIELD_ID, .nullable = true,
           .about = "That board, swarm, room or workflow run, or the chat that sent the worker." },
         { "has_mission", FIELD_BOOLEAN, .about = "True if it is, or was, a mission's root chat." },
-        { PROJECT_FIELD, .nullable = true },
+        { PROJECT_FIELD, .nullable = true }, { MODE_FIELD },
         { "title", FIELD_TEXT, .about = "Taken from the first message, unless one was given." },
         { "parent_id", FIELD_ID, .nullable = true, .about = "The chat that it branched from." },
         { "busy", FIELD_BOOLEAN, .about = "True while a run is queued or running." }, USD_FIELDS,
@@ -95,6 +99,7 @@ static json_t *create_chat(Request *request, GError **error)
         .agent_id = request_text(request, "agent_id"),
         .project_id = request_text(request, "project_id"),
         .title = request_text(request, "title"),
+        .mode = request_text(request, "mode"),
     };
     Chat chat;
     return chat_create(request->db, &new_chat, &chat, error) ? fetch(request, chat.id.text, error)
@@ -140,8 +145,14 @@ static json_t *list_guests(Request *request, GError **error)
 
 static json_t *update_chat(Request *request, GError **error)
 {
-    if (!chat_edit(request->db, request->user.text, request->id.text,
-                   request_text(request, "title"), request_text(request, "agent_id"), error))
+    const ChatEdit edit = {
+        .title = request_text(request, "title"),
+        .agent_id = request_text(request, "agent_id"),
+        .mode = request_text(request, "mode"),
+    };
+    if (edit.mode && request->by_agent)
+        return fail_null(error, APP_ERROR_FORBIDDEN, "Only a person may change a chat's mode.");
+    if (!chat_edit(request->db, request->user.text, request->id.text, &edit, error))
         return NULL;
     return get_chat(request, error);
 }
@@ -157,7 +168,7 @@ static json_t *fetch_fork(Request *request, GError **error)
 {
     json_auto_t *fork = db_query_record(
         request->db,
-        "SELECT c.agent_id, c.project_id, c.instructions, m.turn, m.version, m.text,"
+        "SELECT c.agent_id, c.project_id, c.mode, c.instructions, m.turn, m.version, m.text,"
         " m.role = 'user' AND m.owner_id = $1 AS is_own,"
         " CASE WHEN EXISTS (SELECT FROM messages WHERE chat_id = c.id AND version < m.version)"
         "  THEN c.title END AS title," /* a new first message gives a new one */
@@ -186,6 +197,7 @@ static json_t *branch_chat(Request *request, GError **error)
         .parent_id = request->id.text,
         .project_id = json_get_text(fork, "project_id"),
         .title = json_get_text(fork, "title"),
+        .mode = json_get_text(fork, "mode"),
         .instructions = json_get_text(fork, "instructions"),
     };
     Chat chat;
@@ -219,7 +231,7 @@ const Operation chat_operations[] = {
     { "GET", "/api/chats/{id}/guests", "chats guests", ACCESS_VIEWER, list_guests,
       "List who has written in a chat without an account", .output = &guest_shape, .list = true },
     { "PATCH", "/api/chats/{id}", "chats update", ACCESS_MEMBER, update_chat,
-      "Rename a chat, or give it another agent", .body = SHAPE(CHANGEABLE_FIELDS),
+      "Rename a chat, or give it another agent or mode", .body = SHAPE(CHANGEABLE_FIELDS),
       .output = &chat_shape, .transaction = true, .tool = true },
     { "DELETE", "/api/chats/{id}", "chats delete", ACCESS_MEMBER, delete_chat,
       "Delete a chat and all that is in it", .transaction = true },

@@ -16,6 +16,8 @@ static GBytes *encode_input(const FileCall *call)
 {
     json_auto_t *input = json_pack("{s:I}", "max_bytes", (json_int_t)call->max_bytes);
     json_object_update(input, (json_t *)call->arguments);
+    if (call->only_under)
+        json_object_set_new(input, "only_under", json_string(call->only_under));
     char *text = json_format(input);
     return g_bytes_new_take(text, strlen(text));
 }

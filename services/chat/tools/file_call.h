@@ -8,6 +8,7 @@ typedef struct {
     Folder folder;
     const char *verb;        /* see common/sandbox/files.h */
     const json_t *arguments; /* may be NULL */
+    const char *only_under;  /* if set, the one folder in which it may write */
     size_t max_bytes;
     int64_t timeout_ms;
 } FileCall;

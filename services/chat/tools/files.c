@@ -24,6 +24,7 @@ static bool run_inside(const ToolCall *call, ToolResult *result, GError **error)
         .folder = call->folder,
         .verb = call->tool->name,
         .arguments = call->arguments,
+        .only_under = call->limited ? PLANS_FOLDER : NULL,
         .max_bytes = call->max_bytes,
         .timeout_ms = CLAMP(call->max_ms, 1, TIMEOUT_MS),
     };

@@ -21,14 +21,23 @@ static Policy policy_of_row(const PGresult *rows, int row, const json_t *policie
 /* Any word may match; one in the name counts for more. Servers may have thousands of tools. */
 static const char find_sql[] =
     "WITH q AS (SELECT replace(plainto_tsquery('english', $4)::text, '&', '|')::tsquery AS words)"
-    " SELECT name, description, parameters, effect::text, uses_network AS _uses_network,"
+    " SELECT name, description, parameters, effect::text, uses_network AS _uses_network, method,"
     "  ts_rank(setweight(to_tsvector('english', name), 'A') || to_tsvector('english', description),"
     "   q.words) AS rank FROM tools, q WHERE NOT listed"
-    " UNION ALL (SELECT " SQL_MCP_NAME " AS name, t.description, t.parameters, 'outside', false,"
+    " UNION ALL (SELECT " SQL_MCP_NAME " AS name, t.description, t.parameters,"
+    "  CASE WHEN " SQL_MCP_READS " THEN 'reads' ELSE 'outside' END, false, NULL,"
     "  ts_rank(t.words, q.words) + ts_rank(about, q.words) AS rank FROM " SQL_MCP_RUN_TOOLS ", q,"
     "  to_tsvector('english', 'mcp ' || s.name || ' ' || s.description) about"
     "  ORDER BY rank DESC, name LIMIT 100)"
     " ORDER BY rank DESC, name";
+
+static bool is_usable(const ToolCall *call, const PGresult *rows, int row)
+{
+    bool only_reads = registry_effect(row_text(rows, row, "effect")) == TOOL_READS ||
+                      g_strcmp0(row_text(rows, row, "method"), "GET") == 0;
+    return policy_of_row(rows, row, call->policies, call->network) != POLICY_OFF &&
+           mode_leave(call->mode, row_text(rows, row, "name"), only_reads, NULL) != LEAVE_NONE;
+}
 
 static bool find_tools(const ToolCall *call, ToolResult *result, GError **error)
 {
@@ -40,7 +49,7 @@ static bool find_tools(const ToolCall *call, ToolResult *result, GError **error)
 
     for (int row = 0, n_found = 0; row < PQntuples(rows); row++) {
         const char *name = row_text(rows, row, "name");
-        if (policy_of_row(rows, row, call->policies, call->network) == POLICY_OFF)
+        if (!is_usable(call, rows, row))
             continue;
         if (row_number(rows, row, "rank", 0) > 0 && n_found++ < MAX_FOUND)
             g_string_append_printf(result->text, "%s: %s\nArguments: %s\n\n", name,

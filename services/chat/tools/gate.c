@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "services/chat/mcp/tool.h"
+#include "services/chat/tools/registry.h"
 
 static const char *const policy_names[] = {
     [POLICY_ALLOW] = "allow",
@@ -50,9 +51,26 @@ static bool check_decision(const PGresult *approval, GError **error)
     return fail(error, APP_ERROR_FORBIDDEN, "Not run: the person refused, saying: %s", reason);
 }
 
-GateVerdict gate_check(const ToolCall *call, const char *call_id, bool may_have_waited,
-                       GError **error)
+static bool apply_mode(ToolCall *call, GError **error)
 {
+    const ToolEntry *entry = (const ToolEntry *)call->tool;
+    bool only_reads = call->tool->effect == TOOL_READS || g_strcmp0(entry->method, "GET") == 0;
+    Leave leave = mode_leave(call->mode, call->tool->name, only_reads, error);
+    call->limited = leave == LEAVE_LIMITED;
+    if (!call->limited)
+        return leave == LEAVE_FULL;
+
+    call->network = false;
+    /* An operation runs in another service, which knows nothing of the limit. */
+    return !entry->method || json_has_text(call->arguments, "status", "backlog") ||
+           fail(error, APP_ERROR_FORBIDDEN,
+                "Not run: in Plan mode a task goes into the backlog, for a person to queue.");
+}
+
+GateVerdict gate_check(ToolCall *call, const char *call_id, bool may_have_waited, GError **error)
+{
+    if (!apply_mode(call, error))
+        return GATE_REFUSED;
     Policy policy = gate_policy(call->tool, call->policies, call->network);
     if (policy == POLICY_OFF) {
         fail(error, APP_ERROR_FORBIDDEN, "%s is turned off for this agent.", call->tool->name);

@@ -16,5 +16,5 @@ typedef enum {
     GATE_REFUSED, /* error is set, in words for the model unless it is APP_ERROR_UNAVAILABLE */
 } GateVerdict;
 
-GateVerdict gate_check(const ToolCall *call, const char *call_id, bool may_have_waited,
-                       GError **error);
+/* Also narrows the call to what its mode allows. */
+GateVerdict gate_check(ToolCall *call, const char *call_id, bool may_have_waited, GError **error);

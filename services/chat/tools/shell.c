@@ -65,6 +65,7 @@ static bool run_shell(const ToolCall *call, ToolResult *result, GError **error)
         .argv = (const char *[]){ "bash", "-c", "--", tool_text(call, "command"), NULL },
         .timeout_ms = tool_int(call, "timeout_seconds") * 1000,
         .network = call->network,
+        .read_only = call->limited,
         .merge_errors = true,
         .mounts = mounts,
         .n_mounts = skills_list_mounts(call->mounts, mounts),

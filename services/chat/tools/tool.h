@@ -8,6 +8,7 @@
 #include "common/api/shape.h"
 #include "common/chat/run_work.h"
 #include "common/sandbox/folder.h"
+#include "services/chat/tools/modes.h"
 
 /* Decides a tool's default policy, and what happens to its call after a crash. */
 typedef enum {
@@ -43,6 +44,8 @@ typedef struct {
     Folder folder;
     bool network; /* the agent's commands may reach the internet */
     bool shared;  /* others see the result, so it may draw on nothing private */
+    Mode mode;
+    bool limited; /* set by the gate: the mode gives the tool only LEAVE_LIMITED */
 } ToolCall;
 
 /* Starts with empty text, details and attachment_ids. */

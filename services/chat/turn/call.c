@@ -125,6 +125,7 @@ Call *call_new(const Turn *turn, const json_t *written)
         .folder = turn->lineup->folder,
         .network = turn->lineup->network,
         .shared = turn->lineup->shared,
+        .mode = turn->lineup->mode,
     };
     db_set_lane(call->tool_call.db, turn->run->owner.text);
     call->is_settled = !read_call(call, written, &call->error);

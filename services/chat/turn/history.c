@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "common/time/zone.h"
 #include "services/chat/cost.h"
+#include "services/chat/tools/modes.h"
 #include "services/chat/turn/pairing.h"
 
 enum { CLOCK_EVERY_SECONDS = 15 * 60, MAX_FILES_KIB = 100 * 1024, RESERVE_RETRY_MS = 50 };
@@ -50,6 +51,7 @@ typedef struct {
     int file_row;
     int64_t clock_shown;
     const char *zone_shown;
+    Mode mode_shown;
 } Progress;
 
 /* A request holds its files several times over, so runs take turns once they add up to the most
@@ -163,7 +165,9 @@ static void render(History *history, int row, Progress *progress)
                                   g_strcmp0(zone, progress->zone_shown) != 0);
     bool has_files = history->files && row_bool(rows, row, "has_attachments");
     const char *sender = row_text(rows, row, "sender");
-    if (!has_clock && !has_files && !sender)
+    const char *mode = row_text(rows, row, "mode");
+    bool has_mode = mode && mode_named(mode) != progress->mode_shown;
+    if (!has_clock && !has_files && !sender && !has_mode)
         return;
 
     g_autoptr(GString) text = g_string_new(NULL);
@@ -172,6 +176,10 @@ static void render(History *history, int row, Progress *progress)
     g_string_append(text, message->text);
     if (has_files)
         add_files(history, row, text, progress);
+    if (has_mode) {
+        progress->mode_shown = mode_named(mode);
+        g_string_append_printf(text, "\n\n%s", mode_guidance(progress->mode_shown));
+    }
     if (has_clock) {
         append_clock(text, sent, zone_or_utc(zone));
         progress->zone_shown = zone;
@@ -243,7 +251,7 @@ History *history_load(Db *db, const Run *run, const Summary *summary, Cancel *ca
     history->rows = db_query(
         db,
         "SELECT " SQL_MODEL_TEXT
-        " AS text, m.role, m.tool_calls, m.call_id, m.is_error, m.replay_key, m.replay,"
+        " AS text, m.role, m.mode, m.tool_calls, m.call_id, m.is_error, m.replay_key, m.replay,"
         " m.has_attachments AND NOT m.files_for_person AS has_attachments, m.id, m.turn, m.version, m.context_tokens,"
         " CASE WHEN m.role = 'user' AND NOT m.imported THEN date_part('epoch', m.created_at)::bigint"
         " END AS sent, CASE WHEN m.role = 'user' AND (SELECT shared FROM chats WHERE id = $1)"

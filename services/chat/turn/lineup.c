@@ -158,6 +158,7 @@ static const char lineup_sql[] =
     "SELECT a.id AS agent_id, a.name, a.personality, a.instructions, a.network, a.max_steps,"
     " a.max_seconds, nullif(a.reasoning, 'default') AS effort, a.max_output_tokens AS agent_max,"
     " c.instructions AS chat_instructions, c.has_mission, c.has_waves, c.face, c.shared,"
+    " " SQL_RUN_MODE " AS mode,"
     " a.owner_id <> r.owner_id AND NOT is_admin(a.owner_id) AS is_borrowed,"
     " c.face = 'swarm' AND NOT EXISTS (SELECT FROM swarms WHERE id = c.graph_id AND NOT rehearsal)"
     "  AS is_rehearsal,"
@@ -209,6 +210,7 @@ static void set_rights(Lineup *lineup, const PGresult *rows)
     json_decref(lineup->hooked);
     lineup->hooked = row_value(rows, 0, "hooked");
     lineup->network = row_bool(rows, 0, "network");
+    lineup->mode = mode_named(row_text(rows, 0, "mode"));
     lineup->is_borrowed = row_bool(rows, 0, "is_borrowed");
     lineup->can_recall = row_bool(rows, 0, "can_recall") && !row_bool(rows, 0, "is_rehearsal");
     lineup->shared = row_bool(rows, 0, "shared");

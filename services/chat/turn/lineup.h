@@ -5,6 +5,7 @@
 #include "common/chat/run_work.h"
 #include "common/sandbox/folder.h"
 #include "services/chat/meter.h"
+#include "services/chat/tools/modes.h"
 
 typedef struct {
     Endpoint endpoint;
@@ -47,6 +48,7 @@ typedef struct {
     json_t *mounts; /* of the skills that the chat has loaded */
     json_t *hooked; /* the extensions whose hooks apply, or NULL */
     bool network;
+    Mode mode;
     Folder folder;
     int64_t max_steps;
     int64_t max_ms;
@@ -58,8 +60,8 @@ typedef struct {
 
 Lineup *lineup_load(Db *db, const Run *run, Cancel *cancel, GError **error);
 
-/* Reads policies, hooks and network afresh, leaving the prompt as it is. Fails if the run's person
- * may no longer use the agent or the project, or the chat has moved to another folder. */
+/* Reads policies, mode, hooks and network afresh, leaving the prompt as it is. Fails if the run's
+ * person may no longer use the agent or the project, or the chat has moved to another folder. */
 bool lineup_refresh_rights(Lineup *lineup, Db *db, const Run *run, GError **error);
 
 /* Roughly how many tokens the system prompt and the tools take. */

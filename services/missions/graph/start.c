@@ -51,6 +51,7 @@ static bool find_chat(const Graph *graph, const Node *node, Id *id, GError **err
         .agent_id = node->agent_id,
         .project_id = id_or_null(&node->origin.project),
         .title = node->title,
+        .mode = row_text(node->rows, 0, "mode"),
         .one_off = true,
         .shared = node->origin.shared,
         .graph_id = graph->id.text,

@@ -158,9 +158,15 @@ static bool add_folders(GStrvBuilder *arguments, const SandboxCommand *command, 
     }
     g_autofree char *files = folder_open(&command->folder, FOLDER_FILES, error);
     g_autofree char *home = files ? folder_open(&command->folder, FOLDER_HOME, error) : NULL;
-    if (home)
-        ADD(arguments, "--bind", files, SANDBOX_FOLDER, "--bind", home, HOME);
-    return home != NULL;
+    if (!home)
+        return false;
+
+    /* The home holds settings and programs that later commands obey. */
+    const char *bind = command->read_only ? "--ro-bind" : "--bind";
+    ADD(arguments, bind, files, SANDBOX_FOLDER, bind, home, HOME);
+    if (command->read_only)
+        ADD(arguments, "--setenv", "XDG_CACHE_HOME", INIT_TMP "/cache");
+    return true;
 }
 
 static bool add_mounts(GStrvBuilder *arguments, const SandboxCommand *command, GError **error)

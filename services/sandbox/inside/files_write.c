@@ -45,6 +45,15 @@ static bool change(FileAnswer *answer, const GString *before, const GString *aft
     return true;
 }
 
+/* path is resolved, and is later opened without following any link, so its text is the truth. */
+static bool check_place(const char *path, const char *folder, GError **error)
+{
+    return !folder || (g_str_has_prefix(path, folder) && path[strlen(folder)] == '/') ||
+           fail(error, APP_ERROR_FORBIDDEN,
+                "In this mode you can write only under %s/, and that path leads to %s.", folder,
+                path);
+}
+
 /* Sets the answer's path, and takes the folder's lock. */
 static Descriptor begin(const json_t *arguments, FileAnswer *answer, GError **error)
 {
@@ -54,7 +63,9 @@ static Descriptor begin(const json_t *arguments, FileAnswer *answer, GError **er
         return -1;
     }
     answer->path = disk_resolve(path, error);
-    return answer->path ? disk_lock(error) : -1;
+    if (!answer->path || !check_place(answer->path, json_get_text(arguments, "only_under"), error))
+        return -1;
+    return disk_lock(error);
 }
 
 bool files_write(const json_t *arguments, FileAnswer *answer, GError **error)

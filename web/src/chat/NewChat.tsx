@@ -17,6 +17,7 @@ import { Empty } from '../ui/Page';
 import { AgentMenu } from './AgentMenu';
 import { Composer } from './composer/Composer';
 import { draftOf } from './composer/draft';
+import { ModeMenu, modeNamed } from './ModeMenu';
 import { chatQuery, chatsQuery, sendMessage } from './queries';
 
 export function NewChat() {
@@ -68,15 +69,16 @@ function Welcome({ agent }: { agent: Agent }) {
   const projects = useQuery(projectsQuery).data;
   const wanted = search.get('project') || undefined;
   const project = projects?.find(({ id }) => id === wanted);
-  const place = { agent_id: agent.id, project_id: projects ? project?.id : wanted };
-  const pick = (name: 'agent' | 'project') => (id: string) =>
+  const mode = modeNamed(search.get('mode'));
+  const place = { agent_id: agent.id, project_id: projects ? project?.id : wanted, mode };
+  const pick = (name: 'agent' | 'project' | 'mode') => (id: string) =>
     setSearch({ ...Object.fromEntries(search), [name]: id }, { replace: true });
 
   /** The chat is made on the first try and kept in the draft, so that a resend goes to it too. */
   async function send(message: Input<'messages_send'>) {
     const kept = draft.get().chat;
     let chat = kept;
-    if (chat?.agent_id !== agent.id || chat.project_id !== place.project_id) {
+    if (chat?.agent_id !== agent.id || chat.project_id !== place.project_id || chat.mode !== mode) {
       const created = await unwrap(api.POST('/api/chats', { body: place }));
       cache.setQueryData(chatQuery(created.id).queryKey, created);
       chat = { id: created.id, ...place };
@@ -119,7 +121,9 @@ function Welcome({ agent }: { agent: Agent }) {
         agentName={agent.name}
         send={send}
         onSent={open}
-      />
+      >
+        <ModeMenu mode={mode} onPick={pick('mode')} />
+      </Composer>
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import './composer.css';
 import { useMutation } from '@tanstack/react-query';
 import { ArrowUp, Paperclip, Square, X } from 'lucide-react';
-import { type ClipboardEvent, type KeyboardEvent, useRef } from 'react';
+import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useRef } from 'react';
 import type { Input } from '../../api/types';
 import { useOneAtATime } from '../../lib/hooks';
 import { useStore } from '../../lib/store';
@@ -34,6 +34,8 @@ interface Props {
   queues?: boolean;
   /** The reply under way is to someone else, so sending cannot cut it short. */
   behindOthers?: boolean;
+  /** Controls that stand beside the paperclip. */
+  children?: ReactNode;
 }
 
 export function Composer({
@@ -46,6 +48,7 @@ export function Composer({
   stopping = false,
   queues,
   behindOthers,
+  children,
 }: Props) {
   const { text, attachments } = useStore(draft);
   const { uploads, errors, add, dismissErrors } = useUploads((file) => draft.attach(file));
@@ -167,6 +170,7 @@ export function Composer({
               target.value = '';
             }}
           />
+          {children}
           <span className="grow hint truncate">
             {text === '' && 'Type / for commands and skills'}
           </span>

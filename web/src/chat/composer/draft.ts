@@ -1,5 +1,5 @@
 // What someone has written but not yet sent. It is kept in the browser until Covey accepts it.
-import type { Attachment } from '../../api/types';
+import type { Attachment, Chat } from '../../api/types';
 import { forgetAll, load, save } from '../../lib/saved';
 import { Store } from '../../lib/store';
 
@@ -14,7 +14,7 @@ export interface DraftState extends Content {
   /** Changes with the content: sending the same draft twice makes one message. */
   dedupeKey: string;
   /** The chat that was made for a first message that has not been accepted yet. */
-  chat?: { id: string; agent_id: string; project_id?: string };
+  chat?: { id: string; agent_id: string; project_id?: string; mode: Chat['mode'] };
 }
 
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
