@@ -15,7 +15,8 @@ import { ChatHeader } from './ChatHeader';
 import { Composer } from './composer/Composer';
 import { draftOf } from './composer/draft';
 import { MissingChat } from './MissingChat';
-import { cancelRun, chatQuery, chatTitle, sendMessage } from './queries';
+import { ModeMenu } from './ModeMenu';
+import { cancelRun, chatQuery, chatTitle, sendMessage, updateChat } from './queries';
 import { AccessContext, useRights } from './rights';
 import { UnsentContext, useUnsent } from './transcript/DeliveryState';
 import { Feed } from './transcript/feed';
@@ -123,7 +124,18 @@ export function ChatPage({ id }: { id: string }) {
               queues={!!current && !waiting}
               behindOthers={current && !isMine(current)}
               onStop={current && canCancel(current) ? () => stop.mutate(current.id) : undefined}
-            />
+            >
+              {chat.data && (
+                <ModeMenu
+                  mode={chat.data.mode}
+                  onPick={
+                    canManage
+                      ? (mode) => void updateChat(id, { mode }).catch(toastError)
+                      : undefined
+                  }
+                />
+              )}
+            </Composer>
           )}
         </div>
       </div>
