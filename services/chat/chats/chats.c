@@ -17,7 +17,7 @@
     " (SELECT p.context_tokens FROM agent_models m JOIN provider_models p"                            \
     "  ON (p.provider_id, p.id) = (m.provider_id, m.model)"                                           \
     "  WHERE m.agent_id = c.agent_id AND m.position = 0) AS context_tokens,"                          \
-    " c.created_at, c.updated_at"
+    " folder_of(c) AS folder_id, c.created_at, c.updated_at"
 
 #define PROJECT_FIELD                                                                              \
     "project_id", FIELD_ID, .about = "The folder that its tools work in; by default, your own."
@@ -51,6 +51,7 @@ static const Shape chat_shape = {
           .about = "That board, swarm, room or workflow run, or the chat that sent the worker." },
         { "has_mission", FIELD_BOOLEAN, .about = "True if it is, or was, a mission's root chat." },
         { PROJECT_FIELD, .nullable = true }, { MODE_FIELD },
+        { "folder_id", FIELD_ID, .about = "Where its files are: its project, if it has one." },
         { "title", FIELD_TEXT, .about = "Taken from the first message, unless one was given." },
         { "parent_id", FIELD_ID, .nullable = true, .about = "The chat that it branched from." },
         { "busy", FIELD_BOOLEAN, .about = "True while a run is queued or running." }, USD_FIELDS,

@@ -139,7 +139,7 @@ export function ChatPage({ id }: { id: string }) {
           )}
         </div>
       </div>
-      <Suspense>{folder && showsWorkspace && <ChatWorkspace projectId={folder} />}</Suspense>
+      <Suspense>{folder && showsWorkspace && <ChatWorkspace {...folder} />}</Suspense>
     </AccessContext>
   );
 }

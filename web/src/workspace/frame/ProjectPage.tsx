@@ -17,7 +17,7 @@ export default function ProjectPage({ id }: { id: string }) {
     <Loaded query={projects}>
       {() =>
         project ? (
-          <Workspace projectId={id} canWrite={isWriter && project.access !== 'view'}>
+          <Workspace isProject folderId={id} canWrite={isWriter && project.access !== 'view'}>
             <h1 className="truncate">{project.name}</h1>
             {isWriter && (
               <LinkButton small icon={MessageSquarePlus} href={`/?project=${id}`}>

@@ -2,16 +2,20 @@ import './frame.css';
 import { type KeyboardEvent, type ReactNode, Suspense, useId, useState } from 'react';
 import { load, save } from '../../lib/saved';
 import { Loading } from '../../ui/Loaded';
-import { OWN_FOLDER } from './open';
 import { type Place, TABS } from './tabs';
 
 const KEY = 'workspace-tab';
 const ARROWS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 
-/** A folder's tabs. Its children are buttons, which go beside them. */
-export function Workspace({ children, ...place }: Place & { children?: ReactNode }) {
+interface Props extends Place {
+  isProject: boolean;
+  /** Buttons, which go beside the tabs. */
+  children?: ReactNode;
+}
+
+export function Workspace({ isProject, children, ...place }: Props) {
   const id = useId();
-  const tabs = TABS.filter((tab) => tab.inOwnFolder || place.projectId !== OWN_FOLDER);
+  const tabs = TABS.filter((tab) => isProject || tab.withoutProject);
   // The last is the one that shows.
   const [visited, setVisited] = useState(() => [
     (tabs.find(({ name }) => name === load<string>(KEY)) ?? tabs[0])?.name,

@@ -2,9 +2,6 @@
 import { load, save } from '../../lib/saved';
 import { Store } from '../../lib/store';
 
-/** What the file operations take in place of a project's id. */
-export const OWN_FOLDER = 'own';
-
 const KEY = 'workspace-open';
 
 /** On a narrow screen it covers the chat, so it starts closed there. */

@@ -3,8 +3,8 @@ import type { ComponentType } from 'react';
 
 /** The folder that a workspace shows. */
 export interface Place {
-  /** A project's id, or OWN_FOLDER. */
-  projectId: string;
+  /** In a project, the project's id. */
+  folderId: string;
   canWrite: boolean;
 }
 
@@ -14,7 +14,7 @@ interface Tab {
   /** It fills a column that does not scroll, and stays mounted while other tabs show. */
   View: ComponentType<Place>;
   /** Otherwise it is offered only in projects. */
-  inOwnFolder?: boolean;
+  withoutProject?: boolean;
 }
 
 export const TABS: Tab[] = [];
