@@ -1,7 +1,7 @@
 #include "services/chat/tools/file_instructions.h"
 
 #include "common/error.h"
-#include "services/chat/tools/file_call.h"
+#include "common/sandbox/file_call.h"
 
 enum { MAX_INSTRUCTION_BYTES = 32 * 1024, TIMEOUT_MS = 5000 };
 

@@ -1,7 +1,7 @@
 /* files.c - The file tools. Their work is done inside the sandbox, by `covey-inside files`. */
 #include "common/chat/attachment.h"
+#include "common/sandbox/file_call.h"
 #include "common/text.h"
-#include "services/chat/tools/file_call.h"
 #include "services/chat/tools/tables.h"
 
 enum { TIMEOUT_MS = 60000, NAME_CHARS = 255 };

@@ -1,4 +1,4 @@
-#include "services/chat/tools/file_call.h"
+#include "common/sandbox/file_call.h"
 
 #include "common/error.h"
 #include "common/sandbox/files.h"
