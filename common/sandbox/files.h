@@ -6,4 +6,6 @@
  */
 #pragma once
 
+#define PLANS_FOLDER "plans"
+
 enum { FILES_MAX_MIB = 50, FILES_MAX_BYTES = FILES_MAX_MIB * 1024 * 1024 };

@@ -3,6 +3,7 @@
 #include "common/service.h"
 #include "services/missions/engine.h"
 #include "services/missions/missions/operations.h"
+#include "services/missions/plans/operations.h"
 #include "services/missions/rooms/operations.h"
 #include "services/missions/swarms/messages.h"
 #include "services/missions/swarms/operations.h"
@@ -20,6 +21,7 @@ int main(int argc, char **argv)
         wave_operations,
         board_operations,
         task_operations,
+        plan_operations,
         worker_operations,
         swarm_operations,
         overlay_operations,

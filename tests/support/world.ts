@@ -239,6 +239,8 @@ export async function newWorld(stack: Stack, owner: Person) {
     'mcp-servers_finish-login': { state: 'spent' },
     'mcp-servers_call': { tool: 'none' },
     tasks_create: { title: 'Hello' },
+    plans_preview: { text: '- Hello' },
+    plans_import: { text: '- Hello' },
     missions_create: missionInput,
     swarms_create: swarmInput,
     swarms_send: { to: 'b', text: 'Hello' },

@@ -1,4 +1,5 @@
 /* files.c - The file tools. Their work is done inside the sandbox, by `covey-inside files`. */
+#include "common/sandbox/files.h"
 #include "common/chat/attachment.h"
 #include "common/sandbox/file_call.h"
 #include "common/text.h"

@@ -1,6 +1,7 @@
 #include "services/chat/tools/modes.h"
 
 #include "common/error.h"
+#include "common/sandbox/files.h"
 
 #include <fnmatch.h>
 

@@ -8,8 +8,6 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define PLANS_FOLDER "plans"
-
 /* In the order of CHAT_MODES. */
 typedef enum { MODE_GENERAL, MODE_BUILD, MODE_PLAN, MODE_DEBUG, N_MODES } Mode;
 

@@ -27,10 +27,10 @@ const char export_messages_sql[] =
     " WHERE chat_id = $2 AND (turn, version) > (coalesce($1::json->>0, '-1')::bigint,"
     "  coalesce($1::json->>1, '-1')::bigint) ORDER BY turn, version LIMIT 50";
 
-const char export_chats_sql[] =
-    SELECT_OWNED("chats", "50",
-                 "id, title, agent_id, project_id, parent_id, api_name, instructions, team_access,"
-                 " created_at, updated_at");
+const char export_chats_sql[] = SELECT_OWNED(
+    "chats", "50",
+    "id, title, mode, agent_id, project_id, parent_id, api_name, instructions, team_access,"
+    " created_at, updated_at");
 
 const char export_attachments_sql[] = SELECT_OWNED(
     "attachments", "500", "id, name, media_type, octet_length(content) AS size, created_at");

@@ -12,11 +12,11 @@ import { ErrorNotice, Notice, toastError } from '../ui/Notice';
 import { useFolderOf } from '../workspace/frame/folder';
 import { workspaceOpen } from '../workspace/frame/open';
 import { ChatHeader } from './ChatHeader';
+import { ChatMode } from './ChatMode';
 import { Composer } from './composer/Composer';
 import { draftOf } from './composer/draft';
 import { MissingChat } from './MissingChat';
-import { ModeMenu } from './ModeMenu';
-import { cancelRun, chatQuery, chatTitle, sendMessage, updateChat } from './queries';
+import { cancelRun, chatQuery, chatTitle, sendMessage } from './queries';
 import { AccessContext, useRights } from './rights';
 import { UnsentContext, useUnsent } from './transcript/DeliveryState';
 import { Feed } from './transcript/feed';
@@ -125,16 +125,7 @@ export function ChatPage({ id }: { id: string }) {
               behindOthers={current && !isMine(current)}
               onStop={current && canCancel(current) ? () => stop.mutate(current.id) : undefined}
             >
-              {chat.data && (
-                <ModeMenu
-                  mode={chat.data.mode}
-                  onPick={
-                    canManage
-                      ? (mode) => void updateChat(id, { mode }).catch(toastError)
-                      : undefined
-                  }
-                />
-              )}
+              {chat.data && <ChatMode chat={chat.data} />}
             </Composer>
           )}
         </div>
