@@ -8,6 +8,7 @@
 #include "cli/input.h"
 #include "cli/lookup.h"
 #include "cli/output.h"
+#include "cli/pull.h"
 #include "cli/senders.h"
 #include "cli/zone.h"
 #include "common/error.h"
@@ -203,6 +204,8 @@ static bool send_and_print(Client *client, const Operation *operation, const Req
     const json_t *items = json_object_get(answer, "items");
     if (as_json) {
         output_answer(answer, operation->columns, true);
+    } else if (g_str_equal(name, "providers pull")) {
+        return pull_follow(client, answer, error);
     } else if (g_str_equal(name, "connectors check")) {
         connectors_print_findings(items);
     } else if (g_str_equal(name, "connectors guide")) {

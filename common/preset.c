@@ -292,7 +292,7 @@ const Preset presets[] = {
     {
         .kind = "ollama",
         .label = "Ollama",
-        .hint = "Models on your own machine. Download one first with ollama pull.",
+        .hint = "Models on your own machine. Covey can download them for you.",
         .format = FORMAT_CHAT,
         .base_url = "http://localhost:11434/v1",
         .local = true,

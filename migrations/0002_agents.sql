@@ -26,6 +26,30 @@ CREATE TABLE provider_models (
     CONSTRAINT provider_models_once PRIMARY KEY (provider_id, id)
 );
 
+-- To Ollama, llama3.2 is LLaMA3.2:latest. The second name has its tag.
+CREATE FUNCTION is_same_model(name text, tagged text) RETURNS boolean IMMUTABLE
+    RETURN lower(tagged) IN (lower(name), lower(name) || ':latest');
+
+CREATE TYPE pull_status AS ENUM ('queued', 'pulling', 'completed', 'failed');
+
+-- The latest downloads of an Ollama provider.
+CREATE TABLE model_pulls (
+    id uuid PRIMARY KEY,
+    provider_id uuid NOT NULL REFERENCES providers ON DELETE CASCADE,
+    model text NOT NULL,
+    status pull_status NOT NULL DEFAULT 'queued',
+    stage text,
+    completed_bytes bigint NOT NULL DEFAULT 0,
+    total_bytes bigint NOT NULL DEFAULT 0,
+    error text,
+    lease uuid,
+    deadline timestamptz, -- when the sweep offers it again
+    created_at timestamptz NOT NULL DEFAULT now(),
+
+    CHECK ((deadline IS NULL) = (status >= 'completed'))
+);
+CREATE UNIQUE INDEX model_pulls_once ON model_pulls (provider_id, lower(model));
+
 CREATE TYPE share_access AS ENUM ('none', 'view', 'participate');
 
 CREATE TYPE reasoning_effort AS ENUM ('default', 'low', 'medium', 'high');

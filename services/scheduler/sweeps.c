@@ -5,6 +5,7 @@
 #include "common/knowledge/reading.h"
 #include "common/login.h"
 #include "common/money/ledger.h"
+#include "common/pulls.h"
 #include "common/sandbox/discard.h"
 #include "common/settings.h"
 #include "common/sweeper.h"
@@ -33,6 +34,7 @@ static const Sweep sweeps[] = {
     { "dead model calls", ledger_sweep, .every_ms = 0 },
     { "discarded folders", folder_sweep, .every_ms = 0 },
     { "unread documents", reading_sweep, .every_ms = 0 },
+    { "lapsed pulls", pulls_sweep, .every_ms = 3000 },
     { "expired logins", login_sweep, .every_ms = SWEEP_HOURLY },
     { "unsent attachments", attachment_sweep, .every_ms = SWEEP_HOURLY },
     { "unused bundles", bundle_sweep, .every_ms = SWEEP_HOURLY },

@@ -5,6 +5,7 @@
 #include "services/storage/backup/schedule.h"
 #include "services/storage/health/doctor.h"
 #include "services/storage/knowledge/reader.h"
+#include "services/storage/ollama/puller.h"
 #include "services/storage/operations.h"
 #include "services/storage/people/links.h"
 #include "services/storage/people/setup.h"
@@ -13,23 +14,41 @@
 #include "services/storage/upkeep/store.h"
 
 static const Operation *const operations[] = {
-    health_operations,       status_operations,
-    metrics_operations,      setup_operations,
-    account_operations,      team_operations,
-    link_operations,         factor_operations,
-    token_operations,        preset_operations,
-    provider_operations,     agent_operations,
-    starter_operations,      secret_operations,
-    engine_operations,       project_operations,
-    share_operations,        share_link_operations,
-    budget_operations,       notification_operations,
-    memory_operations,       proposal_operations,
-    audit_operations,        backup_operations,
-    usage_operations,        export_operations,
-    erase_operations,        sso_admin_operations,
-    sso_browser_operations,  skill_operations,
-    skill_import_operations, document_operations,
-    wiki_operations,         NULL,
+    health_operations,
+    status_operations,
+    metrics_operations,
+    setup_operations,
+    account_operations,
+    team_operations,
+    link_operations,
+    factor_operations,
+    token_operations,
+    preset_operations,
+    provider_operations,
+    agent_operations,
+    starter_operations,
+    secret_operations,
+    engine_operations,
+    project_operations,
+    share_operations,
+    share_link_operations,
+    budget_operations,
+    notification_operations,
+    memory_operations,
+    proposal_operations,
+    audit_operations,
+    backup_operations,
+    usage_operations,
+    export_operations,
+    erase_operations,
+    sso_admin_operations,
+    sso_browser_operations,
+    skill_operations,
+    skill_import_operations,
+    document_operations,
+    wiki_operations,
+    local_model_operations,
+    NULL,
 };
 
 static const Command commands[] = {
@@ -60,12 +79,14 @@ static bool start(GError **error)
         !backup_schedule_start(error))
         return false;
     reader_start();
+    puller_start();
     return true;
 }
 
 static void drain(void)
 {
     backup_schedule_stop();
+    puller_drain();
     reader_drain();
 }
 

@@ -14,6 +14,7 @@ extern const Operation factor_operations[];
 extern const Operation token_operations[];
 extern const Operation preset_operations[];
 extern const Operation provider_operations[];
+extern const Operation local_model_operations[];
 extern const Operation secret_operations[];
 extern const Operation engine_operations[];
 extern const Operation agent_operations[];

@@ -17,6 +17,7 @@ import { swarmWorkloads } from './swarms.ts';
 import { workerWorkloads } from './workers.ts';
 import { MAX_WORDS, Mock } from './mock.ts';
 import { operatingWorkloads } from './operating.ts';
+import { planWorkloads } from './plans.ts';
 import { programWorkloads } from './programs.ts';
 import { recordWorkloads } from './records.ts';
 import { requestWorkloads } from './requests.ts';
@@ -52,6 +53,7 @@ const WORKLOADS = [
   ...scheduleWorkloads,
   ...missionWorkloads,
   ...taskWorkloads,
+  ...planWorkloads,
   ...workflowWorkloads,
   ...waveWorkloads,
   ...swarmWorkloads,

@@ -45,6 +45,7 @@ const OWNER_ONLY_READS = ['agents_versions'];
 const HARMLESS = [
   'grants_withdraw',
   'chats_create project_id',
+  'plans_preview project_id',
   'missions_create project_id',
   'workflows_run project_id',
   'schedules_create project_id',
@@ -87,6 +88,12 @@ const REFUSED = {
   'mcp-servers_set-client': [409],
   'mcp-servers_finish-login': [404],
   'skills_import-git': [422],
+  // The provider is not Ollama.
+  'providers_local-models': [409],
+  'providers_remove-model': [409],
+  providers_pull: [409],
+  providers_pulls: [409],
+  'providers_cancel-pull': [409],
 };
 
 const LAST = ['account_password', 'account_logout', 'account_erase'];

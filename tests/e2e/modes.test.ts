@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
-import { describe, it } from 'node:test';
+import { describe, it, type TestContext } from 'node:test';
+import { FakeOllama } from '../fakes/ollama.ts';
 import { callTools, say, type ToolUse } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
 import { Cli } from '../support/cli.ts';
 import { Crew, spawn, waitFor } from '../support/crew.ts';
-import { newScene } from '../support/fixtures.ts';
+import { eventually } from '../support/eventually.ts';
+import { newPerson, newScene, range, unique } from '../support/fixtures.ts';
+import { Listener } from '../support/listener.ts';
 import { addServer, fakeCommand } from '../support/mcp.ts';
 import { useStack } from '../support/stack.ts';
 import {
@@ -185,3 +188,176 @@ async function newCli() {
   const { token } = await stack.admin.create('/api/tokens', { name: 'cli' });
   return new Cli({ COVEY_URL: stack.url, COVEY_TOKEN: token });
 }
+
+describe('plans', () => {
+  const PLAN =
+    '# Login\r\n\r\n## Goal\r\n- Fast\r\n\r\n## Steps\r\n- [x] Read\r\n- [ ] Add a form\r\n  with a field\r\n- [ ] Test it\r\n';
+
+  it('become tasks in order, after a preview, and only once', async () => {
+    const { project, agent, ...scene } = await inProject('plan');
+    const { admin } = stack;
+    const source = { project_id: project.id, path: 'plans/login.md' };
+    const post = async (verb: string, fields = {}) =>
+      (await admin.expect(200, 'POST', `/api/plans/${verb}`, { ...source, ...fields })).items;
+    const plans = async () => (await admin.get(`/api/plans?project_id=${project.id}`)).items;
+    const tasks = async () => (await admin.list(`/api/tasks?board_id=${project.id}`)).reverse();
+    assert.deepEqual(await plans(), []);
+    await runTool(scene, 'write_file', { path: source.path, content: `\uFEFF${PLAN}` });
+    assert.deepEqual(await plans(), [{ path: source.path }]);
+
+    const steps = await post('preview');
+    const seen = steps.map(({ title, done }) => [title, done]);
+    assert.deepEqual(seen, [
+      ['Read', true],
+      ['Add a form with a field', false],
+      ['Test it', false],
+    ]);
+    assert.deepEqual(await tasks(), []);
+
+    await post('import', { only: [steps[1].id], agent_id: agent.id });
+    const cli = await newCli();
+    for (let i = 0; i < 2; i++)
+      assert.match(
+        await cli.text('plans', 'import', '--project-id', project.name, '--path', source.path),
+        /AGE-2 .*Test it/,
+      );
+    const [first, second, ...more] = await tasks();
+    assert.deepEqual(
+      [first.status, first.agent_id, second.blocked_by, more],
+      ['backlog', agent.id, [first.id], []],
+    );
+    assert.match(
+      (await admin.get(`/api/tasks/${first.id}`)).description,
+      /field[^]*plans\/login.md/,
+    );
+
+    for (const [status, fields, reason] of [
+      [409, { only: ['gone'] }, /may have changed/],
+      [422, { path: '/home/agent/.profile' }, /outside/],
+      [422, { text: '- a' }, /exactly one/],
+      [422, { path: undefined, text: 'Just words.' }, /No steps/],
+      [422, { path: undefined, text: '- a\n'.repeat(2000) }, /at most 200 steps/],
+      [413, { path: undefined, text: 'a'.repeat(2_600_000) }, /256 KiB/],
+    ] as const)
+      assert.match(
+        await admin.refused(status, 'POST', '/api/plans/import', { ...source, ...fields }),
+        reason,
+      );
+    assert.equal((await tasks()).length, 2);
+  });
+});
+
+describe('local models', () => {
+  async function newServer(t: TestContext) {
+    const fake = await FakeOllama.start();
+    t.after(() => fake.stop());
+    const provider = await stack.admin.create('/api/providers', {
+      ...fake.provider,
+      name: unique('o'),
+    });
+    const path = `/api/providers/${provider.id}`;
+    const pull = (model: string) => stack.admin.expect(202, 'POST', `${path}/pulls`, { model });
+    const until = (model: string, isSo: (pull) => boolean) =>
+      eventually(
+        async () =>
+          (await stack.admin.get(`${path}/pulls`)).items.find(
+            (pull) => pull.model === model && isSo(pull),
+          ),
+        `${model}: ${isSo}`,
+      );
+    const download = (model: string) =>
+      eventually(() => [...fake.downloads].find((download) => download.model === model), model);
+    return { fake, provider, path, pull, until, download };
+  }
+
+  it('are pulled with progress, listed, and removed unless in use', async (t) => {
+    const { fake, provider, path, pull, until, download } = await newServer(t);
+    const { admin } = stack;
+    const hints = await Listener.start(admin, '/api/events');
+    const { id } = await pull(' ollama run tiny ');
+    const half = await until('tiny:latest', ({ percent }) => percent === 50);
+    assert.deepEqual([half.stage, half.completed_bytes], ['downloading', 2e9]);
+    assert.equal((await pull('TINY:latest')).id, id);
+    await hints.until('pull');
+
+    // Its copy of the service dies, and the next goes on.
+    const cutOff = await download('tiny:latest');
+    await stack.sql(
+      'UPDATE model_pulls SET lease = gen_random_uuid(), deadline = now() WHERE id = $1',
+      id,
+    );
+    await eventually(() => !fake.downloads.has(cutOff), 'the old download to end');
+    (await download('tiny:latest')).finish();
+    await until(
+      'tiny:latest',
+      ({ status, total_bytes }) => status === 'completed' && total_bytes === 4e9 + 1000,
+    );
+    const model = {
+      model: 'tiny:latest',
+      bytes: 4e9 + 1000,
+      parameters: '8.0B',
+      quantization: 'Q4_K_M',
+    };
+    assert.deepEqual((await admin.get(`${path}/local-models`)).items, [model]);
+    const listed = async () => (await admin.get(path)).models.map(({ id }) => id);
+    assert.deepEqual(await listed(), ['tiny:latest']);
+
+    const agent = await admin.create('/api/agents', {
+      name: unique('a'),
+      provider_id: provider.id,
+      model: 'tiny',
+    });
+    const removal = `${path}/local-models?model=tiny`;
+    assert.match(await admin.refused(409, 'DELETE', removal), /used by 1 agent/);
+    await admin.delete(`/api/agents/${agent.id}`);
+    await admin.delete(removal);
+    assert.deepEqual([fake.installed.size, await listed()], [0, []]);
+    assert.match(await admin.refused(404, 'DELETE', removal), /no model tiny:latest/);
+  });
+
+  it('say why a pull failed, and stop one that is cancelled', async (t) => {
+    const { fake, provider, path, pull, until, download } = await newServer(t);
+    const cli = (await newCli()).start(['providers', 'pull', provider.name, '--model', 'tiny']);
+    await Promise.all(['none', 'tiny:8b', 'team/other'].map(pull));
+    (await download('tiny:latest')).fail('write blob: no space left on device');
+    (await download('tiny:8b')).hangUp();
+    await until('none:latest', ({ error }) => /no model with that name/.test(error));
+    await until('tiny:8b', ({ error }) => /stopped before the end/.test(error));
+    const { status, stderr } = await cli.ended;
+    assert.ok(status === 1 && stderr.includes('no space left'), stderr);
+    assert.deepEqual((await stack.admin.get(path)).models, []);
+
+    await download('team/other:latest');
+    await stack.admin.delete(`${path}/pulls?model=team/other`);
+    await eventually(() => fake.downloads.size === 0, 'the download to stop');
+
+    for (const i of range(5)) fake.library.add(`m${i}:latest`);
+    await Promise.all(range(4).map((i) => pull(`m${i}`)));
+    const refusal = (status: number, model: string) =>
+      stack.admin.refused(status, 'POST', `${path}/pulls`, { model });
+    assert.match(await refusal(429, 'm4'), /at most 4/);
+    assert.match(await refusal(422, 'two words'), /such as/);
+  });
+
+  it('are only for who may change the provider, at addresses open to them', async (t) => {
+    const { fake, path } = await newServer(t);
+    const member = await newPerson(stack);
+    await member.refused(403, 'POST', `${path}/pulls`, { model: 'tiny' });
+    for (const method of ['GET', 'DELETE'])
+      for (const part of ['pulls', 'local-models'])
+        await member.refused(
+          403,
+          method,
+          `${path}/${part}${method === 'GET' ? '' : '?model=tiny'}`,
+        );
+    const own = await member.create('/api/providers', fake.provider);
+    await member.refused(403, 'GET', `/api/providers/${own.id}/local-models`);
+    await stack.admin.refused(404, 'GET', `/api/providers/${own.id}/pulls`);
+
+    await stack.admin.patch(path, { base_url: `${fake.provider.base_url}/wrong` });
+    assert.match(
+      await stack.admin.refused(502, 'GET', `${path}/local-models`),
+      /not answer as Ollama/,
+    );
+  });
+});

@@ -122,6 +122,7 @@ const LEFT_OUT = {
     'mcp_grants',
     'mcp_tools',
   ],
+  "an Ollama server's downloads": ['model_pulls'],
   "counts that enforce a swarm's limits": ['swarm_tallies'],
   'files that skills and extensions share': ['bundles'],
   'the search index, made from the rest': [

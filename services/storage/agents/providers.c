@@ -1,4 +1,6 @@
 /* providers.c - The providers and provider_models tables. */
+#include "services/storage/agents/providers.h"
+
 #include "common/api/page.h"
 #include "common/endpoint.h"
 #include "common/secret.h"
@@ -59,6 +61,26 @@ static void store_models(Db *db, const char *id, const Preset *preset, json_t *m
              DB_ARGS(id, list), NULL);
 }
 
+void provider_lock(Db *db, const char *id)
+{
+    db_defer(db, "SELECT FROM providers WHERE id = $1 FOR NO KEY UPDATE", DB_ARGS(id), NULL);
+}
+
+void provider_add_model(Db *db, const char *id, const char *model)
+{
+    db_defer(db,
+             "INSERT INTO provider_models (provider_id, id, position)"
+             " SELECT $1, $2, coalesce(max(position), 0) + 1 FROM provider_models"
+             " WHERE provider_id = $1 HAVING bool_or(is_same_model(id, $2)) IS NOT TRUE",
+             DB_ARGS(id, model), NULL);
+}
+
+void provider_drop_model(Db *db, const char *id, const char *model)
+{
+    db_defer(db, "DELETE FROM provider_models WHERE provider_id = $1 AND is_same_model(id, $2)",
+             DB_ARGS(id, model), NULL);
+}
+
 static bool check_sharing(const Request *request, GError **error)
 {
     if (request->access < ACCESS_ADMIN && json_has_text(request->input, "visibility", "team"))
@@ -106,17 +128,23 @@ static json_t *get_provider(Request *request, GError **error)
     return fetch(request, request->id.text, error);
 }
 
-/* Locks the provider and returns its record, if the caller may change it. Whoever added the team's
- * may since have lost the admin's role, so owning that one is not enough. */
+/* Whoever added the team's may since have lost the admin's role, so owning that one is not enough.
+ */
+bool provider_check_change(const Request *request, const char *visibility, GError **error)
+{
+    return request->access == ACCESS_ADMIN || g_strcmp0(visibility, "team") != 0 ||
+           fail(error, APP_ERROR_FORBIDDEN, "Only an admin may change the team's provider.");
+}
+
+/* Locks the provider and returns its record, if the caller may change it. */
 static json_t *fetch_to_change(Request *request, GError **error)
 {
     db_defer(request->db,
              "SELECT FROM providers p WHERE p.id = $2 AND may_use(p, $1) FOR NO KEY UPDATE",
              DB_ARGS(request->user.text, request->id.text), NULL);
     json_auto_t *provider = get_provider(request, error);
-    if (request->access < ACCESS_ADMIN && json_has_text(provider, "visibility", "team"))
-        return fail_null(error, APP_ERROR_FORBIDDEN,
-                         "Only an admin may change the team's provider.");
+    if (!provider_check_change(request, json_get_text(provider, "visibility"), error))
+        return NULL;
     return g_steal_pointer(&provider);
 }
 

@@ -44,7 +44,7 @@ static const struct {
      * the cursors of chats as they no longer are. */
     [KEPT_NEVER] = {
         "never",
-        NAMES("logins", "migrations", "scopes", "throttles", "tools"),
+        NAMES("logins", "migrations", "model_pulls", "scopes", "throttles", "tools"),
         NAMES("backups", "certificates", "locks", "log", "run"),
     },
 };

@@ -9,6 +9,7 @@ const NEWS = 'news';
 const WORKFLOW = 'workflow';
 /** A notification may tell of a share or a budget, and the stop is announced as one. */
 const NEWS_KEYS = ['notifications', 'stop', 'agents', 'projects'];
+const PULL = 'pull';
 const WORK = 'work';
 const WORK_EVENTS = ['mission', 'room', 'schedule', 'heartbeat', 'worker', 'board', 'swarm_event'];
 /** A swarm's members and edges are large and seldom change, unlike its traffic. */
@@ -34,7 +35,12 @@ async function refreshHinted(hint: string): Promise<unknown> {
   if (hint === SWARM) return refresh('swarms');
   if (hint === NEWS) return Promise.all(NEWS_KEYS.map((key) => refresh(key)));
   if (hint === EVERY_CHAT)
-    return Promise.all([refresh('chat'), refreshHinted(NEWS), refreshHinted(SWARM)]);
+    return Promise.all([
+      refresh('chat'),
+      refreshHinted(NEWS),
+      refreshHinted(SWARM),
+      refresh('pulls'),
+    ]);
   return refresh('chat', hint);
 }
 
@@ -43,6 +49,8 @@ let refreshing = false;
 
 /** Hints come in bursts, so they are gathered, and one round of requests runs at a time. */
 async function noteChange(id: string): Promise<void> {
+  // It comes twice a second for as long as a download takes, and concerns one page.
+  if (id === PULL) return refresh('pulls');
   changed.add(id);
   if (refreshing) return;
   refreshing = true;
@@ -63,6 +71,7 @@ function followHints(onHint: (id: string) => void, signal: AbortSignal): Promise
         if (event === 'chat') onHint((JSON.parse(data) as { id: string }).id);
         if (event === 'notification') onHint(NEWS);
         if (event === WORKFLOW) onHint(WORKFLOW);
+        if (event === PULL) onHint(PULL);
         if (event === SWARM) onHint(SWARM);
         if (event && WORK_EVENTS.includes(event)) onHint(WORK);
       },

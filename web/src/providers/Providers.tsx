@@ -52,7 +52,9 @@ export default function Providers() {
 }
 
 function ProviderRow({ provider }: { provider: Provider }) {
-  const isMine = useMe().id === provider.owner_id;
+  const me = useMe();
+  const isMine = me.id === provider.owner_id;
+  const mayChange = provider.visibility === 'team' ? me.role === 'admin' : isMine;
   const canWrite = useCanWrite();
   const scripted = provider.kind === 'scripted';
 
@@ -72,6 +74,11 @@ function ProviderRow({ provider }: { provider: Provider }) {
           : [plural(provider.models.length, 'model'), provider.base_url].filter(Boolean).join(' · ')
       }
     >
+      {provider.kind === 'ollama' && mayChange && canWrite && (
+        <LinkButton small href={`/providers/${provider.id}/models`}>
+          Models
+        </LinkButton>
+      )}
       {isMine && canWrite && (
         <>
           <LinkButton small href={`/providers/${provider.id}`}>

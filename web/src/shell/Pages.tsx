@@ -32,6 +32,7 @@ const SkillPage = lazy(() => import('../skills/SkillPage'));
 const Providers = lazy(() => import('../providers/Providers'));
 const NewProvider = lazy(() => import('../providers/NewProvider'));
 const ProviderPage = lazy(() => import('../providers/ProviderPage'));
+const LocalModels = lazy(() => import('../providers/LocalModels'));
 const Extensions = lazy(() => import('../extensions/Extensions'));
 const Connectors = lazy(() => import('../connectors/ConnectorsSection'));
 const Pair = lazy(() => import('../connectors/Pair'));
@@ -78,6 +79,9 @@ export function Pages() {
       {canWrite && <Route path="/providers/new" component={NewProvider} />}
       {canWrite && (
         <Route path="/providers/:id">{({ id }) => <ProviderPage key={id} id={id} />}</Route>
+      )}
+      {canWrite && (
+        <Route path="/providers/:id/models">{({ id }) => <LocalModels key={id} id={id} />}</Route>
       )}
       <Route path="/extensions" component={Extensions} />
       <Route path="/connectors/*?" component={Connectors} />
