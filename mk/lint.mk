@@ -9,15 +9,15 @@ SHELL_FILES = $(shell grep -rlE '^\#!/bin/(ba)?sh|^\# shellcheck shell' \
 # times as long, nearly all of it on more ways through blocks that it has already seen.
 ANALYZER_FLAGS := -Xclang -analyzer-config -Xclang max-nodes=40000
 
-.PHONY: format lint lint-packages lint-format lint-c lint-shell lint-web lint-tests
+.PHONY: format lint lint-packages lint-format lint-c lint-shell lint-web lint-budget lint-tests
 
 format: lint-packages ## Format the C code; FILES="a.c b.h" picks some
 	@clang-format -i $(or $(FILES),$(C_FILES))
 
 # The checks themselves take no turn at build/, so tests can run beside them.
-lint: lint-packages ## Check formatting, lint all code and check types
+lint: lint-packages ## Check formatting, lint all code, check types and the script budget
 	@$(BUILD) everything $(TEST_MODULES)
-	@$(MAKE) --silent --jobs=$(JOBS) --keep-going lint-format lint-shell lint-web lint-tests lint-c
+	@$(MAKE) --silent --jobs=$(JOBS) --keep-going lint-format lint-shell lint-web lint-budget lint-tests lint-c
 
 lint-packages:
 	@deploy/install-packages run lint
@@ -39,6 +39,9 @@ lint-shell:
 
 lint-web: $(WEB)
 	@cd web && npm run --silent lint && npm run --silent typecheck
+
+lint-budget: $(WEB) $(TEST_MODULES)
+	@cd tests && npx tsx script-budget.ts
 
 lint-tests: $(TEST_MODULES)
 	@cd tests && npm run --silent lint

@@ -2,7 +2,7 @@
 
 WEB := $(if $(wildcard web/package.json),build/web/index.html)
 # The linters write the types afresh. Building for that would take the app from under a running Covey.
-WEB_SOURCES := $(filter-out %/schema.d.ts,$(call files,web/src web/public,%)) \
+WEB_SOURCES := $(filter-out %/schema.d.ts,$(call files,web/src web/public web/worker,%)) \
     $(wildcard web/*.html web/*.json web/*.ts web/*.js)
 
 %/node_modules/.package-lock.json: %/package-lock.json

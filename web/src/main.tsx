@@ -8,6 +8,8 @@ import { applyTheme, savedTheme } from './settings/theme';
 import { App } from './shell/App';
 
 applyTheme(savedTheme());
+// There is none over plain HTTP, and the app works without it.
+if ('serviceWorker' in navigator) navigator.serviceWorker.register('/sw.js').catch(() => {});
 
 const root = document.getElementById('root');
 if (root) {

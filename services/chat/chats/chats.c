@@ -5,18 +5,18 @@
 #include "services/chat/operations.h"
 
 /* As `me` sees them. */
-#define CHAT_COLUMNS                                                                                  \
-    "c.id, c.owner_id, c.agent_id, c.project_id, c.title, c.mode, c.parent_id, c.shared AS isolated," \
-    " c.shared AND (c.team_access <> 'none' OR EXISTS (SELECT FROM shares WHERE chat_id = c.id))"     \
-    "  AS shared, c.connector_id, c.has_mission, c.face, c.graph_id,"                                 \
-    " access_of(c.id, c.owner_id, c.team_access, me.id) AS access,"                                   \
-    " (SELECT name FROM agents WHERE id = c.agent_id) AS agent_name,"                                 \
-    " (SELECT name FROM connectors WHERE id = c.connector_id) AS connector_name,"                     \
-    " (SELECT true FROM runs WHERE chat_id = c.id AND finished_at IS NULL LIMIT 1) IS NOT NULL"       \
-    "  AS busy, c.nano_usd::float8 / 1e9 AS usd, c.unpriced, c.context_used,"                         \
-    " (SELECT p.context_tokens FROM agent_models m JOIN provider_models p"                            \
-    "  ON (p.provider_id, p.id) = (m.provider_id, m.model)"                                           \
-    "  WHERE m.agent_id = c.agent_id AND m.position = 0) AS context_tokens,"                          \
+#define CHAT_COLUMNS                                                                                             \
+    "c.id, c.owner_id, c.agent_id, c.project_id, c.title, c.mode, c.one_off, c.parent_id, c.shared AS isolated," \
+    " c.shared AND (c.team_access <> 'none' OR EXISTS (SELECT FROM shares WHERE chat_id = c.id))"                \
+    "  AS shared, c.connector_id, c.has_mission, c.face, c.graph_id,"                                            \
+    " access_of(c.id, c.owner_id, c.team_access, me.id) AS access,"                                              \
+    " (SELECT name FROM agents WHERE id = c.agent_id) AS agent_name,"                                            \
+    " (SELECT name FROM connectors WHERE id = c.connector_id) AS connector_name,"                                \
+    " (SELECT true FROM runs WHERE chat_id = c.id AND finished_at IS NULL LIMIT 1) IS NOT NULL"                  \
+    "  AS busy, c.nano_usd::float8 / 1e9 AS usd, c.unpriced, c.context_used,"                                    \
+    " (SELECT p.context_tokens FROM agent_models m JOIN provider_models p"                                       \
+    "  ON (p.provider_id, p.id) = (m.provider_id, m.model)"                                                      \
+    "  WHERE m.agent_id = c.agent_id AND m.position = 0) AS context_tokens,"                                     \
     " folder_of(c) AS folder_id, c.created_at, c.updated_at"
 
 #define PROJECT_FIELD                                                                              \
@@ -49,6 +49,7 @@ static const Shape chat_shape = {
           .about = "The kind of work that it was made for." },
         { "graph_id", FIELD_ID, .nullable = true,
           .about = "That board, swarm, room or workflow run, or the chat that sent the worker." },
+        { "one_off", FIELD_BOOLEAN, .about = "True if it is kept out of your list of chats." },
         { "has_mission", FIELD_BOOLEAN, .about = "True if it is, or was, a mission's root chat." },
         { PROJECT_FIELD, .nullable = true }, { MODE_FIELD },
         { "folder_id", FIELD_ID, .about = "Where its files are: its project, if it has one." },

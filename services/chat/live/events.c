@@ -86,6 +86,7 @@ const Operation event_operations[] = {
                        .about = "An event's id, or a transcript's event_id, to continue from." }),
       .media_type = MEDIA_EVENTS },
     { "GET", "/api/events", "events watch", ACCESS_VIEWER, watch_person,
-      "Hear which of your chats change, and of new notifications", .media_type = MEDIA_EVENTS },
+      "Hear which of your chats change, which runs end, and of new notifications",
+      .media_type = MEDIA_EVENTS },
     { 0 },
 };

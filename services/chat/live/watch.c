@@ -229,14 +229,33 @@ static void on_piece(const BusNews *news)
     tell_chat_watches(news, take_piece);
 }
 
+static void emit_to_people(const GPtrArray *watches, const char *name, const json_t *event)
+{
+    for (size_t i = 0; i < watches->len; i++)
+        if (!watch_is_of_chat(watches->pdata[i]))
+            emit(name, event, watches->pdata[i]);
+}
+
 static void tell_person(const BusNews *news, const char *name)
 {
     bool is_for_all = g_str_equal(news->owner_id, BUS_EVERYONE);
     g_autoptr(GPtrArray) watches = watch_find(is_for_all ? NULL : news->owner_id);
     json_auto_t *event = json_pack("{s:s*}", "id", *news->subject_id ? news->subject_id : NULL);
-    for (size_t i = 0; i < watches->len; i++)
-        if (!watch_is_of_chat(watches->pdata[i]))
-            emit(name, event, watches->pdata[i]);
+    emit_to_people(watches, name, event);
+}
+
+static void tell_of_end(const BusNews *news)
+{
+    g_autoptr(GPtrArray) watches = watch_find(news->owner_id);
+    json_auto_t *change = watches->len > 0 ? json_loads(news->body, 0, NULL) : NULL;
+    const json_t *run = json_object_get(change, "record");
+    /* One that is retried is announced again, though it ended long ago. */
+    if (!json_get_text(run, "finished_at") || json_get_bool(run, "retried"))
+        return;
+    json_auto_t *event = json_pack(
+        "{s:s, s:s, s:s, s:s}", "id", json_get_text(run, "id"), "chat_id", news->subject_id,
+        "status", json_get_text(run, "status"), "origin", json_get_text(run, "origin"));
+    emit_to_people(watches, "ended", event);
 }
 
 static void tell_owner(const BusNews *news)
@@ -282,6 +301,7 @@ void watch_init(void)
     bus_listen(NEWS_MESSAGE, on_change);
     bus_listen(NEWS_RUN, on_change);
     bus_listen(NEWS_RUN, tell_owner);
+    bus_listen(NEWS_RUN, tell_of_end);
     bus_listen(NEWS_CHAT, tell_owner);
     bus_listen(NEWS_CHAT_DELETED, tell_owner);
     bus_listen(NEWS_CHAT_DELETED, on_deleted);

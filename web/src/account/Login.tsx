@@ -12,7 +12,7 @@ import { CodeStep } from './CodeStep';
 import { enterAs } from './me';
 
 /** `expiredEmail` is whose login ended while the app was open. */
-export function Login({ expiredEmail }: { expiredEmail?: string }) {
+export default function Login({ expiredEmail }: { expiredEmail?: string }) {
   const { values, bind } = useFields({ email: expiredEmail ?? '', password: '' });
   const login = useMutation({
     mutationFn: () => unwrap(api.POST('/api/login', { body: values })),

@@ -1,12 +1,9 @@
-import * as Popover from '@radix-ui/react-popover';
-import { useMutation } from '@tanstack/react-query';
-import { useState } from 'react';
-import { api, byId, unwrap } from '../api/client';
+import { lazy, Suspense, useState } from 'react';
 import type { Chat } from '../api/types';
 import { formatCount, formatUsd } from '../lib/format';
 import { Button } from '../ui/Button';
-import { toastError } from '../ui/Notice';
-import { useChatRights } from './rights';
+
+const MetersPopover = lazy(() => import('./MetersPopover'));
 
 const NEARLY_FULL = 80;
 
@@ -17,64 +14,23 @@ export function Meters({ chat }: { chat: Chat }) {
     : null;
   const context = percent === null ? `${formatCount(chat.context_used)} tokens` : `${percent}%`;
   const cost = formatCost(chat);
-  const [open, setOpen] = useState(false);
-  const compact = useMutation({
-    mutationFn: () => unwrap(api.POST('/api/chats/{id}/compactions', byId(chat.id))),
-    onSuccess: () => setOpen(false),
-    onError: toastError,
-  });
-  const canCompact = useChatRights().canSend && chat.context_used > 0;
-
+  const [wanted, setWanted] = useState(false);
+  const button = (
+    <Button tone="quiet" small aria-haspopup="dialog" onClick={() => setWanted(true)}>
+      <span className="unseen">Context</span>
+      {percent !== null && <Ring percent={percent} />}
+      {context}
+      <span className="meter-cost">
+        <span className="unseen">cost</span>
+        {cost}
+      </span>
+    </Button>
+  );
+  if (!wanted) return button;
   return (
-    <Popover.Root open={open} onOpenChange={setOpen}>
-      <Popover.Trigger asChild>
-        <Button tone="quiet" small>
-          <span className="unseen">Context</span>
-          {percent !== null && <Ring percent={percent} />}
-          {context}
-          <span className="meter-cost">
-            <span className="unseen">cost</span>
-            {cost}
-          </span>
-        </Button>
-      </Popover.Trigger>
-      <Popover.Portal>
-        <Popover.Content
-          className="popup meters stack"
-          aria-label="Context and cost"
-          sideOffset={6}
-          collisionPadding={8}
-        >
-          <div>
-            <strong>Context</strong>
-            <p>
-              {chat.context_used.toLocaleString()}
-              {chat.context_tokens !== null && ` of ${chat.context_tokens.toLocaleString()}`} tokens
-            </p>
-            <p className="hint">
-              {percent === null
-                ? 'Enter this model’s context window under Providers to see how full it is.'
-                : 'How much of what the model can read at once this chat takes up. At 80%, older messages are summarised to make room. Nothing is deleted.'}
-            </p>
-          </div>
-          {canCompact && (
-            <Button small busy={compact.isPending} onClick={() => compact.mutate()}>
-              Summarise now
-            </Button>
-          )}
-          <div>
-            <strong>Cost so far</strong>
-            <p>{cost}</p>
-            {chat.unpriced && (
-              <p className="hint">
-                Some replies came from a model with no known price. Enter prices under Providers to
-                count later ones.
-              </p>
-            )}
-          </div>
-        </Popover.Content>
-      </Popover.Portal>
-    </Popover.Root>
+    <Suspense fallback={button}>
+      <MetersPopover chat={chat} percent={percent} cost={cost} trigger={button} />
+    </Suspense>
   );
 }
 

@@ -3,6 +3,7 @@ import { Monitor, Moon, Sun } from 'lucide-react';
 import { useState } from 'react';
 import { CurrentPasswordField, NewPasswordField } from '../account/AccountFields';
 import { updateMe, useCanWrite, useMe } from '../account/me';
+import { AlertsSection } from '../alerts/AlertsSection';
 import { api, unwrap } from '../api/client';
 import { LinkedAccounts } from '../connectors/LinkedAccounts';
 import { useFields } from '../lib/hooks';
@@ -26,6 +27,7 @@ export default function Settings() {
       <TimeZone />
       <LinkedAccounts />
       <Appearance />
+      <AlertsSection />
       <Tokens />
       {useCanWrite() && <Secrets />}
       {me.has_password ? (

@@ -1,7 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { lazy, Suspense, useState } from 'react';
 import { Route, Switch } from 'wouter';
-import { Login } from '../account/Login';
 import { MeContext, meQuery } from '../account/me';
 import { api, unwrap } from '../api/client';
 import type { User } from '../api/types';
@@ -14,6 +13,7 @@ import { Shell } from './Shell';
 
 const AccountStep = lazy(() => import('../setup/AccountStep'));
 const SharedChat = lazy(() => import('../sharing/SharedChat'));
+const Login = lazy(() => import('../account/Login'));
 const Join = lazy(() => import('../account/Join'));
 const Setup = lazy(() => import('../setup/Setup'));
 

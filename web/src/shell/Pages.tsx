@@ -3,7 +3,6 @@ import { Route, Switch } from 'wouter';
 import { useCanWrite, useMe } from '../account/me';
 import { ChatPage } from '../chat/ChatPage';
 import { NewChat } from '../chat/NewChat';
-import { SsoOutcome } from '../sso/SsoButton';
 import { LinkButton } from '../ui/Button';
 import { Empty } from '../ui/Page';
 
@@ -41,6 +40,7 @@ const Usage = lazy(() => import('../usage/Usage'));
 const Budgets = lazy(() => import('../usage/Budgets'));
 const Settings = lazy(() => import('../settings/Settings'));
 const AuditLog = lazy(() => import('../audit/AuditLog'));
+const SsoOutcome = lazy(async () => ({ default: (await import('../sso/SsoButton')).SsoOutcome }));
 const Team = lazy(() => import('../admin/Team'));
 
 export function Pages() {

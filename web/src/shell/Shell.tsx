@@ -2,6 +2,7 @@ import './shell.css';
 import { Menu as MenuIcon, Search } from 'lucide-react';
 import { Suspense, useEffect, useState } from 'react';
 import { useAdoptedZone } from '../account/me';
+import { useAlerts } from '../alerts/choice';
 import { watchChats } from '../chat/watch';
 import { useInboxCount } from '../inbox/queries';
 import { SearchDialog } from '../search/SearchDialog';
@@ -21,6 +22,7 @@ export function Shell() {
   const search = () => setOpen('search');
 
   useAdoptedZone();
+  useAlerts();
   useEffect(() => watchChats(), []);
   useEffect(() => {
     const onKey = (event: KeyboardEvent) => {
