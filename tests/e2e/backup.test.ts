@@ -98,7 +98,8 @@ describe('backups', () => {
   it('have a place for every table, secret column and folder', async () => {
     const { tables, home, blanked } = JSON.parse((await catalogue()).stdout);
     const columns = await stack.sql(`SELECT table_name AS "table", column_name AS "column"
-      FROM information_schema.columns WHERE table_schema = 'public'`);
+      FROM information_schema.columns JOIN pg_tables ON tablename = table_name
+      WHERE table_schema = 'public' AND schemaname = table_schema`);
     const harmless = ['messages.call_hash', 'messages.result_hash'];
     for (const { table, column } of columns) {
       const name = `${table}.${column}`;

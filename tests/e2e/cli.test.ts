@@ -67,7 +67,7 @@ describe('covey', () => {
       for (const { operationId, summary, parameters = [], requestBody } of operations) {
         const [noun, verb] = operationId.split('_');
         if (noun === 'account' && verb.startsWith('log')) continue;
-        assert.match(overview, new RegExp(`^  ${noun} [^]*?\\b${verb}\\b`, 'm'));
+        assert.match(overview, new RegExp(`^  ${noun}\\s[^]*?\\b${verb}\\b`, 'm'));
         const help = squeezed(await release.text(noun, verb, '--help'));
         assert.ok(help.includes(`covey ${noun} ${verb}`) && help.includes(summary), help);
 

@@ -123,6 +123,8 @@ export async function newWorld(stack: Stack, owner: Person) {
 
   const roomInput = { name: marker, agent_ids: [agent.id], unaddressed: 'nobody' };
   const room = await owner.create('/api/rooms', roomInput);
+  // Once a connector routes to a room, an agent on a member's own provider may not be put in it.
+  const routedRoom = await owner.create('/api/rooms', { ...roomInput, name: `${marker} 2` });
   await owner.expect(202, 'POST', `/api/rooms/${room.id}/messages`, { text: marker });
 
   // It is off, and its command would only exit.
@@ -197,7 +199,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     chat_id: chat.id,
     project_id: project.id,
     connector_id: connector.id,
-    room_id: room.id,
+    room_id: routedRoom.id,
     agent_ids: [agent.id],
     attachment_ids: [attachment.id],
     agents: swarmInput.agents,
