@@ -1,6 +1,6 @@
 #include "common/room/mentions.h"
 
-#include <glib.h>
+#include "common/prose.h"
 
 typedef struct {
     GPtrArray *names; /* folded, as the text is */
@@ -65,13 +65,6 @@ static void search_line(const Search *search, const char *line)
     }
 }
 
-/* How many backticks or tildes make the line a fence; 0 if it is none. */
-static size_t fence_length(const char *line)
-{
-    size_t length = strspn(line, *line == '`' ? "`" : "~");
-    return length >= 3 && !strchr(line + length, '`') ? length : 0;
-}
-
 void mentions_find(const char *text, const char *const *names, size_t n_names, bool *is_mentioned)
 {
     memset(is_mentioned, false, n_names * sizeof *is_mentioned);
@@ -82,20 +75,10 @@ void mentions_find(const char *text, const char *const *names, size_t n_names, b
         g_ptr_array_add(folded_names, g_strstrip(g_utf8_casefold(names[i], -1)));
 
     g_autofree char *folded = g_utf8_casefold(text, -1);
-    const char *fence = NULL; /* the line that opened a block of code */
-    size_t n_marks = 0;
+    CodeBlock code = { 0 };
     for (char *rest = folded; rest;) {
-        const char *line = strsep(&rest, "\n");
-        line += strspn(line, " \t");
-        size_t length = fence_length(line);
-        if (fence) {
-            if (*line == *fence && length >= n_marks)
-                fence = NULL;
-        } else if (length > 0) {
-            fence = line;
-            n_marks = length;
-        } else if (*line != '>') {
-            search_line(&(Search){ folded_names, is_mentioned }, line);
-        }
+        const char *words = prose_in_line(&code, strsep(&rest, "\n"));
+        if (words)
+            search_line(&(Search){ folded_names, is_mentioned }, words);
     }
 }

@@ -1,6 +1,7 @@
 #include "common/room/transcript.h"
 
 #include "common/hint.h"
+#include "common/prose.h"
 #include "common/text.h"
 
 enum { MAX_EMOJI_CHARS = 12, MAX_REACTIONS_EACH = 10 };
@@ -101,15 +102,11 @@ static void recite(const PGresult *rows, int row, size_t max_bytes, GString *out
                            row_text(rows, row, "kind"), row_text(rows, row, "name"));
     if (row_text(rows, row, "reply_to"))
         g_string_append_printf(out, ", in reply to #%s", row_text(rows, row, "reply_to"));
-    g_string_append(out, ":\n> ");
+    g_string_append(out, ":\n");
 
     const char *text = row_text(rows, row, "text");
     size_t length = text_fit(text, max_bytes);
-    for (size_t i = 0; i < length; i++) {
-        g_string_append_c(out, text[i]);
-        if (text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n'))
-            g_string_append(out, "> ");
-    }
+    prose_append_quoted(out, text, length);
     g_string_append(out, text[length] ? "\n[The rest is cut. room_read has it.]\n" : "\n");
 }
 

@@ -1,6 +1,7 @@
 #include "common/swarm/post.h"
 
 #include "common/hint.h"
+#include "common/prose.h"
 #include "common/swarm/event.h"
 #include "common/swarm/member.h"
 #include "common/text.h"
@@ -151,9 +152,8 @@ static char *write_brief(const Journey *journey)
     if (journey->post->kind == POST_BOUNCE) {
         g_string_append_printf(brief, "Covey says: %s", text);
     } else if (agent) {
-        g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
-        g_autofree char *quoted = g_strjoinv("\n> ", lines);
-        g_string_append_printf(brief, "A message from %s:\n\n> %s", agent, quoted);
+        g_string_append_printf(brief, "A message from %s:\n\n", agent);
+        prose_append_quoted(brief, text, strlen(text));
     } else {
         g_string_append_printf(brief, "A message from the person:\n\n%s", text);
     }

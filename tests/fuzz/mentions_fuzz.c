@@ -1,4 +1,5 @@
 /* Any reply gives messages that are text and are part of it, and none at all once it is quoted. */
+#include "common/prose.h"
 #include "common/text.h"
 #include "services/missions/swarms/mentions.h"
 
@@ -18,10 +19,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
         rest += strlen(mention->text);
     }
 
-    g_auto(GStrv) lines = g_strsplit(reply, "\n", 0);
-    g_autofree char *joined = g_strjoinv("\n> ", lines);
-    g_autofree char *quoted = g_strconcat("> ", joined, NULL);
-    g_autoptr(GArray) echoed = mentions_parse(quoted);
+    g_autoptr(GString) quoted = g_string_new(NULL);
+    prose_append_quoted(quoted, reply, strlen(reply));
+    g_autoptr(GArray) echoed = mentions_parse(quoted->str);
     g_assert_cmpuint(echoed->len, ==, 0);
     return 0;
 }

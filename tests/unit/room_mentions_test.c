@@ -29,6 +29,8 @@ static void test_examples(void)
         { "`@Ann` ``a ` @all`` it`s @C++", "C++" },
         { "> @Ann\n````\n@all\n```\n@all\n````\n@C++\n  ~~~ sh\n@Ann", "C++" },
         { "```@Ann``` @all", "all" },
+        { "```\n```sh\n@all\n```\n@Ann", "Ann" },
+        { "1. ```\n   @all\n   ```\n- > @C++\n- @Ann", "Ann" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *found = mentioned_in(cases[i][0]);

@@ -1,5 +1,7 @@
 #include "services/missions/swarms/mentions.h"
 
+#include "common/prose.h"
+
 #include <string.h>
 
 #define BLOCK_TO "<<SWARM_MSG:TO="
@@ -7,13 +9,7 @@
 #define BLOCK_BROADCAST "<<SWARM_MSG:BROADCAST" BLOCK_START
 #define BLOCK_END "<<SWARM_MSG:END>>"
 
-enum { MAX_NAME_BYTES = 64, MIN_FENCE = 3 };
-
-typedef struct {
-    GArray *mentions;
-    char fence; /* the character of the code fence that is open, or 0 */
-    size_t fence_length;
-} Parser;
+enum { MAX_NAME_BYTES = 64 };
 
 static void mention_clear(void *data)
 {
@@ -22,11 +18,12 @@ static void mention_clear(void *data)
     g_free(mention->text);
 }
 
-static void add(Parser *parser, const char *to, size_t to_length, const char *text, const char *end)
+static void add(GArray *mentions, const char *to, size_t to_length, const char *text,
+                const char *end)
 {
     const Mention mention = { g_strndup(to, to_length),
                               g_strstrip(g_strndup(text, (size_t)(end - text))) };
-    g_array_append_val(parser->mentions, mention);
+    g_array_append_val(mentions, mention);
 }
 
 /* Unlike g_str_has_prefix(), it does not measure the whole text. */
@@ -53,7 +50,7 @@ static size_t name_length(const char *at)
 /* These two return where parsing goes on, or NULL if at is not theirs. */
 
 /* A block that is never closed takes the rest, which loses less than dropping it would. */
-static const char *take_block(Parser *parser, const char *at)
+static const char *take_block(GArray *mentions, const char *at)
 {
     const char *to = "all";
     size_t length = strlen(to);
@@ -72,12 +69,12 @@ static const char *take_block(Parser *parser, const char *at)
     const char *end = text;
     while (*end && !starts(end, BLOCK_END))
         end++;
-    add(parser, to, length, text, end);
+    add(mentions, to, length, text, end);
     return *end ? end + strlen(BLOCK_END) : end;
 }
 
 /* Models like to put the name in bold, with or without its colon. */
-static const char *take_line(Parser *parser, const char *at)
+static const char *take_line(GArray *mentions, const char *at)
 {
     bool is_bold = starts(at, "**");
     const char *sign = is_bold ? at + 2 : at;
@@ -93,7 +90,7 @@ static const char *take_line(Parser *parser, const char *at)
     else
         return NULL;
     const char *end = text + strcspn(text, "\n");
-    add(parser, sign + 1, length, text, end);
+    add(mentions, sign + 1, length, text, end);
     return end;
 }
 
@@ -118,11 +115,12 @@ static const char *skip_quotation(const char *at, const char *closing)
     return starts(at, closing) ? at + strlen(closing) : at;
 }
 
-static const char *read_prose(Parser *parser, const char *at)
+static const char *read_prose(GArray *mentions, const char *at)
 {
     bool begins_word = true;
     while (*at && *at != '\n') {
-        const char *next = take_block(parser, at) ?: (begins_word ? take_line(parser, at) : NULL);
+        const char *next =
+            take_block(mentions, at) ?: (begins_word ? take_line(mentions, at) : NULL);
         if (next)
             at = next;
         else if (*at == '`')
@@ -138,44 +136,14 @@ static const char *read_prose(Parser *parser, const char *at)
     return at;
 }
 
-/* True if the line opens or closes a fence, or lies within one. */
-static bool is_fenced(Parser *parser, const char *line)
-{
-    size_t length = *line == '`' || *line == '~' ? run_length(line) : 0;
-    const char *rest = line + length;
-    if (parser->fence) {
-        rest += strspn(rest, " \t\r");
-        if (*line == parser->fence && length >= parser->fence_length && (!*rest || *rest == '\n'))
-            parser->fence = 0;
-        return true;
-    }
-    if (length < MIN_FENCE || (*line == '`' && rest[strcspn(rest, "`\n")] == '`'))
-        return false;
-    parser->fence = *line;
-    parser->fence_length = length;
-    return true;
-}
-
-/* A fence or a quotation may be an item of a list. */
-static const char *skip_list_marker(const char *line)
-{
-    size_t digits = strspn(line, "0123456789");
-    const char *mark = line + digits;
-    bool is_item = *mark && strchr(digits ? ".)" : "-*+", *mark) && mark[1] == ' ';
-    return is_item ? mark + 1 + strspn(mark + 1, " ") : line;
-}
-
 GArray *mentions_parse(const char *reply)
 {
-    Parser parser = { .mentions = g_array_new(false, false, sizeof(Mention)) };
-    g_array_set_clear_func(parser.mentions, mention_clear);
-    for (const char *at = reply; *(at += strspn(at, " \t\r\n"));) {
-        if (!parser.fence)
-            at = skip_list_marker(at);
-        if (is_fenced(&parser, at) || *at == '>')
-            at += strcspn(at, "\n");
-        else
-            at = read_prose(&parser, at);
+    GArray *mentions = g_array_new(false, false, sizeof(Mention));
+    g_array_set_clear_func(mentions, mention_clear);
+    CodeBlock code = { 0 };
+    for (const char *at = reply; *(at += strspn(at, "\n"));) {
+        const char *words = prose_in_line(&code, at);
+        at = words ? read_prose(mentions, words) : at + strcspn(at, "\n");
     }
-    return parser.mentions;
+    return mentions;
 }

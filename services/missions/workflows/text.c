@@ -1,5 +1,6 @@
 #include "services/missions/workflows/text.h"
 
+#include "common/prose.h"
 #include "common/text.h"
 
 #define REFERENCE_CHARS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-."
@@ -82,15 +83,6 @@ char *value_field(const char *text, const char *path)
     return part ? value_text(part) : NULL;
 }
 
-static const char *skip_bullet(const char *line)
-{
-    size_t digits = strspn(line, G_CSET_DIGITS);
-    bool has_mark = line[digits] && strchr(digits > 0 ? ".)" : "-*+", line[digits]);
-    if (!has_mark || line[digits + 1] != ' ')
-        return line;
-    return line + digits + 1 + strspn(line + digits + 1, " ");
-}
-
 /* Stops once there are too many. */
 static json_t *split_lines(const char *text)
 {
@@ -99,7 +91,7 @@ static json_t *split_lines(const char *text)
         size_t length = strcspn(text, "\r\n");
         g_autofree char *line = g_strstrip(g_strndup(text, length));
         if (*line)
-            json_array_append_new(items, json_string(skip_bullet(line)));
+            json_array_append_new(items, json_string(prose_skip_bullet(line)));
         text += length + strspn(text + length, BLANKS);
     }
     return items;
