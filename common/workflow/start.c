@@ -2,13 +2,17 @@
 
 #include "common/hint.h"
 
+/* The lock has a statement of its own. One that waited for it would judge the version that was
+ * there before, and another that nobody has accepted would then be run. */
 static PGresult *find_runnable(Db *db, const char *workflow_id, const char *person_id,
                                const char *agent_id, GError **error)
 {
+    db_defer(db, "SELECT FROM workflows w WHERE id = $1 AND may_see(w, $2) FOR SHARE",
+             DB_ARGS(workflow_id, person_id), NULL);
     g_autoptr(PGresult) rows = db_query_one(
         db,
         "SELECT name, workflow_problem(id, $2, $3) AS problem, EXISTS (TABLE emergency_stop) AS is_stopped"
-        " FROM workflows w WHERE id = $1 AND may_see(w, $2) FOR SHARE",
+        " FROM workflows w WHERE id = $1 AND may_see(w, $2)",
         DB_ARGS(workflow_id, person_id, agent_id), "workflow", error);
     if (rows && row_text(rows, 0, "problem"))
         return fail_null(error, APP_ERROR_CONFLICT, "%s", row_text(rows, 0, "problem"));

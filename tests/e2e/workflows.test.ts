@@ -336,6 +336,21 @@ describe('workflows', () => {
       assert.equal((await ann.list('/api/workflow-runs')).length, 1);
     });
 
+    it("does not run a version that another saves at that very moment", async () => {
+      const { owner: author, workflow } = await define([{ id: 'ask', approval: 'Go?' }]);
+      const [ann, path] = [await newPerson(stack), `/api/workflows/${workflow.id}`];
+      await author.patch(path, { visibility: 'team' });
+      await ann.expect(200, 'POST', `${path}/accept`, { version: 1 });
+
+      const saving = await stack.connect();
+      await saving.query(`BEGIN; UPDATE workflows SET version = 2 WHERE id = '${workflow.id}'`);
+      const answer = ann.request('POST', `${path}/run`, {});
+      const waiting = 'SELECT FROM pg_locks WHERE $1 = ANY (pg_blocking_pids(pid))';
+      await eventually(async () => (await stack.sql(waiting, saving.processID)).length > 0);
+      await saving.query('COMMIT').finally(() => saving.end());
+      assert.equal((await answer).status, 409);
+    });
+
     it("runs the manual's example", async () => {
       const { owner, latest, model } = await define([turn('unused')], parrot, { name: 'Wren' });
       const manual = readFileSync(new URL('../../docs/workflows.md', import.meta.url), 'utf8');
