@@ -154,10 +154,12 @@ describe('workflows', () => {
       assert.deepEqual(await owner.list('/api/workflow-approvals'), []);
 
       const idle = { id: 'idle', if: { of: 'input', equals: 'never' }, then: [turn('a')] };
-      const rounds = { id: 'in', max: 50, repeat: [idle] };
-      const long = await define([{ id: 'out', max: 50, repeat: [rounds] }]);
-      assert.match(await errorOf(long.start()), /limit of 500 steps/);
+      const rounds = { id: 'in', max: 48, repeat: [idle] };
+      const last = { id: 'last', parallel: range(9).map((i) => turn(`t${i}`)) };
+      const long = await define([{ id: 'out', max: 10, repeat: [rounds] }, last]);
+      assert.match(await errorOf(long.start()), /“last”.*limit of 500 steps/);
       assert.equal((await (await long.latest()).steps()).length, 500);
+      assert.match((await (await long.latest()).act('retry', 409)).detail, /500 steps/);
 
       const big = await define([turn('big', '{{input}}'.repeat(6))]);
       assert.match(await errorOf(big.start('x'.repeat(100_000))), /“big”.*500000 bytes/);

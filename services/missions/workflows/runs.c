@@ -7,6 +7,7 @@
 #include "common/workflow/start.h"
 #include "services/missions/graph/step.h"
 #include "services/missions/workflows/operations.h"
+#include "services/missions/workflows/plan.h"
 
 #define SHOWN_CHARS "4000"
 
@@ -207,15 +208,32 @@ static json_t *cancel_run(Request *request, GError **error)
                : NULL;
 }
 
+/* A step that could not begin all that it holds would go on with those that it did, and complete
+ * without the rest. */
+static bool check_retry(const Graph *graph, const Node *whole, GError **error)
+{
+    if (!node_is(whole, "failed") && !node_is(whole, "cancelled"))
+        return fail(error, APP_ERROR_CONFLICT,
+                    "Only a run that failed or was cancelled can be retried.");
+    g_autoptr(PGresult) spent = db_query(
+        graph->db,
+        "SELECT FROM nodes WHERE graph_id = $1 AND status = 'failed' AND failure = 'refused'"
+        " AND agent_id IS NULL AND NOT data ? 'asks_person'"
+        " AND (SELECT last_number > $2 FROM graphs WHERE id = $1)",
+        DB_ARGS(graph->id.text, DB_INT(MAX_RUN_STEPS)), error);
+    if (PQntuples(spent) > 0)
+        return fail(error, APP_ERROR_CONFLICT,
+                    "The run has reached its limit of %d steps, so it cannot go on.",
+                    MAX_RUN_STEPS);
+    return spent != NULL;
+}
+
 static json_t *retry_run(Request *request, GError **error)
 {
     Graph graph;
     g_autoptr(Node) whole = lock_run(request, &graph, error);
-    if (!whole)
+    if (!whole || !check_retry(&graph, whole, error))
         return NULL;
-    if (!node_is(whole, "failed") && !node_is(whole, "cancelled"))
-        return fail_null(error, APP_ERROR_CONFLICT,
-                         "Only a run that failed or was cancelled can be retried.");
 
     g_autoptr(PGresult) cut_short =
         db_query(request->db,
