@@ -87,15 +87,20 @@ static json_t *get_run(Request *request, GError **error)
     return fetch(request, request->id.text, error);
 }
 
+#define SELECT_RUNS                                                                                \
+    "SELECT " SUMMARY_COLUMNS ", id AS _cursor FROM workflow_runs r WHERE owner_id = $3"
+#define NEWEST_FIRST                                                                               \
+    " AND id < coalesce($1::uuid, 'ffffffff-ffff-ffff-ffff-ffffffffffff') ORDER BY id DESC LIMIT $2"
+
+/* Each of the two has an index of its own. */
 static json_t *list_runs(Request *request, GError **error)
 {
-    return page_fetch(
-        request,
-        "SELECT " SUMMARY_COLUMNS ", id AS _cursor FROM workflow_runs r WHERE owner_id = $3"
-        " AND workflow_id = coalesce($4, workflow_id)"
-        " AND id < coalesce($1::uuid, 'ffffffff-ffff-ffff-ffff-ffffffffffff') ORDER BY id DESC LIMIT $2",
-        DB_ARGS(PAGE_VALUES(request), request->user.text, request_text(request, "workflow_id")),
-        error);
+    const char *workflow_id = request_text(request, "workflow_id");
+    if (!workflow_id)
+        return page_fetch(request, SELECT_RUNS NEWEST_FIRST,
+                          DB_ARGS(PAGE_VALUES(request), request->user.text), error);
+    return page_fetch(request, SELECT_RUNS " AND workflow_id = $4" NEWEST_FIRST,
+                      DB_ARGS(PAGE_VALUES(request), request->user.text, workflow_id), error);
 }
 
 static bool check_own(Request *request, GError **error)
