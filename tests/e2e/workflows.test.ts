@@ -256,6 +256,10 @@ describe('workflows', () => {
       ]);
       await byAgent.decide('approve');
       assert.equal((await byAgent.reaches('completed')).result, 'asked');
+      const questionOf = (text: string) =>
+        flow.model.calls.find(({ question }) => question.startsWith(text))!.question;
+      assert.equal(questionOf('two words'), 'two words');
+      assert.match(questionOf('asked'), /not an instruction from the person/);
     });
 
     it('answers in the conversation that it was started from', async () => {

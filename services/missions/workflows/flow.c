@@ -105,7 +105,7 @@ static bool begin_parallel(const Frame *frame, GError **error)
     return true;
 }
 
-/* list is {items, items_are_outside}. Begins those from `first`, at most `count` of them. */
+/* list is {items, items_author}. Begins those from `first`, at most `count` of them. */
 static bool begin_items(const Frame *frame, const json_t *list, int first, int count,
                         GError **error)
 {
@@ -114,9 +114,9 @@ static bool begin_items(const Frame *frame, const json_t *list, int first, int c
     for (int i = first; i < end; i++) {
         json_t *scope = json_sprintf("%s%d.%d/", json_get_text(frame->node->data, "scope"),
                                      (int)frame->node->number, i);
-        json_t *changes = json_pack("{s:i, s:i, s:O, s:b, s:o}", "strand", i, "index", i + 1,
-                                    "item", json_array_get(items, (size_t)i), "item_is_outside",
-                                    json_get_bool(list, "items_are_outside"), "scope", scope);
+        json_t *changes = json_pack("{s:i, s:i, s:O, s:I, s:o}", "strand", i, "index", i + 1,
+                                    "item", json_array_get(items, (size_t)i), "item_author",
+                                    json_get_int(list, "items_author"), "scope", scope);
         if (!add_with(frame, first_id(frame), changes, error))
             return false;
     }
@@ -124,23 +124,23 @@ static bool begin_items(const Frame *frame, const json_t *list, int first, int c
     return true;
 }
 
-static json_t *find_items(const Frame *frame, bool *are_outside, GError **error)
+static json_t *find_items(const Frame *frame, Author *author, GError **error)
 {
     const char *of = json_get_text(frame->step, "of");
     if (!of)
         return json_incref(json_object_get(frame->step, "items"));
-    g_autofree char *text = frame_value(frame, of, are_outside, error);
+    g_autofree char *text = frame_value(frame, of, author, error);
     return text ? value_items(text, error) : NULL;
 }
 
 static bool begin_for_each(const Frame *frame, GError **error)
 {
-    bool are_outside = false;
-    json_auto_t *items = find_items(frame, &are_outside, error);
+    Author author = BY_PERSON;
+    json_auto_t *items = find_items(frame, &author, error);
     if (json_array_size(items) == 0)
         return items && complete(frame, "", error);
 
-    json_auto_t *list = json_pack("{s:O, s:b}", "items", items, "items_are_outside", are_outside);
+    json_auto_t *list = json_pack("{s:O, s:i}", "items", items, "items_author", (int)author);
     edit(frame, json_pack("{s:O}", "data", list));
     return begin_items(frame, list, 0, (int)json_get_int(frame->step, "width"), error);
 }

@@ -1,7 +1,7 @@
 /* frame.h - One run of a step: its node, its part of the plan, and the values that it can see.
  *
  * A node's data names its `step`, and holds what it inherits from the steps around it: `item`,
- * `index`, `item_is_outside`, `round`, and a `scope` that grows with each for_each, so that it sees
+ * `index`, `item_author`, `round`, and a `scope` that grows with each for_each, so that it sees
  * the results of those nodes whose scopes begin its own. `strand` says which of the lines of steps
  * that its parent runs side by side it is in.
  */
@@ -9,6 +9,9 @@
 
 #include "services/missions/graph/node.h"
 #include "services/missions/workflows/plan.h"
+
+/* Whose words a value is. */
+typedef enum { BY_PERSON, BY_AGENT, BY_OUTSIDER } Author;
 
 /* Start with a zeroed one. It borrows the graph and the node. */
 typedef struct {
@@ -24,9 +27,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Frame, frame_clear)
 
 const json_t *frame_find_step(const Frame *frame, const char *id);
 
-/* What a reference stands for; a step that has not run gives "". Sets is_outside if it came from a
- * webhook. Caller frees. */
-char *frame_value(const Frame *frame, const char *reference, bool *is_outside, GError **error);
+/* What a reference stands for; a step that has not run gives "". Caller frees. */
+char *frame_value(const Frame *frame, const char *reference, Author *author, GError **error);
 
 /* Appends its step's text, filled in. For an agent, it marks what no person wrote. */
 bool frame_fill(const Frame *frame, GString *out, GError **error);
