@@ -1,6 +1,7 @@
 #include "common/work/origin.h"
 
 #include "common/chat/chain.h"
+#include "common/outbox.h"
 
 static Id read_id(const PGresult *rows, int row, const char *column)
 {
@@ -41,4 +42,19 @@ bool origin_find(Db *db, const char *person_id, const char *run_id, const char *
         return false;
     *origin = origin_from_row(run, 0);
     return chain_extend(db, run, what, &origin->depth, error);
+}
+
+bool origin_tell(Db *db, const Origin *origin, const char *text, const char *run_id, GError **error)
+{
+    const char *conversation_id = id_or_null(&origin->conversation);
+    if (!conversation_id)
+        return true;
+    g_autoptr(PGresult) open = db_query(
+        db,
+        "SELECT FROM conversations v WHERE id = $1"
+        " AND CASE WHEN is_group THEN may_act_as($2, $3) ELSE is_read_by(v, $3) END",
+        DB_ARGS(conversation_id, id_or_null(&origin->identity), origin->person.text), error);
+    if (PQntuples(open) > 0)
+        outbox_add(db, &(NewDelivery){ conversation_id, "notice", text, .run_id = run_id });
+    return open != NULL;
 }

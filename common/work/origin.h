@@ -23,5 +23,10 @@ typedef struct {
 bool origin_find(Db *db, const char *person_id, const char *run_id, const char *what,
                  Origin *origin, GError **error);
 
+/* Inside a transaction: sends Markdown to its conversation, if it has one. Work can outlast its
+ * person's right to that, and then nothing goes. run_id, which may be NULL, is what it is about. */
+bool origin_tell(Db *db, const Origin *origin, const char *text, const char *run_id,
+                 GError **error);
+
 /* From a row with the columns that nodes has for it. */
 Origin origin_from_row(const PGresult *rows, int row);

@@ -376,7 +376,7 @@ describe('messages in a swarm', () => {
       );
     });
 
-    it('answers through the gateway where the first message came from', async () => {
+    it('answers through the gateway where the first message came from, while that is linked', async () => {
       const bot = await newBot('slack');
       const [ann, sender] = [await newPerson(stack), bot.fake.person()];
       await bot.link(ann, sender);
@@ -397,6 +397,21 @@ describe('messages in a swarm', () => {
       );
       await bot.fake.say(bot.fake.dm(sender), sender, 'Ask the oracle.');
       await bot.hears(bot.fake.dm(sender), /a: The answer is 42/);
+
+      const swarm = follow(id, ann);
+      await swarm.act('pause');
+      bot.model.next(
+        callTools(viaUseTool('swarms_send', { id, to: 'gateway', text: 'Private.' })),
+        say('Queued.'),
+      );
+      await bot.fake.say(bot.fake.dm(sender), sender, 'Again.');
+      await bot.hears(bot.fake.dm(sender), /Queued/);
+      await ann.delete(`/api/identities/${(await ann.list('/api/identities'))[0].id}`);
+      await swarm.act('resume');
+      await swarm.rests();
+      await bot.settled();
+      assert.match((await swarm.told())[0], /Private/);
+      assert.doesNotMatch(JSON.stringify(bot.fake.shown(bot.fake.dm(sender))), /gateway: Private/);
     });
 
     it("runs the manual's example", async () => {

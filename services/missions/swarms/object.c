@@ -1,7 +1,6 @@
 #include "services/missions/swarms/object.h"
 
 #include "common/api/validate.h"
-#include "common/outbox.h"
 #include "common/swarm/event.h"
 #include "common/text.h"
 #include "services/missions/swarms/config.h"
@@ -103,11 +102,9 @@ static bool tell(const Graph *graph, const Node *node, const char *text, GError 
 {
     const char *from = json_get_text(node->data, "from") ?: node->title;
     g_autofree char *whole = g_strdup_printf("%s: %s", from, text);
-    if (node->origin.conversation.text[0])
-        outbox_add(graph->db,
-                   &(NewDelivery){ node->origin.conversation.text, "notice", .text = whole });
     g_autofree char *summary = text_summary(whole, NOTIFICATION_CHARS);
-    return swarm_notify(graph, summary, error);
+    return origin_tell(graph->db, &node->origin, whole, NULL, error) &&
+           swarm_notify(graph, summary, error);
 }
 
 static bool carry_out(const Graph *graph, const Node *node, const json_t *output, GError **error)

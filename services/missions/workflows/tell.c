@@ -1,33 +1,23 @@
 #include "services/missions/workflows/tell.h"
 
 #include "common/notification.h"
-#include "common/outbox.h"
 #include "common/text.h"
 #include "common/workflow/start.h"
 
 enum { LINE_CHARS = 200 };
 
-/* Its conversation is left out once the person may no longer post there. */
-static PGresult *read_run(const Graph *graph, const Node *node, GError **error)
+static PGresult *read_run(const Graph *graph, GError **error)
 {
-    return db_query_one(
-        graph->db,
-        "SELECT name, source, (SELECT id FROM conversations v WHERE id = $2 AND CASE WHEN is_group"
-        "  THEN may_act_as($3, r.owner_id) ELSE is_read_by(v, r.owner_id) END) AS conversation_id"
-        " FROM workflow_runs r WHERE id = $1",
-        DB_ARGS(graph->id.text, id_or_null(&node->origin.conversation),
-                id_or_null(&node->origin.identity)),
-        "run", error);
+    return db_query_one(graph->db, "SELECT name, source FROM workflow_runs WHERE id = $1",
+                        DB_ARGS(graph->id.text), "run", error);
 }
 
-static void post(const Graph *graph, const PGresult *run, const char *news, const char *detail)
+static bool post(const Graph *graph, const Node *node, const PGresult *run, const char *news,
+                 const char *detail, GError **error)
 {
     g_autofree char *text =
         g_strdup_printf("The workflow `%s` %s\n\n%s", row_text(run, 0, "name"), news, detail);
-    const NewDelivery delivery = { row_text(run, 0, "conversation_id"), "notice", text,
-                                   .run_id = graph->id.text };
-    if (delivery.conversation_id)
-        outbox_add(graph->db, &delivery);
+    return origin_tell(graph->db, &node->origin, text, graph->id.text, error);
 }
 
 static bool notify(const Graph *graph, const PGresult *run, const char *news, const char *detail,
@@ -42,22 +32,23 @@ static bool notify(const Graph *graph, const PGresult *run, const char *news, co
 
 bool tell_question(const Graph *graph, const Node *step, const char *question, GError **error)
 {
-    g_autoptr(PGresult) run = read_run(graph, step, error);
-    if (run)
-        post(graph, run, "waits for approval, in Covey's inbox.", question);
-    return run && notify(graph, run, "waits for your approval.", question, error);
+    g_autoptr(PGresult) run = read_run(graph, error);
+    return run &&
+           post(graph, step, run, "waits for approval, in Covey's inbox.", question, error) &&
+           notify(graph, run, "waits for your approval.", question, error);
 }
 
 bool tell_outcome(const Graph *graph, const Node *whole, GError **error)
 {
-    g_autoptr(PGresult) run = read_run(graph, whole, error);
+    g_autoptr(PGresult) run = read_run(graph, error);
     if (!run)
         return false;
 
     bool has_failed = node_is(whole, "failed");
     const char *news = whole->result ? "is done." : has_failed ? "failed." : "was cancelled.";
     const char *detail = whole->result ?: whole->error;
-    post(graph, run, news, detail);
+    if (!post(graph, whole, run, news, detail, error))
+        return false;
 
     /* What starts by itself is not news when it goes well, and a schedule reports its failures. */
     const char *source = row_text(run, 0, "source");
