@@ -176,6 +176,12 @@ describe('messages in a swarm', () => {
         (await swarm.said()).filter((line) => />[bc] /.test(line)),
         ['a>b Direct.', 'a>b Forwarded.'],
       );
+
+      const n = swarm.model.calls.length;
+      swarm.model.next(sneak);
+      const chat = `/api/chats/${(await swarm.member('a')).chat_id}/messages`;
+      await stack.admin.expect(202, 'POST', chat, { text: 'A turn that is no delivery.' });
+      assert.match((await swarm.model.call(n + 1)).results[0].text, /only along its edges/);
     });
 
     it('stops two agents that mention each other forever, and tells a person once', async () => {

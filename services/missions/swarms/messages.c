@@ -77,17 +77,19 @@ static bool check_owner(Request *request, GError **error)
 
 /* Sending */
 
-/* Else a member, or a worker of its, could get round the edges and the limits. */
+/* Else a member, or a worker of its, could get round the edges and the limits. A member's chat also
+ * has turns that are no node's, such as those for a reminder or for workers' results. */
 static bool check_outsider(const Graph *graph, const Origin *origin, GError **error)
 {
-    if (!origin->parent.text[0])
+    if (!origin->run.text[0])
         return true;
     g_autoptr(PGresult) within = db_query(
         graph->db,
         "WITH RECURSIVE line AS (SELECT graph_id, parent_id FROM nodes WHERE id = $1"
         " UNION ALL SELECT n.graph_id, n.parent_id FROM line JOIN nodes n ON n.id = line.parent_id)"
-        " SELECT FROM line WHERE graph_id = $2 LIMIT 1",
-        DB_ARGS(origin->parent.text, graph->id.text), error);
+        " SELECT FROM line WHERE graph_id = $2 UNION ALL SELECT FROM chats WHERE graph_id = $2"
+        " AND id = (SELECT chat_id FROM runs WHERE id = $3) LIMIT 1",
+        DB_ARGS(id_or_null(&origin->parent), graph->id.text, origin->run.text), error);
     if (PQntuples(within) > 0)
         return fail(error, APP_ERROR_FORBIDDEN,
                     "Work that this swarm began may write to it only along its edges.");
