@@ -1,6 +1,5 @@
 #include "services/missions/swarms/handover.h"
 
-#include "common/swarm/member.h"
 #include "services/missions/swarms/members.h"
 
 static void rename_delivery(const Graph *graph, const char *id, const char *to)
@@ -11,8 +10,8 @@ static void rename_delivery(const Graph *graph, const char *id, const char *to)
              DB_ARGS(graph->id.text, id, to), NULL);
 }
 
-bool hand_over(const Graph *graph, const Origin *origin, const char *member_id, const char *heir,
-               bool kill, GError **error)
+bool hand_over(const Graph *graph, const char *member_id, const char *heir, bool kill,
+               GError **error)
 {
     g_autoptr(PGresult) inbox =
         db_query(graph->db,
@@ -27,11 +26,17 @@ bool hand_over(const Graph *graph, const Origin *origin, const char *member_id, 
 
     for (int row = 0; row < PQntuples(inbox); row++) {
         const char *id = row_text(inbox, row, "id");
-        if (!kill || !row_bool(inbox, row, "has_begun"))
+        bool has_begun = row_bool(inbox, row, "has_begun");
+        bool ok = true;
+        if (has_begun && kill) {
+            ok = node_cancel(graph, id, "Its member was removed.", error);
+        } else {
             rename_delivery(graph, id, member->name);
-        else if (!node_cancel(graph, id, "Its member was removed.", error))
+            ok = has_begun || member_take(graph, member, id, error);
+        }
+        if (!ok)
             return false;
     }
     lane_merge(graph, member_id, member->id);
-    return member_change(graph, origin, heir, false, false, error);
+    return true;
 }

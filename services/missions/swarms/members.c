@@ -1,6 +1,5 @@
 #include "services/missions/swarms/members.h"
 
-#include "common/swarm/member.h"
 #include "common/swarm/post.h"
 #include "services/missions/swarms/timer.h"
 
@@ -49,7 +48,7 @@ static bool drop_what_is_stale(const Graph *graph, Member *member, bool restart,
     return dropped != NULL;
 }
 
-static bool readdress(const Graph *graph, Member *member, const char *id, GError **error)
+bool member_take(const Graph *graph, Member *member, const char *id, GError **error)
 {
     if (member->agent_id && !member_open_chat(graph, member, error))
         return false;
@@ -67,11 +66,11 @@ static bool carry_over(const Graph *graph, Member *member, bool kill, bool resta
         const char *id = row_text(inbox, row, "id");
         bool ok = true;
         if (!row_bool(inbox, row, "has_begun"))
-            ok = readdress(graph, member, id, error);
+            ok = member_take(graph, member, id, error);
         else if (kill)
             ok = node_cancel(graph, id, "Its member was changed.", error);
         else if (restart && !member->agent_id) /* or its output would bring the old state back */
-            ok = node_interrupt(graph, id, error) && readdress(graph, member, id, error);
+            ok = node_interrupt(graph, id, error) && member_take(graph, member, id, error);
         if (!ok)
             return false;
     }

@@ -172,13 +172,11 @@ static bool tell_members(const Graph *graph, const Origin *origin, const GPtrArr
     return json_array_size(new_names) == 0 || members_start(graph, origin, new_names, error);
 }
 
-static bool tell_heirs(const Graph *graph, const Origin *origin, const GPtrArray *fates,
-                       GError **error)
+static bool tell_heirs(const Graph *graph, const GPtrArray *fates, GError **error)
 {
     for (guint i = 0; i < fates->len; i++) {
         const Fate *fate = fates->pdata[i];
-        if (fate->heir &&
-            !hand_over(graph, origin, fate->old_id.text, fate->heir, fate->kills, error))
+        if (fate->heir && !hand_over(graph, fate->old_id.text, fate->heir, fate->kills, error))
             return false;
     }
     return true;
@@ -193,5 +191,5 @@ bool reconcile(const Graph *graph, const Change *change, GError **error)
     write_edges(graph, change);
     write_options(graph, change);
     const Origin origin = { .person = graph->owner, .project = id_from(change->project_id ?: "") };
-    return tell_members(graph, &origin, fates, error) && tell_heirs(graph, &origin, fates, error);
+    return tell_members(graph, &origin, fates, error) && tell_heirs(graph, fates, error);
 }
