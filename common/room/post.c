@@ -123,7 +123,8 @@ static bool ask(Call *call, int member, GError **error)
 }
 
 /* Agents in their order, then people, then "all". An agent that is already in line for the same
- * person will see this message too, and needs no second turn. */
+ * person will see this message too, and needs no second turn, unless a /stop is about to end the
+ * first. */
 static PGresult *read_members(const Call *call, GError **error)
 {
     const Origin *origin = call->message->origin;
@@ -132,7 +133,8 @@ static PGresult *read_members(const Call *call, GError **error)
         "SELECT position, 'agent' AS kind, a.id, a.name, chat_id, may(a, $4, 'participate') AS is_usable,"
         " EXISTS (SELECT FROM nodes WHERE graph_id = $1 AND finished_at IS NULL AND lane IS NOT NULL"
         "  AND chat_id = seat.chat_id AND owner_id = $2 AND status IN ('blocked', 'ready')"
-        "  AND (data->'hop')::integer <= $5) AS is_in_line"
+        "  AND (data->'hop')::integer <= $5) AND NOT EXISTS (SELECT FROM nodes WHERE graph_id = $1"
+        "  AND status = 'ready' AND agent_id IS NULL AND owner_id = $2) AS is_in_line"
         " FROM room_agents JOIN agents a ON a.id = agent_id LEFT JOIN LATERAL (SELECT chat_id"
         "  FROM room_seats JOIN chats c ON c.id = chat_id WHERE room_id = $1 AND c.agent_id = a.id"
         "  AND (conversation_id = $3 OR conversation_id IS NULL AND $3 IS NULL) LIMIT 1) seat ON true"

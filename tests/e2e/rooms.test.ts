@@ -231,6 +231,17 @@ describe('a room', { concurrency: 4 }, () => {
     await hears(dm, /Finch was stopped/);
     await quiet();
 
+    const holdUp = 'UPDATE graphs SET paused = $2, due_at = now() WHERE id = $1';
+    await stack.sql(holdUp, id, true);
+    for (const text of ['@Wren never mind', '/stop', '@Wren this instead']) {
+      await fake.say(dm, sam, text);
+      await eventually(async () => (await stack.sql('SELECT FROM inbox WHERE event IS NOT NULL')).length === 0);
+    }
+    await stack.sql(holdUp, id, false);
+    await hears(dm, /I am Wren/);
+    await quiet();
+    assert.equal(model.calls.length, 9);
+
     const count = (await messages()).length;
     await ann.patch(`/api/connectors/${botId}`, { allow_senders: [] });
     await fake.say(dm, sam, 'Let me in');

@@ -48,10 +48,14 @@ bool room_visit_stop(Visit *visit, GError **error)
 {
     const Origin origin = origin_of(visit);
     Graph room;
-    Id id;
+    if (!graph_lock(visit->db, visit->room.text, &room, error))
+        return false;
     visit_reply(visit, "Stopping the answers to your messages here.");
-    return graph_lock(visit->db, visit->room.text, &room, error) &&
-           node_add(&room, &(NewNode){ &origin, "Stop", .priority = 1 }, &id, error);
+    json_auto_t *data =
+        db_query_record(visit->db, "SELECT last_number AS through FROM rooms WHERE id = $1",
+                        DB_ARGS(room.id.text), "room", error);
+    return data && node_add(&room, &(NewNode){ &origin, "Stop", .priority = 1, .data = data },
+                            &(Id){ 0 }, error);
 }
 
 bool room_visit_status(Visit *visit, GError **error)

@@ -115,12 +115,16 @@ bool room_cancel(const Graph *room, const PGresult *nodes, const char *why, GErr
     return nodes != NULL;
 }
 
-/* The one node without an agent is a /stop from a platform. */
+/* The one node without an agent is a /stop from a platform. What was asked after it goes on. */
 static bool act(const Graph *room, const Node *node, GError **error)
 {
-    g_autoptr(PGresult) nodes = db_query(
-        room->db, SELECT_OPEN_ANSWERS " AND owner_id = $2 AND conversation_id = $3",
-        DB_ARGS(room->id.text, node->origin.person.text, node->origin.conversation.text), error);
+    g_autoptr(PGresult) nodes =
+        db_query(room->db,
+                 SELECT_OPEN_ANSWERS " AND owner_id = $2 AND conversation_id = $3"
+                                     " AND (data->'cause')::bigint <= $4",
+                 DB_ARGS(room->id.text, node->origin.person.text, node->origin.conversation.text,
+                         DB_INT(json_get_int(node->data, "through"))),
+                 error);
     return room_cancel(room, nodes, NULL, error) && node_complete(room, node->id, NULL, error);
 }
 
