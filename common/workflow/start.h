@@ -19,7 +19,7 @@ typedef struct {
     const char *agent_id; /* for the steps that name none; may be NULL */
 } NewWorkflowRun;
 
-/* Fails with the reason if the person could not run it now. */
+/* Fails with the reason if the person could not run it now. Needs a transaction. */
 bool workflow_check(Db *db, const char *workflow_id, const char *person_id, const char *agent_id,
                     GError **error);
 

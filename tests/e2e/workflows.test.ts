@@ -342,7 +342,7 @@ describe('workflows', () => {
       assert.equal((await ann.list('/api/workflow-runs')).length, 1);
     });
 
-    it("does not run a version that another saves at that very moment", async () => {
+    it('does not run a version that another saves at that very moment', async () => {
       const { owner: author, workflow } = await define([{ id: 'ask', approval: 'Go?' }]);
       const [ann, path] = [await newPerson(stack), `/api/workflows/${workflow.id}`];
       await author.patch(path, { visibility: 'team' });
