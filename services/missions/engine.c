@@ -4,6 +4,7 @@
 #include "common/sweeper.h"
 #include "services/missions/graph/command.h"
 #include "services/missions/graph/step.h"
+#include "services/missions/graph/sweep.h"
 #include "services/missions/missions/step.h"
 #include "services/missions/missions/work.h"
 #include "services/missions/workers/face.h"

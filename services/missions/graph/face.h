@@ -1,8 +1,8 @@
 /* face.h - What a kind of graph adds to the core. A face is one row in faces.c.
  *
  * Each function may be NULL, and is called in the transaction that holds the graph's lock, so what
- * it writes happens exactly once. If one fails, the whole step is tried again: trouble that will
- * not pass must instead fail a node.
+ * it writes happens exactly once. If one fails, the step is undone and tried again; if it then fails
+ * over a node, other than for want of the database, that node fails with the error's message.
  */
 #pragma once
 
@@ -10,8 +10,8 @@
 
 typedef struct {
     /* A node with an agent or a command is starting. It may rewrite text, which holds the brief,
-     * its blockers' results and why the last attempt failed. An error that will not pass is
-     * the exception here: it fails the node. */
+     * its blockers' results and why the last attempt failed. An error that will not pass fails
+     * the node at once, and undoes nothing. */
     bool (*brief)(const Graph *graph, const Node *node, GString *text, GError **error);
 
     /* A node with neither has started. It waits until the face ends it, here or later. */

@@ -102,7 +102,16 @@ static bool start_work(const Graph *graph, const Node *node, GError **error)
     return true;
 }
 
-static bool start(const Graph *graph, const Node *node, bool *has_more, GError **error)
+/* The emergency stop may have come since the node was picked, and is no fault of the node's. */
+static bool refuse(const Graph *graph, const Node *node, const char *cause, GError **error)
+{
+    g_autoptr(PGresult) stop = db_query(graph->db, "TABLE emergency_stop", DB_NO_ARGS, error);
+    if (PQntuples(stop) > 0)
+        return fail(error, APP_ERROR_UNAVAILABLE, "An admin has just used the emergency stop.");
+    return stop && node_fail(graph, node->id, "refused", cause, error);
+}
+
+bool start_node(const Graph *graph, const Node *node, bool *has_more, GError **error)
 {
     const Face *face = face_of(graph);
     if (node_is(node, "waiting"))
@@ -114,14 +123,14 @@ static bool start(const Graph *graph, const Node *node, bool *has_more, GError *
         return true;
     }
     if (!error_may_pass(cause))
-        return node_fail(graph, node->id, "refused", cause->message, error);
+        return refuse(graph, node, cause->message, error);
     g_propagate_error(error, g_steal_pointer(&cause));
     return false;
 }
 
-bool start_next(const Graph *graph, bool *has_more, GError **error)
+bool start_pick(const Graph *graph, Node **node, GError **error)
 {
-    PGresult *rows = db_query(
+    g_autoptr(PGresult) rows = db_query(
         graph->db,
         "UPDATE nodes n SET attempts = attempts + 1, started_at = coalesce(started_at, now()), run_id = NULL,"
         " status = CASE WHEN agent_id IS NULL AND command IS NULL THEN 'waiting' ELSE 'running' END::node_status"
@@ -135,11 +144,8 @@ bool start_next(const Graph *graph, bool *has_more, GError **error)
         " EXISTS (SELECT FROM chats WHERE id = n.chat_id) AS has_chat,"
         " (SELECT deactivated_at IS NULL AND role <> 'viewer' FROM users WHERE id = n.owner_id) AS has_owner",
         DB_ARGS(graph->id.text), error);
-    *has_more = PQntuples(rows) > 0;
-    if (!*has_more) {
-        PQclear(rows);
+    if (PQntuples(rows) == 0)
         return rows != NULL;
-    }
-    g_autoptr(Node) node = node_from_rows(rows);
-    return start(graph, node, has_more, error);
+    *node = node_from_rows(g_steal_pointer(&rows));
+    return true;
 }

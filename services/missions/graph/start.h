@@ -8,5 +8,8 @@
     "NOT g.paused AND g.width > (SELECT count(*) FROM nodes WHERE graph_id = g.id"                 \
     " AND status IN ('running', 'checking'))"
 
-/* Sets has_more to false once no other is due, or there is no room for one. */
-bool start_next(const Graph *graph, bool *has_more, GError **error);
+/* Marks the next node as begun. Leaves node NULL if none is due, or there is no room for one. */
+bool start_pick(const Graph *graph, Node **node, GError **error);
+
+/* For a node just picked. Clears has_more if it knows that no other is due. */
+bool start_node(const Graph *graph, const Node *node, bool *has_more, GError **error);

@@ -1,76 +1,50 @@
 #include "services/missions/graph/step.h"
 
-#include "common/chat/run_work.h"
-#include "common/text.h"
-#include "common/work/brief.h"
-#include "services/missions/graph/command.h"
 #include "services/missions/graph/face.h"
+#include "services/missions/graph/news.h"
 #include "services/missions/graph/start.h"
 
 /* Bounds how long one step holds the lock. The rest is left for the next. */
 enum { MAX_STARTS = 200 };
 
-/* SQL that is true of `nodes n` if it must stop for the sake of what it is part of. */
-#define SQL_MUST_STOP                                                                              \
-    "n.finished_at IS NULL AND (n.bound OR n.mission_id IS NOT NULL) AND (why_called_off(n)"       \
-    " IS NOT NULL OR (n.status IN ('running', 'checking') AND is_suspended(n)))"
+typedef struct {
+    const char *graph_id;
+    Graph graph;     /* zeroed until it has been locked */
+    bool is_careful; /* it failed before, and now looks for the node to blame */
+    Id node;         /* that it is dealing with, or "" */
+    const GError *fault;
+} Step;
 
-#define SQL_TURN_IS_OVER                                                                           \
-    "n.status = 'running' AND (SELECT finished_at IS NULL FROM runs WHERE id = n.run_id) IS NOT TRUE"
-
-static bool stop_unwanted(const Graph *graph, const PGresult *rows, int row, GError **error)
+/* A deferred statement fails with the next query, which might be another node's. */
+static bool leave_node(Step *step, GError **error)
 {
-    const char *id = row_text(rows, row, "id");
-    const char *why = row_text(rows, row, "why");
-    return why ? node_cancel(graph, id, why, error) : node_interrupt(graph, id, error);
-}
-
-static bool take_turn(const Graph *graph, const PGresult *rows, int row, GError **error)
-{
-    const char *id = row_text(rows, row, "id");
-    const char *status = row_text(rows, row, "status");
-    const char *cause = row_text(rows, row, "cause");
-    const char *reply = row_text(rows, row, "reply") ?: "";
-    if (!status)
-        return node_cancel(graph, id, "Its chat was deleted.", error);
-    if (g_str_equal(status, "failed"))
-        return node_fail_attempt(graph, id, "run", cause, error);
-    if (g_strcmp0(cause, EMERGENCY_STOPPED) == 0)
-        return node_interrupt(graph, id, error);
-    if (g_str_equal(status, "cancelled"))
-        return node_cancel(graph, id, cause ?: "Its turn was stopped.", error);
-
-    if (text_is_blank(reply) && !face_of(graph)->allows_silence)
-        return node_fail_attempt(graph, id, "silence", "Its turn ended without a result.", error);
-    if (face_of(graph)->heeds_blocked && brief_result_is_blocked(reply))
-        return node_fail(graph, id, "face", reply, error);
-    if (!row_bool(rows, row, "has_check"))
-        return node_complete(graph, id, reply, error);
-    command_queue_up(graph, id, NULL, reply);
+    if (step->is_careful && !db_exec(step->graph.db, "SELECT", DB_NO_ARGS, error))
+        return false;
+    step->node = (Id){ 0 };
     return true;
 }
 
-/* What must stop comes first, the newest before the rest; then the turns, in the order they ended.
- */
-static bool take_news(const Graph *graph, GError **error)
+static bool take_news(Step *step, GError **error)
 {
-    g_autoptr(PGresult) rows = db_query(
-        graph->db,
-        "SELECT n.id, must_stop, why_called_off(n) AS why, n.command IS NOT NULL AS has_check,"
-        " r.status, coalesce(r.error, r.notice) AS cause,"
-        " (SELECT CASE WHEN tool_calls IS NULL THEN text END FROM messages WHERE chat_id = r.chat_id"
-        "  AND turn = r.turn AND role = 'assistant' ORDER BY version DESC LIMIT 1) AS reply"
-        " FROM nodes n LEFT JOIN runs r ON r.id = n.run_id,"
-        " LATERAL (SELECT " SQL_MUST_STOP " AS must_stop) judged WHERE n.id = ANY (array("
-        "  SELECT id FROM nodes n WHERE graph_id = $1 AND " SQL_MUST_STOP
-        "  UNION ALL SELECT id FROM nodes n WHERE graph_id = $1 AND " SQL_TURN_IS_OVER "))"
-        " ORDER BY CASE WHEN must_stop THEN -n.number END, r.finished_at, n.number",
-        DB_ARGS(graph->id.text), error);
-    for (int row = 0; row < PQntuples(rows); row++)
-        if (!(row_bool(rows, row, "must_stop") ? stop_unwanted : take_turn)(graph, rows, row,
-                                                                            error))
+    g_autoptr(PGresult) news = news_read(&step->graph, error);
+    for (int row = 0; row < PQntuples(news); row++) {
+        step->node = id_from(row_text(news, row, "id"));
+        if (!news_take(&step->graph, news, row, error) || !leave_node(step, error))
             return false;
-    return rows != NULL;
+    }
+    return news != NULL;
+}
+
+static bool start_next(Step *step, bool *has_more, GError **error)
+{
+    g_autoptr(Node) node = NULL;
+    if (!start_pick(&step->graph, &node, error))
+        return false;
+    *has_more = node != NULL;
+    if (!node)
+        return true;
+    step->node = id_from(node->id);
+    return start_node(&step->graph, node, has_more, error) && leave_node(step, error);
 }
 
 /* A graph that is full or paused is woken by whatever changes that. */
@@ -83,26 +57,19 @@ static void note_next_step(const Graph *graph)
              DB_ARGS(graph->id.text), NULL);
 }
 
-static bool move_on(const Graph *graph, bool *has_more, GError **error)
+static bool take_step(Step *step, GError **error)
 {
-    if (!take_news(graph, error))
+    Graph *graph = &step->graph;
+    graph->is_stepping = true;
+    if (!take_news(step, error))
         return false;
 
-    *has_more = true;
-    for (int n_starts = 0; *has_more && n_starts < MAX_STARTS; n_starts++)
-        if (!start_next(graph, has_more, error))
+    bool has_more = true;
+    for (int n_starts = 0; has_more && n_starts < MAX_STARTS; n_starts++)
+        if (!start_next(step, &has_more, error))
             return false;
     note_next_step(graph);
-    return true;
-}
-
-bool graph_step(const Graph *graph, GError **error)
-{
-    Graph stepping = *graph;
-    stepping.is_stepping = true;
-    bool has_more = false;
-    if (!move_on(&stepping, &has_more, error))
-        return false;
+    graph->is_stepping = false;
     if (has_more)
         graph_wake(graph);
 
@@ -110,53 +77,56 @@ bool graph_step(const Graph *graph, GError **error)
     return !face->stepped || face->stepped(graph, error);
 }
 
-/* It need not wait for the disk: a step that is lost is taken again, and whoever acts on it first
- * commits a claim, which waits for all that came before. */
-static bool lock_and_step(Db *db, void *id, GError **error)
+bool graph_step(const Graph *graph, GError **error)
 {
+    return take_step(&(Step){ .graph = *graph }, error);
+}
+
+/* It need not wait for the disk. A step that is lost is taken again, and whoever acts on one (by a
+ * run, a command or a delivery) first commits a claim, which waits for all that came before. */
+static bool lock_and_step(Db *db, void *data, GError **error)
+{
+    Step *step = data;
+    step->node = (Id){ 0 };
     db_defer(db, "SELECT set_config('synchronous_commit', 'off', true)", DB_NO_ARGS, NULL);
-    Graph graph;
-    return graph_lock(db, id, &graph, error) && graph_step(&graph, error);
+    return graph_lock(db, step->graph_id, &step->graph, error) && take_step(step, error);
+}
+
+static bool fail_culprit(Db *db, void *data, GError **error)
+{
+    Step *step = data;
+    return graph_lock(db, step->graph_id, &step->graph, error) &&
+           node_fail(&step->graph, step->node.text, "refused", error_detail(step->fault), error);
+}
+
+/* Otherwise one node's trouble would hold up all the others for ever. */
+static bool step_carefully(Db *db, Step *step, GError **error)
+{
+    g_autoptr(GError) fault = NULL;
+    step->is_careful = true;
+    if (db_transact(db, lock_and_step, step, &fault))
+        return true;
+    if (!step->node.text[0] || error_is(fault, APP_ERROR_UNAVAILABLE)) {
+        g_propagate_error(error, g_steal_pointer(&fault));
+        return false;
+    }
+    g_warning("giving up on node %s: %s", step->node.text, fault->message);
+    step->fault = fault;
+    return db_transact(db, fail_culprit, step, error);
 }
 
 void step_work(Job *job)
 {
     g_autoptr(Db) db = db_new();
     g_autoptr(GError) error = NULL;
+    Step step = { .graph_id = job->id.text };
     db_set_lane(db, job->lane.text);
-    if (!db_transact(db, lock_and_step, job->id.text, &error) &&
-        !error_is(error, APP_ERROR_NOT_FOUND))
+    if (db_transact(db, lock_and_step, &step, &error))
+        return;
+    if (!step.graph.db && error_is(error, APP_ERROR_NOT_FOUND))
+        return;
+
+    g_clear_error(&error);
+    if (!step_carefully(db, &step, &error))
         g_warning("cannot move graph %s on: %s", job->id.text, error->message);
-}
-
-bool graph_sweep(Db *db, GError **error)
-{
-    g_autoptr(PGresult) rows =
-        db_query(db,
-                 "SELECT id, owner_id FROM graphs WHERE id = ANY (array("
-                 " SELECT id FROM graphs WHERE due_at <= now()"
-                 " UNION ALL SELECT graph_id FROM nodes n WHERE " SQL_TURN_IS_OVER
-                 " UNION ALL SELECT graph_id FROM nodes n WHERE " SQL_MUST_STOP "))",
-                 DB_NO_ARGS, error);
-    graph_announce(rows);
-    return rows != NULL;
-}
-
-static bool delete_chat(Db *db, void *chat, GError **error)
-{
-    return chat_delete(db, json_get_text(chat, "owner_id"), json_get_text(chat, "id"), error);
-}
-
-bool graph_sweep_chats(Db *db, GError **error)
-{
-    g_autoptr(PGresult) rows = db_query(
-        db, "SELECT id, owner_id FROM chats WHERE face IS NOT NULL AND graph_id IS NULL LIMIT 200",
-        DB_NO_ARGS, error);
-    for (int row = 0; row < PQntuples(rows); row++) {
-        json_auto_t *chat = row_json(rows, row);
-        g_autoptr(GError) cause = NULL;
-        if (!db_transact(db, delete_chat, chat, &cause) && !error_is(cause, APP_ERROR_NOT_FOUND))
-            g_warning("cannot delete chat %s: %s", row_text(rows, row, "id"), cause->message);
-    }
-    return rows != NULL;
 }

@@ -8,10 +8,5 @@
  * answer with the work already begun. Not for a face's own functions. */
 bool graph_step(const Graph *graph, GError **error);
 
+/* The same for an announced graph. A node over which the step fails twice is failed. */
 void step_work(Job *job);
-
-/* Announces each graph that has something to do. */
-bool graph_sweep(Db *db, GError **error);
-
-/* Deletes the chats of graphs and nodes that are gone. */
-bool graph_sweep_chats(Db *db, GError **error);
