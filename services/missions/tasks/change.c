@@ -90,9 +90,11 @@ static bool create(Db *db G_GNUC_UNUSED, void *data, GError **error)
         request_text(request, "user_id"),
         check_of(request),
     };
+    bool is_held = json_has_text(request->input, "status", "backlog");
     Graph graph;
     if (!board_lock(request, &change->board, &graph, error) ||
-        !rules_check_assignment(request, &change->board, &assignment, error))
+        !rules_check_assignment(request, &change->board, &assignment, error) ||
+        (!is_held && !rules_check_dispatch(request, assignment.agent_id, error)))
         return false;
 
     json_auto_t *labels = labels_of(request);
@@ -107,7 +109,7 @@ static bool create(Db *db G_GNUC_UNUSED, void *data, GError **error)
             .blocker_ids = blocker_ids,
             .priority = priority_of(request),
             .max_attempts = (int)json_get_int(request->input, "max_attempts"),
-            .held = json_has_text(request->input, "status", "backlog"),
+            .held = is_held,
         },
         .assignee_id = assignment.user_id,
         .labels = labels,
@@ -244,8 +246,11 @@ static bool apply(const Graph *graph, const Change *change, const Node *node, GE
     const Assignment assignment = assignment_after(request, node);
     bool decides = changes_the_work(request) || g_strcmp0(status, "queued") == 0;
     bool takes_over = decides && (status || !has_ended(node));
+    bool is_in_line =
+        status ? g_str_equal(status, "queued") : !has_ended(node) && !node_is(node, "held");
     if (!check_state(change, node, status, error) ||
         (decides && !rules_check_assignment(request, &change->board, &assignment, error)) ||
+        (decides && is_in_line && !rules_check_dispatch(request, assignment.agent_id, error)) ||
         (status && is_under_way(node) && !node_interrupt(graph, node->id, error)) ||
         (takes_over && !take_over(graph, change, node, error)))
         return false;

@@ -39,6 +39,22 @@ bool rules_check_assignment(const Request *request, const Board *board,
     return !assignment->agent_id || check_agent(request, assignment->agent_id, error);
 }
 
+bool rules_check_dispatch(const Request *request, const char *agent_id, GError **error)
+{
+    if (!request->by_agent || !agent_id)
+        return true;
+    g_autoptr(PGresult) rows =
+        db_query(request->db,
+                 "SELECT FROM runs r JOIN chats c ON c.id = r.chat_id JOIN agents a"
+                 " ON c.agent_id IN (a.id, a.reports_to) WHERE r.id = $1 AND a.id = $2",
+                 DB_ARGS(request->run.text, agent_id), error);
+    if (rows && PQntuples(rows) == 0)
+        return fail(error, APP_ERROR_FORBIDDEN,
+                    "You may queue tasks only for yourself and for agents that report to you. Put"
+                    " this one in the backlog, for a person to queue.");
+    return rows != NULL;
+}
+
 /* kept is a JSON list of the blockers that are to stay. */
 static bool check_no_gate_is_dropped(const Request *request, const char *kept, GError **error)
 {

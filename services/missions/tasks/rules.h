@@ -17,6 +17,10 @@ typedef struct {
 bool rules_check_assignment(const Request *request, const Board *board,
                             const Assignment *assignment, GError **error);
 
+/* Before the request decides what an agent, or NULL, is to do with no further word from a person.
+ * That lends the caller the agent's tools, so as with workers it must follow a reporting line. */
+bool rules_check_dispatch(const Request *request, const char *agent_id, GError **error);
+
 /* The node's row has its task's columns too. status is NULL if it is to stay. */
 bool rules_check_change(const Request *request, const Node *node, const char *status,
                         GError **error);
