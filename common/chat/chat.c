@@ -209,11 +209,16 @@ void chat_abandon_person(Db *db, const char *person_id)
 
 bool chat_delete(Db *db, const char *owner_id, const char *id, GError **error)
 {
-    /* Its missions go with it, and a mission is locked before its chat. */
+    /* Its missions and graphs go with it, and both are locked before a chat. */
     db_defer(
         db,
         "SELECT FROM missions m JOIN chats c ON c.id = m.chat_id WHERE c.id = $2 AND c.owner_id = $1"
         " ORDER BY m.id FOR UPDATE OF m",
+        DB_ARGS(owner_id, id), NULL);
+    db_defer(
+        db,
+        "SELECT FROM graphs g JOIN chats c ON c.id = g.chat_id WHERE c.id = $2 AND c.owner_id = $1"
+        " ORDER BY g.id FOR UPDATE OF g",
         DB_ARGS(owner_id, id), NULL);
     if (!lock_own_chat(db, owner_id, id, error))
         return false;

@@ -79,12 +79,12 @@ static bool halt(const Mission *mission, const char *status, const char *opening
                  const char *reason, bool asks, GError **error)
 {
     const char *run_id = mission_text(mission, "run_id");
+    set_status(mission, status, reason, asks); /* first, since graphs are locked before chats */
     if (run_id && mission_text(mission, "run_status") &&
         !run_cancel(mission->db, NULL, run_id, error))
         return false;
 
     g_autofree char *note = g_strconcat(opening, " ", reason, NULL);
-    set_status(mission, status, reason, asks);
     mission_note(mission->db, mission->id, "status", note);
     return true;
 }
