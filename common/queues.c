@@ -31,6 +31,12 @@ static const char count_sql[] =
     "  WHERE next_at <= now()"
     " UNION ALL SELECT 5, 'heartbeats', count(*), 0, 0, 0, min(next_at) FROM heartbeats"
     "  WHERE next_at <= now()"
+    " UNION ALL SELECT 6, 'graphs', count(*) FILTER (WHERE due_at <= now()), 0,"
+    "  count(*) FILTER (WHERE due_at > now()), 0, min(due_at) FILTER (WHERE due_at <= now())"
+    "  FROM graphs WHERE due_at IS NOT NULL"
+    " UNION ALL SELECT 7, 'commands', count(*) FILTER (WHERE lease IS NULL), count(lease), 0,"
+    "  count(*) FILTER (WHERE deadline < now()), min(deadline) FILTER (WHERE lease IS NULL)"
+    "  FROM nodes WHERE status = 'checking'"
     ") queues ORDER BY place";
 
 json_t *queues_count(Db *db, GError **error)

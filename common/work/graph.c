@@ -35,7 +35,8 @@ void graph_wake(const Graph *graph)
 {
     if (graph->is_stepping)
         return;
-    db_defer(graph->db, "UPDATE graphs SET due_at = now() WHERE id = $1 RETURNING id, owner_id",
+    db_defer(graph->db,
+             "UPDATE graphs SET due_at = least(due_at, now()) WHERE id = $1 RETURNING id, owner_id",
              DB_ARGS(graph->id.text), graph_announce);
 }
 

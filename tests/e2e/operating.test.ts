@@ -260,11 +260,13 @@ describe('operating', () => {
         prompt: 'x',
         every_seconds: 86_400,
       });
-      const daemons = ['scheduler', 'chat-1', 'chat-2', 'sandbox'];
+      const task = await stack.admin.create('/api/tasks', { title: 'x' });
+      const daemons = ['scheduler', 'chat-1', 'chat-2', 'sandbox', 'missions'];
       const { run_id } = await chat.send('Hello');
       await chat.ended(run_id);
       await Promise.all(daemons.map((name) => stack.launcher.down(name, 'SIGTERM')));
       await stack.sql(`UPDATE schedules SET next_at = now() - interval '1 hour' WHERE id = $1`, id);
+      await stack.sql(`UPDATE graphs SET due_at = '2001-01-01' WHERE id = $1`, task.board_id);
       await stack.sql(`UPDATE messages SET created_at = '2001-01-01' WHERE chat_id = $1`, chat.id);
       await stack.sql(
         `UPDATE runs SET status = 'queued', finished_at = NULL, started_at = NULL, deadline = now(),
@@ -279,12 +281,14 @@ describe('operating', () => {
         [
           ['untaken runs', 1, run_id],
           ['late schedules', 1, id],
+          ['stalled graphs', 1, task.board_id],
         ],
       );
       assert.ok(queues[0].oldest_seconds >= 600);
+      assert.equal(queues.find(({ name }) => name === 'graphs').queued, 1);
       assert.match((await found('sandbox')).summary, /does not answer/);
       assert.match(await doctor(1), /No copy of the scheduler[^]*stuck work +Runs have waited/);
-      assert.equal(sum(await scrape(), 'covey_stuck_items'), 2);
+      assert.equal(sum(await scrape(), 'covey_stuck_items'), 3);
     });
   });
 

@@ -62,6 +62,16 @@ static const struct {
             " AND NOT is_waiting_for_wave(m) AND since < now() - interval '5 minutes'"),
       "Missions have waited over five minutes for their next step.",
       "Start the missions service, or read its log." },
+    { "stalled graphs",
+      TALLY(
+          "SELECT id, min(since) FROM (SELECT id, due_at AS since FROM graphs WHERE due_at <= now()"
+          " UNION ALL SELECT graph_id, (SELECT finished_at FROM runs WHERE id = n.run_id)"
+          "  FROM nodes n WHERE status = 'running'"
+          " UNION ALL SELECT graph_id, deadline FROM nodes WHERE status = 'checking') due"
+          " WHERE since < now() - interval '5 minutes' AND NOT EXISTS (TABLE emergency_stop)"
+          " GROUP BY id"),
+      "Workers, tasks, swarms, rooms or workflows have waited over five minutes for their next step.",
+      "Start the missions service, or read its log." },
     { "undeleted folders",
       TALLY(
           "SELECT id, created_at FROM discarded_folders WHERE created_at < now() - interval '1 hour'"),
