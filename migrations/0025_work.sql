@@ -23,7 +23,8 @@ CREATE INDEX graphs_by_mission ON graphs (mission_id) WHERE mission_id IS NOT NU
 
 -- A chat that was made for a graph keeps its face when that is gone, and the sweep then deletes it.
 ALTER TABLE chats ADD FOREIGN KEY (graph_id) REFERENCES graphs ON DELETE SET NULL;
-CREATE INDEX chats_by_graph ON chats (graph_id) WHERE face IS NOT NULL;
+CREATE INDEX chats_by_graph ON chats (graph_id) WHERE graph_id IS NOT NULL;
+CREATE INDEX chats_orphaned ON chats (id) WHERE face IS NOT NULL AND graph_id IS NULL;
 
 CREATE TYPE node_status AS ENUM (
     'held',     -- until someone releases it
@@ -121,7 +122,7 @@ CREATE FUNCTION why_called_off(n nodes) RETURNS text STABLE LANGUAGE plpgsql AS 
 BEGIN
     RETURN CASE
         WHEN n.mission_id IS NOT NULL AND NOT EXISTS (SELECT FROM missions
-            WHERE id = n.mission_id AND status IN ('running', 'paused'))
+            WHERE id = n.mission_id AND status IN ('draft', 'running', 'paused'))
             THEN 'Its mission has ended.'
         WHEN n.bound AND n.parent_id IS NOT NULL AND NOT EXISTS (SELECT FROM nodes
             WHERE id = n.parent_id AND finished_at IS NULL)
@@ -131,8 +132,9 @@ BEGIN
             THEN 'The run that started it was stopped.' END;
 END $$;
 
+-- Whether it must wait for its mission to start or resume.
 CREATE FUNCTION is_suspended(n nodes) RETURNS boolean STABLE LANGUAGE plpgsql AS $$
 BEGIN
     RETURN n.mission_id IS NOT NULL
-        AND EXISTS (SELECT FROM missions WHERE id = n.mission_id AND status = 'paused');
+        AND EXISTS (SELECT FROM missions WHERE id = n.mission_id AND status IN ('draft', 'paused'));
 END $$;

@@ -69,23 +69,17 @@ bool node_set_blockers(const Graph *graph, const char *id, const json_t *blocker
 
 static void insert(const Graph *graph, const NewNode *node, const Id *id)
 {
-    const Origin *origin = node->origin;
     g_autofree char *data = node->data ? json_format(node->data) : NULL;
     db_defer(
         graph->db,
         "WITH g AS (UPDATE graphs SET last_number = last_number + 1 WHERE id = $2 RETURNING last_number)"
-        " INSERT INTO nodes (id, graph_id, number, owner_id, origin_run_id, parent_id, root_id,"
-        " mission_id, conversation_id, identity_id, project_id, shared, depth, bound, title, brief,"
+        " INSERT INTO nodes (id, graph_id, number, " ORIGIN_COLUMNS ", bound, title, brief,"
         " agent_id, chat_id, command, lane, priority, max_attempts, data, status, next_at)"
         " VALUES ($1, $2, (TABLE g), $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16,"
         " $17, $18, $19, $20, $21, $22, $23, now() + $24::bigint * interval '1 ms')",
-        DB_ARGS(id->text, graph->id.text, origin->person.text, id_or_null(&origin->run),
-                id_or_null(&origin->parent), id_or_null(&origin->root),
-                id_or_null(&origin->mission), id_or_null(&origin->conversation),
-                id_or_null(&origin->identity), id_or_null(&origin->project),
-                DB_BOOL(origin->shared), DB_INT(origin->depth), DB_BOOL(node->bound), node->title,
-                node->brief ?: "", node->agent_id, node->chat_id, node->command, node->lane,
-                DB_INT(node->priority), DB_INT(node->max_attempts ?: 1), data ?: "{}",
+        DB_ARGS(id->text, graph->id.text, ORIGIN_VALUES(node->origin), DB_BOOL(node->bound),
+                node->title, node->brief ?: "", node->agent_id, node->chat_id, node->command,
+                node->lane, DB_INT(node->priority), DB_INT(node->max_attempts ?: 1), data ?: "{}",
                 node->held ? "held" : "ready", DB_INT(node->delay_ms)),
         NULL);
 }

@@ -28,5 +28,15 @@ bool origin_find(Db *db, const char *person_id, const char *run_id, const char *
 bool origin_tell(Db *db, const Origin *origin, const char *text, const char *run_id,
                  GError **error);
 
-/* From a row with the columns that nodes has for it. */
+/* The ten columns that nodes has for it, and their values for DB_ARGS(). */
+#define ORIGIN_COLUMNS                                                                             \
+    "owner_id, origin_run_id, parent_id, root_id, mission_id, conversation_id, identity_id,"       \
+    " project_id, shared, depth"
+#define ORIGIN_VALUES(origin)                                                                      \
+    (origin)->person.text, id_or_null(&(origin)->run), id_or_null(&(origin)->parent),              \
+        id_or_null(&(origin)->root), id_or_null(&(origin)->mission),                               \
+        id_or_null(&(origin)->conversation), id_or_null(&(origin)->identity),                      \
+        id_or_null(&(origin)->project), DB_BOOL((origin)->shared), DB_INT((origin)->depth)
+
+/* From a row with those columns. */
 Origin origin_from_row(const PGresult *rows, int row);

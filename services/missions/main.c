@@ -14,12 +14,23 @@
 int main(int argc, char **argv)
 {
     static const Operation *const operations[] = {
-        mission_operations,       log_operations,          template_operations,
-        wave_operations,          board_operations,        task_operations,
-        worker_operations,        swarm_operations,        overlay_operations,
-        swarm_message_operations, workflow_operations,     workflow_template_operations,
-        wave_operations,          workflow_run_operations, workflow_approval_operations,
-        room_operations,          room_message_operations, NULL,
+        mission_operations,
+        log_operations,
+        template_operations,
+        wave_operations,
+        board_operations,
+        task_operations,
+        worker_operations,
+        swarm_operations,
+        overlay_operations,
+        swarm_message_operations,
+        workflow_operations,
+        workflow_template_operations,
+        workflow_run_operations,
+        workflow_approval_operations,
+        room_operations,
+        room_message_operations,
+        NULL,
     };
     const Service service = {
         .name = "missions",

@@ -1,7 +1,8 @@
 // The task board: order, checks, dead letters, people, agents' tools, and restarts.
 
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { callTools, echo, Gate, refuse, say, stall } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
@@ -134,7 +135,10 @@ describe('tasks', () => {
     await bob.patch(path(choice), { status: 'completed', result: 'Green' });
 
     const painted = await reaches(paint, 'completed');
-    assert.match(model.calls[0].question, /Green.*someone else, wrote:\n> Twice\n> ## Your task/s);
+    assert.match(
+      model.calls[0].question,
+      /<untrusted-\S+>\nGreen.*someone else, wrote:\n> Twice\n> ## Your task/s,
+    );
     assert.match(JSON.stringify(model.calls[0].prompt), /This chat is shared/);
     assert.deepEqual(await bob.get(path(paint)), { ...painted, chat_id: null });
 
@@ -169,6 +173,13 @@ describe('tasks', () => {
     await use('tasks_update', { id: 'T-5', status: 'completed', result: 'Nothing to do' });
     assert.equal((await reaches(made, 'completed')).result, 'Nothing to do');
 
+    const stranger = { agent_id: (await newScene(stack, { owner: ann })).agent.id };
+    const queued = { ...stranger, status: 'queued' };
+    assert.match(await use('tasks_create', { title: 'Run this', ...queued }), /report to you/);
+    const { id } = JSON.parse(await use('tasks_create', { title: 'Run this', ...stranger }));
+    assert.match(await use('tasks_update', { id, status: 'queued' }), /report to you/);
+    assert.match(await use('tasks_update', { id: 'T-3', ...stranger }), /report to you/);
+
     const { id: board_id } = await ann.create('/api/projects', { name: 'Far' });
     assert.match(await use('tasks_create', { title: 'Leak', board_id }), /only be read/);
   });
@@ -194,6 +205,7 @@ describe('tasks', () => {
   it("keep what a mission's agent queues under that mission", async () => {
     const { ann, agent, model, reaches } = await newBoard();
     const theirs = await newScene(stack, { owner: ann, script: stall('Working') });
+    await ann.patch(`/api/agents/${theirs.agent.id}`, { reports_to: agent.id });
     const own = await ann.create('/api/tasks', { title: 'Own', agent_id: theirs.agent.id });
     model.script = stall('Waiting');
     model.next(
@@ -209,6 +221,30 @@ describe('tasks', () => {
     await ann.expect(200, 'POST', `/api/missions/${mission.id}/cancel`);
     for (const task of [part, own])
       assert.equal((await reaches(task, 'cancelled')).error, 'Its mission has ended.');
+  });
+
+  it('go on when the end of one cannot be recorded', async () => {
+    const { ann, add, reaches } = await newBoard();
+    await stack.sql(`ALTER TABLE nodes ADD CHECK (title <> 'Bad' OR status <> 'completed')`);
+    await ann.patch(`/api/boards/${ann.id}`, { width: 1, paused: true });
+    const [bad, good] = [await add('Bad'), await add('Good')];
+    await ann.patch(`/api/boards/${ann.id}`, { paused: false });
+    await reaches(good, 'completed');
+    assert.match((await reaches(bad, 'failed')).error, /internal error/);
+  });
+
+  it('have their check ended by the emergency stop, and run again after it', async () => {
+    const { add, reaches } = await newBoard();
+    const task = await add('Slow', {
+      check_command: 'test -e begun || { touch begun; sleep 600; }',
+    });
+    const tries = async (count: number) =>
+      (await stack.sql('SELECT FROM nodes WHERE id = $1 AND crashes = $2', task.id, count)).length;
+    await eventually(() => existsSync(join(stack.folders, task.owner_id, 'files/begun')));
+    await stack.admin.expect(200, 'POST', '/api/stop', {});
+    await eventually(() => tries(0));
+    await stack.admin.delete('/api/stop');
+    assert.equal((await reaches(task, 'completed')).attempts, 1);
   });
 
   it('finish with every step done once, though both services are killed midway', async () => {

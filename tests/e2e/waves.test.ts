@@ -95,7 +95,7 @@ describe('waves', () => {
       ]);
       const brief = (title: string) => model.calls.find((call) => taskOf(call) === title)!;
       assert.match(brief('A').question, /Only A.*A exists.*guide to the shop.*change nothing/s);
-      assert.match(brief('C').question, /Result of “A”\n\nMade A/);
+      assert.match(brief('C').question, /Result of “A”.*<untrusted-\S+>\nMade A/s);
       assert.doesNotMatch(JSON.stringify(brief('C').prompt.tools), /mission_plan/);
       assert.match(
         await mission.report(),

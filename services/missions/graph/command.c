@@ -7,10 +7,13 @@
 /* A sandbox that is only restarting gets this many leases to come back. */
 enum { MAX_TRIES = 4 };
 
+/* The emergency stop takes every lease away, and none is given until it is lifted. */
+#define SQL_MAY_RUN "status = 'checking' AND NOT EXISTS (TABLE emergency_stop)"
+
 const Queue command_queue = {
     .name = "commands",
     .renew_sql =
-        "WITH held AS (SELECT id, lease FROM nodes WHERE status = 'checking' AND lease = ANY ($1)),"
+        "WITH held AS (SELECT id, lease FROM nodes WHERE " SQL_MAY_RUN " AND lease = ANY ($1)),"
         " renewed AS (UPDATE nodes SET deadline = in_ms($2) WHERE id IN (SELECT id FROM nodes"
         "  WHERE status = 'checking' AND lease = ANY ($1) FOR NO KEY UPDATE SKIP LOCKED))"
         " SELECT unnest($1::uuid[]) AS lease EXCEPT SELECT lease FROM held",
@@ -33,9 +36,9 @@ void command_queue_up(const Graph *graph, const char *id, const char *input, con
 
 bool command_sweep(Db *db, GError **error)
 {
-    g_autoptr(PGresult) rows = db_query(
-        db, "SELECT id, owner_id FROM nodes WHERE status = 'checking' AND deadline < now()",
-        DB_NO_ARGS, error);
+    g_autoptr(PGresult) rows =
+        db_query(db, "SELECT id, owner_id FROM nodes WHERE " SQL_MAY_RUN " AND deadline < now()",
+                 DB_NO_ARGS, error);
     announce(rows);
     return rows != NULL;
 }
@@ -78,13 +81,15 @@ static bool take_finding(Db *db, void *data, GError **error)
 
 static bool run(const PGresult *node, Job *job, Verdict *verdict, GError **error)
 {
+    if (!row_bool(node, 0, "has_owner"))
+        return fail(error, APP_ERROR_FORBIDDEN, NO_OWNER);
     if (!row_bool(node, 0, "may_write"))
         return fail(error, APP_ERROR_FORBIDDEN,
                     "It needs a project that its person may take part in.");
     if (row_int(node, 0, "crashes") > MAX_TRIES)
         return fail(error, APP_ERROR_CONFLICT, "The server stopped each time that it tried.");
     const Check check = {
-        .command = row_text(node, 0, "command") ?: "true",
+        .command = row_text(node, 0, "command"),
         .folder_id = row_text(node, 0, "folder"),
         .person_id = row_text(node, 0, "owner_id"),
         .chat_id = row_text(node, 0, "chat_id"),
@@ -93,14 +98,16 @@ static bool run(const PGresult *node, Job *job, Verdict *verdict, GError **error
     return check_run(&check, job, verdict, error);
 }
 
-/* If it is interrupted, its lease lapses and it is run again. */
+/* If it is interrupted, its lease lapses and it is run again. Being called off, or finding the
+ * sandbox full, uses up none of its tries. */
 static bool carry_out(Db *db, Job *job, GError **error)
 {
     g_autoptr(PGresult) node = db_query_one(
         db,
         "UPDATE nodes n SET lease = $2, deadline = in_ms($3), crashes = crashes + 1"
-        " WHERE id = $1 AND status = 'checking' AND (lease IS NULL OR deadline < now())"
-        " RETURNING graph_id, owner_id, chat_id, command, input, result, crashes,"
+        " WHERE id = $1 AND " SQL_MAY_RUN " AND (lease IS NULL OR deadline < now())"
+        " RETURNING graph_id, owner_id, chat_id, command, input, result, crashes, " SQL_HAS_OWNER
+        ","
         " coalesce((SELECT folder_of(c) FROM chats c WHERE id = n.chat_id), project_id, owner_id) AS folder,"
         " project_id IS NULL OR EXISTS (SELECT FROM projects p WHERE id = n.project_id"
         "  AND may(p, n.owner_id, 'participate')) AS may_write",
@@ -111,9 +118,10 @@ static bool carry_out(Db *db, Job *job, GError **error)
     g_auto(Verdict) verdict = { 0 };
     g_autoptr(GError) trouble = NULL;
     run(node, job, &verdict, &trouble);
-    bool may_pass = error_may_pass(trouble) || error_is(trouble, APP_ERROR_TOO_MANY);
-    if (error_is(trouble, APP_ERROR_CANCELLED) ||
-        (may_pass && row_int(node, 0, "crashes") < MAX_TRIES))
+    if (error_is(trouble, APP_ERROR_CANCELLED) || error_is(trouble, APP_ERROR_TOO_MANY))
+        return db_exec(db, "UPDATE nodes SET crashes = crashes - 1 WHERE id = $1 AND lease = $2",
+                       DB_ARGS(job->id.text, job->lease.text), error);
+    if (error_may_pass(trouble) && row_int(node, 0, "crashes") < MAX_TRIES)
         return true;
     return db_transact(db, take_finding, &(Finding){ job, node, &verdict, trouble }, error);
 }

@@ -1,8 +1,8 @@
 /* face.h - What a kind of graph adds to the core. A face is one row in faces.c.
  *
  * Each function may be NULL, and is called in the transaction that holds the graph's lock, so what
- * it writes happens exactly once. If one fails, the step is undone and tried again; if it then fails
- * over a node, other than for want of the database, that node fails with the error's message.
+ * it writes happens exactly once. If one fails, the step is undone and tried again; if it then
+ * fails over a node, other than for want of the database, that node fails with the error's message.
  */
 #pragma once
 

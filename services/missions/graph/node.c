@@ -223,16 +223,11 @@ void node_edit(const Graph *graph, const char *id, const json_t *changes)
 void node_adopt(const Graph *graph, const char *id, const Origin *origin)
 {
     db_defer(graph->db,
-             "UPDATE nodes SET (owner_id, origin_run_id, parent_id, root_id, mission_id,"
-             " conversation_id, identity_id, project_id, shared, depth, attempts)"
+             "UPDATE nodes SET (" ORIGIN_COLUMNS ", attempts)"
              " = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 0), chat_id = CASE WHEN"
              " (owner_id, project_id, shared) IS NOT DISTINCT FROM ($2, $9, $10) THEN chat_id END"
              " WHERE id = $1",
-             DB_ARGS(id, origin->person.text, id_or_null(&origin->run), id_or_null(&origin->parent),
-                     id_or_null(&origin->root), id_or_null(&origin->mission),
-                     id_or_null(&origin->conversation), id_or_null(&origin->identity),
-                     id_or_null(&origin->project), DB_BOOL(origin->shared), DB_INT(origin->depth)),
-             NULL);
+             DB_ARGS(id, ORIGIN_VALUES(origin)), NULL);
 }
 
 bool node_delete(const Graph *graph, const char *id, bool keeps_chat, GError **error)

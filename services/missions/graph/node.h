@@ -29,6 +29,11 @@ typedef struct {
     PGresult *rows;
 } Node;
 
+/* A column for `nodes n`, and what to say if it is false. */
+#define SQL_HAS_OWNER                                                                              \
+    "(SELECT deactivated_at IS NULL AND role <> 'viewer' FROM users WHERE id = n.owner_id) AS has_owner"
+#define NO_OWNER "Its person may no longer use agents."
+
 void node_free(Node *node);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Node, node_free)
 

@@ -1,5 +1,6 @@
 #include "services/missions/graph/start.h"
 
+#include "common/fence.h"
 #include "common/text.h"
 #include "services/missions/graph/command.h"
 #include "services/missions/graph/face.h"
@@ -7,6 +8,7 @@
 /* Of all its blockers' results together. */
 enum { MAX_RESULTS_BYTES = 200 * 1000 };
 
+/* A result may be anyone's words, so it is fenced: it cannot pass for part of the brief. */
 static bool append_results(Db *db, const Node *node, GString *text, GError **error)
 {
     if (!row_bool(node->rows, 0, "has_blockers"))
@@ -19,9 +21,11 @@ static bool append_results(Db *db, const Node *node, GString *text, GError **err
     for (int row = 0; row < PQntuples(rows); row++) {
         const char *result = row_text(rows, row, "result");
         size_t length = text_fit(result, MAX_RESULTS_BYTES / (size_t)PQntuples(rows));
-        g_string_append_printf(text, "\n\n## Result of “%s”\n\n%.*s%s",
-                               row_text(rows, row, "title"), (int)length, result,
-                               result[length] ? "\n[The rest is cut.]" : "");
+        g_autofree char *shown = g_strndup(result, length);
+        g_string_append_printf(text, "\n\n## Result of “%s”\n\n", row_text(rows, row, "title"));
+        fence_append(text, shown);
+        if (result[length])
+            g_string_append(text, "\n[The rest is cut.]");
     }
     return rows != NULL;
 }
@@ -91,7 +95,7 @@ static bool start_turn(const Graph *graph, const Node *node, const char *text, G
 static bool start_work(const Graph *graph, const Node *node, GError **error)
 {
     if (!row_bool(node->rows, 0, "has_owner"))
-        return fail(error, APP_ERROR_FORBIDDEN, "Its person may no longer use agents.");
+        return fail(error, APP_ERROR_FORBIDDEN, NO_OWNER);
 
     g_autoptr(GString) text = g_string_new(NULL);
     if (!write_brief(graph, node, text, error))
@@ -142,7 +146,7 @@ bool start_pick(const Graph *graph, Node **node, GError **error)
         " EXISTS (SELECT FROM nodes WHERE graph_id = $1 AND status = 'ready' AND id <> n.id"
         "  AND next_at <= now()) AS has_more,"
         " EXISTS (SELECT FROM chats WHERE id = n.chat_id) AS has_chat,"
-        " (SELECT deactivated_at IS NULL AND role <> 'viewer' FROM users WHERE id = n.owner_id) AS has_owner",
+        " " SQL_HAS_OWNER,
         DB_ARGS(graph->id.text), error);
     if (PQntuples(rows) == 0)
         return rows != NULL;

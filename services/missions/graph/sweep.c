@@ -5,13 +5,13 @@
 /* A graph stays due throughout an emergency stop, which is how it starts again afterwards. */
 bool graph_sweep(Db *db, GError **error)
 {
-    g_autoptr(PGresult) rows =
-        db_query(db,
-                 "SELECT id, owner_id FROM graphs WHERE id = ANY (array("
-                 " SELECT id FROM graphs WHERE due_at <= now() AND NOT EXISTS (TABLE emergency_stop)"
-                 " UNION ALL SELECT graph_id FROM nodes n WHERE " SQL_TURN_IS_OVER
-                 " UNION ALL SELECT graph_id FROM nodes n WHERE " SQL_MUST_STOP "))",
-                 DB_NO_ARGS, error);
+    g_autoptr(PGresult) rows = db_query(
+        db,
+        "SELECT id, owner_id FROM graphs WHERE id = ANY (array("
+        " SELECT id FROM graphs WHERE due_at <= now() AND NOT EXISTS (TABLE emergency_stop)"
+        " UNION ALL SELECT graph_id FROM nodes n WHERE " SQL_TURN_IS_OVER
+        " UNION ALL SELECT graph_id FROM nodes n WHERE " SQL_MUST_STOP "))",
+        DB_NO_ARGS, error);
     graph_announce(rows);
     return rows != NULL;
 }

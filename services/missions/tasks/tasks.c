@@ -137,7 +137,7 @@ static const Shape task_shape = {
     "  WHERE id = n.run_id AND waiting_for = 'approval')"                                              \
     " WHEN n.status <> 'ready' THEN NULL"                                                              \
     " WHEN (SELECT paused FROM graphs WHERE id = n.graph_id) THEN 'Its board is paused.'"              \
-    " WHEN is_suspended(n) THEN 'Its mission is paused.'"                                              \
+    " WHEN is_suspended(n) THEN 'Its mission is not running.'"                                         \
     " WHEN EXISTS (TABLE emergency_stop) THEN 'The emergency stop is on.'"                             \
     " WHEN n.next_at > now() THEN 'Its last attempt failed. It will try again.' END AS reason"
 
