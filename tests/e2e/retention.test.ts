@@ -11,7 +11,15 @@ import { newBusyScene, newPerson, newScene } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
 import { runTool } from '../support/tools.ts';
 
-const NOTHING = { chats: 0, audit: 0, usage: 0, notifications: 0, occurrences: 0 };
+const NOTHING = {
+  chats: 0,
+  audit: 0,
+  usage: 0,
+  notifications: 0,
+  occurrences: 0,
+  workflow_runs: 0,
+  room_messages: 0,
+};
 
 describe('retention', () => {
   const stack = useStack({ env: { COVEY_LEASE_MS: '2000' } });
@@ -130,6 +138,34 @@ describe('retention', () => {
     assert.equal(await count(`notifications WHERE text = 'Old'`), 0);
     assert.equal(await count('occurrences'), 1);
     await assert.rejects(stack.sql('DELETE FROM audit_log'), /append-only/);
+  });
+
+  it("removes workflows' runs that ended long ago, and rooms' old messages", async () => {
+    const { admin } = stack;
+    const definition = JSON.stringify({ name: 'ask', steps: [{ id: 'ask', approval: 'Go?' }] });
+    const workflow = await admin.create('/api/workflows', { definition });
+    const start = () => admin.create(`/api/workflows/${workflow.id}/run`, {});
+    const [old, recent, open] = [await start(), await start(), await start()];
+    for (const { id } of [old, recent])
+      await admin.expect(200, 'POST', `/api/workflow-runs/${id}/cancel`);
+    const room = await admin.create('/api/rooms', { name: 'Quiet', agent_ids: [] });
+    const messages = `/api/rooms/${room.id}/messages`;
+    for (const text of ['Old', 'New']) await admin.expect(202, 'POST', messages, { text });
+    await stack.sql(
+      `UPDATE workflow_runs SET created_at = '2001-01-01';
+       UPDATE workflow_runs SET finished_at = '2001-01-01' WHERE id = '${old.id}';
+       UPDATE room_messages SET created_at = '2001-01-01' WHERE text = 'Old'`,
+    );
+    await apply({ workflow_runs_days: 7, room_messages_days: 7 });
+    assert.deepEqual(
+      (await admin.list('/api/workflow-runs')).map(({ id }) => id),
+      [open.id, recent.id],
+    );
+    assert.equal(await count(`graphs WHERE id = '${old.id}'`), 0);
+    assert.deepEqual(
+      (await admin.list(messages)).map(({ text }) => text),
+      ['New'],
+    );
   });
 
   it('audits each change and each removal, and is set from the CLI', async () => {

@@ -15,7 +15,9 @@ enum { MAX_DAYS = 36500 };
            DAYS("audit_days", "entries of the audit log", __VA_ARGS__),                            \
            DAYS("usage_days", "the record of each model call", __VA_ARGS__),                       \
            DAYS("notifications_days", "notifications", __VA_ARGS__),                               \
-           DAYS("occurrences_days", "schedules' history", __VA_ARGS__))
+           DAYS("occurrences_days", "schedules' history", __VA_ARGS__),                            \
+           DAYS("workflow_runs_days", "a workflow's run after it has ended", __VA_ARGS__),         \
+           DAYS("room_messages_days", "messages in rooms", __VA_ARGS__))
 
 static const Shape retention_shape = { .name = "Retention",
                                        .fields = RULE_FIELDS(.nullable = true) };
@@ -28,7 +30,9 @@ static const Shape preview_shape = {
                      { "audit", FIELD_INTEGER, .about = "Entries of the audit log." },
                      { "usage", FIELD_INTEGER, .about = "Records of model calls." },
                      { "notifications", FIELD_INTEGER, .about = "Notifications." },
-                     { "occurrences", FIELD_INTEGER, .about = "Rows of schedules' history." }),
+                     { "occurrences", FIELD_INTEGER, .about = "Rows of schedules' history." },
+                     { "workflow_runs", FIELD_INTEGER, .about = "Workflows' runs." },
+                     { "room_messages", FIELD_INTEGER, .about = "Messages in rooms." }),
 };
 
 static json_t *show_retention(Request *request, GError **error)

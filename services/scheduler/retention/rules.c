@@ -2,6 +2,7 @@
 
 #include "common/chat/chat.h"
 #include "common/db/rows.h"
+#include "common/work/graph.h"
 
 enum { CHATS_PER_BATCH = 20, ROWS_PER_BATCH = 1000 };
 
@@ -34,6 +35,10 @@ enum { CHATS_PER_BATCH = 20, ROWS_PER_BATCH = 1000 };
 #define OLD_OCCURRENCES                                                                            \
     " FROM occurrences r WHERE greatest(created_at, last_due_at) < " CUTOFF " AND next_at IS NULL" \
     " AND EXISTS (SELECT FROM occurrences WHERE schedule_id = r.schedule_id AND number > r.number)"
+
+#define OLD_WORKFLOW_RUNS " FROM workflow_runs r WHERE finished_at < " CUTOFF
+
+#define OLD_ROOM_MESSAGES " FROM room_messages r WHERE created_at < " CUTOFF
 
 #define COUNT(old) "SELECT count(*)" old
 
@@ -73,6 +78,26 @@ static bool remove_chat(Db *db, const char *id, const char *days, bool *removed,
     return db_transact(db, remove_if_still_old, &(Removal){ id, days, removed }, error);
 }
 
+/* It may have been retried since it was picked. */
+static bool remove_if_still_ended(Db *db, void *data, GError **error)
+{
+    const Removal *removal = data;
+    db_defer(db, "SELECT FROM graphs WHERE id = $1 FOR UPDATE", DB_ARGS(removal->id), NULL);
+    g_autoptr(PGresult) rows = db_query(db, "SELECT" OLD_WORKFLOW_RUNS " AND id = $2",
+                                        DB_ARGS(removal->days, removal->id), error);
+    *removal->removed = PQntuples(rows) > 0;
+    if (*removal->removed)
+        graph_delete(&(Graph){ db, .id = id_from(removal->id) });
+    return rows != NULL;
+}
+
+static bool remove_workflow_run(Db *db, const char *id, const char *days, bool *removed,
+                                GError **error)
+{
+    *removed = false;
+    return db_transact(db, remove_if_still_ended, &(Removal){ id, days, removed }, error);
+}
+
 /* Where a table has an index on its time, a pass never looks at the rows that are too young. */
 const RetentionRule retention_rules[] = {
     { "chats", "chats_days", COUNT(OLD_CHATS),
@@ -86,5 +111,10 @@ const RetentionRule retention_rules[] = {
       REMOVE("notifications", OLD_NOTIFICATIONS, "id"), FIRST_ID, NULL, ROWS_PER_BATCH },
     { "occurrences", "occurrences_days", COUNT(OLD_OCCURRENCES),
       REMOVE("occurrences", OLD_OCCURRENCES, "id"), FIRST_ID, NULL, ROWS_PER_BATCH },
+    { "workflow_runs", "workflow_runs_days", COUNT(OLD_WORKFLOW_RUNS),
+      "SELECT id AS cursor" OLD_WORKFLOW_RUNS " AND id > $2 ORDER BY id LIMIT $3", FIRST_ID,
+      remove_workflow_run, CHATS_PER_BATCH },
+    { "room_messages", "room_messages_days", COUNT(OLD_ROOM_MESSAGES),
+      REMOVE("room_messages", OLD_ROOM_MESSAGES, "id"), FIRST_ID, NULL, ROWS_PER_BATCH },
     { 0 },
 };

@@ -24,6 +24,16 @@ const KINDS = [
   },
   { kind: 'notifications', label: 'Notifications', hint: 'Whether or not they have been read.' },
   { kind: 'occurrences', label: 'Schedule history', hint: 'Each schedule keeps its latest entry.' },
+  {
+    kind: 'workflow_runs',
+    label: 'Workflow runs',
+    hint: 'Those that have ended, with their steps’ chats.',
+  },
+  {
+    kind: 'room_messages',
+    label: 'Room messages',
+    hint: 'An agent’s own chat there keeps what it was shown, until that chat goes.',
+  },
 ] as const;
 
 function preview(rules: Rules) {
