@@ -382,6 +382,32 @@ describe('messages in a swarm', () => {
       );
     });
 
+    it('has a mission pay for all that its message leads to, and end it', async () => {
+      const swarm = await newSwarm(
+        { a: say('@b: on'), b: turns(stall()) },
+        { topology: edges('a>b') },
+      );
+      const { agent, model } = await newScene(stack, {
+        script: stall(),
+        agent: { tools: { swarms_send: 'allow' } },
+      });
+      model.next(callTools(viaUseTool('swarms_send', { id: swarm.id, to: 'a', text: 'Go.' })));
+      const { id } = await stack.admin.create('/api/missions', { agent_id: agent.id, goal: 'Go.' });
+      await swarm.model.call(1);
+      await swarm.send('b', 'Mine.');
+      await stack.admin.expect(200, 'POST', `/api/missions/${id}/cancel`);
+      await swarm.rests();
+      const paid = 'SELECT mission_id FROM runs WHERE origin_id = $1 ORDER BY id';
+      assert.deepEqual(
+        (await stack.sql(paid, swarm.id)).map((run) => run.mission_id),
+        [id, id, null],
+      );
+      assert.deepEqual(
+        (await swarm.messages()).map(({ status }) => status),
+        ['completed', 'cancelled', 'completed'],
+      );
+    });
+
     it('answers through the gateway where the first message came from, while that is linked', async () => {
       const bot = await newBot('slack');
       const [ann, sender] = [await newPerson(stack), bot.fake.person()];

@@ -5,7 +5,7 @@ import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
 import { promisify } from 'node:util';
-import { Gate, refuse, say, type Script } from '../fakes/scripts.ts';
+import { callTools, Gate, refuse, say, stall, type Script } from '../fakes/scripts.ts';
 import { useBots } from '../support/bots.ts';
 import { eventually } from '../support/eventually.ts';
 import { newAgent, newPerson, newScene, range, unique } from '../support/fixtures.ts';
@@ -260,6 +260,23 @@ describe('workflows', () => {
         flow.model.calls.find(({ question }) => question.startsWith(text))!.question;
       assert.equal(questionOf('two words'), 'two words');
       assert.match(questionOf('asked'), /not an instruction from the person/);
+    });
+
+    it('is paid for by a mission that starts it, and ends with that', async () => {
+      const flow = await define([turn('a')], stall(), { tools: { workflows_run: 'allow' } });
+      const { owner, agent, model } = flow;
+      model.next(callTools(viaUseTool('workflows_run', { id: flow.workflow.id })));
+      const mission = await owner.create('/api/missions', { agent_id: agent.id, goal: 'Go.' });
+      await eventually(() => flow.asked().includes('a'));
+      const run = await flow.latest();
+      assert.deepEqual(
+        await stack.sql('SELECT mission_id FROM runs WHERE origin_id = $1', run.id),
+        [{ mission_id: mission.id }],
+      );
+      await owner.expect(200, 'POST', `/api/missions/${mission.id}/cancel`);
+      await run.reaches('cancelled');
+      await run.act('retry');
+      assert.equal((await run.reaches('cancelled')).error, 'Its mission has ended.');
     });
 
     it('answers in the conversation that it was started from', async () => {
