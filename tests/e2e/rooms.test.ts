@@ -82,6 +82,7 @@ describe('a room', { concurrency: 4 }, () => {
     assert.deepEqual(await ask(ann, '@ALL now', { dedupe_key: 'k' }), [FINCH]);
     assert.deepEqual(await ask(ann, '@ALL now', { dedupe_key: 'k' }), [FINCH]);
     assert.equal(model.calls.length, 7);
+    assert.deepEqual(await stack.sql('SELECT FROM nodes WHERE graph_id = $1', id), []);
 
     const refusal = (status: number, body: object) => ann.refused(status, 'POST', `${path}/messages`, body);
     assert.match(await refusal(422, { text: ' ' }), /needs text/);

@@ -128,4 +128,11 @@ static bool act(const Graph *room, const Node *node, GError **error)
     return room_cancel(room, nodes, NULL, error) && node_complete(room, node->id, NULL, error);
 }
 
-const Face room_face = { .brief = brief, .act = act, .ended = ended, .allows_silence = true };
+/* The transcript has what was said. A second copy would outlive its retention. */
+static bool stepped(const Graph *room, GError **error G_GNUC_UNUSED)
+{
+    graph_forget(room, 0);
+    return true;
+}
+
+const Face room_face = { brief, act, ended, stepped, .allows_silence = true };
