@@ -18,12 +18,16 @@ static bool add_step(const Frame *frame, const char *id, json_t *inherited, GErr
     json_object_del(data, "n_begun");
 
     const json_t *step = frame_find_step(frame, id);
+    const char *agent_id =
+        json_get_text(json_object_get(frame->run, "agent_ids"), json_get_text(step, "agent"));
+    if (!agent_id && step_is(step, "turn"))
+        return fail(error, APP_ERROR_CONFLICT, "The agent for “%s” went as the run began.", id);
+
     const Origin origin = node_origin_within(frame->node);
     const NewNode node = {
         .origin = &origin,
         .title = id,
-        .agent_id =
-            json_get_text(json_object_get(frame->run, "agent_ids"), json_get_text(step, "agent")),
+        .agent_id = agent_id,
         .command = json_get_text(step, "check"),
         .max_attempts = (int)json_get_int(step, "attempts"),
         .bound = true,
