@@ -67,14 +67,6 @@ static const Shape member_shape = {
     " (ROWS UNBOUNDED PRECEDING) AS _total FROM ("
 #define END_BOUNDED ") page) summed WHERE _total - _size < 4194304"
 
-static bool check_owner(Request *request, GError **error)
-{
-    g_autoptr(PGresult) rows =
-        db_query_one(request->db, "SELECT FROM swarms WHERE id = $1 AND owner_id = $2",
-                     DB_ARGS(request->id.text, request->user.text), "swarm", error);
-    return rows != NULL;
-}
-
 /* Sending */
 
 /* Else a member, or a worker of its, could get round the edges and the limits. A member's chat also
@@ -142,7 +134,7 @@ static json_t *send_message(Request *request, GError **error)
 
 static json_t *list(Request *request, const char *sql, DbArgs args, GError **error)
 {
-    return check_owner(request, error) ? page_fetch(request, sql, args, error) : NULL;
+    return swarm_check_own(request, error) ? page_fetch(request, sql, args, error) : NULL;
 }
 
 static json_t *list_messages(Request *request, GError **error)

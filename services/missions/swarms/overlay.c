@@ -38,10 +38,7 @@ static json_t *scale_swarm(Request *request, GError **error)
 /* Payloads can be large, so a page ends once it has a mebibyte of them. */
 static json_t *list_log(Request *request, GError **error)
 {
-    g_autoptr(PGresult) swarm =
-        db_query_one(request->db, "SELECT FROM swarms WHERE id = $1 AND owner_id = $2",
-                     DB_ARGS(request->id.text, request->user.text), "swarm", error);
-    if (!swarm)
+    if (!swarm_check_own(request, error))
         return NULL;
     return page_fetch(
         request,

@@ -7,12 +7,18 @@
 
 enum { REPLAY_BATCH = 100 };
 
-bool swarm_lock(const Request *request, Graph *graph, GError **error)
+bool swarm_check_own(const Request *request, GError **error)
 {
     g_autoptr(PGresult) rows =
         db_query_one(request->db, "SELECT FROM swarms WHERE id = $1 AND owner_id = $2",
                      DB_ARGS(request->id.text, request->user.text), "swarm", error);
-    return rows && graph_lock(request->db, request->id.text, graph, error);
+    return rows != NULL;
+}
+
+bool swarm_lock(const Request *request, Graph *graph, GError **error)
+{
+    return swarm_check_own(request, error) &&
+           graph_lock(request->db, request->id.text, graph, error);
 }
 
 static PGresult *read_swarm(const Graph *graph, GError **error)

@@ -9,7 +9,8 @@
 
 enum { MAX_LOG_LENGTH = 10000 };
 
-/* Locks the swarm that the request's path names. */
+/* For the swarm that the request's path names. Someone else's is APP_ERROR_NOT_FOUND. */
+bool swarm_check_own(const Request *request, GError **error);
 bool swarm_lock(const Request *request, Graph *graph, GError **error);
 
 /* Checks a declaration for a person, and gives it as a snapshot would. */
