@@ -71,7 +71,7 @@ describe('workflows', () => {
         [[turn('a'), turn('a')], /Two steps have the id “a”/],
         [[turn('input')], /built in/],
         [[turn('a'), { prompt: 'x' }], /Entry 2 of steps needs an id/],
-        [[{ id: 'a' }], /^Step “a”: It needs one of/],
+        [[{ id: 'a', promt: 'x' }], /^Step “a”: It needs one of.*id, promt/],
         [[turn('a', '{{b}}'), turn('b')], /^Step “a”.*no result by then/],
         [[turn('a', '{{ inptu }}')], /“inptu”, which is no step/],
         [[turn('a', '{{item}}')], /outside any for_each/],

@@ -16,6 +16,7 @@ enum {
     DEFAULT_ROUNDS = 5,
     DEFAULT_WIDTH = 4,
     QUOTED_CHARS = 40,
+    LISTED_CHARS = 120,
 };
 
 typedef struct {
@@ -41,6 +42,17 @@ static bool check_keys(const json_t *written, const char *const *allowed, GError
                     list);
     }
     return true;
+}
+
+/* Enough of them to show one that is mistyped. Caller frees. */
+static char *list_keys(const json_t *written)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach ((json_t *)written, key, value)
+        g_string_append_printf(list, "%s%s", list->len > 0 ? ", " : "", key);
+    return text_summary(list->str, LISTED_CHARS);
 }
 
 static bool is_name(const char *text)
@@ -210,8 +222,11 @@ static bool compile_step(Compiler *compiler, const json_t *written, json_t *step
         return check_keys(written, kind->keys, error) &&
                kind->compile(compiler, written, step, error);
     }
-    return fail(error, APP_ERROR_INVALID,
-                "It needs one of prompt, approval, if, repeat, parallel, for_each and steps.");
+    g_autofree char *keys = list_keys(written);
+    return fail(
+        error, APP_ERROR_INVALID,
+        "It needs one of prompt, approval, if, repeat, parallel, for_each and steps. Its keys are: %s.",
+        keys);
 }
 
 static bool check_id(const Compiler *compiler, const char *id, const char *key, size_t index,
@@ -267,7 +282,11 @@ static bool compile_list(Compiler *compiler, const json_t *written, const char *
 static bool compile_head(const json_t *written, json_t *plan, GError **error)
 {
     if (!json_is_object(written))
-        return fail(error, APP_ERROR_INVALID, "A workflow needs a name and steps.");
+        return fail(
+            error, APP_ERROR_INVALID, "A workflow needs a name and steps.%s",
+            json_is_string(written)
+                ? " Give its text, not a file's name; the command reads one with --definition-file."
+                : "");
     if (!check_keys(written, KEYS("name", "description", "agent", "steps"), error))
         return false;
     if (!is_name(json_get_text(written, "name")))
