@@ -50,7 +50,7 @@ describe('messages in a swarm', () => {
       told: async () =>
         (await owner.list('/api/notifications'))
           .filter((n) => n.path === `/swarms/${id}`)
-          .map((n) => n.text),
+          .map((n) => n.text.replace(/^(\w+) in “.*?”:/, '$1:')),
       apply: (op: string, payload: object) =>
         owner.expect(200, 'POST', `${path}/overlay`, { ops: [{ op, payload }] }),
       act: (verb: string) => owner.expect(200, 'POST', `${path}/${verb}`),
@@ -428,7 +428,7 @@ describe('messages in a swarm', () => {
         say('Asked.'),
       );
       await bot.fake.say(bot.fake.dm(sender), sender, 'Ask the oracle.');
-      await bot.hears(bot.fake.dm(sender), /a: The answer is 42/);
+      await bot.hears(bot.fake.dm(sender), /a in “oracle”: The answer is 42/);
 
       const swarm = follow(id, ann);
       await swarm.act('pause');
@@ -443,7 +443,7 @@ describe('messages in a swarm', () => {
       await swarm.rests();
       await bot.settled();
       assert.match((await swarm.told())[0], /Private/);
-      assert.doesNotMatch(JSON.stringify(bot.fake.shown(bot.fake.dm(sender))), /gateway: Private/);
+      assert.doesNotMatch(JSON.stringify(bot.fake.shown(bot.fake.dm(sender))), /Private/);
     });
 
     it("runs the manual's example", async () => {

@@ -101,7 +101,12 @@ static bool send_all(const Graph *graph, const Node *node, const json_t *output,
 static bool tell(const Graph *graph, const Node *node, const char *text, GError **error)
 {
     const char *from = json_get_text(node->data, "from") ?: node->title;
-    g_autofree char *whole = g_strdup_printf("%s: %s", from, text);
+    g_autoptr(PGresult) swarm = db_query_one(graph->db, "SELECT name FROM swarms WHERE id = $1",
+                                             DB_ARGS(graph->id.text), "swarm", error);
+    if (!swarm)
+        return false;
+    g_autofree char *whole =
+        g_strdup_printf("%s in “%s”: %s", from, row_text(swarm, 0, "name"), text);
     g_autofree char *summary = text_summary(whole, NOTIFICATION_CHARS);
     return origin_tell(graph->db, &node->origin, whole, NULL, error) &&
            swarm_notify(graph, summary, error);
