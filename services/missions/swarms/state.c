@@ -51,11 +51,6 @@ void state_drop(SwarmState *state, const json_t *members)
     }
 }
 
-bool state_has_edge(const SwarmState *state, const char *from, const char *to)
-{
-    return json_object_get(state->edges, edge_key(from, to).text) != NULL;
-}
-
 void state_join(SwarmState *state, const char *from, const char *to)
 {
     json_object_set_new(state->edges, edge_key(from, to).text, json_pack("[ss]", from, to));

@@ -45,7 +45,6 @@ void state_put(SwarmState *state, json_t *member);
 void state_drop(SwarmState *state, const json_t *members);
 
 /* These take members' names as they spell them. */
-bool state_has_edge(const SwarmState *state, const char *from, const char *to);
 void state_join(SwarmState *state, const char *from, const char *to);
 void state_part(SwarmState *state, const char *from, const char *to);
 
