@@ -87,6 +87,7 @@ CREATE TABLE nodes (
     UNIQUE (graph_id, number),
     CHECK ((finished_at IS NULL) = (status < 'completed'))
 );
+CREATE INDEX nodes_by_status ON nodes (graph_id, status, number);
 CREATE INDEX nodes_ready ON nodes (graph_id, priority DESC, number) WHERE status = 'ready';
 CREATE INDEX nodes_active ON nodes (graph_id) WHERE status IN ('running', 'checking');
 CREATE INDEX nodes_in_lane ON nodes (graph_id, lane, number)

@@ -12,9 +12,6 @@ CREATE TABLE tasks (
     template text
 );
 
--- A board's columns.
-CREATE INDEX nodes_by_status ON nodes (graph_id, status, number);
-
 CREATE TABLE task_comments (
     id uuid PRIMARY KEY,
     task_id uuid NOT NULL REFERENCES tasks ON DELETE CASCADE,

@@ -85,9 +85,13 @@ describe('retention', () => {
       draft: true,
       budget: { usd: 5 },
     });
+    // A board's open tasks do not keep the chats of its others.
+    const { board_id } = await stack.admin.create('/api/tasks', { title: 'Some day' });
     await stack.sql(
-      'INSERT INTO chats (id, owner_id) SELECT gen_random_uuid(), $1 FROM generate_series(1, 45)',
+      `INSERT INTO chats (id, owner_id, graph_id, face)
+       SELECT gen_random_uuid(), $1, $2, 'task' FROM generate_series(1, 45)`,
       stack.admin.id,
+      board_id,
     );
     await stack.sql(`UPDATE chats SET updated_at = now() - interval '31 days'`);
     assert.equal((await preview('chats_days=30')).chats, 45, 'a run of one has only just ended');

@@ -14,7 +14,8 @@ enum { CHATS_PER_BATCH = 20, ROWS_PER_BATCH = 1000 };
     "  WHERE chat_id = r.id AND coalesce(finished_at, now()) >= " CUTOFF ")"                           \
     " AND NOT EXISTS (SELECT FROM missions WHERE chat_id = r.id"                                       \
     "  AND status IN ('draft', 'running', 'paused'))"                                                  \
-    " AND NOT EXISTS (SELECT FROM nodes WHERE graph_id IN (r.id, r.graph_id) AND finished_at IS NULL)" \
+    " AND NOT EXISTS (SELECT FROM nodes WHERE graph_id IN (r.id, r.graph_id) AND status < 'completed'" \
+    "  AND r.id IN (graph_id, chat_id))"                                                               \
     " AND NOT EXISTS (SELECT FROM schedules WHERE chat_id = r.id AND status <> 'completed')"           \
     " AND NOT EXISTS (SELECT FROM heartbeats WHERE chat_id = r.id)"                                    \
     " AND NOT EXISTS (SELECT FROM heartbeats WHERE own_chat_id = r.id)"                                \
