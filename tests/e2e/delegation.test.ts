@@ -258,6 +258,18 @@ describe('delegation', () => {
       assert.equal((await handed()).length, 1);
     });
 
+    it('stops an agent that answers every result with another worker, and says so', async () => {
+      const { model, start, owner, workers } = await newCrew();
+      model.script = (call) =>
+        call.question.includes('## Your task') || call.prompt.messages.at(-1)!.role !== 'user'
+          ? call.say('Done.')
+          : call.tool(...spawn({ task: 'more' }));
+      await start('go');
+      const told = await eventually(async () => (await owner.list('/api/notifications'))[0]);
+      assert.match(told.text, /8 times in a row.*a worker/);
+      assert.equal((await workers()).length, 8);
+    });
+
     it("stays under a mission's caps, and ends with it", async () => {
       const { crew, agent, owner, reach, model } = await newCrew();
       crew.hold('slow');
