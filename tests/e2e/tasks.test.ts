@@ -60,7 +60,7 @@ describe('tasks', () => {
     const { ann, add, reaches, model } = await newBoard();
     const board = `/api/boards/${ann.id}`;
     await ann.patch(board, { paused: true, width: 1, prefix: 'ann' });
-    const low = await add('Low', { priority: 'low', labels: ['Bug ', 'bug'] });
+    const low = await add('Low', { priority: 'low', labels: ['Bug ', 'bug, BUG;'] });
     const urgent = await add('Urgent', { priority: 'urgent', template: 'audit' });
     const idle = await ann.create('/api/tasks', {
       title: 'Idle',
@@ -211,6 +211,7 @@ describe('tasks', () => {
     model.next(
       callTools(
         viaUseTool('tasks_create', { title: 'Part', agent_id: theirs.agent.id, status: 'queued' }),
+        viaUseTool('tasks_create', { title: 'Later', board_id: ann.id }),
         viaUseTool('tasks_update', { id: own.key, status: 'queued' }),
       ),
     );
@@ -221,16 +222,21 @@ describe('tasks', () => {
     await ann.expect(200, 'POST', `/api/missions/${mission.id}/cancel`);
     for (const task of [part, own])
       assert.equal((await reaches(task, 'cancelled')).error, 'Its mission has ended.');
+    assert.equal((await ann.get('/api/tasks/T-2')).status, 'backlog');
   });
 
-  it('go on when the end of one cannot be recorded', async () => {
+  it('go on when one has lost its agent, or its end cannot be recorded', async () => {
     const { ann, add, reaches } = await newBoard();
     await stack.sql(`ALTER TABLE nodes ADD CHECK (title <> 'Bad' OR status <> 'completed')`);
     await ann.patch(`/api/boards/${ann.id}`, { width: 1, paused: true });
+    const { agent } = await newScene(stack, { owner: ann });
+    const lost = await add('Lost', { agent_id: agent.id });
+    await ann.delete(`/api/agents/${agent.id}`);
     const [bad, good] = [await add('Bad'), await add('Good')];
     await ann.patch(`/api/boards/${ann.id}`, { paused: false });
     await reaches(good, 'completed');
     assert.match((await reaches(bad, 'failed')).error, /internal error/);
+    assert.equal((await reaches(lost, 'failed')).error, 'Its agent was deleted.');
   });
 
   it('have their check ended by the emergency stop, and run again after it', async () => {

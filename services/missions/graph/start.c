@@ -96,6 +96,8 @@ static bool start_work(const Graph *graph, const Node *node, GError **error)
 {
     if (!row_bool(node->rows, 0, "has_owner"))
         return fail(error, APP_ERROR_FORBIDDEN, NO_OWNER);
+    if (row_bool(node->rows, 0, "has_lost_agent"))
+        return fail(error, APP_ERROR_CONFLICT, "Its agent was deleted.");
 
     g_autoptr(GString) text = g_string_new(NULL);
     if (!write_brief(graph, node, text, error))
@@ -146,6 +148,7 @@ bool start_pick(const Graph *graph, Node **node, GError **error)
         " EXISTS (SELECT FROM nodes WHERE graph_id = $1 AND status = 'ready' AND id <> n.id"
         "  AND next_at <= now()) AS has_more,"
         " EXISTS (SELECT FROM chats WHERE id = n.chat_id) AS has_chat,"
+        " agent_id IS NOT NULL AND NOT EXISTS (SELECT FROM agents WHERE id = n.agent_id) AS has_lost_agent,"
         " " SQL_HAS_OWNER,
         DB_ARGS(graph->id.text), error);
     if (PQntuples(rows) == 0)

@@ -33,18 +33,23 @@ static const char *check_of(const Request *request)
     return text_is_blank(command) ? NULL : command;
 }
 
-/* In lower case, and each once. */
-static json_t *labels_of(const Request *request)
+/* Leaves them in the request in lower case, each once. People type several as "db, ops". */
+static bool tidy_labels(const Request *request, GError **error)
 {
     const json_t *given = json_object_get(request->input, "labels");
-    json_t *labels = json_array();
+    json_auto_t *labels = json_array();
     for (size_t i = 0; i < json_array_size(given); i++) {
-        g_autofree char *label =
-            g_strstrip(g_utf8_strdown(json_string_value(json_array_get(given, i)), -1));
-        if (!json_list_has(labels, label))
-            json_array_append_new(labels, json_string(label));
+        g_autofree char *lower = g_utf8_strdown(json_string_value(json_array_get(given, i)), -1);
+        g_auto(GStrv) parts = g_strsplit_set(lower, ",;", -1);
+        for (char **part = parts; *part; part++)
+            if (*g_strstrip(*part) && !json_list_has(labels, *part))
+                json_array_append_new(labels, json_string(*part));
     }
-    return labels;
+    if (json_array_size(labels) > MAX_LABELS)
+        return fail(error, APP_ERROR_INVALID, "A task may have at most %d labels.", MAX_LABELS);
+    if (given)
+        json_object_set(request->input, "labels", labels);
+    return true;
 }
 
 static json_t *find_blocker_ids(const Graph *graph, const Request *request, GError **error)
@@ -79,6 +84,15 @@ static bool find_origin(Change *change, GError **error)
     return true;
 }
 
+/* What a mission leaves on another board for people spends nothing, and so outlasts the mission. */
+static Origin origin_for(const Change *change, bool sets_agent_going)
+{
+    Origin origin = change->origin;
+    if (!sets_agent_going && !change->board.is_of_mission)
+        origin.mission = (Id){ 0 };
+    return origin;
+}
+
 /* Making */
 
 static bool create(Db *db G_GNUC_UNUSED, void *data, GError **error)
@@ -97,11 +111,11 @@ static bool create(Db *db G_GNUC_UNUSED, void *data, GError **error)
         (!is_held && !rules_check_dispatch(request, assignment.agent_id, error)))
         return false;
 
-    json_auto_t *labels = labels_of(request);
+    const Origin origin = origin_for(change, !is_held && assignment.agent_id);
     json_auto_t *blocker_ids = find_blocker_ids(&graph, request, error);
     const NewTask task = {
         .node = {
-            .origin = &change->origin,
+            .origin = &origin,
             .title = request_text(request, "title"),
             .brief = request_text(request, "description"),
             .agent_id = assignment.agent_id,
@@ -112,7 +126,7 @@ static bool create(Db *db G_GNUC_UNUSED, void *data, GError **error)
             .held = is_held,
         },
         .assignee_id = assignment.user_id,
-        .labels = labels,
+        .labels = json_object_get(request->input, "labels"),
         .template = request_text(request, "template"),
     };
     return blocker_ids && task_create(&graph, &task, &request->id, error) &&
@@ -122,7 +136,8 @@ static bool create(Db *db G_GNUC_UNUSED, void *data, GError **error)
 bool change_create(Request *request, GError **error)
 {
     Change change = { .request = request };
-    return board_find(request, request_text(request, "board_id"), &change.board, error) &&
+    return tidy_labels(request, error) &&
+           board_find(request, request_text(request, "board_id"), &change.board, error) &&
            find_origin(&change, error) && db_transact(request->db, create, &change, error);
 }
 
@@ -173,8 +188,8 @@ static void store(const Graph *graph, const Request *request, const Node *node,
         json_object_set_new(changes, "priority", json_integer(priority_of(request)));
     node_edit(graph, node->id, changes);
 
-    json_auto_t *list = labels_of(request);
-    g_autofree char *labels = has(request, "labels") ? json_format(list) : NULL;
+    const json_t *list = json_object_get(request->input, "labels");
+    g_autofree char *labels = list ? json_format(list) : NULL;
     db_defer(graph->db,
              "UPDATE tasks SET assignee_id = $2, labels = coalesce($3, labels),"
              " template = CASE WHEN $4 THEN $5 ELSE template END WHERE id = $1",
@@ -184,12 +199,12 @@ static void store(const Graph *graph, const Request *request, const Node *node,
 }
 
 /* Whoever decides what is run, or that it is run, is the one as whom it runs. */
-static bool take_over(const Graph *graph, const Change *change, const Node *node, GError **error)
+static bool take_over(const Graph *graph, const Origin *origin, const Node *node, GError **error)
 {
-    if (!g_str_equal(node->origin.root.text, change->origin.root.text) &&
-        !node_check_chain(graph->db, &change->origin, error))
+    if (!g_str_equal(node->origin.root.text, origin->root.text) &&
+        !node_check_chain(graph->db, origin, error))
         return false;
-    node_adopt(graph, node->id, &change->origin);
+    node_adopt(graph, node->id, origin);
     return true;
 }
 
@@ -248,11 +263,12 @@ static bool apply(const Graph *graph, const Change *change, const Node *node, GE
     bool takes_over = decides && (status || !has_ended(node));
     bool is_in_line =
         status ? g_str_equal(status, "queued") : !has_ended(node) && !node_is(node, "held");
+    const Origin origin = origin_for(change, is_in_line && assignment.agent_id);
     if (!check_state(change, node, status, error) ||
         (decides && !rules_check_assignment(request, &change->board, &assignment, error)) ||
         (decides && is_in_line && !rules_check_dispatch(request, assignment.agent_id, error)) ||
         (status && is_under_way(node) && !node_interrupt(graph, node->id, error)) ||
-        (takes_over && !take_over(graph, change, node, error)))
+        (takes_over && !take_over(graph, &origin, node, error)))
         return false;
 
     store(graph, request, node, &assignment);
@@ -285,7 +301,7 @@ static bool find_and_update(Change change, GError **error)
     Request *request = change.request;
     bool may_take_over =
         changes_the_work(request) || json_has_text(request->input, "status", "queued");
-    return board_find_of_task(request, &change.board, error) &&
+    return tidy_labels(request, error) && board_find_of_task(request, &change.board, error) &&
            (!may_take_over || find_origin(&change, error)) &&
            db_transact(request->db, update, &change, error);
 }

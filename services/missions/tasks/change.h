@@ -6,6 +6,8 @@
 
 #include "services/missions/tasks/board.h"
 
+enum { MAX_LABELS = 10 };
+
 /* From a node's priority of -1 upward. */
 #define TASK_PRIORITIES "low normal high urgent"
 

@@ -8,7 +8,6 @@
 
 enum {
     MAX_TEXT_CHARS = 50000,
-    MAX_LABELS = 10,
     MAX_ATTEMPTS = 20,
     MAX_COMMENTS = 200,
     MAX_COMMENT_CHARS = 4000,
