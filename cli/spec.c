@@ -110,6 +110,8 @@ static void mark_id(const Spec *spec, const Operation *operation, Field *field)
         path = g_strdup_printf("/api/%.*ss", stem_length, field->name);
     else if (g_str_has_suffix(field->name, "_ids"))
         path = g_strdup_printf("/api/%.*ss", stem_length - 1, field->name);
+    else if (g_str_equal(field->name, "reports_to"))
+        path = g_strdup("/api/agents");
     field->is_id = path != NULL;
     field->kind = path ? kind_field(operation, field->name) : NULL;
     field->noun = path && !field->kind ? noun_with_names(spec, path) : NULL;

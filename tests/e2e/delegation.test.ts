@@ -9,6 +9,7 @@ import type { Call } from '../fakes/call.ts';
 import { refuse, say } from '../fakes/scripts.ts';
 import { useBots } from '../support/bots.ts';
 import { Chat } from '../support/chat.ts';
+import { Cli } from '../support/cli.ts';
 import { Crew, spawn, waitFor } from '../support/crew.ts';
 import { eventually } from '../support/eventually.ts';
 import { newAgent, newPerson, newScene, range } from '../support/fixtures.ts';
@@ -308,7 +309,8 @@ describe('delegation', () => {
     });
 
     it("runs the manual's example", async () => {
-      const { owner, crew, workers } = await newCrew({ name: 'Assistant', visibility: 'private' });
+      const fields = { name: 'Assistant', visibility: 'private' };
+      const { owner, crew, workers, provider, agent } = await newCrew(fields);
       crew.hold('Describe the partridge.');
       const manual = readFileSync(new URL('../../docs/delegation.md', import.meta.url), 'utf8');
       const env = { ...cleanEnv(), COVEY_URL: stack.url, COVEY_TOKEN: owner.token };
@@ -321,6 +323,10 @@ describe('delegation', () => {
       );
       assert.match(stdout, /Assistant +running +Describe the partridge/);
       assert.equal((await workers())[1].status, 'cancelled');
+
+      const report = await newAgent(owner, provider, { name: 'Writer' });
+      await new Cli(env).text('agents', 'update', 'Writer', '--reports-to', 'Assistant');
+      assert.equal((await owner.get(`/api/agents/${report.id}`)).reports_to, agent.id);
     });
   });
 
