@@ -1,5 +1,5 @@
 import './diagram.css';
-import { useId, useMemo, useState } from 'react';
+import { useId, useLayoutEffect, useMemo, useRef, useState } from 'react';
 import { Link } from 'wouter';
 import { arrange, type Layout, NODE, type Outline } from './layout';
 import type { DiagramEdge, DiagramNode, DiagramProps } from './types';
@@ -63,6 +63,15 @@ function useLayout(outline: string) {
   return useMemo(() => arrange(JSON.parse(outline) as Outline), [outline]);
 }
 
+/** A drawing that is wider than its frame is scrolled to where it begins. Returns the frame's ref. */
+function useFirstNodeInView(x = 0) {
+  const frame = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    frame.current?.scrollTo({ left: x - frame.current.clientWidth / 2 });
+  }, [x]);
+  return frame;
+}
+
 export default function Drawing(props: DiagramProps) {
   const { label, nodes, direction = 'down', relation = 'Leads to', selected, onSelect } = props;
   const arrow = useId();
@@ -76,10 +85,11 @@ export default function Drawing(props: DiagramProps) {
     direction,
   } satisfies Outline);
   const { width, height, centres, routes } = useLayout(outline);
+  const frame = useFirstNodeInView(centres[0]?.x);
   if (nodes.length === 0) return null;
 
   return (
-    <div className="diagram" role="group" aria-label={label} tabIndex={0}>
+    <div ref={frame} className="diagram" role="group" aria-label={label} tabIndex={0}>
       <div className="diagram-sheet" style={{ width, height }}>
         <svg aria-hidden style={{ width, height }}>
           <marker id={arrow} markerWidth={6} markerHeight={6} refX={5.5} refY={3} orient="auto">

@@ -51,6 +51,13 @@ function border(centre: Point, towards: Point) {
   return { x: centre.x + x / scale, y: centre.y + y / scale };
 }
 
+/** Nodes are wide, so a line out of the top or bottom of one would pass behind its neighbour. */
+const sideToSide = (start: Point, points: Point[], end: Point) => [
+  { x: start.x + NODE.width / 2, y: start.y },
+  ...points.slice(1, -1),
+  { x: end.x - NODE.width / 2, y: end.y },
+];
+
 /** From a node back to itself, round its top right corner. */
 function loop({ x, y }: Point) {
   const [right, top] = [x + NODE.width / 2, y - NODE.height / 2];
@@ -88,8 +95,10 @@ export function arrange({ ids, links, direction }: Outline): Layout {
     const routed = graph.edge(name(from), name(to), label) as
       (Partial<Point> & { points: Point[] }) | undefined;
     const middle = between(start, end);
+    const points = routed?.points ?? [border(start, end), border(end, start)];
+    const isRightward = direction === 'right' && start.x < end.x;
     return {
-      path: curve(routed?.points ?? [border(start, end), border(end, start)]),
+      path: curve(isRightward ? sideToSide(start, points, end) : points),
       middle: { x: routed?.x ?? middle.x, y: routed?.y ?? middle.y },
     };
   });
