@@ -39,7 +39,7 @@ describe('a swarm', { concurrency: true }, () => {
     await tab.button('writer Idle').waitFor();
     await tab.fill({ Message: 'Greet me.' });
     await tab.button('Send').click();
-    await tab.button('writer Working').waitFor();
+    await tab.button('writer Running').waitFor();
     await tab.page.locator('.diagram-edge.active .diagram-pulse').waitFor({ state: 'attached' });
     await tab.page.locator('.diagram-edge.dashed').waitFor({ state: 'attached' });
     await tab.sees('Say <b>hello</b>');

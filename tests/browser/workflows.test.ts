@@ -20,7 +20,8 @@ describe('workflows', () => {
     const template = await tab.field('Definition').inputValue();
     await tab.fill({ Definition: template.replace('{{review}}', '{{reveiw}}') });
     await tab.sees(/^Step “draft”: It refers to “reveiw”/);
-    await tab.fill({ Definition: template });
+    const buffer = Buffer.from(`\ufeff${template.replaceAll('\n', '\r\n')}`, 'utf16le');
+    await tab.page.locator('[type=file]').setInputFiles({ name: 'a.yaml', mimeType: '', buffer });
     await tab.sees('Until review starts with “PASS”');
     await tab.button('Create workflow').click();
     await tab.fill({ Input: 'A launch note' });
@@ -28,7 +29,7 @@ describe('workflows', () => {
 
     await tab.button('review Running').waitFor();
     gate.open();
-    await tab.button('sign-off Waits for you').waitFor();
+    await tab.button('sign-off Needs your approval').waitFor();
     await assertAccessible(tab.page);
     await tab.link(/^Inbox/).click();
     await tab.seesHeading('Inbox');
@@ -37,7 +38,15 @@ describe('workflows', () => {
     assert.match((await model.call(2)).question, /Approved: Shorter\..*A draft\./s);
 
     await tab.page.goBack();
-    await tab.button('final Done').waitFor();
+    await tab.button('final Completed').waitFor();
     await tab.sees('Result');
+
+    await tab.link('Open its chat').first().click();
+    await tab.link('Open its run').click();
+    await tab.sees('Result');
+    tab.expectErrors(/status of 404/);
+    const id = tab.page.url().split('/').at(-1);
+    await stack.admin.expect(204, 'DELETE', `/api/workflow-runs/${id}`);
+    await tab.seesHeading('No such run');
   });
 });

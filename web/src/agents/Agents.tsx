@@ -79,7 +79,8 @@ function AgentRow({ agent }: { agent: Agent }) {
       <ShareButton small subject={{ kind: 'agent', ...agent }} />
       {canEdit && (
         <DeleteButton name={agent.name} onDelete={remove}>
-          Its chats are kept, and can go on with another agent.
+          Its chats are kept, and can go on with another agent. It leaves its rooms, and tasks,
+          swarms and workflows that name it fail until you choose another.
         </DeleteButton>
       )}
     </RecordRow>

@@ -37,6 +37,12 @@ export async function refresh(...queryKey: string[]): Promise<void> {
   });
 }
 
+/** After a record is deleted: drops it, so that it is not fetched again, and refreshes its kind. */
+export function forget(kind: string, ...record: string[]): Promise<void> {
+  cache.removeQueries({ queryKey: [kind, ...record] });
+  return refresh(kind);
+}
+
 /** After a 401, asks who is logged in; if nobody is, the login page takes over. */
 export function checkLogin(error: unknown): void {
   if (hasStatus(error, 401)) void refresh('me');

@@ -57,7 +57,9 @@ export function ChatPage({ id }: { id: string }) {
         {chat.data && <ChatHeader chat={chat.data} agent={agent} />}
         <Suspense>{chat.data?.has_mission && <MissionBanner chatId={id} />}</Suspense>
         <Suspense>
-          {face && graph_id && access === 'owner' && <FaceBanner face={face} graphId={graph_id} />}
+          {face && graph_id && (access === 'owner' || face === 'room') && (
+            <FaceBanner face={face} graphId={graph_id} />
+          )}
         </Suspense>
         <UnsentContext value={unsent}>
           <Loaded query={{ data: shown, error, refetch: feed.restart }}>

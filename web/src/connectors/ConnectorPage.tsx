@@ -2,15 +2,14 @@ import { useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query';
 import { Power } from 'lucide-react';
 import { Link } from 'wouter';
 import { useCanWrite } from '../account/me';
-import { hasStatus } from '../api/error';
 import type { Connector } from '../api/types';
 import { chatTitle } from '../chat/queries';
 import { formatMoment } from '../lib/format';
-import { Button, LinkButton } from '../ui/Button';
-import { Loaded } from '../ui/Loaded';
+import { Button } from '../ui/Button';
+import { Found } from '../ui/Found';
 import { MoreButton } from '../ui/MoreButton';
 import { toastError } from '../ui/Notice';
-import { Empty, Page, Section } from '../ui/Page';
+import { Page, Section } from '../ui/Page';
 import { ConnectorSettings } from './ConnectorSettings';
 import { Deliveries } from './Deliveries';
 import { HealthLine } from './Health';
@@ -21,18 +20,8 @@ import { SetUp } from './SetUp';
 export function ConnectorPage({ id }: { id: string }) {
   const query = useQuery(connectorQuery(id));
   const canWrite = useCanWrite();
-  if (hasStatus(query.error, 404)) {
-    return (
-      <Empty
-        as="h1"
-        title="No such connector"
-        intro="It was deleted, or is someone else’s."
-        action={<LinkButton href="/connectors">Go to Connectors</LinkButton>}
-      />
-    );
-  }
   return (
-    <Loaded query={query}>
+    <Found noun="connector" list="/connectors" query={query}>
       {(connector) => (
         <Page
           title={connector.name}
@@ -51,7 +40,7 @@ export function ConnectorPage({ id }: { id: string }) {
           {canWrite && <ConnectorSettings connector={connector} />}
         </Page>
       )}
-    </Loaded>
+    </Found>
   );
 }
 

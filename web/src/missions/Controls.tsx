@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { Pause, Pencil, Play } from 'lucide-react';
 import { useState } from 'react';
 import { useLocation } from 'wouter';
-import { cache, refresh } from '../api/cache';
+import { forget } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Mission } from '../api/types';
 import { Button, LinkButton } from '../ui/Button';
@@ -10,8 +10,7 @@ import { DeleteButton } from '../ui/DeleteButton';
 import { FormDialog } from '../ui/Dialog';
 import { toastError } from '../ui/Notice';
 import { CapFields } from './CapFields';
-import { steerMission, updateMission } from './queries';
-import { hasEnded } from './Status';
+import { hasEnded, steerMission, updateMission } from './queries';
 import { MaxWavesField } from './WaveFields';
 
 /** The one thing that is most likely wanted next: to start, pause or resume it. */
@@ -82,8 +81,7 @@ export function Controls({ mission }: { mission: Mission }) {
   async function remove() {
     await unwrap(api.DELETE('/api/missions/{id}', byId(id)));
     navigate('/missions');
-    cache.removeQueries({ queryKey: ['missions', id] });
-    await refresh('missions');
+    await forget('missions', id);
   }
 
   return (

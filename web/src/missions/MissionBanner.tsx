@@ -3,9 +3,9 @@ import { useQuery } from '@tanstack/react-query';
 import { Target } from 'lucide-react';
 import { Link } from 'wouter';
 import { useCanWrite } from '../account/me';
+import { StatusBadge } from '../ui/Status';
 import { MainButton } from './Controls';
 import { chatMissionQuery } from './queries';
-import { StatusBadge } from './Status';
 
 /** Tops a mission's root chat, for its owner. */
 export default function MissionBanner({ chatId }: { chatId: string }) {
@@ -18,7 +18,7 @@ export default function MissionBanner({ chatId }: { chatId: string }) {
       <Link className="truncate" href={`/missions/${mission.id}`}>
         {mission.title}
       </Link>
-      <StatusBadge mission={mission} />
+      <StatusBadge status={mission.status} />
       <span className="grow" />
       {canWrite && <MainButton mission={mission} />}
     </section>

@@ -2,21 +2,20 @@ import { useQuery } from '@tanstack/react-query';
 import { MessageSquare } from 'lucide-react';
 import { useCanWrite } from '../account/me';
 import { agentsQuery } from '../agents/queries';
-import { hasStatus } from '../api/error';
 import type { Mission } from '../api/types';
 import { useDestinations } from '../autonomy/DestinationField';
 import { every } from '../autonomy/duration';
 import { Facts } from '../autonomy/Facts';
 import { capitalize, formatMoment } from '../lib/format';
 import { LinkButton } from '../ui/Button';
-import { Loaded } from '../ui/Loaded';
+import { Found } from '../ui/Found';
 import { Notice } from '../ui/Notice';
-import { Empty, Page, Section } from '../ui/Page';
+import { Page, Section } from '../ui/Page';
+import { StatusBadge } from '../ui/Status';
 import { Burn } from './Burn';
 import { Controls, MainButton } from './Controls';
 import { Milestones, Reports } from './Log';
 import { missionQuery } from './queries';
-import { StatusBadge } from './Status';
 import { Waves } from './Waves';
 
 const TONES: Partial<Record<Mission['status'], 'success' | 'error'>> = {
@@ -27,25 +26,15 @@ const TONES: Partial<Record<Mission['status'], 'success' | 'error'>> = {
 export function MissionPage({ id }: { id: string }) {
   const query = useQuery(missionQuery(id));
   const canWrite = useCanWrite();
-  if (hasStatus(query.error, 404)) {
-    return (
-      <Empty
-        as="h1"
-        title="No such mission"
-        intro="It was deleted, or it is someone else’s."
-        action={<LinkButton href="/missions">See your missions</LinkButton>}
-      />
-    );
-  }
   return (
-    <Loaded query={query}>
+    <Found noun="mission" list="/missions" query={query}>
       {(mission) => (
         <Page
           title={mission.title}
           back={{ href: '/missions', label: 'Missions' }}
           intro={
             <>
-              <StatusBadge mission={mission} /> since {formatMoment(mission.changed_at)}
+              <StatusBadge status={mission.status} /> since {formatMoment(mission.changed_at)}
             </>
           }
         >
@@ -69,7 +58,7 @@ export function MissionPage({ id }: { id: string }) {
           <Job mission={mission} />
         </Page>
       )}
-    </Loaded>
+    </Found>
   );
 }
 

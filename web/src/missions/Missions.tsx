@@ -8,9 +8,9 @@ import { LinkButton } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
 import { Emblem, Empty, RecordRow } from '../ui/Page';
+import { StatusBadge } from '../ui/Status';
 import { formatUsed } from './measures';
 import { missionsQuery } from './queries';
-import { StatusBadge } from './Status';
 
 export function Missions() {
   const query = useInfiniteQuery(missionsQuery);
@@ -62,7 +62,7 @@ function MissionRow({ mission }: { mission: Mission }) {
         </Emblem>
       }
       name={title}
-      badges={<StatusBadge mission={mission} />}
+      badges={<StatusBadge status={mission.status} />}
       detail={[formatMoment(changed_at), ...use, ...why].join(' · ')}
     >
       <LinkButton small href={`/missions/${id}`}>

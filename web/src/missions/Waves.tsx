@@ -3,11 +3,12 @@ import { Link } from 'wouter';
 import type { Mission, Wave } from '../api/types';
 import { Loaded } from '../ui/Loaded';
 import { Badge, Section } from '../ui/Page';
+import { STATUSES } from '../ui/Status';
 import { wavesQuery } from './queries';
 
 /** Of waves, and of their tasks. */
 const STATES = {
-  working: { name: 'Working', tone: '' },
+  working: STATUSES.running,
   auditing: { name: 'Being audited', tone: '' },
   reported: { name: 'Awaits the audit', tone: '' },
   stopped: { name: 'Stopped', tone: 'warm' },
@@ -15,7 +16,7 @@ const STATES = {
   accepted: { name: 'Accepted', tone: 'good' },
   partial: { name: 'Partly accepted', tone: 'warm' },
   rejected: { name: 'Rejected', tone: 'bad' },
-  failed: { name: 'Failed', tone: 'bad' },
+  failed: STATUSES.failed,
 } as const;
 
 function StateBadge({ state }: { state: keyof typeof STATES }) {

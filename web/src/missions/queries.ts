@@ -1,7 +1,7 @@
 import { infiniteQueryOptions, queryOptions } from '@tanstack/react-query';
 import { refresh } from '../api/cache';
 import { api, byId, paged, unwrap } from '../api/client';
-import type { Input } from '../api/types';
+import type { Input, Mission } from '../api/types';
 
 export const missionsQuery = infiniteQueryOptions({
   queryKey: ['missions'],
@@ -73,3 +73,6 @@ export async function steerMission(id: string, verb: 'start' | 'pause' | 'cancel
   await unwrap(api.POST(`/api/missions/{id}/${verb}`, byId(id)));
   await refresh('missions');
 }
+
+export const hasEnded = ({ status }: Mission) =>
+  ['completed', 'failed', 'cancelled'].includes(status);

@@ -89,8 +89,8 @@ function ProjectRow({ project, onEdit }: { project: Project; onEdit: () => void 
       <ShareButton small subject={{ kind: 'project', ...project }} />
       {canEdit && (
         <DeleteButton name={project.name} onDelete={remove}>
-          All its files, documents and wiki pages are removed for good, and agents at work in it are
-          stopped. Its chats stay.
+          All its files, documents, wiki pages, tasks and swarms are removed for good, and agents at
+          work in it are stopped. Its chats stay.
         </DeleteButton>
       )}
     </RecordRow>

@@ -1,4 +1,5 @@
 // The answers that are to come: who is writing, who waits for an approval, and who is next.
+import { useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import { useMe } from '../account/me';
 import type { Room } from '../api/types';
@@ -7,6 +8,7 @@ import RunApproval from '../inbox/RunApproval';
 import { useStore } from '../lib/store';
 import { Markdown } from '../markdown/Markdown';
 import { Avatar } from '../ui/Bird';
+import { stopQuery } from '../usage/stop';
 
 type Answer = Room['answers'][number];
 
@@ -15,6 +17,7 @@ const MOST_STREAMED = 2;
 
 export function Answers({ room }: { room: Room }) {
   const me = useMe();
+  const isStopped = Boolean(useQuery(stopQuery).data?.scope);
   const begun = room.answers.filter(({ status }) => status !== 'queued');
   const next = room.answers.filter(({ status }) => status === 'queued').map(({ name }) => name);
   const streamed = begun.filter(({ status }) => status === 'answering').slice(0, MOST_STREAMED);
@@ -44,7 +47,12 @@ export function Answers({ room }: { room: Room }) {
           </div>
         </div>
       ))}
-      {next.length > 0 && <p className="hint">Next: {[...new Set(next)].join(', ')}</p>}
+      {next.length > 0 && (
+        <p className="hint">
+          {isStopped ? 'Once the emergency stop is lifted' : 'Next'}:{' '}
+          {[...new Set(next)].join(', ')}
+        </p>
+      )}
     </>
   );
 }

@@ -2,7 +2,7 @@ import { Ellipsis, LogOut, Settings, Trash2, Users } from 'lucide-react';
 import { useState } from 'react';
 import { useLocation } from 'wouter';
 import { useCanWrite, useMe } from '../account/me';
-import { cache, refresh } from '../api/cache';
+import { forget } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Room } from '../api/types';
 import { IconButton } from '../ui/Button';
@@ -22,8 +22,7 @@ export function RoomHeader({ room }: { room: Room }) {
   async function goAfter(call: Promise<unknown>) {
     await call;
     navigate('/rooms', { replace: true });
-    cache.removeQueries({ queryKey: ['rooms', room.id] });
-    await refresh('rooms');
+    await forget('rooms', room.id);
   }
 
   return (

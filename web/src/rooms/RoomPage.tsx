@@ -2,14 +2,13 @@ import '../chat/chat.css';
 import '../chat/transcript/transcript.css';
 import './rooms.css';
 import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
-import { ArrowDown } from 'lucide-react';
 import { useState } from 'react';
 import { useCanWrite } from '../account/me';
-import { hasStatus } from '../api/error';
 import type { Room, RoomMessage } from '../api/types';
+import { LatestButton } from '../chat/transcript/LatestButton';
 import { useStickyScroll } from '../chat/transcript/useStickyScroll';
 import { useTitle } from '../lib/hooks';
-import { IconButton, LinkButton } from '../ui/Button';
+import { Found } from '../ui/Found';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
 import { Empty } from '../ui/Page';
@@ -22,16 +21,11 @@ import { RoomHeader } from './RoomHeader';
 export default function RoomPage({ id }: { id: string }) {
   const room = useQuery(roomQuery(id));
   useTitle(room.data?.name ?? 'Room');
-  if (hasStatus(room.error, 404))
-    return (
-      <Empty
-        as="h1"
-        title="No such room"
-        intro="It may have been deleted, or you may not be in it."
-        action={<LinkButton href="/rooms">See your rooms</LinkButton>}
-      />
-    );
-  return <Loaded query={room}>{(room) => <Conversation room={room} />}</Loaded>;
+  return (
+    <Found noun="room" list="/rooms" whyNot="It was deleted, or you are not in it." query={room}>
+      {(room) => <Conversation room={room} />}
+    </Found>
+  );
 }
 
 function Conversation({ room }: { room: Room }) {
@@ -64,7 +58,9 @@ function Conversation({ room }: { room: Room }) {
                   <Empty
                     title="Nothing said yet"
                     intro={
-                      canWrite && 'Write @ and a name to ask one agent, or @all for every one.'
+                      room.agents.length === 0
+                        ? 'It has no agents. Its owner can add them, from the menu above.'
+                        : canWrite && 'Write @ and a name to ask one agent, or @all for every one.'
                     }
                   />
                 ) : (
@@ -83,15 +79,7 @@ function Conversation({ room }: { room: Room }) {
             <Answers room={room} />
           </div>
         </section>
-        {!atBottom && (
-          <IconButton
-            tone="plain"
-            className="to-bottom"
-            label="Go to the latest message"
-            icon={ArrowDown}
-            onClick={toBottom}
-          />
-        )}
+        {!atBottom && <LatestButton onClick={toBottom} />}
       </div>
       <div className="chat-foot stack tight">
         {room.connectors.length > 0 && (

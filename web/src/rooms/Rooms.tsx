@@ -49,7 +49,7 @@ export default function Rooms() {
                     detail={`${namesIn(room)} · ${formatMoment(room.updated_at)}`}
                   >
                     <LinkButton small href={`/rooms/${room.id}`}>
-                      Open
+                      Open<span className="unseen"> {room.name}</span>
                     </LinkButton>
                   </RecordRow>
                 ))}

@@ -3,17 +3,16 @@ import { MessageSquare, Pause, Pencil, Play, Workflow, Zap } from 'lucide-react'
 import { useLocation } from 'wouter';
 import { useCanWrite } from '../account/me';
 import { agentsQuery } from '../agents/queries';
-import { cache, refresh } from '../api/cache';
+import { forget, refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
-import { hasStatus } from '../api/error';
 import type { Schedule } from '../api/types';
 import { useDestinations } from '../autonomy/DestinationField';
 import { Facts } from '../autonomy/Facts';
 import { Button, LinkButton } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
-import { Loaded } from '../ui/Loaded';
+import { Found } from '../ui/Found';
 import { Notice, toastError } from '../ui/Notice';
-import { Empty, Page, Section } from '../ui/Page';
+import { Page, Section } from '../ui/Page';
 import { Badges } from './Badges';
 import { Firings } from './Firings';
 import { History } from './History';
@@ -23,18 +22,8 @@ import { scheduleQuery, upcomingQuery } from './queries';
 export function SchedulePage({ id }: { id: string }) {
   const query = useQuery(scheduleQuery(id));
   const canWrite = useCanWrite();
-  if (hasStatus(query.error, 404)) {
-    return (
-      <Empty
-        as="h1"
-        title="No such schedule"
-        intro="It was deleted, or it is someone else’s."
-        action={<LinkButton href="/schedules">See your schedules</LinkButton>}
-      />
-    );
-  }
   return (
-    <Loaded query={query}>
+    <Found noun="schedule" list="/schedules" query={query}>
       {(schedule) => (
         <Page
           title={schedule.name}
@@ -63,7 +52,7 @@ export function SchedulePage({ id }: { id: string }) {
           <History schedule={schedule} />
         </Page>
       )}
-    </Loaded>
+    </Found>
   );
 }
 
@@ -84,8 +73,7 @@ function Controls({ schedule: { id, name, status } }: { schedule: Schedule }) {
   async function remove() {
     await unwrap(api.DELETE('/api/schedules/{id}', byId(id)));
     navigate('/schedules');
-    cache.removeQueries({ queryKey: ['schedules', id] });
-    await refresh('schedules');
+    await forget('schedules', id);
   }
 
   return (

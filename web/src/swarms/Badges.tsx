@@ -1,15 +1,11 @@
 import { Badge } from '../ui/Page';
+import { StatusBadge } from '../ui/Status';
 import type { Swarm } from './queries';
 
 export function SwarmBadges({ swarm }: { swarm: Pick<Swarm, 'status' | 'rehearsal'> }) {
   return (
     <>
-      {swarm.status === 'paused' ? (
-        <Badge tone="warm">Paused</Badge>
-      ) : (
-        <Badge tone="good">Running</Badge>
-      )}{' '}
-      {swarm.rehearsal && <Badge>Rehearsal</Badge>}
+      <StatusBadge status={swarm.status} /> {swarm.rehearsal && <Badge>Rehearsal</Badge>}
     </>
   );
 }

@@ -1,7 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { Camera, Drama, Pause, Play } from 'lucide-react';
 import { useLocation } from 'wouter';
-import { cache, refresh } from '../api/cache';
+import { forget, refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import { saveFile } from '../lib/save';
 import { Button } from '../ui/Button';
@@ -37,8 +37,7 @@ export function Controls({ swarm }: { swarm: Swarm }) {
   async function remove() {
     await unwrap(api.DELETE('/api/swarms/{id}', byId(id)));
     navigate('/swarms');
-    cache.removeQueries({ queryKey: ['swarms', id] });
-    await refresh('swarms');
+    await forget('swarms', id);
   }
 
   return (

@@ -9,6 +9,7 @@ import { TextArea } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { MoreButton } from '../ui/MoreButton';
 import { Badge, Disclosure, Section } from '../ui/Page';
+import { StatusBadge } from '../ui/Status';
 import { MemberField } from './fields';
 import {
   messagesQuery,
@@ -18,14 +19,6 @@ import {
   refreshSwarms,
   type Swarm,
 } from './queries';
-
-const OUTCOMES = {
-  queued: <Badge tone="warm">Queued</Badge>,
-  running: <Badge tone="good">In hand</Badge>,
-  completed: null,
-  failed: <Badge tone="bad">Failed</Badge>,
-  cancelled: <Badge>Cancelled</Badge>,
-};
 
 const inWords = (name: string) => capitalize(name.replaceAll('_', ' '));
 
@@ -103,7 +96,7 @@ export function Messages({ swarm }: { swarm: Swarm }) {
             <Entry
               key={id}
               title={`${from ?? 'You'} → ${to}`}
-              badge={OUTCOMES[status]}
+              badge={status !== 'completed' && <StatusBadge status={status} />}
               at={created_at}
             >
               <Text text={text} />

@@ -11,6 +11,8 @@ import { Json } from './Json';
 import { applyOps, type Member, type Swarm } from './queries';
 import { statusOf } from './status';
 
+const GONE = 'Deleted, or no longer shared with you. Remove this member, and add another.';
+
 interface Props {
   swarm: Swarm;
   member: Member;
@@ -20,6 +22,7 @@ interface Props {
 export function MemberDialog({ swarm, member, onClose }: Props) {
   const [removing, setRemoving] = useState(false);
   const canWrite = useCanWrite();
+  const agents = useQuery(agentsQuery).data;
   const { name, kind, chat_id, state } = member;
   const agent = swarm.agents.find((other) => other.name === name);
   const object = swarm.objects.find((other) => other.name === name);
@@ -52,7 +55,7 @@ export function MemberDialog({ swarm, member, onClose }: Props) {
   };
   const facts = {
     Status: statusOf([member]).text,
-    Agent: useQuery(agentsQuery).data?.find(({ id }) => id === agent?.agent_id)?.name,
+    Agent: agent && agents && (agents.find(({ id }) => id === agent.agent_id)?.name ?? GONE),
     Handler: object?.handler,
     Command: object?.command && <code>{object.command}</code>,
     Config: Object.keys(config).length > 0 && <Json value={config} />,

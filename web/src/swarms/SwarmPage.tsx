@@ -2,12 +2,11 @@ import { useQuery } from '@tanstack/react-query';
 import { Layers, Plus, Spline } from 'lucide-react';
 import { useState } from 'react';
 import { useCanWrite } from '../account/me';
-import { hasStatus } from '../api/error';
 import { plural } from '../lib/format';
-import { Button, LinkButton } from '../ui/Button';
-import { Loaded } from '../ui/Loaded';
+import { Button } from '../ui/Button';
+import { Found } from '../ui/Found';
 import { ErrorNotice, Notice } from '../ui/Notice';
-import { Empty, Page } from '../ui/Page';
+import { Page } from '../ui/Page';
 import { SwarmBadges } from './Badges';
 import { Controls } from './Controls';
 import { AddEdge, AddMember, ScaleGroup } from './dialogs';
@@ -25,25 +24,19 @@ const EDITS = [
 
 export function SwarmPage({ id }: { id: string }) {
   const query = useQuery(swarmQuery(id));
-  if (hasStatus(query.error, 404)) {
-    return (
-      <Empty
-        as="h1"
-        title="No such swarm"
-        intro="It was deleted, or it is someone else’s."
-        action={<LinkButton href="/swarms">See your swarms</LinkButton>}
-      />
-    );
-  }
-  return <Loaded query={query}>{(swarm) => <LiveSwarm swarm={swarm} />}</Loaded>;
+  return (
+    <Found noun="swarm" list="/swarms" query={query}>
+      {(swarm) => <LiveSwarm swarm={swarm} />}
+    </Found>
+  );
 }
 
 function LiveSwarm({ swarm }: { swarm: Swarm }) {
   const { id, name, agents, topology } = swarm;
   const canWrite = useCanWrite();
-  const { data: members = [], error } = useQuery(membersQuery(id));
+  const { data: members, error } = useQuery(membersQuery(id));
   const [selected, select] = useState<string>();
-  const member = members.find((other) => other.name === selected);
+  const member = members?.find((other) => other.name === selected);
   return (
     <Page
       title={name}
@@ -64,12 +57,12 @@ function LiveSwarm({ swarm }: { swarm: Swarm }) {
       {canWrite && <Controls swarm={swarm} />}
       <ErrorNotice error={error} />
       <div className="stack tight">
-        <Graph swarm={swarm} members={members} onSelect={select} />
+        <Graph swarm={swarm} members={members ?? []} onSelect={select} />
         {canWrite && <Edits swarm={swarm} />}
       </div>
       <Messages swarm={swarm} />
       <Problems id={id} />
-      <Members members={members} onSelect={select} />
+      {members && <Members members={members} onSelect={select} />}
       <Overlay id={id} />
       {member && <MemberDialog swarm={swarm} member={member} onClose={() => select(undefined)} />}
     </Page>

@@ -3,7 +3,16 @@ import { useState } from 'react';
 import { Link } from 'wouter';
 import type { TaskSummary } from '../api/types';
 import { MoreButton } from '../ui/MoreButton';
-import { Marks, type Move, MoveMenu, movesFrom, moveTask, type Status, StatusBadge } from './parts';
+import { StatusBadge } from '../ui/Status';
+import {
+  assigneeName,
+  Marks,
+  type Move,
+  MoveMenu,
+  movesFrom,
+  moveTask,
+  type Status,
+} from './parts';
 import { type Filter, tasksQuery } from './queries';
 
 interface Stage {
@@ -14,12 +23,12 @@ interface Stage {
   move?: Move;
 }
 
-const STAGES: Stage[] = [
+export const STAGES: Stage[] = [
   { name: 'Backlog', statuses: ['backlog'], move: 'backlog' },
   { name: 'Queued', statuses: ['queued', 'blocked'], move: 'queued' },
   { name: 'Running', statuses: ['running', 'checking'], move: 'queued' },
   { name: 'Failed', statuses: ['failed'] },
-  { name: 'Done', statuses: ['completed', 'cancelled'], move: 'completed' },
+  { name: 'Completed', statuses: ['completed', 'cancelled'], move: 'completed' },
 ];
 
 const CARDS_A_PAGE = 25;
@@ -98,7 +107,7 @@ function Column({ filter, mayChange, stage, dragged, onDrag }: ColumnProps) {
               {task.status !== statuses[0] && <StatusBadge status={task.status} />}
               <Marks task={task} />
             </div>
-            {task.assignee && <p className="hint truncate">{task.assignee}</p>}
+            {assigneeName(task) && <p className="hint truncate">{assigneeName(task)}</p>}
             {task.reason && <p className="hint">{task.reason}</p>}
           </li>
         ))}

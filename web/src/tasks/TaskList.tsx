@@ -2,7 +2,8 @@ import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import { Link } from 'wouter';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
-import { Marks, MoveMenu, StatusBadge } from './parts';
+import { StatusBadge } from '../ui/Status';
+import { assigneeName, Marks, MoveMenu } from './parts';
 import { type Filter, tasksQuery } from './queries';
 
 export function TaskList({ filter, mayChange }: { filter: Filter; mayChange: boolean }) {
@@ -24,7 +25,7 @@ export function TaskList({ filter, mayChange }: { filter: Filter; mayChange: boo
                       <Marks task={task} />
                     </div>
                     <div className="hint">
-                      {[task.key, task.assignee, task.reason].filter(Boolean).join(' · ')}
+                      {[task.key, assigneeName(task), task.reason].filter(Boolean).join(' · ')}
                     </div>
                   </div>
                   <div className="record-buttons">

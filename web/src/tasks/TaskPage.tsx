@@ -4,7 +4,6 @@ import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
-import { hasStatus } from '../api/error';
 import type { Board, Task } from '../api/types';
 import { Facts } from '../autonomy/Facts';
 import { formatMoment } from '../lib/format';
@@ -14,27 +13,27 @@ import { Button, LinkButton } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { FormDialog } from '../ui/Dialog';
 import { TextArea } from '../ui/Field';
-import { Loaded } from '../ui/Loaded';
+import { Found } from '../ui/Found';
 import { Notice } from '../ui/Notice';
-import { Empty, Page, Section } from '../ui/Page';
+import { Page, Section } from '../ui/Page';
+import { StatusBadge } from '../ui/Status';
 import { Comments } from './Comments';
-import { Marks, movesFrom, moveTask, nameOfMove, StatusBadge, useMayChange } from './parts';
+import { assigneeName, Marks, movesFrom, moveTask, nameOfMove, useMayChange } from './parts';
 import { boardQuery, taskQuery, updateTask } from './queries';
 import { TaskDialog } from './TaskDialog';
 
 export function TaskPage({ id }: { id: string }) {
   const query = useQuery(taskQuery(id));
-  if (hasStatus(query.error, 404)) {
-    return (
-      <Empty
-        as="h1"
-        title="No such task"
-        intro="It was deleted, or it is on someone else’s board."
-        action={<LinkButton href="/tasks">See your tasks</LinkButton>}
-      />
-    );
-  }
-  return <Loaded query={query}>{(task) => <Details task={task} />}</Loaded>;
+  return (
+    <Found
+      noun="task"
+      list="/tasks"
+      whyNot="It was deleted, or it is on someone else’s board."
+      query={query}
+    >
+      {(task) => <Details task={task} />}
+    </Found>
+  );
 }
 
 const boardPath = ({ board_id }: Task) => `/tasks?board=${board_id}`;
@@ -44,7 +43,7 @@ function Details({ task }: { task: Task }) {
   const mayChange = useMayChange(board);
   const owner = useName(task.owner_id);
   const facts = {
-    Assignee: task.assignee ?? 'Nobody',
+    Assignee: assigneeName(task) ?? 'Nobody',
     'Runs as': task.agent_id && owner,
     'Check command': task.check_command && <code>{task.check_command}</code>,
     Attempts: task.agent_id && `${task.attempts} of ${task.max_attempts}`,

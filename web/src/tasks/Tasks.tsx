@@ -1,20 +1,22 @@
-import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
+import { useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query';
 import { List, Pause, Play, Plus, Settings, SquareKanban } from 'lucide-react';
 import { useState } from 'react';
 import { useSearchParams } from 'wouter';
 import { useMe } from '../account/me';
+import { hasStatus } from '../api/error';
 import type { Board } from '../api/types';
 import { capitalize } from '../lib/format';
 import { useFields, useSettled } from '../lib/hooks';
 import { Button } from '../ui/Button';
 import { FormDialog } from '../ui/Dialog';
 import { NumberField, SelectField, TextField } from '../ui/Field';
+import { Missing } from '../ui/Found';
 import { Loaded } from '../ui/Loaded';
 import { Notice, toastError } from '../ui/Notice';
 import { Disclosure, Empty } from '../ui/Page';
 import { WorkFrame } from '../work/WorkFrame';
-import { Columns } from './Columns';
-import { AssigneeField, idsOf, PRIORITIES, STATUS_TONES, useMayChange } from './parts';
+import { Columns, STAGES } from './Columns';
+import { AssigneeField, idsOf, PRIORITIES, useMayChange } from './parts';
 import { boardQuery, boardsQuery, type Filter, tasksQuery, updateBoard } from './queries';
 import { TaskDialog } from './TaskDialog';
 import { TaskList } from './TaskList';
@@ -37,10 +39,11 @@ export function Tasks() {
   const boards = board && !listed.some((each) => each.id === id) ? [...listed, board] : listed;
   const [adding, setAdding] = useState(false);
   const mayChange = useMayChange(board);
+  if (hasStatus(query.error, 404)) return <Missing noun="board" list="/tasks" />;
   return (
     <WorkFrame
       title="Tasks"
-      intro="Work for agents and people, in order. A task starts once it is queued and its blockers are done."
+      intro="A task starts once it is queued and those that it waits for are completed."
       action={
         mayChange && (
           <Button tone="primary" icon={Plus} onClick={() => setAdding(true)}>
@@ -79,12 +82,13 @@ function ViewButton() {
 function BoardControls({ board }: { board: Board }) {
   const [editing, setEditing] = useState(false);
   const { id, paused } = board;
+  const steer = useMutation({
+    mutationFn: () => updateBoard(id, { paused: !paused }),
+    onError: toastError,
+  });
   return (
     <>
-      <Button
-        icon={paused ? Play : Pause}
-        onClick={() => void updateBoard(id, { paused: !paused }).catch(toastError)}
-      >
+      <Button icon={paused ? Play : Pause} busy={steer.isPending} onClick={() => steer.mutate()}>
         {paused ? 'Resume' : 'Pause'}
       </Button>
       <Button icon={Settings} onClick={() => setEditing(true)}>
@@ -156,7 +160,11 @@ function BoardView({ board }: { board: Board }) {
               <AssigneeField board={board} none="Anyone" {...bind('assignee')} />
               <AnyOf label="Priority" choices={PRIORITIES} {...bind('priority')} />
               {isList && (
-                <AnyOf label="Status" choices={Object.keys(STATUS_TONES)} {...bind('status')} />
+                <AnyOf
+                  label="Status"
+                  choices={STAGES.flatMap(({ statuses }) => statuses)}
+                  {...bind('status')}
+                />
               )}
             </div>
           </Disclosure>

@@ -18,23 +18,12 @@ export type Move = NonNullable<Input<'tasks_update'>['status']>;
 
 export const PRIORITIES = ['urgent', 'high', 'normal', 'low'] as const;
 
-export const STATUS_TONES = {
-  backlog: '',
-  queued: '',
-  blocked: 'warm',
-  running: 'good',
-  checking: 'good',
-  completed: 'good',
-  failed: 'bad',
-  cancelled: '',
-} as const;
-
 export const useMayChange = (board: Board | undefined) =>
   useCanWrite() && board !== undefined && board.access !== 'view';
 
-export function StatusBadge({ status }: { status: Status }) {
-  return <Badge tone={STATUS_TONES[status]}>{capitalize(status)}</Badge>;
-}
+/** Who is to do it, if anyone. */
+export const assigneeName = ({ assignee, agent_id }: TaskSummary) =>
+  assignee ?? (agent_id && 'A deleted agent');
 
 export function Marks({ task: { priority, labels } }: { task: TaskSummary }) {
   const tones = { urgent: 'bad', high: 'warm', low: '' } as const;
@@ -61,7 +50,8 @@ export function movesFrom(status: Status): Move[] {
 }
 
 export function nameOfMove(move: Move, from: Status): string {
-  if (move === 'queued') return from === 'failed' ? 'Retry' : 'Queue';
+  if (move === 'queued')
+    return from === 'failed' ? 'Retry' : from === 'completed' ? 'Queue again' : 'Queue';
   return { backlog: 'Move to backlog', completed: 'Complete', cancelled: 'Cancel task' }[move];
 }
 
@@ -111,7 +101,7 @@ export function AssigneeField({ board, none, task, ...bound }: AssigneeProps) {
       <option value="">{none}</option>
       <optgroup label="Agents">
         {task?.agent_id && !agents.some(({ id }) => id === task.agent_id) && (
-          <option value={assigneeOf(task)}>{task.assignee ?? 'A deleted agent'}</option>
+          <option value={assigneeOf(task)}>{assigneeName(task)}</option>
         )}
         {agents.map(({ id, name }) => (
           <option key={id} value={`agent:${id}`}>

@@ -6,9 +6,13 @@ import { LinkButton } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
 import { Empty, Section } from '../ui/Page';
+import { STATUSES } from '../ui/Status';
 import { WorkFrame } from '../work/WorkFrame';
 import { openWorkersQuery, recentWorkersQuery, type Worker } from './queries';
 import { WorkerList } from './WorkerList';
+
+/** As many as fit across the page. A wider chart is turned on its side. */
+const MOST_ABREAST = 4;
 
 function nodeOf({ id, name }: Agent, open: Worker[]): DiagramNode {
   const jobs = open.filter(({ agent_id }) => agent_id === id);
@@ -16,7 +20,7 @@ function nodeOf({ id, name }: Agent, open: Worker[]): DiagramNode {
   const queued = jobs.length - running;
   const node = { id, label: name, href: `/agents/${id}` };
   if (jobs.some(({ waiting_for }) => waiting_for === 'approval'))
-    return { ...node, status: 'Needs your approval', tone: 'warm' };
+    return { ...node, status: STATUSES.waiting.name, tone: 'warm' };
   if (jobs.length > 0) {
     const counts = [running && `${running} running`, queued && `${queued} queued`];
     return { ...node, status: counts.filter(Boolean).join(', '), tone: 'busy' };
@@ -45,11 +49,13 @@ function Chart({ agents }: { agents: Agent[] }) {
       />
     );
   }
+  const leads = new Set(agents.map(({ reports_to }) => reports_to));
+  const leaves = agents.filter(({ id }) => !leads.has(id));
   return (
     <Diagram
       label="Org chart"
       relation="May send"
-      direction={agents.length > 8 ? 'right' : 'down'}
+      direction={leaves.length > MOST_ABREAST ? 'right' : 'down'}
       nodes={agents.map((agent) => nodeOf(agent, open))}
       edges={agents.flatMap((agent) => edgesOf(agent, open))}
     />
@@ -65,8 +71,14 @@ export default function OrgChart() {
       intro="An agent may send itself as a worker, and those that report to it. Open one to choose whom it reports to."
     >
       <Loaded query={useQuery(agentsQuery)}>{(agents) => <Chart agents={agents} />}</Loaded>
-      {workers.length > 0 && (
-        <Section title="Your workers">
+      {recent.data && (
+        <Section
+          title="Your workers"
+          intro={
+            workers.length === 0 &&
+            'None yet. Ask an agent to send some, or choose Workers in a chat’s menu.'
+          }
+        >
           <WorkerList workers={workers} />
           <MoreButton query={recent}>Show earlier workers</MoreButton>
         </Section>

@@ -2,19 +2,17 @@ import './workers.css';
 import { useMutation } from '@tanstack/react-query';
 import { Link } from 'wouter';
 import { useCanWrite } from '../account/me';
-import { capitalize } from '../lib/format';
 import { Avatar } from '../ui/Bird';
 import { Button } from '../ui/Button';
 import { toastError } from '../ui/Notice';
 import { Badge } from '../ui/Page';
+import { StatusBadge } from '../ui/Status';
 import { cancelWorker, type Worker } from './queries';
 
-const TONES = { queued: '', running: 'good', completed: '', failed: 'bad', cancelled: '' } as const;
-
 function Status({ worker: { status, waiting_for } }: { worker: Worker }) {
-  if (waiting_for === 'approval') return <Badge tone="warm">Needs your approval</Badge>;
+  if (waiting_for === 'approval') return <StatusBadge status="waiting" />;
   if (waiting_for === 'workers') return <Badge tone="good">Waiting for its workers</Badge>;
-  return <Badge tone={TONES[status]}>{waiting_for ? 'Waiting' : capitalize(status)}</Badge>;
+  return waiting_for ? <Badge tone="good">Waiting</Badge> : <StatusBadge status={status} />;
 }
 
 function Row({ worker }: { worker: Worker }) {
@@ -29,7 +27,9 @@ function Row({ worker }: { worker: Worker }) {
         <div className="truncate">
           {chat_id ? <Link href={`/chats/${chat_id}`}>{title}</Link> : title}
         </div>
-        <div className="hint truncate">{[agent, outcome].filter(Boolean).join(': ')}</div>
+        <div className="hint truncate">
+          {[agent ?? 'A deleted agent', outcome].filter(Boolean).join(': ')}
+        </div>
       </div>
       <div className="record-buttons">
         <Status worker={worker} />

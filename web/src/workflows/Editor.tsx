@@ -3,14 +3,15 @@ import { useLocation } from 'wouter';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Workflow, WorkflowTemplate } from '../api/types';
+import { Facts } from '../autonomy/Facts';
 import { useFields, useSettled } from '../lib/hooks';
 import { LinkButton } from '../ui/Button';
-import { CheckField, SelectField, TextArea } from '../ui/Field';
+import { CheckField, SelectField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { Loaded } from '../ui/Loaded';
 import { ErrorNotice } from '../ui/Notice';
 import { Disclosure, Page } from '../ui/Page';
-import { Facts } from '../autonomy/Facts';
+import { SourceField } from '../ui/SourceField';
 import { Flow } from './Flow';
 import { checkQuery, templatesQuery, workflowQuery } from './queries';
 
@@ -89,13 +90,10 @@ function Editor({ workflow, templates }: { workflow?: Workflow; templates?: Work
         </SelectField>
       )}
       <div className="workflow-editor">
-        <TextArea
+        <SourceField
           label="Definition"
           hint="YAML or JSON. Each step has an id."
-          required
           rows={26}
-          spellCheck={false}
-          autoCapitalize="off"
           {...bind('definition')}
         />
         <Preview definition={values.definition} />

@@ -1,7 +1,7 @@
 // A workflow's steps as a drawing, with how each stands if it is running.
 import type { WorkflowOutlineStep as Step, WorkflowStep } from '../api/types';
 import { Diagram, type DiagramEdge, type DiagramNode } from '../diagram/Diagram';
-import { STATUSES } from './Status';
+import { STATUSES } from '../ui/Status';
 
 /** An edge that still needs the step that comes next. */
 type Exit = Omit<DiagramEdge, 'to'>;
@@ -33,13 +33,23 @@ function edgesOf(outline: Step[]): DiagramEdge[] {
 /** Of a step's runs, the first of these that any has speaks for them all. */
 const PRESSING = ['failed', 'waiting', 'running', 'queued', 'cancelled', 'completed'] as const;
 
+const TONES = {
+  failed: 'bad',
+  waiting: 'warm',
+  running: 'busy',
+  queued: '',
+  cancelled: 'faint',
+  completed: 'good',
+} as const;
+
 function standing({ kind, summary }: Step, runs?: WorkflowStep[]): Partial<DiagramNode> {
   const plain = { turn: 'An agent’s turn', approval: 'Your approval' }[kind as string] ?? summary;
   const status = PRESSING.find((wanted) => runs?.some((run) => run.status === wanted));
   if (!runs || !status) return { status: plain, tone: runs ? 'faint' : '' };
-  const { name, tone } = STATUSES[status];
+  const { name } = STATUSES[status];
+  const tone = TONES[status];
   const done = runs.filter((run) => run.status === 'completed').length;
-  return { status: runs.length > 1 ? `${name}, ${done} of ${runs.length}` : name, tone };
+  return { status: runs.length > 1 ? `${name} (${done}/${runs.length})` : name, tone };
 }
 
 interface Props {

@@ -3,7 +3,7 @@ import { RotateCw, Square } from 'lucide-react';
 import { useState } from 'react';
 import { useLocation } from 'wouter';
 import { useCanWrite } from '../account/me';
-import { cache, refresh } from '../api/cache';
+import { forget, refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { WorkflowRun, WorkflowStep } from '../api/types';
 import { useWorkflowApprovals } from '../inbox/queries';
@@ -11,23 +11,28 @@ import { formatMoment } from '../lib/format';
 import { Markdown } from '../markdown/Markdown';
 import { Button, LinkButton } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
-import { Loaded } from '../ui/Loaded';
+import { Found } from '../ui/Found';
 import { Notice, toastError } from '../ui/Notice';
 import { Disclosure, Page, Section } from '../ui/Page';
+import { StatusBadge } from '../ui/Status';
 import { Approval } from './Approval';
 import { Flow } from './Flow';
 import { runQuery, stepsQuery } from './queries';
-import { SOURCES, StatusBadge } from './Status';
+import { SOURCES } from './sources';
 
 export function RunPage({ id }: { id: string }) {
   const canWrite = useCanWrite();
   const approvals = useWorkflowApprovals().filter(({ run_id }) => run_id === id);
   return (
-    <Loaded query={useQuery(runQuery(id))}>
+    <Found noun="run" list="/workflows" query={useQuery(runQuery(id))}>
       {(run) => (
         <Page
           title={run.name}
-          back={{ href: '/workflows', label: 'Workflows' }}
+          back={
+            run.workflow_id
+              ? { href: `/workflows/${run.workflow_id}`, label: 'The workflow' }
+              : { href: '/workflows', label: 'Workflows' }
+          }
           intro={
             <>
               <StatusBadge status={run.status} /> {SOURCES[run.source]} ·{' '}
@@ -60,7 +65,7 @@ export function RunPage({ id }: { id: string }) {
           </Disclosure>
         </Page>
       )}
-    </Loaded>
+    </Found>
   );
 }
 
@@ -75,8 +80,7 @@ function Controls({ id, name, status, finished_at }: WorkflowRun) {
   async function remove() {
     await unwrap(api.DELETE('/api/workflow-runs/{id}', byId(id)));
     navigate('/workflows');
-    cache.removeQueries({ queryKey: ['workflows', 'runs', id] });
-    await refresh('workflows');
+    await forget('workflows', 'runs', id);
   }
   return (
     <div className="row">
@@ -143,7 +147,7 @@ function StepRow({ isOpen, ...step }: WorkflowStep & { isOpen: boolean }) {
         <span className="grow" />
         {chat_id && (
           <LinkButton small tone="quiet" href={`/chats/${chat_id}`}>
-            Open chat
+            Open its chat
           </LinkButton>
         )}
       </div>

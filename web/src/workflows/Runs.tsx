@@ -3,8 +3,9 @@ import { firstSentence, formatMoment } from '../lib/format';
 import { LinkButton } from '../ui/Button';
 import { MoreButton } from '../ui/MoreButton';
 import { RecordRow, Section } from '../ui/Page';
+import { StatusBadge } from '../ui/Status';
 import { runsQuery } from './queries';
-import { SOURCES, StatusBadge } from './Status';
+import { SOURCES } from './sources';
 
 /** The person's runs, of one workflow or of all. */
 export function Runs({ workflowId }: { workflowId?: string }) {
@@ -24,7 +25,7 @@ export function Runs({ workflowId }: { workflowId?: string }) {
               ' · ',
             )}
           >
-            <LinkButton small tone="quiet" href={`/workflows/runs/${id}`}>
+            <LinkButton small href={`/workflows/runs/${id}`}>
               Open run
             </LinkButton>
           </RecordRow>

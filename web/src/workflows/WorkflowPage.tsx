@@ -3,7 +3,7 @@ import { Pencil } from 'lucide-react';
 import { useLocation } from 'wouter';
 import { useCanWrite, useMe } from '../account/me';
 import { usableAgentsQuery } from '../agents/queries';
-import { cache, refresh } from '../api/cache';
+import { forget, refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Workflow } from '../api/types';
 import { ProjectField } from '../autonomy/ProjectField';
@@ -13,7 +13,7 @@ import { LinkButton } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { TextArea } from '../ui/Field';
 import { Form } from '../ui/Form';
-import { Loaded } from '../ui/Loaded';
+import { Found } from '../ui/Found';
 import { Page, Section } from '../ui/Page';
 import { Flow } from './Flow';
 import { workflowQuery } from './queries';
@@ -23,7 +23,7 @@ export function WorkflowPage({ id }: { id: string }) {
   const me = useMe();
   const canWrite = useCanWrite();
   return (
-    <Loaded query={useQuery(workflowQuery(id))}>
+    <Found noun="workflow" list="/workflows" query={useQuery(workflowQuery(id))}>
       {(workflow) => (
         <Page
           title={workflow.name}
@@ -41,7 +41,7 @@ export function WorkflowPage({ id }: { id: string }) {
           </Section>
         </Page>
       )}
-    </Loaded>
+    </Found>
   );
 }
 
@@ -50,8 +50,7 @@ function Controls({ id, name }: Workflow) {
   async function remove() {
     await unwrap(api.DELETE('/api/workflows/{id}', byId(id)));
     navigate('/workflows');
-    cache.removeQueries({ queryKey: ['workflows', id] });
-    await refresh('workflows');
+    await forget('workflows', id);
   }
   return (
     <div className="row">

@@ -1,15 +1,15 @@
 import './transcript.css';
 import { useMutation, useQuery } from '@tanstack/react-query';
-import { ArrowDown } from 'lucide-react';
 import { useEffect, useLayoutEffect, useRef } from 'react';
 import { useSearchParams } from 'wouter';
 import { useStore } from '../../lib/store';
-import { Button, IconButton } from '../../ui/Button';
+import { Button } from '../../ui/Button';
 import { ErrorNotice, toastError } from '../../ui/Notice';
 import { Empty } from '../../ui/Page';
 import { compactionsQuery } from '../queries';
 import { useChatRights } from '../rights';
 import type { Feed } from './feed';
+import { LatestButton } from './LatestButton';
 import type { Speaker } from './Reply';
 import { groupTurns, TurnGroup } from './TurnGroup';
 import { hasStarted, isUnfinished, type Turn } from './turns';
@@ -84,15 +84,7 @@ export function Transcript({ feed, turns, agent, scroll }: Props) {
           ))}
         </div>
       </section>
-      {!atBottom && (
-        <IconButton
-          tone="plain"
-          className="to-bottom"
-          label="Go to the latest message"
-          icon={ArrowDown}
-          onClick={toBottom}
-        />
-      )}
+      {!atBottom && <LatestButton onClick={toBottom} />}
     </div>
   );
 }
