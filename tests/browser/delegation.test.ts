@@ -43,5 +43,12 @@ describe('delegation in the browser', () => {
     await tab.link('Writer').waitFor();
     await tab.button('Cancel “Describe the grouse”').click();
     await tab.shows(statuses, ['Cancelled', 'Completed']);
+
+    await tab.page.goto(`${stack.url}/chats/${chat.id}`);
+    await tab.choose('Chat options', 'Workers');
+    await tab.fill({ Task: 'Describe the owl' }, tab.dialog);
+    await tab.field('Agent', tab.dialog).selectOption('Writer');
+    await tab.button('Send worker').click();
+    await tab.sees('Writer: Did Describe the owl', tab.dialog);
   });
 });

@@ -4,11 +4,12 @@ import {
   Folder,
   GitBranch,
   MessagesSquare,
+  Network,
   Pencil,
   ScrollText,
   Trash2,
 } from 'lucide-react';
-import { useState } from 'react';
+import { lazy, Suspense, useState } from 'react';
 import { Link, useLocation } from 'wouter';
 import { useMe } from '../account/me';
 import { refresh } from '../api/cache';
@@ -29,6 +30,8 @@ import { GrantsItem, GrantsMenu } from './GrantsItem';
 import { Meters } from './Meters';
 import { chatTitle, updateChat } from './queries';
 import { useChatRights } from './rights';
+
+const WorkersDialog = lazy(() => import('../workers/WorkersDialog'));
 
 export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent | undefined }) {
   const projects = useQuery({ ...projectsQuery, enabled: chat.project_id !== null }).data;
@@ -80,7 +83,7 @@ export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent | undefin
 function ChatMenu({ chat }: { chat: Chat }) {
   const me = useMe();
   const [, navigate] = useLocation();
-  const [open, setOpen] = useState<'rename' | 'skill' | 'delete' | null>(null);
+  const [open, setOpen] = useState<'rename' | 'skill' | 'workers' | 'delete' | null>(null);
   const close = () => setOpen(null);
 
   async function remove() {
@@ -101,6 +104,10 @@ function ChatMenu({ chat }: { chat: Chat }) {
           <ScrollText />
           Draft a skill
         </MenuItem>
+        <MenuItem onSelect={() => setOpen('workers')}>
+          <Network />
+          Workers
+        </MenuItem>
         <MenuItem onSelect={() => setOpen('delete')}>
           <Trash2 />
           Delete
@@ -109,6 +116,9 @@ function ChatMenu({ chat }: { chat: Chat }) {
       </Menu>
       {open === 'rename' && <RenameDialog chat={chat} onClose={close} />}
       {open === 'skill' && <DraftDialog chatId={chat.id} onClose={close} />}
+      <Suspense>
+        {open === 'workers' && <WorkersDialog chatId={chat.id} onClose={close} />}
+      </Suspense>
       {open === 'delete' && (
         <DeleteDialog name={chatTitle(chat)} onDelete={remove} onClose={close}>
           Its messages are removed for good{chat.shared && ', for everyone it is shared with'}.
