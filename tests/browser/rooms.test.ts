@@ -16,7 +16,7 @@ describe('a room', () => {
     await bob.patch('/api/me', { name: 'Bob' });
     const model = await stack.fakeModel();
     const provider = await newProvider(stack.admin, model);
-    const wren = await newAgent(ann, provider, { name: 'Wren' });
+    await newAgent(ann, provider, { name: 'Wren' });
     await newAgent(ann, provider, { name: 'Finch' });
 
     const tab = await open(t, `${stack.url}/rooms`, { as: ann });
@@ -50,11 +50,21 @@ describe('a room', () => {
     await tab.button('Allow once').click();
     await tab.sees('Made.', tab.field('Finch, message 5'));
 
-    const { id } = await ann.create('/api/connectors', { kind: 'discord', agent_id: wren.id });
-    await tab.page.goto(`/connectors/${id}`);
-    await tab.field('Room').selectOption('Launch');
+    const guest = await open(t, tab.page.url(), { as: bob });
+    await guest.link('Wren').click();
+    await guest.link('Open the room').click();
+    await guest.sees('Make a rota.');
+
+    await tab.page.goto('/connectors');
+    await tab.button('Add connector').click();
+    await tab.field('Room', tab.dialog).selectOption('Launch');
+    await tab.button('Continue').click();
+    await tab.dialog.waitFor({ state: 'detached' });
+    const [{ id, room_id }] = await ann.list('/api/connectors');
+    assert.equal(room_id, room.id);
+    await tab.field('Room').selectOption('');
     await tab.button('Save').click();
     await tab.sees('Settings saved.');
-    assert.equal((await ann.get(`/api/connectors/${id}`)).room_id, room.id);
+    assert.equal((await ann.get(`/api/connectors/${id}`)).room_id, null);
   });
 });

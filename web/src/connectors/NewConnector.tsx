@@ -5,6 +5,7 @@ import { usableAgentsQuery } from '../agents/queries';
 import { api, unwrap } from '../api/client';
 import type { Agent, Platform } from '../api/types';
 import { useFields } from '../lib/hooks';
+import { RoomField } from '../rooms/RoomField';
 import { Button } from '../ui/Button';
 import { Choice } from '../ui/Choice';
 import { Dialog } from '../ui/Dialog';
@@ -46,11 +47,13 @@ interface Props {
 }
 
 function Choices({ platforms, agents, onClose }: Props) {
-  const isAdmin = useMe().role === 'admin';
+  const me = useMe();
+  const isAdmin = me.role === 'admin';
   const [, navigate] = useLocation();
   const { values, change, bind } = useFields({
     kind: platforms[0]?.kind ?? '',
     agent_id: agents[0]?.id ?? '',
+    room_id: '',
     name: '',
     api_base: '',
   });
@@ -58,7 +61,8 @@ function Choices({ platforms, agents, onClose }: Props) {
     mutationFn: () => {
       const name = values.name.trim() || undefined;
       const api_base = values.api_base.trim() || undefined;
-      return unwrap(api.POST('/api/connectors', { body: { ...values, name, api_base } }));
+      const body = { ...values, name, api_base, room_id: values.room_id || undefined };
+      return unwrap(api.POST('/api/connectors', { body }));
     },
     onSuccess: ({ id }) => navigate(`/connectors/${id}`),
   });
@@ -81,7 +85,10 @@ function Choices({ platforms, agents, onClose }: Props) {
           </Choice>
         ))}
       </fieldset>
-      <AgentField agents={agents} hint="Who answers there." {...bind('agent_id')} />
+      {!values.room_id && (
+        <AgentField agents={agents} hint="Who answers there." {...bind('agent_id')} />
+      )}
+      <RoomField connectorOwnerId={me.id} {...bind('room_id')} />
       <Disclosure summary="More settings">
         <TextField
           label="Name"
