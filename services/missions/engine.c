@@ -12,6 +12,8 @@
 /* A step only talks to the database, whereas the others may wait for the sandbox. */
 enum { MAX_STEPS = 16, MAX_AT_ONCE = 256 };
 
+enum { IDLE_SWEEP_MS = 20 * 1000 };
+
 static QueueServer *servers[3];
 
 bool engine_start(GError **error G_GNUC_UNUSED)
@@ -19,6 +21,7 @@ bool engine_start(GError **error G_GNUC_UNUSED)
     static const Sweep sweeps[] = {
         { "missions", step_sweep, .every_ms = 0 },
         { "graphs", graph_sweep, .every_ms = 0 },
+        { "idle nodes", graph_sweep_idle, .every_ms = IDLE_SWEEP_MS },
         { "workers", workers_sweep, .every_ms = 0 },
         { "commands", command_sweep, .every_ms = 0 },
         { "graphs' chats", graph_sweep_chats, .every_ms = 0 },

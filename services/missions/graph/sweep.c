@@ -2,18 +2,31 @@
 
 #include "services/missions/graph/news.h"
 
+static bool announce(Db *db, const char *sql, GError **error)
+{
+    g_autoptr(PGresult) rows = db_query(db, sql, DB_NO_ARGS, error);
+    graph_announce(rows);
+    return rows != NULL;
+}
+
 /* A graph stays due throughout an emergency stop, which is how it starts again afterwards. */
 bool graph_sweep(Db *db, GError **error)
 {
-    g_autoptr(PGresult) rows = db_query(
+    return announce(
         db,
         "SELECT id, owner_id FROM graphs WHERE id = ANY (array("
         " SELECT id FROM graphs WHERE due_at <= now() AND NOT EXISTS (TABLE emergency_stop)"
-        " UNION ALL SELECT graph_id FROM nodes n WHERE " SQL_TURN_IS_OVER
-        " UNION ALL SELECT graph_id FROM nodes n WHERE " SQL_MUST_STOP "))",
-        DB_NO_ARGS, error);
-    graph_announce(rows);
-    return rows != NULL;
+        " UNION ALL SELECT graph_id FROM nodes n WHERE status IN ('running', 'checking')"
+        "  AND (" SQL_TURN_IS_OVER " OR " SQL_MUST_STOP ")))",
+        error);
+}
+
+bool graph_sweep_idle(Db *db, GError **error)
+{
+    return announce(db,
+                    "SELECT id, owner_id FROM graphs WHERE id = ANY (array("
+                    " SELECT graph_id FROM nodes n WHERE " SQL_MUST_STOP "))",
+                    error);
 }
 
 static bool delete_chat(Db *db, void *chat, GError **error)
