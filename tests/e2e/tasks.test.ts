@@ -1,7 +1,7 @@
 // The task board: order, checks, dead letters, people, agents' tools, and restarts.
 
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { callTools, echo, Gate, refuse, say, stall } from '../fakes/scripts.ts';
@@ -223,6 +223,29 @@ describe('tasks', () => {
     for (const task of [part, own])
       assert.equal((await reaches(task, 'cancelled')).error, 'Its mission has ended.');
     assert.equal((await ann.get('/api/tasks/T-2')).status, 'backlog');
+  });
+
+  it("wait for a draft mission, and finish their check during a mission's pause", async () => {
+    const { ann, add, reaches, model } = await newBoard();
+    const { agent } = await newScene(stack, { owner: ann, script: stall('Thinking') });
+    const { id } = await ann.create('/api/missions', {
+      agent_id: agent.id,
+      goal: 'x',
+      draft: true,
+    });
+    const task = await add('Early', {
+      board_id: id,
+      check_command: 'touch begun; until test -e go; do sleep 0.05; done',
+    });
+    assert.equal(task.reason, 'Its mission is not running.');
+    await ann.expect(200, 'POST', `/api/missions/${id}/start`);
+    const folder = join(stack.folders, ann.id, 'files');
+    await eventually(() => existsSync(join(folder, 'begun')));
+    await ann.expect(200, 'POST', `/api/missions/${id}/pause`);
+    assert.equal((await ann.patch(path(task), { priority: 'high' })).status, 'checking');
+    writeFileSync(join(folder, 'go'), '');
+    await reaches(task, 'completed');
+    assert.equal(model.calls.length, 1);
   });
 
   it('go on when one has lost its agent, or its end cannot be recorded', async () => {
