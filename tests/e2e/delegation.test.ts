@@ -169,7 +169,7 @@ describe('delegation', () => {
       const gap = { chat_id: chat.id, workers: [{ task: 'slow' }, { task: ' ' }] };
       assert.match(await refused(422, gap), /Worker 2 of 2 has no task/);
       assert.equal((await workers()).length, 2);
-      for (const _ of range(4)) await owner.create('/api/workers', fleet(50));
+      for (let sent = 0; sent < 200; sent += 50) await owner.create('/api/workers', fleet(50));
       assert.match(await refused(429, fleet(1)), /at most 200/);
       await owner.delete(chat.path);
     });
