@@ -33,6 +33,8 @@ describe('workflows', () => {
     await assertAccessible(tab.page);
     await tab.link(/^Inbox/).click();
     await tab.seesHeading('Inbox');
+    await tab.sees('waits for your approval');
+    await tab.link(/^Inbox\D*1\D*$/).waitFor();
     await tab.fill({ Note: 'Shorter.' });
     await tab.button('Approve').click();
     assert.match((await model.call(2)).question, /Approved: Shorter\..*A draft\./s);

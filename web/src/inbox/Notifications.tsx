@@ -7,7 +7,7 @@ import { Button } from '../ui/Button';
 import { MoreButton } from '../ui/MoreButton';
 import { ErrorNotice, toastError } from '../ui/Notice';
 import { Badge, Section } from '../ui/Page';
-import { useUnreadCount } from './queries';
+import { useUnread } from './queries';
 
 export function useNotifications() {
   return useInfiniteQuery({
@@ -21,7 +21,7 @@ export function useNotifications() {
 }
 
 export function Notifications({ query }: { query: ReturnType<typeof useNotifications> }) {
-  const unread = useUnreadCount();
+  const unread = useUnread().length;
   const markRead = useMutation({
     mutationFn: (through: string) =>
       unwrap(api.POST('/api/notifications/read', { body: { through } })),

@@ -39,15 +39,20 @@ export function useRunsThatNeedMe() {
 /** Past this many, a count says only that there are more. */
 export const MOST_COUNTED = 99;
 
-export function useUnreadCount(): number {
+export function useUnread() {
   const query = { unread: true, limit: MOST_COUNTED + 1 };
   const { data } = useQuery({
     queryKey: ['notifications', 'unread'],
     queryFn: () => unwrap(api.GET('/api/notifications', { params: { query } })),
   });
-  return data?.items.length ?? 0;
+  return data?.items ?? [];
 }
 
 /** How many things in the inbox want this person's attention. */
-export const useInboxCount = () =>
-  useRunsThatNeedMe().length + useWorkflowApprovals().length + useUnreadCount();
+export function useInboxCount(): number {
+  const approvals = useWorkflowApprovals();
+  // A workflow's question comes with a notification, and the two are one thing.
+  const asking = approvals.map(({ run_id }) => `/workflows/runs/${run_id}`);
+  const news = useUnread().filter(({ path }) => !asking.includes(path ?? ''));
+  return useRunsThatNeedMe().length + approvals.length + news.length;
+}
