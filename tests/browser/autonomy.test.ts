@@ -34,7 +34,7 @@ describe('work that agents do on their own', { concurrency: true }, () => {
     await tab.button('Pause').waitFor();
     gate.open();
     await tab.sees('It has had all its turns.');
-    await tab.shows(tab.page.locator('.milestone-text'), [
+    await tab.shows(tab.page.locator('p.milestone-text'), [
       'Ended. It has had all its turns.',
       'Found <b>three</b> sources.',
       'Started.',
