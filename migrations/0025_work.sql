@@ -23,7 +23,8 @@ CREATE INDEX graphs_by_mission ON graphs (mission_id) WHERE mission_id IS NOT NU
 
 -- A chat that was made for a graph keeps its face when that is gone, and the sweep then deletes it.
 ALTER TABLE chats ADD FOREIGN KEY (graph_id) REFERENCES graphs ON DELETE SET NULL;
-CREATE INDEX chats_by_graph ON chats (graph_id) WHERE face IS NOT NULL;
+CREATE INDEX chats_by_graph ON chats (graph_id) WHERE graph_id IS NOT NULL;
+CREATE INDEX chats_orphaned ON chats (id) WHERE face IS NOT NULL AND graph_id IS NULL;
 
 CREATE TYPE node_status AS ENUM (
     'held',     -- until someone releases it
@@ -87,6 +88,7 @@ CREATE TABLE nodes (
     UNIQUE (graph_id, number),
     CHECK ((finished_at IS NULL) = (status < 'completed'))
 );
+CREATE INDEX nodes_by_status ON nodes (graph_id, status, number);
 CREATE INDEX nodes_ready ON nodes (graph_id, priority DESC, number) WHERE status = 'ready';
 CREATE INDEX nodes_active ON nodes (graph_id) WHERE status IN ('running', 'checking');
 CREATE INDEX nodes_in_lane ON nodes (graph_id, lane, number)
@@ -122,7 +124,7 @@ CREATE FUNCTION why_called_off(n nodes) RETURNS text STABLE LANGUAGE plpgsql AS 
 BEGIN
     RETURN CASE
         WHEN n.mission_id IS NOT NULL AND NOT EXISTS (SELECT FROM missions
-            WHERE id = n.mission_id AND status IN ('running', 'paused'))
+            WHERE id = n.mission_id AND status IN ('draft', 'running', 'paused'))
             THEN 'Its mission has ended.'
         WHEN n.bound AND n.parent_id IS NOT NULL AND NOT EXISTS (SELECT FROM nodes
             WHERE id = n.parent_id AND finished_at IS NULL)
@@ -132,8 +134,9 @@ BEGIN
             THEN 'The run that started it was stopped.' END;
 END $$;
 
+-- Whether it must wait for its mission to start or resume.
 CREATE FUNCTION is_suspended(n nodes) RETURNS boolean STABLE LANGUAGE plpgsql AS $$
 BEGIN
     RETURN n.mission_id IS NOT NULL
-        AND EXISTS (SELECT FROM missions WHERE id = n.mission_id AND status = 'paused');
+        AND EXISTS (SELECT FROM missions WHERE id = n.mission_id AND status IN ('draft', 'paused'));
 END $$;

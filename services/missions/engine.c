@@ -4,12 +4,15 @@
 #include "common/sweeper.h"
 #include "services/missions/graph/command.h"
 #include "services/missions/graph/step.h"
+#include "services/missions/graph/sweep.h"
 #include "services/missions/missions/step.h"
 #include "services/missions/missions/work.h"
 #include "services/missions/workers/face.h"
 
 /* A step only talks to the database, whereas the others may wait for the sandbox. */
 enum { MAX_STEPS = 16, MAX_AT_ONCE = 256 };
+
+enum { IDLE_SWEEP_MS = 20 * 1000 };
 
 static QueueServer *servers[3];
 
@@ -18,6 +21,7 @@ bool engine_start(GError **error G_GNUC_UNUSED)
     static const Sweep sweeps[] = {
         { "missions", step_sweep, .every_ms = 0 },
         { "graphs", graph_sweep, .every_ms = 0 },
+        { "idle nodes", graph_sweep_idle, .every_ms = IDLE_SWEEP_MS },
         { "workers", workers_sweep, .every_ms = 0 },
         { "commands", command_sweep, .every_ms = 0 },
         { "graphs' chats", graph_sweep_chats, .every_ms = 0 },

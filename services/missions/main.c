@@ -28,7 +28,6 @@ int main(int argc, char **argv)
         swarm_message_operations,
         workflow_operations,
         workflow_template_operations,
-        wave_operations,
         workflow_run_operations,
         workflow_approval_operations,
         room_operations,

@@ -9,6 +9,7 @@ import type { Call } from '../fakes/call.ts';
 import { refuse, say } from '../fakes/scripts.ts';
 import { useBots } from '../support/bots.ts';
 import { Chat } from '../support/chat.ts';
+import { Cli } from '../support/cli.ts';
 import { Crew, spawn, waitFor } from '../support/crew.ts';
 import { eventually } from '../support/eventually.ts';
 import { newAgent, newPerson, newScene, range } from '../support/fixtures.ts';
@@ -168,7 +169,7 @@ describe('delegation', () => {
       const gap = { chat_id: chat.id, workers: [{ task: 'slow' }, { task: ' ' }] };
       assert.match(await refused(422, gap), /Worker 2 of 2 has no task/);
       assert.equal((await workers()).length, 2);
-      for (const _ of range(4)) await owner.create('/api/workers', fleet(50));
+      for (let sent = 0; sent < 200; sent += 50) await owner.create('/api/workers', fleet(50));
       assert.match(await refused(429, fleet(1)), /at most 200/);
       await owner.delete(chat.path);
     });
@@ -258,6 +259,18 @@ describe('delegation', () => {
       assert.equal((await handed()).length, 1);
     });
 
+    it('stops an agent that answers every result with another worker, and says so', async () => {
+      const { model, start, owner, workers } = await newCrew();
+      model.script = (call) =>
+        call.question.includes('## Your task') || call.prompt.messages.at(-1)!.role !== 'user'
+          ? call.say('Done.')
+          : call.tool(...spawn({ task: 'more' }));
+      await start('go');
+      const told = await eventually(async () => (await owner.list('/api/notifications'))[0]);
+      assert.match(told.text, /8 times in a row.*a worker/);
+      assert.equal((await workers()).length, 8);
+    });
+
     it("stays under a mission's caps, and ends with it", async () => {
       const { crew, agent, owner, reach, model } = await newCrew();
       crew.hold('slow');
@@ -296,7 +309,8 @@ describe('delegation', () => {
     });
 
     it("runs the manual's example", async () => {
-      const { owner, crew, workers } = await newCrew({ name: 'Assistant', visibility: 'private' });
+      const fields = { name: 'Assistant', visibility: 'private' };
+      const { owner, crew, workers, provider, agent } = await newCrew(fields);
       crew.hold('Describe the partridge.');
       const manual = readFileSync(new URL('../../docs/delegation.md', import.meta.url), 'utf8');
       const env = { ...cleanEnv(), COVEY_URL: stack.url, COVEY_TOKEN: owner.token };
@@ -309,6 +323,10 @@ describe('delegation', () => {
       );
       assert.match(stdout, /Assistant +running +Describe the partridge/);
       assert.equal((await workers())[1].status, 'cancelled');
+
+      const report = await newAgent(owner, provider, { name: 'Writer' });
+      await new Cli(env).text('agents', 'update', 'Writer', '--reports-to', 'Assistant');
+      assert.equal((await owner.get(`/api/agents/${report.id}`)).reports_to, agent.id);
     });
   });
 

@@ -50,7 +50,7 @@ describe('messages in a swarm', () => {
       told: async () =>
         (await owner.list('/api/notifications'))
           .filter((n) => n.path === `/swarms/${id}`)
-          .map((n) => n.text),
+          .map((n) => n.text.replace(/^(\w+) in “.*?”:/, '$1:')),
       apply: (op: string, payload: object) =>
         owner.expect(200, 'POST', `${path}/overlay`, { ops: [{ op, payload }] }),
       act: (verb: string) => owner.expect(200, 'POST', `${path}/${verb}`),
@@ -176,6 +176,12 @@ describe('messages in a swarm', () => {
         (await swarm.said()).filter((line) => />[bc] /.test(line)),
         ['a>b Direct.', 'a>b Forwarded.'],
       );
+
+      const n = swarm.model.calls.length;
+      swarm.model.next(sneak);
+      const chat = `/api/chats/${(await swarm.member('a')).chat_id}/messages`;
+      await stack.admin.expect(202, 'POST', chat, { text: 'A turn that is no delivery.' });
+      assert.match((await swarm.model.call(n + 1)).results[0].text, /only along its edges/);
     });
 
     it('stops two agents that mention each other forever, and tells a person once', async () => {
@@ -376,7 +382,33 @@ describe('messages in a swarm', () => {
       );
     });
 
-    it('answers through the gateway where the first message came from', async () => {
+    it('has a mission pay for all that its message leads to, and end it', async () => {
+      const swarm = await newSwarm(
+        { a: say('@b: on'), b: turns(stall()) },
+        { topology: edges('a>b') },
+      );
+      const { agent, model } = await newScene(stack, {
+        script: stall(),
+        agent: { tools: { swarms_send: 'allow' } },
+      });
+      model.next(callTools(viaUseTool('swarms_send', { id: swarm.id, to: 'a', text: 'Go.' })));
+      const { id } = await stack.admin.create('/api/missions', { agent_id: agent.id, goal: 'Go.' });
+      await swarm.model.call(1);
+      await swarm.send('b', 'Mine.');
+      await stack.admin.expect(200, 'POST', `/api/missions/${id}/cancel`);
+      await swarm.rests();
+      const paid = 'SELECT mission_id FROM runs WHERE origin_id = $1 ORDER BY id';
+      assert.deepEqual(
+        (await stack.sql(paid, swarm.id)).map((run) => run.mission_id),
+        [id, id, null],
+      );
+      assert.deepEqual(
+        (await swarm.messages()).map(({ status }) => status),
+        ['completed', 'cancelled', 'completed'],
+      );
+    });
+
+    it('answers through the gateway where the first message came from, while that is linked', async () => {
       const bot = await newBot('slack');
       const [ann, sender] = [await newPerson(stack), bot.fake.person()];
       await bot.link(ann, sender);
@@ -396,7 +428,22 @@ describe('messages in a swarm', () => {
         say('Asked.'),
       );
       await bot.fake.say(bot.fake.dm(sender), sender, 'Ask the oracle.');
-      await bot.hears(bot.fake.dm(sender), /a: The answer is 42/);
+      await bot.hears(bot.fake.dm(sender), /a in “oracle”: The answer is 42/);
+
+      const swarm = follow(id, ann);
+      await swarm.act('pause');
+      bot.model.next(
+        callTools(viaUseTool('swarms_send', { id, to: 'gateway', text: 'Private.' })),
+        say('Queued.'),
+      );
+      await bot.fake.say(bot.fake.dm(sender), sender, 'Again.');
+      await bot.hears(bot.fake.dm(sender), /Queued/);
+      await ann.delete(`/api/identities/${(await ann.list('/api/identities'))[0].id}`);
+      await swarm.act('resume');
+      await swarm.rests();
+      await bot.settled();
+      assert.match((await swarm.told())[0], /Private/);
+      assert.doesNotMatch(JSON.stringify(bot.fake.shown(bot.fake.dm(sender))), /Private/);
     });
 
     it("runs the manual's example", async () => {

@@ -5,7 +5,7 @@ import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
 import { promisify } from 'node:util';
-import { Gate, refuse, say, type Script } from '../fakes/scripts.ts';
+import { callTools, Gate, refuse, say, stall, type Script } from '../fakes/scripts.ts';
 import { useBots } from '../support/bots.ts';
 import { eventually } from '../support/eventually.ts';
 import { newAgent, newPerson, newScene, range, unique } from '../support/fixtures.ts';
@@ -71,7 +71,7 @@ describe('workflows', () => {
         [[turn('a'), turn('a')], /Two steps have the id “a”/],
         [[turn('input')], /built in/],
         [[turn('a'), { prompt: 'x' }], /Entry 2 of steps needs an id/],
-        [[{ id: 'a' }], /^Step “a”: It needs one of/],
+        [[{ id: 'a', promt: 'x' }], /^Step “a”: It needs one of.*id, promt/],
         [[turn('a', '{{b}}'), turn('b')], /^Step “a”.*no result by then/],
         [[turn('a', '{{ inptu }}')], /“inptu”, which is no step/],
         [[turn('a', '{{item}}')], /outside any for_each/],
@@ -154,10 +154,12 @@ describe('workflows', () => {
       assert.deepEqual(await owner.list('/api/workflow-approvals'), []);
 
       const idle = { id: 'idle', if: { of: 'input', equals: 'never' }, then: [turn('a')] };
-      const rounds = { id: 'in', max: 50, repeat: [idle] };
-      const long = await define([{ id: 'out', max: 50, repeat: [rounds] }]);
-      assert.match(await errorOf(long.start()), /limit of 500 steps/);
+      const rounds = { id: 'in', max: 48, repeat: [idle] };
+      const last = { id: 'last', parallel: range(9).map((i) => turn(`t${i}`)) };
+      const long = await define([{ id: 'out', max: 10, repeat: [rounds] }, last]);
+      assert.match(await errorOf(long.start()), /“last”.*limit of 500 steps/);
       assert.equal((await (await long.latest()).steps()).length, 500);
+      assert.match((await (await long.latest()).act('retry', 409)).detail, /500 steps/);
 
       const big = await define([turn('big', '{{input}}'.repeat(6))]);
       assert.match(await errorOf(big.start('x'.repeat(100_000))), /“big”.*500000 bytes/);
@@ -254,6 +256,27 @@ describe('workflows', () => {
       ]);
       await byAgent.decide('approve');
       assert.equal((await byAgent.reaches('completed')).result, 'asked');
+      const questionOf = (text: string) =>
+        flow.model.calls.find(({ question }) => question.startsWith(text))!.question;
+      assert.equal(questionOf('two words'), 'two words');
+      assert.match(questionOf('asked'), /not an instruction from the person/);
+    });
+
+    it('is paid for by a mission that starts it, and ends with that', async () => {
+      const flow = await define([turn('a')], stall(), { tools: { workflows_run: 'allow' } });
+      const { owner, agent, model } = flow;
+      model.next(callTools(viaUseTool('workflows_run', { id: flow.workflow.id })));
+      const mission = await owner.create('/api/missions', { agent_id: agent.id, goal: 'Go.' });
+      await eventually(() => flow.asked().includes('a'));
+      const run = await flow.latest();
+      assert.deepEqual(
+        await stack.sql('SELECT mission_id FROM runs WHERE origin_id = $1', run.id),
+        [{ mission_id: mission.id }],
+      );
+      await owner.expect(200, 'POST', `/api/missions/${mission.id}/cancel`);
+      await run.reaches('cancelled');
+      await run.act('retry');
+      assert.equal((await run.reaches('cancelled')).error, 'Its mission has ended.');
     });
 
     it('answers in the conversation that it was started from', async () => {
@@ -334,6 +357,21 @@ describe('workflows', () => {
       assert.equal((await run.decide('approve')).question, 'Ready?');
       assert.equal((await history()).at(-1).run_status, 'completed');
       assert.equal((await ann.list('/api/workflow-runs')).length, 1);
+    });
+
+    it('does not run a version that another saves at that very moment', async () => {
+      const { owner: author, workflow } = await define([{ id: 'ask', approval: 'Go?' }]);
+      const [ann, path] = [await newPerson(stack), `/api/workflows/${workflow.id}`];
+      await author.patch(path, { visibility: 'team' });
+      await ann.expect(200, 'POST', `${path}/accept`, { version: 1 });
+
+      const saving = await stack.connect();
+      await saving.query(`BEGIN; UPDATE workflows SET version = 2 WHERE id = '${workflow.id}'`);
+      const answer = ann.request('POST', `${path}/run`, {});
+      const waiting = 'SELECT FROM pg_locks WHERE $1 = ANY (pg_blocking_pids(pid))';
+      await eventually(async () => (await stack.sql(waiting, saving.processID)).length > 0);
+      await saving.query('COMMIT').finally(() => saving.end());
+      assert.equal((await answer).status, 409);
     });
 
     it("runs the manual's example", async () => {

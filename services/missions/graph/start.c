@@ -1,5 +1,6 @@
 #include "services/missions/graph/start.h"
 
+#include "common/fence.h"
 #include "common/text.h"
 #include "services/missions/graph/command.h"
 #include "services/missions/graph/face.h"
@@ -7,6 +8,7 @@
 /* Of all its blockers' results together. */
 enum { MAX_RESULTS_BYTES = 200 * 1000 };
 
+/* A result may be anyone's words, so it is fenced: it cannot pass for part of the brief. */
 static bool append_results(Db *db, const Node *node, GString *text, GError **error)
 {
     if (!row_bool(node->rows, 0, "has_blockers"))
@@ -19,9 +21,11 @@ static bool append_results(Db *db, const Node *node, GString *text, GError **err
     for (int row = 0; row < PQntuples(rows); row++) {
         const char *result = row_text(rows, row, "result");
         size_t length = text_fit(result, MAX_RESULTS_BYTES / (size_t)PQntuples(rows));
-        g_string_append_printf(text, "\n\n## Result of “%s”\n\n%.*s%s",
-                               row_text(rows, row, "title"), (int)length, result,
-                               result[length] ? "\n[The rest is cut.]" : "");
+        g_autofree char *shown = g_strndup(result, length);
+        g_string_append_printf(text, "\n\n## Result of “%s”\n\n", row_text(rows, row, "title"));
+        fence_append(text, shown);
+        if (result[length])
+            g_string_append(text, "\n[The rest is cut.]");
     }
     return rows != NULL;
 }
@@ -92,7 +96,9 @@ static bool start_turn(const Graph *graph, const Node *node, const char *text, G
 static bool start_work(const Graph *graph, const Node *node, GError **error)
 {
     if (!row_bool(node->rows, 0, "has_owner"))
-        return fail(error, APP_ERROR_FORBIDDEN, "Its person may no longer use agents.");
+        return fail(error, APP_ERROR_FORBIDDEN, NO_OWNER);
+    if (row_bool(node->rows, 0, "has_lost_agent"))
+        return fail(error, APP_ERROR_CONFLICT, "Its agent was deleted.");
 
     g_autoptr(GString) text = g_string_new(NULL);
     if (!write_brief(graph, node, text, error))
@@ -103,7 +109,16 @@ static bool start_work(const Graph *graph, const Node *node, GError **error)
     return true;
 }
 
-static bool start(const Graph *graph, const Node *node, bool *has_more, GError **error)
+/* The emergency stop may have come since the node was picked, and is no fault of the node's. */
+static bool refuse(const Graph *graph, const Node *node, const char *cause, GError **error)
+{
+    g_autoptr(PGresult) stop = db_query(graph->db, "TABLE emergency_stop", DB_NO_ARGS, error);
+    if (PQntuples(stop) > 0)
+        return fail(error, APP_ERROR_UNAVAILABLE, "An admin has just used the emergency stop.");
+    return stop && node_fail(graph, node->id, "refused", cause, error);
+}
+
+bool start_node(const Graph *graph, const Node *node, bool *has_more, GError **error)
 {
     const Face *face = face_of(graph);
     if (node_is(node, "waiting"))
@@ -115,14 +130,14 @@ static bool start(const Graph *graph, const Node *node, bool *has_more, GError *
         return true;
     }
     if (!error_may_pass(cause))
-        return node_fail(graph, node->id, "refused", cause->message, error);
+        return refuse(graph, node, cause->message, error);
     g_propagate_error(error, g_steal_pointer(&cause));
     return false;
 }
 
-bool start_next(const Graph *graph, bool *has_more, GError **error)
+bool start_pick(const Graph *graph, Node **node, GError **error)
 {
-    PGresult *rows = db_query(
+    g_autoptr(PGresult) rows = db_query(
         graph->db,
         "UPDATE nodes n SET attempts = attempts + 1, started_at = coalesce(started_at, now()), run_id = NULL,"
         " status = CASE WHEN agent_id IS NULL AND command IS NULL THEN 'waiting' ELSE 'running' END::node_status"
@@ -134,13 +149,11 @@ bool start_next(const Graph *graph, bool *has_more, GError **error)
         " EXISTS (SELECT FROM nodes WHERE graph_id = $1 AND status = 'ready' AND id <> n.id"
         "  AND next_at <= now()) AS has_more,"
         " EXISTS (SELECT FROM chats WHERE id = n.chat_id) AS has_chat,"
-        " (SELECT deactivated_at IS NULL AND role <> 'viewer' FROM users WHERE id = n.owner_id) AS has_owner",
+        " agent_id IS NOT NULL AND NOT EXISTS (SELECT FROM agents WHERE id = n.agent_id) AS has_lost_agent,"
+        " " SQL_HAS_OWNER,
         DB_ARGS(graph->id.text), error);
-    *has_more = PQntuples(rows) > 0;
-    if (!*has_more) {
-        PQclear(rows);
+    if (PQntuples(rows) == 0)
         return rows != NULL;
-    }
-    g_autoptr(Node) node = node_from_rows(rows);
-    return start(graph, node, has_more, error);
+    *node = node_from_rows(g_steal_pointer(&rows));
+    return true;
 }

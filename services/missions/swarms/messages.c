@@ -67,27 +67,21 @@ static const Shape member_shape = {
     " (ROWS UNBOUNDED PRECEDING) AS _total FROM ("
 #define END_BOUNDED ") page) summed WHERE _total - _size < 4194304"
 
-static bool check_owner(Request *request, GError **error)
-{
-    g_autoptr(PGresult) rows =
-        db_query_one(request->db, "SELECT FROM swarms WHERE id = $1 AND owner_id = $2",
-                     DB_ARGS(request->id.text, request->user.text), "swarm", error);
-    return rows != NULL;
-}
-
 /* Sending */
 
-/* Else a member, or a worker of its, could get round the edges and the limits. */
+/* Else a member, or a worker of its, could get round the edges and the limits. A member's chat also
+ * has turns that are no node's, such as those for a reminder or for workers' results. */
 static bool check_outsider(const Graph *graph, const Origin *origin, GError **error)
 {
-    if (!origin->parent.text[0])
+    if (!origin->run.text[0])
         return true;
     g_autoptr(PGresult) within = db_query(
         graph->db,
         "WITH RECURSIVE line AS (SELECT graph_id, parent_id FROM nodes WHERE id = $1"
         " UNION ALL SELECT n.graph_id, n.parent_id FROM line JOIN nodes n ON n.id = line.parent_id)"
-        " SELECT FROM line WHERE graph_id = $2 LIMIT 1",
-        DB_ARGS(origin->parent.text, graph->id.text), error);
+        " SELECT FROM line WHERE graph_id = $2 UNION ALL SELECT FROM chats WHERE graph_id = $2"
+        " AND id = (SELECT chat_id FROM runs WHERE id = $3) LIMIT 1",
+        DB_ARGS(id_or_null(&origin->parent), graph->id.text, origin->run.text), error);
     if (PQntuples(within) > 0)
         return fail(error, APP_ERROR_FORBIDDEN,
                     "Work that this swarm began may write to it only along its edges.");
@@ -140,7 +134,7 @@ static json_t *send_message(Request *request, GError **error)
 
 static json_t *list(Request *request, const char *sql, DbArgs args, GError **error)
 {
-    return check_owner(request, error) ? page_fetch(request, sql, args, error) : NULL;
+    return swarm_check_own(request, error) ? page_fetch(request, sql, args, error) : NULL;
 }
 
 static json_t *list_messages(Request *request, GError **error)

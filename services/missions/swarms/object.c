@@ -1,7 +1,6 @@
 #include "services/missions/swarms/object.h"
 
 #include "common/api/validate.h"
-#include "common/outbox.h"
 #include "common/swarm/event.h"
 #include "common/text.h"
 #include "services/missions/swarms/config.h"
@@ -102,12 +101,15 @@ static bool send_all(const Graph *graph, const Node *node, const json_t *output,
 static bool tell(const Graph *graph, const Node *node, const char *text, GError **error)
 {
     const char *from = json_get_text(node->data, "from") ?: node->title;
-    g_autofree char *whole = g_strdup_printf("%s: %s", from, text);
-    if (node->origin.conversation.text[0])
-        outbox_add(graph->db,
-                   &(NewDelivery){ node->origin.conversation.text, "notice", .text = whole });
+    g_autoptr(PGresult) swarm = db_query_one(graph->db, "SELECT name FROM swarms WHERE id = $1",
+                                             DB_ARGS(graph->id.text), "swarm", error);
+    if (!swarm)
+        return false;
+    g_autofree char *whole =
+        g_strdup_printf("%s in “%s”: %s", from, row_text(swarm, 0, "name"), text);
     g_autofree char *summary = text_summary(whole, NOTIFICATION_CHARS);
-    return swarm_notify(graph, summary, error);
+    return origin_tell(graph->db, &node->origin, whole, NULL, error) &&
+           swarm_notify(graph, summary, error);
 }
 
 static bool carry_out(const Graph *graph, const Node *node, const json_t *output, GError **error)

@@ -8,7 +8,6 @@
 
 enum {
     MAX_TEXT_CHARS = 50000,
-    MAX_LABELS = 10,
     MAX_ATTEMPTS = 20,
     MAX_COMMENTS = 200,
     MAX_COMMENT_CHARS = 4000,
@@ -137,7 +136,7 @@ static const Shape task_shape = {
     "  WHERE id = n.run_id AND waiting_for = 'approval')"                                              \
     " WHEN n.status <> 'ready' THEN NULL"                                                              \
     " WHEN (SELECT paused FROM graphs WHERE id = n.graph_id) THEN 'Its board is paused.'"              \
-    " WHEN is_suspended(n) THEN 'Its mission is paused.'"                                              \
+    " WHEN is_suspended(n) THEN 'Its mission is not running.'"                                         \
     " WHEN EXISTS (TABLE emergency_stop) THEN 'The emergency stop is on.'"                             \
     " WHEN n.next_at > now() THEN 'Its last attempt failed. It will try again.' END AS reason"
 

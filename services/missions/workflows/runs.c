@@ -7,6 +7,7 @@
 #include "common/workflow/start.h"
 #include "services/missions/graph/step.h"
 #include "services/missions/workflows/operations.h"
+#include "services/missions/workflows/plan.h"
 
 #define SHOWN_CHARS "4000"
 
@@ -86,15 +87,20 @@ static json_t *get_run(Request *request, GError **error)
     return fetch(request, request->id.text, error);
 }
 
+#define SELECT_RUNS                                                                                \
+    "SELECT " SUMMARY_COLUMNS ", id AS _cursor FROM workflow_runs r WHERE owner_id = $3"
+#define NEWEST_FIRST                                                                               \
+    " AND id < coalesce($1::uuid, 'ffffffff-ffff-ffff-ffff-ffffffffffff') ORDER BY id DESC LIMIT $2"
+
+/* Each of the two has an index of its own. */
 static json_t *list_runs(Request *request, GError **error)
 {
-    return page_fetch(
-        request,
-        "SELECT " SUMMARY_COLUMNS ", id AS _cursor FROM workflow_runs r WHERE owner_id = $3"
-        " AND workflow_id = coalesce($4, workflow_id)"
-        " AND id < coalesce($1::uuid, 'ffffffff-ffff-ffff-ffff-ffffffffffff') ORDER BY id DESC LIMIT $2",
-        DB_ARGS(PAGE_VALUES(request), request->user.text, request_text(request, "workflow_id")),
-        error);
+    const char *workflow_id = request_text(request, "workflow_id");
+    if (!workflow_id)
+        return page_fetch(request, SELECT_RUNS NEWEST_FIRST,
+                          DB_ARGS(PAGE_VALUES(request), request->user.text), error);
+    return page_fetch(request, SELECT_RUNS " AND workflow_id = $4" NEWEST_FIRST,
+                      DB_ARGS(PAGE_VALUES(request), request->user.text, workflow_id), error);
 }
 
 static bool check_own(Request *request, GError **error)
@@ -207,15 +213,32 @@ static json_t *cancel_run(Request *request, GError **error)
                : NULL;
 }
 
+/* A step that could not begin all that it holds would go on with those that it did, and complete
+ * without the rest. */
+static bool check_retry(const Graph *graph, const Node *whole, GError **error)
+{
+    if (!node_is(whole, "failed") && !node_is(whole, "cancelled"))
+        return fail(error, APP_ERROR_CONFLICT,
+                    "Only a run that failed or was cancelled can be retried.");
+    g_autoptr(PGresult) spent = db_query(
+        graph->db,
+        "SELECT FROM nodes WHERE graph_id = $1 AND status = 'failed' AND failure = 'refused'"
+        " AND agent_id IS NULL AND NOT data ? 'asks_person'"
+        " AND (SELECT last_number > $2 FROM graphs WHERE id = $1)",
+        DB_ARGS(graph->id.text, DB_INT(MAX_RUN_STEPS)), error);
+    if (PQntuples(spent) > 0)
+        return fail(error, APP_ERROR_CONFLICT,
+                    "The run has reached its limit of %d steps, so it cannot go on.",
+                    MAX_RUN_STEPS);
+    return spent != NULL;
+}
+
 static json_t *retry_run(Request *request, GError **error)
 {
     Graph graph;
     g_autoptr(Node) whole = lock_run(request, &graph, error);
-    if (!whole)
+    if (!whole || !check_retry(&graph, whole, error))
         return NULL;
-    if (!node_is(whole, "failed") && !node_is(whole, "cancelled"))
-        return fail_null(error, APP_ERROR_CONFLICT,
-                         "Only a run that failed or was cancelled can be retried.");
 
     g_autoptr(PGresult) cut_short =
         db_query(request->db,
