@@ -95,6 +95,11 @@ CREATE TABLE runs (
     lease uuid,
     crashes integer NOT NULL DEFAULT 0,
 
+    -- Its edits, which the sandbox keeps for a while.
+    edited_folder uuid,
+    edited_files integer NOT NULL DEFAULT 0,
+    edits_undone boolean NOT NULL DEFAULT false,
+
     notice text,
     error text,
     partial_text text NOT NULL DEFAULT '',

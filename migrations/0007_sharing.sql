@@ -59,6 +59,14 @@ CREATE FUNCTION is_trusted(p providers) RETURNS boolean STABLE
 CREATE FUNCTION folder_of(c chats) RETURNS uuid IMMUTABLE
     RETURN coalesce(c.project_id, c.lender_id, CASE WHEN c.shared THEN c.id ELSE c.owner_id END);
 
+-- A folder is a person's own, a project's or a shared chat's. Those who only view a chat see what
+-- was said there, and not its files.
+CREATE FUNCTION may_open(folder uuid, person uuid, wanted share_access) RETURNS boolean STABLE
+    RETURN folder = person
+        OR EXISTS (SELECT FROM projects p WHERE id = folder AND may(p, person, wanted))
+        OR EXISTS (SELECT FROM chats c WHERE id = folder AND folder_of(c) = folder
+                   AND may(c, person, 'participate'));
+
 -- Anyone who has the link may read the chat as it stood at this version.
 CREATE TABLE share_links (
     id uuid PRIMARY KEY,

@@ -186,7 +186,8 @@ static bool identify_by_cookie(Request *request, GError **error)
 
 static bool check_signature(Request *request, const char *authorization, GError **error)
 {
-    request->upload = request_read_body(request, MAX_UPLOAD_BYTES, error);
+    /* Room for the largest upload, and for the command that takes it. */
+    request->upload = request_read_body(request, MAX_UPLOAD_BYTES + MIB, error);
     const Signed parts = { request_param(request, "REQUEST_METHOD"),
                            request_param(request, "DOCUMENT_URI"), request->upload,
                            request_param(request, "HTTP_COVEY_STORE") };

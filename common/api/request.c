@@ -88,6 +88,15 @@ static void send_head(Request *request, int status, const char *media_type, size
     request->status = status;
 }
 
+void request_name_file(Request *request, const char *name, bool is_shown)
+{
+    g_autofree char *encoded = g_uri_escape_string(name, NULL, false);
+    g_autofree char *disposition =
+        g_strdup_printf("%s; filename*=UTF-8''%s", is_shown ? "inline" : "attachment", encoded);
+    request_add_header(request, "Content-Disposition", disposition);
+    request_add_header(request, "Content-Security-Policy", "sandbox; default-src 'none'");
+}
+
 void request_answer(Request *request, int status, const char *media_type, const void *body,
                     size_t length)
 {

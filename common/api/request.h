@@ -58,6 +58,10 @@ static inline const char *request_text(const Request *request, const char *name)
 /* value must be ours, or encoded so that it cannot hold a line break. */
 void request_add_header(Request *request, const char *name, const char *value);
 
+/* Adds the headers for a file that anyone may have written, which a browser must not run as one of
+ * our pages. Unless is_shown, it is only downloaded. */
+void request_name_file(Request *request, const char *name, bool is_shown);
+
 /* Answers. With no media_type there is no body. */
 void request_answer(Request *request, int status, const char *media_type, const void *body,
                     size_t length);

@@ -18,8 +18,16 @@ static GBytes *encode_input(const FileCall *call)
     json_object_update(input, (json_t *)call->arguments);
     if (call->only_under)
         json_object_set_new(input, "only_under", json_string(call->only_under));
-    char *text = json_format(input);
-    return g_bytes_new_take(text, strlen(text));
+    if (call->run)
+        json_object_set_new(input, "run", json_string(call->run));
+    size_t size = 0;
+    const char *upload = call->upload ? g_bytes_get_data(call->upload, &size) : NULL;
+    if (call->upload)
+        json_object_set_new(input, "bytes", json_integer((json_int_t)size));
+
+    GString *bytes = g_string_new(NULL);
+    json_append(bytes, input);
+    return g_string_free_to_bytes(g_string_append_len(bytes, upload, (gssize)size));
 }
 
 static bool check_ending(const SandboxResult *result, GError **error)
@@ -35,6 +43,20 @@ static bool check_ending(const SandboxResult *result, GError **error)
                 result->exit_code, complaint);
 }
 
+static AppError kind_of(int64_t status)
+{
+    switch (status) {
+    case 404:
+        return APP_ERROR_NOT_FOUND;
+    case 409:
+        return APP_ERROR_CONFLICT;
+    case 413:
+        return APP_ERROR_TOO_LARGE;
+    default:
+        return APP_ERROR_INVALID;
+    }
+}
+
 static bool decode_output(GBytes *output, FileReply *reply, GError **error)
 {
     size_t size = 0;
@@ -45,7 +67,7 @@ static bool decode_output(GBytes *output, FileReply *reply, GError **error)
 
     const char *refusal = json_get_text(reply->head, "error");
     if (refusal)
-        return fail(error, APP_ERROR_INVALID, "%s", refusal);
+        return fail(error, kind_of(json_get_int(reply->head, "status")), "%s", refusal);
     if (!json_get_text(reply->head, "text"))
         return fail(error, APP_ERROR_INTERNAL, "covey-inside gave no answer");
     if (json_get_bool(reply->head, "has_file"))
@@ -60,6 +82,8 @@ bool file_call(const FileCall *call, Cancel *cancel, FileReply *reply, GError **
         .folder = call->folder,
         .argv = (const char *[]){ SANDBOX_INSIDE, "files", call->verb, NULL },
         .input = input,
+        .sees_history = call->uses_history,
+        .needs_folder = call->needs_folder,
         .timeout_ms = call->timeout_ms,
         .max_output = MAX_HEAD_BYTES + FILES_MAX_BYTES,
     };

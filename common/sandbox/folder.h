@@ -6,6 +6,9 @@
 /* Beside a store's folders, a cache that backups leave out. */
 #define STORE_BUNDLES "bundles"
 
+/* Beside a folder's files, what lets turns be undone. Backups leave that out too. */
+#define FOLDER_HISTORY "history"
+
 typedef struct {
     Id id;    /* a project's, or a person's for their own folder */
     Id store; /* known only in the sandbox, which learns it from each request */

@@ -182,6 +182,10 @@ static GString *pack_command(const SandboxCommand *command)
                   "network", command->network, "merge_errors", command->merge_errors);
     if (command->read_only)
         json_object_set_new(label, "read_only", json_true());
+    if (command->sees_history)
+        json_object_set_new(label, "sees_history", json_true());
+    if (command->needs_folder)
+        json_object_set_new(label, "needs_folder", json_true());
     if (command->may_ask)
         json_object_set_new(label, "may_ask", json_true());
     if (command->origin)

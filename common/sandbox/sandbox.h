@@ -13,6 +13,7 @@
 
 /* Paths as a command sees them. It starts in the folder, which is made on first use. */
 #define SANDBOX_FOLDER "/project"
+#define SANDBOX_HISTORY "/history"
 #define SANDBOX_PROGRAMS "/run/covey"
 #define SANDBOX_INSIDE SANDBOX_PROGRAMS "/covey-inside"
 
@@ -41,12 +42,14 @@ typedef struct {
     Id person;          /* whose share of the room it takes, besides the folder's; may be empty */
     const char *origin; /* the ids of its chat and run, for sandbox_stop_from(); may be NULL */
     const char *const *argv; /* text, up to a NULL; argv[0] is looked for in PATH */
-    GBytes *input;           /* its standard input, under 50 MiB; may be NULL */
+    GBytes *input;           /* its standard input, under 51 MiB; may be NULL */
     int64_t timeout_ms;      /* 0 for the operator's limit, which also caps any other */
     size_t max_output;       /* bytes, on both streams together; 0 for the operator's limit */
     bool network;
     bool read_only;    /* it can change neither the folder nor its home */
     bool merge_errors; /* standard error goes into the output */
+    bool sees_history; /* the folder's; only for Covey's own programs */
+    bool needs_folder; /* if that is not there, it gets APP_ERROR_NOT_FOUND and none is made */
     const SandboxMount *mounts;
     size_t n_mounts;
     Db *db; /* with mounts: where to read a bundle that the sandbox lacks */

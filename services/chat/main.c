@@ -20,6 +20,8 @@ static const Operation *const operations[] = {
     event_operations,
     attachment_operations,
     search_operations,
+    file_operations,
+    edit_operations,
     probe_operations,
     approval_operations,
     compaction_operations,

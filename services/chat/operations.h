@@ -19,6 +19,8 @@ extern const Operation compaction_operations[];
 extern const Operation tool_operations[];
 extern const Operation skill_draft_operations[];
 extern const Operation probe_operations[];
+extern const Operation file_operations[];
+extern const Operation edit_operations[];
 extern const Operation knowledge_operations[];
 extern const Operation extension_operations[];
 extern const Operation extension_install_operations[];

@@ -20,6 +20,13 @@ bool folder_find_store(const char *name, Id *store, GError **error)
                 store->text);
 }
 
+bool folder_exists(const Folder *folder)
+{
+    g_autofree char *path =
+        g_build_filename(settings.sandbox_folders, folder->store.text, folder->id.text, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
 char *folder_open(const Folder *folder, const char *part, GError **error)
 {
     g_autofree char *path =

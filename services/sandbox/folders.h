@@ -1,7 +1,7 @@
 /* folders.h - The folders on disk, at COVEY_SANDBOX_FOLDERS/STORE/ID.
  *
- * Each has two parts: its files, and a home for its commands' caches and settings. What is in them
- * is the commands' work, so the service never opens any of it.
+ * Each has three parts: its files, a home for its commands' caches and settings, and a history of
+ * its turns' edits. What is in them is the commands' work, so the service never opens any of it.
  */
 #pragma once
 
@@ -16,6 +16,8 @@
 /* Fails unless the store is here. Otherwise a host that used its own sandbox, and not the one that
  * has the files, would show people empty folders. */
 bool folder_find_store(const char *name, Id *store, GError **error);
+
+bool folder_exists(const Folder *folder);
 
 /* Makes the part if it is missing, and returns its path. Caller frees. */
 char *folder_open(const Folder *folder, const char *part, GError **error);

@@ -31,6 +31,8 @@ static const Shape command_shape = {
         { "mounts", FIELD_RECORD, .shape = &mount_shape, .optional = true, .list = true,
           .max_items = SANDBOX_MAX_MOUNTS },
         { "read_only", FIELD_BOOLEAN, .optional = true },
+        { "sees_history", FIELD_BOOLEAN, .optional = true },
+        { "needs_folder", FIELD_BOOLEAN, .optional = true },
         { "merge_errors", FIELD_BOOLEAN, .optional = true },
         { "may_ask", FIELD_BOOLEAN, .optional = true }),
 };
@@ -77,6 +79,8 @@ static SandboxCommand read_command(const Caller *caller, const char **argv, int 
         .max_output = max_output > 0 ? max_output : (size_t)settings.sandbox_output_kb * 1024,
         .network = json_get_bool(caller->label, "network"),
         .read_only = json_get_bool(caller->label, "read_only"),
+        .sees_history = json_get_bool(caller->label, "sees_history"),
+        .needs_folder = json_get_bool(caller->label, "needs_folder"),
         .merge_errors = json_get_bool(caller->label, "merge_errors"),
     };
 }

@@ -33,6 +33,7 @@ import { turnWorkloads } from './turns.ts';
 import { waveWorkloads } from './waves.ts';
 import { webhookWorkloads } from './webhooks.ts';
 import { workflowWorkloads } from './workflows.ts';
+import { workspaceWorkloads } from './workspace.ts';
 import { cellsFor, table, type Workload } from './workload.ts';
 
 const ROUNDS = 3;
@@ -40,6 +41,7 @@ const INSTANT = { words: MAX_WORDS, pauseMs: 0 };
 const WORKLOADS = [
   ...turnWorkloads,
   ...toolWorkloads,
+  ...workspaceWorkloads,
   ...mcpClientWorkloads,
   ...memoryWorkloads,
   ...skillWorkloads,

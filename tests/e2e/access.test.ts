@@ -78,6 +78,10 @@ const REFUSED = {
   'workflow-runs_retry': [200, 409],
   hooks_receive: [409],
   tasks_retry: [409],
+  edits_get: [404], // the run changed no files; workspace.test.ts has one that did
+  edits_diff: [404],
+  edits_undo: [404],
+  edits_redo: [404],
   'mcp-servers_call': [422],
   webhooks_receive: [401],
   rooms_leave: [409], // it is the caller's own
@@ -248,6 +252,7 @@ describe('access', () => {
         if (HARMLESS.includes(operation.operationId)) return [204];
         const reads =
           operation.method === 'GET' && !OWNER_ONLY_READS.includes(operation.operationId);
+        if (reads && operation.tags[0] === 'edits') return REFUSED[operation.operationId] ?? [200];
         return reads ? [200] : [403, 404, 422];
       }
 

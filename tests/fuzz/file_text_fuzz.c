@@ -13,6 +13,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     content_show(content, (LineRange){ 1 + (int64_t)start % 3, 0, size / 2 }, shown, NULL);
     g_assert_true(g_utf8_validate_len(shown->str, shown->len, NULL));
 
+    /* Opening a file in the editor and saving it changes nothing. */
+    if (g_utf8_validate_len(content->str, content->len, NULL)) {
+        g_autoptr(GString) text = content_for_editor(content);
+        g_autoptr(GString) saved = content_from_editor(text->str, content);
+        g_assert_true(g_string_equal(content, saved));
+    }
+
     /* Text within a line, put in its own place, changes nothing. */
     Replacement same = { old_text, old_text, (int64_t)size % 2 };
     g_autoptr(GString) after = *old_text ? content_replace(content, &same, NULL) : NULL;

@@ -61,6 +61,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     email: `${unique('i')}@example.com`,
   });
   const project = await owner.create('/api/projects', { name: marker });
+  await owner.expect(200, 'POST', `/api/folders/${project.id}/file`, { path: 'a', text: marker });
   const secretInput = { name: marker, value: 'a secret value', hosts: ['api.example.com'] };
   const secret = await owner.create('/api/secrets', secretInput);
   const engineInput = { kind: 'searxng', base_url: model.baseUrl };
@@ -209,6 +210,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     subject_id: chat.id,
     heartbeat: { conversation_id: conversation.id },
     version: 1,
+    path: 'a',
     model: model.ids[0],
     kind: 'scripted',
     text: 'Hello',
@@ -232,6 +234,10 @@ export async function newWorld(stack: Stack, owner: Person) {
       return { definition: flow(unique('flow')) };
     },
     workflows_check: { definition: flow('checked') },
+    files_save: { path: 'b', text: 'Hello' },
+    files_mkdir: { path: 'c' },
+    files_move: { path: 'b', to: 'd' },
+    files_remove: { path: 'd' },
     skills_file: { path: 'notes' },
     skills_draft: { chat_id: chat.id, focus: skillText('echoed') },
     'skills_import-git': { url: `http://localhost:${stack.port}/`, commit: 'no commit' },
@@ -311,7 +317,9 @@ export function inputFor(operation, { inputs, bodies }: World) {
 
 /** The kind of record that the path names by its id, if it does. */
 export const kindOf = ({ path }) =>
-  /([\w-]+)\/\{id\}/.exec(path.replace('/hooks/', '/connectors/'))?.[1];
+  /([\w-]+)\/\{id\}/.exec(
+    path.replace('/hooks/', '/connectors/').replace('/folders/', '/projects/'),
+  )?.[1];
 
 const streamsOnly = (operation) =>
   Object.keys(operation.responses[200]?.content ?? {}).join() === 'text/event-stream';

@@ -13,17 +13,6 @@ static json_t *get_attachment(Request *request, GError **error)
     return attachment_get(request->db, request->user.text, request->id.text, error);
 }
 
-/* Whatever a file holds, a browser must not run it as one of our pages. */
-static void add_safety_headers(Request *request, const char *name, const char *media_type)
-{
-    g_autofree char *encoded = g_uri_escape_string(name, NULL, false);
-    g_autofree char *disposition =
-        g_strdup_printf("%s; filename*=UTF-8''%s",
-                        g_str_has_prefix(media_type, "image/") ? "inline" : "attachment", encoded);
-    request_add_header(request, "Content-Disposition", disposition);
-    request_add_header(request, "Content-Security-Policy", "sandbox; default-src 'none'");
-}
-
 static json_t *download(Request *request, GError **error)
 {
     g_autoptr(PGresult) rows = db_query_one(
@@ -36,7 +25,7 @@ static json_t *download(Request *request, GError **error)
 
     const char *media_type = row_text(rows, 0, "media_type");
     g_autoptr(GBytes) content = row_bytes(rows, 0, "content");
-    add_safety_headers(request, row_text(rows, 0, "name"), media_type);
+    request_name_file(request, row_text(rows, 0, "name"), g_str_has_prefix(media_type, "image/"));
     request_answer(request, 200,
                    g_str_equal(media_type, MEDIA_TEXT) ? MEDIA_TEXT "; charset=utf-8" : media_type,
                    g_bytes_get_data(content, NULL), g_bytes_get_size(content));

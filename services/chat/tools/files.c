@@ -3,6 +3,7 @@
 #include "common/chat/attachment.h"
 #include "common/sandbox/file_call.h"
 #include "common/text.h"
+#include "services/chat/tools/edits.h"
 #include "services/chat/tools/tables.h"
 
 enum { TIMEOUT_MS = 60000, NAME_CHARS = 255 };
@@ -26,6 +27,8 @@ static bool run_inside(const ToolCall *call, ToolResult *result, GError **error)
         .verb = call->tool->name,
         .arguments = call->arguments,
         .only_under = call->limited ? PLANS_FOLDER : NULL,
+        .run = call->run->id.text,
+        .uses_history = call->tool->effect != TOOL_READS,
         .max_bytes = call->max_bytes,
         .timeout_ms = CLAMP(call->max_ms, 1, TIMEOUT_MS),
     };
@@ -34,6 +37,8 @@ static bool run_inside(const ToolCall *call, ToolResult *result, GError **error)
         (reply.file && !attach(call, &reply, result, error)))
         return false;
 
+    if (request.uses_history)
+        edits_note(call, &reply);
     g_string_append(result->text, json_get_text(reply.head, "text"));
     if (json_get_text(reply.head, "diff")) {
         json_object_set(result->details, "path", json_object_get(reply.head, "path"));

@@ -2,6 +2,7 @@
 #include "common/sandbox/sandbox.h"
 #include "common/text.h"
 #include "services/chat/skills/lineup.h"
+#include "services/chat/tools/edits.h"
 #include "services/chat/tools/swarm_msg.h"
 #include "services/chat/tools/tables.h"
 
@@ -78,13 +79,17 @@ static bool run_shell(const ToolCall *call, ToolResult *result, GError **error)
         command.timeout_ms = (int64_t)DEFAULT_SECONDS * 1000;
     command.timeout_ms = MIN(command.timeout_ms, MAX(call->max_ms, 1));
 
+    bool is_watched = !command.read_only && edits_begin(call, command.timeout_ms);
     SwarmCommand in_swarm = { call, time_after_ms(command.timeout_ms) };
     command.may_ask = g_strcmp0(call->face, "swarm") == 0;
     command.answer = swarm_msg_answer;
     command.answerer = &in_swarm;
 
     g_auto(SandboxResult) ended = { 0 };
-    if (!sandbox_run(&command, call->cancel, &ended, error))
+    bool ran = sandbox_run(&command, call->cancel, &ended, error);
+    if (is_watched)
+        edits_end(call);
+    if (!ran)
         return false;
     add_output(result, ended.output);
     note_exit_code(result, &ended);

@@ -156,6 +156,8 @@ static bool add_folders(GStrvBuilder *arguments, const SandboxCommand *command, 
         ADD(arguments, "--ro-bind", parser, SANDBOX_PARSER, "--dir", SANDBOX_FOLDER);
         return true;
     }
+    if (command->needs_folder && !folder_exists(&command->folder))
+        return fail(error, APP_ERROR_NOT_FOUND, "The folder has been deleted.");
     g_autofree char *files = folder_open(&command->folder, FOLDER_FILES, error);
     g_autofree char *home = files ? folder_open(&command->folder, FOLDER_HOME, error) : NULL;
     if (!home)
@@ -167,6 +169,14 @@ static bool add_folders(GStrvBuilder *arguments, const SandboxCommand *command, 
     if (command->read_only)
         ADD(arguments, "--setenv", "XDG_CACHE_HOME", INIT_TMP "/cache");
     return true;
+}
+
+static bool add_history(GStrvBuilder *arguments, const Folder *folder, GError **error)
+{
+    g_autofree char *history = folder_open(folder, FOLDER_HISTORY, error);
+    if (history)
+        ADD(arguments, "--bind", history, SANDBOX_HISTORY);
+    return history != NULL;
 }
 
 static bool add_mounts(GStrvBuilder *arguments, const SandboxCommand *command, GError **error)
@@ -188,6 +198,8 @@ static GStrv list_arguments(const SandboxCommand *command, GError **error)
     if (command->network)
         add_proxy(arguments);
     if (!add_mounts(arguments, command, error) || !add_folders(arguments, command, error))
+        return NULL;
+    if (command->sees_history && !add_history(arguments, &command->folder, error))
         return NULL;
     /* Both are in memory, where files would escape the count. */
     ADD(arguments, "--remount-ro", "/dev", "--remount-ro", "/");

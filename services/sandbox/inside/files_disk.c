@@ -1,5 +1,6 @@
 #include "services/sandbox/inside/files_disk.h"
 
+#include "common/remove.h"
 #include "common/sandbox/files.h"
 
 #include <dirent.h>
@@ -7,10 +8,21 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/syscall.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
+
+static bool omits_advice;
+
+void disk_omit_advice(void)
+{
+    omits_advice = true;
+}
+
+static const char *advice(const char *text)
+{
+    return omits_advice ? "" : text;
+}
 
 static bool fail_outside(const char *path, GError **error)
 {
@@ -29,8 +41,10 @@ static bool fail_on(const char *path, GError **error)
 {
     switch (errno) {
     case ENOENT:
-        return fail(error, APP_ERROR_NOT_FOUND,
-                    "%s does not exist. Look for it with list_files or glob.", path);
+        return fail(error, APP_ERROR_NOT_FOUND, "%s does not exist.%s", path,
+                    advice(" Look for it with list_files or glob."));
+    case EEXIST:
+        return fail(error, APP_ERROR_CONFLICT, "%s already exists.", path);
     case ENOTDIR:
         return fail(error, APP_ERROR_INVALID, "%s has a file where it needs a folder.", path);
     case ELOOP:
@@ -79,7 +93,20 @@ char *disk_resolve(const char *path, GError **error)
     return NULL;
 }
 
-static Descriptor open_beneath(const char *path, unsigned flags)
+char *disk_resolve_name(const char *path, GError **error)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    if (g_str_equal(name, ".") || g_str_equal(name, "..") || g_str_equal(name, "/"))
+        return fail_null(error, APP_ERROR_INVALID, "The path must end with a name.");
+
+    g_autofree char *above = g_strndup(path, (size_t)(g_strrstr(path, name) - path));
+    g_autofree char *parent = disk_resolve(above, error);
+    if (!parent)
+        return NULL;
+    return g_str_equal(parent, ".") ? g_steal_pointer(&name) : g_build_filename(parent, name, NULL);
+}
+
+Descriptor disk_reach(const char *path, unsigned flags)
 {
     struct open_how how = {
         .flags = flags | O_CLOEXEC,
@@ -90,7 +117,7 @@ static Descriptor open_beneath(const char *path, unsigned flags)
 
 Descriptor disk_open(const char *path, struct stat *status, GError **error)
 {
-    g_auto(Descriptor) fd = open_beneath(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    g_auto(Descriptor) fd = disk_reach(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     if (fd < 0 || fstat(fd, status) != 0)
         fail_on(path, error);
     else if (!S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode))
@@ -127,8 +154,8 @@ GString *disk_load(const char *path, GError **error)
     if (fd < 0)
         return NULL;
     if (S_ISDIR(status.st_mode))
-        return fail_null(error, APP_ERROR_INVALID, "%s is a folder; list_files shows its files.",
-                         path);
+        return fail_null(error, APP_ERROR_INVALID, "%s is a folder%s.", path,
+                         advice("; list_files shows its files"));
 
     g_autoptr(GString) content = g_string_new(NULL);
     if (status.st_size <= FILES_MAX_BYTES && !descriptor_read(fd, content, FILES_MAX_BYTES)) {
@@ -136,11 +163,22 @@ GString *disk_load(const char *path, GError **error)
         return NULL;
     }
     if (status.st_size > FILES_MAX_BYTES || content->len > FILES_MAX_BYTES)
-        return fail_null(error, APP_ERROR_TOO_LARGE,
-                         "%s is over the limit of %d MiB. Search it with grep, or use the shell to "
-                         "take a part of it or compress it.",
-                         path, FILES_MAX_MIB);
+        return fail_null(
+            error, APP_ERROR_TOO_LARGE, "%s is over the limit of %d MiB.%s", path, FILES_MAX_MIB,
+            advice(" Search it with grep, or use the shell to take a part of it or compress it."));
     return g_steal_pointer(&content);
+}
+
+mode_t disk_mode(const char *path)
+{
+    struct stat status = { 0 };
+    g_auto(Descriptor) fd = disk_reach(path, O_PATH);
+    return fstat(fd, &status) == 0 ? status.st_mode & ACCESSPERMS : 0;
+}
+
+char *disk_hash(const GString *content)
+{
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, content->str, (gssize)content->len);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -170,7 +208,7 @@ GPtrArray *disk_names(Descriptor folder, const char *path, GError **error)
 static Descriptor open_parent(const char *path)
 {
     g_autofree char *parent = g_path_get_dirname(path);
-    Descriptor fd = open_beneath(parent, O_PATH | O_DIRECTORY);
+    Descriptor fd = disk_reach(parent, O_PATH | O_DIRECTORY);
     if (fd >= 0 || errno != ENOENT || g_str_equal(parent, "."))
         return fd;
 
@@ -178,7 +216,7 @@ static Descriptor open_parent(const char *path)
     g_auto(Descriptor) above = open_parent(parent);
     if (above < 0 || (mkdirat(above, name, ACCESSPERMS) != 0 && errno != EEXIST))
         return -1;
-    return open_beneath(parent, O_PATH | O_DIRECTORY);
+    return disk_reach(parent, O_PATH | O_DIRECTORY);
 }
 
 static bool check_unchanged(const char *path, const GString *basis, GError **error)
@@ -189,7 +227,21 @@ static bool check_unchanged(const char *path, const GString *basis, GError **err
                 path);
 }
 
-bool disk_save(const char *path, const GString *content, const GString *basis, GError **error)
+/* Sets errno. Some file systems, such as NFS, cannot check and rename in one step. */
+static bool put_in_place(Descriptor from, const char *old, Descriptor to, const char *name,
+                         bool is_new)
+{
+    if (renameat2(from, old, to, name, is_new ? RENAME_NOREPLACE : 0) == 0)
+        return true;
+    if (errno != EINVAL)
+        return false;
+    if (faccessat(to, name, F_OK, AT_SYMLINK_NOFOLLOW) != 0)
+        return renameat(from, old, to, name) == 0;
+    errno = EEXIST;
+    return false;
+}
+
+bool disk_save(const char *path, const GString *content, Saving terms, GError **error)
 {
     g_auto(Descriptor) folder = open_parent(path);
     if (folder < 0)
@@ -198,7 +250,7 @@ bool disk_save(const char *path, const GString *content, const GString *basis, G
     g_autofree char *name = g_path_get_basename(path);
     struct stat old = { 0 };
     bool replaces = fstatat(folder, name, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(old.st_mode);
-    if (replaces && !(old.st_mode & S_IWUSR))
+    if (replaces && !terms.mode && !(old.st_mode & S_IWUSR))
         return fail(error, APP_ERROR_FORBIDDEN,
                     "%s is read-only. If it should change, chmod it first.", path);
 
@@ -207,21 +259,78 @@ bool disk_save(const char *path, const GString *content, const GString *basis, G
         openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
     if (fd < 0)
         return fail_on(path, error);
-    bool written = (!replaces || fchmod(fd, old.st_mode & ACCESSPERMS) == 0) &&
+    mode_t mode = (terms.mode ? *terms.mode : old.st_mode) & ACCESSPERMS;
+    bool written = (!(replaces || terms.mode) || fchmod(fd, mode) == 0) &&
                    descriptor_write(fd, content) && fsync(fd) == 0;
     bool saved = (written || fail_on(path, error)) &&
-                 (!basis || check_unchanged(path, basis, error)) &&
-                 (renameat(folder, draft, folder, name) == 0 || fail_on(path, error));
+                 (!terms.basis || check_unchanged(path, terms.basis, error)) &&
+                 (put_in_place(folder, draft, folder, name, terms.is_new) || fail_on(path, error));
     if (!saved)
         unlinkat(folder, draft, 0);
     return saved;
 }
 
-Descriptor disk_lock(GError **error)
+/* Opens the folder that holds path, and sets name, which the caller frees. Sets errno. */
+static Descriptor find_parent(const char *path, char **name)
 {
-    g_auto(Descriptor) top = open_beneath(".", O_RDONLY | O_DIRECTORY);
-    if (top >= 0 && flock(top, LOCK_EX) == 0)
-        return g_steal_fd(&top);
-    fail_on(".", error);
+    g_autofree char *parent = g_path_get_dirname(path);
+    *name = g_path_get_basename(path);
+    return disk_reach(parent, O_PATH | O_DIRECTORY);
+}
+
+static bool remove_upward(const char *path, int flags)
+{
+    g_autofree char *name = NULL;
+    g_auto(Descriptor) folder = find_parent(path, &name);
+    if (folder < 0 || unlinkat(folder, name, flags) != 0)
+        return false;
+    g_autofree char *parent = g_path_get_dirname(path);
+    if (!g_str_equal(parent, "."))
+        remove_upward(parent, AT_REMOVEDIR);
+    return true;
+}
+
+bool disk_withdraw(const char *path, const GString *basis, GError **error)
+{
+    return check_unchanged(path, basis, error) && (remove_upward(path, 0) || fail_on(path, error));
+}
+
+bool disk_make_folder(const char *path, GError **error)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_auto(Descriptor) folder = open_parent(path);
+    return (folder >= 0 && mkdirat(folder, name, ACCESSPERMS) == 0) || fail_on(path, error);
+}
+
+/* As find_parent(), for something that must be there. */
+static Descriptor locate(const char *path, char **name, GError **error)
+{
+    struct stat status;
+    g_auto(Descriptor) folder = find_parent(path, name);
+    if (folder >= 0 && fstatat(folder, *name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+        return g_steal_fd(&folder);
+    fail_on(path, error);
     return -1;
+}
+
+bool disk_move(const char *path, const char *to, GError **error)
+{
+    g_autofree char *old = NULL;
+    g_auto(Descriptor) from = locate(path, &old, error);
+    if (from < 0)
+        return false;
+    if (g_str_has_prefix(to, path) && to[strlen(path)] == '/')
+        return fail(error, APP_ERROR_INVALID, "%s cannot be moved into itself.", path);
+
+    g_autofree char *name = g_path_get_basename(to);
+    g_auto(Descriptor) folder = open_parent(to);
+    return (folder >= 0 && put_in_place(from, old, folder, name, true)) || fail_on(to, error);
+}
+
+bool disk_delete(const char *path, GError **error)
+{
+    g_autofree char *name = NULL;
+    g_auto(Descriptor) folder = locate(path, &name, error);
+    g_autofree char *place = g_strdup_printf("/proc/self/fd/%d", folder);
+    return folder >= 0 && (unlinkat(folder, name, 0) == 0 || remove_tree(place, name, error));
 }

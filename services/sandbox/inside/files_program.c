@@ -1,6 +1,7 @@
 #include "services/sandbox/inside/files_program.h"
 
 #include "services/sandbox/inside/files_disk.h"
+#include "services/sandbox/inside/files_text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -63,4 +64,26 @@ GString *program_run(const Program *program, GError **error)
         return fail_null(error, APP_ERROR_INVALID, "%s failed: %s", program->argv[0], cause);
     g_string_append_printf(output, "[Some may be missing. %s said: %s]\n", program->argv[0], cause);
     return g_steal_pointer(&output);
+}
+
+GString *program_diff(const char *path, const GString *before, const GString *after,
+                      size_t max_bytes)
+{
+    g_autofree char *old_label = g_strconcat("--label=a/", path, NULL);
+    g_autofree char *new_label = g_strconcat("--label=b/", path, NULL);
+    const Program diff = {
+        .argv = (const char *[]){ "diff", "--unified", "--text", "--speed-large-files", old_label,
+                                  new_label, PROGRAM_INPUT_0, PROGRAM_INPUT_1, NULL },
+        .inputs = { before, after },
+        .max_bytes = max_bytes,
+        .max_status = 1,
+    };
+    g_autoptr(GString) output = program_run(&diff, NULL);
+    if (!output)
+        return g_string_new("\\ The file could not be compared\n");
+
+    GString *shown = content_with_lf(output->str, MIN(output->len, max_bytes));
+    if (output->len > max_bytes)
+        g_string_append(shown, "\n\\ The rest of the change is not shown\n");
+    return shown;
 }

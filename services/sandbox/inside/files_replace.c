@@ -117,6 +117,26 @@ GString *content_restyle(const char *text, const GString *old)
     return content;
 }
 
+/* NULL if that would lose something. */
+static GString *without_style(const GString *content)
+{
+    size_t mark = g_str_has_prefix(content->str, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    g_autoptr(GString) plain = content_with_lf(content->str + mark, content->len - mark);
+    g_autoptr(GString) again = content_restyle(plain->str, content);
+    return g_string_equal(again, content) ? g_steal_pointer(&plain) : NULL;
+}
+
+GString *content_for_editor(const GString *content)
+{
+    return without_style(content) ?: g_string_new(content->str);
+}
+
+GString *content_from_editor(const char *text, const GString *old)
+{
+    g_autoptr(GString) plain = old ? without_style(old) : NULL;
+    return content_restyle(text, plain ? old : NULL);
+}
+
 GString *content_replace(const GString *content, Replacement *replacement, GError **error)
 {
     g_autoptr(GString) text = content_with_lf(content->str, content->len);

@@ -18,3 +18,8 @@ GString *content_replace(const GString *content, Replacement *replacement, GErro
 /* text as a new file's content, with the byte order mark and line ends of the one that it replaces,
  * which the model never saw. old may be NULL. */
 GString *content_restyle(const char *text, const GString *old);
+
+/* A text file's content for an editor, and back. The mark and CRLF are hidden if putting them back
+ * gives the very same bytes; otherwise, as with mixed line ends, nothing is. old may be NULL. */
+GString *content_for_editor(const GString *content);
+GString *content_from_editor(const char *text, const GString *old);

@@ -1,11 +1,18 @@
 /* files_search.c - The verbs that find files. ripgrep does the walking, and follows no link. */
 #include "common/text.h"
 #include "services/sandbox/inside/files_disk.h"
+#include "services/sandbox/inside/files_hits.h"
 #include "services/sandbox/inside/files_program.h"
 #include "services/sandbox/inside/files_text.h"
 #include "services/sandbox/inside/files_verbs.h"
 
 #include <fcntl.h>
+
+#define LINE_OPTIONS                                                                               \
+    "--line-number", "--with-filename", "--no-heading", "--crlf", "--max-columns=300",             \
+        "--max-columns-preview"
+
+enum { MAX_HITS = 1000, MAX_HITS_BYTES = 512 * 1024 };
 
 /* False, with nothing appended, if the line would not fit in room. */
 static bool append_line(GString *out, const char *bytes, size_t length, size_t room)
@@ -117,19 +124,18 @@ static char *whole_folder(const char *pattern, const char *path)
 }
 
 /* options ends with a NULL, and pattern, which picks the files, may be NULL. */
-static bool search(const json_t *arguments, const char **options, const char *pattern,
-                   FileAnswer *answer, GError **error)
+static GString *walk(const json_t *arguments, const char **options, const char *pattern,
+                     size_t max_bytes, FileAnswer *answer, GError **error)
 {
     const char *path = json_get_text(arguments, "path") ?: ".";
     g_autofree char *folder = pattern ? whole_folder(pattern, *path ? path : ".") : NULL;
     struct stat status = { 0 };
     g_auto(Descriptor) checked = open_path(folder ?: path, answer, &status, error);
     if (checked < 0)
-        return false;
+        return NULL;
 
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "rg", "--no-config", "--hidden", "--no-require-git",
-                            "--sort=path", NULL);
+    g_strv_builder_add_many(builder, FILES_RIPGREP, NULL);
     g_strv_builder_addv(builder, options);
     g_autofree char *glob =
         folder || !pattern || text_is_blank(pattern) ? NULL : glob_option(pattern, answer->path);
@@ -140,10 +146,18 @@ static bool search(const json_t *arguments, const char **options, const char *pa
     g_strv_builder_add_many(builder, "--glob=!.git", start, NULL);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
 
+    const Program ripgrep = { .argv = (const char **)argv,
+                              .max_bytes = max_bytes,
+                              .max_status = 1 };
+    return program_run(&ripgrep, error);
+}
+
+static bool search(const json_t *arguments, const char **options, const char *pattern,
+                   FileAnswer *answer, GError **error)
+{
     /* Its lines shrink by "./" and CR, so twice the room is always more than fits. */
     size_t room = files_room(arguments);
-    const Program ripgrep = { .argv = (const char **)argv, .max_bytes = 2 * room, .max_status = 1 };
-    g_autoptr(GString) found = program_run(&ripgrep, error);
+    g_autoptr(GString) found = walk(arguments, options, pattern, 2 * room, answer, error);
     if (found)
         append_found(answer->text, found, room);
     return found != NULL;
@@ -151,7 +165,7 @@ static bool search(const json_t *arguments, const char **options, const char *pa
 
 bool files_glob(const json_t *arguments, FileAnswer *answer, GError **error)
 {
-    const char *options[] = { "--files", NULL };
+    const char *options[] = { "--sort=path", "--files", NULL };
     return search(arguments, options, json_get_text(arguments, "pattern"), answer, error);
 }
 
@@ -160,12 +174,8 @@ bool files_grep(const json_t *arguments, FileAnswer *answer, GError **error)
     g_autofree char *context =
         g_strdup_printf("--context=%d", (int)json_get_int(arguments, "context"));
     const char *options[] = {
-        "--line-number",
-        "--with-filename",
-        "--no-heading",
-        "--crlf",
-        "--max-columns=300",
-        "--max-columns-preview",
+        "--sort=path",
+        LINE_OPTIONS,
         context,
         json_get_bool(arguments, "ignore_case") ? "--ignore-case" : "--case-sensitive",
         "--regexp",
@@ -173,4 +183,29 @@ bool files_grep(const json_t *arguments, FileAnswer *answer, GError **error)
         NULL,
     };
     return search(arguments, options, json_get_text(arguments, "glob"), answer, error);
+}
+
+/* Sorting would keep ripgrep to one thread, so that is done afterwards. */
+bool files_search(const json_t *arguments, FileAnswer *answer, GError **error)
+{
+    const char *options[] = {
+        "--null",
+        LINE_OPTIONS,
+        json_get_bool(arguments, "match_case") ? "--case-sensitive" : "--ignore-case",
+        json_get_bool(arguments, "regex") ? "--no-fixed-strings" : "--fixed-strings",
+        "--regexp",
+        json_get_text(arguments, "q"),
+        NULL,
+    };
+    g_autoptr(GString) found =
+        walk(arguments, options, json_get_text(arguments, "glob"), MAX_HITS_BYTES, answer, error);
+    if (!found)
+        return false;
+
+    json_t *hits = hits_parse(found->str, found->len);
+    bool has_more = found->len > MAX_HITS_BYTES || json_array_size(hits) > MAX_HITS;
+    while (json_array_size(hits) > MAX_HITS)
+        json_array_remove(hits, json_array_size(hits) - 1);
+    answer->data = json_pack("{s:o, s:b}", "items", hits, "more", has_more);
+    return true;
 }

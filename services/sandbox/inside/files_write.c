@@ -4,6 +4,7 @@
 #include "services/sandbox/inside/files_replace.h"
 #include "services/sandbox/inside/files_text.h"
 #include "services/sandbox/inside/files_verbs.h"
+#include "services/sandbox/inside/history.h"
 
 #include <inttypes.h>
 
@@ -16,32 +17,23 @@ static GString *describe_change(const char *path, const GString *before, const G
     if (!before || MAX(before->len, after->len) > MAX_COMPARED_BYTES)
         return g_string_new("\\ The file is too large to compare\n");
 
-    g_autofree char *old_label = g_strconcat("--label=a/", path, NULL);
-    g_autofree char *new_label = g_strconcat("--label=b/", path, NULL);
-    const Program diff = {
-        .argv = (const char *[]){ "diff", "--unified", "--text", "--speed-large-files", old_label,
-                                  new_label, PROGRAM_INPUT_0, PROGRAM_INPUT_1, NULL },
-        .inputs = { before, after },
-        .max_bytes = MAX_DIFF_BYTES,
-        .max_status = 1,
-    };
-    g_autoptr(GString) output = program_run(&diff, NULL);
-    if (!output)
-        return g_string_new("\\ The file could not be compared\n");
-
-    GString *shown = content_with_lf(output->str, MIN(output->len, MAX_DIFF_BYTES));
-    if (output->len > MAX_DIFF_BYTES)
-        g_string_append(shown, "\n\\ The rest of the change is not shown\n");
-    return shown;
+    return program_diff(path, before, after, MAX_DIFF_BYTES);
 }
 
-static bool change(FileAnswer *answer, const GString *before, const GString *after, GError **error)
+static bool change(const json_t *arguments, FileAnswer *answer, Version before,
+                   const GString *after, GError **error)
 {
     /* Saving comes last, so that running out of time cannot hide a change. */
-    g_autoptr(GString) diff = describe_change(answer->path, before, after);
-    if (!disk_save(answer->path, after, before && before->len > 0 ? before : NULL, error))
+    g_autoptr(GString) diff = describe_change(answer->path, before.content, after);
+    const Saving terms = { .basis =
+                               before.content && before.content->len > 0 ? before.content : NULL };
+    if (!disk_save(answer->path, after, terms, error))
         return false;
     answer->diff = g_steal_pointer(&diff);
+
+    before.mode = disk_mode(answer->path);
+    const Change made = { answer->path, before, { true, before.mode, after } };
+    answer->data = json_integer(history_note_edit(json_get_text(arguments, "run"), &made));
     return true;
 }
 
@@ -65,7 +57,7 @@ static Descriptor begin(const json_t *arguments, FileAnswer *answer, GError **er
     answer->path = disk_resolve(path, error);
     if (!answer->path || !check_place(answer->path, json_get_text(arguments, "only_under"), error))
         return -1;
-    return disk_lock(error);
+    return history_lock(error);
 }
 
 bool files_write(const json_t *arguments, FileAnswer *answer, GError **error)
@@ -85,7 +77,7 @@ bool files_write(const json_t *arguments, FileAnswer *answer, GError **error)
     }
 
     g_autoptr(GString) after = content_restyle(json_get_text(arguments, "content"), before);
-    if (!change(answer, before, after, error))
+    if (!change(arguments, answer, (Version){ !is_new, .content = before }, after, error))
         return false;
     g_string_printf(answer->text, "%s %s (%zu bytes).", is_new ? "Created" : "Replaced",
                     answer->path, after->len);
@@ -116,7 +108,7 @@ bool files_edit(const json_t *arguments, FileAnswer *answer, GError **error)
         .count = json_get_int(arguments, "count") ?: !json_get_bool(arguments, "replace_all"),
     };
     g_autoptr(GString) after = edit(before, answer->path, &replacement, error);
-    if (!after || !change(answer, before, after, error)) {
+    if (!after || !change(arguments, answer, (Version){ true, .content = before }, after, error)) {
         g_prefix_error(error, "Nothing was changed. ");
         return false;
     }

@@ -220,7 +220,8 @@ static bool save_children(Walk *walk, int fd, GError **error)
     for (const struct dirent *child = NULL; errno = 0, child = readdir(folder);) {
         if (g_str_equal(child->d_name, ".") || g_str_equal(child->d_name, ".."))
             continue;
-        if (walk->depth == 1 && g_str_equal(child->d_name, STORE_BUNDLES))
+        if ((walk->depth == 1 && g_str_equal(child->d_name, STORE_BUNDLES)) ||
+            (walk->depth == 2 && g_str_equal(child->d_name, FOLDER_HISTORY)))
             continue;
         g_string_append_printf(walk->path, "%s%s", walk->depth > 1 ? "/" : "", child->d_name);
         if (!save_node(walk, fd, child->d_name, error))

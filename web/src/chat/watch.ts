@@ -14,6 +14,8 @@ const WORK = 'work';
 const WORK_EVENTS = ['mission', 'room', 'schedule', 'heartbeat', 'worker', 'board', 'swarm_event'];
 /** A swarm's members and edges are large and seldom change, unlike its traffic. */
 const SWARM = 'swarm';
+/** Followed by its id. */
+const FOLDER = 'folder ';
 /** What any run may change, and so every hint refreshes. */
 const RUN_KEYS = [
   'chats',
@@ -28,9 +30,24 @@ const RUN_KEYS = [
   'swarm-traffic',
 ];
 
-/** A hint is a chat's id, EVERY_CHAT, NEWS, SWARM or WORK. */
+/** The folders being refetched, and whether each has changed again since that began. */
+const folders = new Map<string, boolean>();
+
+async function refreshFolder(id: string): Promise<void> {
+  if (folders.has(id)) return void folders.set(id, true);
+  do {
+    folders.set(id, false);
+    await Promise.all([refresh('folder', id), refresh('edits')]);
+  } while (folders.get(id));
+  folders.delete(id);
+}
+
+/** A hint is a chat's id, EVERY_CHAT, FOLDER, NEWS, SWARM or WORK. */
 async function refreshHinted(hint: string): Promise<unknown> {
   if (hint === WORKFLOW || hint === EVERY_CHAT) await refresh('workflows');
+  // These wait for the sandbox, and so are not to hold up the next round.
+  if (hint === EVERY_CHAT) void Promise.all([refresh('folder'), refresh('edits')]);
+  if (hint.startsWith(FOLDER)) return void refreshFolder(hint.slice(FOLDER.length));
   if (hint === WORK || hint === WORKFLOW) return;
   if (hint === SWARM) return refresh('swarms');
   if (hint === NEWS) return Promise.all(NEWS_KEYS.map((key) => refresh(key)));
@@ -69,6 +86,7 @@ function followHints(onHint: (id: string) => void, signal: AbortSignal): Promise
       url: () => '/api/events',
       onEvent: ({ event, data }) => {
         if (event === 'chat') onHint((JSON.parse(data) as { id: string }).id);
+        if (event === 'folder') onHint(FOLDER + (JSON.parse(data) as { id: string }).id);
         if (event === 'notification') onHint(NEWS);
         if (event === WORKFLOW) onHint(WORKFLOW);
         if (event === PULL) onHint(PULL);

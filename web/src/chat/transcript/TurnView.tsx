@@ -10,6 +10,7 @@ import { Ended, Queued, Working } from './RunState';
 import { Trigger } from './Trigger';
 import { awaitsModel, hasStarted, isUnfinished, type Turn } from './turns';
 
+const TurnEdits = lazy(() => import('../../workspace/edits/TurnEdits'));
 const TurnWorkers = lazy(() => import('../../workers/TurnWorkers'));
 
 /** The message of a run that was started to summarise the chat. */
@@ -54,6 +55,7 @@ export const TurnView = memo(function TurnView({
   const asked = messages.findLast(({ role }) => role === 'user');
   const question = isRequestedSummary || asked?.origin ? undefined : asked;
   const spawns = messages.filter(({ tool, is_error }) => tool === 'spawn_workers' && !is_error);
+  const hasCalls = messages.some(({ tool_calls }) => tool_calls?.length);
   const unsent = !isCurrent && !hasStarted(turn);
 
   return (
@@ -94,6 +96,11 @@ export const TurnView = memo(function TurnView({
       {spawns[0]?.run_id && (
         <Suspense>
           <TurnWorkers runId={spawns[0].run_id} calls={spawns.length} />
+        </Suspense>
+      )}
+      {hasCalls && !isUnfinished(turn) && (
+        <Suspense>
+          <TurnEdits chatId={feed.chatId} runId={turn.key} />
         </Suspense>
       )}
       {run && isCurrent && <Working run={run} />}

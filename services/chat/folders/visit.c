@@ -1,0 +1,58 @@
+#include "services/chat/folders/visit.h"
+
+#include "common/sandbox/announce.h"
+
+enum {
+    TIMEOUT_MS = 60 * 1000,
+    MAX_AT_ONCE = 12, /* half the request threads, so slow searches cannot hold up messages */
+};
+
+static int n_visits;
+
+static bool check_rights(Request *request, const Folder *folder, bool writes, GError **error)
+{
+    g_autoptr(PGresult) rows = db_query_one(
+        request->db,
+        "SELECT may_open($1, $2, 'participate') AS may_write WHERE may_open($1, $2, 'view')",
+        DB_ARGS(folder->id.text, request->user.text), "folder", error);
+    if (rows && writes && !row_bool(rows, 0, "may_write"))
+        return fail(error, APP_ERROR_FORBIDDEN,
+                    "You may read this project's files, but not change them.");
+    return rows != NULL;
+}
+
+static bool call_in_turn(const FileCall *call, FileReply *reply, GError **error)
+{
+    bool is_done =
+        g_atomic_int_add(&n_visits, 1) < MAX_AT_ONCE
+            ? file_call(call, NULL, reply, error)
+            : fail(error, APP_ERROR_TOO_MANY,
+                   "%d requests for files are under way. Try again in a moment.", MAX_AT_ONCE);
+    g_atomic_int_add(&n_visits, -1);
+    return is_done;
+}
+
+bool visit(Request *request, FileCall call, FileReply *reply, GError **error)
+{
+    bool writes = !g_str_equal(request->operation->method, "GET");
+    if (!check_rights(request, &call.folder, writes, error))
+        return false;
+
+    call.arguments = call.arguments ?: request->input;
+    call.upload = request->upload;
+    call.uses_history = writes || call.run;
+    call.timeout_ms = TIMEOUT_MS;
+    bool is_done = call_in_turn(&call, reply, error);
+    /* One that failed may have got partway. */
+    if (writes)
+        folder_announce(request->db, call.folder.id.text);
+    return is_done;
+}
+
+json_t *visit_for_data(Request *request, FileCall call, GError **error)
+{
+    g_auto(FileReply) reply = { 0 };
+    if (!visit(request, call, &reply, error))
+        return NULL;
+    return json_incref(json_object_get(reply.head, "data")) ?: json_null();
+}

@@ -1,0 +1,12 @@
+/* visit.h - Runs a file verb for the person behind a request, if their rights allow it. */
+#pragma once
+
+#include "common/api/operation.h"
+#include "common/sandbox/file_call.h"
+
+/* The arguments default to the request's input. An operation that is not a GET needs the right to
+ * write, and is announced. */
+bool visit(Request *request, FileCall call, FileReply *reply, GError **error);
+
+/* The same, for a handler: returns the verb's data, or json_null() if it has none. */
+json_t *visit_for_data(Request *request, FileCall call, GError **error);
