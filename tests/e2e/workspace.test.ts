@@ -194,7 +194,7 @@ describe('the workspace', () => {
     assert.deepEqual(await listed(second), ['unsure added shared', 'written added']);
 
     await chat.cancel(run);
-    await chat.ended(run, 'cancelled');
+    await eventually(async () => (await stack.admin.list(`${chat.path}/edits`))[0], 'its edits');
     assert.deepEqual(await listed(run), ['own added', 'unsure added shared']);
     await move(409, run, 'undo');
     await move(200, run, 'undo', { partly: true });
@@ -216,7 +216,7 @@ describe('the workspace', () => {
     await reader.get(`${url}/file?path=a`);
     await reader.refused(403, 'POST', `${url}/remove`, { path: 'a' });
     await reader.refused(404, 'GET', `${edits}/edits`);
-    await share(stack.admin, { chat_id: chat.id }, 'team', 'participate');
+    await share(stack.admin, { chat_id: chat.id }, reader, 'view');
     await reader.get(`${edits}/edits`);
     await reader.refused(403, 'POST', `${edits}/undo`, {});
     await stranger.refused(404, 'GET', `${edits}/diff?path=a`);

@@ -158,8 +158,12 @@ static bool apply_all(Move *move, GError **error)
 
 bool files_revert(const json_t *arguments, FileAnswer *answer, GError **error)
 {
+    const char *run = json_get_text(arguments, "run");
     g_auto(Descriptor) lock = history_lock(error);
-    g_autoptr(Log) log = log_open(json_get_text(arguments, "run"));
+    if (lock >= 0 && history_is_watching(run))
+        return fail(error, APP_ERROR_INVALID,
+                    "That turn's last command has not yet been recorded. Try again shortly.");
+    g_autoptr(Log) log = log_open(run);
     json_auto_t *edits = lock < 0 ? NULL : describe(log, error);
     if (!edits)
         return false;

@@ -37,19 +37,30 @@ static char *mark_of(const char *run)
     return g_build_filename(RUNNING, run, NULL);
 }
 
-/* Drops the marks that dead workers have left. */
+/* A mark that a dead worker has left is dropped. */
+bool history_is_watching(const char *run)
+{
+    g_autofree char *mark = mark_of(run);
+    struct stat status = { 0 };
+    if (stat(mark, &status) != 0)
+        return false;
+    if (status.st_mtime >= time(NULL))
+        return true;
+
+    unlink(mark);
+    g_autoptr(Log) log = log_open(run);
+    log_mark_incomplete(log);
+    log_save(log);
+    return false;
+}
+
 static GPtrArray *open_running(void)
 {
     GPtrArray *logs = g_ptr_array_new_with_free_func((GDestroyNotify)log_free);
     g_autoptr(GDir) marks = g_dir_open(RUNNING, 0, NULL);
-    for (const char *run = NULL; marks && (run = g_dir_read_name(marks));) {
-        g_autofree char *mark = mark_of(run);
-        struct stat status = { 0 };
-        if (stat(mark, &status) == 0 && status.st_mtime >= time(NULL))
+    for (const char *run = NULL; marks && (run = g_dir_read_name(marks));)
+        if (history_is_watching(run))
             g_ptr_array_add(logs, log_open(run));
-        else
-            unlink(mark);
-    }
     return logs;
 }
 
@@ -86,12 +97,11 @@ static bool catch_up(GPtrArray *logs, const char *const *others)
 void history_begin_command(const char *run, int64_t seconds)
 {
     survive_full_disk();
-    g_autofree char *mark = mark_of(run);
-    unlink(mark);
     g_autoptr(GPtrArray) logs = open_running();
     if (!catch_up(logs, NULL))
         return;
 
+    g_autofree char *mark = mark_of(run);
     mkdir(RUNNING, S_IRWXU);
     g_auto(Descriptor) fd = open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     const struct timespec end = { .tv_sec = time(NULL) + seconds };

@@ -17,6 +17,9 @@ Descriptor history_lock(GError **error);
 /* A command of this run is about to start, and will have ended within that many seconds. */
 void history_begin_command(const char *run, int64_t seconds);
 
+/* True between the beginning of the run's command and its end. */
+bool history_is_watching(const char *run);
+
 /* These two return how many files the run has changed so far. */
 int64_t history_end_command(const char *run);
 int64_t history_note_edit(const char *run, const Change *change);

@@ -1,5 +1,5 @@
-import type { LucideIcon } from 'lucide-react';
-import type { ComponentType } from 'react';
+import { Files, type LucideIcon } from 'lucide-react';
+import { type ComponentType, lazy } from 'react';
 
 /** The folder that a workspace shows. */
 export interface Place {
@@ -17,4 +17,11 @@ interface Tab {
   withoutProject?: boolean;
 }
 
-export const TABS: Tab[] = [];
+export const TABS: Tab[] = [
+  {
+    name: 'Files',
+    icon: Files,
+    View: lazy(() => import('../files/FilesTab')),
+    withoutProject: true,
+  },
+];
