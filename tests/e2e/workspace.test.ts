@@ -220,7 +220,7 @@ describe('the workspace', () => {
     await reader.get(`${edits}/edits`);
     await reader.refused(403, 'POST', `${edits}/undo`, {});
     await stranger.refused(404, 'GET', `${edits}/diff?path=a`);
-    assert.deepEqual(await stranger.list(`${chat.path}/edits`), []);
+    await stranger.refused(404, 'GET', `${chat.path}/edits`);
     await stack.admin.refused(404, 'GET', `/api/folders/${stranger.id}/files`);
   });
 
