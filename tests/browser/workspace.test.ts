@@ -20,7 +20,7 @@ describe('the workspace', () => {
     await admin.create(`/api/folders/${id}/upload?name=plot.py`, Buffer.from(text));
     const run = async (command: string) => {
       model.next(callTools(['shell', { command }]), say('Done.'));
-      await chat.ask('Work');
+      await chat.ended((await chat.send('Work')).run_id);
     };
 
     const tab = await open(t, `${stack.url}/chats/${chat.id}`, { as: admin });
