@@ -23,7 +23,7 @@ export default function OpenFile({ spot }: { spot: Spot }) {
   return (
     <>
       <div className="files-bar">
-        <code className="open-path grow truncate" title={path}>
+        <code className="grow truncate" title={path}>
           {path}
         </code>
         {!canWrite && <span className="hint">View only</span>}
