@@ -18,8 +18,7 @@ static void test_one_plan_in_many_hands(void)
 {
     static const char *const plans[] = {
         "1. Add it\n2. Test it",
-        "\xEF\xBB\xBF"
-        "1) Add it.\r\n\r\n\r\n1) Test it:\r\n",
+        "\uFEFF1) Add it.\r\n\r\n\r\n1) Test it:\r\n",
         "1.Add it\r2.Test it",
         "* Add it\n\t* how\n+ Test it",
         "•\tAdd it\n•\xC2\xA0Test it",

@@ -9,4 +9,4 @@ enum { MAX_PLAN_KIB = 256, MAX_PLAN_STEPS = 200 };
 
 /* Returns a new array of {id, title, description, done}, which is never empty. An id stays the same
  * while the step's title does. split is one of PLAN_SPLITS. */
-json_t *steps_find(const char *plan, const char *split, GError **error);
+json_t *steps_find(const char *written, const char *split, GError **error);

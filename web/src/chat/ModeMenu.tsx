@@ -30,13 +30,7 @@ export function ModeMenu({ mode, onPick, children }: Props) {
   return (
     <Menu
       trigger={
-        <Button
-          small
-          tone="quiet"
-          className={`mode-${mode}`}
-          icon={icon}
-          aria-label={`Mode: ${label}`}
-        >
+        <Button small tone="quiet" icon={icon} aria-label={`Mode: ${label}`}>
           {label}
           <ChevronDown />
         </Button>

@@ -51,12 +51,12 @@ function Importer({ projectId, paths, onClose }: Props & { paths: string[] }) {
   const agents = useQuery(usableAgentsQuery).data ?? [];
   const { values, bind } = useFields({
     path: paths[0] ?? '',
-    split: 'auto' as Split,
     agent: '',
     in_order: true,
     queues: false,
   });
-  const source = { project_id: projectId, path: values.path, split: values.split };
+  const [split, setSplit] = useState<Split>('auto');
+  const source = { project_id: projectId, path: values.path, split };
   const steps = useQuery({
     queryKey: ['plans', 'preview', source],
     queryFn: async () => (await unwrap(api.POST('/api/plans/preview', { body: source }))).items,
@@ -91,7 +91,7 @@ function Importer({ projectId, paths, onClose }: Props & { paths: string[] }) {
             <option key={path}>{path}</option>
           ))}
         </SelectField>
-        <SelectField label="One task for each" {...bind('split')}>
+        <SelectField label="One task for each" value={split} onValue={setSplit}>
           <option value="auto">Step, as found</option>
           <option value="items">List item</option>
           <option value="headings">Heading</option>
