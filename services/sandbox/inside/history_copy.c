@@ -7,6 +7,7 @@
 #include "common/sandbox/sandbox.h"
 #include "services/sandbox/inside/files_disk.h"
 #include "services/sandbox/inside/files_program.h"
+#include "services/sandbox/inside/usage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +19,8 @@ enum {
     MAX_LIST_BYTES = 16 * 1024 * 1024,
     MAX_PACK_BYTES = 768 * 1024 * 1024,
     SPARE_PACK_BYTES = 16 * 1024 * 1024,
+    SHARE_OF_FREE_DISK = 4, /* one update may take a quarter */
+    COPYING_SECONDS = 15,   /* after which the rest is left for the next command */
     NO_COPY = -1,
     NANOSECONDS = 1000 * 1000 * 1000,
 };
@@ -48,6 +51,8 @@ typedef struct {
     size_t old_length;
     Descriptor pack;
     int64_t pack_bytes;
+    int64_t max_pack_bytes;
+    int64_t copies_until;
     bool has_read;
     bool has_missed;
 } Update;
@@ -131,7 +136,7 @@ static GString *unpack(const Update *update, const Entry *entry)
 static int64_t pack(Update *update, const GString *content)
 {
     int64_t offset = update->pack_bytes;
-    if (offset + (int64_t)content->len > MAX_PACK_BYTES ||
+    if (offset + (int64_t)content->len > update->max_pack_bytes ||
         pwrite(update->pack, content->str, content->len, offset) != (ssize_t)content->len)
         return NO_COPY;
     update->pack_bytes += (int64_t)content->len;
@@ -169,6 +174,22 @@ static void report_arrival(const Update *update, const char *path, const struct 
         report(update, path, (Version){ .exists = true }, after);
 }
 
+static bool can_copy(const Update *update, int64_t size)
+{
+    return size <= EDITS_MAX_FILE_BYTES && update->pack_bytes + size <= update->max_pack_bytes &&
+           g_get_monotonic_time() < update->copies_until;
+}
+
+static bool is_current(const Update *update, const Entry *old, const Stamp *stamp)
+{
+    if (!old || memcmp(&old->stamp, stamp, sizeof *stamp) != 0)
+        return false;
+    if (old->offset == NO_COPY)
+        return update->found || !can_copy(update, stamp->size);
+    /* Times are coarse, so a file that changed as it was last read may have changed again. */
+    return stamp->changed_at < update->since;
+}
+
 static void visit(Update *update, const char *path, const Entry *old, const struct statx *status)
 {
     Entry entry = {
@@ -176,18 +197,16 @@ static void visit(Update *update, const char *path, const Entry *old, const stru
                    nanoseconds(status->stx_ctime), status->stx_mode & ACCESSPERMS },
         .offset = NO_COPY,
     };
-    /* Times are coarse, so a file that changed as it was last read may have changed again. */
-    bool looks_same = old && memcmp(&old->stamp, &entry.stamp, sizeof entry.stamp) == 0;
-    if (looks_same && (entry.stamp.changed_at < update->since || old->offset == NO_COPY)) {
+    if (is_current(update, old, &entry.stamp)) {
         add_entry(update, *old, path);
         return;
     }
 
     update->has_read = true;
-    bool is_wanted = update->found || update->pack_bytes + entry.stamp.size <= MAX_PACK_BYTES;
+    bool is_wanted = update->found ? entry.stamp.size <= EDITS_MAX_FILE_BYTES
+                                   : can_copy(update, entry.stamp.size);
     g_autoptr(GString) before = unpack(update, old);
-    g_autoptr(GString) after =
-        is_wanted && entry.stamp.size <= EDITS_MAX_FILE_BYTES ? disk_load(path, NULL) : NULL;
+    g_autoptr(GString) after = is_wanted ? disk_load(path, NULL) : NULL;
     bool is_same = before && after && g_string_equal(before, after);
     if (after) {
         entry.stamp.size = (int64_t)after->len;
@@ -254,6 +273,9 @@ bool copy_update(ChangeFound *found, void *data)
     if (!list || list->len > MAX_LIST_BYTES || !open_copy(&update))
         return false;
 
+    update.max_pack_bytes =
+        MIN(MAX_PACK_BYTES, update.pack_bytes + usage_free_disk().bytes / SHARE_OF_FREE_DISK);
+    update.copies_until = g_get_monotonic_time() + COPYING_SECONDS * G_TIME_SPAN_SECOND;
     visit_listed(&update, list);
     if (found)
         g_hash_table_foreach(update.unseen, visit_unlisted, &update);

@@ -2,9 +2,9 @@ import { useState } from 'react';
 import { useMe } from '../account/me';
 import { refresh } from '../api/cache';
 import { api, unwrap } from '../api/client';
-import { formatBytes } from '../lib/format';
 import { FormDialog } from '../ui/Dialog';
 import { TextField } from '../ui/Field';
+import { FileChoice } from '../ui/FileChoice';
 import { PlaceField, scopeOf } from './place';
 
 const MAX_MIB = 32;
@@ -52,22 +52,11 @@ export function UploadDialog({ files, onFiles }: UploadProps) {
       onSubmit={uploadAll}
       onClose={() => onFiles()}
     >
-      <label className="file-choice">
-        <input
-          className="unseen"
-          type="file"
-          multiple
-          required={files.length === 0}
-          onChange={({ target }) => onFiles([...(target.files ?? [])])}
-        />
-        <strong>Choose files, or drop them here</strong>
-        {files.map((file, at) => (
-          <span key={at} className="truncate">
-            {file.name} · {formatBytes(file.size)}
-          </span>
-        ))}
-        <span className="hint">PDF, DOCX, Markdown, text, HTML or CSV, up to {MAX_MIB} MiB.</span>
-      </label>
+      <FileChoice
+        files={files}
+        onFiles={onFiles}
+        hint={`PDF, DOCX, Markdown, text, HTML or CSV, up to ${MAX_MIB} MiB.`}
+      />
       <PlaceField value={place} onValue={setPlace} offersTeam={useMe().role === 'admin'} />
     </FormDialog>
   );

@@ -1,9 +1,10 @@
-import { useState } from 'react';
+import { type DragEvent, useState } from 'react';
 import { refresh } from '../../api/cache';
 import { api, byId, unwrap } from '../../api/client';
 import { DeleteDialog } from '../../ui/DeleteButton';
 import { FormDialog } from '../../ui/Dialog';
 import { CheckField, TextField } from '../../ui/Field';
+import { FileChoice } from '../../ui/FileChoice';
 import { useDrafts } from '../editor/drafts';
 import { type Task, useFiles } from './context';
 import { isWithin, join, moved, nameOf } from './paths';
@@ -54,6 +55,11 @@ function Upload({ path, onClose }: Props) {
   const [files, setFiles] = useState<File[]>([]);
   const [replace, setReplace] = useState(false);
 
+  function drop(event: DragEvent) {
+    event.preventDefault();
+    setFiles([...event.dataTransfer.files]);
+  }
+
   /** After a failure, trying again goes on with the files that are left. */
   async function upload() {
     const large = files.find(({ size }) => size > MAX_UPLOAD_MIB * 2 ** 20);
@@ -72,13 +78,9 @@ function Upload({ path, onClose }: Props) {
       onSubmit={upload}
       onClose={onClose}
     >
-      <input
-        type="file"
-        aria-label="Files"
-        multiple
-        required
-        onChange={(event) => setFiles([...(event.target.files ?? [])])}
-      />
+      <div onDragOver={(event) => event.preventDefault()} onDrop={drop}>
+        <FileChoice files={files} onFiles={setFiles} hint={`Up to ${MAX_UPLOAD_MIB} MiB each.`} />
+      </div>
       <CheckField label="Replace files of the same name" value={replace} onValue={setReplace} />
     </FormDialog>
   );
