@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { before, describe, it } from 'node:test';
-import { callTools, say, type ToolUse } from '../fakes/scripts.ts';
+import { callTools, type ToolUse } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
 import { eventually } from '../support/eventually.ts';
 import { newPerson, newScene, unique } from '../support/fixtures.ts';
