@@ -157,14 +157,18 @@ bool address_permit(const char *list, GError **error)
     return true;
 }
 
-bool address_text_is_permitted(const char *text, int port)
+static bool is_excepted(const char *text, int port)
 {
     g_autofree char *key = g_strdup_printf("%s %d", text, port);
-    return (exceptions && g_hash_table_contains(exceptions, key)) ||
-           (address_text_is_public(text) && is_another_machine(text));
+    return exceptions && g_hash_table_contains(exceptions, key);
 }
 
-bool address_is_permitted(const struct sockaddr *address)
+bool address_text_is_permitted(const char *text, int port)
+{
+    return is_excepted(text, port) || (address_text_is_public(text) && is_another_machine(text));
+}
+
+static bool passes(const struct sockaddr *address, bool (*test)(const char *text, int port))
 {
     char text[INET6_ADDRSTRLEN];
     const struct sockaddr_in *v4 = (const struct sockaddr_in *)address;
@@ -172,5 +176,15 @@ bool address_is_permitted(const struct sockaddr *address)
     bool is_v4 = address->sa_family == AF_INET;
     return inet_ntop(address->sa_family, is_v4 ? (const void *)&v4->sin_addr : &v6->sin6_addr, text,
                      sizeof text) &&
-           address_text_is_permitted(text, ntohs(is_v4 ? v4->sin_port : v6->sin6_port));
+           test(text, ntohs(is_v4 ? v4->sin_port : v6->sin6_port));
+}
+
+bool address_is_permitted(const struct sockaddr *address)
+{
+    return passes(address, address_text_is_permitted);
+}
+
+bool address_is_excepted(const struct sockaddr *address)
+{
+    return passes(address, is_excepted);
 }

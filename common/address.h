@@ -23,3 +23,6 @@ bool address_permit(const char *list, GError **error);
 /* Public and not this machine's own, or one of those exceptions. */
 bool address_is_permitted(const struct sockaddr *address);
 bool address_text_is_permitted(const char *text, int port);
+
+/* One of those exceptions. */
+bool address_is_excepted(const struct sockaddr *address);

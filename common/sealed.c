@@ -6,6 +6,7 @@ const SealedColumn sealed_columns[] = {
     { "providers", "sealed_key", "id" },
     { "search_engines", "sealed_key", "id" },
     { "secrets", "sealed_value", "id" },
+    { "git_credentials", "sealed_token", "id" },
     { "second_factors", "sealed_secret", "owner_id" },
     { "sso", "sealed_secret", "issuer" },
     { "connectors", "sealed_credentials", "id" },

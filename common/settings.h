@@ -36,6 +36,7 @@ typedef struct {
     const char *sandbox_key;
     const char *sandbox_url;     /* may be NULL */
     const char *sandbox_folders; /* may be NULL */
+    const char *sandbox_git_ca;  /* may be NULL */
     const char *sandbox_hidden;
     int sandbox_commands;
     int sandbox_background;

@@ -133,6 +133,9 @@ const Setting settings_table[] = {
       .about = "How long such a process is kept without a request" },
     { "COVEY_SANDBOX_HIDDEN", .text = &settings.sandbox_hidden, .fallback = "",
       .about = "More folders under `/usr` to hide from commands, between colons" },
+    { "COVEY_SANDBOX_GIT_CA", .text = &settings.sandbox_git_ca,
+      .about =
+          "The certificate, as PEM text, of the authority behind your own [git server](git.md)" },
     { "COVEY_SANDBOX_KEY", .text = &settings.sandbox_key, .required = true,
       .shown_default = "made by Covey",
       .about = "Signs the other services' requests to the sandbox" },

@@ -192,6 +192,11 @@ static GString *pack_command(const SandboxCommand *command)
         json_object_set_new(label, "origin", json_string(command->origin));
     if (*command->person.text)
         json_object_set_new(label, "person", json_string(command->person.text));
+    if (command->remote.url)
+        json_object_set_new(label, "remote",
+                            json_pack("{s:s, s:s*, s:b}", "url", command->remote.url,
+                                      "authorization", command->remote.authorization, "pushes",
+                                      command->remote.pushes));
     json_t *mounts = json_array();
     json_object_set_new(label, "mounts", mounts);
     for (size_t i = 0; i < command->n_mounts; i++)

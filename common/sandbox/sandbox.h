@@ -32,6 +32,14 @@ typedef struct {
     const char *path; /* absolute, and outside the command's other folders */
 } SandboxMount;
 
+/* With a url, a command's network leads only to this git repository: see
+ * services/sandbox/proxy/remote.h. The command learns none of this. */
+typedef struct {
+    const char *url;           /* with no slash at its end */
+    const char *authorization; /* the value of that header, on one line; may be NULL */
+    bool pushes;               /* it may push, and not fetch */
+} SandboxRemote;
+
 /* Answers a command's question (question.h) on the thread that runs it. The question is an object
  * that anything in the command may have written. Returns a new object; a failure becomes {error}.
  */
@@ -52,6 +60,7 @@ typedef struct {
     bool needs_folder; /* if that is not there, it gets APP_ERROR_NOT_FOUND and none is made */
     const SandboxMount *mounts;
     size_t n_mounts;
+    SandboxRemote remote;
     Db *db; /* with mounts: where to read a bundle that the sandbox lacks */
 
     bool may_ask; /* only under sandbox_run(), which then needs the next two */

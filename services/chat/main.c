@@ -29,6 +29,8 @@ static const Operation *const operations[] = {
     source_operations,
     reflection_operations,
     skill_draft_operations,
+    git_operations,
+    git_credential_operations,
     knowledge_operations,
     mcp_server_operations,
     mcp_login_operations,

@@ -18,6 +18,8 @@ extern const Operation approval_operations[];
 extern const Operation compaction_operations[];
 extern const Operation tool_operations[];
 extern const Operation skill_draft_operations[];
+extern const Operation git_operations[];
+extern const Operation git_credential_operations[];
 extern const Operation probe_operations[];
 extern const Operation file_operations[];
 extern const Operation edit_operations[];

@@ -21,6 +21,12 @@ static const Shape mount_shape = {
     .fields = FIELDS({ DIGEST_FIELD }, { "path", FIELD_LINE, .about = "Where it is to be." }),
 };
 
+static const Shape remote_shape = {
+    .fields = FIELDS({ "url", FIELD_LINE, .about = "A git repository." },
+                     { "authorization", FIELD_LINE, .optional = true },
+                     { "pushes", FIELD_BOOLEAN, .optional = true }),
+};
+
 static const Shape command_shape = {
     .fields = FIELDS(
         { "argv", FIELD_TEXT, .list = true, .max_items = MAX_ARGUMENTS },
@@ -28,6 +34,7 @@ static const Shape command_shape = {
         { "max_output", FIELD_INTEGER, .optional = true, .max = SANDBOX_MAX_OUTPUT_BYTES },
         { "person", FIELD_ID, .optional = true }, { "network", FIELD_BOOLEAN, .optional = true },
         { "origin", FIELD_TEXT, .optional = true },
+        { "remote", FIELD_RECORD, .shape = &remote_shape, .optional = true },
         { "mounts", FIELD_RECORD, .shape = &mount_shape, .optional = true, .list = true,
           .max_items = SANDBOX_MAX_MOUNTS },
         { "read_only", FIELD_BOOLEAN, .optional = true },
@@ -68,12 +75,15 @@ static SandboxCommand read_command(const Caller *caller, const char **argv, int 
     int64_t max_ms = (int64_t)max_seconds * 1000;
     size_t max_output = (size_t)json_get_int(caller->label, "max_output");
     const char *person = json_get_text(caller->label, "person");
+    const json_t *remote = json_object_get(caller->label, "remote");
     return (SandboxCommand){
         .folder = caller->folder,
         .person = id_from(person ? person : ""),
         .argv = argv,
         .mounts = caller->mounts,
         .n_mounts = caller->n_mounts,
+        .remote = { json_get_text(remote, "url"), json_get_text(remote, "authorization"),
+                    json_get_bool(remote, "pushes") },
         .input = caller->payload,
         .timeout_ms = timeout_ms > 0 ? MIN(timeout_ms, max_ms) : max_ms,
         .max_output = max_output > 0 ? max_output : (size_t)settings.sandbox_output_kb * 1024,

@@ -6,6 +6,7 @@ import { backupWorkloads } from './backups.ts';
 import { connectorWorkloads } from './connectors.ts';
 import { endpointWorkloads } from './endpoint.ts';
 import { extensionWorkloads } from './extensions.ts';
+import { gitWorkloads } from './git.ts';
 import { heartbeatWorkloads } from './heartbeats.ts';
 import { mcpClientWorkloads } from './mcp-client.ts';
 import { memoryWorkloads } from './memory.ts';
@@ -42,6 +43,7 @@ const WORKLOADS = [
   ...turnWorkloads,
   ...toolWorkloads,
   ...workspaceWorkloads,
+  ...gitWorkloads,
   ...mcpClientWorkloads,
   ...memoryWorkloads,
   ...skillWorkloads,

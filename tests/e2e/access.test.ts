@@ -98,6 +98,13 @@ const REFUSED = {
   providers_pull: [409],
   providers_pulls: [409],
   'providers_cancel-pull': [409],
+  // The project has no remote, and nothing to commit.
+  git_clone: [422],
+  'git_set-remote': [422],
+  git_commit: [409],
+  git_fetch: [409],
+  git_pull: [409],
+  git_push: [409],
 };
 
 const LAST = ['account_password', 'account_logout', 'account_erase'];

@@ -37,6 +37,8 @@ const EXPORTED = {
   sso_identities: 'account.json',
   tokens: 'tokens.json',
   secrets: 'secrets.json',
+  git_credentials: 'git-credentials.json',
+  git_remotes: 'projects.json',
   mcp_servers: 'mcp-servers.json',
   extensions: 'extensions.json',
   providers: 'providers.json',
@@ -124,6 +126,7 @@ const LEFT_OUT = {
   ],
   "an Ollama server's downloads": ['model_pulls'],
   "counts that enforce a swarm's limits": ['swarm_tallies'],
+  'how a clone or a push stands': ['git_transfers'],
   'files that skills and extensions share': ['bundles'],
   'the search index, made from the rest': [
     'passages',
@@ -166,6 +169,7 @@ async function newLife(stack: Stack) {
   await ann.patch(`/api/agents/${agent.id}`, { description: marker });
   const token = await ann.create('/api/tokens', { name: marker });
   const secret = unique('secret-');
+  await ann.create('/api/git-credentials', { url: `git.example.com/${marker}`, token: secret });
   await ann.create('/api/secrets', {
     name: marker,
     value: secret,

@@ -3,7 +3,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -39,9 +39,9 @@ export function commitAll(folder: string) {
   return printed(folder, script).toString().trim();
 }
 
-/** Serves the repositories under root() by git's own HTTP backend. */
-export async function serveGit(root: () => string) {
-  const server = createServer(async (request, response) => {
+/** Answers for the repositories under root() by git's own HTTP backend. */
+export function gitBackend(root: () => string): RequestListener {
+  return async (request, response) => {
     const [path, query = ''] = request.url!.split('?');
     const env = {
       PATH: process.env.PATH,
@@ -63,7 +63,11 @@ export async function serveGit(root: () => string) {
       lines.map((line) => line.split(': ')),
     );
     response.writeHead(parseInt(Status), headers).end(answer.subarray(end + 4));
-  });
+  };
+}
+
+export async function serveGit(root: () => string) {
+  const server = createServer(gitBackend(root));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return { server, address: `127.0.0.1:${(server.address() as AddressInfo).port}` };
 }

@@ -64,6 +64,7 @@ export async function newWorld(stack: Stack, owner: Person) {
   await owner.expect(200, 'POST', `/api/folders/${project.id}/file`, { path: 'a', text: marker });
   const secretInput = { name: marker, value: 'a secret value', hosts: ['api.example.com'] };
   const secret = await owner.create('/api/secrets', secretInput);
+  const gitCredentialInput = { url: `https://git.example.com/${marker}`, token: 'a token' };
   const engineInput = { kind: 'searxng', base_url: model.baseUrl };
   const engine = await owner.create('/api/search-engines', engineInput);
   await chat.ask(marker, { attachment_ids: [attachment.id] });
@@ -179,6 +180,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     tokens: token.id,
     projects: project.id,
     secrets: secret.id,
+    'git-credentials': (await owner.create('/api/git-credentials', gitCredentialInput)).id,
     'search-engines': engine.id,
     runs: run.id,
     messages: message.id,
@@ -275,6 +277,11 @@ export async function newWorld(stack: Stack, owner: Person) {
     providers_test: { provider_id: provider.id, model: model.ids[0] },
     providers_discover: { provider_id: provider.id },
     secrets_create: { ...secretInput, name: unique('name') },
+    'git-credentials_create': gitCredentialInput,
+    git_commit: { message: 'Hello' },
+    git_switch: { branch: 'other', create: true },
+    git_clone: { url: 'ssh://no.transfer' },
+    'git_set-remote': { url: 'ssh://no.transfer' },
     'search-engines_create': engineInput,
     links_inspect: { token: invited.link_path },
     links_redeem: { token: invited.link_path, password: inputs.password },

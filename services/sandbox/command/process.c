@@ -124,7 +124,7 @@ static bool await_start(Process *process, GError **error)
     if (!await_report(process, &report, error))
         return false;
     if (report.listener >= 0)
-        process->proxy = proxy_open(report.listener);
+        process->proxy = proxy_open(report.listener, &process->command->remote);
 
     if (process->command->may_ask) {
         if (!await_report(process, &report, error))

@@ -1,6 +1,7 @@
 /* covey-inside - The part of Covey that is mounted into every sandbox. It starts with each command,
  * so it links little. */
 #include "services/sandbox/inside/files.h"
+#include "services/sandbox/inside/git/git.h"
 #include "services/sandbox/inside/init.h"
 #include "services/sandbox/inside/launch.h"
 #include "services/sandbox/inside/swarm_msg.h"
@@ -16,6 +17,7 @@ static const struct {
     { "init", init_main },
     { "launch", launch_main },
     { "files", files_main },
+    { "git", git_main },
 };
 
 int main(int argc, char **argv)

@@ -3,7 +3,7 @@
 #include "common/address.h"
 #include "common/descriptor.h"
 #include "common/error.h"
-#include "services/sandbox/proxy/head.h"
+#include "services/sandbox/proxy/remote.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -12,7 +12,6 @@
 
 enum {
     MAX_HEAD_BYTES = 32 * 1024,
-    READ_BYTES = 32 * 1024,
     HEAD_PATIENCE_MS = 30 * 1000,
     CONNECT_PATIENCE_MS = 10 * 1000,
 };
@@ -28,28 +27,14 @@ typedef struct {
     bool ended;
 } Flow;
 
-static bool await(int fd, short events, int closed_fd, int patience_ms)
-{
-    struct pollfd fds[] = { { closed_fd, .events = POLLIN }, { fd, .events = events } };
-    return poll(fds, G_N_ELEMENTS(fds), patience_ms) > 0 && !fds[0].revents;
-}
-
-static ssize_t receive(int fd, GString *out)
-{
-    char bytes[READ_BYTES];
-    ssize_t length = recv(fd, bytes, sizeof bytes, 0);
-    g_string_append_len(out, bytes, MAX(length, 0));
-    return length;
-}
-
 /* Leaves in rest what came after the head. */
-static bool read_head(int client, int closed_fd, Head *head, GString *rest, GError **error)
+static bool read_head(const ProxyClient *client, Head *head, GString *rest, GError **error)
 {
     const char *end = NULL;
     while (!(end = memmem(rest->str, rest->len, HEAD_END, strlen(HEAD_END)))) {
         if (rest->len > MAX_HEAD_BYTES)
             return fail(error, APP_ERROR_MALFORMED, "A request's head may be at most 32 KiB.");
-        if (!await(client, POLLIN, closed_fd, HEAD_PATIENCE_MS) || receive(client, rest) <= 0)
+        if (!client_read(client, rest, HEAD_PATIENCE_MS))
             return fail(error, APP_ERROR_MALFORMED, "The request was cut short.");
     }
     size_t length = (size_t)(end - rest->str);
@@ -68,7 +53,7 @@ static int connect_to(const Addresses *address, int closed_fd)
 
     int failure = 0;
     socklen_t size = sizeof failure;
-    if (!await(fd, POLLOUT, closed_fd, CONNECT_PATIENCE_MS) ||
+    if (!client_await(fd, POLLOUT, closed_fd, CONNECT_PATIENCE_MS) ||
         getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &size) < 0 || failure)
         return -1;
     return g_steal_fd(&fd);
@@ -123,7 +108,7 @@ static void flow_advance(Flow *flow)
 {
     bool writes = flow->held->len > 0;
     ssize_t length = writes ? send(flow->to, flow->held->str, flow->held->len, MSG_NOSIGNAL)
-                            : receive(flow->from, flow->held);
+                            : client_receive(flow->from, flow->held);
     if (writes && length > 0) {
         g_string_erase(flow->held, 0, length);
     } else if (length == 0 || (length < 0 && errno != EAGAIN)) {
@@ -152,23 +137,30 @@ static void relay(Flow *up, Flow *down, int closed_fd)
     }
 }
 
-void connection_serve(int client, int closed_fd)
+static bool pass_on(const ProxyClient *client, const Head *head, GString *request, GError **error)
+{
+    g_auto(Descriptor) server = dial(head, client->closed_fd, error);
+    if (server < 0)
+        return false;
+
+    g_autoptr(GString) response = g_string_new(NULL);
+    if (head->forward)
+        g_string_prepend(request, head->forward->str);
+    else
+        g_string_append(response, "HTTP/1.1 200 Connected" HEAD_END);
+    relay(&(Flow){ client->fd, server, .held = request },
+          &(Flow){ server, client->fd, .held = response }, client->closed_fd);
+    return true;
+}
+
+void connection_serve(const ProxyClient *client, const SandboxRemote *remote)
 {
     g_auto(Head) head = { 0 };
     g_autoptr(GString) request = g_string_new(NULL);
-    g_autoptr(GString) response = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
-    g_auto(Descriptor) server =
-        read_head(client, closed_fd, &head, request, &error) ? dial(&head, closed_fd, &error) : -1;
-    if (server < 0) {
-        refuse(client, error);
-        return;
-    }
-
-    if (head.forward)
-        g_string_prepend(request, head.forward->str);
-    else
-        g_string_append(response, "HTTP/1.1 200 Connected" HEAD_END);
-    relay(&(Flow){ client, server, .held = request }, &(Flow){ server, client, .held = response },
-          closed_fd);
+    bool is_served = read_head(client, &head, request, &error) &&
+                     (remote->url ? remote_serve(remote, &head, client, request, &error)
+                                  : pass_on(client, &head, request, &error));
+    if (!is_served)
+        refuse(client->fd, error);
 }

@@ -1,5 +1,8 @@
 /* connection.h - One client of the proxy. */
 #pragma once
 
-/* Returns when the exchange is over, or closed_fd becomes readable. client must not block. */
-void connection_serve(int client, int closed_fd);
+#include "common/sandbox/sandbox.h"
+#include "services/sandbox/proxy/client.h"
+
+/* Returns when the exchange is over, or the proxy is closed. */
+void connection_serve(const ProxyClient *client, const SandboxRemote *remote);

@@ -16,6 +16,9 @@ struct Proxy {
     Descriptor listener;
     Descriptor closed; /* readable once it is */
     int n_connections;
+    char *url; /* these three are a SandboxRemote's */
+    char *authorization;
+    bool pushes;
 };
 
 typedef struct {
@@ -30,6 +33,8 @@ static void clear(void *data)
     Proxy *proxy = data;
     descriptor_clear(&proxy->listener);
     descriptor_clear(&proxy->closed);
+    g_free(proxy->url);
+    g_free(proxy->authorization);
 }
 
 static void release(Proxy *proxy)
@@ -54,7 +59,9 @@ static void dismiss(Client *client)
 static void *serve_client(void *data)
 {
     Client *client = data;
-    connection_serve(client->fd, client->proxy->closed);
+    const Proxy *proxy = client->proxy;
+    connection_serve(&(ProxyClient){ client->fd, proxy->closed },
+                     &(SandboxRemote){ proxy->url, proxy->authorization, proxy->pushes });
     dismiss(client);
     return NULL;
 }
@@ -91,10 +98,16 @@ static void *accept_clients(void *data)
     return NULL;
 }
 
-Proxy *proxy_open(int listener)
+Proxy *proxy_open(int listener, const SandboxRemote *remote)
 {
     Proxy *proxy = g_atomic_rc_box_new(Proxy);
-    *proxy = (Proxy){ .listener = listener, .closed = eventfd(0, EFD_CLOEXEC) };
+    *proxy = (Proxy){
+        .listener = listener,
+        .closed = eventfd(0, EFD_CLOEXEC),
+        .url = g_strdup(remote->url),
+        .authorization = g_strdup(remote->authorization),
+        .pushes = remote->pushes,
+    };
     if (proxy->closed < 0) {
         release(proxy);
         return NULL;

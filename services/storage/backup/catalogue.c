@@ -17,7 +17,8 @@ static const struct {
               "bundles", "call_failures", "catch_up", "chats", "compactions", "connectors",
               "conversations", "deliveries", "discarded_folders", "documents",
               "embedding_backlog", "embedding_model", "embeddings", "emergency_stop",
-              "extensions", "graphs", "heartbeats", "identities", "inbox", "indexed_chats",
+              "extensions", "git_credentials", "git_remotes", "graphs",
+              "heartbeats", "identities", "inbox", "indexed_chats",
               "indexed_manual", "installation", "ledger", "mcp_clients", "mcp_connections",
               "mcp_grants", "mcp_servers", "mcp_tools", "memories", "message_attachments",
               "messages", "milestones", "missions", "nodes", "notifications", "occurrences",
@@ -42,7 +43,7 @@ static const struct {
      * the cursors of chats as they no longer are. */
     [KEPT_NEVER] = {
         "never",
-        NAMES("logins", "migrations", "model_pulls", "scopes", "throttles", "tools"),
+        NAMES("git_transfers", "logins", "migrations", "model_pulls", "scopes", "throttles", "tools"),
         NAMES("backups", "certificates", "locks", "log", "run"),
     },
 };

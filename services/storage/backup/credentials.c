@@ -33,6 +33,8 @@ static const struct {
       false },
     { "secrets", "sealed_value", "(s.id, s.hosts::jsonb) = (l.id, l.hosts::jsonb)",
       "format('the secret %s (%s)', name, " OWNER ")", false },
+    { "git_credentials", "sealed_token", "(s.id, s.url) = (l.id, l.url)",
+      "format('the git credential for %s (%s)', url, " OWNER ")", false },
     { "webhooks", "sealed_secrets", "(s.id, s.scheme::text) = (l.id, l.scheme::text)",
       "format('the secret of the webhook %s (%s)', name, " OWNER ")", false },
     { "mcp_servers", "sealed_credentials",

@@ -58,6 +58,7 @@ static const Listing entries = {
         "   WHERE id = r.subject_id AND may_manage(k, $3))"
         "  WHEN 'tokens' THEN (SELECT name FROM tokens WHERE id = r.subject_id AND owner_id = $3)"
         "  WHEN 'secrets' THEN (SELECT name FROM secrets WHERE id = r.subject_id AND owner_id = $3)"
+        "  WHEN 'git' THEN (SELECT name FROM projects p WHERE id = r.subject_id AND may(p, $3, 'view'))"
         "  ELSE (SELECT name FROM users WHERE id = r.subject_id) END AS subject_name,"
         " r.outcome, r.run_id IS NOT NULL AS by_agent, r.agent_id,"
         " (SELECT name FROM agents a WHERE id = r.agent_id AND may(a, $3, 'view')) AS agent_name,"

@@ -181,6 +181,7 @@ static const char *const last_statements[] = {
     "  RETURNING id, owner_id)"
     " UPDATE passages SET owner_id = kept.owner_id FROM kept WHERE subject_id = kept.id",
     "DELETE FROM secrets WHERE owner_id = $1",
+    "DELETE FROM git_credentials WHERE owner_id = $1",
     "DELETE FROM shares WHERE user_id = $1",
     "DELETE FROM share_links WHERE owner_id = $1",
     "DELETE FROM notifications WHERE owner_id = $1",

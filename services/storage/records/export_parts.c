@@ -54,6 +54,8 @@ const ExportPart export_parts[] = {
                                   "id, name, to_json(scopes) AS scopes, expires_at, last_used_at,"
                                   " created_at") },
     { "secrets.json", SELECT_OWNED("secrets", "500", "id, name, hosts, created_at") },
+    { "git-credentials.json",
+      SELECT_OWNED("git_credentials", "500", "id, url, username, created_at") },
     { "mcp-servers.json",
       SELECT_OWNED("(SELECT * FROM mcp_servers WHERE NOT is_extension) s", "50",
                    "id, name, description, scope, url, command, network, enabled, created_at") },
@@ -83,7 +85,9 @@ const ExportPart export_parts[] = {
           "heartbeats h", "50",
           "id AS agent_id, " HEARTBEAT_COLUMNS ", paused_reason, created_at,"
           " array_to_json(array(SELECT text FROM wakes WHERE heartbeat_id = h.id ORDER BY id)) AS wakes") },
-    { "projects.json", SELECT_OWNED("projects", "500", "id, name, team_access, created_at") },
+    { "projects.json",
+      SELECT_OWNED("(SELECT * FROM projects LEFT JOIN git_remotes ON project_id = id) p", "500",
+                   "id, name, team_access, url AS git_remote, created_at") },
     { "memories.json",
       SELECT_OWNED("memories", "500",
                    "id, text, scope, project_id, pinned, times, source, chat_id, run_id,"

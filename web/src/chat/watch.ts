@@ -16,6 +16,8 @@ const WORK_EVENTS = ['mission', 'room', 'schedule', 'heartbeat', 'worker', 'boar
 const SWARM = 'swarm';
 /** Followed by its id. */
 const FOLDER = 'folder ';
+/** The progress of a clone or push, followed by its project's id. */
+const GIT = 'git ';
 /** What any run may change, and so every hint refreshes. */
 const RUN_KEYS = [
   'chats',
@@ -68,6 +70,7 @@ let refreshing = false;
 async function noteChange(id: string): Promise<void> {
   // It comes twice a second for as long as a download takes, and concerns one page.
   if (id === PULL) return refresh('pulls');
+  if (id.startsWith(GIT)) return refresh('folder', id.slice(GIT.length), 'git-remote');
   changed.add(id);
   if (refreshing) return;
   refreshing = true;
@@ -89,6 +92,7 @@ function followHints(onHint: (id: string) => void, signal: AbortSignal): Promise
         if (event === 'folder') onHint(FOLDER + (JSON.parse(data) as { id: string }).id);
         if (event === 'notification') onHint(NEWS);
         if (event === WORKFLOW) onHint(WORKFLOW);
+        if (event === 'git') onHint(GIT + (JSON.parse(data) as { id: string }).id);
         if (event === PULL) onHint(PULL);
         if (event === SWARM) onHint(SWARM);
         if (event && WORK_EVENTS.includes(event)) onHint(WORK);

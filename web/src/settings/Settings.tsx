@@ -12,6 +12,7 @@ import { TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { toast } from '../ui/Notice';
 import { Page, Section } from '../ui/Page';
+import { GitCredentials } from '../workspace/git/Credentials';
 import { SecondFactor } from './SecondFactor';
 import { Secrets } from './Secrets';
 import { chooseTheme, savedTheme } from './theme';
@@ -30,6 +31,7 @@ export default function Settings() {
       <AlertsSection />
       <Tokens />
       {useCanWrite() && <Secrets />}
+      {useCanWrite() && <GitCredentials />}
       {me.has_password ? (
         <>
           <Password />

@@ -1,4 +1,4 @@
-import { Files, type LucideIcon } from 'lucide-react';
+import { Files, GitBranch, type LucideIcon } from 'lucide-react';
 import { type ComponentType, lazy } from 'react';
 
 /** The folder that a workspace shows. */
@@ -24,4 +24,5 @@ export const TABS: Tab[] = [
     View: lazy(() => import('../files/FilesTab')),
     withoutProject: true,
   },
+  { name: 'Git', icon: GitBranch, View: lazy(() => import('../git/GitTab')) },
 ];

@@ -1,0 +1,74 @@
+#include "services/chat/git/task.h"
+
+#include "common/db/rows.h"
+#include "common/sandbox/announce.h"
+
+enum { TIMEOUT_MS = 120 * 1000, MAX_ANSWER_BYTES = 16 * 1024 * 1024 };
+
+static GBytes *encode(const json_t *arguments)
+{
+    char *text = json_format(arguments);
+    return g_bytes_new_take(text, strlen(text));
+}
+
+GBytes *git_task_input(const GitTask *task, GError **error)
+{
+    json_auto_t *input = db_query_record(task->db,
+                                         "SELECT name AS person_name, coalesce(email,"
+                                         " 'guest@covey.invalid') AS person_email"
+                                         " FROM users WHERE id = $1",
+                                         DB_ARGS(task->person.text), "person", error);
+    if (!input)
+        return NULL;
+    json_object_update_missing(input, (json_t *)task->arguments);
+    return encode(input);
+}
+
+json_t *git_task_answer(const SandboxResult *result, GError **error)
+{
+    if (result->limit_hit)
+        return fail_null(error, APP_ERROR_CONFLICT, "%s", result->limit_hit);
+    const GString *output = result->output;
+    const char *line = result->exit_code == 0 ? memrchr(output->str, '\n', output->len) : NULL;
+    json_auto_t *answer =
+        line ? json_parse(line, output->len - (size_t)(line - output->str), NULL) : NULL;
+    if (!answer)
+        return fail_null(error, APP_ERROR_UNAVAILABLE, "Git ended with status %d, and no answer.",
+                         result->exit_code);
+
+    const char *refusal = json_get_text(answer, "error");
+    if (refusal)
+        return fail_null(error, (AppError)json_get_int(answer, "code"), "%s", refusal);
+    return g_steal_pointer(&answer);
+}
+
+static json_t *run(const GitTask *task, GBytes *input, bool read_only, GError **error)
+{
+    const SandboxCommand command = {
+        .folder = task->folder,
+        .person = task->person,
+        .argv = (const char *[]){ SANDBOX_INSIDE, "git", task->verb, NULL },
+        .input = input,
+        .timeout_ms = TIMEOUT_MS,
+        .max_output = MAX_ANSWER_BYTES,
+        .read_only = read_only,
+    };
+    g_auto(SandboxResult) result = { 0 };
+    return sandbox_run(&command, task->cancel, &result, error) ? git_task_answer(&result, error)
+                                                               : NULL;
+}
+
+json_t *git_read(const GitTask *task, GError **error)
+{
+    g_autoptr(GBytes) input = encode(task->arguments);
+    return run(task, input, true, error);
+}
+
+json_t *git_write(const GitTask *task, GError **error)
+{
+    g_autoptr(GBytes) input = git_task_input(task, error);
+    json_t *answer = input ? run(task, input, false, error) : NULL;
+    if (answer)
+        folder_announce(task->db, task->folder.id.text);
+    return answer;
+}

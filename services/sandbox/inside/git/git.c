@@ -1,0 +1,91 @@
+#include "services/sandbox/inside/git/git.h"
+
+#include "common/text.h"
+#include "services/sandbox/inside/git/repository.h"
+#include "services/sandbox/inside/git/verbs.h"
+
+#include <sysexits.h>
+
+typedef struct {
+    const char *name;
+    GitVerb *run;
+    GitUse use;
+    bool needs_repository;
+} Verb;
+
+static const Verb verbs[] = {
+    { "status", git_status, GIT_READS, false },
+    { "diff", git_diff, GIT_READS, false },
+    { "log", git_log, GIT_READS, false },
+    { "branches", git_branches, GIT_READS, false },
+    { "init", git_init, GIT_WRITES, false },
+    { "stage", git_stage, GIT_WRITES, true },
+    { "unstage", git_unstage, GIT_WRITES, true },
+    { "commit", git_commit, GIT_WRITES, true },
+    { "switch", git_switch, GIT_WRITES, true },
+    { "set-remote", git_set_remote, GIT_WRITES, true },
+    { "clone", git_clone, GIT_TRANSFERS, false },
+    { "fetch", git_fetch, GIT_TRANSFERS, true },
+    { "pull", git_pull, GIT_TRANSFERS, true },
+    { "push", git_push, GIT_TRANSFERS, true },
+};
+
+static const Verb *find_verb(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
+        if (g_str_equal(name, verbs[i].name))
+            return &verbs[i];
+    return NULL;
+}
+
+/* Commits and the logs of references name the person for whom it is done. */
+static void introduce(const json_t *arguments)
+{
+    static const char *const variables[][2] = {
+        { "GIT_AUTHOR_NAME", "person_name" },
+        { "GIT_AUTHOR_EMAIL", "person_email" },
+        { "GIT_COMMITTER_NAME", "person_name" },
+        { "GIT_COMMITTER_EMAIL", "person_email" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        const char *value = json_get_text(arguments, variables[i][1]);
+        if (value)
+            g_setenv(variables[i][0], value, true);
+    }
+}
+
+static json_t *perform(const Verb *verb, const json_t *arguments, GError **error)
+{
+    if (verb->needs_repository && !repository_exists())
+        return fail_null(error, APP_ERROR_CONFLICT,
+                         "The folder has no git repository. Clone or start one first.");
+    /* A transfer may be long, so it takes the lock only for the step that changes files. */
+    g_auto(Descriptor) lock = -1;
+    if (verb->use == GIT_WRITES && (lock = repository_lock(error)) < 0)
+        return NULL;
+    introduce(arguments);
+    return repository_prepare(verb->use, error) ? verb->run(arguments, error) : NULL;
+}
+
+static json_t *describe(const GError *error)
+{
+    g_autofree char *text = text_from_bytes(error->message, strlen(error->message));
+    return json_pack("{s:s, s:i}", "error", text, "code",
+                     error->domain == APP_ERROR ? error->code : APP_ERROR_UNAVAILABLE);
+}
+
+int git_main(int argc, char **argv)
+{
+    const Verb *verb = argc == 2 ? find_verb(argv[1]) : NULL;
+    json_auto_t *arguments = verb ? json_loadf(stdin, 0, NULL) : NULL;
+    if (!arguments) {
+        fputs("Usage: covey-inside git VERB < ARGUMENTS.json\n", stderr);
+        return EX_USAGE;
+    }
+
+    g_autoptr(GError) error = NULL;
+    json_auto_t *answer = perform(verb, arguments, &error) ?: describe(error);
+    g_autofree char *line = json_format(answer);
+    printf("\n%s", line);
+    return fflush(stdout) == 0 && !ferror(stdout) ? EX_OK : EX_IOERR;
+}

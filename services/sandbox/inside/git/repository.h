@@ -1,0 +1,52 @@
+/* repository.h - The folder's repository, as Covey's git sees it.
+ *
+ * Anyone who can write a file can write .git/config or a hook. Were git to heed those, an agent
+ * without `shell` could run commands, and any code could use a person's credential while they
+ * push. So git is shown a private stand-in for the shared part of .git. That has links to the
+ * objects and references, no hooks, and only the settings that name no program and no address.
+ */
+#pragma once
+
+#include "common/descriptor.h"
+#include "common/sandbox/sandbox.h"
+
+#define GIT_FOLDER SANDBOX_FOLDER "/.git"
+#define REMOTE_BRANCHES "refs/remotes/origin/"
+#define LOCAL_BRANCHES "refs/heads/"
+
+typedef enum { GIT_READS, GIT_WRITES, GIT_TRANSFERS } GitUse;
+
+bool repository_exists(void);
+
+/* Waits for others' changes, which git itself would refuse to. Close the result to let them go on.
+ */
+Descriptor repository_lock(GError **error);
+
+/* Sets the environment in which git then runs. Call once, even if there is no repository yet. */
+bool repository_prepare(GitUse use, GError **error);
+
+/* To look into a nested repository, git starts another git there, which would heed that one's
+ * settings. After this call it finds one that does nothing. A transfer, which needs git's helpers,
+ * calls it before it touches the files; for other uses it has been called. */
+bool repository_withhold_helpers(GError **error);
+
+bool repository_create(const char *branch, GError **error);
+
+/* Whether a revision, which must not come from outside as it is, names a commit. */
+bool repository_has(const char *revision);
+
+/* Fails unless this can be a branch's name, which no option or revision expression can. */
+bool repository_check_branch(const char *name, GError **error);
+
+/* Fails unless this is a path within the folder. */
+bool repository_check_path(const char *path, GError **error);
+
+/* The branch that is checked out. Caller frees. */
+char *repository_branch(GError **error);
+
+/* These two write the repository's own settings, for git in a terminal as well as ours. */
+bool repository_set_origin(const char *url, GError **error);
+bool repository_track(const char *branch, GError **error);
+
+/* Makes a branch from origin's of the same name, which it then tracks, and checks it out. */
+bool repository_adopt(const char *branch, GError **error);

@@ -1,0 +1,142 @@
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { Minus, Plus } from 'lucide-react';
+import { useState } from 'react';
+import { api, byId } from '../../api/client';
+import type { GitFile, GitStatus } from '../../api/types';
+import { FileDiff } from '../../diff/Diff';
+import { Button, IconButton } from '../../ui/Button';
+import { TextArea } from '../../ui/Field';
+import { Form } from '../../ui/Form';
+import { Loaded } from '../../ui/Loaded';
+import { toast } from '../../ui/Notice';
+import type { Place } from '../frame/tabs';
+import { Patch, Truncation } from './Patch';
+import { change, type DiffOf, diffQuery, useChange } from './queries';
+
+/** More rows than this are drawn only on request. */
+const FIRST_FILES = 200;
+
+const SIDES = {
+  staged: { title: 'Staged', verb: 'Unstage', icon: Minus, path: '/api/projects/{id}/git/unstage' },
+  unstaged: {
+    title: 'Not staged',
+    verb: 'Stage',
+    icon: Plus,
+    path: '/api/projects/{id}/git/stage',
+  },
+} as const;
+
+export function Changes({ status: { files, n_files }, ...place }: Place & { status: GitStatus }) {
+  return (
+    <div className="stack">
+      {n_files === 0 && <p className="soft">Nothing has changed since the last commit.</p>}
+      {place.canWrite && (
+        <Commit
+          id={place.folderId}
+          isShown={n_files > 0}
+          stagesAll={!files.some((file) => file.staged) && n_files === files.length}
+        />
+      )}
+      <Side {...place} side="staged" files={files} />
+      <Side {...place} side="unstaged" files={files} />
+      {n_files > files.length && (
+        <p className="hint">
+          These are the first {files.length.toLocaleString()} of {n_files.toLocaleString()} changed
+          files. A .gitignore may be missing.
+        </p>
+      )}
+    </div>
+  );
+}
+
+/** It stays mounted while there is nothing to commit, so that an undo loses no message. */
+function Commit({ id, isShown, stagesAll }: { id: string; isShown: boolean; stagesAll: boolean }) {
+  const [message, setMessage] = useState('');
+  const commit = useMutation({
+    mutationFn: async () => {
+      if (stagesAll) await change(id, api.POST(SIDES.unstaged.path, { ...byId(id), body: {} }));
+      await change(
+        id,
+        api.POST('/api/projects/{id}/git/commit', { ...byId(id), body: { message } }),
+      );
+    },
+    onSuccess: () => {
+      setMessage('');
+      toast('Committed.');
+    },
+  });
+  return (
+    isShown && (
+      <Form action={commit} submitLabel={stagesAll ? 'Commit all' : 'Commit staged'}>
+        <TextArea label="Commit message" rows={2} required value={message} onValue={setMessage} />
+      </Form>
+    )
+  );
+}
+
+interface SideProps extends Place {
+  side: keyof typeof SIDES;
+  files: GitFile[];
+}
+
+function Side({ folderId: id, canWrite, side, files: all }: SideProps) {
+  const { title, verb, icon, path: operation } = SIDES[side];
+  const [most, setMost] = useState(FIRST_FILES);
+  const move = useChange(id, (paths?: string[]) =>
+    api.POST(operation, { ...byId(id), body: { paths } }),
+  );
+  const files = all.filter((file) => file[side]);
+  if (files.length === 0) return null;
+
+  return (
+    <section className="git-files" aria-label={title}>
+      <div className="row">
+        <h2 className="grow">
+          {title} <span className="soft">{files.length}</span>
+        </h2>
+        {canWrite && (
+          <Button small tone="quiet" busy={move.isPending} onClick={() => move.mutate(undefined)}>
+            {verb} all
+          </Button>
+        )}
+      </div>
+      {files.slice(0, most).map(({ path, old_path, [side]: status }) => {
+        const former = status === 'renamed' && old_path ? old_path : undefined;
+        const paths = former ? [path, former] : [path];
+        return (
+          <FileDiff
+            key={path}
+            path={former ? `${former} → ${path}` : path}
+            status={status ?? undefined}
+            action={
+              canWrite && (
+                <IconButton
+                  small
+                  label={`${verb} ${path}`}
+                  icon={icon}
+                  onClick={() => move.mutate(paths)}
+                />
+              )
+            }
+          >
+            <Uncommitted id={id} path={path} old_path={former} staged={side === 'staged'} />
+          </FileDiff>
+        );
+      })}
+      {files.length > most && <Button onClick={() => setMost(Infinity)}>Show all</Button>}
+    </section>
+  );
+}
+
+function Uncommitted({ id, ...of }: DiffOf & { id: string }) {
+  return (
+    <Loaded query={useQuery(diffQuery(id, of))}>
+      {({ diff, truncated }) => (
+        <>
+          <Patch diff={diff} />
+          {truncated && <Truncation />}
+        </>
+      )}
+    </Loaded>
+  );
+}
