@@ -70,3 +70,4 @@ extern const Command command_login;
 extern const Command command_logout;
 extern const Command command_mcp;
 extern const Command command_run;
+extern const Command command_terminal;

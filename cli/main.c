@@ -9,9 +9,19 @@
 #include "cli/terminal.h"
 
 static const Command *const built_in[] = {
-    &command_login,  &command_logout,     &command_chat,       &command_run,
-    &command_mcp,    &command_extension,  &command_backup,     &command_restore,
-    &command_doctor, &command_rotate_key, &command_reset_link, NULL,
+    &command_login,
+    &command_logout,
+    &command_chat,
+    &command_run,
+    &command_mcp,
+    &command_terminal,
+    &command_extension,
+    &command_backup,
+    &command_restore,
+    &command_doctor,
+    &command_rotate_key,
+    &command_reset_link,
+    NULL,
 };
 
 static bool print_help(char *owned)

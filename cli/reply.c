@@ -95,7 +95,8 @@ static void take_run(Reply *reply, json_t *run)
     const char *notice = json_get_text(run, "notice");
     if (json_has_text(run, "waiting_for", "timer"))
         note_timer(reply, run);
-    else if (json_has_text(run, "waiting_for", "workers"))
+    else if (json_has_text(run, "waiting_for", "workers") ||
+             json_has_text(run, "waiting_for", "terminals"))
         terminal_line(reply->notes, STYLE_DIM, "  %s", notice ?: "");
     else if (json_get_text(run, "waiting_for"))
         reply->needs_person = true;

@@ -35,6 +35,7 @@ EMBED(migration_swarm_traffic, "migrations/0030_swarm_traffic.sql");
 EMBED(migration_rooms, "migrations/0031_rooms.sql");
 EMBED(migration_workflows, "migrations/0032_workflows.sql");
 EMBED(migration_git, "migrations/0033_git.sql");
+EMBED(migration_terminals, "migrations/0034_terminals.sql");
 
 /* A migration's number is its place here, from 1. */
 static const char *const migrations[] = {
@@ -46,7 +47,7 @@ static const char *const migrations[] = {
     migration_memory,    migration_skills,        migration_knowledge,  migration_extensions,
     migration_work,      migration_workers,       migration_tasks,      migration_waves,
     migration_swarms,    migration_swarm_traffic, migration_rooms,      migration_workflows,
-    migration_git,
+    migration_git,       migration_terminals,
 };
 
 size_t migrate_latest(void)

@@ -49,6 +49,8 @@ typedef struct {
     int sandbox_file_mb;
     int sandbox_spare_disk_mb;
     int sandbox_output_kb;
+    int terminals;
+    int terminal_idle_seconds;
 } Settings;
 
 extern Settings settings;

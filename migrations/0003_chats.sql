@@ -54,7 +54,7 @@ CREATE INDEX chats_parent ON chats (parent_id) WHERE parent_id IS NOT NULL;
 
 CREATE TYPE run_status AS ENUM ('queued', 'running', 'waiting', 'completed', 'failed', 'cancelled');
 
-CREATE TYPE run_wait AS ENUM ('approval', 'answer', 'timer', 'workers');
+CREATE TYPE run_wait AS ENUM ('approval', 'answer', 'timer', 'workers', 'terminals');
 
 CREATE TABLE runs (
     id uuid PRIMARY KEY,

@@ -50,7 +50,7 @@ typedef enum {
 
 #define RUN_FACES "worker task swarm room workflow"
 #define RUN_OWN_ORIGINS "schedule heartbeat mission check results " RUN_FACES
-#define RUN_WAITS "approval answer timer workers"
+#define RUN_WAITS "approval answer timer workers terminals"
 
 extern const char *const run_origin_names[];
 RunOrigin run_origin_named(const char *name);

@@ -93,10 +93,8 @@ static void set_aside_unanswered(Db *db, const RunState *state)
 static void update_run(Db *db, const RunState *state, const RunReport *report)
 {
     static const char *const waits[] = {
-        [WAIT_APPROVAL] = "approval",
-        [WAIT_ANSWER] = "answer",
-        [WAIT_TIMER] = "timer",
-        [WAIT_WORKERS] = "workers",
+        [WAIT_APPROVAL] = "approval", [WAIT_ANSWER] = "answer",       [WAIT_TIMER] = "timer",
+        [WAIT_WORKERS] = "workers",   [WAIT_TERMINALS] = "terminals",
     };
     const Spend *spend = &report->call.spend;
     bool waiting = run_is(state, "waiting");

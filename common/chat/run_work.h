@@ -51,7 +51,7 @@ typedef enum {
     OUTCOME_INTERRUPTED, /* the worker gives it up: unless it was cancelled, it is queued again */
 } Outcome;
 
-typedef enum { WAIT_APPROVAL = 1, WAIT_ANSWER, WAIT_TIMER, WAIT_WORKERS } WaitKind;
+typedef enum { WAIT_APPROVAL = 1, WAIT_ANSWER, WAIT_TIMER, WAIT_WORKERS, WAIT_TERMINALS } WaitKind;
 
 /* What a parked run waits for, and for how long at most. */
 typedef struct {

@@ -335,6 +335,23 @@ json_t *sandbox_ask_server(const Folder *folder, const json_t *question, Cancel 
     return json_parse(g_bytes_get_data(response, NULL), g_bytes_get_size(response), error);
 }
 
+json_t *sandbox_ask_terminals(const Folder *folder, const char *verb, const json_t *label,
+                              Cancel *cancel, GError **error)
+{
+    static const Folder none = { .id = { "00000000-0000-0000-0000-000000000000" } };
+    g_autofree char *name = g_strconcat("terminal-", verb, NULL);
+    int64_t wait_ms = json_get_int(label, "wait_ms") + json_get_int(label, "ready_seconds") * 1000;
+    g_autoptr(GBytes) rest = NULL;
+    json_t *answer =
+        exchange(folder ?: &none, name, parcel_new(label), wait_ms, cancel, &rest, error);
+    if (answer) {
+        g_autofree char *text =
+            text_from_bytes(g_bytes_get_data(rest, NULL) ?: "", g_bytes_get_size(rest));
+        json_object_set_new(answer, "text", json_string_nocheck(text));
+    }
+    return answer;
+}
+
 bool sandbox_stop_server(const char *server_id, GError **error)
 {
     g_autofree char *path = g_strconcat("/sandbox/servers/", server_id, NULL);

@@ -66,6 +66,8 @@ typedef struct {
     bool may_ask; /* only under sandbox_run(), which then needs the next two */
     SandboxAnswer answer;
     void *answerer;
+
+    bool in_terminal; /* only the sandbox sets this, and may_ask with it */
 } SandboxCommand;
 
 /* Start with a zeroed one. The bytes are as the command wrote them, so they may not be text. */
@@ -119,6 +121,11 @@ bool sandbox_stop_from(const Folder *folder, const char *origin_id, GError **err
  * form. Returns the response, and sets protocol, which the caller frees, to the version agreed. */
 json_t *sandbox_ask_server(const Folder *folder, const json_t *question, Cancel *cancel,
                            char **protocol, GError **error);
+
+/* Makes one of the requests of services/sandbox/terminals/operations.c, and returns the answer's
+ * label. Any bytes that follow are its "text". folder is NULL where the request concerns all. */
+json_t *sandbox_ask_terminals(const Folder *folder, const char *verb, const json_t *label,
+                              Cancel *cancel, GError **error);
 
 /* Stops an MCP server's processes, without waiting for them. */
 bool sandbox_stop_server(const char *server_id, GError **error);

@@ -7,6 +7,8 @@
 #include "services/chat/operations.h"
 #include "services/chat/search/chat_index.h"
 #include "services/chat/search/embedder.h"
+#include "services/chat/terminals/aside.h"
+#include "services/chat/terminals/keeper.h"
 #include "services/chat/tools/leftovers.h"
 #include "services/chat/tools/registry.h"
 #include "services/chat/turn/worker.h"
@@ -37,6 +39,7 @@ static const Operation *const operations[] = {
     embedding_operations,
     manual_operations,
     passage_operations,
+    terminal_operations,
     extension_operations,
     extension_install_operations,
     extension_panel_operations,
@@ -54,12 +57,15 @@ static bool start(GError **error)
     reflection_start();
     chat_index_start();
     embedder_start();
+    keeper_start();
     worker_start();
     return true;
 }
 
 static void drain(void)
 {
+    aside_drain();
+    keeper_stop();
     chat_index_stop();
     embedder_stop();
     worker_drain();

@@ -30,4 +30,5 @@ extern const Operation extension_panel_operations[];
 extern const Operation mcp_server_operations[];
 extern const Operation embedding_operations[];
 extern const Operation manual_operations[];
+extern const Operation terminal_operations[];
 extern const Operation passage_operations[];

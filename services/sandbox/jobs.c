@@ -41,6 +41,8 @@ static int room_in_all(JobKind kind)
 {
     if (kind == JOB_SERVER)
         return settings.sandbox_servers;
+    if (kind == JOB_TERMINAL)
+        return settings.terminals;
     return kind == JOB_BACKGROUND ? settings.sandbox_background : settings.sandbox_commands;
 }
 
@@ -84,6 +86,12 @@ static bool has_room(const Job *job)
 /* Names the background commands that the caller could stop, in case it has lost their ids. */
 static bool refuse_for_room(const Job *job, GError **error)
 {
+    if (job->kind == JOB_TERMINAL)
+        return fail(error, APP_ERROR_TOO_MANY,
+                    "Too many terminals are open: a person or a project may have %d, and the "
+                    "server %d. Close one.",
+                    jobs_room_in_share(job->kind), room_in_all(job->kind));
+
     g_autoptr(GString) ids = g_string_new(NULL);
     for (const GList *link = jobs.head; link && job->kind == JOB_BACKGROUND; link = link->next) {
         const Job *other = link->data;
@@ -145,14 +153,15 @@ static void forget_ended_beyond(const Folder *folder, int kept)
 static bool take_room(Job *job, int caller_fd, GError **error)
 {
     int64_t deadline = time_after_ms(SANDBOX_QUEUE_MS);
-    bool waits = job->kind != JOB_BACKGROUND;
+    const bool may_wait = job->kind != JOB_BACKGROUND && job->kind != JOB_TERMINAL;
+    bool waits = may_wait;
     while (waits && !job->stopped && !has_room(job))
         waits = wait_for_change(deadline, caller_fd);
 
     if (job->stopped)
         return fail(error, APP_ERROR_UNAVAILABLE,
                     "The command did not run: the sandbox is stopping, or its folder was deleted.");
-    if (!has_room(job) || (!waits && job->kind != JOB_BACKGROUND))
+    if (!has_room(job) || (may_wait && !waits))
         return refuse_for_room(job, error);
 
     job->stop_fd = eventfd(0, EFD_CLOEXEC);

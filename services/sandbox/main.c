@@ -6,7 +6,8 @@
 
 int main(int argc, char **argv)
 {
-    static const Operation *const operations[] = { sandbox_operations, server_operations, NULL };
+    static const Operation *const operations[] = { sandbox_operations, server_operations,
+                                                   pty_operations, NULL };
     const Service service = {
         .name = "sandbox",
         .operations = operations,

@@ -4,4 +4,5 @@
 #include "common/api/operation.h"
 
 extern const Operation sandbox_operations[];
+extern const Operation pty_operations[];
 extern const Operation server_operations[];

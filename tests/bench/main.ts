@@ -14,6 +14,7 @@ import { knowledgeWorkloads } from './knowledge.ts';
 import { median } from './meters.ts';
 import { missionWorkloads } from './missions.ts';
 import { swarmMsgWorkloads } from './swarm-msg.ts';
+import { terminalWorkloads } from './terminals.ts';
 import { swarmWorkloads } from './swarms.ts';
 import { workerWorkloads } from './workers.ts';
 import { MAX_WORDS, Mock } from './mock.ts';
@@ -62,6 +63,7 @@ const WORKLOADS = [
   ...waveWorkloads,
   ...swarmWorkloads,
   ...swarmMsgWorkloads,
+  ...terminalWorkloads,
   ...workerWorkloads,
   ...heartbeatWorkloads,
   ...roomWorkloads,

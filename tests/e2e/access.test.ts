@@ -30,6 +30,7 @@ const MANAGED_AMONG_ADMINS = ['connectors', 'identities', 'deliveries'];
 
 /** What a chat, an agent and a project that are shared to view let one read. */
 const VIEWABLE = [
+  'terminals',
   'chats',
   'messages',
   'runs',
@@ -44,6 +45,7 @@ const OWNER_ONLY_READS = ['agents_versions'];
 /** Writes that name a record shared to view, and touch only what is the caller's. */
 const HARMLESS = [
   'grants_withdraw',
+  'terminals_wait ids',
   'chats_create project_id',
   'plans_preview project_id',
   'missions_create project_id',

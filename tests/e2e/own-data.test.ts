@@ -50,6 +50,7 @@ const EXPORTED = {
   wakes: 'heartbeats.json',
   agent_versions: 'agent-versions.json',
   projects: 'projects.json',
+  terminals: 'terminals.json',
   memories: 'memories.json',
   proposals: 'proposals.json',
   reflections: 'reflection.json',
@@ -140,7 +141,7 @@ const LEFT_OUT = {
   'who has been told of workers, which are nodes': ['workers', 'worker_waits'],
   'which passages a turn was shown': ['recalls'],
   'what a hook showed the model in place of an exported message': ['rewrites'],
-  'work in progress': ['reservations', 'discarded_folders', 'catch_up'],
+  'work in progress': ['reservations', 'discarded_folders', 'catch_up', 'terminal_waits'],
   "a chat's messages, on their way in or out": ['inbox', 'conversations', 'deliveries'],
   "a provider's errors, of which a run has the last": ['call_failures'],
 };
@@ -255,6 +256,7 @@ async function newLife(stack: Stack) {
     name: marker,
     visibility: 'team',
   });
+  await ann.create('/api/terminals', { project_id: project.id, command: `echo ${marker}` });
   const inProject = await Chat.create(ann, agent.id, {
     project_id: project.id,
   });

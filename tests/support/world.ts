@@ -147,7 +147,10 @@ export async function newWorld(stack: Stack, owner: Person) {
     ({ run_id }) => run_id === workflowRun.id,
   );
 
+  const terminal = await owner.create('/api/terminals', { project_id: project.id, name: marker });
+
   const ids = {
+    terminals: terminal.id,
     workflows: workflow.id,
     'workflow-runs': workflowRun.id,
     'workflow-approvals': asked.id,
@@ -195,6 +198,7 @@ export async function newWorld(stack: Stack, owner: Person) {
     waves: { agent_id: agent.id },
     conversation_id: conversation.id,
     workflow_id: workflow.id,
+    ids: [terminal.id],
     provider_id: provider.id,
     agent_id: agent.id,
     message_id: message.id,
@@ -262,6 +266,12 @@ export async function newWorld(stack: Stack, owner: Person) {
     extensions_panel: { name: 'main' },
     extensions_call: { tool: 'ping' },
     workers_spawn: workerInput,
+    terminals_create: { project_id: project.id, command: 'true' },
+    terminals_run: { command: 'true', wait_seconds: 0 },
+    terminals_send: { text: '', ready_seconds: 0 },
+    terminals_type: { keys: '' },
+    terminals_resize: { columns: 80, rows: 24 },
+    terminals_wait: { ids: [terminal.id], wait_seconds: 0 },
     schedules_describe: { cron: '@daily' },
     budgets_create: budgetInput,
     connectors_create: connectorInput,

@@ -4,7 +4,10 @@
 #include "services/chat/live/background.h"
 #include "services/chat/tools/platform.h"
 
-enum { PAGE_TOOLS = 100, MAX_RELAYS = 64 };
+enum {
+    PAGE_TOOLS = 100,
+    MAX_RELAYS = 1024, /* well above what one person may have waiting on terminals */
+};
 
 typedef struct {
     Caller caller;

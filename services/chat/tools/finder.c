@@ -106,7 +106,8 @@ static json_t *list_tools(Request *request, GError **error)
     g_autoptr(PGresult) rows = db_query(
         request->db,
         "SELECT name, description, effect, listed, uses_network AS _uses_network FROM tools"
-        " WHERE name <> '" USE_TOOL "' ORDER BY path IS NOT NULL, name",
+        " WHERE name <> '" USE_TOOL "' AND NOT starts_with(name, 'terminals_')"
+        " ORDER BY path IS NOT NULL, name",
         DB_NO_ARGS, error);
     if (!rows)
         return NULL;

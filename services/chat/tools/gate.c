@@ -26,14 +26,32 @@ static const char *chosen_policy(const char *name, const json_t *policies)
     return json_get_text(policies, pattern);
 }
 
-Policy gate_policy(const Tool *tool, const json_t *policies, bool network)
+static Policy policy_named(const char *chosen, Policy fallback)
 {
-    const char *chosen = chosen_policy(tool->name, policies);
     for (Policy policy = POLICY_ALLOW; policy <= POLICY_OFF; policy++)
         if (g_strcmp0(chosen, policy_names[policy]) == 0)
             return policy;
-    return tool->effect == TOOL_OUTSIDE || (tool->uses_network && network) ? POLICY_ASK
-                                                                           : POLICY_ALLOW;
+    return fallback;
+}
+
+/* A terminal is a shell by another name, so its tools are never freer than that. Asking concerns
+ * only those that can run something. */
+static Policy terminal_policy(const Tool *tool, const json_t *policies, Policy usual)
+{
+    Policy shell = policy_named(json_get_text(policies, "shell"), usual);
+    Policy own = policy_named(json_get_text(policies, tool->name), POLICY_ALLOW);
+    return shell == POLICY_ASK && !tool->uses_network ? own : MAX(shell, own);
+}
+
+Policy gate_policy(const Tool *tool, const json_t *policies, bool network)
+{
+    bool asks = tool->effect == TOOL_OUTSIDE || (tool->uses_network && network);
+    Policy usual = asks ? POLICY_ASK : POLICY_ALLOW;
+    if (g_str_has_prefix(tool->name, "terminals_")) /* the operations, which are for /mcp */
+        return POLICY_OFF;
+    if (g_str_has_prefix(tool->name, "terminal_"))
+        return terminal_policy(tool, policies, usual);
+    return policy_named(chosen_policy(tool->name, policies), usual);
 }
 
 static bool check_decision(const PGresult *approval, GError **error)

@@ -7,6 +7,7 @@
 extern const Tool shell_tools[];
 extern const Tool file_tools[];
 extern const Tool git_tools[];
+extern const Tool terminal_tools[];
 extern const Tool web_tools[];
 extern const Tool pause_tools[];
 extern const Tool remind_tools[];

@@ -146,7 +146,8 @@ static void load_stand_in(Candidate *candidate)
     "  UNION ALL SELECT 3, name, 'off' FROM tools"                                                        \
     "   WHERE j.id IS NOT NULL AND NOT may(j, r.owner_id, 'participate') AND effect = 'sandboxed'"        \
     "  UNION ALL SELECT 3, name, 'off' FROM tools WHERE r.origin = 'check' AND effect <> 'reads'"         \
-    "  UNION ALL SELECT 3, 'wait', 'off' WHERE r.origin IN ('heartbeat', 'room')"                         \
+    "  UNION ALL SELECT 3, unnest('{wait,terminal_wait}'::text[]), 'off'"                                 \
+    "   WHERE r.origin IN ('heartbeat', 'room')"                                                          \
     "  UNION ALL SELECT 3, unnest('{spawn_workers,wait_for_workers}'::text[]), 'off'"                     \
     "   WHERE u.role = 'guest' OR r.origin IN ('heartbeat', 'check', 'room')"                             \
     "  UNION ALL SELECT 3, 'remind', 'off' WHERE r.origin = 'room'"                                       \

@@ -113,6 +113,8 @@ static const char *describe_work(const PGresult *rows)
         return "waiting for a timer";
     if (g_str_equal(waiting_for, "workers"))
         return "waiting for its workers";
+    if (g_str_equal(waiting_for, "terminals"))
+        return "waiting for a terminal";
     return g_str_equal(waiting_for, "answer") ? "waiting for an answer" : "waiting for an approval";
 }
 

@@ -15,6 +15,7 @@
     " WHEN m.next_at > now() THEN 'The agent has done nothing for some turns, so it is backing off.'"    \
     " ELSE (SELECT CASE waiting_for WHEN 'approval' THEN 'It is waiting for your approval.'"             \
     "  WHEN 'workers' THEN 'It is waiting for its workers.'"                                             \
+    "  WHEN 'terminals' THEN 'It is waiting for a terminal.'"                                            \
     "  WHEN 'answer' THEN 'It is waiting for your answer.' WHEN 'timer' THEN"                            \
     "  to_char(deadline AT TIME ZONE 'UTC', '\"It is waiting until\" YYYY-MM-DD HH24:MI \"UTC.\"') END"  \
     "  FROM runs WHERE id = m.run_id) END AS reason"

@@ -142,6 +142,7 @@ bool cell_prepare(GError **error)
     add_file(arguments, FD_HOSTS, "/etc/hosts");
     ADD(arguments, "--ro-bind", inside, SANDBOX_INSIDE, "--proc", "/proc", "--dev", "/dev");
     ADD(arguments, "--symlink", SANDBOX_INSIDE, LINKS "/swarm-msg");
+    ADD(arguments, "--symlink", SANDBOX_INSIDE, LINKS "/covey-done");
     add_scratch(arguments, INIT_TMP);
     add_scratch(arguments, INIT_SHM);
     shared_arguments = g_strv_builder_end(arguments);
@@ -191,6 +192,13 @@ static bool add_mounts(GStrvBuilder *arguments, const SandboxCommand *command, G
     return true;
 }
 
+static const char *name_channels(const SandboxCommand *command)
+{
+    if (command->in_terminal)
+        return "terminal";
+    return command->may_ask ? "asks" : "silent";
+}
+
 static GStrv list_arguments(const SandboxCommand *command, GError **error)
 {
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
@@ -205,7 +213,7 @@ static GStrv list_arguments(const SandboxCommand *command, GError **error)
     ADD(arguments, "--remount-ro", "/dev", "--remount-ro", "/");
 
     ADD(arguments, "--", SANDBOX_INSIDE, "init", command->network ? "online" : "offline",
-        command->may_ask ? "asks" : "silent");
+        name_channels(command));
     add_number(arguments, NULL, settings.sandbox_memory_mb);
     add_number(arguments, NULL, settings.sandbox_processes);
     add_number(arguments, NULL, settings.sandbox_file_mb);

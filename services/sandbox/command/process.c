@@ -25,6 +25,7 @@ struct Process {
     Descriptor errors;
     Descriptor control;
     Descriptor listener; /* for its questions */
+    Descriptor terminal; /* its pty's master */
     Proxy *proxy;
     int64_t deadline;
     bool ending;
@@ -63,6 +64,7 @@ void process_free(Process *process)
     descriptor_clear(&process->output);
     descriptor_clear(&process->errors);
     descriptor_clear(&process->listener);
+    descriptor_clear(&process->terminal);
     g_clear_pointer(&process->proxy, proxy_close);
     g_free(process);
 }
@@ -131,6 +133,11 @@ static bool await_start(Process *process, GError **error)
             return false;
         process->listener = report.listener;
     }
+    if (process->command->in_terminal) {
+        if (!await_report(process, &report, error))
+            return false;
+        process->terminal = report.listener;
+    }
     process->deadline = time_after_ms(process->command->timeout_ms);
     return true;
 }
@@ -146,7 +153,7 @@ Process *process_start_fed(const SandboxCommand *command, int input, GError **er
         return fail_null(error, APP_ERROR_INVALID, "argv must name a program.");
 
     g_autoptr(Process) process = g_new(Process, 1);
-    *process = (Process){ .command = command, .pid = -1, .listener = -1 };
+    *process = (Process){ .command = command, .pid = -1, .listener = -1, .terminal = -1 };
     bool started = spawn(process, input, error) && await_start(process, error);
     g_atomic_int_set(&last_one_started, started);
     return started ? g_steal_pointer(&process) : NULL;
@@ -155,6 +162,11 @@ Process *process_start_fed(const SandboxCommand *command, int input, GError **er
 int process_listener(const Process *process)
 {
     return process->listener;
+}
+
+int process_take_terminal(Process *process)
+{
+    return g_steal_fd(&process->terminal);
 }
 
 /* Asks the cell's first process to exit, whereupon the kernel kills the rest. */

@@ -30,6 +30,9 @@ Process *process_start_fed(const SandboxCommand *command, int input, GError **er
 /* Where a command that may ask connects; see common/sandbox/question.h. Borrowed. */
 int process_listener(const Process *process);
 
+/* The master of the pty of a command that is in a terminal. The caller owns it. */
+int process_take_terminal(Process *process);
+
 /* Returns when nothing of the command is left. Ends it at a limit, when stop_fd becomes readable,
  * or when the peer of caller_fd goes. Either may be -1. */
 void process_follow(Process *process, Outcome *outcome, int stop_fd, int caller_fd);

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <seccomp.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -36,6 +37,9 @@ static const int not_on_init[] = {
     SCMP_SYS(sched_setscheduler),
 };
 
+/* Typing in another program's name, the console's selection, and loading a line discipline. */
+static const unsigned long refused_ioctls[] = { TIOCSTI, TIOCLINUX, TIOCSETD };
+
 static bool refuse(scmp_filter_ctx filter, int call, int failure)
 {
     return seccomp_rule_add(filter, SCMP_ACT_ERRNO(failure), call, 0) == 0;
@@ -59,6 +63,10 @@ static bool add_rules(scmp_filter_ctx filter)
             return false;
     for (size_t i = 0; i < G_N_ELEMENTS(not_on_init); i++)
         if (!refuse_if(filter, not_on_init[i], EPERM, is_init(0)))
+            return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(refused_ioctls); i++) /* a request has 32 bits, too */
+        if (!refuse_if(filter, SCMP_SYS(ioctl), EPERM,
+                       SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, refused_ioctls[i])))
             return false;
 
     return refuse_if(filter, SCMP_SYS(setpriority), EPERM, is_init(1)) &&

@@ -10,12 +10,14 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <poll.h>
+#include <pty.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sysexits.h>
+#include <utmp.h>
 
 enum {
     ARG_NETWORK = 1,
@@ -30,6 +32,8 @@ enum {
 enum {
     MIB = 1024 * 1024,
     CHECK_MS = 25,
+    RESTING_CHECK_MS = 250, /* for a terminal with one thread that has stopped growing */
+    CHECKS_BEFORE_REST = 8,
     NICENESS = 10,       /* Covey, and these checks, come before any command */
     MAX_FILES = 4096,    /* bounds what can be held in pipes and sockets */
     SPARE_TASKS = 8,     /* lets a runaway pass the limit, and so be seen, before fork() fails */
@@ -47,6 +51,7 @@ typedef struct {
     int64_t file_size;  /* 0 if the disk was too full from the start */
     int64_t free_bytes; /* the least that must stay free on the disk */
     int64_t free_files;
+    bool may_rest;
 } Bounds;
 
 static int64_t number(const char *text)
@@ -64,6 +69,7 @@ static Bounds read_bounds(char **argv)
         .file_size = disk.bytes < spare ? 0 : number(argv[ARG_FILE_SIZE]) * MIB,
         .free_bytes = spare,
         .free_files = MIN(SPARE_FILES, disk.files - LAST_FILES),
+        .may_rest = g_str_equal(argv[ARG_QUESTIONS], "terminal"),
     };
 }
 
@@ -96,6 +102,22 @@ static void hand_over(Descriptor listener)
     if (!report_send(INIT_CONTROL_FD, (Report){ LIMIT_NONE, listener }))
         err(EX_OSERR, "cannot reach the service");
     descriptor_clear(&listener);
+}
+
+/* The pty is of this sandbox's own devpts. We keep its slave open, so that the service sees it hang
+ * up only at the end. Returns that. */
+static int open_terminal(void)
+{
+    int master = -1;
+    int slave = -1;
+    struct termios modes;
+    if (openpty(&master, &slave, NULL, NULL, NULL) < 0 || tcgetattr(slave, &modes) < 0)
+        err(EX_OSERR, "cannot make a pty");
+    modes.c_iflag |= IUTF8;
+    tcsetattr(slave, TCSANOW, &modes);
+    fcntl(master, F_SETFL, O_NONBLOCK);
+    hand_over(master);
+    return slave;
 }
 
 /* If the whole server runs out of memory, the kernel then kills commands and not PostgreSQL. */
@@ -153,9 +175,8 @@ static bool fills_disk(const Bounds *bounds)
     return bounds->file_size > 0 && written > written_when_full + LAST_BYTES;
 }
 
-static Limit find_excess(const Bounds *bounds)
+static Limit find_excess(const Bounds *bounds, Usage usage)
 {
-    Usage usage = usage_measure(false);
     if (usage.tasks > bounds->tasks)
         return LIMIT_PROCESSES;
     if (usage.memory > bounds->memory && usage_measure(true).memory > bounds->memory)
@@ -187,17 +208,29 @@ static void reap(int child_signals, pid_t command, const Bounds *bounds)
     int exit_code = exit_code_of(status);
     if (exit_code == EXIT_SIGNALLED + SIGXFSZ)
         finish(exit_code, bounds->file_size > 0 ? LIMIT_FILE_SIZE : LIMIT_DISK);
-    finish(exit_code, exit_code == 0 ? LIMIT_NONE : find_excess(bounds));
+    finish(exit_code, exit_code == 0 ? LIMIT_NONE : find_excess(bounds, usage_measure(false)));
+}
+
+/* A shell at its prompt may stay there for hours, and hundreds of them at once. */
+static int choose_pause(const Bounds *bounds, Usage usage)
+{
+    static int64_t last_memory;
+    static int n_unchanged;
+    bool is_unchanged = usage.tasks == 1 && usage.memory == last_memory;
+    n_unchanged = is_unchanged ? MIN(n_unchanged + 1, CHECKS_BEFORE_REST) : 0;
+    last_memory = usage.memory;
+    return bounds->may_rest && n_unchanged == CHECKS_BEFORE_REST ? RESTING_CHECK_MS : CHECK_MS;
 }
 
 G_NORETURN static void supervise(int child_signals, pid_t command, const Bounds *bounds)
 {
+    int pause_ms = CHECK_MS;
     for (int64_t next_check = 0;;) {
         struct pollfd fds[] = {
             { INIT_CONTROL_FD, .events = POLLIN },
             { child_signals, .events = POLLIN },
         };
-        poll(fds, G_N_ELEMENTS(fds), CHECK_MS);
+        poll(fds, G_N_ELEMENTS(fds), pause_ms);
         if (fds[0].revents)
             finish(EXIT_SIGNALLED + SIGKILL, LIMIT_NONE);
         if (fds[1].revents)
@@ -206,7 +239,9 @@ G_NORETURN static void supervise(int child_signals, pid_t command, const Bounds 
             continue;
 
         next_check = g_get_monotonic_time() + CHECK_MS * G_TIME_SPAN_MILLISECOND;
-        Limit limit = find_excess(bounds);
+        const Usage usage = usage_measure(false);
+        pause_ms = choose_pause(bounds, usage);
+        Limit limit = find_excess(bounds, usage);
         if (limit != LIMIT_NONE)
             finish(EXIT_SIGNALLED + SIGKILL, limit);
     }
@@ -230,12 +265,15 @@ int init_main(int argc, char **argv)
         err(EX_OSERR, "cannot protect the first process");
 
     hand_over(g_str_equal(argv[ARG_NETWORK], "online") ? listen_for_proxy() : -1);
-    if (g_str_equal(argv[ARG_QUESTIONS], "asks"))
+    if (!g_str_equal(argv[ARG_QUESTIONS], "silent"))
         hand_over(listen_for_questions());
+    int terminal = g_str_equal(argv[ARG_QUESTIONS], "terminal") ? open_terminal() : -1;
 
     pid_t command = fork();
     if (command < 0)
         err(EX_OSERR, "cannot start the command");
+    if (command == 0 && terminal >= 0 && login_tty(terminal) < 0)
+        err(EX_OSERR, "cannot take the terminal");
     if (command == 0)
         become_command(argv + ARG_PROGRAM, &bounds);
     supervise(child_signals, command, &bounds);

@@ -5,6 +5,7 @@
 #include "services/sandbox/inside/init.h"
 #include "services/sandbox/inside/launch.h"
 #include "services/sandbox/inside/swarm_msg.h"
+#include "services/sandbox/inside/terminal.h"
 
 #include <errno.h>
 #include <glib.h>
@@ -18,12 +19,15 @@ static const struct {
     { "launch", launch_main },
     { "files", files_main },
     { "git", git_main },
+    { "terminal", terminal_main },
 };
 
 int main(int argc, char **argv)
 {
     if (g_str_equal(program_invocation_short_name, "swarm-msg"))
         return swarm_msg_main(argc, argv);
+    if (g_str_equal(program_invocation_short_name, "covey-done"))
+        return terminal_done_main(argc, argv);
     for (size_t i = 0; argc > 1 && i < G_N_ELEMENTS(programs); i++)
         if (g_str_equal(argv[1], programs[i].name))
             return programs[i].main(argc - 1, argv + 1);

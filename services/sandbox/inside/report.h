@@ -16,7 +16,7 @@ typedef enum {
 
 typedef struct {
     Limit limit;
-    int listener; /* a socket in the sandbox's network, for the service to accept on; or -1 */
+    int listener; /* a socket in the sandbox's network to accept on, a pty's master, or -1 */
 } Report;
 
 bool report_send(int fd, Report report);

@@ -8,7 +8,7 @@
 static const char end_work[] =
     "WITH open AS (SELECT r.id, c.version + row_number() OVER (PARTITION BY c.id ORDER BY turn)"
     "  AS version FROM runs r JOIN chats c ON c.id = r.chat_id WHERE finished_at IS NULL"
-    "  AND (status <> 'waiting' OR waiting_for IN ('timer', 'workers'))),"
+    "  AND (status <> 'waiting' OR waiting_for IN ('timer', 'workers', 'terminals'))),"
     " ended AS (UPDATE runs r SET status = 'failed', finished_at = now(), version = open.version,"
     "  deadline = NULL, lease = NULL, waiting_for = NULL, notice = NULL,"
     "  error = 'Covey was restored from a backup that was made before this was finished."

@@ -180,6 +180,7 @@ static const char *const last_statements[] = {
     "WITH kept AS (UPDATE memories SET owner_id = heir_of($1, project_id) WHERE owner_id = $1"
     "  RETURNING id, owner_id)"
     " UPDATE passages SET owner_id = kept.owner_id FROM kept WHERE subject_id = kept.id",
+    "DELETE FROM terminals WHERE owner_id = $1",
     "DELETE FROM secrets WHERE owner_id = $1",
     "DELETE FROM git_credentials WHERE owner_id = $1",
     "DELETE FROM shares WHERE user_id = $1",

@@ -85,6 +85,8 @@ const ExportPart export_parts[] = {
           "heartbeats h", "50",
           "id AS agent_id, " HEARTBEAT_COLUMNS ", paused_reason, created_at,"
           " array_to_json(array(SELECT text FROM wakes WHERE heartbeat_id = h.id ORDER BY id)) AS wakes") },
+    { "terminals.json",
+      SELECT_OWNED("terminals", "500", "id, project_id, name, command, exit_code, created_at") },
     { "projects.json",
       SELECT_OWNED("(SELECT * FROM projects LEFT JOIN git_remotes ON project_id = id) p", "500",
                    "id, name, team_access, url AS git_remote, created_at") },

@@ -7,6 +7,7 @@ const GATHER_MS = 100;
 const EVERY_CHAT = '*';
 const NEWS = 'news';
 const WORKFLOW = 'workflow';
+const TERMINAL = 'terminal';
 /** A notification may tell of a share or a budget, and the stop is announced as one. */
 const NEWS_KEYS = ['notifications', 'stop', 'agents', 'projects'];
 const PULL = 'pull';
@@ -49,8 +50,9 @@ async function refreshHinted(hint: string): Promise<unknown> {
   if (hint === WORKFLOW || hint === EVERY_CHAT) await refresh('workflows');
   // These wait for the sandbox, and so are not to hold up the next round.
   if (hint === EVERY_CHAT) void Promise.all([refresh('folder'), refresh('edits')]);
+  if (hint === TERMINAL || hint === EVERY_CHAT) void refresh('terminals');
   if (hint.startsWith(FOLDER)) return void refreshFolder(hint.slice(FOLDER.length));
-  if (hint === WORK || hint === WORKFLOW) return;
+  if (hint === WORK || hint === WORKFLOW || hint === TERMINAL) return;
   if (hint === SWARM) return refresh('swarms');
   if (hint === NEWS) return Promise.all(NEWS_KEYS.map((key) => refresh(key)));
   if (hint === EVERY_CHAT)
@@ -94,6 +96,7 @@ function followHints(onHint: (id: string) => void, signal: AbortSignal): Promise
         if (event === WORKFLOW) onHint(WORKFLOW);
         if (event === 'git') onHint(GIT + (JSON.parse(data) as { id: string }).id);
         if (event === PULL) onHint(PULL);
+        if (event === TERMINAL) onHint(TERMINAL);
         if (event === SWARM) onHint(SWARM);
         if (event && WORK_EVENTS.includes(event)) onHint(WORK);
       },

@@ -69,7 +69,9 @@ function Entry({ run }: { run: Run }) {
       </div>
       {run.waiting_for === 'approval' && <RunApproval run={run} />}
       {run.waiting_for === 'answer' && <Answer run={run} />}
-      {run.waiting_for === 'workers' && <p className="soft">{run.notice}</p>}
+      {(run.waiting_for === 'workers' || run.waiting_for === 'terminals') && (
+        <p className="soft">{run.notice}</p>
+      )}
       {run.waiting_for === 'timer' && run.wakes_at && (
         <p className="soft">
           Goes on by itself at {formatMoment(run.wakes_at)}. {run.notice}

@@ -29,7 +29,7 @@ export const useWorkflowApprovals = () => useQuery(workflowApprovalsQuery).data 
 
 /** It will go on without anyone. */
 export const isAsleep = ({ waiting_for }: Run) =>
-  waiting_for === 'timer' || waiting_for === 'workers';
+  waiting_for === 'timer' || waiting_for === 'workers' || waiting_for === 'terminals';
 
 /** The runs that cannot go on without this person. */
 export function useRunsThatNeedMe() {

@@ -51,6 +51,7 @@ export function Working({ run }: { run: Run }) {
         </div>
       );
     case 'workers':
+    case 'terminals':
       return (
         <div className="turn-state row hint">
           <Clock />

@@ -1,4 +1,4 @@
-import { Files, GitBranch, type LucideIcon } from 'lucide-react';
+import { Files, GitBranch, type LucideIcon, SquareTerminal } from 'lucide-react';
 import { type ComponentType, lazy } from 'react';
 
 /** The folder that a workspace shows. */
@@ -25,4 +25,9 @@ export const TABS: Tab[] = [
     withoutProject: true,
   },
   { name: 'Git', icon: GitBranch, View: lazy(() => import('../git/GitTab')) },
+  {
+    name: 'Terminals',
+    icon: SquareTerminal,
+    View: lazy(() => import('../terminals/TerminalsTab')),
+  },
 ];

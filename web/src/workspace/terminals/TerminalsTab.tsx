@@ -1,0 +1,130 @@
+import './terminals.css';
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { Bot, Globe, Plus, SquareTerminal } from 'lucide-react';
+import { lazy, Suspense, useRef, useState } from 'react';
+import { load, save } from '../../lib/saved';
+import { Button } from '../../ui/Button';
+import { Loaded, Loading } from '../../ui/Loaded';
+import { Menu, MenuItem } from '../../ui/Menu';
+import { toastError } from '../../ui/Notice';
+import { Empty } from '../../ui/Page';
+import type { Place } from '../frame/tabs';
+import { dismissTerminal, openTerminal, type Terminal, terminalsQuery } from './queries';
+
+const TerminalScreen = lazy(() => import('./TerminalScreen'));
+
+function describe({ status, exit_code, reason, result, access }: Terminal): string {
+  if (status === 'exited') return reason ?? `Exited with code ${exit_code}.`;
+  if (result?.by === 'done')
+    return `It says that it ${result.exit_code ? 'failed' : 'is done'}. ${result.message ?? ''}`;
+  return access === 'view' ? 'You are watching.' : 'Running. Shift-Esc leaves the terminal.';
+}
+
+function stateOf({ status, exit_code, reason }: Terminal): string {
+  if (status === 'running') return 'running';
+  return exit_code === 0 || reason ? 'ended' : 'failed';
+}
+
+function OpenMenu({ onOpen }: { onOpen: (network: boolean) => void }) {
+  return (
+    <Menu
+      align="end"
+      trigger={
+        <Button small icon={Plus}>
+          New terminal
+        </Button>
+      }
+    >
+      <MenuItem onSelect={() => onOpen(false)}>
+        <SquareTerminal /> Without the network
+      </MenuItem>
+      <MenuItem onSelect={() => onOpen(true)}>
+        <Globe /> With the network
+      </MenuItem>
+    </Menu>
+  );
+}
+
+function Footer({ terminal }: { terminal: Terminal }) {
+  const dismiss = useMutation({ mutationFn: dismissTerminal, onError: toastError });
+  const isRunning = terminal.status === 'running';
+  return (
+    <div className="terminal-footer">
+      <span className="grow hint" role="status">
+        {describe(terminal)}
+      </span>
+      {terminal.access === 'participate' && (
+        <Button small tone="quiet" busy={dismiss.isPending} onClick={() => dismiss.mutate(terminal)}>
+          {isRunning ? 'Close terminal' : 'Remove terminal'}
+        </Button>
+      )}
+    </div>
+  );
+}
+
+export default function TerminalsTab({ folderId, canWrite }: Place) {
+  const terminals = useQuery(terminalsQuery(folderId));
+  const key = `terminal:${folderId}`;
+  // Until one is chosen, the newest shows, so that an agent's work comes into view.
+  const [chosen, setChosen] = useState({ id: load<string>(key, 'sessionStorage'), focus: false });
+  const current = terminals.data?.find(({ id }) => id === chosen.id) ?? terminals.data?.at(-1);
+  const currentRef = useRef<HTMLButtonElement>(null);
+
+  function choose({ id }: Terminal) {
+    setChosen({ id, focus: true });
+    save(key, id, 'sessionStorage');
+  }
+  const open = useMutation({
+    mutationFn: (network: boolean) => openTerminal(folderId, network),
+    onSuccess: choose,
+    onError: toastError,
+  });
+  const opener = canWrite && <OpenMenu onOpen={open.mutate} />;
+
+  return (
+    <Loaded query={terminals}>
+      {() =>
+        current ? (
+          <>
+            <div className="terminal-bar">
+              <div className="terminal-names" role="group" aria-label="Terminals">
+                {terminals.data?.map((terminal) => (
+                  <button
+                    key={terminal.id}
+                    ref={terminal === current ? currentRef : undefined}
+                    className={stateOf(terminal)}
+                    aria-pressed={terminal === current}
+                    title={describe(terminal)}
+                    onClick={() => choose(terminal)}
+                  >
+                    <span className="truncate">{terminal.name}</span>
+                    {terminal.chat_id && <Bot aria-label="An agent's" />}
+                    {terminal.network && <Globe aria-label="Has the network" />}
+                  </button>
+                ))}
+              </div>
+              {opener}
+            </div>
+            <Suspense fallback={<Loading />}>
+              <TerminalScreen
+                key={current.id}
+                id={current.id}
+                canType={current.access === 'participate'}
+                isRunning={current.status === 'running'}
+                takesFocus={chosen.focus && chosen.id === current.id}
+                onLeave={() => currentRef.current?.focus()}
+              />
+            </Suspense>
+            <Footer terminal={current} />
+          </>
+        ) : (
+          <Empty
+            title="No terminals"
+            intro="A terminal runs in the project's sandbox. Those that agents open appear here too."
+            action={opener}
+          />
+        )
+      }
+    </Loaded>
+  );
+}
