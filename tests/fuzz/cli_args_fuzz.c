@@ -11,9 +11,7 @@ static char *read_name_as_content(const Field *field G_GNUC_UNUSED, const char *
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static Spec *spec;
-    if (!spec)
-        spec = spec_load();
+    const Spec *spec = spec_built_in();
     if (size == 0)
         return 0;
 
