@@ -14,11 +14,10 @@
 /* Paths as a command sees them. It starts in the folder, which is made on first use. */
 #define SANDBOX_FOLDER "/project"
 #define SANDBOX_HISTORY "/history"
-#define SANDBOX_PROGRAMS "/run/covey"
-#define SANDBOX_INSIDE SANDBOX_PROGRAMS "/covey-inside"
+#define SANDBOX_INSIDE "/run/covey/covey-inside"
 
 /* Run as argv[0], it gets no folder: Folder.id may be any id, and nothing is made on disk. */
-#define SANDBOX_PARSER SANDBOX_PROGRAMS "/covey-parse"
+#define SANDBOX_PARSER "/run/covey/covey-parse"
 
 enum {
     SANDBOX_MAX_OUTPUT_BYTES = 64 * 1024 * 1024,

@@ -26,7 +26,7 @@ export const workerWorkloads: Workload[] = [
     ],
     async measure(rig) {
       const singles: number[] = [];
-      for (const _ of range(9)) singles.push(await roundTripMs(rig, 1));
+      while (singles.length < 9) singles.push(await roundTripMs(rig, 1));
       return [median(singles), await roundTripMs(rig, FLEET)];
     },
   },
