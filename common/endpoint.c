@@ -152,6 +152,8 @@ bool endpoint_from_input(Endpoint *endpoint, const json_t *input, Access caller,
         return false;
     if (endpoint->preset->format == FORMAT_SCRIPTED)
         return true;
+    if (endpoint->preset->format == FORMAT_LOGIN)
+        return set_key(endpoint, json_get_text(input, "api_key"), error);
     if (!set_base_url(endpoint, json_get_text(input, "base_url"), error))
         return false;
     return json_get_bool(input, "use_env_key")

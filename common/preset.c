@@ -131,6 +131,8 @@ static const ListedPrices requesty_prices = { "input_price", "output_price", "ca
 static const ListedPrices together_prices = { "pricing.input", "pricing.output",
                                               "pricing.cached_input", 1e6, true };
 
+static const PresetModel subscription_models[] = { UNPRICED_MODEL("default"), { 0 } };
+
 const Preset presets[] = {
     {
         .kind = "openai",
@@ -351,6 +353,13 @@ const Preset presets[] = {
         .label = "OpenAI Responses-compatible",
         .hint = "Any Responses server. The address ends before /responses.",
         .format = FORMAT_RESPONSES,
+    },
+    {
+        .kind = "subscription",
+        .label = "A coding agent's subscription",
+        .hint = "Your own login to a coding agent. Covey cannot meter it, so no budget may apply.",
+        .format = FORMAT_LOGIN,
+        .models = subscription_models,
     },
     {
         .kind = "scripted",

@@ -9,6 +9,7 @@ typedef enum {
     FORMAT_RESPONSES, /* OpenAI Responses */
     FORMAT_ANTHROPIC, /* Anthropic Messages */
     FORMAT_SCRIPTED,  /* built in; makes no request */
+    FORMAT_LOGIN,     /* none: a coding agent calls its maker itself, and the key is its login */
 } WireFormat;
 
 #define PRICE_UNKNOWN (-1.0)
@@ -73,6 +74,12 @@ typedef struct {
 extern const Preset presets[];
 extern const size_t n_presets;
 
+/* Whether Covey makes requests to it. */
+static inline bool preset_is_called(const Preset *preset)
+{
+    return preset->format != FORMAT_SCRIPTED && preset->format != FORMAT_LOGIN;
+}
+
 /* NULL if there is no such kind. */
 const Preset *preset_find(const char *kind);
 
@@ -82,7 +89,7 @@ const PresetModel *preset_find_model(const Preset *preset, const char *id);
 /* Where a provider is and how to be let in. Its strings belong to whoever filled it. */
 typedef struct {
     const Preset *preset;
-    char *base_url; /* without a final slash; NULL for FORMAT_SCRIPTED */
+    char *base_url; /* without a final slash; NULL if no request is made */
     char *api_key;  /* NULL if there is none */
     bool public_only;
 } Endpoint;

@@ -9,6 +9,8 @@ CREATE TABLE providers (
     sealed_key text,
     public_only boolean NOT NULL, -- its address was not set by an admin
     visibility visibility NOT NULL,
+    coding_agent text, -- the program that takes its agents' turns, and calls it through the relay
+    command text[],    -- that program's arguments, if they are not the usual ones
     created_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX providers_owner ON providers (owner_id);

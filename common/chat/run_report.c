@@ -175,7 +175,7 @@ static bool try_report(Db *db, void *data, GError **error)
     if (report.outcome == OUTCOME_PARKED && state->person_waits && run_is(state, "running")) {
         report.outcome = OUTCOME_COMPLETED;
         report.approval = NULL;
-        if (!run_close_calls(db, state, OVERTAKEN, NULL, error))
+        if (!run_overtake(db, state, error))
             return false;
     }
     state->progress = run->progress;

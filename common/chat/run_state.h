@@ -97,5 +97,8 @@ bool run_hear(Db *db, RunState *state, const char *answer, GError **error);
 bool run_close_calls(Db *db, RunState *state, const char *why_not, const char *answer,
                      GError **error);
 
+/* The same, for a run whose wait is ended by a message that does not answer it. */
+bool run_overtake(Db *db, RunState *state, GError **error);
+
 /* Before it is cancelled: says what became of its open calls, and withdraws its request. */
 bool run_withdraw(Db *db, RunState *state, GError **error);

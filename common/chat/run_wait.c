@@ -49,6 +49,14 @@ bool run_close_calls(Db *db, RunState *state, const char *why_not, const char *a
     return calls != NULL;
 }
 
+bool run_overtake(Db *db, RunState *state, GError **error)
+{
+    /* Its process is waiting for an answer that will not come. */
+    if (g_str_has_prefix(state->progress.started_call, CODING_MARK))
+        chat_abandon_runs(db, &state->chat, state->id.text);
+    return run_close_calls(db, state, OVERTAKEN, NULL, error);
+}
+
 bool run_withdraw(Db *db, RunState *state, GError **error)
 {
     if (state->progress.steps == 0)
@@ -90,7 +98,8 @@ bool run_hear(Db *db, RunState *state, const char *answer, GError **error)
 {
     g_autofree char *quoted = answer ? text_summary(answer, QUOTED_CHARS) : NULL;
     g_autofree char *result = answer ? g_strconcat("The person answered: ", quoted, NULL) : NULL;
-    if (!run_close_calls(db, state, OVERTAKEN, result, error))
+    if (answer ? !run_close_calls(db, state, OVERTAKEN, result, error)
+               : !run_overtake(db, state, error))
         return false;
 
     if (answer)

@@ -13,6 +13,9 @@ enum { MAX_CRASHES = 4, MAX_CALL_ID_BYTES = 128 };
 
 extern const Queue run_queue;
 
+/* How started_call begins once a run has been handed to a coding agent. */
+#define CODING_MARK "coding agent "
+
 /* How far a run has got. Its worker keeps this up, and each report stores it. */
 typedef struct {
     int64_t steps;

@@ -79,6 +79,17 @@ void alerts_explain_wait(Db *db, const char *budget_id, const Charge *charge, GE
              "Other calls in progress have reserved what is left of the %s.", budget);
 }
 
+void alerts_explain_unmetered(Db *db, const char *budget_id, const Charge *charge, GError **error)
+{
+    g_autoptr(PGresult) rows = read_standing(db, budget_id, charge, error);
+    g_autofree char *budget = rows ? name_budget(rows, 0) : NULL;
+    if (budget)
+        fail(error, APP_ERROR_OVER_BUDGET,
+             "A subscription login cannot be metered, so it cannot run under the %s. Give the "
+             "agent a coding agent that has an API key.",
+             budget);
+}
+
 /* A row for each person to tell: whoever set the budget, and whoever it is about or, for the
  * team's, the admins. */
 static const char warn_sql[] =

@@ -7,6 +7,7 @@
 void alerts_explain_refusal(Db *db, const char *budget_id, const Charge *charge, int64_t needed,
                             GError **error);
 void alerts_explain_wait(Db *db, const char *budget_id, const Charge *charge, GError **error);
+void alerts_explain_unmetered(Db *db, const char *budget_id, const Charge *charge, GError **error);
 
 /* Tells, once, of each of these budgets that has reached a new level. ids is a PostgreSQL array. If
  * it fails, the next call that settles brings it up again. */

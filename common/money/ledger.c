@@ -97,6 +97,19 @@ Reserved ledger_reserve(Db *db, const Charge *charge, const Need *need, int64_t 
                                                                    : RESERVE_FAILED;
 }
 
+bool ledger_check_uncapped(Db *db, const Charge *charge, GError **error)
+{
+    g_autofree char *entry = format_entry(charge, (Tokens){ 0 }, true, 0);
+    g_autoptr(PGresult) caps = db_query(
+        db,
+        "SELECT id FROM budgets WHERE scope_id = ANY ((SELECT scopes_of(l)"
+        " FROM json_populate_record(NULL::ledger, $1) l)::uuid[]) ORDER BY unit, id LIMIT 1",
+        DB_ARGS(entry), error);
+    if (PQntuples(caps) > 0)
+        alerts_explain_unmetered(db, row_text(caps, 0, "id"), charge, error);
+    return caps && PQntuples(caps) == 0;
+}
+
 /* Settling */
 
 /* A call counts in the period in which it ends, and under budgets made while it ran too. */

@@ -45,6 +45,9 @@ typedef enum {
 Reserved ledger_reserve(Db *db, const Charge *charge, const Need *need, int64_t *max_output,
                         GError **error);
 
+/* For work that cannot be metered. Fails with APP_ERROR_OVER_BUDGET if any cap would apply. */
+bool ledger_check_uncapped(Db *db, const Charge *charge, GError **error);
+
 /* Enters the call and frees its reservation. Doing so again changes nothing. */
 bool ledger_settle(Db *db, const Charge *charge, Tokens tokens, bool estimated,
                    int64_t milliseconds, GError **error);

@@ -9,6 +9,9 @@
 /* Beside a folder's files, what lets turns be undone. Backups leave that out too. */
 #define FOLDER_HISTORY "history"
 
+/* There too, and also left out: coding agents' homes, which may hold a login. */
+#define FOLDER_SESSIONS "sessions"
+
 typedef struct {
     Id id;    /* a project's, or a person's for their own folder */
     Id store; /* known only in the sandbox, which learns it from each request */

@@ -352,6 +352,15 @@ json_t *sandbox_ask_terminals(const Folder *folder, const char *verb, const json
     return answer;
 }
 
+json_t *sandbox_ask_coding(const Folder *folder, const char *verb, const json_t *label,
+                           Cancel *cancel, GError **error)
+{
+    g_autofree char *name = g_strconcat("coding-", verb, NULL);
+    g_autoptr(GBytes) nothing = NULL;
+    return exchange(folder, name, parcel_new(label), json_get_int(label, "wait_ms"), cancel,
+                    &nothing, error);
+}
+
 bool sandbox_stop_server(const char *server_id, GError **error)
 {
     g_autofree char *path = g_strconcat("/sandbox/servers/", server_id, NULL);

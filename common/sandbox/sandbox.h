@@ -67,6 +67,10 @@ typedef struct {
     void *answerer;
 
     bool in_terminal; /* only the sandbox sets this, and may_ask with it */
+
+    /* Only the sandbox sets this: a part of the folder that is the command's home, always writable.
+     * The folder's usual home is then read-only, at /home/shared. */
+    const char *own_home;
 } SandboxCommand;
 
 /* Start with a zeroed one. The bytes are as the command wrote them, so they may not be text. */
@@ -125,6 +129,10 @@ json_t *sandbox_ask_server(const Folder *folder, const json_t *question, Cancel 
  * label. Any bytes that follow are its "text". folder is NULL where the request concerns all. */
 json_t *sandbox_ask_terminals(const Folder *folder, const char *verb, const json_t *label,
                               Cancel *cancel, GError **error);
+
+/* Makes one of the requests of services/sandbox/coding/operations.c, and returns the answer. */
+json_t *sandbox_ask_coding(const Folder *folder, const char *verb, const json_t *label,
+                           Cancel *cancel, GError **error);
 
 /* Stops an MCP server's processes, without waiting for them. */
 bool sandbox_stop_server(const char *server_id, GError **error);

@@ -1,7 +1,8 @@
 /* folders.h - The folders on disk, at COVEY_SANDBOX_FOLDERS/STORE/ID.
  *
  * Each has three parts: its files, a home for its commands' caches and settings, and a history of
- * its turns' edits. What is in them is the commands' work, so the service never opens any of it.
+ * its turns' edits. Coding agents add homes of their own. What is in them is the commands' work, so
+ * the service never opens any of it.
  */
 #pragma once
 

@@ -10,7 +10,7 @@ typedef enum {
     JOB_FOREGROUND, /* waits for room */
     JOB_FILES,      /* the same, in room of its own, so that it never waits for a long command */
     JOB_BACKGROUND, /* is refused if there is none, and can be read for a while after its end */
-    JOB_SERVER,     /* an MCP server: waits for room of its own */
+    JOB_SERVER,     /* an MCP server or a coding agent: waits for room of its own */
     JOB_TERMINAL,   /* is refused if there is none of its own */
     JOB_REMOVAL,    /* stops the folder's other jobs, and has the folder to itself */
 } JobKind;

@@ -6,6 +6,7 @@
 #include "common/settings.h"
 #include "services/sandbox/bundles.h"
 #include "services/sandbox/caller.h"
+#include "services/sandbox/coding/errands.h"
 #include "services/sandbox/command/process.h"
 #include "services/sandbox/folders.h"
 #include "services/sandbox/jobs.h"
@@ -182,7 +183,9 @@ static bool read_job(Caller *caller, GError **error)
 
 static bool stop_from(Caller *caller, GError **error G_GNUC_UNUSED)
 {
-    jobs_stop_from(&caller->folder, json_get_text(caller->label, "origin"));
+    const char *origin = json_get_text(caller->label, "origin");
+    jobs_stop_from(&caller->folder, origin);
+    errands_abandon(&caller->folder, origin);
     caller_answer(caller, parcel_new(caller->label));
     return true;
 }

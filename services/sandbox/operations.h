@@ -4,5 +4,6 @@
 #include "common/api/operation.h"
 
 extern const Operation sandbox_operations[];
+extern const Operation coding_operations[];
 extern const Operation pty_operations[];
 extern const Operation server_operations[];

@@ -111,6 +111,9 @@ static bool retract(Composer *composer, const GError *failure, const char *compl
 
 bool model_call(const ModelCall *call, Reply *reply, GError **error)
 {
+    if (call->endpoint->preset->format == FORMAT_LOGIN)
+        return model_fail(error, MODEL_ERROR_REFUSED,
+                          "A subscription serves only its coding agent's own turns.");
     if (!wire_of(call->endpoint))
         return scripted_call(call, reply, error);
 

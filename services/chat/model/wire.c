@@ -7,6 +7,7 @@ static const Wire *const wires[] = {
     [FORMAT_RESPONSES] = &wire_responses,
     [FORMAT_ANTHROPIC] = &wire_anthropic,
     [FORMAT_SCRIPTED] = NULL,
+    [FORMAT_LOGIN] = NULL,
 };
 
 const Wire *wire_of(const Endpoint *endpoint)

@@ -27,7 +27,7 @@ extern const Wire wire_completions;
 extern const Wire wire_responses;
 extern const Wire wire_anthropic;
 
-/* NULL for FORMAT_SCRIPTED. */
+/* NULL unless preset_is_called(). */
 const Wire *wire_of(const Endpoint *endpoint);
 
 /* Starts a request to a path of the endpoint; the address, headers and address rule are filled in

@@ -46,7 +46,9 @@ static bool append_agents(const ToolCall *call, GString *text, GError **error)
     /* What a private agent is called is not for the others in a shared chat. */
     g_autoptr(PGresult) rows =
         chat ? db_query(call->db,
-                        "SELECT name, description FROM agents a WHERE reports_to = $3"
+                        "SELECT name, description, (SELECT coding_agent FROM agent_models m"
+                        "  JOIN providers p ON p.id = m.provider_id WHERE m.agent_id = a.id"
+                        "  ORDER BY m.position LIMIT 1) FROM agents a WHERE reports_to = $3"
                         " AND (team_access <> 'none' OR NOT $2) AND " SQL_MAY_SEND " ORDER BY name",
                         DB_ARGS(call->run->owner.text, DB_BOOL(call->shared),
                                 row_text(chat, 0, "agent_id")),
@@ -56,8 +58,10 @@ static bool append_agents(const ToolCall *call, GString *text, GError **error)
                               ? "You may send yourself, and those who report to you:"
                               : "You may send yourself.");
     for (int row = 0; row < PQntuples(rows); row++)
-        g_string_append_printf(text, "\n- “%s” %s", row_text(rows, row, "name"),
-                               row_text(rows, row, "description"));
+        g_string_append_printf(
+            text, "\n- “%s” %s%s", row_text(rows, row, "name"),
+            row_text(rows, row, "coding_agent") ? "(a coding agent, for work on the files) " : "",
+            row_text(rows, row, "description"));
     return rows != NULL;
 }
 

@@ -7,7 +7,6 @@
 #include "services/chat/turn/hooked.h"
 
 enum {
-    MAX_RESULT_BYTES = 32000,
     MIN_RESULT_BYTES = 1000,
     RESULT_SHARE = 30, /* percent of the window */
     NAME_CHARS = 100,
@@ -142,8 +141,7 @@ void call_run(Call *call)
     call->is_settled = true;
 }
 
-/* The end of long output often holds the verdict, so both ends are kept. */
-static GString *trim(const GString *whole, size_t max_bytes, const char *id)
+GString *call_trim(const GString *whole, size_t max_bytes, const char *id)
 {
     size_t head = text_fit(whole->str, max_bytes * 2 / 3);
     size_t tail = text_fit(whole->str, whole->len - max_bytes / 3);
@@ -179,7 +177,7 @@ void call_seal(Call *call)
     call->result_hash = secret_hash(outcome);
 
     size_t room = call->tool_call.max_bytes;
-    call->shown = text->len > room ? trim(text, room, call->id) : g_string_new(text->str);
+    call->shown = text->len > room ? call_trim(text, room, call->id) : g_string_new(text->str);
 }
 
 NewMessage call_message(const Call *call)

@@ -4,6 +4,8 @@
 #include "services/chat/mcp/tool.h"
 #include "services/chat/turn/turn_state.h"
 
+enum { MAX_RESULT_BYTES = 32000 };
+
 typedef struct {
     const char *id;
     char *name;         /* of the tool that is really called */
@@ -28,6 +30,9 @@ Call *call_new(const Turn *turn, const json_t *written);
 
 /* Runs the tool, on any thread. */
 void call_run(Call *call);
+
+/* Shortens a longer result. The end of output often holds the verdict, so both ends are kept. */
+GString *call_trim(const GString *whole, size_t max_bytes, const char *id);
 
 /* Works out what the model is shown of a settled call. */
 void call_seal(Call *call);

@@ -95,6 +95,7 @@ static void load_candidate(Lineup *lineup, const Run *run, int row)
     candidate->model_max_output = row_int(rows, row, "model_max");
     candidate->is_own = row_bool(rows, row, "is_own");
     candidate->model = row_text(rows, row, "model");
+    candidate->coding_agent = coding_agent_find(row_text(rows, row, "coding_agent"));
     candidate->context_tokens = row_int(rows, row, "context_tokens");
     candidate->max_output_tokens = output_limit(run, rows, row);
 
@@ -173,7 +174,7 @@ static const char lineup_sql[] =
     " may_use(p, a.owner_id) AND (p.owner_id IN (u.id, u.sponsor_id) OR is_trusted(p))"
     "  AS has_provider, u.sponsor_id,"
     " NOT is_trusted(p) AS is_own,"
-    " r.mission_id"
+    " r.mission_id, p.coding_agent, to_json(p.command) AS command, p.owner_id AS provider_owner"
     " FROM runs r JOIN chats c ON c.id = r.chat_id JOIN agents a ON a.id = c.agent_id"
     " JOIN users u ON u.id = r.owner_id LEFT JOIN projects j ON j.id = c.project_id"
     " JOIN agent_models m ON m.agent_id = a.id JOIN providers p ON p.id = m.provider_id"

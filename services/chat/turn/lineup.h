@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/chat/run_work.h"
+#include "common/coding_agent.h"
 #include "common/sandbox/folder.h"
 #include "services/chat/meter.h"
 #include "services/chat/tools/modes.h"
@@ -18,7 +19,8 @@ typedef struct {
     int64_t max_output_tokens; /* 0 for no limit of ours */
     int64_t model_max_output;  /* 0 if unknown */
     Prices prices;
-    bool is_own; /* its provider is a member's */
+    bool is_own;                     /* its provider is a member's */
+    const CodingAgent *coding_agent; /* if set, that program takes the turn, on this model */
 } Candidate;
 
 /* The chat's latest compaction; all 0 if it has none. */

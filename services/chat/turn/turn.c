@@ -3,6 +3,7 @@
 #include "services/chat/turn/turn.h"
 
 #include "common/settings.h"
+#include "services/chat/coding/step.h"
 #include "services/chat/live/draft.h"
 #include "services/chat/turn/compact.h"
 #include "services/chat/turn/hooked.h"
@@ -87,7 +88,7 @@ static bool show_waiting(const char *why, void *turn)
     return turn_report(turn, &(RunReport){ .outcome = OUTCOME_CONTINUES, .cause = why });
 }
 
-static Meter meter_for(Turn *turn, bool is_summary)
+Meter turn_meter(Turn *turn, bool is_summary)
 {
     const Candidate *candidate = turn_candidate(turn);
     const Lineup *lineup = turn->lineup;
@@ -150,7 +151,7 @@ bool turn_call_model(Turn *turn, Prompt *prompt, Reply *reply, ModelUse *use, GE
         return false;
     }
     prompt->model = candidate->model;
-    Meter meter = meter_for(turn, use->is_summary);
+    Meter meter = turn_meter(turn, use->is_summary);
     if (!meter_reserve(&meter, prompt, error))
         return false;
 
@@ -162,7 +163,7 @@ bool turn_call_model(Turn *turn, Prompt *prompt, Reply *reply, ModelUse *use, GE
     return whole;
 }
 
-static bool check_limits(const Turn *turn, GError **error)
+bool turn_check_limits(const Turn *turn, GError **error)
 {
     if (turn->run->progress.steps >= turn->lineup->max_steps)
         return fail(error, APP_ERROR_TOO_MANY,
@@ -201,6 +202,8 @@ static bool step(Turn *turn)
     if (!load(turn, &cause))
         return turn_abandon(turn, cause);
 
+    if (coding_has_begun(turn->run))
+        return coding_step(turn);
     size_t n_answered = 0;
     const PromptMessage *open = history_open_step(turn->history, turn->run, &n_answered);
     if (open && !turn->is_resumed &&
@@ -208,7 +211,9 @@ static bool step(Turn *turn)
         return turn_abandon(turn, cause);
     if (open)
         return calls_step(turn, open, n_answered);
-    if (!check_limits(turn, &cause) || !turn_recall(turn, &cause))
+    if (coding_is_due(turn))
+        return coding_step(turn);
+    if (!turn_check_limits(turn, &cause) || !turn_recall(turn, &cause))
         return turn_abandon(turn, cause);
 
     Cut cut;

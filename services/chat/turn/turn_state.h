@@ -46,6 +46,12 @@ bool turn_report(Turn *turn, const RunReport *report);
 /* Ends the turn in the way that suits an error of our own. Returns false. */
 bool turn_abandon(Turn *turn, const GError *cause);
 
+/* How a call of the model in use is metered. */
+Meter turn_meter(Turn *turn, bool is_summary);
+
+/* Fails once the agent has had all its steps, or all its time. */
+bool turn_check_limits(const Turn *turn, GError **error);
+
 /* Makes one call, with the prompt's model and limits filled in. Sets use if a budget let it start.
  */
 bool turn_call_model(Turn *turn, Prompt *prompt, Reply *reply, ModelUse *use, GError **error);

@@ -15,7 +15,9 @@
 #include <sys/mman.h>
 
 #define HOME "/home/agent"
+#define SHARED_HOME "/home/shared"
 #define LINKS "/run/bin" /* to covey-inside, by the names under which commands call it */
+#define PATH "/usr/local/bin:/usr/bin:/bin:" HOME "/.local/bin:" LINKS
 #define PROXY "http://127.0.0.1:" G_STRINGIFY(INIT_PROXY_PORT)
 #define ADD(arguments, ...) g_strv_builder_add_many(arguments, __VA_ARGS__, NULL)
 
@@ -35,7 +37,7 @@ static const char group[] = "agent:x:1000:\nnogroup:x:65534:\n";
 static const char hosts[] = "127.0.0.1 localhost sandbox\n::1 localhost\n";
 
 static const char *const variables[][2] = {
-    { "PATH", "/usr/local/bin:/usr/bin:/bin:" HOME "/.local/bin:" LINKS },
+    { "PATH", PATH },
     { "HOME", HOME },
     { "USER", "agent" },
     { "EMAIL", "agent@sandbox.invalid" }, /* git makes no commit without one */
@@ -150,6 +152,17 @@ bool cell_prepare(GError **error)
     return true;
 }
 
+/* What was installed in the usual home can still be run. */
+static bool add_own_home(GStrvBuilder *arguments, const SandboxCommand *command, const char *usual,
+                         GError **error)
+{
+    g_autofree char *own = folder_open(&command->folder, command->own_home, error);
+    if (own)
+        ADD(arguments, "--bind", own, HOME, "--ro-bind", usual, SHARED_HOME, "--setenv", "PATH",
+            PATH ":" SHARED_HOME "/.local/bin");
+    return own != NULL;
+}
+
 /* A document may be anyone's work, so what parses it sees nobody's files. */
 static bool add_folders(GStrvBuilder *arguments, const SandboxCommand *command, GError **error)
 {
@@ -164,9 +177,13 @@ static bool add_folders(GStrvBuilder *arguments, const SandboxCommand *command, 
     if (!home)
         return false;
 
-    /* The home holds settings and programs that later commands obey. */
     const char *bind = command->read_only ? "--ro-bind" : "--bind";
-    ADD(arguments, bind, files, SANDBOX_FOLDER, bind, home, HOME);
+    ADD(arguments, bind, files, SANDBOX_FOLDER);
+    if (command->own_home)
+        return add_own_home(arguments, command, home, error);
+
+    /* The home holds settings and programs that later commands obey. */
+    ADD(arguments, bind, home, HOME);
     if (command->read_only)
         ADD(arguments, "--setenv", "XDG_CACHE_HOME", INIT_TMP "/cache");
     return true;

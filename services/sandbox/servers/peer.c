@@ -19,6 +19,7 @@ enum { LIFETIME_MS = 7 * 24 * 60 * 60 * 1000, GREETING_CHECK_MS = 2 };
 struct Peer {
     Folder folder;
     json_t *launch;
+    json_t *notes;
     Descriptor input[2];
     Descriptor leash[2]; /* shutting the near end stops the process, or its wait for room */
 
@@ -29,6 +30,8 @@ struct Peer {
     GMutex lock; /* for the rest */
     GString *unsent;
     Lines *lines;
+    PeerListener listener;
+    void *listener_data;
     GQueue waiters;
     int64_t last_id;
     bool is_retired;
@@ -46,6 +49,7 @@ static void clear(void *data)
 {
     Peer *peer = data;
     json_decref(peer->launch);
+    json_decref(peer->notes);
     for (int end = NEAR; end <= FAR; end++) {
         descriptor_clear(&peer->input[end]);
         descriptor_clear(&peer->leash[end]);
@@ -92,6 +96,23 @@ bool peer_has_ended(Peer *peer)
     return peer->has_ended;
 }
 
+void peer_listen(Peer *peer, PeerListener listener, void *data)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&peer->lock);
+    peer->listener = listener;
+    peer->listener_data = data;
+}
+
+json_t *peer_notes(Peer *peer)
+{
+    return peer->notes;
+}
+
+static const char *title_of(const Peer *peer)
+{
+    return json_get_text(peer->launch, "title") ?: "The server";
+}
+
 /* These need the lock */
 
 /* Never blocks. What does not fit is sent by whoever waits for an answer. */
@@ -115,6 +136,9 @@ static void post(Peer *peer, const json_t *message)
 static void take_message(json_t *message, void *data)
 {
     Peer *peer = data;
+    if (mcp_kind(message) != MCP_RESPONSE && peer->listener &&
+        peer->listener(message, peer->listener_data))
+        return;
     if (mcp_kind(message) == MCP_REQUEST) {
         json_auto_t *answer = mcp_answer_server(message);
         post(peer, answer);
@@ -183,6 +207,8 @@ static void run(Peer *peer, GError **error)
         .argv = (const char *const *)argv,
         .timeout_ms = LIFETIME_MS,
         .network = json_get_bool(peer->launch, "network"),
+        .read_only = json_get_bool(peer->launch, "read_only"),
+        .own_home = json_get_text(peer->launch, "home"),
         .mounts = &mount,
         .n_mounts = mount.digest != NULL,
     };
@@ -198,11 +224,12 @@ static void run(Peer *peer, GError **error)
     const SandboxResult *result = &job->outcome.result;
     if (job->stopped || !peer_is_usable(peer))
         fail(error, APP_ERROR_UNAVAILABLE,
-             "The server was stopped: it was changed, or the sandbox is shutting down.");
+             "%s was stopped: it was changed, or the sandbox is shutting down.", title_of(peer));
     else if (result->limit_hit)
-        fail(error, APP_ERROR_UPSTREAM, "The server has ended. %s", result->limit_hit);
+        fail(error, APP_ERROR_UPSTREAM, "%s has ended. %s", title_of(peer), result->limit_hit);
     else
-        fail(error, APP_ERROR_UPSTREAM, "The server exited with code %d.", result->exit_code);
+        fail(error, APP_ERROR_UPSTREAM, "%s exited with code %d.", title_of(peer),
+             result->exit_code);
 }
 
 static void *follow(void *data)
@@ -236,6 +263,7 @@ Peer *peer_new(const Folder *folder, json_t *launch, GError **error)
     *peer = (Peer){
         .folder = *folder,
         .launch = json_incref(launch),
+        .notes = json_object(),
         .input = { -1, -1 },
         .leash = { -1, -1 },
         .unsent = pack_variables(json_object_get(launch, "variables")),
@@ -252,6 +280,12 @@ Peer *peer_new(const Folder *folder, json_t *launch, GError **error)
 }
 
 /* Asking */
+
+void peer_tell(Peer *peer, const json_t *message)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&peer->lock);
+    post(peer, message);
+}
 
 /* Holds the lock except while it sleeps. False if the caller has gone. */
 static bool await(const Asker *asker, const Waiter *waiter, int64_t deadline)
@@ -278,8 +312,8 @@ static bool await(const Asker *asker, const Waiter *waiter, int64_t deadline)
 static void explain_silence(const Peer *peer, bool is_wanted, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    fail(&cause, is_wanted ? APP_ERROR_UPSTREAM : APP_ERROR_CANCELLED,
-         "The server did not answer in time.");
+    fail(&cause, is_wanted ? APP_ERROR_UPSTREAM : APP_ERROR_CANCELLED, "%s did not answer in time.",
+         title_of(peer));
     explain(peer, peer->end ?: cause, error);
 }
 

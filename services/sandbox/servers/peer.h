@@ -1,4 +1,4 @@
-/* peer.h - One MCP server's process, and the requests that wait for its answers.
+/* peer.h - A process that speaks JSON-RPC, and the requests that wait for its answers.
  *
  * Any thread may call. A thread of its own follows the process.
  */
@@ -9,8 +9,9 @@
 
 typedef struct Peer Peer;
 
-/* launch is {person, server, argv, variables, network, bundle?}. Does not wait for the start, whose
- * failure the first request reports. */
+/* launch is {person, server, argv, variables, network, bundle?, key?, title?, read_only?, home?,
+ * relay?}; title is what errors call it. Does not wait for the start, whose failure the first
+ * request reports. */
 Peer *peer_new(const Folder *folder, json_t *launch, GError **error);
 Peer *peer_ref(Peer *peer);
 void peer_unref(Peer *peer);
@@ -29,6 +30,19 @@ const char *peer_greet(Asker *asker, const char *remembered, GError **error);
 
 /* Returns the response. What is the server's fault is APP_ERROR_UPSTREAM, with its last errors. */
 json_t *peer_ask(Asker *asker, json_t *request, GError **error);
+
+/* Hears the process's own requests and notifications, and returns whether it will see to them. It
+ * is called with the peer locked, so it must not call the peer. */
+typedef bool (*PeerListener)(json_t *message, void *data);
+
+/* Once this returns, the listener before is not called again. listener may be NULL. */
+void peer_listen(Peer *peer, PeerListener listener, void *data);
+
+/* Sends a notification or a response, without waiting. */
+void peer_tell(Peer *peer, const json_t *message);
+
+/* An object in which those who use the peer, one at a time, keep what they know of it. */
+json_t *peer_notes(Peer *peer);
 
 /* Closes its input, which asks it to exit. */
 void peer_retire(Peer *peer);

@@ -47,27 +47,32 @@ static gboolean tick(void *data G_GNUC_UNUSED)
     return is_ticking;
 }
 
-static Entry *find(const Folder *folder)
+static bool is_in(const Entry *entry, const Folder *folder)
+{
+    return g_str_equal(entry->folder.id.text, folder->id.text) &&
+           g_str_equal(entry->folder.store.text, folder->store.text);
+}
+
+static Entry *find(const Folder *folder, const char *key)
 {
     for (const GList *link = entries.head; link; link = link->next) {
         Entry *entry = link->data;
-        if (g_str_equal(entry->folder.id.text, folder->id.text) &&
-            g_str_equal(entry->folder.store.text, folder->store.text) &&
+        if (is_in(entry, folder) && json_has_text(entry->launch, "key", key) &&
             peer_is_usable(entry->peer))
             return entry;
     }
     return NULL;
 }
 
-/* If the person's servers (or everyone's) fill the room, the one that has idled longest gives way.
- */
-static void make_room(const char *person, int room)
+/* If the peers of the person and the folder (or everyone's) fill the room, the one that has idled
+ * longest gives way. */
+static void make_room(const char *person, const Folder *folder, int room)
 {
     const Entry *idlest = NULL;
     for (const GList *link = entries.head; link; link = link->next) {
         const Entry *entry = link->data;
         if (!peer_is_usable(entry->peer) ||
-            (person && !json_has_text(entry->launch, "person", person)))
+            (person && !json_has_text(entry->launch, "person", person) && !is_in(entry, folder)))
             continue;
         room--;
         if (!idlest && entry->n_borrowers == 0)
@@ -79,8 +84,8 @@ static void make_room(const char *person, int room)
 
 static Entry *start(const Folder *folder, json_t *launch, GError **error)
 {
-    make_room(json_get_text(launch, "person"), jobs_room_in_share(JOB_SERVER));
-    make_room(NULL, settings.sandbox_servers);
+    make_room(json_get_text(launch, "person"), folder, jobs_room_in_share(JOB_SERVER));
+    make_room(NULL, NULL, settings.sandbox_servers);
     Peer *peer = peer_new(folder, launch, error);
     if (!peer)
         return NULL;
@@ -97,7 +102,7 @@ static Entry *start(const Folder *folder, json_t *launch, GError **error)
 Peer *roster_borrow(const Folder *folder, json_t *launch, GError **error)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
-    Entry *entry = find(folder);
+    Entry *entry = find(folder, json_get_text(launch, "key"));
     if (entry && !json_equal(entry->launch, launch)) {
         peer_kill(entry->peer);
         entry = NULL;

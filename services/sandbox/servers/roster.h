@@ -1,4 +1,4 @@
-/* roster.h - The running MCP servers: one a folder, started on demand and stopped when idle.
+/* roster.h - The running peers, started on demand and stopped when idle.
  *
  * Any thread may call.
  */
@@ -6,8 +6,8 @@
 
 #include "services/sandbox/servers/peer.h"
 
-/* Returns the folder's server, which is not idle until it is given back. One that was launched in
- * another way is replaced. */
+/* Returns the folder's peer with the launch's key, or with none, which is not idle until it is
+ * given back. One that was launched in another way is replaced. */
 Peer *roster_borrow(const Folder *folder, json_t *launch, GError **error);
 void roster_give_back(Peer *peer);
 

@@ -11,7 +11,7 @@ static const Shape preset_shape = {
         { "kind", FIELD_TEXT, .about = "What to give as a provider's kind." },
         { "label", FIELD_TEXT, .about = "Its name." },
         { "hint", FIELD_TEXT, .about = "A sentence to help choose." },
-        { "format", FIELD_TEXT, .choices = "chat responses anthropic scripted",
+        { "format", FIELD_TEXT, .choices = "chat responses anthropic scripted login",
           .about = "The API that it speaks." },
         { "base_url", FIELD_TEXT, .nullable = true, .about = "Its usual address." },
         { "key_url", FIELD_TEXT, .nullable = true, .about = "Where keys are issued." },
@@ -41,10 +41,9 @@ void presets_complete_model(const Preset *preset, json_t *model)
 static json_t *preset_record(const Preset *preset, bool for_admin)
 {
     static const char *const formats[] = {
-        [FORMAT_CHAT] = "chat",
-        [FORMAT_RESPONSES] = "responses",
-        [FORMAT_ANTHROPIC] = "anthropic",
-        [FORMAT_SCRIPTED] = "scripted",
+        [FORMAT_CHAT] = "chat",           [FORMAT_RESPONSES] = "responses",
+        [FORMAT_ANTHROPIC] = "anthropic", [FORMAT_SCRIPTED] = "scripted",
+        [FORMAT_LOGIN] = "login",
     };
     const char *env_key = for_admin && endpoint_env_key(preset) ? preset->key_variable : NULL;
     return json_pack("{s:s, s:s, s:s, s:s, s:s?, s:s?, s:b, s:b, s:s?, s:o}", "kind", preset->kind,

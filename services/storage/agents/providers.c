@@ -2,6 +2,7 @@
 #include "services/storage/agents/providers.h"
 
 #include "common/api/page.h"
+#include "common/coding_agent.h"
 #include "common/endpoint.h"
 #include "common/secret.h"
 #include "services/storage/agents/presets.h"
@@ -9,6 +10,7 @@
 
 #define PROVIDER_COLUMNS                                                                           \
     "p.id, p.owner_id, p.name, p.kind, p.base_url, p.sealed_key IS NOT NULL AS has_key,"           \
+    " p.coding_agent, to_json(p.command) AS command,"                                              \
     " p.visibility, (SELECT coalesce(json_agg(m), '[]') FROM (SELECT id, context_tokens,"          \
     "  max_output_tokens, input_usd_per_mtok, output_usd_per_mtok, cached_usd_per_mtok"            \
     "  FROM provider_models WHERE provider_id = p.id ORDER BY position) m) AS models, p.created_at"
@@ -24,19 +26,29 @@
 #define VISIBILITY_FIELD                                                                           \
     "visibility", FIELD_TEXT, .choices = "private team",                                           \
                               .about = "Who may use it. An admin's is the team's by default."
+#define CODING_AGENT_FIELD                                                                         \
+    "coding_agent", FIELD_TEXT,                                                                    \
+        .nullable = true, .choices = CODING_AGENT_NAMES,                                           \
+        .about = "A program that takes the turns of this provider's agents, in the sandbox."
+#define COMMAND_FIELD                                                                              \
+    "command", FIELD_TEXT,                                                                         \
+        .nullable = true, .list = true, .max = 4000, .max_items = 50,                              \
+        .about = "That program and its arguments, if they are not the usual ones."
 #define CHANGEABLE_FIELDS                                                                          \
     { NAME_FIELD, .optional = true }, ENDPOINT_FIELDS, { MODELS_FIELD, .optional = true },         \
+        { CODING_AGENT_FIELD, .optional = true }, { COMMAND_FIELD, .optional = true },             \
     {                                                                                              \
         VISIBILITY_FIELD, .optional = true                                                         \
     }
 
 static const Shape provider_shape = {
     .name = "Provider",
-    .columns = "id name kind base_url has_key visibility",
+    .columns = "id name kind coding_agent base_url has_key visibility",
     .fields = FIELDS(ID_FIELD, OWNER_FIELD, { NAME_FIELD }, KIND_FIELD,
                      { "base_url", FIELD_TEXT, .nullable = true, .about = "Its address." },
                      { "has_key", FIELD_BOOLEAN, .about = "Whether a key is stored." },
-                     { VISIBILITY_FIELD }, { MODELS_FIELD }, CREATED_FIELD),
+                     { CODING_AGENT_FIELD }, { COMMAND_FIELD }, { VISIBILITY_FIELD },
+                     { MODELS_FIELD }, CREATED_FIELD),
 };
 
 static json_t *fetch(Request *request, const char *id, GError **error)
@@ -89,6 +101,43 @@ static bool check_sharing(const Request *request, GError **error)
     return true;
 }
 
+/* provider is the record as it is to be stored. */
+static bool check_coding_agent(const json_t *provider, const Endpoint *endpoint, GError **error)
+{
+    const CodingAgent *agent = coding_agent_find(json_get_text(provider, "coding_agent"));
+    const json_t *command = json_object_get(provider, "command");
+    bool is_login = endpoint->preset->format == FORMAT_LOGIN;
+    if (is_login && json_has_text(provider, "visibility", "team"))
+        return fail(error, APP_ERROR_INVALID,
+                    "A subscription is one person's, so its visibility must be private.");
+    if (!agent)
+        return (!is_login && json_array_size(command) == 0) ||
+               fail(error, APP_ERROR_INVALID, "coding_agent is required with %s.",
+                    is_login ? "a subscription" : "a command");
+
+    const char *model = json_get_text(json_array_get(json_object_get(provider, "models"), 0), "id");
+    json_auto_t *launch = coding_agent_launch(agent, command, endpoint, model ?: "", error);
+    return launch != NULL;
+}
+
+static void store_coding_agent(Db *db, const char *id, const json_t *provider)
+{
+    const json_t *words = json_object_get(provider, "command");
+    g_autofree char *command = json_array_size(words) > 0 ? json_format(words) : NULL;
+    db_defer(db,
+             "UPDATE providers SET coding_agent = $2,"
+             " command = nullif(ARRAY(SELECT json_array_elements_text($3)), '{}') WHERE id = $1",
+             DB_ARGS(id, json_get_text(provider, "coding_agent"), command), NULL);
+}
+
+static json_t *list_defaults(const Request *request, const Preset *preset)
+{
+    const CodingAgent *agent = coding_agent_find(request_text(request, "coding_agent"));
+    bool is_for_team = request->access == ACCESS_ADMIN && preset->format != FORMAT_LOGIN;
+    return json_pack("{s:s, s:s, s:o}", "name", agent ? agent->label : preset->label, "visibility",
+                     is_for_team ? "team" : "private", "models", presets_models(preset));
+}
+
 static json_t *create_provider(Request *request, GError **error)
 {
     g_auto(Endpoint) endpoint = { 0 };
@@ -97,10 +146,10 @@ static json_t *create_provider(Request *request, GError **error)
         return NULL;
 
     const Preset *preset = endpoint.preset;
-    json_object_update_missing_new(request->input,
-                                   json_pack("{s:s, s:s, s:o}", "name", preset->label, "visibility",
-                                             request->access == ACCESS_ADMIN ? "team" : "private",
-                                             "models", presets_models(preset)));
+    json_object_update_missing_new(request->input, list_defaults(request, preset));
+    if (!check_coding_agent(request->input, &endpoint, error))
+        return NULL;
+
     Id id = id_new();
     g_autofree char *sealed_key = endpoint.api_key ? secret_seal(endpoint.api_key, id.text) : NULL;
     db_defer(request->db,
@@ -110,6 +159,7 @@ static json_t *create_provider(Request *request, GError **error)
                      endpoint.base_url, sealed_key, DB_BOOL(endpoint.public_only),
                      request_text(request, "visibility")),
              NULL);
+    store_coding_agent(request->db, id.text, request->input);
     store_models(request->db, id.text, preset, json_object_get(request->input, "models"));
     return fetch(request, id.text, error);
 }
@@ -157,7 +207,8 @@ static json_t *update_provider(Request *request, GError **error)
     g_auto(Endpoint) endpoint = { 0 };
     json_auto_t *merged = json_copy(old);
     json_object_update(merged, request->input);
-    if (!endpoint_from_input(&endpoint, merged, request->access, error))
+    if (!endpoint_from_input(&endpoint, merged, request->access, error) ||
+        !check_coding_agent(merged, &endpoint, error))
         return NULL;
 
     /* Otherwise anyone who may edit a provider could have its key sent to them. */
@@ -178,6 +229,7 @@ static json_t *update_provider(Request *request, GError **error)
                      endpoint.base_url, DB_BOOL(moves), DB_BOOL(endpoint.public_only),
                      DB_BOOL(keeps_key), sealed_key),
              NULL);
+    store_coding_agent(request->db, id, merged);
     store_models(request->db, id, endpoint.preset, json_object_get(merged, "models"));
     return fetch(request, id, error);
 }

@@ -1,0 +1,25 @@
+/* coding_agent.h - The programs that can take a turn through the Agent Client Protocol, as data. */
+#pragma once
+
+#include "common/error.h"
+#include "common/json.h"
+#include "common/preset.h"
+
+#define CODING_AGENT_NAMES "claude-code codex gemini-cli opencode goose custom"
+
+typedef struct {
+    const char *name;
+    const char *label;
+    const char *install;        /* a command that installs it; NULL for `custom` */
+    const char *const *argv;    /* NULL for `custom` */
+    const char *login_variable; /* takes a subscription's login; NULL if it has none */
+} CodingAgent;
+
+/* NULL if there is none of that name, which may itself be NULL. */
+const CodingAgent *coding_agent_find(const char *name);
+
+/* Returns {argv, variables, auth?, mode?}: how to start it, and what to give ACP's `authenticate`
+ * and `session/set_mode`. command, an array, replaces its argv unless it is NULL or empty. Fails
+ * with APP_ERROR_INVALID if the program cannot work with this endpoint. */
+json_t *coding_agent_launch(const CodingAgent *agent, const json_t *command,
+                            const Endpoint *endpoint, const char *model, GError **error);
