@@ -5,6 +5,7 @@
 #include "common/settings.h"
 #include "services/chat/terminals/keeper.h"
 #include "services/chat/terminals/records.h"
+#include "services/chat/tools/edits.h"
 #include "services/chat/tools/tables.h"
 
 enum {
@@ -157,7 +158,7 @@ static json_t *await_command(const ToolCall *call, const json_t *opened, GError 
     return log;
 }
 
-static bool run(const ToolCall *call, ToolResult *result, GError **error)
+static bool run_command(const ToolCall *call, ToolResult *result, GError **error)
 {
     const TerminalUser user = user_of(call);
     bool is_new = !tool_text(call, "id");
@@ -180,6 +181,16 @@ static bool run(const ToolCall *call, ToolResult *result, GError **error)
     append_result(result->text, outcome);
     g_string_append(result->text, json_is_object(outcome) ? "]" : " terminal_wait waits for it.]");
     return true;
+}
+
+/* What the command changes while the call waits for it belongs to the turn, as with shell. */
+static bool run(const ToolCall *call, ToolResult *result, GError **error)
+{
+    bool is_watched = edits_begin(call, held_ms(call));
+    bool ran = run_command(call, result, error);
+    if (is_watched)
+        edits_end(call);
+    return ran;
 }
 
 static bool pass_on(const ToolCall *call, const char *verb, ToolResult *result, GError **error)
