@@ -91,7 +91,9 @@ function followHints(onHint: (id: string) => void, signal: AbortSignal): Promise
       url: () => '/api/events',
       onEvent: ({ event, data }) => {
         if (event === 'chat') onHint((JSON.parse(data) as { id: string }).id);
-        if (event === 'folder') onHint(FOLDER + (JSON.parse(data) as { id: string }).id);
+        // A terminal's names its project, whose files the work that has ended may have changed.
+        if (event === 'folder' || event === TERMINAL)
+          onHint(FOLDER + (JSON.parse(data) as { id: string }).id);
         if (event === 'notification') onHint(NEWS);
         if (event === WORKFLOW) onHint(WORKFLOW);
         if (event === 'git') onHint(GIT + (JSON.parse(data) as { id: string }).id);

@@ -10,6 +10,7 @@ import { type Call, decisionOf, detailsOf } from './call';
 import { lookOf } from './looks';
 
 const CallBody = lazy(() => import('./CallBody'));
+const ShowTerminal = lazy(() => import('../../workspace/terminals/ShowTerminal'));
 
 interface Props {
   call: Call;
@@ -25,7 +26,7 @@ export function CallView({ call, status, runId }: Props) {
   const { label, Icon, subject } = lookOf(call);
   const { result, input } = call;
   const key = useId();
-  const { exit_code, limit } = detailsOf(call);
+  const { exit_code, limit, terminal_id } = detailsOf(call);
   const cause = limit ?? (result?.is_error && !exit_code && firstSentence(result.text));
 
   if (call.name === 'ask_human' && typeof input.question === 'string' && !result?.is_error) {
@@ -53,6 +54,12 @@ export function CallView({ call, status, runId }: Props) {
         )}
       </details>
       {cause && !open && <p className="call-error hint truncate">{cause}</p>}
+      {/^terminal_(run|create)$/.test(call.name) &&
+        (result ? terminal_id : status === 'running') && (
+          <Suspense>
+            <ShowTerminal id={terminal_id ?? input.id} />
+          </Suspense>
+        )}
       {!!result?.attachments.length && (
         <div className="call-files row wrap">
           {result.attachments.map((file) => (

@@ -18,6 +18,7 @@ interface Details {
   exit_code?: number | null;
   limit?: string;
   status?: number;
+  terminal_id?: string;
   todos?: Todo[];
 }
 

@@ -21,6 +21,7 @@ import type { Call } from './call';
 
 const LOOKS = new Map<string, [label: string, icon: LucideIcon]>([
   ['shell', ['Run', Terminal]],
+  ['terminal_run', ['Run', Terminal]],
   ['read_file', ['Read', FileText]],
   ['write_file', ['Write', FilePen]],
   ['edit_file', ['Edit', FilePen]],
@@ -57,6 +58,8 @@ const SUBJECTS = [
   'name',
   'text',
   'task',
+  'message',
+  'branch',
 ];
 const SUBJECT_LENGTH = 200;
 

@@ -1,5 +1,5 @@
 import { defaultKeymap, history, historyKeymap, indentWithTab } from '@codemirror/commands';
-import { bracketMatching, indentOnInput } from '@codemirror/language';
+import { bracketMatching, indentOnInput, indentUnit } from '@codemirror/language';
 import { search, searchKeymap } from '@codemirror/search';
 import { Annotation, Compartment, EditorState, StateEffect } from '@codemirror/state';
 import {
@@ -11,6 +11,7 @@ import {
 } from '@codemirror/view';
 import { useEffect, useEffectEvent, useLayoutEffect, useRef } from 'react';
 import type { Spot } from '../files/context';
+import { indentOf } from './indent';
 import { loadLanguage } from './languages';
 import { theme } from './theme';
 
@@ -19,6 +20,7 @@ interface Props {
   spot: Spot;
   text: string;
   readOnly: boolean;
+  takesFocus: boolean;
   onText: (text: string) => void;
   onSave: () => void;
 }
@@ -55,7 +57,7 @@ function replaceText(view: EditorView, text: string): void {
   });
 }
 
-export function CodeEditor({ spot, text, readOnly, onText, onSave }: Props) {
+export function CodeEditor({ spot, text, readOnly, takesFocus, onText, onSave }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const editor = useRef<EditorView>(null);
 
@@ -75,6 +77,7 @@ export function CodeEditor({ spot, text, readOnly, onText, onSave }: Props) {
       extensions: [
         keymap.of([{ key: 'Mod-s', preventDefault: true, run: () => (saved(), true) }]),
         BASICS,
+        indentUnit.of(indentOf(path, initialText())),
         writability.of([]),
         EditorView.contentAttributes.of({ 'aria-label': path }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {
@@ -110,6 +113,10 @@ export function CodeEditor({ spot, text, readOnly, onText, onSave }: Props) {
       effects: EditorView.scrollIntoView(from, { y: 'center' }),
     });
   }, [spot]);
+
+  useEffect(() => {
+    if (takesFocus) editor.current?.focus();
+  }, [spot, takesFocus]);
 
   return <div ref={host} className="code-editor" />;
 }

@@ -14,7 +14,7 @@ import { useEditing } from './useEditing';
 const PROBLEMS = { not_text: 'is not UTF-8 text', too_large: 'is too large to edit here' };
 
 export default function OpenFile({ spot }: { spot: Spot }) {
-  const { folderId, canWrite, show } = useFiles();
+  const { folderId, canWrite, isAsked, show } = useFiles();
   const { path } = spot;
   const editing = useEditing(folderId, path);
   const { file, draft, stored } = editing;
@@ -45,6 +45,8 @@ export default function OpenFile({ spot }: { spot: Spot }) {
           spot={spot}
           text={text}
           readOnly={!canWrite}
+          // Not on a touch screen, whose keyboard would then cover what is to be read.
+          takesFocus={isAsked && matchMedia('(pointer: fine)').matches}
           onText={editing.type}
           onSave={save}
         />

@@ -1,5 +1,6 @@
-// Unsaved text. It outlasts its editor, so opening another file or page loses nothing.
+// Unsaved text. It outlasts its editor, so another file, another page or a reload loses nothing.
 import { useMe } from '../../account/me';
+import { load, save } from '../../lib/saved';
 import { Store, useStore } from '../../lib/store';
 import { moved } from '../files/paths';
 
@@ -9,7 +10,22 @@ export interface Draft {
   base: { text: string; version: string };
 }
 
-const all = new Store<ReadonlyMap<string, Draft>>(new Map());
+/** Logging out forgets the keys that begin so. */
+const KEY = 'drafts:files';
+/** A longer file would slow the typing, and soon fill the browser's storage. */
+const MOST_STORED = 200_000;
+
+const all = new Store<ReadonlyMap<string, Draft>>(
+  new Map(load<[string, Draft][]>(KEY, 'sessionStorage')),
+);
+
+// A phone discards a page in the background without asking.
+all.watch(() => {
+  const small = [...all.get()].filter(
+    ([, { text, base }]) => Math.max(text.length, base.text.length) <= MOST_STORED,
+  );
+  save(KEY, small, 'sessionStorage');
+});
 
 addEventListener('beforeunload', (event) => all.get().size > 0 && event.preventDefault());
 

@@ -11,7 +11,6 @@ import {
   Trash2,
   Upload,
 } from 'lucide-react';
-import { useState } from 'react';
 import type { FileEntry } from '../../api/types';
 import { saveFile } from '../../lib/save';
 import { IconButton } from '../../ui/Button';
@@ -53,8 +52,8 @@ export function Tree({ path }: { path: string }) {
 }
 
 function Entry({ path, kind }: { path: string; kind: FileEntry['kind'] }) {
-  const { spot, show, canWrite } = useFiles();
-  const [open, setOpen] = useState(false);
+  const { spot, show, unfolded, toggle, canWrite } = useFiles();
+  const open = unfolded.includes(path);
   const isFolder = kind === 'folder';
   const Icon = { folder: ChevronRight, link: FileSymlink, file: File, other: File }[kind];
   return (
@@ -64,7 +63,7 @@ function Entry({ path, kind }: { path: string; kind: FileEntry['kind'] }) {
           title={path}
           aria-expanded={isFolder ? open : undefined}
           aria-current={spot?.path === path || undefined}
-          onClick={() => (isFolder ? setOpen(!open) : show({ path }))}
+          onClick={() => (isFolder ? toggle(path) : show({ path }))}
         >
           <Icon />
           <span className="truncate">{nameOf(path)}</span>

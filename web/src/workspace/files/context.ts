@@ -16,6 +16,11 @@ export interface Task {
 interface Files extends Place {
   spot: Spot | undefined;
   show: (spot: Spot | undefined) => void;
+  /** The folders that the tree shows open. */
+  unfolded: string[];
+  toggle: (folder: string) => void;
+  /** Whether a person has just asked for the file, which then takes the focus. */
+  isAsked: boolean;
   begin: (task: Task) => void;
 }
 

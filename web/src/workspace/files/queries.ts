@@ -3,6 +3,7 @@ import { infiniteQueryOptions, queryOptions } from '@tanstack/react-query';
 import { api, paged, unwrap } from '../../api/client';
 import { hasStatus } from '../../api/error';
 
+const PAGE = 200;
 const LANES = 3;
 const lanes: Promise<unknown>[] = [];
 
@@ -21,7 +22,10 @@ export const listingQuery = (id: string, path: string) =>
     queryKey: ['folder', id, 'listing', path],
     ...paged((cursor) =>
       inTurn(() =>
-        api.GET('/api/folders/{id}/files', withQuery(id, { path: path || '.', cursor })),
+        api.GET(
+          '/api/folders/{id}/files',
+          withQuery(id, { path: path || '.', cursor, limit: PAGE }),
+        ),
       ),
     ),
   });

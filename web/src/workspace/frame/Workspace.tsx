@@ -1,10 +1,10 @@
 import './frame.css';
-import { type KeyboardEvent, type ReactNode, Suspense, useId, useState } from 'react';
-import { load, save } from '../../lib/saved';
+import { type KeyboardEvent, type ReactNode, Suspense, useEffect, useId, useState } from 'react';
+import { refresh } from '../../api/cache';
 import { Loading } from '../../ui/Loaded';
+import { useKept } from './kept';
 import { type Place, TABS } from './tabs';
 
-const KEY = 'workspace-tab';
 const ARROWS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 
 interface Props extends Place {
@@ -16,15 +16,17 @@ interface Props extends Place {
 export function Workspace({ isProject, children, ...place }: Props) {
   const id = useId();
   const tabs = TABS.filter((tab) => isProject || tab.withoutProject);
-  // The last is the one that shows.
-  const [visited, setVisited] = useState(() => [
-    (tabs.find(({ name }) => name === load<string>(KEY)) ?? tabs[0])?.name,
-  ]);
-  const current = visited.at(-1);
+  const { folderId } = place;
+  const [wanted, setWanted] = useKept<string | undefined>(folderId, 'tab', undefined);
+  const current = (tabs.find(({ name }) => name === wanted) ?? tabs[0])?.name;
+  const [visited, setVisited] = useState([current]);
+  if (!visited.includes(current)) setVisited([...visited, current]);
+
+  // No hint tells of what is typed in a terminal, so each look at the files is a fresh one.
+  useEffect(() => () => void refresh('folder', folderId), [folderId, current]);
 
   function show(name: string) {
-    setVisited([...visited.filter((other) => other !== name), name]);
-    save(KEY, name);
+    setWanted(name);
     document.getElementById(id + name)?.focus();
   }
 

@@ -9,6 +9,7 @@ import { TextArea } from '../../ui/Field';
 import { Form } from '../../ui/Form';
 import { Loaded } from '../../ui/Loaded';
 import { toast } from '../../ui/Notice';
+import { useKept } from '../frame/kept';
 import type { Place } from '../frame/tabs';
 import { Patch, Truncation } from './Patch';
 import { change, type DiffOf, diffQuery, useChange } from './queries';
@@ -30,10 +31,9 @@ export function Changes({ status: { files, n_files }, ...place }: Place & { stat
   return (
     <div className="stack">
       {n_files === 0 && <p className="soft">Nothing has changed since the last commit.</p>}
-      {place.canWrite && (
+      {place.canWrite && n_files > 0 && (
         <Commit
           id={place.folderId}
-          isShown={n_files > 0}
           stagesAll={!files.some((file) => file.staged) && n_files === files.length}
         />
       )}
@@ -49,9 +49,8 @@ export function Changes({ status: { files, n_files }, ...place }: Place & { stat
   );
 }
 
-/** It stays mounted while there is nothing to commit, so that an undo loses no message. */
-function Commit({ id, isShown, stagesAll }: { id: string; isShown: boolean; stagesAll: boolean }) {
-  const [message, setMessage] = useState('');
+function Commit({ id, stagesAll }: { id: string; stagesAll: boolean }) {
+  const [message, setMessage] = useKept(id, 'commit', '');
   const commit = useMutation({
     mutationFn: async () => {
       if (stagesAll) await change(id, api.POST(SIDES.unstaged.path, { ...byId(id), body: {} }));
@@ -66,11 +65,9 @@ function Commit({ id, isShown, stagesAll }: { id: string; isShown: boolean; stag
     },
   });
   return (
-    isShown && (
-      <Form action={commit} submitLabel={stagesAll ? 'Commit all' : 'Commit staged'}>
-        <TextArea label="Commit message" rows={2} required value={message} onValue={setMessage} />
-      </Form>
-    )
+    <Form action={commit} submitLabel={stagesAll ? 'Commit all' : 'Commit staged'}>
+      <TextArea label="Commit message" rows={2} required value={message} onValue={setMessage} />
+    </Form>
   );
 }
 

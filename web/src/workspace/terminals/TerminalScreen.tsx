@@ -6,6 +6,7 @@ import { whileVisible } from '../../api/stream';
 import { ErrorNotice, toastError } from '../../ui/Notice';
 import { Link } from './link';
 import { allowStyles } from './styles';
+import { TouchKeys } from './TouchKeys';
 
 const SCROLLBACK_LINES = 10_000;
 
@@ -14,6 +15,7 @@ interface Props {
   canType: boolean;
   isRunning: boolean;
   takesFocus: boolean;
+  onEnter: () => void;
   /** Shift-Esc leads out, since the terminal takes Tab. */
   onLeave: () => void;
 }
@@ -29,24 +31,15 @@ function newScreen(box: HTMLElement): Screen {
   });
 }
 
-/** Keeps the screen as large as its box, and the terminal as large as the screen. */
-function keepFitted(screen: Screen, box: HTMLElement, claimSize: () => void): () => void {
-  const fit = new FitAddon();
-  screen.loadAddon(fit);
-  const refit = () => {
-    if (box.clientWidth > 0) fit.fit();
-  };
-  refit();
-  claimSize();
-  screen.onResize(claimSize);
-  screen.textarea?.addEventListener('focus', claimSize);
-  const observer = new ResizeObserver(refit);
-  observer.observe(box);
-  return () => observer.disconnect();
-}
+const hasFocus = (screen: Screen) => document.activeElement === screen.textarea;
+
+/** Tab and Ctrl-V go to the program, and so does Ctrl-C unless there is something to copy. */
+const copies = (screen: Screen, { key, ctrlKey }: KeyboardEvent) =>
+  ctrlKey && key === 'c' && screen.hasSelection();
 
 export default function TerminalScreen({ id, canType, ...rest }: Props) {
   const boxRef = useRef<HTMLDivElement>(null);
+  const screenRef = useRef<Screen>(null);
   const [error, setError] = useState<Error | null>(null);
   const latest = useRef(rest);
   useEffect(() => {
@@ -58,35 +51,64 @@ export default function TerminalScreen({ id, canType, ...rest }: Props) {
     if (!box) return;
     const screen = newScreen(box);
     const dropStyles = allowStyles(() => screen.open(box));
-    const link = new Link(id, screen, setError);
+    screenRef.current = screen;
+    const fit = new FitAddon();
+    screen.loadAddon(fit);
 
-    screen.attachCustomKeyEventHandler(({ key, shiftKey }) => {
-      const leaves = shiftKey && key === 'Escape';
+    // Only whoever types sets the size, so that a look from a phone squeezes nobody's program.
+    const types = () => canType && latest.current.isRunning && hasFocus(screen);
+    const link = new Link(id, screen, setError, (columns, rows) => {
+      if (latest.current.isRunning && !types()) screen.resize(columns, rows);
+    });
+    function refit() {
+      if (!box?.clientWidth || (latest.current.isRunning && !types())) return;
+      fit.fit();
+      if (types()) void link.claimSize();
+    }
+    const observer = new ResizeObserver(refit);
+    observer.observe(box);
+    screen.textarea?.addEventListener('focus', () => {
+      latest.current.onEnter();
+      refit();
+    });
+
+    screen.attachCustomKeyEventHandler((event) => {
+      const leaves = event.shiftKey && event.key === 'Escape';
       if (leaves) latest.current.onLeave();
-      return !leaves;
+      if (!copies(screen, event)) return !leaves;
+      // Once the browser has copied it, so that the next Ctrl-C interrupts.
+      setTimeout(() => screen.clearSelection());
+      return false;
     });
+    // A screen also answers a program's queries, and those must not be answered by all who look.
     screen.onData((keys) => {
-      if (canType && latest.current.isRunning) link.type(keys).catch(toastError);
+      if (types()) link.type(keys).catch(toastError);
     });
-    const claimSize = () => latest.current.isRunning && void link.claimSize();
-    const stopFitting = canType ? keepFitted(screen, box, claimSize) : undefined;
-    const stopFollowing = whileVisible((signal) => void link.follow(signal, !canType));
+    const stopFollowing = whileVisible((signal) => void link.follow(signal));
     if (latest.current.takesFocus) screen.focus();
 
     return () => {
       stopFollowing();
-      stopFitting?.();
+      observer.disconnect();
       screen.dispose();
       dropStyles();
     };
   }, [id, canType]);
 
+  function press(keys: string) {
+    screenRef.current?.focus();
+    screenRef.current?.input(keys);
+  }
+  const arrow = (letter: string) =>
+    press(`\x1b${screenRef.current?.modes.applicationCursorKeysMode ? 'O' : '['}${letter}`);
+
   return (
     <>
       <ErrorNotice error={error} />
       <div className="terminal-frame">
-        <div ref={boxRef} className={canType ? 'terminal-box' : 'terminal-box watched'} />
+        <div ref={boxRef} className="terminal-box" />
       </div>
+      {canType && rest.isRunning && <TouchKeys onKeys={press} onArrow={arrow} />}
     </>
   );
 }

@@ -2,12 +2,12 @@ import './terminals.css';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Bot, Globe, Plus, SquareTerminal } from 'lucide-react';
 import { lazy, Suspense, useRef, useState } from 'react';
-import { load, save } from '../../lib/saved';
 import { Button } from '../../ui/Button';
 import { Loaded, Loading } from '../../ui/Loaded';
 import { Menu, MenuItem } from '../../ui/Menu';
 import { toastError } from '../../ui/Notice';
 import { Empty } from '../../ui/Page';
+import { useKept } from '../frame/kept';
 import type { Place } from '../frame/tabs';
 import { dismissTerminal, openTerminal, type Terminal, terminalsQuery } from './queries';
 
@@ -54,7 +54,12 @@ function Footer({ terminal }: { terminal: Terminal }) {
         {describe(terminal)}
       </span>
       {terminal.access === 'participate' && (
-        <Button small tone="quiet" busy={dismiss.isPending} onClick={() => dismiss.mutate(terminal)}>
+        <Button
+          small
+          tone="quiet"
+          busy={dismiss.isPending}
+          onClick={() => dismiss.mutate(terminal)}
+        >
           {isRunning ? 'Close terminal' : 'Remove terminal'}
         </Button>
       )}
@@ -64,15 +69,15 @@ function Footer({ terminal }: { terminal: Terminal }) {
 
 export default function TerminalsTab({ folderId, canWrite }: Place) {
   const terminals = useQuery(terminalsQuery(folderId));
-  const key = `terminal:${folderId}`;
   // Until one is chosen, the newest shows, so that an agent's work comes into view.
-  const [chosen, setChosen] = useState({ id: load<string>(key, 'sessionStorage'), focus: false });
-  const current = terminals.data?.find(({ id }) => id === chosen.id) ?? terminals.data?.at(-1);
+  const [chosen, setChosen] = useKept<string | undefined>(folderId, 'terminal', undefined);
+  const [focused, setFocused] = useState<string>();
+  const current = terminals.data?.find(({ id }) => id === chosen) ?? terminals.data?.at(-1);
   const currentRef = useRef<HTMLButtonElement>(null);
 
   function choose({ id }: Terminal) {
-    setChosen({ id, focus: true });
-    save(key, id, 'sessionStorage');
+    setChosen(id);
+    setFocused(id);
   }
   const open = useMutation({
     mutationFn: (network: boolean) => openTerminal(folderId, network),
@@ -111,7 +116,8 @@ export default function TerminalsTab({ folderId, canWrite }: Place) {
                 id={current.id}
                 canType={current.access === 'participate'}
                 isRunning={current.status === 'running'}
-                takesFocus={chosen.focus && chosen.id === current.id}
+                takesFocus={focused === current.id}
+                onEnter={() => setChosen(current.id)}
                 onLeave={() => currentRef.current?.focus()}
               />
             </Suspense>

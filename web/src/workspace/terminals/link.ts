@@ -22,13 +22,15 @@ export class Link {
     private readonly id: string,
     private readonly screen: Screen,
     private readonly onError: (error: Error | null) => void,
+    /** Is told the size that what comes next was drawn for. */
+    private readonly onSize: (columns: number, rows: number) => void,
   ) {}
 
   /** Shows the log until it ends. Each read waits on the server until there is more. */
-  async follow(signal: AbortSignal, takesSize: boolean): Promise<void> {
+  async follow(signal: AbortSignal): Promise<void> {
     for (let isDown = false; !signal.aborted;) {
       try {
-        const goesOn = await this.showMore(signal, isDown ? 0 : WAIT_SECONDS, takesSize);
+        const goesOn = await this.showMore(signal, isDown ? 0 : WAIT_SECONDS);
         if (isDown) this.onError(null);
         isDown = false;
         if (!goesOn) return;
@@ -43,7 +45,7 @@ export class Link {
     }
   }
 
-  private async showMore(signal: AbortSignal, wait_seconds: number, takesSize: boolean) {
+  private async showMore(signal: AbortSignal, wait_seconds: number) {
     const query = { offset: this.offset, format: 'screen', wait_seconds } as const;
     const params = { ...byId(this.id).params, query };
     const log = await unwrap(api.GET('/api/terminals/{id}/log', { params, signal }));
@@ -51,7 +53,7 @@ export class Link {
 
     this.backlog ??= log.total_bytes;
     this.offset = log.next_offset;
-    if (takesSize) this.screen.resize(log.columns, log.rows);
+    this.onSize(log.columns, log.rows);
     const gap = `\r\n\x1b[0;2m[${formatBytes(log.dropped_bytes)} of output is no longer kept]\x1b[0m\r\n`;
 
     // The screen answers a program's queries, which those in an old log must not get again.
