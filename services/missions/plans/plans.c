@@ -47,7 +47,7 @@ static json_t *list_plans(Request *request, GError **error)
     g_auto(FileReply) reply = { 0 };
     g_autoptr(GError) cause = NULL;
     if (!ask_folder(&board, "glob", search, &reply, &cause) &&
-        !error_is(cause, APP_ERROR_INVALID)) {
+        !error_is(cause, APP_ERROR_NOT_FOUND) && !error_is(cause, APP_ERROR_INVALID)) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }
