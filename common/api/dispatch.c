@@ -1,5 +1,6 @@
 #include "common/api/dispatch.h"
 
+#include "common/api/sideline.h"
 #include "common/api/auth.h"
 #include "common/api/query.h"
 #include "common/api/router.h"
@@ -161,7 +162,9 @@ void dispatch(FCGX_Request *fcgi)
                     request_param(&request, "DOCUMENT_URI"), &request.id, allowed, &error);
     if (error_is(error, APP_ERROR_NO_METHOD))
         request_add_header(&request, "Allow", allowed->str);
-    if (!route || !perform(&request, route, &error)) {
+    bool succeeded = route && perform(&request, route, &error);
+    sideline_end(&request, &error);
+    if (!succeeded) {
         audit_refusal(&request, error);
         if (!request.answered)
             answer_error(&request, route, error);

@@ -20,6 +20,7 @@ typedef enum {
 } Access;
 
 typedef struct Operation Operation;
+typedef struct Sideline Sideline;
 
 typedef struct {
     const Operation *operation;
@@ -41,6 +42,7 @@ typedef struct {
     bool answered;
     int status; /* of that answer; 0 if it was detached */
     bool audited;
+    Sideline *sideline; /* see sideline.h */
 } Request;
 
 /* A FastCGI parameter as it was sent, such as HTTP_ORIGIN; "" if absent. It may not be text. */

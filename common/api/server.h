@@ -6,6 +6,9 @@
 
 bool server_start(const char *socket_path, GError **error);
 
-/* The first refuses new connections; the second waits for the requests in hand. */
+/* For sideline.c: this thread no longer counts among those that take requests, until it has answered. */
+bool server_leave_post(GError **error);
+
+/* The first refuses new connections and calls off waits; the second waits for the requests in hand. */
 void server_close(void);
 void server_wait(void);

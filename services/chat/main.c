@@ -7,7 +7,6 @@
 #include "services/chat/operations.h"
 #include "services/chat/search/chat_index.h"
 #include "services/chat/search/embedder.h"
-#include "services/chat/terminals/aside.h"
 #include "services/chat/terminals/keeper.h"
 #include "services/chat/tools/leftovers.h"
 #include "services/chat/tools/registry.h"
@@ -64,7 +63,6 @@ static bool start(GError **error)
 
 static void drain(void)
 {
-    aside_drain();
     keeper_stop();
     chat_index_stop();
     embedder_stop();

@@ -297,6 +297,14 @@ describe('git', () => {
     await bob.delete(`/api/git-credentials/${id}`);
     assert.match(await revoked, /was stopped/);
     assert.deepEqual(commandProcesses(stack, 'git'), []);
+
+    const interrupted = project.refused(503, 'clone', { url });
+    await eventually(() => held === 3);
+    await stack.launcher.kill('chat-1', 'SIGTERM');
+    assert.match(await interrupted, /restarting/);
+    assert.deepEqual(commandProcesses(stack, 'git'), []);
+    await stack.ready();
+    assert.match((await project.get('remote')).transfer.error, /interrupted/);
   });
 
   it("runs nothing that a repository's settings name, and goes nowhere that they say", async () => {

@@ -1,14 +1,17 @@
 // A folder's files as people work with them, and undoing a turn's edits.
 
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { before, describe, it } from 'node:test';
 import { callTools, type ToolUse } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
 import { eventually } from '../support/eventually.ts';
-import { newPerson, newScene, unique } from '../support/fixtures.ts';
+import { newPerson, newScene, range, unique } from '../support/fixtures.ts';
 import { Listener } from '../support/listener.ts';
+import { commandProcesses } from '../support/sandbox.ts';
 import { share } from '../support/sharing.ts';
 import { useStack } from '../support/stack.ts';
 import { startTools, toolResults } from '../support/tools.ts';
@@ -127,6 +130,21 @@ describe('the workspace', () => {
     assert.ok(has('x/y/d/z'));
     await post(204, 'remove', { path: 'x' });
     assert.equal((await post(404, 'remove', { path: 'x' })).detail, 'x does not exist.');
+  });
+
+  it('answers more waiting requests than it has threads, and others meanwhile', async () => {
+    const { id, url, put, onDisk } = await newProject();
+    await put('a', 'A');
+    const holder = spawn('flock', [onDisk('../history'), 'cat']);
+    holder.stdin.write('held');
+    await once(holder.stdout, 'data');
+    const removals = range(30).map((i) =>
+      stack.admin.refused(404, 'POST', `${url}/remove`, { path: `${i}` }),
+    );
+    await eventually(() => commandProcesses(stack, 'bwrap').length >= 8, 'requests to wait');
+    assert.deepEqual(await stack.admin.list(`/api/terminals?project_id=${id}`), []);
+    holder.stdin.end();
+    await Promise.all(removals);
   });
 
   it("undoes and redoes all of a turn's edits, those of commands too", async () => {

@@ -1,13 +1,14 @@
 #include "services/chat/folders/visit.h"
 
+#include "common/api/sideline.h"
 #include "common/sandbox/announce.h"
 
 enum {
     TIMEOUT_MS = 60 * 1000,
-    MAX_AT_ONCE = 12, /* half the request threads, so slow searches cannot hold up messages */
+    MAX_BULKY = 12, /* uploads and downloads at once, which hold their files in memory */
 };
 
-static int n_visits;
+static int n_bulky;
 
 static bool check_rights(Request *request, const Folder *folder, bool writes, GError **error)
 {
@@ -21,28 +22,30 @@ static bool check_rights(Request *request, const Folder *folder, bool writes, GE
     return rows != NULL;
 }
 
-static bool call_in_turn(const FileCall *call, FileReply *reply, GError **error)
+static bool call_if_room(const FileCall *call, FileReply *reply, GError **error)
 {
+    if (!call->upload && !g_str_equal(call->verb, "download"))
+        return file_call(call, NULL, reply, error);
     bool is_done =
-        g_atomic_int_add(&n_visits, 1) < MAX_AT_ONCE
+        g_atomic_int_add(&n_bulky, 1) < MAX_BULKY
             ? file_call(call, NULL, reply, error)
             : fail(error, APP_ERROR_TOO_MANY,
-                   "%d requests for files are under way. Try again in a moment.", MAX_AT_ONCE);
-    g_atomic_int_add(&n_visits, -1);
+                   "%d uploads and downloads are under way. Try again in a moment.", MAX_BULKY);
+    g_atomic_int_add(&n_bulky, -1);
     return is_done;
 }
 
 bool visit(Request *request, FileCall call, FileReply *reply, GError **error)
 {
     bool writes = !g_str_equal(request->operation->method, "GET");
-    if (!check_rights(request, &call.folder, writes, error))
+    if (!check_rights(request, &call.folder, writes, error) || !sideline_begin(request, error))
         return false;
 
     call.arguments = call.arguments ?: request->input;
     call.upload = request->upload;
     call.uses_history = writes || call.run;
     call.timeout_ms = TIMEOUT_MS;
-    bool is_done = call_in_turn(&call, reply, error);
+    bool is_done = call_if_room(&call, reply, error);
     /* One that failed may have got partway. */
     if (writes)
         folder_announce(request->db, call.folder.id.text);

@@ -15,6 +15,8 @@ enum {
     PROGRESS_CHARS = 120,
 };
 
+#define INTERRUPTED "It was interrupted, so it may not have finished. Try it again."
+
 typedef struct {
     const GitTask *task;
     const char *project_id;
@@ -38,7 +40,7 @@ json_t *git_remote_show(const GitTask *task, GError **error)
         task->db,
         "SELECT (SELECT url FROM git_remotes WHERE project_id = $1), (SELECT to_json(t) FROM"
         " (SELECT kind, progress, coalesce(error, CASE WHEN alive_until < now() THEN"
-        "  'Covey restarted meanwhile, so it may not have finished. Try it again.' END) AS error"
+        "  '" INTERRUPTED "' END) AS error"
         "  FROM git_transfers WHERE project_id = $1) t) AS transfer",
         DB_ARGS(task->folder.id.text), "project", error);
 }
@@ -234,7 +236,8 @@ static void conclude(const Transfer *transfer, const GError *cause)
     Db *db = transfer->task->db;
     if (cause)
         db_exec(db, "UPDATE git_transfers SET error = $3 WHERE project_id = $1 AND id = $2",
-                DB_ARGS(transfer->project_id, transfer->id.text, error_detail(cause)), NULL);
+                DB_ARGS(transfer->project_id, transfer->id.text,
+                        error_is(cause, APP_ERROR_CANCELLED) ? INTERRUPTED : error_detail(cause)), NULL);
     else
         db_exec(db, "DELETE FROM git_transfers WHERE project_id = $1 AND id = $2",
                 DB_ARGS(transfer->project_id, transfer->id.text), NULL);

@@ -1,5 +1,4 @@
-/* serve.h - Answers a request about a project's repository from a thread of its own, since git may
- * take minutes and the request threads are there to take messages. */
+/* serve.h - Does what a request asks of a project's repository, which may take minutes. */
 #pragma once
 
 #include "common/api/operation.h"

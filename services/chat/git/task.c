@@ -54,7 +54,8 @@ static json_t *run(const GitTask *task, GBytes *input, bool read_only, GError **
         .read_only = read_only,
     };
     g_auto(SandboxResult) result = { 0 };
-    return sandbox_run(&command, task->cancel, &result, error) ? git_task_answer(&result, error)
+    /* A git that is killed as it writes leaves half a checkout, and a lock that stops the next. */
+    return sandbox_run(&command, read_only ? task->cancel : NULL, &result, error) ? git_task_answer(&result, error)
                                                                : NULL;
 }
 

@@ -1,8 +1,11 @@
 /* operations.c - Terminals for people, and for outside agents over /mcp. */
 #include "services/chat/operations.h"
 
+#include "common/api/sideline.h"
+#include "common/api/auth.h"
 #include "common/api/page.h"
-#include "services/chat/terminals/aside.h"
+#include "common/audit.h"
+#include "services/chat/terminals/records.h"
 
 enum { RUN_OUTPUT_BYTES = 64 * 1024 };
 
@@ -99,7 +102,10 @@ static int64_t wait_ms_of(const json_t *input)
     return json_get_int(input, "wait_seconds") * 1000;
 }
 
-/* The work, each piece on a thread of its own */
+/* The work, which may wait. Its subject is a record, or a list of them. */
+
+typedef json_t *(*Work)(const TerminalUser *user, const json_t *subject, const json_t *input,
+                        GError **error);
 
 static json_t *read_again(const TerminalUser *user, const json_t *record,
                           const json_t *input G_GNUC_UNUSED, GError **error)
@@ -182,7 +188,34 @@ static bool check_not_a_run(const Request *request, GError **error)
     return !request->by_agent || fail(error, APP_ERROR_FORBIDDEN, "Use the terminal_ tools.");
 }
 
-static json_t *serve(Request *request, AsideWork work, GError **error)
+/* The work on a list of records reads them again by itself. */
+static bool is_still_allowed(const Request *request, const json_t *subject, GError **error)
+{
+    json_auto_t *asked = json_pack("{s:b}", request->credential, true);
+    json_auto_t *valid = auth_recheck(request->db, asked, error);
+    if (!valid)
+        return false;
+    if (!json_get_bool(valid, request->credential))
+        return fail(error, APP_ERROR_UNAUTHENTICATED, "That token or login has ended.");
+    const TerminalUser user = user_of(request);
+    const char *id = json_get_text(subject, "id");
+    json_auto_t *record = id ? terminals_find(&user, id, error) : NULL;
+    return !id || record;
+}
+
+/* It is audited first, since a request that fails may yet have typed. */
+static json_t *carry_out(Request *request, const json_t *subject, Work work, GError **error)
+{
+    const TerminalUser user = { request->db, request->user.text, sideline_begin(request, error) };
+    json_auto_t *output = user.cancel && audit_success(request, json_null(), error)
+                              ? work(&user, subject, request->input, error)
+                              : NULL;
+    return output && (!request->operation->output || is_still_allowed(request, subject, error))
+               ? g_steal_pointer(&output)
+               : NULL;
+}
+
+static json_t *serve(Request *request, Work work, GError **error)
 {
     const TerminalUser user = user_of(request);
     json_auto_t *record =
@@ -190,7 +223,7 @@ static json_t *serve(Request *request, AsideWork work, GError **error)
     bool only_reads = g_str_equal(request->operation->method, "GET");
     if (!record || (!only_reads && !terminals_check_use(record, error)))
         return NULL;
-    return aside_serve(request, record, work, error);
+    return carry_out(request, record, work, error);
 }
 
 #define HANDLER(work)                                                                              \
@@ -214,7 +247,7 @@ static json_t *wait_for_terminals(Request *request, GError **error)
     const json_t *ids = json_object_get(request->input, "ids");
     json_auto_t *records =
         check_not_a_run(request, error) ? terminals_find_all(&user, ids, error) : NULL;
-    return records ? aside_serve(request, records, await_results, error) : NULL;
+    return records ? carry_out(request, records, await_results, error) : NULL;
 }
 
 static json_t *create_terminal(Request *request, GError **error)
@@ -229,14 +262,16 @@ static json_t *create_terminal(Request *request, GError **error)
         .columns = (int)json_get_int(request->input, "columns"),
         .rows = (int)json_get_int(request->input, "rows"),
     };
-    return check_not_a_run(request, error) ? terminals_open(&user, &wanted, error) : NULL;
+    return check_not_a_run(request, error) && sideline_begin(request, error)
+               ? terminals_open(&user, &wanted, error)
+               : NULL;
 }
 
 static json_t *list_terminals(Request *request, GError **error)
 {
     const TerminalUser user = user_of(request);
     const char *project_id = request_text(request, "project_id");
-    if (!check_not_a_run(request, error) || !terminals_refresh(&user, project_id, error))
+    if (!check_not_a_run(request, error) || !sideline_begin(request, error) || !terminals_refresh(&user, project_id, error))
         return NULL;
     return page_fetch(
         request,

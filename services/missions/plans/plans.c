@@ -1,5 +1,6 @@
 /* plans.c - Lists a folder's plans, shows the steps of one, and puts those on the folder's board.
  */
+#include "common/api/sideline.h"
 #include "common/api/page.h"
 #include "common/sandbox/file_call.h"
 #include "common/sandbox/files.h"
@@ -24,7 +25,7 @@ static bool find_board(Request *request, Board *board, GError **error)
     return (project || !project_id) && board_find(request, project_id, board, error);
 }
 
-static bool ask_folder(const Board *board, const char *verb, const json_t *arguments,
+static bool ask_folder(Request *request, const Board *board, const char *verb, const json_t *arguments,
                        FileReply *reply, GError **error)
 {
     const FileCall call = {
@@ -34,7 +35,7 @@ static bool ask_folder(const Board *board, const char *verb, const json_t *argum
         .max_bytes = LIST_BYTES,
         .timeout_ms = READ_MS,
     };
-    return file_call(&call, NULL, reply, error);
+    return sideline_begin(request, error) && file_call(&call, NULL, reply, error);
 }
 
 static json_t *list_plans(Request *request, GError **error)
@@ -46,7 +47,7 @@ static json_t *list_plans(Request *request, GError **error)
         json_pack("{s:s, s:s}", "path", PLANS_FOLDER, "pattern", "*.{md,MD,markdown,txt}");
     g_auto(FileReply) reply = { 0 };
     g_autoptr(GError) cause = NULL;
-    if (!ask_folder(&board, "glob", search, &reply, &cause) &&
+    if (!ask_folder(request, &board, "glob", search, &reply, &cause) &&
         !error_is(cause, APP_ERROR_NOT_FOUND) && !error_is(cause, APP_ERROR_INVALID)) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
@@ -61,7 +62,7 @@ static json_t *list_plans(Request *request, GError **error)
 }
 
 /* Caller frees. */
-static char *read_plan(const Request *request, const Board *board, GError **error)
+static char *read_plan(Request *request, const Board *board, GError **error)
 {
     const char *path = request_text(request, "path");
     if (!path == !request_text(request, "text"))
@@ -71,7 +72,7 @@ static char *read_plan(const Request *request, const Board *board, GError **erro
 
     json_auto_t *which = json_pack("{s:s}", "path", path);
     g_auto(FileReply) reply = { 0 };
-    if (!ask_folder(board, "send_file", which, &reply, error))
+    if (!ask_folder(request, board, "send_file", which, &reply, error))
         return NULL;
     size_t size = 0;
     const char *bytes = g_bytes_get_data(reply.file, &size);
