@@ -110,7 +110,7 @@ export const terminalWorkloads: Workload[] = [
     measure: hundred,
   },
   {
-    name: 'flood',
+    name: 'printing',
     rows: [
       { label: 'A watched terminal prints 100 MB', unit: ' s' },
       { label: 'Meanwhile: added to a turn', unit: ' ms', atMost: 5 },
