@@ -1,6 +1,7 @@
 // Terminals: through the API, the agents' tools, /mcp and the CLI.
 
 import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
 import { before, describe, it } from 'node:test';
 import { Chat } from '../support/chat.ts';
 import { Cli } from '../support/cli.ts';
@@ -151,12 +152,20 @@ describe('terminals', () => {
     await shell.shows('hi Ann');
   });
 
-  it('pastes once the program is ready, submits, and never takes an echo for the marker', async () => {
+  it('pastes only once a slow program is ready, and submits with an Enter of its own', async () => {
     const tui = await open({ command: TUI });
-    const text = 'Work.\x1b[201~\r\nThen\x03 print\nALL_DONE\x1b[20\x1b[201~1~';
-    await tui.post('send', { text, marker: 'ALL_DONE', ready_seconds: 30 });
-    await tui.shows(String.raw`b'\x1b[200~Work.\nThen print\nALL_DONE[201~\x1b[201~'`);
+    const text = 'Work.\x1b[201~\r\nThen\x03 stop\x1b[20\x1b[201~1~';
+    await tui.post('send', { text, ready_seconds: 30 });
+    await tui.shows(String.raw`b'\x1b[200~Work.\nThen stop[201~\x1b[201~'`);
     await tui.shows('submitted');
+    await tui.post('close');
+  });
+
+  it('takes no echo for the marker, even wrapped, and finds one that comes in pieces', async () => {
+    const tui = await open({ command: TUI });
+    await tui.post('send', { text: 'Then print ALL_DONE', marker: 'ALL_DONE', ready_seconds: 30 });
+    await tui.shows('submitted');
+    await tui.shows('\n│ ALL_DONE\n');
     assert.equal((await tui.get()).result, null);
 
     await tui.type('g');
@@ -228,21 +237,43 @@ describe('terminals', () => {
     const ids = (await Promise.all(range(10).map(() => call('create', fields)))).map((t) => t.id);
     assert.match(await call('create', fields), /a person or a project may have 10/);
 
-    // More than the service has threads for requests.
-    const waits = range(70).map(() => call('wait', { ids, count: 1 }));
+    // More than the service has threads for requests. Each waits on one of the sandbox's.
+    const tasks = `/proc/${stack.launcher.pidOf('sandbox')}/task`;
+    const resting = readdirSync(tasks).length;
+    const waits = range(50).map(() => call('wait', { ids, count: 1 }));
+    await eventually(() => readdirSync(tasks).length >= resting + 35, 'the calls to wait');
     await call('send', { id: ids[4], text: '9', ready_seconds: 0 });
     for (const { items } of await Promise.all(waits))
       assert.deepEqual(
         items.map(({ exit_code }) => exit_code),
         range(10).map((i) => (i === 4 ? 9 : null)),
       );
+    await Promise.all(ids.map((id) => call('close', { id })));
+  });
 
-    // A new terminal takes the room of one that has ended, and nothing else of it.
-    const next = await call('create', fields);
-    assert.deepEqual([ids.includes(next.id), next.result], [false, null]);
-    await Promise.all([...ids, next.id].map((id) => call('close', { id })));
-    const { project_id } = fields;
-    assert.deepEqual((await call('list', { project_id, status: 'running' })).items, []);
+  it('gives a new terminal neither the id nor the result of one that has ended', async () => {
+    const fields = { name: 'worker', marker: 'OVER' };
+    const first = await open({ ...fields, command: 'echo OVER' });
+    assert.equal((await first.ended()).result.by, 'marker');
+    await stack.admin.delete(first.path);
+
+    const next = await open({ ...fields, command: 'echo up; cat' });
+    await next.shows('up');
+    assert.notEqual(next.id, first.id);
+    assert.deepEqual([(await next.get()).result, (await next.log()).text], [null, 'up\n']);
+    await next.post('close');
+  });
+
+  it('records an end that nobody asks about, and goes on with the run that waited', async () => {
+    const scene = await agentScene();
+    const terminal = await open({ command: 'cat' });
+    const runId = await startTools(scene, viaUseTool('terminal_wait', { ids: [terminal.id] }));
+    await parked(scene.chat, runId);
+    process.kill(commandProcesses(stack, 'cat')[0].pid, 'SIGKILL');
+
+    await scene.chat.ended(runId);
+    assert.match((await toolResults(scene.chat, runId))[0].text, /exited\. Exit code 137/);
+    assert.deepEqual(await stack.sql("SELECT id FROM terminals WHERE status = 'running'"), []);
   });
 
   it("holds agents to their shell's policy and network, and out of people's shells", async () => {
@@ -292,21 +323,22 @@ describe('terminals', () => {
     assert.match(piped.stderr, /exited with code 4/);
   });
 
-  it('parks a run that waits, outlives the chat service, and ends with its chat', async () => {
+  it('misses no end that comes while the chat service is down, and ends with its chat', async () => {
     const scene = await agentScene();
     const { terminal_id: id } = (await scene.use('create')).details;
     const terminal = new Terminal(stack.admin, id);
-    const command = 'read; echo finished; (exit 6)';
+    const command = 'sleep 600; echo finished; (exit 6)';
     assert.match((await scene.use('run', { id, command, wait_seconds: 0 })).text, /Not finished/);
     const runId = await startTools(scene, viaUseTool('terminal_wait', { ids: [id] }));
     assert.equal((await parked(scene.chat, runId)).waiting_for, 'terminals');
 
-    await stack.launcher.kill('chat-1');
+    await stack.launcher.down('chat-1');
+    process.kill((await eventually(() => commandProcesses(stack, 'sleep')[0])).pid, 'SIGKILL');
+    await stack.launcher.up('chat-1');
     await stack.ready();
-    await terminal.type('\r');
     await scene.chat.ended(runId);
     const [result] = await toolResults(scene.chat, runId);
-    assert.match(result.text, /running\. Exit code 6\.\n\nfinished\n$/);
+    assert.match(result.text, /running\. Exit code 6\.\nKilled\nfinished\n$/);
 
     await stack.admin.delete(`/api/chats/${scene.chat.id}`);
     assert.ok(await orphaned(terminal));
