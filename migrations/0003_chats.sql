@@ -98,6 +98,7 @@ CREATE TABLE runs (
     -- Its edits, which the sandbox keeps for a while.
     edited_folder uuid,
     edited_files integer NOT NULL DEFAULT 0,
+    edits_have_gaps boolean NOT NULL DEFAULT false, -- it left something running in a project
     edits_undone boolean NOT NULL DEFAULT false,
 
     notice text,

@@ -14,7 +14,7 @@ import { Listener } from '../support/listener.ts';
 import { commandProcesses } from '../support/sandbox.ts';
 import { share } from '../support/sharing.ts';
 import { useStack } from '../support/stack.ts';
-import { startTools, toolResults } from '../support/tools.ts';
+import { startTools, toolResults, viaUseTool } from '../support/tools.ts';
 
 const shell = (command: string): ToolUse => ['shell', { command }];
 const write = (path: string, content: string): ToolUse => ['write_file', { path, content }];
@@ -197,6 +197,33 @@ describe('the workspace', () => {
 
     const many = await turn(shell('seq 2001 | xargs touch'));
     assert.match((await move(409, many, 'undo')).detail, /not all/);
+  });
+
+  it('records a command in a terminal, and admits to what it left running', async () => {
+    const { turn, put, text, has } = await newProject();
+    await put('old', 'A');
+    const run = await turn(write('new', 'A'), viaUseTool('terminal_run', { command: 'rm old' }));
+    await move(200, run, 'undo');
+    assert.deepEqual([text('old'), has('new')], ['A', false]);
+
+    for (const call of [
+      viaUseTool('terminal_run', { command: 'read', wait_seconds: 0 }),
+      viaUseTool('terminal_create', { command: 'true' }),
+      ['shell', { command: 'true', background: true }] as ToolUse,
+    ]) {
+      const unsure = await turn(write('new', unique('text')), call);
+      assert.match((await move(409, unsure, 'undo')).detail, /not all/);
+    }
+  });
+
+  it('does not take a turn for whole whose last look was cut off', async () => {
+    const { chat, has } = await newProject();
+    // ripgrep waits for the pipe, as it would for a very large folder.
+    const run = await startTools({ ...scene, chat }, write('a', 'A'), shell('mkfifo .ignore'));
+    const looks = () => has('.ignore') && commandProcesses(stack, 'rg')[0];
+    process.kill((await eventually(looks, 'the look after the command')).parent, 'SIGKILL');
+    await chat.ended(run);
+    assert.equal((await stack.admin.get(`/api/runs/${run}/edits`)).complete, false);
   });
 
   it("keeps others' changes out of a running command's, and records a stopped one", async () => {

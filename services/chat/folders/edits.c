@@ -70,8 +70,8 @@ static PGresult *find_turn(Request *request, GError **error)
     return db_query_one(
         request->db,
         "SELECT edited_folder, edits_undone, finished_at IS NOT NULL AS has_ended,"
-        " c.project_id IS NULL AND EXISTS (SELECT FROM messages m WHERE m.chat_id = c.id"
-        "  AND m.turn = r.turn AND m.tool = 'shell') AS ran_unwatched"
+        " edits_have_gaps OR c.project_id IS NULL AND EXISTS (SELECT FROM messages m"
+        "  WHERE m.chat_id = c.id AND m.turn = r.turn AND m.tool = 'shell') AS ran_unwatched"
         " FROM runs r JOIN chats c ON c.id = r.chat_id"
         " WHERE r.id = $1 AND may(c, $2, 'view') AND edited_files > 0"
         " AND coalesce(finished_at, now()) > now() - make_interval(days => $3)",

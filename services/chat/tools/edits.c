@@ -48,6 +48,14 @@ void edits_end(const ToolCall *call)
         g_message("a command's edits were not recorded: %s", cause->message);
 }
 
+void edits_note_gap(const ToolCall *call)
+{
+    g_autoptr(GError) cause = NULL;
+    if (call->project_id && !db_exec(call->db, "UPDATE runs SET edits_have_gaps = true WHERE id = $1",
+                                     DB_ARGS(call->run->id.text), &cause))
+        g_message("a gap in a run's edits was not noted: %s", cause->message);
+}
+
 void edits_note(const ToolCall *call, const FileReply *reply)
 {
     g_autoptr(GError) cause = NULL;

@@ -48,6 +48,8 @@ static bool run_in_background(const ToolCall *call, const SandboxCommand *comman
     Id job;
     if (!sandbox_start(command, call->cancel, &job, error))
         return false;
+    if (!command->read_only)
+        edits_note_gap(call);
     g_string_printf(result->text,
                     "Started with id %s. Through use_tool, shell_output {id, offset?, "
                     "wait_seconds?} reads it and shell_stop {id} ends it.",

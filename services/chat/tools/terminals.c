@@ -138,6 +138,8 @@ static bool create(const ToolCall *call, ToolResult *result, GError **error)
     json_auto_t *record = open_terminal(call, error);
     if (!record)
         return false;
+    if (tool_text(call, "command"))
+        edits_note_gap(call);
     note_terminal(result, record);
     g_string_printf(result->text, "Opened terminal %s.", json_get_text(record, "id"));
     return true;
@@ -158,17 +160,31 @@ static json_t *await_command(const ToolCall *call, const json_t *opened, GError 
     return log;
 }
 
-static bool run_command(const ToolCall *call, ToolResult *result, GError **error)
+/* Returns as terminals_run() does, and notes the terminal in result. */
+static json_t *run_command(const ToolCall *call, ToolResult *result, GError **error)
 {
     const TerminalUser user = user_of(call);
     bool is_new = !tool_text(call, "id");
     json_auto_t *record = is_new ? open_terminal(call, error) : find_to_use(call, error);
     if (!record)
-        return false;
+        return NULL;
     note_terminal(result, record);
-    json_auto_t *log = is_new ? await_command(call, record, error)
-                              : terminals_run(&user, record, tool_text(call, "command"),
-                                              held_ms(call), room_for_output(call, 1), error);
+    json_t *log = is_new ? await_command(call, record, error)
+                         : terminals_run(&user, record, tool_text(call, "command"), held_ms(call),
+                                         room_for_output(call, 1), error);
+    const json_t *outcome = json_object_get(log, "result");
+    if (!json_has_text(outcome, "by", "exit") && !json_has_text(outcome, "by", "command"))
+        edits_note_gap(call);
+    return log;
+}
+
+/* What the command changes while the call waits for it belongs to the turn, as with shell. */
+static bool run(const ToolCall *call, ToolResult *result, GError **error)
+{
+    bool is_watched = edits_begin(call, held_ms(call));
+    json_auto_t *log = run_command(call, result, error);
+    if (is_watched)
+        edits_end(call);
     if (!log)
         return false;
 
@@ -177,20 +193,11 @@ static bool run_command(const ToolCall *call, ToolResult *result, GError **error
     if (json_is_integer(exit_code))
         json_object_set(result->details, "exit_code", exit_code);
     append_output(result->text, log);
-    g_string_append_printf(result->text, "[Terminal %s. ", json_get_text(record, "id"));
+    g_string_append_printf(result->text, "[Terminal %s. ",
+                           json_get_text(result->details, "terminal_id"));
     append_result(result->text, outcome);
     g_string_append(result->text, json_is_object(outcome) ? "]" : " terminal_wait waits for it.]");
     return true;
-}
-
-/* What the command changes while the call waits for it belongs to the turn, as with shell. */
-static bool run(const ToolCall *call, ToolResult *result, GError **error)
-{
-    bool is_watched = edits_begin(call, held_ms(call));
-    bool ran = run_command(call, result, error);
-    if (is_watched)
-        edits_end(call);
-    return ran;
 }
 
 static bool pass_on(const ToolCall *call, const char *verb, ToolResult *result, GError **error)
@@ -201,6 +208,7 @@ static bool pass_on(const ToolCall *call, const char *verb, ToolResult *result, 
         record ? terminals_ask(&user, record, verb, call->arguments, error) : NULL;
     if (!answer)
         return false;
+    edits_note_gap(call);
     note_terminal(result, record);
     g_string_assign(result->text, "Sent.");
     return true;

@@ -33,7 +33,14 @@ static json_t *describe(const Log *log, GError **error)
 
 bool files_edits(const json_t *arguments, FileAnswer *answer, GError **error)
 {
-    g_autoptr(Log) log = log_open(json_get_text(arguments, "run"));
+    const char *run = json_get_text(arguments, "run");
+    g_auto(Descriptor) lock = history_lock(error);
+    if (lock < 0)
+        return false;
+    bool is_watched = history_is_watching(run);
+    g_autoptr(Log) log = log_open(run);
+    if (is_watched)
+        log_mark_incomplete(log); /* so far, and so it is not saved */
     answer->data = describe(log, error);
     return answer->data != NULL;
 }

@@ -37,7 +37,7 @@ static char *mark_of(const char *run)
     return g_build_filename(RUNNING, run, NULL);
 }
 
-/* A mark that a dead worker has left is dropped. */
+/* A mark that is overdue is dropped: its command's end was never recorded. */
 bool history_is_watching(const char *run)
 {
     g_autofree char *mark = mark_of(run);
@@ -94,6 +94,12 @@ static bool catch_up(GPtrArray *logs, const char *const *others)
     return is_whole;
 }
 
+static bool date_mark(const char *mark, int flags, time_t end)
+{
+    g_auto(Descriptor) fd = open(mark, O_WRONLY | O_CLOEXEC | flags, S_IRUSR | S_IWUSR);
+    return futimens(fd, (struct timespec[]){ { .tv_sec = end }, { .tv_sec = end } }) == 0;
+}
+
 void history_begin_command(const char *run, int64_t seconds)
 {
     survive_full_disk();
@@ -103,9 +109,7 @@ void history_begin_command(const char *run, int64_t seconds)
 
     g_autofree char *mark = mark_of(run);
     mkdir(RUNNING, S_IRWXU);
-    g_auto(Descriptor) fd = open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    const struct timespec end = { .tv_sec = time(NULL) + seconds };
-    futimens(fd, (struct timespec[]){ end, end });
+    date_mark(mark, O_CREAT, time(NULL) + seconds);
 }
 
 int64_t history_end_command(const char *run)
@@ -113,9 +117,11 @@ int64_t history_end_command(const char *run)
     survive_full_disk();
     g_autofree char *mark = mark_of(run);
     g_autoptr(GPtrArray) logs = open_running();
-    bool was_watched = unlink(mark) == 0;
+    /* If we are killed as we look, whoever comes next finds the mark overdue. */
+    bool was_watched = date_mark(mark, 0, 0);
     if (was_watched)
         catch_up(logs, NULL);
+    unlink(mark);
 
     g_autoptr(Log) log = log_open(run);
     if (!was_watched)

@@ -174,10 +174,14 @@ static void report_arrival(const Update *update, const char *path, const struct 
         report(update, path, (Version){ .exists = true }, after);
 }
 
+static bool can_read(const Update *update, int64_t size)
+{
+    return size <= EDITS_MAX_FILE_BYTES && g_get_monotonic_time() < update->copies_until;
+}
+
 static bool can_copy(const Update *update, int64_t size)
 {
-    return size <= EDITS_MAX_FILE_BYTES && update->pack_bytes + size <= update->max_pack_bytes &&
-           g_get_monotonic_time() < update->copies_until;
+    return can_read(update, size) && update->pack_bytes + size <= update->max_pack_bytes;
 }
 
 static bool is_current(const Update *update, const Entry *old, const Stamp *stamp)
@@ -203,7 +207,7 @@ static void visit(Update *update, const char *path, const Entry *old, const stru
     }
 
     update->has_read = true;
-    bool is_wanted = update->found ? entry.stamp.size <= EDITS_MAX_FILE_BYTES
+    bool is_wanted = update->found ? can_read(update, entry.stamp.size)
                                    : can_copy(update, entry.stamp.size);
     g_autoptr(GString) before = unpack(update, old);
     g_autoptr(GString) after = is_wanted ? disk_load(path, NULL) : NULL;
