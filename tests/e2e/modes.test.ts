@@ -231,7 +231,10 @@ describe('plans', () => {
       /field[^]*plans\/login.md/,
     );
 
+    const latin1 = Buffer.from('- Caf\xE9', 'latin1');
+    await admin.create(`/api/folders/${project.id}/upload?name=old.md`, latin1);
     for (const [status, fields, reason] of [
+      [422, { path: 'old.md' }, /not text in UTF-8/],
       [409, { only: ['gone'] }, /may have changed/],
       [422, { path: '/home/agent/.profile' }, /outside/],
       [422, { text: '- a' }, /exactly one/],

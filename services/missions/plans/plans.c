@@ -76,7 +76,7 @@ static char *read_plan(Request *request, const Board *board, GError **error)
         return NULL;
     size_t size = 0;
     const char *bytes = g_bytes_get_data(reply.file, &size);
-    if (size > 0 && memchr(bytes, '\0', size))
+    if (size > 0 && !g_utf8_validate_len(bytes, size, NULL))
         return fail_null(error, APP_ERROR_INVALID, "%s is not text in UTF-8. Save it as that.",
                          path);
     return text_from_bytes(bytes ?: "", MIN(size, (size_t)MAX_PLAN_KIB * 1024 + 1));
