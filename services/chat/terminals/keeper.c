@@ -60,7 +60,7 @@ static int64_t call_roll(Db *db, GError **error)
     return MAX(json_get_int(roll, "n_running"), (int64_t)json_array_size(ids));
 }
 
-/* Returns how many runs wait for terminals, or -1. */
+/* Returns how many waits are still on their way into being parked or out of it, or -1. */
 static int64_t wake_runs(Db *db, GError **error)
 {
     g_autoptr(PGresult) rows = db_query(
@@ -70,7 +70,8 @@ static int64_t wake_runs(Db *db, GError **error)
         " due AS (UPDATE runs SET deadline = now() WHERE id IN (SELECT r.id FROM terminal_waits w"
         "  JOIN runs r ON r.id = w.run_id WHERE r.waiting_for = 'terminals' AND is_met(w)"
         "  FOR NO KEY UPDATE OF r SKIP LOCKED) RETURNING id)"
-        " SELECT count(*) AS waits, EXISTS (SELECT FROM due) AS any_due FROM terminal_waits",
+        " SELECT count(*) AS waits, EXISTS (SELECT FROM due) AS any_due FROM terminal_waits w"
+        " JOIN runs r ON r.id = w.run_id WHERE r.waiting_for IS DISTINCT FROM 'terminals' OR is_met(w)",
         DB_NO_ARGS, error);
     if (!rows || (row_bool(rows, 0, "any_due") && !run_wake_due(db, error)))
         return -1;
