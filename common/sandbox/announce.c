@@ -4,7 +4,7 @@
 #include "common/hint.h"
 #include "common/redis/bus.h"
 
-void folder_announce(Db *db, const char *folder_id)
+void folder_hint(Db *db, const char *kind, const char *folder_id)
 {
     g_autoptr(PGresult) people = db_query(
         db,
@@ -15,5 +15,10 @@ void folder_announce(Db *db, const char *folder_id)
         " UNION ALL SELECT user_id FROM shares, holder WHERE subject_id = $1 AND team_access = 'none'",
         DB_ARGS(folder_id), NULL);
     for (int row = 0; row < PQntuples(people); row++)
-        hint_now("folder", row_text(people, row, "id") ?: BUS_EVERYONE, folder_id);
+        hint_now(kind, row_text(people, row, "id") ?: BUS_EVERYONE, folder_id);
+}
+
+void folder_announce(Db *db, const char *folder_id)
+{
+    folder_hint(db, "folder", folder_id);
 }

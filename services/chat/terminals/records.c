@@ -1,7 +1,6 @@
 #include "services/chat/terminals/records.h"
 
-#include "common/hint.h"
-#include "common/redis/bus.h"
+#include "common/sandbox/announce.h"
 #include "common/sandbox/sandbox.h"
 #include "common/text.h"
 #include "services/chat/terminals/keeper.h"
@@ -10,19 +9,15 @@ enum { USUAL_COLUMNS = 120, USUAL_ROWS = 30, NAME_CHARS = 40, KEPT_ENDED = 200 }
 
 #define LOST "Lost: the sandbox restarted while it ran, so nobody knows how it would have ended."
 
-/* Follows a query named changed, and gives who may see each of its projects. */
-#define SELECT_AUDIENCE                                                                            \
-    " SELECT DISTINCT p.id, unnest(CASE WHEN p.team_access <> 'none'"                              \
-    "  THEN ARRAY['" BUS_EVERYONE "']"                                                             \
-    "  ELSE p.owner_id::text || array(SELECT user_id::text FROM shares WHERE subject_id = p.id)"   \
-    "  END) AS person FROM projects p WHERE p.id IN (SELECT project_id FROM changed)"
+/* Follows a query named changed. */
+#define SELECT_PROJECTS " SELECT DISTINCT project_id FROM changed"
 
 static bool change(Db *db, const char *sql, DbArgs args, GError **error)
 {
-    g_autoptr(PGresult) audience = db_query(db, sql, args, error);
-    for (int row = 0; row < PQntuples(audience); row++)
-        hint_now("terminal", row_text(audience, row, "person"), row_text(audience, row, "id"));
-    return audience != NULL;
+    g_autoptr(PGresult) projects = db_query(db, sql, args, error);
+    for (int row = 0; row < PQntuples(projects); row++)
+        folder_hint(db, "terminal", row_text(projects, row, "project_id"));
+    return projects != NULL;
 }
 
 json_t *terminals_find(const TerminalUser *user, const char *id, GError **error)
@@ -74,7 +69,7 @@ bool terminals_store(Db *db, const json_t *ids, const json_t *states, GError **e
         "  result = CASE WHEN s.id IS NOT NULL THEN s.result ELSE coalesce(t.result,"
         "   jsonb_build_object('by', 'lost', 'exit_code', NULL, 'message', $3::text, 'offset', 0,"
         "    'end_offset', t.log_bytes)) END"
-        "  FROM stale s WHERE t.id = s.terminal RETURNING t.project_id)" SELECT_AUDIENCE,
+        "  FROM stale s WHERE t.id = s.terminal RETURNING t.project_id)" SELECT_PROJECTS,
         DB_ARGS(asked, told, LOST), error);
 }
 
@@ -208,7 +203,7 @@ bool terminals_delete(const TerminalUser *user, const json_t *record, GError **e
     return terminals_close(user, record, "Deleted.", error) &&
            change(
                user->db,
-               "WITH changed AS (DELETE FROM terminals WHERE id = $1 RETURNING project_id)" SELECT_AUDIENCE,
+               "WITH changed AS (DELETE FROM terminals WHERE id = $1 RETURNING project_id)" SELECT_PROJECTS,
                DB_ARGS(json_get_text(record, "id")), error);
 }
 
@@ -253,7 +248,7 @@ json_t *terminals_open(const TerminalUser *user, const NewTerminal *wanted, GErr
         "  WHERE project_id = $2 AND status = 'exited' ORDER BY id DESC OFFSET $8"
         "  FOR UPDATE SKIP LOCKED)),"
         " changed AS (INSERT INTO terminals (id, project_id, owner_id, chat_id, name, command, network)"
-        "  VALUES ($1, $2, $3, $4, btrim($5), $6, $7) RETURNING project_id)" SELECT_AUDIENCE,
+        "  VALUES ($1, $2, $3, $4, btrim($5), $6, $7) RETURNING project_id)" SELECT_PROJECTS,
         DB_ARGS(id, wanted->project_id, user->person, wanted->chat_id, wanted->name ?: name,
                 command, DB_BOOL(wanted->network), DB_INT(KEPT_ENDED)),
         error);

@@ -147,6 +147,15 @@ bool descriptor_write(Descriptor fd, const GString *bytes)
     return true;
 }
 
+Descriptor descriptor_scratch(const GString *content)
+{
+    g_auto(Descriptor) fd =
+        open(g_get_tmp_dir(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    bool is_ready =
+        fd >= 0 && (!content || descriptor_write(fd, content)) && lseek(fd, 0, SEEK_SET) == 0;
+    return is_ready ? g_steal_fd(&fd) : -1;
+}
+
 GString *disk_load(const char *path, GError **error)
 {
     struct stat status = { 0 };

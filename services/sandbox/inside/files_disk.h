@@ -63,3 +63,7 @@ void disk_omit_advice(void);
  */
 bool descriptor_read(Descriptor fd, GString *out, size_t max_bytes);
 bool descriptor_write(Descriptor fd, const GString *bytes);
+
+/* A nameless file, which unlike a pipe needs nobody at its other end. content may be NULL. Sets
+ * errno. */
+Descriptor descriptor_scratch(const GString *content);

@@ -4,24 +4,15 @@
 #include "services/sandbox/inside/files_text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/wait.h>
 
 enum { COMPLAINT_BYTES = 500 };
 
-/* Nameless files, unlike pipes, need nobody at their other end. Sets errno. */
-static Descriptor scratch_file(const GString *content)
-{
-    g_auto(Descriptor) fd =
-        open(g_get_tmp_dir(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    return fd >= 0 && (!content || descriptor_write(fd, content)) ? g_steal_fd(&fd) : -1;
-}
-
 static bool start(const Program *program, Descriptor errors, GPid *pid, Descriptor *output,
                   GError **error)
 {
-    g_auto(Descriptor) first = scratch_file(program->inputs[0]);
-    g_auto(Descriptor) second = scratch_file(program->inputs[1]);
+    g_auto(Descriptor) first = descriptor_scratch(program->inputs[0]);
+    g_auto(Descriptor) second = descriptor_scratch(program->inputs[1]);
     if (errors < 0 || first < 0 || second < 0)
         return fail(error, APP_ERROR_UNAVAILABLE, "Cannot start %s: %s.", program->argv[0],
                     g_strerror(errno));
@@ -42,7 +33,7 @@ static char *read_complaint(Descriptor errors)
 GString *program_run(const Program *program, GError **error)
 {
     GPid pid = 0;
-    g_auto(Descriptor) errors = scratch_file(NULL);
+    g_auto(Descriptor) errors = descriptor_scratch(NULL);
     g_auto(Descriptor) pipe = -1;
     if (!start(program, errors, &pid, &pipe, error))
         return NULL;

@@ -4,20 +4,10 @@
 #include "services/sandbox/inside/files_disk.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
 enum { MAX_COMPLAINT_BYTES = 1500, MAX_ERRORS_BYTES = 1024 * 1024 };
-
-/* Nameless files, unlike pipes, need nobody at their other end. Sets errno. */
-static Descriptor scratch_file(const GString *content)
-{
-    g_auto(Descriptor) fd = open("/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    bool is_ready =
-        fd >= 0 && (!content || descriptor_write(fd, content)) && lseek(fd, 0, SEEK_SET) == 0;
-    return is_ready ? g_steal_fd(&fd) : -1;
-}
 
 static GStrv list_arguments(const GitCall *call)
 {
@@ -31,7 +21,7 @@ static GStrv list_arguments(const GitCall *call)
  * other goes into the file. */
 static bool start(const GitCall *call, Descriptor file, GPid *pid, Descriptor *pipe, GError **error)
 {
-    g_auto(Descriptor) input = scratch_file(call->input);
+    g_auto(Descriptor) input = descriptor_scratch(call->input);
     if (file < 0 || input < 0)
         return fail(error, APP_ERROR_UNAVAILABLE, "Cannot start git: %s.", g_strerror(errno));
 
@@ -97,7 +87,7 @@ static void explain(const GitCall *call, const GString *output, const GString *e
 GString *git_output(const GitCall *call, GError **error)
 {
     GPid pid = 0;
-    g_auto(Descriptor) file = scratch_file(NULL);
+    g_auto(Descriptor) file = descriptor_scratch(NULL);
     g_auto(Descriptor) pipe = -1;
     if (!start(call, file, &pid, &pipe, error))
         return NULL;
