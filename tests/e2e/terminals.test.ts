@@ -186,11 +186,11 @@ describe('terminals', () => {
   });
 
   it('keeps the last MiB, says what was dropped, and still finds a marker before that', async () => {
-    const command = `echo SEEN; head -c ${10 * MIB} /dev/zero | tr '\\0' x; echo -n end`;
+    const command = `echo SEEN; head -c ${3 * MIB} /dev/zero | tr '\\0' x; echo -n end`;
     const terminal = await open({ command, marker: 'SEEN' });
     assert.equal((await terminal.ended()).result.by, 'marker');
     const log = await terminal.log({ max_bytes: MIB });
-    assert.deepEqual([log.dropped_bytes, log.next_offset], [9 * MIB + 9, 10 * MIB + 9]);
+    assert.deepEqual([log.dropped_bytes, log.next_offset], [2 * MIB + 9, 3 * MIB + 9]);
     assert.equal(log.text, 'x'.repeat(MIB - 3) + 'end');
   });
 
