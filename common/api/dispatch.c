@@ -1,9 +1,9 @@
 #include "common/api/dispatch.h"
 
-#include "common/api/sideline.h"
 #include "common/api/auth.h"
 #include "common/api/query.h"
 #include "common/api/router.h"
+#include "common/api/sideline.h"
 #include "common/api/validate.h"
 #include "common/audit.h"
 #include "common/log.h"

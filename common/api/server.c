@@ -1,8 +1,8 @@
 #include "common/api/server.h"
 
-#include "common/api/sideline.h"
 #include "common/api/dispatch.h"
 #include "common/api/listener.h"
+#include "common/api/sideline.h"
 
 #include <sys/socket.h>
 #include <unistd.h>

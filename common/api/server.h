@@ -6,9 +6,11 @@
 
 bool server_start(const char *socket_path, GError **error);
 
-/* For sideline.c: this thread no longer counts among those that take requests, until it has answered. */
+/* For sideline.c: this thread no longer counts among those that take requests, until it has
+ * answered. */
 bool server_leave_post(GError **error);
 
-/* The first refuses new connections and calls off waits; the second waits for the requests in hand. */
+/* The first refuses new connections and calls off waits; the second waits for the requests in hand.
+ */
 void server_close(void);
 void server_wait(void);

@@ -237,7 +237,8 @@ static void conclude(const Transfer *transfer, const GError *cause)
     if (cause)
         db_exec(db, "UPDATE git_transfers SET error = $3 WHERE project_id = $1 AND id = $2",
                 DB_ARGS(transfer->project_id, transfer->id.text,
-                        error_is(cause, APP_ERROR_CANCELLED) ? INTERRUPTED : error_detail(cause)), NULL);
+                        error_is(cause, APP_ERROR_CANCELLED) ? INTERRUPTED : error_detail(cause)),
+                NULL);
     else
         db_exec(db, "DELETE FROM git_transfers WHERE project_id = $1 AND id = $2",
                 DB_ARGS(transfer->project_id, transfer->id.text), NULL);

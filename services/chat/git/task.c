@@ -55,8 +55,9 @@ static json_t *run(const GitTask *task, GBytes *input, bool read_only, GError **
     };
     g_auto(SandboxResult) result = { 0 };
     /* A git that is killed as it writes leaves half a checkout, and a lock that stops the next. */
-    return sandbox_run(&command, read_only ? task->cancel : NULL, &result, error) ? git_task_answer(&result, error)
-                                                               : NULL;
+    return sandbox_run(&command, read_only ? task->cancel : NULL, &result, error)
+               ? git_task_answer(&result, error)
+               : NULL;
 }
 
 json_t *git_read(const GitTask *task, GError **error)

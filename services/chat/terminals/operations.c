@@ -1,9 +1,9 @@
 /* operations.c - Terminals for people, and for outside agents over /mcp. */
 #include "services/chat/operations.h"
 
-#include "common/api/sideline.h"
 #include "common/api/auth.h"
 #include "common/api/page.h"
+#include "common/api/sideline.h"
 #include "common/audit.h"
 #include "services/chat/terminals/records.h"
 
@@ -271,7 +271,8 @@ static json_t *list_terminals(Request *request, GError **error)
 {
     const TerminalUser user = user_of(request);
     const char *project_id = request_text(request, "project_id");
-    if (!check_not_a_run(request, error) || !sideline_begin(request, error) || !terminals_refresh(&user, project_id, error))
+    if (!check_not_a_run(request, error) || !sideline_begin(request, error) ||
+        !terminals_refresh(&user, project_id, error))
         return NULL;
     return page_fetch(
         request,

@@ -51,8 +51,9 @@ void edits_end(const ToolCall *call)
 void edits_note_gap(const ToolCall *call)
 {
     g_autoptr(GError) cause = NULL;
-    if (call->project_id && !db_exec(call->db, "UPDATE runs SET edits_have_gaps = true WHERE id = $1",
-                                     DB_ARGS(call->run->id.text), &cause))
+    if (call->project_id &&
+        !db_exec(call->db, "UPDATE runs SET edits_have_gaps = true WHERE id = $1",
+                 DB_ARGS(call->run->id.text), &cause))
         g_message("a gap in a run's edits was not noted: %s", cause->message);
 }
 

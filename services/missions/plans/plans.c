@@ -1,7 +1,7 @@
 /* plans.c - Lists a folder's plans, shows the steps of one, and puts those on the folder's board.
  */
-#include "common/api/sideline.h"
 #include "common/api/page.h"
+#include "common/api/sideline.h"
 #include "common/sandbox/file_call.h"
 #include "common/sandbox/files.h"
 #include "common/text.h"
@@ -25,8 +25,8 @@ static bool find_board(Request *request, Board *board, GError **error)
     return (project || !project_id) && board_find(request, project_id, board, error);
 }
 
-static bool ask_folder(Request *request, const Board *board, const char *verb, const json_t *arguments,
-                       FileReply *reply, GError **error)
+static bool ask_folder(Request *request, const Board *board, const char *verb,
+                       const json_t *arguments, FileReply *reply, GError **error)
 {
     const FileCall call = {
         .folder.id = board->id,

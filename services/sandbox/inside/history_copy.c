@@ -207,8 +207,8 @@ static void visit(Update *update, const char *path, const Entry *old, const stru
     }
 
     update->has_read = true;
-    bool is_wanted = update->found ? can_read(update, entry.stamp.size)
-                                   : can_copy(update, entry.stamp.size);
+    bool is_wanted =
+        update->found ? can_read(update, entry.stamp.size) : can_copy(update, entry.stamp.size);
     g_autoptr(GString) before = unpack(update, old);
     g_autoptr(GString) after = is_wanted ? disk_load(path, NULL) : NULL;
     bool is_same = before && after && g_string_equal(before, after);
