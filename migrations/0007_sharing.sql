@@ -13,8 +13,12 @@ CREATE TABLE shares (
 );
 CREATE INDEX shares_by_chat ON shares (chat_id);
 
-CREATE FUNCTION access_given(subject uuid, person uuid) RETURNS share_access STABLE
+-- A function that holds a query is not inlined, and in SQL it would be planned anew by each statement
+-- that calls it. So those on busy paths are in PL/pgSQL, which keeps its plans.
+CREATE FUNCTION access_given(subject uuid, person uuid) RETURNS share_access STABLE LANGUAGE plpgsql AS $$
+BEGIN
     RETURN coalesce((SELECT access FROM shares WHERE (subject_id, user_id) = (subject, person)), 'none');
+END $$;
 
 -- The one rule for all three. The planner inlines these, so an owner costs no look-up.
 CREATE FUNCTION may(subject uuid, owner uuid, team share_access, person uuid, wanted share_access)
@@ -47,8 +51,17 @@ CREATE FUNCTION may_ask(a agents, c chats, person uuid) RETURNS boolean STABLE
 CREATE FUNCTION may_use(p providers, person uuid) RETURNS boolean IMMUTABLE
     RETURN p.owner_id = person OR p.visibility = 'team';
 
-CREATE FUNCTION is_admin(person uuid) RETURNS boolean STABLE
+CREATE FUNCTION is_admin(person uuid) RETURNS boolean STABLE LANGUAGE plpgsql AS $$
+BEGIN
     RETURN (SELECT role = 'admin' FROM users WHERE id = person);
+END $$;
+
+CREATE FUNCTION project_access(project uuid, person uuid) RETURNS share_access STABLE LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN coalesce((SELECT CASE WHEN may(p, person, 'participate') THEN 'participate'
+                                 WHEN may(p, person, 'view') THEN 'view' END
+                     FROM projects p WHERE id = project), 'none');
+END $$;
 
 -- Whether it may be sent the words of people other than its owner. A member's may not, even if they
 -- added it as an admin: it could be a server of their own.

@@ -52,3 +52,9 @@ BEGIN
     RETURN NULL;
 END $$;
 CREATE TRIGGER drop_edges AFTER DELETE ON swarms FOR EACH ROW EXECUTE FUNCTION drop_edges();
+
+-- Also true once the swarm is gone, so that no turn left over from a rehearsal reaches a real model.
+CREATE FUNCTION is_rehearsal(swarm uuid) RETURNS boolean STABLE LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN NOT EXISTS (SELECT FROM swarms WHERE id = swarm AND NOT rehearsal);
+END $$;

@@ -148,15 +148,32 @@ static void test_a_memory_write_ends_only_a_step_that_needs_nothing_more(void)
 
 static void test_what_can_change_things_outside_asks(void)
 {
-    const Tool shell = { .name = "shell", .effect = TOOL_SANDBOXED, .uses_network = true };
-    const Tool post = { .name = "post", .effect = TOOL_OUTSIDE };
-    json_auto_t *policies = json_pack("{s:s, s:s}", "shell", "off", "post", "allow");
+    const ToolEntry shell = {
+        .tool = { .name = "shell", .effect = TOOL_SANDBOXED, .uses_network = true }
+    };
+    const ToolEntry post = { .tool = { .name = "post", .effect = TOOL_OUTSIDE } };
+    json_auto_t *chosen = json_pack("{s:s, s:s}", "shell", "off", "post", "allow");
+    const Policies defaults = { 0 };
+    const Policies policies = { .chosen = chosen };
 
-    g_assert_cmpint(gate_policy(&shell, NULL, false), ==, POLICY_ALLOW);
-    g_assert_cmpint(gate_policy(&shell, NULL, true), ==, POLICY_ASK);
-    g_assert_cmpint(gate_policy(&post, NULL, false), ==, POLICY_ASK);
-    g_assert_cmpint(gate_policy(&shell, policies, false), ==, POLICY_OFF);
-    g_assert_cmpint(gate_policy(&post, policies, false), ==, POLICY_ALLOW);
+    g_assert_cmpint(policy_of(&shell, &defaults, false), ==, POLICY_ALLOW);
+    g_assert_cmpint(policy_of(&shell, &defaults, true), ==, POLICY_ASK);
+    g_assert_cmpint(policy_of(&post, &defaults, false), ==, POLICY_ASK);
+    g_assert_cmpint(policy_of(&shell, &policies, false), ==, POLICY_OFF);
+    g_assert_cmpint(policy_of(&post, &policies, false), ==, POLICY_ALLOW);
+}
+
+static void test_a_servers_tools_are_held_to_the_setting(void)
+{
+    const ToolEntry send = { .tool = { .name = "mcp_mail_send", .effect = TOOL_OUTSIDE } };
+    json_auto_t *chosen = json_pack("{s:s}", "mcp_mail_*", "allow");
+    const Policies own = { .chosen = chosen };
+    const Policies borrowed = { .chosen = chosen, .is_borrowed = true };
+    const Policies checking = { .chosen = chosen, .origin = ORIGIN_CHECK };
+
+    g_assert_cmpint(policy_of(&send, &own, false), ==, POLICY_ALLOW);
+    g_assert_cmpint(policy_of(&send, &borrowed, false), ==, POLICY_ASK);
+    g_assert_cmpint(policy_of(&send, &checking, false), ==, POLICY_OFF);
 }
 
 int main(int argc, char **argv)
@@ -174,5 +191,7 @@ int main(int argc, char **argv)
                     test_a_memory_write_ends_only_a_step_that_needs_nothing_more);
     g_test_add_func("/loop/what-can-change-things-outside-asks",
                     test_what_can_change_things_outside_asks);
+    g_test_add_func("/loop/a-servers-tools-are-held-to-the-setting",
+                    test_a_servers_tools_are_held_to_the_setting);
     return g_test_run();
 }

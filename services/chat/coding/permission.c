@@ -26,7 +26,9 @@ GateVerdict permission_check(const Turn *turn, const json_t *question, GError **
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (!g_str_equal(kinds[i].name, entry.tool.name))
             continue;
-        json_object_set(policies, kinds[i].name, json_object_get(lineup->policies, kinds[i].like));
+        json_object_set_new(policies, kinds[i].name,
+                            policy_is_off(kinds[i].like, &lineup->policies) ? json_string("off")
+                                                                            : NULL);
         writes = kinds[i].writes;
     }
 
@@ -40,7 +42,7 @@ GateVerdict permission_check(const Turn *turn, const json_t *question, GError **
             .run = turn->run,
             .db = turn->db,
             .cancel = turn->cancel,
-            .policies = policies,
+            .policies = &(Policies){ .chosen = policies },
             .shared = lineup->shared,
             /* The sandbox holds the rest to the mode. */
             .mode = writes && lineup->mode == MODE_PLAN ? MODE_PLAN : MODE_GENERAL,

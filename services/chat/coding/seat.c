@@ -26,8 +26,8 @@ Seat seat_of(const Turn *turn)
     bool is_planning = lineup->mode == MODE_PLAN;
     Seat seat = {
         .id = make_id(turn),
-        .read_only = is_planning || json_has_text(lineup->policies, "write_file", "off") ||
-                     json_has_text(lineup->policies, "edit_file", "off"),
+        .read_only = is_planning || policy_is_off("write_file", &lineup->policies) ||
+                     policy_is_off("edit_file", &lineup->policies),
         /* With a login it has no other way to its model. */
         .network = lineup->network && (!is_planning || seat_has_login(turn)),
     };

@@ -1,8 +1,8 @@
 #include "services/chat/skills/lineup.h"
 
-void skills_append_list(GString *prompt, const char *list, const json_t *policies)
+void skills_append_list(GString *prompt, const char *list)
 {
-    if (list && !json_has_text(policies, "use_skill", "off"))
+    if (list)
         g_string_append_printf(prompt,
                                "\n\nWhen a skill fits the task, first load it with use_tool "
                                "use_skill {name}, and follow it. find_skills {query} finds more.%s",

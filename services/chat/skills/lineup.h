@@ -28,10 +28,8 @@
     " LATERAL (SELECT s.digest FROM" SQL_LOADED_SKILL " WHERE s.name = loaded.name LIMIT 1) found" \
     " WHERE digest IS NOT NULL"
 
-#define SKILL_COLUMNS "(" SELECT_SKILL_LIST ") AS skills, (" SELECT_SKILL_MOUNTS ") AS skill_mounts"
-
-/* Appends the column `skills` to a system prompt, unless the agent cannot load any. */
-void skills_append_list(GString *prompt, const char *list, const json_t *policies);
+/* Appends the column `skills` to a system prompt. */
+void skills_append_list(GString *prompt, const char *list);
 
 /* Fills mounts, which borrow from the value of the column `skill_mounts`. Returns how many. */
 size_t skills_list_mounts(const json_t *column, SandboxMount mounts[SANDBOX_MAX_MOUNTS]);

@@ -8,20 +8,21 @@
 
 enum { MAX_FOUND = 5 };
 
-static Policy policy_of_row(const PGresult *rows, int row, const json_t *policies, bool network)
+static Policy policy_of_row(const PGresult *rows, int row, const Policies *policies, bool network)
 {
-    const Tool tool = {
-        .name = row_text(rows, row, "name"),
-        .effect = registry_effect(row_text(rows, row, "effect")),
-        .uses_network = row_bool(rows, row, "_uses_network"),
+    const ToolEntry entry = {
+        .tool.name = row_text(rows, row, "name"),
+        .tool.effect = registry_effect(row_text(rows, row, "effect")),
+        .tool.uses_network = row_bool(rows, row, "_uses_network"),
+        .method = (char *)row_text(rows, row, "_method"),
     };
-    return gate_policy(&tool, policies, network);
+    return policy_of(&entry, policies, network);
 }
 
 /* Any word may match; one in the name counts for more. Servers may have thousands of tools. */
 static const char find_sql[] =
     "WITH q AS (SELECT replace(plainto_tsquery('english', $4)::text, '&', '|')::tsquery AS words)"
-    " SELECT name, description, parameters, effect::text, uses_network AS _uses_network, method,"
+    " SELECT name, description, parameters, effect::text, uses_network AS _uses_network, method AS _method,"
     "  ts_rank(setweight(to_tsvector('english', name), 'A') || to_tsvector('english', description),"
     "   q.words) AS rank FROM tools, q WHERE NOT listed"
     " UNION ALL (SELECT " SQL_MCP_NAME " AS name, t.description, t.parameters,"
@@ -34,7 +35,7 @@ static const char find_sql[] =
 static bool is_usable(const ToolCall *call, const PGresult *rows, int row)
 {
     bool only_reads = registry_effect(row_text(rows, row, "effect")) == TOOL_READS ||
-                      g_strcmp0(row_text(rows, row, "method"), "GET") == 0;
+                      g_strcmp0(row_text(rows, row, "_method"), "GET") == 0;
     return policy_of_row(rows, row, call->policies, call->network) != POLICY_OFF &&
            mode_leave(call->mode, row_text(rows, row, "name"), only_reads, NULL) != LEAVE_NONE;
 }
@@ -105,20 +106,21 @@ static json_t *list_tools(Request *request, GError **error)
 {
     g_autoptr(PGresult) rows = db_query(
         request->db,
-        "SELECT name, description, effect, listed, uses_network AS _uses_network FROM tools"
+        "SELECT name, description, effect, listed, uses_network AS _uses_network, method AS _method FROM tools"
         " WHERE name <> '" USE_TOOL "' AND NOT starts_with(name, 'terminals_')"
         " ORDER BY path IS NOT NULL, name",
         DB_NO_ARGS, error);
     if (!rows)
         return NULL;
 
+    const Policies defaults = { 0 };
     json_t *items = rows_json(rows, PQntuples(rows));
     for (int row = 0; row < PQntuples(rows); row++)
         json_object_update_new(json_array_get(items, (size_t)row),
                                json_pack("{s:s, s:s}", "policy",
-                                         gate_policy_name(policy_of_row(rows, row, NULL, false)),
+                                         policy_name(policy_of_row(rows, row, &defaults, false)),
                                          "network_policy",
-                                         gate_policy_name(policy_of_row(rows, row, NULL, true))));
+                                         policy_name(policy_of_row(rows, row, &defaults, true))));
     return page_whole(items);
 }
 

@@ -1,58 +1,6 @@
 #include "services/chat/tools/gate.h"
 
 #include "common/text.h"
-#include "services/chat/mcp/tool.h"
-#include "services/chat/tools/registry.h"
-
-static const char *const policy_names[] = {
-    [POLICY_ALLOW] = "allow",
-    [POLICY_ASK] = "ask",
-    [POLICY_OFF] = "off",
-};
-
-const char *gate_policy_name(Policy policy)
-{
-    return policy_names[policy];
-}
-
-/* mcp_SERVER_* stands for each of a server's tools that has no policy of its own. */
-static const char *chosen_policy(const char *name, const json_t *policies)
-{
-    const char *chosen = json_get_text(policies, name);
-    const char *end = mcp_is_tool_name(name) ? strchr(name + strlen(MCP_PREFIX), '_') : NULL;
-    if (chosen || !end)
-        return chosen;
-    g_autofree char *pattern = g_strdup_printf("%.*s_*", (int)(end - name), name);
-    return json_get_text(policies, pattern);
-}
-
-static Policy policy_named(const char *chosen, Policy fallback)
-{
-    for (Policy policy = POLICY_ALLOW; policy <= POLICY_OFF; policy++)
-        if (g_strcmp0(chosen, policy_names[policy]) == 0)
-            return policy;
-    return fallback;
-}
-
-/* A terminal is a shell by another name, so its tools are never freer than that. Asking concerns
- * only those that can run something. */
-static Policy terminal_policy(const Tool *tool, const json_t *policies, Policy usual)
-{
-    Policy shell = policy_named(json_get_text(policies, "shell"), usual);
-    Policy own = policy_named(json_get_text(policies, tool->name), POLICY_ALLOW);
-    return shell == POLICY_ASK && !tool->uses_network ? own : MAX(shell, own);
-}
-
-Policy gate_policy(const Tool *tool, const json_t *policies, bool network)
-{
-    bool asks = tool->effect == TOOL_OUTSIDE || (tool->uses_network && network);
-    Policy usual = asks ? POLICY_ASK : POLICY_ALLOW;
-    if (g_str_has_prefix(tool->name, "terminals_")) /* the operations, which are for /mcp */
-        return POLICY_OFF;
-    if (g_str_has_prefix(tool->name, "terminal_"))
-        return terminal_policy(tool, policies, usual);
-    return policy_named(chosen_policy(tool->name, policies), usual);
-}
 
 static bool check_decision(const PGresult *approval, GError **error)
 {
@@ -89,7 +37,7 @@ GateVerdict gate_check(ToolCall *call, const char *call_id, bool may_have_waited
 {
     if (!apply_mode(call, error))
         return GATE_REFUSED;
-    Policy policy = gate_policy(call->tool, call->policies, call->network);
+    Policy policy = policy_of((const ToolEntry *)call->tool, call->policies, call->network);
     if (policy == POLICY_OFF) {
         fail(error, APP_ERROR_FORBIDDEN, "%s is turned off for this agent.", call->tool->name);
         return GATE_REFUSED;

@@ -1,14 +1,7 @@
 /* gate.h - The one place that decides whether a tool call may run. */
 #pragma once
 
-#include "services/chat/tools/tool.h"
-
-typedef enum { POLICY_ALLOW, POLICY_ASK, POLICY_OFF } Policy;
-
-const char *gate_policy_name(Policy policy);
-
-/* policies, the agent's departures from the defaults, may be NULL. */
-Policy gate_policy(const Tool *tool, const json_t *policies, bool network);
+#include "services/chat/tools/policy.h"
 
 typedef enum {
     GATE_RUN,

@@ -9,7 +9,7 @@
 #include "common/text.h"
 #include "services/chat/memory/doubt.h"
 #include "services/chat/memory/recall.h"
-#include "services/chat/tools/registry.h"
+#include "services/chat/tools/policy.h"
 #include "services/chat/tools/tables.h"
 
 #define HOW_TO_CITE "Cite what you use with its Markdown link, exactly as it is given.\n"
@@ -122,15 +122,14 @@ static bool wiki_write_private(const ToolCall *call, ToolResult *result, GError 
     const char *id = tool_text(call, "id");
     const char *name = id ? "wiki_edit" : "wiki_create";
     g_autofree char *doubt = NULL;
-    if (!doubt_find(call->db, call->run, &doubt, error))
-        return false;
-    if (doubt || json_has_text(call->policies, name, "ask") ||
-        json_has_text(call->policies, name, "off"))
-        return fail(error, APP_ERROR_FORBIDDEN, "Not saved. Use %s, which asks the person.", name);
-
     const ToolEntry *operation = registry_find(call->db, name, error);
-    if (!operation || (id && !check_is_private(call, id, error)))
+    if (!operation || !doubt_find(call->db, call->run, &doubt, error))
         return false;
+    if (doubt || policy_is_restricted(operation, call->policies))
+        return fail(error, APP_ERROR_FORBIDDEN, "Not saved. Use %s, which asks the person.", name);
+    if (id && !check_is_private(call, id, error))
+        return false;
+
     ToolCall inner = *call;
     inner.tool = &operation->tool;
     return operation->tool.run(&inner, result, error);

@@ -91,11 +91,22 @@ static const ToolEntry *add_operation(const json_t *row)
     return entry;
 }
 
+static const ToolEntry *look_up(const char *name)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+    return g_hash_table_lookup(entries, name);
+}
+
+const ToolEntry *registry_built_in(const char *name)
+{
+    const ToolEntry *entry = look_up(name);
+    g_assert(entry);
+    return entry;
+}
+
 const ToolEntry *registry_find(Db *db, const char *name, GError **error)
 {
-    g_mutex_lock(&lock);
-    const ToolEntry *entry = g_hash_table_lookup(entries, name);
-    g_mutex_unlock(&lock);
+    const ToolEntry *entry = look_up(name);
     if (entry)
         return entry;
 

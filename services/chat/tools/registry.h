@@ -20,6 +20,9 @@ bool registry_init(GError **error);
 /* The tools that go into every request, always in the same order. */
 const GPtrArray *registry_listed(void);
 
+/* The name must be that of a built-in tool. */
+const ToolEntry *registry_built_in(const char *name);
+
 /* Any thread may call it. An unknown name is APP_ERROR_NOT_FOUND. */
 const ToolEntry *registry_find(Db *db, const char *name, GError **error);
 

@@ -27,6 +27,7 @@ typedef enum {
 } ToolBoundary;
 
 typedef struct Tool Tool;
+typedef struct Policies Policies;
 
 typedef struct {
     const Tool *tool;
@@ -35,9 +36,9 @@ typedef struct {
     const Run *run;          /* run->owner is the person for whom it acts */
     Db *db;
     Cancel *cancel;
-    size_t max_bytes;       /* longer text is trimmed for the model */
-    int64_t max_ms;         /* what is left of the run's time */
-    const json_t *policies; /* the agent's, by tool */
+    size_t max_bytes; /* longer text is trimmed for the model */
+    int64_t max_ms;   /* what is left of the run's time */
+    const Policies *policies;
     const char *project_id; /* the chat's, or NULL */
     const char *face;       /* the kind of graph that made the chat, or NULL */
     const json_t *mounts;   /* for skills_list_mounts() */

@@ -117,7 +117,7 @@ Call *call_new(const Turn *turn, const json_t *written)
         .db = db_new(),
         .cancel = turn->cancel,
         .max_bytes = result_room(turn),
-        .policies = turn->lineup->policies,
+        .policies = &turn->lineup->policies,
         .project_id = turn->lineup->project_id,
         .face = row_text(turn->lineup->rows, 0, "face"),
         .mounts = turn->lineup->mounts,

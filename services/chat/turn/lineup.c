@@ -8,8 +8,6 @@
 #include "services/chat/model/rehearsal.h"
 #include "services/chat/skills/lineup.h"
 #include "services/chat/tools/file_instructions.h"
-#include "services/chat/tools/gate.h"
-#include "services/chat/tools/registry.h"
 
 /* Nothing here may vary between turns, or providers' caches and signatures stop matching. */
 static char *system_prompt(const Lineup *lineup, Cancel *cancel)
@@ -27,14 +25,14 @@ static char *system_prompt(const Lineup *lineup, Cancel *cancel)
         g_string_append(
             prompt,
             " This chat is shared: each person's message begins with their name in brackets.");
-    if (lineup->tools->len > 0)
-        skills_append_list(prompt, row_text(rows, 0, "skills"), lineup->policies);
+    if (lineup->tools->len > 0 && !policy_is_off("use_skill", &lineup->policies))
+        skills_append_list(prompt, row_text(rows, 0, "skills"));
 
     static const char *const parts[] = { "personality", "instructions", "chat_instructions" };
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         if (!text_is_blank(row_text(rows, 0, parts[i])))
             g_string_append_printf(prompt, "\n\n%s", row_text(rows, 0, parts[i]));
-    if (row_bool(rows, 0, "has_project"))
+    if (lineup->project_id)
         file_instructions_append(prompt, lineup->folder, row_int(rows, 0, "context_tokens"),
                                  cancel);
     return g_string_free(prompt, false);
@@ -47,7 +45,7 @@ static GArray *listed_tools(Lineup *lineup)
     for (size_t i = 0; i < listed->len; i++) {
         const ToolEntry *entry = listed->pdata[i];
         const PromptTool tool = { entry->tool.name, entry->tool.description, entry->schema };
-        if (gate_policy(&entry->tool, lineup->policies, lineup->network) == POLICY_OFF ||
+        if (policy_of(entry, &lineup->policies, lineup->network) == POLICY_OFF ||
             (entry->tool.for_missions && !row_bool(lineup->rows, 0, "has_mission")) ||
             (entry->tool.for_waves && !row_bool(lineup->rows, 0, "has_waves")) ||
             (entry->tool.for_face &&
@@ -120,74 +118,45 @@ static void load_stand_in(Candidate *candidate)
     };
 }
 
-/* The agent's own policies, and stricter ones where they are due. Of two for one tool, the later
- * counts. Another member's agent cannot waive a person's approvals, look into their account or
- * memory, or carry off in an address what its owner cannot see; nothing of anyone's account is read
- * into a shared chat, and a guest has none; a project that is only to view is not written to, nor
- * is anything by a mission's check; and nobody is there to answer the question of a one-off call, a
- * heartbeat or a check, while in a room one asks by replying. A memory for others always takes its
- * person's word. A beat, or an answer in a room, that waited would hold up all those after it,
- * and so it has no workers; nor has a guest. A board itself decides what a shared chat may read of
- * it. A reminder would never reach the room. */
-#define SELECT_POLICIES                                                                                   \
-    "SELECT json_object_agg(tool, policy ORDER BY rank) FROM (SELECT a.owner_id <> r.owner_id"            \
-    " AND NOT is_admin(a.owner_id) AS is_borrowed) agent, LATERAL ("                                      \
-    "  SELECT 1 AS rank, name AS tool, 'ask' AS policy FROM tools WHERE is_borrowed AND path IS NOT NULL" \
-    "  UNION ALL SELECT 1, 'web_fetch', 'ask' WHERE is_borrowed AND a.owner_id <> c.owner_id"             \
-    "  UNION ALL SELECT 1, 'memory_search', 'ask' WHERE is_borrowed AND NOT c.shared"                     \
-    "  UNION ALL SELECT 1, unnest('{knowledge_search,knowledge_read}'::text[]), 'ask'"                    \
-    "   WHERE is_borrowed AND NOT c.shared"                                                               \
-    "  UNION ALL SELECT 2, tool, policy::text FROM agent_tools WHERE agent_id = a.id"                     \
-    "   AND NOT (policy = 'allow' AND (is_borrowed OR tool = 'memory_share'"                              \
-    "    OR (c.shared AND tool IN (SELECT name FROM tools WHERE path IS NOT NULL))))"                     \
-    "  UNION ALL SELECT 3, name, 'off' FROM tools"                                                        \
-    "   WHERE (c.shared AND method = 'GET' AND name NOT IN ('tasks_list', 'tasks_get'))"                  \
-    "    OR (u.role = 'guest' AND (path IS NOT NULL"                                                      \
-    "    OR starts_with(name, 'memory_')))"                                                               \
-    "  UNION ALL SELECT 3, name, 'off' FROM tools"                                                        \
-    "   WHERE j.id IS NOT NULL AND NOT may(j, r.owner_id, 'participate') AND effect = 'sandboxed'"        \
-    "  UNION ALL SELECT 3, name, 'off' FROM tools WHERE r.origin = 'check' AND effect <> 'reads'"         \
-    "  UNION ALL SELECT 3, unnest('{wait,terminal_wait}'::text[]), 'off'"                                 \
-    "   WHERE r.origin IN ('heartbeat', 'room')"                                                          \
-    "  UNION ALL SELECT 3, unnest('{spawn_workers,wait_for_workers}'::text[]), 'off'"                     \
-    "   WHERE u.role = 'guest' OR r.origin IN ('heartbeat', 'check', 'room')"                             \
-    "  UNION ALL SELECT 3, 'remind', 'off' WHERE r.origin = 'room'"                                       \
-    "  UNION ALL SELECT 3, 'ask_human', 'off' WHERE (c.one_off AND c.connector_id IS NULL)"               \
-    "   OR r.origin IN ('heartbeat', 'check', 'room')) policies"
+#define RIGHTS_COLUMNS                                                                             \
+    "a.network, c.shared, c.project_id, folder_of(c) AS folder, " SQL_RUN_MODE " AS mode,"         \
+    " a.owner_id <> r.owner_id AND NOT is_admin(a.owner_id) AS is_borrowed,"                       \
+    " a.owner_id <> c.owner_id AS is_strangers, u.role = 'guest' AS is_guest,"                     \
+    " c.one_off AND c.connector_id IS NULL AS is_one_off,"                                         \
+    " CASE WHEN c.project_id IS NOT NULL THEN project_access(c.project_id, u.id) END AS access,"   \
+    " (SELECT json_object_agg(tool, policy) FROM agent_tools WHERE agent_id = a.id) AS policies,"  \
+    " CASE WHEN c.face = 'swarm' THEN is_rehearsal(c.graph_id) END AS is_rehearsal,"               \
+    " u.role <> 'guest' AND " SQL_CAN_RECALL " AS can_recall,"                                     \
+    " " SQL_WHY_HALTED " IS NOT NULL AS halted, (" SELECT_HOOKED ") AS hooked"
+#define FROM_RUN                                                                                   \
+    " FROM runs r JOIN chats c ON c.id = r.chat_id JOIN agents a ON a.id = c.agent_id"             \
+    " JOIN users u ON u.id = r.owner_id"
+#define WHERE_PERMITTED " WHERE r.id = $1 AND may_ask(a, c, r.owner_id)"
+
+static const char rights_sql[] =
+    "SELECT " RIGHTS_COLUMNS ", (" SELECT_SKILL_MOUNTS ") AS skill_mounts" FROM_RUN WHERE_PERMITTED;
 
 /* A row for each of the agent's models. */
 static const char lineup_sql[] =
-    "SELECT a.id AS agent_id, a.name, a.personality, a.instructions, a.network, a.max_steps,"
+    "SELECT " RIGHTS_COLUMNS
+    ", a.id AS agent_id, a.name, a.personality, a.instructions, a.max_steps,"
     " a.max_seconds, nullif(a.reasoning, 'default') AS effort, a.max_output_tokens AS agent_max,"
-    " c.instructions AS chat_instructions, c.has_mission, c.has_waves, c.face, c.shared,"
-    " " SQL_RUN_MODE " AS mode,"
-    " a.owner_id <> r.owner_id AND NOT is_admin(a.owner_id) AS is_borrowed,"
-    " c.face = 'swarm' AND NOT EXISTS (SELECT FROM swarms WHERE id = c.graph_id AND NOT rehearsal)"
-    "  AS is_rehearsal,"
-    " u.role <> 'guest' AND " SQL_CAN_RECALL " AS can_recall,"
-    " c.project_id, folder_of(c) AS folder, " SKILL_COLUMNS ","
-    " j.id IS NOT NULL AND may(j, r.owner_id, 'view') AS has_project,"
-    " " SQL_WHY_HALTED " IS NOT NULL AS halted, (" SELECT_POLICIES ") AS policies,"
-    " (" SELECT_HOOKED ") AS hooked,"
+    " c.instructions AS chat_instructions, c.has_mission, c.has_waves, c.face,"
+    " (" SELECT_SKILL_LIST ") AS skills, r.mission_id, u.sponsor_id,"
     " s.summary, s.version, s.turn, s.through_turn, s.through_version, m.model, k.context_tokens,"
     " k.max_output_tokens AS model_max, " PRICE_COLUMNS ", " ENDPOINT_COLUMNS ","
     " may_use(p, a.owner_id) AND (p.owner_id IN (u.id, u.sponsor_id) OR is_trusted(p))"
-    "  AS has_provider, u.sponsor_id,"
-    " NOT is_trusted(p) AS is_own,"
-    " r.mission_id, p.coding_agent, to_json(p.command) AS command, p.owner_id AS provider_owner"
-    " FROM runs r JOIN chats c ON c.id = r.chat_id JOIN agents a ON a.id = c.agent_id"
-    " JOIN users u ON u.id = r.owner_id LEFT JOIN projects j ON j.id = c.project_id"
+    "  AS has_provider, NOT is_trusted(p) AS is_own,"
+    " p.coding_agent, to_json(p.command) AS command, p.owner_id AS provider_owner" FROM_RUN
     " JOIN agent_models m ON m.agent_id = a.id JOIN providers p ON p.id = m.provider_id"
     " LEFT JOIN provider_models k ON (k.provider_id, k.id) = (p.id, m.model)"
-    " LEFT JOIN LATERAL (SELECT * FROM compactions WHERE chat_id = $2 AND summary IS NOT NULL"
+    " LEFT JOIN LATERAL (SELECT * FROM compactions WHERE chat_id = c.id AND summary IS NOT NULL"
     "  AND CASE WHEN r.standalone THEN turn = r.turn ELSE NOT standalone END"
-    "  ORDER BY version DESC LIMIT 1) s ON true"
-    " WHERE r.id = $1 AND may_ask(a, c, r.owner_id) ORDER BY m.position";
+    "  ORDER BY version DESC LIMIT 1) s ON true" WHERE_PERMITTED " ORDER BY m.position";
 
-static PGresult *read_permitted_rows(Db *db, const Run *run, GError **error)
+static PGresult *read_permitted_rows(Db *db, const char *sql, const Run *run, GError **error)
 {
-    g_autoptr(PGresult) rows =
-        db_query(db, lineup_sql, DB_ARGS(run->id.text, run->chat.text), error);
+    g_autoptr(PGresult) rows = db_query(db, sql, DB_ARGS(run->id.text), error);
     if (!rows)
         return NULL;
     if (PQntuples(rows) == 0)
@@ -196,19 +165,25 @@ static PGresult *read_permitted_rows(Db *db, const Run *run, GError **error)
         return run_halt_one(db, run->id.text, error)
                    ? fail_null(error, APP_ERROR_CANCELLED, "The run was cancelled.")
                    : NULL;
-    if (row_text(rows, 0, "project_id") && !row_bool(rows, 0, "has_project"))
+    if (g_strcmp0(row_text(rows, 0, "access"), "none") == 0)
         return fail_null(error, APP_ERROR_CONFLICT,
                          "This chat's project is no longer shared with you.");
     return g_steal_pointer(&rows);
 }
 
-static void set_rights(Lineup *lineup, const PGresult *rows)
+static void set_rights(Lineup *lineup, const Run *run, const PGresult *rows)
 {
-    const char *policies = row_text(rows, 0, "policies");
-    json_decref(lineup->policies);
-    lineup->policies = policies ? json_loads(policies, 0, NULL) : NULL;
-    json_decref(lineup->mounts);
-    lineup->mounts = row_value(rows, 0, "skill_mounts");
+    json_decref(lineup->policies.chosen);
+    lineup->policies = (Policies){
+        .chosen = row_value(rows, 0, "policies"),
+        .origin = run->origin,
+        .is_borrowed = row_bool(rows, 0, "is_borrowed"),
+        .is_strangers = row_bool(rows, 0, "is_strangers"),
+        .is_shared = row_bool(rows, 0, "shared"),
+        .is_one_off = row_bool(rows, 0, "is_one_off"),
+        .is_guest = row_bool(rows, 0, "is_guest"),
+        .is_only_to_view = g_strcmp0(row_text(rows, 0, "access"), "view") == 0,
+    };
     json_decref(lineup->hooked);
     lineup->hooked = row_value(rows, 0, "hooked");
     lineup->network = row_bool(rows, 0, "network");
@@ -220,7 +195,7 @@ static void set_rights(Lineup *lineup, const PGresult *rows)
 
 bool lineup_refresh_rights(Lineup *lineup, Db *db, const Run *run, GError **error)
 {
-    g_autoptr(PGresult) rows = read_permitted_rows(db, run, error);
+    g_autoptr(PGresult) rows = read_permitted_rows(db, rights_sql, run, error);
     if (!rows)
         return false;
     if (!g_str_equal(row_text(rows, 0, "folder"), lineup->folder.id.text))
@@ -229,14 +204,15 @@ bool lineup_refresh_rights(Lineup *lineup, Db *db, const Run *run, GError **erro
             lineup->project_id
                 ? "This chat's project was deleted."
                 : "Sharing has moved this chat to another folder. Send a message to go on there.");
-    set_rights(lineup, rows);
+    set_rights(lineup, run, rows);
+    json_decref(lineup->mounts);
+    lineup->mounts = row_value(rows, 0, "skill_mounts");
     return true;
 }
 
 static void load_settings(Lineup *lineup)
 {
     const PGresult *rows = lineup->rows;
-    set_rights(lineup, rows);
     lineup->effort = row_text(rows, 0, "effort");
     lineup->sponsor_id = row_text(rows, 0, "sponsor_id");
     lineup->mission_id = row_text(rows, 0, "mission_id");
@@ -268,12 +244,13 @@ static void load_candidates(Lineup *lineup, const Run *run)
 
 Lineup *lineup_load(Db *db, const Run *run, Cancel *cancel, GError **error)
 {
-    g_autoptr(PGresult) rows = read_permitted_rows(db, run, error);
+    g_autoptr(PGresult) rows = read_permitted_rows(db, lineup_sql, run, error);
     if (!rows)
         return NULL;
 
     Lineup *lineup = g_new0(Lineup, 1);
     lineup->rows = g_steal_pointer(&rows);
+    set_rights(lineup, run, lineup->rows);
     load_settings(lineup);
     lineup->tools = listed_tools(lineup);
     lineup->system = system_prompt(lineup, cancel);
@@ -296,7 +273,7 @@ void lineup_free(Lineup *lineup)
     g_free(lineup->candidates);
     g_free(lineup->system);
     g_array_unref(lineup->tools);
-    json_decref(lineup->policies);
+    json_decref(lineup->policies.chosen);
     json_decref(lineup->mounts);
     json_decref(lineup->hooked);
     PQclear(lineup->rows);

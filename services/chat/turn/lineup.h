@@ -6,7 +6,7 @@
 #include "common/coding_agent.h"
 #include "common/sandbox/folder.h"
 #include "services/chat/meter.h"
-#include "services/chat/tools/modes.h"
+#include "services/chat/tools/policy.h"
 
 typedef struct {
     Endpoint endpoint;
@@ -46,8 +46,8 @@ typedef struct {
     bool shared;      /* so nothing private may come into the chat */
     bool is_borrowed; /* the agent is another member's */
     bool can_recall;  /* there are memories, documents or pages within reach */
-    json_t *policies;
-    json_t *mounts; /* of the skills that the chat has loaded */
+    Policies policies;
+    json_t *mounts; /* of the skills that the chat has loaded; read with the rights */
     json_t *hooked; /* the extensions whose hooks apply, or NULL */
     bool network;
     Mode mode;
@@ -62,8 +62,9 @@ typedef struct {
 
 Lineup *lineup_load(Db *db, const Run *run, Cancel *cancel, GError **error);
 
-/* Reads policies, mode, hooks and network afresh, leaving the prompt as it is. Fails if the run's
- * person may no longer use the agent or the project, or the chat has moved to another folder. */
+/* Reads policies, mounts, mode, hooks and network afresh, leaving the prompt as it is. Fails if the
+ * run's person may no longer use the agent or the project, or the chat has moved to another folder.
+ */
 bool lineup_refresh_rights(Lineup *lineup, Db *db, const Run *run, GError **error);
 
 /* Roughly how many tokens the system prompt and the tools take. */

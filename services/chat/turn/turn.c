@@ -206,8 +206,7 @@ static bool step(Turn *turn)
         return coding_step(turn);
     size_t n_answered = 0;
     const PromptMessage *open = history_open_step(turn->history, turn->run, &n_answered);
-    if (open && !turn->is_resumed &&
-        !lineup_refresh_rights(turn->lineup, turn->db, turn->run, &cause))
+    if (open && !lineup_refresh_rights(turn->lineup, turn->db, turn->run, &cause))
         return turn_abandon(turn, cause);
     if (open)
         return calls_step(turn, open, n_answered);
