@@ -6,7 +6,8 @@
 /* Beside a store's folders, a cache that backups leave out. */
 #define STORE_BUNDLES "bundles"
 
-/* Beside a folder's files, what lets turns be undone. Backups leave that out too. */
+/* Beside a folder's files, what lets turns be undone. Backups leave that out too, and a worktree's,
+ * whose name begins the same. */
 #define FOLDER_HISTORY "history"
 
 /* There too, and also left out: coding agents' homes, which may hold a login. */
@@ -14,5 +15,6 @@
 
 typedef struct {
     Id id;    /* a project's, or a person's for their own folder */
+    Id tree;  /* if set, a task's worktree: a part of that folder, which stands in for its files */
     Id store; /* known only in the sandbox, which learns it from each request */
 } Folder;

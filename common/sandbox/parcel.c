@@ -23,3 +23,21 @@ json_t *parcel_open(GBytes *parcel, GBytes **rest, GError **error)
         *rest = g_bytes_new_from_bytes(parcel, length, size - length);
     return label;
 }
+
+void parcel_name_tree(json_t *label, const Folder *folder)
+{
+    if (*folder->tree.text)
+        json_object_set_new(label, "tree", json_string(folder->tree.text));
+}
+
+bool parcel_take_tree(json_t *label, Folder *folder, GError **error)
+{
+    if (!json_object_get(label, "tree"))
+        return true;
+    const char *id = json_get_text(label, "tree") ?: "";
+    if (!g_uuid_string_is_valid(id))
+        return fail(error, APP_ERROR_INVALID, "tree must be an id.");
+    folder->tree = id_from(id);
+    json_object_del(label, "tree");
+    return true;
+}

@@ -186,6 +186,9 @@ static GString *pack_command(const SandboxCommand *command)
         json_object_set_new(label, "sees_history", json_true());
     if (command->needs_folder)
         json_object_set_new(label, "needs_folder", json_true());
+    if (command->tree_use != TREE_INSIDE)
+        json_object_set_new(label, "tree_use", json_integer(command->tree_use));
+    parcel_name_tree(label, &command->folder);
     if (command->may_ask)
         json_object_set_new(label, "may_ask", json_true());
     if (command->origin)
@@ -320,6 +323,16 @@ bool sandbox_stop_from(const Folder *folder, const char *origin_id, GError **err
     json_auto_t *request = json_pack("{s:s}", "origin", origin_id);
     g_autoptr(GBytes) nothing = NULL;
     json_auto_t *label = exchange(folder, "stop", parcel_new(request), 0, NULL, &nothing, error);
+    return label != NULL;
+}
+
+bool sandbox_remove_tree(const Folder *folder, Cancel *cancel, GError **error)
+{
+    json_auto_t *request = json_object();
+    parcel_name_tree(request, folder);
+    g_autoptr(GBytes) nothing = NULL;
+    json_auto_t *label = exchange(folder, "remove-tree", parcel_new(request), REMOVAL_PATIENCE_MS,
+                                  cancel, &nothing, error);
     return label != NULL;
 }
 

@@ -13,6 +13,8 @@
 
 /* Paths as a command sees them. It starts in the folder, which is made on first use. */
 #define SANDBOX_FOLDER "/project"
+#define SANDBOX_ORIGIN "/origin" /* in a worktree: its project's files, read-only */
+#define SANDBOX_TREE "/tree"     /* see TREE_BESIDE */
 #define SANDBOX_HISTORY "/history"
 #define SANDBOX_INSIDE "/run/covey/covey-inside"
 
@@ -39,6 +41,13 @@ typedef struct {
     bool pushes;               /* it may push, and not fetch */
 } SandboxRemote;
 
+/* What a command does with its folder's tree. One that is missing gives APP_ERROR_NOT_FOUND. */
+typedef enum {
+    TREE_INSIDE, /* works in it */
+    TREE_MADE,   /* the same, and makes it if it is missing */
+    TREE_BESIDE, /* works in the project's files, and sees the tree read-only */
+} TreeUse;
+
 /* Answers a command's question (question.h) on the thread that runs it. The question is an object
  * that anything in the command may have written. Returns a new object; a failure becomes {error}.
  */
@@ -57,6 +66,7 @@ typedef struct {
     bool merge_errors; /* standard error goes into the output */
     bool sees_history; /* the folder's; only for Covey's own programs */
     bool needs_folder; /* if that is not there, it gets APP_ERROR_NOT_FOUND and none is made */
+    TreeUse tree_use;
     const SandboxMount *mounts;
     size_t n_mounts;
     SandboxRemote remote;
@@ -117,8 +127,11 @@ typedef struct {
 bool sandbox_read(const SandboxReading *reading, Cancel *cancel, SandboxProgress *progress,
                   GError **error);
 
-/* Ends the folder's commands whose origin holds this id, without waiting for them. */
+/* Ends the folder's commands whose origin holds this id, or whose tree has it, without waiting. */
 bool sandbox_stop_from(const Folder *folder, const char *origin_id, GError **error);
+
+/* Ends the commands of the folder's tree, and deletes that: all of it or nothing. */
+bool sandbox_remove_tree(const Folder *folder, Cancel *cancel, GError **error);
 
 /* Sends a request to the folder's MCP server; services/sandbox/servers/asking.c has the question's
  * form. Returns the response, and sets protocol, which the caller frees, to the version agreed. */

@@ -117,7 +117,7 @@ json_t *caller_serve(Request *request, const Shape *label_shape, Serve serve, GE
     if (label_shape) {
         json_auto_t *schema = shape_schema(label_shape, NULL);
         label = parcel_open(request->upload, &payload, error);
-        if (!label || !validate(schema, label, error))
+        if (!label || !parcel_take_tree(label, &folder, error) || !validate(schema, label, error))
             return NULL;
     }
 

@@ -5,6 +5,7 @@
 #include "common/settings.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 bool folder_find_store(const char *name, Id *store, GError **error)
@@ -27,10 +28,30 @@ bool folder_exists(const Folder *folder)
     return g_file_test(path, G_FILE_TEST_IS_DIR);
 }
 
+/* From the top of all folders. */
+static char *name_of(const Folder *folder, const char *part)
+{
+    bool is_own = *folder->tree.text &&
+                  (g_str_equal(part, FOLDER_FILES) || g_str_equal(part, FOLDER_HISTORY));
+    g_autofree char *name = g_strjoin("-", part, is_own ? folder->tree.text : NULL, NULL);
+    return g_build_filename(folder->store.text, folder->id.text, name, NULL);
+}
+
+static char *path_of(const Folder *folder, const char *part)
+{
+    g_autofree char *name = name_of(folder, part);
+    return g_build_filename(settings.sandbox_folders, name, NULL);
+}
+
+bool folder_has_tree(const Folder *folder)
+{
+    g_autofree char *path = path_of(folder, FOLDER_FILES);
+    return g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
 char *folder_open(const Folder *folder, const char *part, GError **error)
 {
-    g_autofree char *path =
-        g_build_filename(settings.sandbox_folders, folder->store.text, folder->id.text, part, NULL);
+    g_autofree char *path = path_of(folder, part);
 
     /* An earlier command may have taken the permissions away. */
     if (chmod(path, S_IRWXU) < 0 && g_mkdir_with_parents(path, S_IRWXU) < 0)
@@ -40,8 +61,25 @@ char *folder_open(const Folder *folder, const char *part, GError **error)
     return g_steal_pointer(&path);
 }
 
+/* Half a tree would pass for work that deleted the other half, so its files first take the place of
+ * its history, in one step. */
+static bool remove_worktree(const Folder *folder, GError **error)
+{
+    g_autofree char *files = path_of(folder, FOLDER_FILES);
+    g_autofree char *history = path_of(folder, FOLDER_HISTORY);
+    g_autofree char *name = name_of(folder, FOLDER_HISTORY);
+    if (!remove_tree(settings.sandbox_folders, name, error))
+        return false;
+    if (rename(files, history) < 0)
+        return errno == ENOENT || fail(error, APP_ERROR_UNAVAILABLE,
+                                       "The worktree cannot be deleted (%s).", g_strerror(errno));
+    return remove_tree(settings.sandbox_folders, name, error);
+}
+
 bool folder_remove(const Folder *folder, GError **error)
 {
+    if (*folder->tree.text)
+        return remove_worktree(folder, error);
     g_autofree char *name = g_build_filename(folder->store.text, folder->id.text, NULL);
     return remove_tree(settings.sandbox_folders, name, error);
 }

@@ -3,6 +3,7 @@
  * Each has three parts: its files, a home for its commands' caches and settings, and a history of
  * its turns' edits. Coding agents add homes of their own. What is in them is the commands' work, so
  * the service never opens any of it.
+ * A worktree has files and a history of its own, as the parts files-TREE and history-TREE.
  */
 #pragma once
 
@@ -20,8 +21,10 @@ bool folder_find_store(const char *name, Id *store, GError **error);
 
 bool folder_exists(const Folder *folder);
 
+bool folder_has_tree(const Folder *folder);
+
 /* Makes the part if it is missing, and returns its path. Caller frees. */
 char *folder_open(const Folder *folder, const char *part, GError **error);
 
-/* No command may be running in it. */
+/* With a tree, removes only that. No command may be running in it. */
 bool folder_remove(const Folder *folder, GError **error);

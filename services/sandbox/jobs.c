@@ -25,6 +25,13 @@ static bool same_folder(const Folder *a, const Folder *b)
     return g_str_equal(a->id.text, b->id.text) && g_str_equal(a->store.text, b->store.text);
 }
 
+/* A folder holds its trees. */
+static bool is_within(const Folder *part, const Folder *whole)
+{
+    return same_folder(part, whole) &&
+           (!*whole->tree.text || g_str_equal(part->tree.text, whole->tree.text));
+}
+
 /* With no folder, counts those of all. */
 static int count(const Folder *folder, JobKind kind, unsigned state)
 {
@@ -32,7 +39,7 @@ static int count(const Folder *folder, JobKind kind, unsigned state)
     for (const GList *link = jobs.head; link; link = link->next) {
         const Job *job = link->data;
         n += job->kind == kind && job->state == state &&
-             (!folder || same_folder(&job->folder, folder));
+             (!folder || is_within(&job->folder, folder));
     }
     return n;
 }
@@ -68,7 +75,12 @@ static bool is_busy(const Folder *folder)
 
 static bool is_being_removed(const Folder *folder)
 {
-    return count(folder, JOB_REMOVAL, JOB_WAITING) + count(folder, JOB_REMOVAL, JOB_RUNNING) > 0;
+    for (const GList *link = jobs.head; link; link = link->next) {
+        const Job *job = link->data;
+        if (job->kind == JOB_REMOVAL && is_within(folder, &job->folder))
+            return true;
+    }
+    return false;
 }
 
 static bool has_room(const Job *job)
@@ -124,7 +136,7 @@ static void stop_commands(const Folder *folder)
 {
     for (const GList *link = jobs.head; link; link = link->next) {
         Job *job = link->data;
-        if (job->kind != JOB_REMOVAL && (!folder || same_folder(&job->folder, folder)))
+        if (job->kind != JOB_REMOVAL && (!folder || is_within(&job->folder, folder)))
             stop(job);
     }
     g_cond_broadcast(&changed);
@@ -143,7 +155,7 @@ static void forget_ended_beyond(const Folder *folder, int kept)
     for (const GList *link = jobs.head; link && excess > 0;) {
         Job *job = link->data;
         link = link->next;
-        if (job->state == JOB_ENDED && (!folder || same_folder(&job->folder, folder))) {
+        if (job->state == JOB_ENDED && (!folder || is_within(&job->folder, folder))) {
             forget(job);
             excess--;
         }
@@ -219,7 +231,7 @@ void jobs_stop_from(const Folder *folder, const char *origin_id)
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     for (const GList *link = jobs.head; link; link = link->next) {
         Job *job = link->data;
-        if (same_folder(&job->folder, folder) && strstr(job->origin, origin_id))
+        if (same_folder(&job->folder, folder) && (strstr(job->origin, origin_id) || g_str_equal(job->folder.tree.text, origin_id)))
             stop(job);
     }
 }

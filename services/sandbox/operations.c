@@ -41,6 +41,7 @@ static const Shape command_shape = {
         { "read_only", FIELD_BOOLEAN, .optional = true },
         { "sees_history", FIELD_BOOLEAN, .optional = true },
         { "needs_folder", FIELD_BOOLEAN, .optional = true },
+        { "tree_use", FIELD_INTEGER, .optional = true, .max = TREE_BESIDE },
         { "merge_errors", FIELD_BOOLEAN, .optional = true },
         { "may_ask", FIELD_BOOLEAN, .optional = true }),
 };
@@ -92,6 +93,7 @@ static SandboxCommand read_command(const Caller *caller, const char **argv, int 
         .read_only = json_get_bool(caller->label, "read_only"),
         .sees_history = json_get_bool(caller->label, "sees_history"),
         .needs_folder = json_get_bool(caller->label, "needs_folder"),
+        .tree_use = (TreeUse)json_get_int(caller->label, "tree_use"),
         .merge_errors = json_get_bool(caller->label, "merge_errors"),
     };
 }
@@ -217,6 +219,17 @@ static bool remove_folder(Caller *caller, GError **error)
     return true;
 }
 
+static bool remove_worktree(Caller *caller, GError **error)
+{
+    if (!*caller->folder.tree.text)
+        return fail(error, APP_ERROR_INVALID, "tree is required.");
+    g_autoptr(Job) job = job_admit(&caller->folder, NULL, JOB_REMOVAL, caller->fd, error);
+    if (!job || !folder_remove(&caller->folder, error))
+        return false;
+    caller_answer(caller, parcel_new(caller->label));
+    return true;
+}
+
 static json_t *handle_run(Request *request, GError **error)
 {
     return caller_serve(request, &command_shape, run, error);
@@ -252,6 +265,11 @@ static json_t *handle_removal(Request *request, GError **error)
     return caller_serve(request, NULL, remove_folder, error);
 }
 
+static json_t *handle_tree_removal(Request *request, GError **error)
+{
+    return caller_serve(request, &empty_shape, remove_worktree, error);
+}
+
 static json_t *show_health(Request *request, GError **error G_GNUC_UNUSED)
 {
     g_autoptr(GError) problem = NULL;
@@ -283,6 +301,9 @@ const Operation sandbox_operations[] = {
       "Answer a command's question", .upload = true, .media_type = PARCEL_TYPE },
     { "POST", "/sandbox/folders/{id}/bundle", "bundles keep", ACCESS_SIGNED, handle_bundle,
       "Keep a bundle for commands to mount, or say whether it is kept", .upload = true,
+      .media_type = PARCEL_TYPE },
+    { "POST", "/sandbox/folders/{id}/remove-tree", "trees delete", ACCESS_SIGNED,
+      handle_tree_removal, "End a worktree's commands and delete its files", .upload = true,
       .media_type = PARCEL_TYPE },
     { "DELETE", "/sandbox/folders/{id}", "folders delete", ACCESS_SIGNED, handle_removal,
       "End a folder's commands and delete its files", .media_type = PARCEL_TYPE },

@@ -1,6 +1,7 @@
 #include "services/chat/terminals/records.h"
 
 #include "common/sandbox/announce.h"
+#include "common/sandbox/parcel.h"
 #include "common/sandbox/sandbox.h"
 #include "common/text.h"
 #include "services/chat/terminals/keeper.h"
@@ -222,12 +223,13 @@ static bool check_project(const TerminalUser *user, const char *id, GError **err
 static json_t *start(const TerminalUser *user, const NewTerminal *wanted, const char *command,
                      GError **error)
 {
-    const Folder folder = { .id = id_from(wanted->project_id) };
+    const Folder folder = { .id = id_from(wanted->project_id), .tree = wanted->tree };
     g_autofree char *origin = g_strjoin(" ", wanted->chat_id, wanted->run_id, NULL);
     json_auto_t *label = json_pack(
         "{s:s*, s:s*, s:s, s:s, s:b, s:i, s:i}", "command", command, "marker", wanted->marker,
         "person", user->person, "origin", origin, "network", wanted->network, "columns",
         wanted->columns ?: USUAL_COLUMNS, "rows", wanted->rows ?: USUAL_ROWS);
+    parcel_name_tree(label, &folder);
     return sandbox_ask_terminals(&folder, "open", label, user->cancel, error);
 }
 

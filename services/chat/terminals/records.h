@@ -53,6 +53,7 @@ typedef struct {
     int rows;
     const char *chat_id; /* these two are set if an agent opens it */
     const char *run_id;
+    Id tree; /* the worktree of that agent's task, if it has one */
 } NewTerminal;
 
 json_t *terminals_open(const TerminalUser *user, const NewTerminal *wanted, GError **error);

@@ -129,6 +129,7 @@ static json_t *open_terminal(const ToolCall *call, GError **error)
         .network = call->network,
         .chat_id = call->run->chat.text,
         .run_id = call->run->id.text,
+        .tree = call->folder.tree,
     };
     return check_project(call, error) ? terminals_open(&user, &wanted, error) : NULL;
 }

@@ -163,6 +163,24 @@ static bool add_own_home(GStrvBuilder *arguments, const SandboxCommand *command,
     return own != NULL;
 }
 
+/* Of a project and its worktree, adds the one that the command only sees. Leaves in workplace the
+ * other. A tree is not made by the way, since an empty one would pass for work that deleted all. */
+static bool add_neighbour(GStrvBuilder *arguments, const SandboxCommand *command, Folder *workplace,
+                          GError **error)
+{
+    const Folder *tree = &command->folder;
+    const Folder project = { .id = tree->id, .store = tree->store };
+    if (command->tree_use == TREE_MADE ? !folder_exists(&project) : !folder_has_tree(tree))
+        return fail(error, APP_ERROR_NOT_FOUND, "The task's worktree has been removed.");
+
+    bool is_beside = command->tree_use == TREE_BESIDE;
+    g_autofree char *files = folder_open(is_beside ? tree : &project, FOLDER_FILES, error);
+    if (files)
+        ADD(arguments, "--ro-bind", files, is_beside ? SANDBOX_TREE : SANDBOX_ORIGIN);
+    *workplace = is_beside ? project : *tree;
+    return files != NULL;
+}
+
 /* A document may be anyone's work, so what parses it sees nobody's files. */
 static bool add_folders(GStrvBuilder *arguments, const SandboxCommand *command, GError **error)
 {
@@ -172,7 +190,10 @@ static bool add_folders(GStrvBuilder *arguments, const SandboxCommand *command, 
     }
     if (command->needs_folder && !folder_exists(&command->folder))
         return fail(error, APP_ERROR_NOT_FOUND, "The folder has been deleted.");
-    g_autofree char *files = folder_open(&command->folder, FOLDER_FILES, error);
+    Folder workplace = command->folder;
+    if (*workplace.tree.text && !add_neighbour(arguments, command, &workplace, error))
+        return false;
+    g_autofree char *files = folder_open(&workplace, FOLDER_FILES, error);
     g_autofree char *home = files ? folder_open(&command->folder, FOLDER_HOME, error) : NULL;
     if (!home)
         return false;

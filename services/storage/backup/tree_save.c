@@ -221,7 +221,7 @@ static bool save_children(Walk *walk, int fd, GError **error)
         if (g_str_equal(child->d_name, ".") || g_str_equal(child->d_name, ".."))
             continue;
         if ((walk->depth == 1 && g_str_equal(child->d_name, STORE_BUNDLES)) ||
-            (walk->depth == 2 && (g_str_equal(child->d_name, FOLDER_HISTORY) ||
+            (walk->depth == 2 && (g_str_has_prefix(child->d_name, FOLDER_HISTORY) ||
                                   g_str_equal(child->d_name, FOLDER_SESSIONS))))
             continue;
         g_string_append_printf(walk->path, "%s%s", walk->depth > 1 ? "/" : "", child->d_name);
