@@ -66,12 +66,13 @@ bool chat_create(Db *db, const NewChat *new_chat, Chat *chat, GError **error)
         db,
         "INSERT INTO chats (id, owner_id, agent_id, parent_id, title, instructions, api_name,"
         " one_off, project_id, connector_id, shared, was_shared, born_shared, graph_id, face, lender_id,"
-        " mode)"
+        " mode, tree_id)"
         " SELECT $1, $2, a.id, $4, coalesce($5, ''), coalesce($6, ''), $7, $8, $9, $10, $11, $11,"
         " $11 OR EXISTS (SELECT FROM chats WHERE id = $4 AND born_shared),"
         " $12, (SELECT face FROM graphs WHERE id = $12),"
         " (SELECT folder_of(c) FROM chats c WHERE id = $12 AND $11 AND shared AND project_id IS NULL),"
-        " coalesce($13::chat_mode, 'general')"
+        " coalesce($13::chat_mode, 'general'),"
+        " (SELECT tree_id FROM chats WHERE id = $12 AND project_id = $9)"
         " FROM agents a WHERE a.id = $3 AND (may(a, $2, 'participate') OR connector_lends($10, a.id))"
         " ON CONFLICT (agent_id, owner_id, api_name) DO UPDATE SET version = chats.version"
         " RETURNING id, version, shared",

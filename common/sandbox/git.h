@@ -13,5 +13,6 @@
 enum {
     GIT_MAX_FILES = 2000, /* that a status lists */
     GIT_MAX_BRANCHES = 2000,
+    GIT_MAX_CONFLICTS = 100, /* that a task names */
     GIT_MAX_DIFF_BYTES = 1024 * 1024,
 };

@@ -29,7 +29,7 @@ bool check_run(const Check *check, Job *job, Verdict *verdict, GError **error)
     g_autoptr(GBytes) input =
         check->input ? g_bytes_new_static(check->input, strlen(check->input)) : NULL;
     const SandboxCommand command = {
-        .folder.id = id_from(check->folder_id),
+        .folder = { .id = id_from(check->folder_id), .tree = id_from(check->tree_id ?: "") },
         .person = id_from(check->person_id),
         .origin = check->chat_id,
         .argv = (const char *[]){ "bash", "-c", "--", check->command, NULL },

@@ -8,8 +8,9 @@ typedef struct {
     const char *command;
     const char *folder_id;
     const char *person_id;
-    const char *chat_id; /* may be NULL */
-    const char *input;   /* NULL for a check, whose output matters only if it fails */
+    const char *tree_id; /* this and the chat may be NULL */
+    const char *chat_id;
+    const char *input; /* NULL for a check, whose output matters only if it fails */
 } Check;
 
 /* Start with a zeroed one. */

@@ -8,13 +8,14 @@
 #include "services/missions/missions/step.h"
 #include "services/missions/missions/work.h"
 #include "services/missions/workers/face.h"
+#include "services/missions/worktrees/close.h"
 
 /* A step only talks to the database, whereas the others may wait for the sandbox. */
 enum { MAX_STEPS = 16, MAX_AT_ONCE = 256 };
 
 enum { IDLE_SWEEP_MS = 20 * 1000 };
 
-static QueueServer *servers[3];
+static QueueServer *servers[4];
 
 bool engine_start(GError **error G_GNUC_UNUSED)
 {
@@ -24,12 +25,14 @@ bool engine_start(GError **error G_GNUC_UNUSED)
         { "idle nodes", graph_sweep_idle, .every_ms = IDLE_SWEEP_MS },
         { "workers", workers_sweep, .every_ms = 0 },
         { "commands", command_sweep, .every_ms = 0 },
+        { "worktrees", worktree_sweep, .every_ms = 0 },
         { "graphs' chats", graph_sweep_chats, .every_ms = 0 },
         { 0 },
     };
     servers[0] = queue_serve(&mission_queue, mission_work, MAX_AT_ONCE);
     servers[1] = queue_serve(&command_queue, command_work, MAX_AT_ONCE);
     servers[2] = queue_serve(&graph_queue, step_work, MAX_STEPS);
+    servers[3] = queue_serve(&worktree_queue, worktree_work, MAX_STEPS);
     sweeper_start(sweeps);
     return true;
 }

@@ -11,6 +11,7 @@
 #include "services/missions/waves/record.h"
 #include "services/missions/workers/operations.h"
 #include "services/missions/workflows/operations.h"
+#include "services/missions/worktrees/operations.h"
 
 int main(int argc, char **argv)
 {
@@ -21,6 +22,7 @@ int main(int argc, char **argv)
         wave_operations,
         board_operations,
         task_operations,
+        worktree_operations,
         plan_operations,
         worker_operations,
         swarm_operations,

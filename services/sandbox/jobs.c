@@ -231,7 +231,8 @@ void jobs_stop_from(const Folder *folder, const char *origin_id)
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     for (const GList *link = jobs.head; link; link = link->next) {
         Job *job = link->data;
-        if (same_folder(&job->folder, folder) && (strstr(job->origin, origin_id) || g_str_equal(job->folder.tree.text, origin_id)))
+        if (same_folder(&job->folder, folder) &&
+            (strstr(job->origin, origin_id) || g_str_equal(job->folder.tree.text, origin_id)))
             stop(job);
     }
 }

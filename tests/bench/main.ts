@@ -36,6 +36,7 @@ import { waveWorkloads } from './waves.ts';
 import { webhookWorkloads } from './webhooks.ts';
 import { workflowWorkloads } from './workflows.ts';
 import { workspaceWorkloads } from './workspace.ts';
+import { worktreeWorkloads } from './worktrees.ts';
 import { cellsFor, table, type Workload } from './workload.ts';
 
 const ROUNDS = 3;
@@ -58,6 +59,7 @@ const WORKLOADS = [
   ...scheduleWorkloads,
   ...missionWorkloads,
   ...taskWorkloads,
+  ...worktreeWorkloads,
   ...planWorkloads,
   ...workflowWorkloads,
   ...waveWorkloads,

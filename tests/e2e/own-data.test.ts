@@ -139,6 +139,7 @@ const LEFT_OUT = {
   ],
   'how far an agent has read in a room': ['room_seats'],
   'who has been told of workers, which are nodes': ['workers', 'worker_waits'],
+  "where a task's work stands, which is itself in the project's repository": ['worktrees'],
   'which passages a turn was shown': ['recalls'],
   'what a hook showed the model in place of an exported message': ['rewrites'],
   'work in progress': ['reservations', 'discarded_folders', 'catch_up', 'terminal_waits'],

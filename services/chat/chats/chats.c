@@ -17,7 +17,7 @@
     " (SELECT p.context_tokens FROM agent_models m JOIN provider_models p"                                       \
     "  ON (p.provider_id, p.id) = (m.provider_id, m.model)"                                                      \
     "  WHERE m.agent_id = c.agent_id AND m.position = 0) AS context_tokens,"                                     \
-    " folder_of(c) AS folder_id, c.created_at, c.updated_at"
+    " folder_of(c) AS folder_id, c.tree_id, c.created_at, c.updated_at"
 
 #define PROJECT_FIELD                                                                              \
     "project_id", FIELD_ID, .about = "The folder that its tools work in; by default, your own."
@@ -53,6 +53,8 @@ static const Shape chat_shape = {
         { "has_mission", FIELD_BOOLEAN, .about = "True if it is, or was, a mission's root chat." },
         { PROJECT_FIELD, .nullable = true }, { MODE_FIELD },
         { "folder_id", FIELD_ID, .about = "Where its files are: its project, if it has one." },
+        { "tree_id", FIELD_ID, .nullable = true,
+          .about = "Its task's worktree, which its tools work in. It can be read as a folder." },
         { "title", FIELD_TEXT, .about = "Taken from the first message, unless one was given." },
         { "parent_id", FIELD_ID, .nullable = true, .about = "The chat that it branched from." },
         { "busy", FIELD_BOOLEAN, .about = "True while a run is queued or running." }, USD_FIELDS,

@@ -10,16 +10,24 @@ enum {
 
 static int n_bulky;
 
-static bool check_rights(Request *request, const Folder *folder, bool writes, GError **error)
+/* A worktree's id stands for that, to read, or for its project once it has been removed. */
+static bool check_rights(Request *request, Folder *folder, bool writes, GError **error)
 {
     g_autoptr(PGresult) rows = db_query_one(
         request->db,
-        "SELECT may_open($1, $2, 'participate') AS may_write WHERE may_open($1, $2, 'view')",
+        "SELECT folder, CASE WHEN w.files = 'whole' THEN w.id END AS tree,"
+        " w.id IS NULL AND may_open($1, $2, 'participate') AS may_write"
+        " FROM (SELECT) one LEFT JOIN worktrees w ON w.id = $1, coalesce(w.project_id, $1) folder"
+        " WHERE may_open(folder, $2, 'view')",
         DB_ARGS(folder->id.text, request->user.text), "folder", error);
-    if (rows && writes && !row_bool(rows, 0, "may_write"))
+    if (!rows)
+        return false;
+    folder->id = id_from(row_text(rows, 0, "folder"));
+    folder->tree = id_from(row_text(rows, 0, "tree") ?: "");
+    if (writes && !row_bool(rows, 0, "may_write"))
         return fail(error, APP_ERROR_FORBIDDEN,
                     "You may read this project's files, but not change them.");
-    return rows != NULL;
+    return true;
 }
 
 static bool call_if_room(const FileCall *call, FileReply *reply, GError **error)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "services/chat/git/task.h"
+#include "common/sandbox/git_task.h"
 
 /* Clones from the arguments' url, or fetches, pulls or pushes; if those give a url, it must be the
  * project's remote. It goes on only while the person takes part in the project and keeps the

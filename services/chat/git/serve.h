@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/api/operation.h"
-#include "services/chat/git/task.h"
+#include "common/sandbox/git_task.h"
 
 /* For a handler to return. It checks the caller's right to the project: to view it for a GET, and
  * otherwise to take part. The task's verb is the operation's. */

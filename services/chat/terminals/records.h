@@ -6,6 +6,7 @@
 
 #include "common/cancel.h"
 #include "common/db/rows.h"
+#include "common/id.h"
 #include "common/sandbox/terminal.h"
 
 /* Those that `users me` may see. */

@@ -18,11 +18,17 @@ static FileCall call_for(const ToolCall *call, const char *verb)
     };
 }
 
+/* There, no turn is undone: the task shows its diff, and is merged or not as a whole. */
+static bool is_in_worktree(const ToolCall *call)
+{
+    return *call->folder.tree.text;
+}
+
 bool edits_begin(const ToolCall *call, int64_t timeout_ms)
 {
     /* Looking takes two more sandboxes, which a plain chat's commands are spared. */
-    if (!call->project_id)
-        return false;
+    if (!call->project_id || is_in_worktree(call))
+        return call->project_id != NULL;
 
     json_auto_t *arguments =
         json_pack("{s:I}", "seconds", (json_int_t)((timeout_ms + SLACK_MS) / 1000));
@@ -38,6 +44,10 @@ bool edits_begin(const ToolCall *call, int64_t timeout_ms)
  * stopped because its project is being deleted, though, and then must not make the folder anew. */
 void edits_end(const ToolCall *call)
 {
+    if (is_in_worktree(call)) {
+        folder_announce(call->db, call->folder.tree.text);
+        return;
+    }
     FileCall request = call_for(call, "end_command");
     request.needs_folder = true;
     g_auto(FileReply) reply = { 0 };
@@ -60,12 +70,12 @@ void edits_note_gap(const ToolCall *call)
 void edits_note(const ToolCall *call, const FileReply *reply)
 {
     g_autoptr(GError) cause = NULL;
-    if (!db_exec(call->db,
-                 "UPDATE runs SET edited_folder = $2, edited_files = $3"
-                 " WHERE id = $1 AND edited_files <> $3",
-                 DB_ARGS(call->run->id.text, call->folder.id.text,
-                         DB_INT(json_get_int(reply->head, "data"))),
-                 &cause))
+    if (!is_in_worktree(call) && !db_exec(call->db,
+                                          "UPDATE runs SET edited_folder = $2, edited_files = $3"
+                                          " WHERE id = $1 AND edited_files <> $3",
+                                          DB_ARGS(call->run->id.text, call->folder.id.text,
+                                                  DB_INT(json_get_int(reply->head, "data"))),
+                                          &cause))
         g_message("a run's edits were not counted: %s", cause->message);
-    folder_announce(call->db, call->folder.id.text);
+    folder_announce(call->db, id_or_null(&call->folder.tree) ?: call->folder.id.text);
 }

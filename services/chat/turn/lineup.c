@@ -141,7 +141,7 @@ static const char lineup_sql[] =
     "SELECT " RIGHTS_COLUMNS
     ", a.id AS agent_id, a.name, a.personality, a.instructions, a.max_steps,"
     " a.max_seconds, nullif(a.reasoning, 'default') AS effort, a.max_output_tokens AS agent_max,"
-    " c.instructions AS chat_instructions, c.has_mission, c.has_waves, c.face,"
+    " c.instructions AS chat_instructions, c.has_mission, c.has_waves, c.face, c.tree_id,"
     " (" SELECT_SKILL_LIST ") AS skills, r.mission_id, u.sponsor_id,"
     " s.summary, s.version, s.turn, s.through_turn, s.through_version, m.model, k.context_tokens,"
     " k.max_output_tokens AS model_max, " PRICE_COLUMNS ", " ENDPOINT_COLUMNS ","
@@ -219,6 +219,7 @@ static void load_settings(Lineup *lineup)
     lineup->agent_id = row_text(rows, 0, "agent_id");
     lineup->project_id = row_text(rows, 0, "project_id");
     lineup->folder.id = id_from(row_text(rows, 0, "folder"));
+    lineup->folder.tree = id_from(row_text(rows, 0, "tree_id") ?: "");
     lineup->max_steps = row_int(rows, 0, "max_steps");
     lineup->max_ms = row_int(rows, 0, "max_seconds") * 1000;
     lineup->summary = (Summary){

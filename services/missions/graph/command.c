@@ -2,20 +2,23 @@
 
 #include "common/settings.h"
 #include "services/missions/check.h"
+#include "services/missions/graph/face.h"
 #include "services/missions/graph/step.h"
 
 /* A sandbox that is only restarting gets this many leases to come back. */
 enum { MAX_TRIES = 4 };
 
+#define SQL_IS_DUE "status IN ('running', 'checking') AND (status = 'checking' OR run_id IS NULL)"
+
 /* The emergency stop takes every lease away, and none is given until it is lifted. */
-#define SQL_MAY_RUN "status = 'checking' AND NOT EXISTS (TABLE emergency_stop)"
+#define SQL_MAY_RUN SQL_IS_DUE " AND NOT EXISTS (TABLE emergency_stop)"
 
 const Queue command_queue = {
     .name = "commands",
     .renew_sql =
         "WITH held AS (SELECT id, lease FROM nodes WHERE " SQL_MAY_RUN " AND lease = ANY ($1)),"
         " renewed AS (UPDATE nodes SET deadline = in_ms($2) WHERE id IN (SELECT id FROM nodes"
-        "  WHERE status = 'checking' AND lease = ANY ($1) FOR NO KEY UPDATE SKIP LOCKED))"
+        "  WHERE " SQL_IS_DUE " AND lease = ANY ($1) FOR NO KEY UPDATE SKIP LOCKED))"
         " SELECT unnest($1::uuid[]) AS lease EXCEPT SELECT lease FROM held",
 };
 
@@ -34,6 +37,20 @@ void command_queue_up(const Graph *graph, const char *id, const char *input, con
         DB_ARGS(id, input, result, DB_INT(settings.lease_ms / 2)), announce);
 }
 
+void command_queue_errand(const Graph *graph, const char *id)
+{
+    db_defer(graph->db,
+             "UPDATE nodes SET lease = NULL, crashes = 0, deadline = in_ms($2) WHERE id = $1"
+             " RETURNING id, owner_id",
+             DB_ARGS(id, DB_INT(settings.lease_ms / 2)), announce);
+}
+
+void command_put_off(const Graph *graph, const char *id)
+{
+    db_defer(graph->db, "UPDATE nodes SET crashes = 0, deadline = in_ms($2) WHERE id = $1",
+             DB_ARGS(id, DB_INT(settings.lease_ms)), NULL);
+}
+
 bool command_sweep(Db *db, GError **error)
 {
     g_autoptr(PGresult) rows =
@@ -44,86 +61,110 @@ bool command_sweep(Db *db, GError **error)
 }
 
 typedef struct {
-    const Job *job;
-    const PGresult *node;
-    const Verdict *verdict;
-    const GError *trouble; /* if it could not run */
+    Job *job;
+    Node *node;
+    Verdict verdict; /* a command's */
+    json_t *errand;  /* what an errand found */
+    GError *trouble; /* if it could not run */
 } Finding;
+
+static void finding_clear(Finding *finding)
+{
+    g_clear_pointer(&finding->node, node_free);
+    verdict_clear(&finding->verdict);
+    json_decref(finding->errand);
+    g_clear_error(&finding->trouble);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Finding, finding_clear)
+
+static bool is_errand(const Node *node)
+{
+    return node_is(node, "running") || node->tree_id;
+}
 
 static bool judge(const Graph *graph, const Finding *finding, GError **error)
 {
-    const char *id = finding->job->id.text;
+    const Node *node = finding->node;
     if (finding->trouble) {
-        g_autofree char *cause =
-            g_strconcat("Its command could not run. ", error_detail(finding->trouble), NULL);
-        return node_fail(graph, id, "refused", cause, error);
+        g_autofree char *cause = g_strconcat(is_errand(node) ? "" : "Its command could not run. ",
+                                             error_detail(finding->trouble), NULL);
+        return node_fail(graph, node->id, "refused", cause, error);
     }
-    if (finding->verdict->objection)
-        return node_fail_attempt(graph, id, "command", finding->verdict->objection, error);
-    return node_complete(graph, id,
-                         finding->verdict->output ?: row_text(finding->node, 0, "result"), error);
+    if (finding->errand)
+        return face_of(graph)->take_errand(graph, node, finding->errand, error);
+    if (finding->verdict.objection)
+        return node_fail_attempt(graph, node->id, "command", finding->verdict.objection, error);
+    return node_complete(graph, node->id, finding->verdict.output ?: node->result, error);
 }
 
 static bool take_finding(Db *db, void *data, GError **error)
 {
     const Finding *finding = data;
     Graph graph;
-    if (!graph_lock(db, row_text(finding->node, 0, "graph_id"), &graph, error))
+    if (!graph_lock(db, row_text(finding->node->rows, 0, "graph_id"), &graph, error))
         return false;
-    g_autoptr(PGresult) held = db_query(
-        db,
-        "UPDATE nodes SET lease = NULL WHERE id = $1 AND status = 'checking' AND lease = $2 RETURNING id",
-        DB_ARGS(finding->job->id.text, finding->job->lease.text), error);
+    g_autoptr(PGresult) held =
+        db_query(db,
+                 "UPDATE nodes SET lease = NULL WHERE id = $1 AND " SQL_IS_DUE
+                 " AND lease = $2 RETURNING id",
+                 DB_ARGS(finding->job->id.text, finding->job->lease.text), error);
     if (PQntuples(held) == 0)
         return held != NULL;
     return judge(&graph, finding, error) && graph_step(&graph, error);
 }
 
-static bool run(const PGresult *node, Job *job, Verdict *verdict, GError **error)
+static bool run(Db *db, Finding *finding, GError **error)
 {
-    if (!row_bool(node, 0, "has_owner"))
+    const Node *node = finding->node;
+    if (!row_bool(node->rows, 0, "has_owner"))
         return fail(error, APP_ERROR_FORBIDDEN, NO_OWNER);
-    if (!row_bool(node, 0, "may_write"))
+    if (!row_bool(node->rows, 0, "may_write"))
         return fail(error, APP_ERROR_FORBIDDEN,
                     "It needs a project that its person may take part in.");
-    if (row_int(node, 0, "crashes") > MAX_TRIES)
+    if (row_int(node->rows, 0, "crashes") > MAX_TRIES)
         return fail(error, APP_ERROR_CONFLICT, "The server stopped each time that it tried.");
+
+    if (is_errand(node)) {
+        const Graph graph = { .face = run_origin_named(row_text(node->rows, 0, "face")) };
+        job_hold(finding->job);
+        finding->errand = face_of(&graph)->run_errand(db, finding->job, node, error);
+        return finding->errand != NULL;
+    }
     const Check check = {
-        .command = row_text(node, 0, "command"),
-        .folder_id = row_text(node, 0, "folder"),
-        .person_id = row_text(node, 0, "owner_id"),
-        .chat_id = row_text(node, 0, "chat_id"),
-        .input = row_text(node, 0, "input"),
+        .command = node->command,
+        .folder_id = row_text(node->rows, 0, "folder"),
+        .person_id = node->origin.person.text,
+        .chat_id = node->chat_id,
+        .input = row_text(node->rows, 0, "input"),
     };
-    return check_run(&check, job, verdict, error);
+    return check_run(&check, finding->job, &finding->verdict, error);
 }
 
 /* If it is interrupted, its lease lapses and it is run again. Being called off, or finding the
  * sandbox full, uses up none of its tries. */
 static bool carry_out(Db *db, Job *job, GError **error)
 {
-    g_autoptr(PGresult) node = db_query_one(
+    PGresult *rows = db_query_one(
         db,
         "UPDATE nodes n SET lease = $2, deadline = in_ms($3), crashes = crashes + 1"
         " WHERE id = $1 AND " SQL_MAY_RUN " AND (lease IS NULL OR deadline < now())"
-        " RETURNING graph_id, owner_id, chat_id, command, input, result, crashes, " SQL_HAS_OWNER
-        ","
+        " RETURNING *, (SELECT face FROM graphs WHERE id = n.graph_id), " SQL_HAS_OWNER ","
         " coalesce((SELECT folder_of(c) FROM chats c WHERE id = n.chat_id), project_id, owner_id) AS folder,"
         " project_id IS NULL OR EXISTS (SELECT FROM projects p WHERE id = n.project_id"
         "  AND may(p, n.owner_id, 'participate')) AS may_write",
         DB_ARGS(job->id.text, job->lease.text, DB_INT(settings.lease_ms)), "command", error);
-    if (!node)
+    if (!rows)
         return false;
 
-    g_auto(Verdict) verdict = { 0 };
-    g_autoptr(GError) trouble = NULL;
-    run(node, job, &verdict, &trouble);
-    if (error_is(trouble, APP_ERROR_CANCELLED) || error_is(trouble, APP_ERROR_TOO_MANY))
+    g_auto(Finding) finding = { .job = job, .node = node_from_rows(rows) };
+    run(db, &finding, &finding.trouble);
+    if (error_is(finding.trouble, APP_ERROR_CANCELLED) ||
+        error_is(finding.trouble, APP_ERROR_TOO_MANY))
         return db_exec(db, "UPDATE nodes SET crashes = crashes - 1 WHERE id = $1 AND lease = $2",
                        DB_ARGS(job->id.text, job->lease.text), error);
-    if (error_may_pass(trouble) && row_int(node, 0, "crashes") < MAX_TRIES)
+    if (error_may_pass(finding.trouble) && row_int(rows, 0, "crashes") < MAX_TRIES)
         return true;
-    return db_transact(db, take_finding, &(Finding){ job, node, &verdict, trouble }, error);
+    return db_transact(db, take_finding, &finding, error);
 }
 
 void command_work(Job *job)

@@ -1,4 +1,4 @@
-/* command.h - A node's command, which runs outside any transaction and so needs a lease. */
+/* command.h - A node's command or errand, which runs outside any transaction and needs a lease. */
 #pragma once
 
 #include "common/work/graph.h"
@@ -7,6 +7,12 @@ extern const Queue command_queue;
 
 /* With input, the command's output is the node's result. Otherwise it checks the result given. */
 void command_queue_up(const Graph *graph, const char *id, const char *input, const char *result);
+
+/* For a node that has just been picked: see face.h. */
+void command_queue_errand(const Graph *graph, const char *id);
+
+/* Has an errand that must wait run again after a lease. That uses up none of its tries. */
+void command_put_off(const Graph *graph, const char *id);
 
 void command_work(Job *job);
 

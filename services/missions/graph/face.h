@@ -23,6 +23,15 @@ typedef struct {
     /* A step is over. It may have changed nothing, so a change made here must not be made again. */
     bool (*stepped)(const Graph *graph, GError **error);
 
+    /* An errand is work outside any transaction, under the lease that a command has, and so it may
+     * be repeated. A node that needs one gets it before its turn, with the status "running". If
+     * that gives it a tree, it gets another in place of its check. run_errand holds no lock, and
+     * returns a finding. take_errand must then move the node on, or call command_put_off(). */
+    bool (*needs_errand)(const Graph *graph, const Node *node, bool *needs, GError **error);
+    json_t *(*run_errand)(Db *db, Job *job, const Node *node, GError **error);
+    bool (*take_errand)(const Graph *graph, const Node *node, const json_t *finding,
+                        GError **error);
+
     bool allows_silence; /* a turn that says nothing completes, with an empty result */
     bool heeds_blocked;  /* one that says it cannot go on, as briefs ask, fails with those words */
 } Face;

@@ -11,7 +11,8 @@ PGresult *news_read(const Graph *graph, GError **error)
 {
     return db_query(
         graph->db,
-        "SELECT n.id, must_stop, why_called_off(n) AS why, n.command IS NOT NULL AS has_check,"
+        "SELECT n.id, must_stop, why_called_off(n) AS why,"
+        " n.command IS NOT NULL OR n.tree_id IS NOT NULL AS has_check,"
         " r.status, coalesce(r.error, r.notice) AS cause,"
         " (SELECT CASE WHEN tool_calls IS NULL THEN text END FROM messages WHERE chat_id = r.chat_id"
         "  AND turn = r.turn AND role = 'assistant' ORDER BY version DESC LIMIT 1) AS reply"

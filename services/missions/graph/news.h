@@ -11,7 +11,8 @@
     " IS NOT NULL OR (n.status = 'running' AND is_suspended(n)))"
 
 #define SQL_TURN_IS_OVER                                                                           \
-    "n.status = 'running' AND (SELECT finished_at IS NULL FROM runs WHERE id = n.run_id) IS NOT TRUE"
+    "n.status = 'running' AND n.run_id IS NOT NULL"                                                \
+    " AND (SELECT finished_at IS NULL FROM runs WHERE id = n.run_id) IS NOT TRUE"
 
 /* A row for each node, with its id, in the order in which to take them. */
 PGresult *news_read(const Graph *graph, GError **error);

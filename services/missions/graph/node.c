@@ -23,6 +23,7 @@ Node *node_from_rows(PGresult *rows)
         .attempts = row_int(rows, 0, "attempts"),
         .chat_id = row_text(rows, 0, "chat_id"),
         .run_id = row_text(rows, 0, "run_id"),
+        .tree_id = row_text(rows, 0, "tree_id"),
         .result = row_text(rows, 0, "result"),
         .error = row_text(rows, 0, "error"),
         .failure = row_text(rows, 0, "failure"),
@@ -175,6 +176,16 @@ bool node_interrupt(const Graph *graph, const char *id, GError **error)
         DB_ARGS(id), NULL);
     graph_wake(graph);
     return true;
+}
+
+void node_await(const Graph *graph, const char *id, const char *blocker_id, const char *why)
+{
+    db_defer(graph->db,
+             "WITH n AS (UPDATE nodes SET status = 'blocked', attempts = attempts - 1, error = $3,"
+             "  failure = NULL WHERE id = $1 AND status = 'checking' RETURNING id)"
+             " INSERT INTO blockers SELECT id, $2 FROM n",
+             DB_ARGS(id, blocker_id, why), NULL);
+    graph_wake(graph);
 }
 
 void node_hold(const Graph *graph, const char *id)

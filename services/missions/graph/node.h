@@ -22,6 +22,7 @@ typedef struct {
     int64_t attempts;
     const char *chat_id;
     const char *run_id;
+    const char *tree_id;
     const char *result;
     const char *error;
     const char *failure;
@@ -64,6 +65,10 @@ bool node_fail_attempt(const Graph *graph, const char *id, const char *failure, 
 
 /* Stops an attempt that is under way, and does not count it. The node goes back in line. */
 bool node_interrupt(const Graph *graph, const char *id, GError **error);
+
+/* One that is being checked keeps its result, and waits for a new blocker. If nobody ends it first,
+ * it then makes its attempt again, and is told why. */
+void node_await(const Graph *graph, const char *id, const char *blocker_id, const char *why);
 
 /* Keeps back one that is not running. */
 void node_hold(const Graph *graph, const char *id);

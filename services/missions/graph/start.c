@@ -73,6 +73,10 @@ static bool start_turn(const Graph *graph, const Node *node, const char *text, G
     if (!find_chat(graph, node, &chat, error))
         return false;
 
+    if (node->tree_id)
+        db_defer(graph->db, "UPDATE chats SET tree_id = $2 WHERE id = $1",
+                 DB_ARGS(chat.text, node->tree_id), NULL);
+
     const Origin *origin = &node->origin;
     const RunRequest request = {
         .owner_id = origin->person.text,
@@ -118,12 +122,8 @@ static bool refuse(const Graph *graph, const Node *node, const char *cause, GErr
     return stop && node_fail(graph, node->id, "refused", cause, error);
 }
 
-bool start_node(const Graph *graph, const Node *node, bool *has_more, GError **error)
+static bool start_or_refuse(const Graph *graph, const Node *node, bool *has_more, GError **error)
 {
-    const Face *face = face_of(graph);
-    if (node_is(node, "waiting"))
-        return !face->act || face->act(graph, node, error);
-
     g_autoptr(GError) cause = NULL;
     if (start_work(graph, node, &cause)) {
         *has_more = row_bool(node->rows, 0, "has_more"); /* since that readies no other */
@@ -135,22 +135,50 @@ bool start_node(const Graph *graph, const Node *node, bool *has_more, GError **e
     return false;
 }
 
+bool start_node(const Graph *graph, const Node *node, bool *has_more, GError **error)
+{
+    const Face *face = face_of(graph);
+    if (node_is(node, "waiting"))
+        return !face->act || face->act(graph, node, error);
+
+    bool needs_errand = false;
+    if (face->needs_errand && !face->needs_errand(graph, node, &needs_errand, error))
+        return false;
+    if (!needs_errand)
+        return start_or_refuse(graph, node, has_more, error);
+    command_queue_errand(graph, node->id);
+    return true;
+}
+
+#define RETURNING_STARTER                                                                                \
+    " RETURNING *, EXISTS (SELECT FROM blockers WHERE node_id = n.id) AS has_blockers,"                  \
+    " EXISTS (SELECT FROM nodes WHERE graph_id = $1 AND status = 'ready' AND id <> n.id"                 \
+    "  AND next_at <= now()) AS has_more,"                                                               \
+    " EXISTS (SELECT FROM chats WHERE id = n.chat_id) AS has_chat,"                                      \
+    " agent_id IS NOT NULL AND NOT EXISTS (SELECT FROM agents WHERE id = n.agent_id) AS has_lost_agent," \
+    " " SQL_HAS_OWNER
+
+bool start_after_errand(const Graph *graph, const char *id, const char *tree_id, GError **error)
+{
+    PGresult *rows =
+        db_query_one(graph->db, "UPDATE nodes n SET tree_id = $3 WHERE id = $2" RETURNING_STARTER,
+                     DB_ARGS(graph->id.text, id, tree_id), "work", error);
+    g_autoptr(Node) node = rows ? node_from_rows(rows) : NULL;
+    bool has_more = false;
+    return node && start_or_refuse(graph, node, &has_more, error);
+}
+
 bool start_pick(const Graph *graph, Node **node, GError **error)
 {
     g_autoptr(PGresult) rows = db_query(
         graph->db,
         "UPDATE nodes n SET attempts = attempts + 1, started_at = coalesce(started_at, now()), run_id = NULL,"
+        " tree_id = NULL,"
         " status = CASE WHEN agent_id IS NULL AND command IS NULL THEN 'waiting' ELSE 'running' END::node_status"
         " WHERE id = (SELECT id FROM nodes next WHERE graph_id = $1 AND status = 'ready'"
         "  AND next_at <= now() AND why_called_off(next) IS NULL AND NOT is_suspended(next)"
         "  AND (SELECT " SQL_HAS_ROOM " FROM graphs g WHERE id = $1)"
-        "  AND NOT EXISTS (TABLE emergency_stop) ORDER BY priority DESC, number LIMIT 1)"
-        " RETURNING *, EXISTS (SELECT FROM blockers WHERE node_id = n.id) AS has_blockers,"
-        " EXISTS (SELECT FROM nodes WHERE graph_id = $1 AND status = 'ready' AND id <> n.id"
-        "  AND next_at <= now()) AS has_more,"
-        " EXISTS (SELECT FROM chats WHERE id = n.chat_id) AS has_chat,"
-        " agent_id IS NOT NULL AND NOT EXISTS (SELECT FROM agents WHERE id = n.agent_id) AS has_lost_agent,"
-        " " SQL_HAS_OWNER,
+        "  AND NOT EXISTS (TABLE emergency_stop) ORDER BY priority DESC, number LIMIT 1)" RETURNING_STARTER,
         DB_ARGS(graph->id.text), error);
     if (PQntuples(rows) == 0)
         return rows != NULL;

@@ -13,3 +13,6 @@ bool start_pick(const Graph *graph, Node **node, GError **error);
 
 /* For a node just picked. Clears has_more if it knows that no other is due. */
 bool start_node(const Graph *graph, const Node *node, bool *has_more, GError **error);
+
+/* Begins the turn of one whose first errand is done. tree_id may be NULL. */
+bool start_after_errand(const Graph *graph, const char *id, const char *tree_id, GError **error);

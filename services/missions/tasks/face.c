@@ -6,6 +6,8 @@
 #include "common/work/brief.h"
 #include "services/missions/tasks/board.h"
 #include "services/missions/waves/waves.h"
+#include "services/missions/worktrees/conflict.h"
+#include "services/missions/worktrees/face.h"
 
 enum { BRIEFED_COMMENTS = 30, NOTIFIED_ERROR_CHARS = 300, NOTIFIED_DEPENDENTS = 10 };
 
@@ -65,6 +67,8 @@ static bool write_brief(const Graph *graph, const Node *node, GString *text, GEr
     g_autofree char *background = g_strdup(text->str + strlen(node->brief));
     g_string_truncate(text, 0);
     append_task(text, node, task);
+    if (node->tree_id && !worktrees_append_brief(graph->db, node, text, error))
+        return false;
     g_string_append(text, background);
     return append_comments(graph->db, node, text, error);
 }
@@ -114,10 +118,10 @@ static bool tell_of_failure(Db *db, const Node *node, GError **error)
 
 static bool note_end(const Graph *graph, const Node *node, GError **error)
 {
-    if (node_is(node, "cancelled"))
-        return true;
-    event_task_ended(graph->db, node->id);
-    return !node_is(node, "failed") || tell_of_failure(graph->db, node, error);
+    if (!node_is(node, "cancelled"))
+        event_task_ended(graph->db, node->id);
+    return conflict_note_end(graph, node, error) &&
+           (!node_is(node, "failed") || tell_of_failure(graph->db, node, error));
 }
 
 static bool note_step(const Graph *graph, GError **error G_GNUC_UNUSED)
@@ -130,6 +134,9 @@ static bool note_step(const Graph *graph, GError **error G_GNUC_UNUSED)
 const Face task_face = {
     .brief = write_brief,
     .act = call_person,
+    .needs_errand = worktrees_need_errand,
+    .run_errand = worktrees_run_errand,
+    .take_errand = worktrees_take_errand,
     .ended = note_end,
     .stepped = note_step,
     .heeds_blocked = true,

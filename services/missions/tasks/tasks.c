@@ -79,6 +79,11 @@ static const Shape task_change = {
         { BLOCKED_BY_FIELD, .about = "The ids of the tasks that must complete first." },           \
         { "reason", FIELD_TEXT, .nullable = true, .about = "What it is waiting for." },            \
         { "attempts", FIELD_INTEGER, .about = "How often its agent has begun." },                  \
+        { "branch", FIELD_TEXT, .nullable = true,                                                  \
+          .about = "Its own, if it works in a worktree." },                                        \
+        { "merge", FIELD_TEXT, .nullable = true,                                                   \
+          .choices = "working merging waiting conflict merged saving kept unchanged",              \
+          .about = "Where the work on that branch stands." },                                      \
         { ATTEMPTS_FIELD }, CREATED_FIELD,                                                         \
     {                                                                                              \
         "finished_at", FIELD_TIME, .nullable = true, .about = "When it ended."                     \
@@ -111,33 +116,38 @@ static const Shape comment_shape = {
 static const Shape task_shape = {
     .name = "Task",
     .whole = true,
-    .fields =
-        FIELDS(SUMMARY_FIELDS, { DESCRIPTION_FIELD }, { CHECK_FIELD }, { TEMPLATE_FIELD },
-               { "result", FIELD_TEXT, .nullable = true, .about = "Its agent's last message." },
-               { "error", FIELD_TEXT, .nullable = true,
-                 .about = "Why it, or its last attempt, did not complete." },
-               { "chat_id", FIELD_ID, .nullable = true,
-                 .about = "Where its agent worked, if you may see that." },
-               { "blockers", FIELD_RECORD, .shape = &link_shape, .list = true,
-                 .about = "The tasks that must complete first." },
-               { "dependents", FIELD_RECORD, .shape = &link_shape, .list = true,
-                 .about = "The first 100 of which it is a blocker." },
-               { "comments", FIELD_RECORD, .shape = &comment_shape, .list = true,
-                 .about = "The oldest first." }),
+    .fields = FIELDS(
+        SUMMARY_FIELDS, { DESCRIPTION_FIELD }, { CHECK_FIELD }, { TEMPLATE_FIELD },
+        { "target", FIELD_TEXT, .nullable = true, .about = "The branch that it is merged into." },
+        { "conflicts", FIELD_TEXT, .list = true,
+          .about = "The files in which that last met a conflict." },
+        { "result", FIELD_TEXT, .nullable = true, .about = "Its agent's last message." },
+        { "error", FIELD_TEXT, .nullable = true,
+          .about = "Why it, or its last attempt, did not complete." },
+        { "chat_id", FIELD_ID, .nullable = true,
+          .about = "Where its agent worked, if you may see that." },
+        { "blockers", FIELD_RECORD, .shape = &link_shape, .list = true,
+          .about = "The tasks that must complete first." },
+        { "dependents", FIELD_RECORD, .shape = &link_shape, .list = true,
+          .about = "The first 100 of which it is a blocker." },
+        { "comments", FIELD_RECORD, .shape = &comment_shape, .list = true,
+          .about = "The oldest first." }),
 };
 
-#define REASON_COLUMN                                                                                  \
-    "CASE WHEN n.status = 'blocked' THEN (SELECT 'It waits for ' || string_agg(task_key(b) || CASE"    \
-    "  WHEN b.finished_at IS NULL THEN '' ELSE ' (' || b.status || ')' END, ', ' ORDER BY b.number)"   \
-    "  || '.' FROM blockers JOIN nodes b ON b.id = blocker_id"                                         \
-    "  WHERE node_id = n.id AND b.status <> 'completed')"                                              \
-    " WHEN n.status = 'waiting' THEN coalesce('It waits for ' || u.name || '.', 'Nobody has it yet.')" \
-    " WHEN n.status = 'running' THEN (SELECT 'It waits for an approval.' FROM runs"                    \
-    "  WHERE id = n.run_id AND waiting_for = 'approval')"                                              \
-    " WHEN n.status <> 'ready' THEN NULL"                                                              \
-    " WHEN (SELECT paused FROM graphs WHERE id = n.graph_id) THEN 'Its board is paused.'"              \
-    " WHEN is_suspended(n) THEN 'Its mission is not running.'"                                         \
-    " WHEN EXISTS (TABLE emergency_stop) THEN 'The emergency stop is on.'"                             \
+#define REASON_COLUMN                                                                                               \
+    "CASE WHEN w.waits_for IS NOT NULL AND (n.status = 'checking' OR n.finished_at IS NOT NULL"                     \
+    "  AND w.lease IS NULL AND w.deadline > now() OR n.status = 'running' AND n.run_id IS NULL) THEN w.waits_for"   \
+    " WHEN n.status = 'blocked' THEN (SELECT coalesce('It waits for ' || string_agg(task_key(b) || CASE"            \
+    "  WHEN b.finished_at IS NULL THEN '' ELSE ' (' || b.status || ')' END, ', ' ORDER BY b.number)"                \
+    "  || '.', 'It waits for an earlier conflict to be resolved.') FROM blockers JOIN nodes b ON b.id = blocker_id" \
+    "  WHERE node_id = n.id AND b.status <> 'completed')"                                                           \
+    " WHEN n.status = 'waiting' THEN coalesce('It waits for ' || u.name || '.', 'Nobody has it yet.')"              \
+    " WHEN n.status = 'running' THEN (SELECT 'It waits for an approval.' FROM runs"                                 \
+    "  WHERE id = n.run_id AND waiting_for = 'approval')"                                                           \
+    " WHEN n.status <> 'ready' THEN NULL"                                                                           \
+    " WHEN (SELECT paused FROM graphs WHERE id = n.graph_id) THEN 'Its board is paused.'"                           \
+    " WHEN is_suspended(n) THEN 'Its mission is not running.'"                                                      \
+    " WHEN EXISTS (TABLE emergency_stop) THEN 'The emergency stop is on.'"                                          \
     " WHEN n.next_at > now() THEN 'Its last attempt failed. It will try again.' END AS reason"
 
 #define SUMMARY_COLUMNS                                                                            \
@@ -147,9 +157,12 @@ static const Shape task_shape = {
     " coalesce(u.name, (SELECT name FROM agents WHERE id = n.agent_id)) AS assignee,"              \
     " to_json(array(SELECT blocker_id FROM blockers WHERE node_id = n.id)) AS blocked_by,"         \
     " " REASON_COLUMN ", CASE WHEN n.agent_id IS NULL THEN 0 ELSE n.attempts END AS attempts,"     \
+    " w.branch, CASE WHEN w.id IS NOT NULL THEN merge_state(w, n) END AS merge,"                   \
     " n.max_attempts, n.created_at, n.finished_at"
 
-#define FROM_TASKS " FROM nodes n JOIN tasks t USING (id) LEFT JOIN users u ON u.id = t.assignee_id"
+#define FROM_TASKS                                                                                 \
+    " FROM nodes n JOIN tasks t USING (id) LEFT JOIN users u ON u.id = t.assignee_id"              \
+    " LEFT JOIN worktrees w ON w.id = n.id"
 
 #define SELECT_LINKS                                                                               \
     "SELECT json_build_object('id', b.id, 'key', task_key(b), 'title', b.title, 'status',"         \
@@ -164,7 +177,7 @@ static json_t *fetch(Request *request, GError **error)
     return db_query_record(
         request->db,
         "SELECT " SUMMARY_COLUMNS ", n.brief AS description, n.command AS check_command,"
-        " t.template, n.result, n.error,"
+        " t.template, n.result, n.error, w.target, coalesce(w.conflicts, '[]') AS conflicts,"
         " (SELECT id FROM chats c WHERE id = n.chat_id AND may(c, $2, 'view')) AS chat_id,"
         " to_json(array(" SELECT_LINKS
         "  ON b.id = blocker_id WHERE node_id = $1 ORDER BY b.number)) AS blockers,"

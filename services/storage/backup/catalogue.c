@@ -32,7 +32,7 @@ static const struct {
               "terminal_waits", "terminals", "users",
               "vocabulary", "wakes", "wave_tasks", "webhook_receipts", "webhooks", "wiki_pages",
               "wiki_versions", "worker_waits", "workers", "workflow_acceptances", "workflow_runs",
-              "workflows"),
+              "workflows", "worktrees"),
         NAMES("folders", "postgres"),
     },
     [KEPT_IF_ENCRYPTED] = {

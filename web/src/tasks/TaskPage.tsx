@@ -17,6 +17,7 @@ import { Found } from '../ui/Found';
 import { Notice } from '../ui/Notice';
 import { Page, Section } from '../ui/Page';
 import { StatusBadge } from '../ui/Status';
+import { Changes } from './Changes';
 import { Comments } from './Comments';
 import { assigneeName, Marks, movesFrom, moveTask, nameOfMove, useMayChange } from './parts';
 import { boardQuery, taskQuery, updateTask } from './queries';
@@ -80,6 +81,7 @@ function Details({ task }: { task: Task }) {
           <Markdown text={task.result} growing={false} />
         </Section>
       )}
+      <Changes task={task} />
       <Links title="Waits for" tasks={task.blockers} />
       <Links
         title={task.status === 'failed' ? 'Holds up' : 'Is needed by'}
@@ -140,6 +142,9 @@ function CompleteDialog({ task, onClose }: { task: Task; onClose: () => void }) 
       onSubmit={() => updateTask(task.id, { status: 'completed', result })}
     >
       {task.check_command && <Notice>Its check will not be run.</Notice>}
+      {task.merge && task.merge !== 'merged' && task.merge !== 'unchanged' && (
+        <Notice>Its changes will not be merged. They stay on {task.branch}.</Notice>
+      )}
       <TextArea
         label="Result"
         hint="Optional. Tasks that wait for this one are given it."

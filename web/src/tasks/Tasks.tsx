@@ -9,7 +9,7 @@ import { capitalize } from '../lib/format';
 import { useFields, useSettled } from '../lib/hooks';
 import { Button } from '../ui/Button';
 import { FormDialog } from '../ui/Dialog';
-import { NumberField, SelectField, TextField } from '../ui/Field';
+import { CheckField, NumberField, SelectField, TextField } from '../ui/Field';
 import { Missing } from '../ui/Found';
 import { Loaded } from '../ui/Loaded';
 import { Notice, toastError } from '../ui/Notice';
@@ -102,12 +102,16 @@ function BoardControls({ board }: { board: Board }) {
 function BoardDialog({ board, onClose }: { board: Board; onClose: () => void }) {
   const [width, setWidth] = useState<number | null>(board.width);
   const [prefix, setPrefix] = useState(board.prefix);
+  const { values, bind } = useFields({
+    worktrees: board.worktrees,
+    check_command: board.check_command ?? '',
+  });
   return (
     <FormDialog
       title="The board’s settings"
       submitLabel="Save"
       onClose={onClose}
-      onSubmit={() => updateBoard(board.id, { width: width ?? undefined, prefix })}
+      onSubmit={() => updateBoard(board.id, { width: width ?? undefined, prefix, ...values })}
     >
       <NumberField
         label="Width"
@@ -124,6 +128,20 @@ function BoardDialog({ board, onClose }: { board: Board; onClose: () => void }) 
         value={prefix}
         onValue={setPrefix}
       />
+      {board.kind !== 'own' && (
+        <CheckField
+          label="Give each task a worktree"
+          hint="In a project with a git repository, a task works on a branch of its own, and is merged when it is done."
+          {...bind('worktrees')}
+        />
+      )}
+      {board.kind !== 'own' && values.worktrees && (
+        <TextField
+          label="Check before a merge"
+          hint="A command such as make test, for tasks that have no check of their own. It must exit with 0."
+          {...bind('check_command')}
+        />
+      )}
     </FormDialog>
   );
 }

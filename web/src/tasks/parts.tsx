@@ -25,11 +25,13 @@ export const useMayChange = (board: Board | undefined) =>
 export const assigneeName = ({ assignee, agent_id }: TaskSummary) =>
   assignee ?? (agent_id && 'A deleted agent');
 
-export function Marks({ task: { priority, labels } }: { task: TaskSummary }) {
+export function Marks({ task: { priority, labels, merge } }: { task: TaskSummary }) {
   const tones = { urgent: 'bad', high: 'warm', low: '' } as const;
   return (
     <>
       {priority !== 'normal' && <Badge tone={tones[priority]}>{capitalize(priority)}</Badge>}
+      {merge === 'conflict' && <Badge tone="warm">In conflict</Badge>}
+      {merge === 'kept' && <Badge tone="warm">Not merged</Badge>}
       {labels.map((label) => (
         <Badge key={label}>#{label}</Badge>
       ))}

@@ -37,6 +37,12 @@ export const taskQuery = (id: string) =>
     queryFn: () => unwrap(api.GET('/api/tasks/{id}', byId(id))),
   });
 
+export const taskDiffQuery = (id: string) =>
+  queryOptions({
+    queryKey: ['tasks', id, 'diff'],
+    queryFn: () => unwrap(api.GET('/api/tasks/{id}/diff', byId(id))),
+  });
+
 /** Waits for a change, and then for the page to show it. */
 export async function shown(change: Promise<unknown>): Promise<void> {
   await change;

@@ -3,8 +3,6 @@
 #include "services/sandbox/inside/git/run.h"
 #include "services/sandbox/inside/git/verbs.h"
 
-#define PATHS_FROM_INPUT "--pathspec-from-file=-", "--pathspec-file-nul"
-
 static json_t *done_if(bool succeeded)
 {
     return succeeded ? json_object() : NULL;

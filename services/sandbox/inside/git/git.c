@@ -10,24 +10,31 @@ typedef struct {
     const char *name;
     GitVerb *run;
     GitUse use;
-    bool needs_repository;
+    enum { NEEDS_NOTHING, NEEDS_REPOSITORY, NEEDS_WORKTREE } needs;
 } Verb;
 
 static const Verb verbs[] = {
-    { "status", git_status, GIT_READS, false },
-    { "diff", git_diff, GIT_READS, false },
-    { "log", git_log, GIT_READS, false },
-    { "branches", git_branches, GIT_READS, false },
-    { "init", git_init, GIT_WRITES, false },
-    { "stage", git_stage, GIT_WRITES, true },
-    { "unstage", git_unstage, GIT_WRITES, true },
-    { "commit", git_commit, GIT_WRITES, true },
-    { "switch", git_switch, GIT_WRITES, true },
-    { "set-remote", git_set_remote, GIT_WRITES, true },
-    { "clone", git_clone, GIT_TRANSFERS, false },
-    { "fetch", git_fetch, GIT_TRANSFERS, true },
-    { "pull", git_pull, GIT_TRANSFERS, true },
-    { "push", git_push, GIT_TRANSFERS, true },
+    { "status", git_status, GIT_READS, NEEDS_NOTHING },
+    { "diff", git_diff, GIT_READS, NEEDS_NOTHING },
+    { "log", git_log, GIT_READS, NEEDS_NOTHING },
+    { "branches", git_branches, GIT_READS, NEEDS_NOTHING },
+    { "init", git_init, GIT_WRITES, NEEDS_NOTHING },
+    { "stage", git_stage, GIT_WRITES, NEEDS_REPOSITORY },
+    { "unstage", git_unstage, GIT_WRITES, NEEDS_REPOSITORY },
+    { "commit", git_commit, GIT_WRITES, NEEDS_REPOSITORY },
+    { "switch", git_switch, GIT_WRITES, NEEDS_REPOSITORY },
+    { "set-remote", git_set_remote, GIT_WRITES, NEEDS_REPOSITORY },
+    { "clone", git_clone, GIT_TRANSFERS, NEEDS_NOTHING },
+    { "fetch", git_fetch, GIT_TRANSFERS, NEEDS_REPOSITORY },
+    { "pull", git_pull, GIT_TRANSFERS, NEEDS_REPOSITORY },
+    { "push", git_push, GIT_TRANSFERS, NEEDS_REPOSITORY },
+    { "tree-plan", git_tree_plan, GIT_READS, NEEDS_NOTHING },
+    { "tree-open", git_tree_open, GIT_WRITES, NEEDS_WORKTREE },
+    { "tree-commit", git_tree_commit, GIT_WRITES, NEEDS_WORKTREE },
+    { "tree-merge", git_tree_merge, GIT_WRITES, NEEDS_WORKTREE },
+    { "tree-close", git_tree_close, GIT_WRITES, NEEDS_WORKTREE },
+    { "tree-keep", git_tree_keep, GIT_WRITES, NEEDS_REPOSITORY },
+    { "tree-land", git_tree_land, GIT_WRITES, NEEDS_REPOSITORY },
 };
 
 static const Verb *find_verb(const char *name)
@@ -56,12 +63,14 @@ static void introduce(const json_t *arguments)
 
 static json_t *perform(const Verb *verb, const json_t *arguments, GError **error)
 {
-    if (verb->needs_repository && !repository_exists())
+    if (verb->needs == NEEDS_REPOSITORY && !repository_exists())
         return fail_null(error, APP_ERROR_CONFLICT,
                          "The folder has no git repository. Clone or start one first.");
     /* A transfer may be long, so it takes the lock only for the step that changes files. */
     g_auto(Descriptor) lock = -1;
     if (verb->use == GIT_WRITES && (lock = repository_lock(error)) < 0)
+        return NULL;
+    if (verb->needs == NEEDS_WORKTREE && !git_tree_mend(arguments, error))
         return NULL;
     introduce(arguments);
     return repository_prepare(verb->use, error) ? verb->run(arguments, error) : NULL;

@@ -56,6 +56,7 @@ static void notice_new_files(const char *path)
 static GString *compare(const json_t *arguments, const char *path, GError **error)
 {
     const char *commit = json_get_text(arguments, "commit");
+    const char *base = json_get_text(arguments, "base"); /* only Covey gives one, for a task */
     const char *old_path = json_get_text(arguments, "old_path");
     if (!repository_check_path(path, error) ||
         (old_path && !repository_check_path(old_path, error)) ||
@@ -65,7 +66,12 @@ static GString *compare(const json_t *arguments, const char *path, GError **erro
         return g_string_new(NULL);
 
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    if (commit) {
+    if (base && commit) {
+        g_strv_builder_add_many(builder, "diff", base, commit, NULL);
+    } else if (base) {
+        notice_new_files(path);
+        g_strv_builder_add_many(builder, "diff", "--merge-base", base, NULL);
+    } else if (commit) {
         g_strv_builder_add_many(builder, "show", "--format=", "--first-parent", commit, NULL);
     } else if (json_get_bool(arguments, "staged")) {
         g_strv_builder_add_many(builder, "diff", "--cached", NULL);

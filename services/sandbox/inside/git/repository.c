@@ -159,6 +159,40 @@ bool repository_has(const char *revision)
     return repository_exists() && git_succeeds(GIT("rev-parse", "--verify", commit), NULL);
 }
 
+bool repository_holds(const char *later, const char *earlier)
+{
+    return g_str_equal(later, earlier) ||
+           git_succeeds(GIT("merge-base", "--is-ancestor", earlier, later), NULL);
+}
+
+char *repository_tip(const char *branch)
+{
+    g_autofree char *reference = g_strconcat(LOCAL_BRANCHES, branch, NULL);
+    return branch && repository_exists()
+               ? git_line(GIT("show-ref", "--verify", "--hash", reference), NULL)
+               : NULL;
+}
+
+bool repository_move(const char *branch, const char *from, const char *to, GError **error)
+{
+    g_autofree char *reference = g_strconcat(LOCAL_BRANCHES, branch, NULL);
+    return git_succeeds(GIT("update-ref", reference, to, from ?: ""), error);
+}
+
+void repository_unlock_branch(const char *branch)
+{
+    g_autofree char *lock = g_strconcat(GIT_FOLDER "/" LOCAL_BRANCHES, branch, ".lock", NULL);
+    g_unlink(lock);
+}
+
+void repository_break_locks(const char *branch)
+{
+    g_unlink(GIT_FOLDER "/index.lock");
+    g_unlink(GIT_FOLDER "/HEAD.lock");
+    g_unlink(GIT_FOLDER "/ORIG_HEAD.lock");
+    repository_unlock_branch(branch);
+}
+
 bool repository_check_branch(const char *name, GError **error)
 {
     g_autofree char *reference = g_strconcat(LOCAL_BRANCHES, name, NULL);

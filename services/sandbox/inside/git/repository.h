@@ -35,6 +35,19 @@ bool repository_create(const char *branch, GError **error);
 /* Whether a revision, which must not come from outside as it is, names a commit. */
 bool repository_has(const char *revision);
 
+/* Whether the first revision is the second, or comes after it. */
+bool repository_holds(const char *later, const char *earlier);
+
+/* A branch's commit; NULL if there is no such branch, or its name is NULL. Caller frees. */
+char *repository_tip(const char *branch);
+
+/* Fails unless the branch is still at from, which is NULL for a new one. It changes no file. */
+bool repository_move(const char *branch, const char *from, const char *to, GError **error);
+
+/* For when a git that had locked the branch was killed. The second frees the index and HEAD too. */
+void repository_unlock_branch(const char *branch);
+void repository_break_locks(const char *branch);
+
 /* Fails unless this can be a branch's name, which no option or revision expression can. */
 bool repository_check_branch(const char *name, GError **error);
 

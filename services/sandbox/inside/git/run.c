@@ -4,6 +4,7 @@
 #include "services/sandbox/inside/files_disk.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
@@ -21,7 +22,8 @@ static GStrv list_arguments(const GitCall *call)
  * other goes into the file. */
 static bool start(const GitCall *call, Descriptor file, GPid *pid, Descriptor *pipe, GError **error)
 {
-    g_auto(Descriptor) input = descriptor_scratch(call->input);
+    g_auto(Descriptor) input =
+        call->input_path ? open(call->input_path, O_RDONLY | O_CLOEXEC) : descriptor_scratch(call->input);
     if (file < 0 || input < 0)
         return fail(error, APP_ERROR_UNAVAILABLE, "Cannot start git: %s.", g_strerror(errno));
 
@@ -122,4 +124,15 @@ char *git_line(const GitCall *call, GError **error)
 {
     g_autoptr(GString) output = git_output(call, error);
     return output ? g_strndup(output->str, strcspn(output->str, "\n")) : NULL;
+}
+
+GStrv git_names(const GitCall *call, GError **error)
+{
+    g_autoptr(GString) output = git_output(call, error);
+    if (!output)
+        return NULL;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (const char *name = output->str; name < output->str + output->len; name += strlen(name) + 1)
+        g_strv_builder_add(names, name);
+    return g_strv_builder_end(names);
 }

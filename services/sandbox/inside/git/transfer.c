@@ -66,11 +66,6 @@ json_t *git_fetch(const json_t *arguments G_GNUC_UNUSED, GError **error)
     return fetch(error) ? json_object() : NULL;
 }
 
-static bool is_ancestor(const char *earlier, const char *later)
-{
-    return git_succeeds(GIT("merge-base", "--is-ancestor", earlier, later), NULL);
-}
-
 /* Only a fast-forward, which cannot leave a conflict in a folder that others are working in. */
 static bool catch_up(GError **error)
 {
@@ -80,7 +75,8 @@ static bool catch_up(GError **error)
     g_autofree char *remote = g_strconcat(REMOTE_BRANCHES, branch, NULL);
     if (!repository_has(remote))
         return fail(error, APP_ERROR_CONFLICT, "The remote has no branch %s to pull.", branch);
-    if (repository_has("HEAD") && !is_ancestor("HEAD", remote) && !is_ancestor(remote, "HEAD"))
+    if (repository_has("HEAD") && !repository_holds(remote, "HEAD") &&
+        !repository_holds("HEAD", remote))
         return fail(error, APP_ERROR_CONFLICT,
                     "Both %s and the remote have new commits. They are fetched: to combine them, "
                     "run `git merge origin/%s` in a terminal or through an agent.",

@@ -12,5 +12,16 @@ GitVerb git_status, git_diff, git_log, git_branches;
 
 GitVerb git_init, git_stage, git_unstage, git_commit, git_switch, git_set_remote;
 
+#define TREE_PACK "/.git/covey.pack" /* in which a worktree hands its commits over */
+#define TREE_NEEDS_BRANCH "It waits until the project has a branch checked out."
+
+/* For a task: the first four run in its worktree, each after git_tree_mend(), and the rest in its
+ * project. services/missions/worktrees/ calls them. */
+GitVerb git_tree_open, git_tree_commit, git_tree_merge, git_tree_close;
+GitVerb git_tree_plan, git_tree_keep, git_tree_land;
+
+/* Gives a worktree its repository, and clears away what a killed git has left there. */
+bool git_tree_mend(const json_t *arguments, GError **error);
+
 /* These need a SandboxRemote. */
 GitVerb git_clone, git_fetch, git_pull, git_push;

@@ -9,11 +9,13 @@ const ARROWS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 
 interface Props extends Place {
   isProject: boolean;
+  /** A task's worktree, whose files are then shown in place of the project's. */
+  treeId?: string | null;
   /** Buttons, which go beside the tabs. */
   children?: ReactNode;
 }
 
-export function Workspace({ isProject, children, ...place }: Props) {
+export function Workspace({ isProject, treeId, children, ...place }: Props) {
   const id = useId();
   const tabs = TABS.filter((tab) => isProject || tab.withoutProject);
   const { folderId } = place;
@@ -59,10 +61,14 @@ export function Workspace({ isProject, children, ...place }: Props) {
       </div>
       {tabs
         .filter(({ name }) => visited.includes(name))
-        .map(({ name, View }) => (
+        .map(({ name, View, withoutProject }) => (
           <div key={name} role="tabpanel" aria-labelledby={id + name} hidden={name !== current}>
             <Suspense fallback={<Loading />}>
-              <View {...place} />
+              {treeId && withoutProject ? (
+                <View key={treeId} folderId={treeId} canWrite={false} />
+              ) : (
+                <View {...place} />
+              )}
             </Suspense>
           </div>
         ))}

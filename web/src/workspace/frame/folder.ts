@@ -10,5 +10,6 @@ export function useFolderOf(chat: Chat | undefined) {
   const projects = useQuery({ ...projectsQuery, enabled: isProject }).data;
   const access = (isProject ? projects?.find(({ id }) => id === chat.project_id) : chat)?.access;
   if (!chat || !access || (access === 'view' && !isProject)) return undefined;
-  return { folderId: chat.folder_id, isProject, canWrite: isWriter && access !== 'view' };
+  const canWrite = isWriter && access !== 'view';
+  return { folderId: chat.folder_id, treeId: chat.tree_id, isProject, canWrite };
 }

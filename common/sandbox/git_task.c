@@ -1,4 +1,4 @@
-#include "services/chat/git/task.h"
+#include "common/sandbox/git_task.h"
 
 #include "common/db/rows.h"
 #include "common/sandbox/announce.h"
@@ -49,9 +49,11 @@ static json_t *run(const GitTask *task, GBytes *input, bool read_only, GError **
         .person = task->person,
         .argv = (const char *[]){ SANDBOX_INSIDE, "git", task->verb, NULL },
         .input = input,
-        .timeout_ms = TIMEOUT_MS,
+        .timeout_ms = task->timeout_ms ?: TIMEOUT_MS,
         .max_output = MAX_ANSWER_BYTES,
         .read_only = read_only,
+        .needs_folder = task->needs_folder,
+        .tree_use = task->tree_use,
     };
     g_auto(SandboxResult) result = { 0 };
     /* A git that is killed as it writes leaves half a checkout, and a lock that stops the next. */
@@ -70,7 +72,7 @@ json_t *git_write(const GitTask *task, GError **error)
 {
     g_autoptr(GBytes) input = git_task_input(task, error);
     json_t *answer = input ? run(task, input, false, error) : NULL;
-    if (answer)
+    if (answer && (!*task->folder.tree.text || task->tree_use == TREE_BESIDE))
         folder_announce(task->db, task->folder.id.text);
     return answer;
 }

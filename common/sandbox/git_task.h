@@ -1,4 +1,4 @@
-/* task.h - One thing for git to do in a folder, for a person or their agent.
+/* git_task.h - One thing for git to do in a folder, for a person or their agent.
  *
  * The caller has checked that the person may. Calls block, on any thread.
  */
@@ -13,6 +13,9 @@ typedef struct {
     Id person;
     const char *verb;        /* one of `covey-inside git`'s */
     const json_t *arguments; /* checked against their shape */
+    TreeUse tree_use;
+    bool needs_folder;  /* see SandboxCommand */
+    int64_t timeout_ms; /* 0 for two minutes */
 } GitTask;
 
 /* Each returns the verb's answer. */

@@ -1,0 +1,230 @@
+// A project's tasks work apart, are checked and merged, and lose nothing.
+
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, it } from 'node:test';
+import { callTools, Gate, say, type Script, stall } from '../fakes/scripts.ts';
+import { Cli } from '../support/cli.ts';
+import { spawn, waitFor } from '../support/crew.ts';
+import { eventually } from '../support/eventually.ts';
+import { newPerson, newScene } from '../support/fixtures.ts';
+import { commandProcesses, runInside, SANDBOX_KEY } from '../support/sandbox.ts';
+import { useStack } from '../support/stack.ts';
+import { askedOf, crew, task as planned } from '../support/waves.ts';
+
+const path = (task: { id: string }) => `/api/tasks/${task.id}`;
+const shell = (command: string) => callTools(['shell', { command }]);
+const repeat: Script = (call) => call.say(call.results.map(({ text }) => text).join('') || 'Done.');
+
+describe('worktrees', () => {
+  const env = { COVEY_LEASE_MS: '900', COVEY_RETRY_MS: '1', COVEY_SANDBOX_KEY: SANDBOX_KEY };
+  const stack = useStack({ env });
+
+  async function newProject(setUp = '') {
+    const { admin } = stack;
+    const { id } = await admin.create('/api/projects', { name: 'Web' });
+    const { model, agent } = await newScene(stack);
+    async function sh(script: string) {
+      const { exit_code, output } = await runInside(stack, id, `exec 2>&1; set -e; ${script}`);
+      assert.equal(exit_code, 0, output);
+      return output.trim();
+    }
+    await sh(`git init -qb main; echo one > a; echo one > b; git add .; git commit -qm First; ${setUp}`);
+
+    /** By a part of the brief's first line: what the model does, call by call. */
+    const scripts: Record<string, Script[]> = {};
+    model.script = (call) => {
+      const title = Object.keys(scripts).find((part) => askedOf(call).slice(0, 60).includes(part));
+      return (scripts[title ?? '']?.shift() ?? repeat)(call);
+    };
+    function add(title: string, steps: Script[], fields = {}) {
+      scripts[`: ${title}`] = steps;
+      const input = { title, board_id: id, agent_id: agent.id, status: 'queued', ...fields };
+      return admin.create('/api/tasks', input);
+    }
+    const until = (task, field: string, wanted: RegExp) =>
+      eventually(async () => {
+        const now = await admin.get(path(task));
+        return wanted.test(now[field]) && now;
+      }, `${task.key}'s ${field} to be ${wanted}`);
+    const done = (task) => until(task, 'status', /completed/);
+    const trees = () => readdirSync(join(stack.folders, id)).filter((name) => name.includes('-'));
+    const tidied = () => eventually(() => trees().length === 0, 'the trees to go');
+    return { id, admin, model, agent, scripts, sh, add, until, done, tidied };
+  }
+
+  it('keep tasks apart, and merge them one at a time, each checked with the others', async () => {
+    const { id, admin, scripts, sh, add, until, done, tidied } = await newProject(`
+      printf 'deps/\\n.env\\n' > .gitignore; git add .; git commit -qm Ignore
+      mkdir deps plans; echo lib > deps/lib; echo key > .env; echo plan > 'plans/a [b].md'
+      echo mine > b; echo draft > draft
+      for hook in pre-commit post-commit post-merge post-checkout reference-transaction; do
+        printf '#!/bin/sh\\ntouch ~/hooked\\n' > .git/hooks/$hook; chmod +x .git/hooks/$hook
+      done; git config core.fsmonitor 'touch ~/hooked'`);
+    const check_command = 'ls *.new | wc -l >> ~/checked; echo litter > litter';
+    await admin.patch(`/api/boards/${id}`, { check_command });
+
+    const gate = new Gate();
+    const look = 'cat deps/lib .env plans/* b /origin/b; ls; echo x > deps/lib; echo x > /origin/a';
+    const first = await add('First', [shell(look)]);
+    const seen = await done(first);
+    assert.match(seen.result, /^lib\nkey\nplan\none\nmine\na\nb\ndeps\nplans\n.*Read-only/s);
+    assert.equal(seen.merge, 'unchanged');
+
+    const write = callTools(['write_file', { path: 'x.new', content: 'x\n' }]);
+    const x = await add('X', [write, gate.hold()]);
+    scripts.Help = [shell('echo y > y.new')];
+    const y = await add('Y', [callTools(spawn({ task: 'Help' })), callTools(waitFor()), gate.hold()]);
+    const last = await add('Last', [shell('cat *.new')], { blocked_by: [x.id, y.id] });
+    await eventually(async () => (await admin.get(`${path(x)}/diff`)).diff.includes('+x'));
+    const { chat_id } = await until(x, 'merge', /working/);
+    const { tree_id } = await admin.get(`/api/chats/${chat_id}`);
+    assert.equal((await admin.get(`/api/folders/${tree_id}/file?path=x.new`)).text, 'x\n');
+    await admin.refused(403, 'POST', `/api/folders/${tree_id}/file`, { path: 'z', text: '' });
+    await (await newPerson(stack)).refused(404, 'GET', `/api/folders/${tree_id}/file?path=a`);
+    assert.equal(await sh('ls'), 'a\nb\ndeps\ndraft\nplans');
+    gate.open();
+
+    assert.equal((await done(last)).result.trim(), 'x\ny');
+    await tidied();
+    assert.equal(await sh('cat ~/checked b deps/lib; ls ~'), '1\n2\nmine\nlib\nchecked');
+    assert.equal(await sh('git ls-tree --name-only main; git branch'), '.gitignore\na\nb\nx.new\ny.new\n* main');
+    assert.equal((await admin.get(`/api/chats/${chat_id}`)).tree_id, null);
+
+    const token = (await admin.create('/api/tokens', { name: 'cli' })).token;
+    const cli = new Cli({ COVEY_URL: stack.url, COVEY_TOKEN: token, XDG_CACHE_HOME: stack.home });
+    assert.match(await cli.text('tasks', 'get', x.id), /task-WEB-2-\w+\n.*merged/);
+    const diff = await cli.text('tasks', 'diff', x.id);
+    assert.deepEqual(diff.match(/\+\+\+ .*/g), ['+++ b/x.new']);
+  });
+
+  it('make a task of a conflict, for which dependents wait', async () => {
+    const { admin, scripts, sh, add, until, done, tidied } = await newProject();
+    const [working, resolving] = [new Gate(), new Gate()];
+    const slow = await add('Slow', [shell('echo slow > a'), working.hold()]);
+    const after = await add('After', [shell('cat a')], { blocked_by: [slow.id] });
+    await until(slow, 'chat_id', /-/);
+    await done(await add('Quick', [shell('echo quick > a')]));
+    scripts.Resolve = [
+      resolving.hold(),
+      shell('git merge --abort'),
+      say('Gone.'),
+      shell('git merge main; grep -c "<<<" a > count; echo both > a'),
+    ];
+    working.open();
+
+    const stuck = await until(slow, 'merge', /conflict/);
+    assert.deepEqual([stuck.status, stuck.conflicts], ['blocked', ['a']]);
+    const resolver = await admin.get(path(stuck.blockers[0]));
+    assert.match(resolver.description, /in these files:\n\n- a\n/);
+    assert.equal(await sh(`cat a; git show ${stuck.branch}:a`), 'quick\nslow');
+    resolving.open();
+
+    assert.equal((await done(after)).result.trim(), 'both');
+    assert.equal((await admin.get(path(resolver))).attempts, 3);
+    await tidied();
+    const merged = await admin.get(path(slow));
+    assert.deepEqual([merged.status, merged.merge], ['completed', 'merged']);
+    assert.equal(await sh('cat a count; git branch; git status --short'), 'both\n1\n* main');
+  });
+
+  it('keep the work of a task that fails, is cancelled or is deleted, on a branch', async () => {
+    const { id, admin, scripts, sh, add, until, done, tidied } = await newProject();
+    const failing = { check_command: 'touch litter; test -e fixed', max_attempts: 1 };
+    const aside = 'git checkout -qb side; touch s; git add s; git commit -qm S; git checkout -q -';
+    const failed = await add('Fail', [shell(`${aside}; echo f > f`)], failing);
+    const reached: string[] = [];
+    const note: Script = (call) => (reached.push('.'), stall('So far')(call));
+    const cancelled = await add('Cancel', [shell('git init -q in; echo c > in/c; rm -rf .git'), note]);
+    const deleted = await add('Delete', [shell('echo d > d'), note]);
+    await eventually(() => reached.length === 2);
+    const { branch } = await admin.get(path(deleted));
+    await admin.patch(path(cancelled), { status: 'cancelled' });
+    await admin.expect(204, 'DELETE', path(deleted));
+
+    const kept = await Promise.all([failed, cancelled].map((task) => until(task, 'merge', /kept/)));
+    await tidied();
+    const names = [kept[0].branch, `${kept[0].branch}-aside`, kept[1].branch, branch];
+    const listed = (await admin.list(`/api/projects/${id}/git/branches`)).map(({ name }) => name);
+    assert.deepEqual(listed, ['main', ...names]);
+    assert.equal(
+      await sh(names.map((name) => `git diff --name-only main ${name}`).join(';')),
+      'f\ns\nin/c\nd',
+    );
+    assert.match((await admin.get(`${path(failed)}/diff`)).diff, /\+f\n$/);
+
+    await admin.patch(`/api/boards/${id}`, { worktrees: false });
+    scripts[': Fail'] = [shell('mv f fixed')];
+    await admin.expect(200, 'POST', `${path(failed)}/retry`);
+    assert.equal((await done(failed)).merge, 'merged');
+    assert.equal((await done(await add('Plain', [shell('touch plain')]))).merge, null);
+    assert.equal(await sh('cat fixed; git status --short'), 'f\n?? plain');
+  });
+
+  it("wait for people's changes, and follow a branch that has been left", async () => {
+    const { admin, sh, add, until, done } = await newProject('echo mine > a; rm b; echo mine > c');
+    const task = await add('Edit', [shell('for name in a b c; do echo task > $name; done')]);
+    const next = await add('Next', [shell('cat a; touch next')], { blocked_by: [task.id] });
+    const waiting = await until(task, 'merge', /waiting/);
+    assert.match(waiting.reason, /uncommitted changes in the project: a, b, c\./);
+    const news = await admin.list('/api/notifications');
+    assert.equal(news.filter(({ text }) => text.includes('cannot be merged yet')).length, 1);
+
+    await sh('git checkout -q --detach');
+    await until(task, 'reason', /branch checked out/);
+    await sh('git checkout -qb other');
+    const { result, target } = await done(next);
+    assert.deepEqual([result.trim(), target], ['task', 'main']);
+    assert.equal(await sh('cat a c; ls; git show main:b main:next'), 'mine\nmine\na\nc\ntask');
+  });
+
+  it('land once, though each service is killed, and a landing was cut short', async () => {
+    const { admin, sh, add, done } = await newProject();
+    const gate = new Gate();
+    const check_command = 'touch litter .git/index.lock; test -e ~/go || sleep 60';
+    const work = 'for name in a b c; do echo task > $name; done';
+    const task = await add('Work', [shell(work), gate.hold()], { check_command });
+    async function kill(daemon: string) {
+      await stack.launcher.down(daemon);
+      await stack.launcher.up(daemon);
+      await stack.ready();
+    }
+    const sleepers = () => commandProcesses(stack, 'sleep').map(({ pid }) => pid);
+    const newCheck = (old?: number) => eventually(() => sleepers().find((pid) => pid !== old));
+
+    await eventually(async () => (await admin.get(`${path(task)}/diff`)).diff.includes('b/c'));
+    await kill('chat-1');
+    gate.open();
+    const first = await newCheck();
+    await kill('missions');
+    await newCheck(first);
+
+    // What git leaves if it is killed between the files: one written, one empty, one to go.
+    const { branch } = await admin.get(path(task));
+    await sh(`printf 'main %s %s' $(git rev-parse main ${branch}) > .git/covey-landing
+      echo task > a; : > b; touch .git/index.lock ~/go`);
+    await kill('sandbox');
+
+    assert.equal((await done(task)).attempts, 1);
+    assert.equal(
+      await sh('cat a b c; git status --short; git log --format=%s'),
+      'task\ntask\ntask\nWEB-1: Work\nFirst',
+    );
+  });
+
+  it("merge a wave's tasks before they are audited", async () => {
+    const { id, admin, model, agent, sh } = await newProject();
+    const tasks = [planned('A'), planned('B'), planned('C', { after: [1, 2] })];
+    model.script = crew(tasks, {
+      A: [shell('echo A > A')],
+      B: [shell('echo B > B')],
+      C: [shell('cat A B > C')],
+    });
+    const input = { agent_id: agent.id, project_id: id, title: 'Make', goal: 'All.', waves: {} };
+    const mission = await admin.create('/api/missions', input);
+    const read = () => admin.get(`/api/missions/${mission.id}`);
+    await eventually(async () => (await read()).status === 'completed');
+    assert.equal(await sh('git show main:C; git status --short'), 'A\nB');
+  });
+});
