@@ -18,3 +18,9 @@ typedef struct {
     Id tree;  /* if set, a task's worktree: a part of that folder, which stands in for its files */
     Id store; /* known only in the sandbox, which learns it from each request */
 } Folder;
+
+/* The id by which the API and its hints know those files. */
+static inline const char *folder_name(const Folder *folder)
+{
+    return id_or_null(&folder->tree) ?: folder->id.text;
+}

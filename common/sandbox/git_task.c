@@ -72,7 +72,8 @@ json_t *git_write(const GitTask *task, GError **error)
 {
     g_autoptr(GBytes) input = git_task_input(task, error);
     json_t *answer = input ? run(task, input, false, error) : NULL;
-    if (answer && (!*task->folder.tree.text || task->tree_use == TREE_BESIDE))
-        folder_announce(task->db, task->folder.id.text);
+    if (answer)
+        folder_announce(task->db, task->tree_use == TREE_BESIDE ? task->folder.id.text
+                                                                : folder_name(&task->folder));
     return answer;
 }

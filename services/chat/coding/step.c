@@ -1,5 +1,6 @@
 #include "services/chat/coding/step.h"
 
+#include "common/sandbox/parcel.h"
 #include "common/sandbox/sandbox.h"
 #include "common/settings.h"
 #include "services/chat/coding/metering.h"
@@ -42,6 +43,7 @@ static json_t *ask(const Turn *turn, const char *verb, json_t *label, Cancel *ca
 {
     json_auto_t *sent = label;
     json_object_set_new(sent, "run", json_string(turn->run->id.text));
+    parcel_name_tree(sent, &turn->lineup->folder);
     for (int64_t until = time_after_ms(SANDBOX_PATIENCE_MS);;) {
         g_autoptr(GError) cause = NULL;
         json_t *answer = sandbox_ask_coding(&turn->lineup->folder, verb, sent, cancel, &cause);

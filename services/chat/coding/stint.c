@@ -140,7 +140,7 @@ static bool store_some(Stint *stint, const json_t *records, size_t *next)
     g_string_truncate(stint->text, 0);
     g_string_truncate(stint->reasoning, 0);
     if (report.begins_tool)
-        folder_announce(stint->turn->db, stint->turn->lineup->folder.id.text);
+        folder_announce(stint->turn->db, folder_name(&stint->turn->lineup->folder));
     return true;
 }
 

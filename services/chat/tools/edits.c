@@ -45,7 +45,7 @@ bool edits_begin(const ToolCall *call, int64_t timeout_ms)
 void edits_end(const ToolCall *call)
 {
     if (is_in_worktree(call)) {
-        folder_announce(call->db, call->folder.tree.text);
+        folder_announce(call->db, folder_name(&call->folder));
         return;
     }
     FileCall request = call_for(call, "end_command");
@@ -77,5 +77,5 @@ void edits_note(const ToolCall *call, const FileReply *reply)
                                                   DB_INT(json_get_int(reply->head, "data"))),
                                           &cause))
         g_message("a run's edits were not counted: %s", cause->message);
-    folder_announce(call->db, id_or_null(&call->folder.tree) ?: call->folder.id.text);
+    folder_announce(call->db, folder_name(&call->folder));
 }

@@ -16,12 +16,7 @@ static json_t *compare(Request *request, const json_t *tree, GError **error)
         .arguments = tree,
         .needs_folder = true,
     };
-    json_t *diff =
-        g_atomic_int_add(&n_comparing, 1) < MAX_AT_ONCE
-            ? git_read(&task, error)
-            : fail_null(error, APP_ERROR_TOO_MANY, "The sandbox is busy. Try again in a moment.");
-    g_atomic_int_add(&n_comparing, -1);
-    return diff;
+    return task.cancel ? git_read(&task, error) : NULL;
 }
 
 /* Until its work is committed, it is the tree as it stands that is compared. */

@@ -57,8 +57,8 @@ static Entry *find(const Folder *folder, const char *key)
 {
     for (const GList *link = entries.head; link; link = link->next) {
         Entry *entry = link->data;
-        if (is_in(entry, folder) && json_has_text(entry->launch, "key", key) &&
-            peer_is_usable(entry->peer))
+        if (is_in(entry, folder) && g_str_equal(entry->folder.tree.text, folder->tree.text) &&
+            json_has_text(entry->launch, "key", key) && peer_is_usable(entry->peer))
             return entry;
     }
     return NULL;

@@ -22,8 +22,8 @@ static GStrv list_arguments(const GitCall *call)
  * other goes into the file. */
 static bool start(const GitCall *call, Descriptor file, GPid *pid, Descriptor *pipe, GError **error)
 {
-    g_auto(Descriptor) input =
-        call->input_path ? open(call->input_path, O_RDONLY | O_CLOEXEC) : descriptor_scratch(call->input);
+    g_auto(Descriptor) input = call->input_path ? open(call->input_path, O_RDONLY | O_CLOEXEC)
+                                                : descriptor_scratch(call->input);
     if (file < 0 || input < 0)
         return fail(error, APP_ERROR_UNAVAILABLE, "Cannot start git: %s.", g_strerror(errno));
 
