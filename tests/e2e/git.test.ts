@@ -198,7 +198,7 @@ describe('git', () => {
 
     host.commit(name, { 'README.md': 'three\n' });
     await project.commitAll('echo mine > README.md');
-    assert.match(await project.refused(409, 'push'), /refused.*fetch first/);
+    assert.match(await project.refused(409, 'push'), /refused.*Pull first/);
     assert.match(await project.refused(409, 'pull'), /Both main and the remote/);
     await project.shell('git merge origin/main || true');
     assert.deepEqual(await project.changes(), [[null, 'conflicted', 'README.md']]);

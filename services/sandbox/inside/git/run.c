@@ -79,7 +79,11 @@ static void explain(const GitCall *call, const GString *output, const GString *e
     const char *rejection = call->shows_progress ? strstr(output->str, "\n!\t") : NULL;
     if (rejection) {
         g_autofree char *line = g_strndup(rejection + 1, strcspn(rejection + 1, "\n"));
-        g_string_append_printf(complaint, "The push was refused: %s", strrchr(line, '\t') + 1);
+        bool is_behind =
+            g_str_has_suffix(line, "(fetch first)") || g_str_has_suffix(line, "(non-fast-forward)");
+        g_string_append_printf(complaint, "The push was refused: %s",
+                               is_behind ? "the remote has commits that this branch lacks. Pull first."
+                                         : strrchr(line, '\t') + 1);
     }
     g_strchomp(complaint->str);
     fail(error, APP_ERROR_CONFLICT, "%s",
