@@ -128,6 +128,8 @@ describe('terminals', () => {
     assert.equal((await outcome('echo "unclosed'))[1], 2);
     assert.deepEqual(await outcome(`echo ${'a'.repeat(9000)} | wc -c`), ['9001\n', 0]);
 
+    assert.deepEqual(await outcome('history'), ['', 0]);
+
     // The last command's result does not pass for this one's.
     const asking = await shell.run('read -p "Na"me: n; echo hi $n; false', { wait_seconds: 0 });
     assert.equal(asking.result, null);
@@ -209,6 +211,9 @@ describe('terminals', () => {
     await stack.admin.refused(404, 'GET', `${bobs.path}/log`);
 
     const subject = { project_id: own.id };
+    const git = await open({ ...subject, command: 'git var GIT_AUTHOR_IDENT' }, bob);
+    await git.shows(`${bob.email.split('@')[0]} <${bob.email}>`);
+
     await share(bob, subject, stack.admin, 'participate');
     const guests = await open({ ...subject, command: 'cat' });
     await share(bob, subject, stack.admin, 'view');

@@ -210,19 +210,24 @@ bool terminals_delete(const TerminalUser *user, const json_t *record, GError **e
 
 /* Opening */
 
-static bool check_project(const TerminalUser *user, const char *id, GError **error)
+/* Returns {access, author, email} of the person, if they may open a terminal there. */
+static json_t *find_opener(const TerminalUser *user, const char *project_id, GError **error)
 {
-    json_auto_t *project = db_query_record(
+    json_auto_t *opener = db_query_record(
         user->db,
-        "SELECT CASE WHEN may(p, $1, 'participate') THEN 'participate' END AS access"
-        " FROM projects p WHERE id = $2 AND may(p, $1, 'view')",
-        DB_ARGS(user->person, id), "project", error);
-    return project && terminals_check_use(project, error);
+        "SELECT CASE WHEN may(p, $1, 'participate') THEN 'participate' END AS access,"
+        " u.name AS author, u.email FROM projects p, users u"
+        " WHERE p.id = $2 AND u.id = $1 AND may(p, $1, 'view')",
+        DB_ARGS(user->person, project_id), "project", error);
+    return opener && terminals_check_use(opener, error) ? g_steal_pointer(&opener) : NULL;
 }
 
 static json_t *start(const TerminalUser *user, const NewTerminal *wanted, const char *command,
                      GError **error)
 {
+    json_auto_t *opener = find_opener(user, wanted->project_id, error);
+    if (!opener)
+        return NULL;
     const Folder folder = { .id = id_from(wanted->project_id), .tree = wanted->tree };
     g_autofree char *origin = g_strjoin(" ", wanted->chat_id, wanted->run_id, NULL);
     json_auto_t *label = json_pack(
@@ -230,6 +235,10 @@ static json_t *start(const TerminalUser *user, const NewTerminal *wanted, const 
         "person", user->person, "origin", origin, "network", wanted->network, "columns",
         wanted->columns ?: USUAL_COLUMNS, "rows", wanted->rows ?: USUAL_ROWS);
     parcel_name_tree(label, &folder);
+    if (!wanted->chat_id && json_get_text(opener, "email")) {
+        json_object_set(label, "author", json_object_get(opener, "author"));
+        json_object_set(label, "email", json_object_get(opener, "email"));
+    }
     return sandbox_ask_terminals(&folder, "open", label, user->cancel, error);
 }
 
@@ -237,8 +246,7 @@ static json_t *start(const TerminalUser *user, const NewTerminal *wanted, const 
 json_t *terminals_open(const TerminalUser *user, const NewTerminal *wanted, GError **error)
 {
     const char *command = text_is_blank(wanted->command) ? NULL : wanted->command;
-    json_auto_t *state =
-        check_project(user, wanted->project_id, error) ? start(user, wanted, command, error) : NULL;
+    json_auto_t *state = start(user, wanted, command, error);
     if (!state)
         return NULL;
 

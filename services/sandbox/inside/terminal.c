@@ -13,7 +13,7 @@
 
 #define STARTUP_FILE INIT_TMP "/bashrc"
 
-enum { ARG_VERB = 1, ARG_ID, ARG_COLUMNS, ARG_ROWS, ARG_COMMAND };
+enum { ARG_VERB = 1, ARG_ID, ARG_COLUMNS, ARG_ROWS, ARG_NAME, ARG_EMAIL, ARG_COMMAND };
 enum { ARG_NUMBER = ARG_VERB + 1, MESSAGE_CHARS = 1000 };
 
 /* Ours comes last, so that a person's own settings cannot undo it. */
@@ -22,12 +22,22 @@ static const char startup[] =
     "PS1='\\[\\e[1;34m\\]\\w\\[\\e[0m\\]\\$ '\n"
     "[ -r ~/.bashrc ] && . ~/.bashrc\n"
     "bind 'set enable-bracketed-paste on' 'set enable-active-region off'\n"
+    "HISTIGNORE+=':covey-begin *'\n"
     "covey-begin() { " SANDBOX_INSIDE " terminal begin \"$1\"; }\n"
     "PROMPT_COMMAND=(\"${PROMPT_COMMAND[@]:-}\" '" SANDBOX_INSIDE " terminal prompt $?')\n";
 
 static int64_t number(const char *text)
 {
     return g_ascii_strtoll(text, NULL, 10);
+}
+
+/* The home is everyone's, so its .gitconfig cannot say who this is. */
+static void introduce(const char *name, const char *email)
+{
+    g_setenv("GIT_AUTHOR_NAME", name, true);
+    g_setenv("GIT_AUTHOR_EMAIL", email, true);
+    g_setenv("GIT_COMMITTER_NAME", name, true);
+    g_setenv("GIT_COMMITTER_EMAIL", email, true);
 }
 
 G_NORETURN static void become_bash(char **argv)
@@ -39,6 +49,8 @@ G_NORETURN static void become_bash(char **argv)
         ioctl(STDIN_FILENO, TIOCSWINSZ, &size);
     g_setenv("TERM", "xterm-256color", true);
     g_setenv("COVEY_TERMINAL_ID", argv[ARG_ID], true);
+    if (*argv[ARG_EMAIL])
+        introduce(argv[ARG_NAME], argv[ARG_EMAIL]);
 
     if (argv[ARG_COMMAND])
         execlp("bash", "bash", "-c", "--", argv[ARG_COMMAND], NULL);
@@ -62,7 +74,7 @@ static int say(json_t *word)
 
 int terminal_main(int argc, char **argv)
 {
-    if (argc > ARG_ROWS && g_str_equal(argv[ARG_VERB], "open"))
+    if (argc > ARG_EMAIL && g_str_equal(argv[ARG_VERB], "open"))
         become_bash(argv);
     if (argc <= ARG_NUMBER)
         errx(EX_USAGE, "terminal is run by covey-sandbox");

@@ -1,6 +1,7 @@
 /* terminal.h - What runs within a terminal for Covey, and tells the sandbox how things stand.
  *
- *     terminal open ID COLUMNS ROWS [COMMAND]    becomes bash
+ *     terminal open ID COLUMNS ROWS NAME EMAIL [COMMAND]
+ *                                                becomes bash; EMAIL is "" for an agent
  *     terminal begin TASK                        {says: "begin", task}
  *     terminal prompt EXIT_CODE                  {says: "prompt", exit_code}
  *     covey-done [--failed] [MESSAGE...]         {says: "done", exit_code, message}
