@@ -38,7 +38,7 @@ async function contents(stack: Stack) {
     .filter((name) => tables[name] !== 'never' && !changing.test(name))
     .map(
       (name) => `SELECT '${name}' AS name, to_jsonb(t) - 'last_login_at'
-        - '{sealed_key,sealed_value,sealed_secret,sealed_secrets}'::text[] AS row FROM ${name} t`,
+        - '{sealed_key,sealed_value,sealed_secret,sealed_secrets,sealed_token}'::text[] AS row FROM ${name} t`,
     );
   return stack.sql(`${queries.join(' UNION ALL ')} ORDER BY 1, 2`);
 }
@@ -78,6 +78,8 @@ describe('backups', () => {
 
   before(async () => {
     world = await newWorld(stack, stack.admin);
+    // One that runs is lost in a restore, which changes its row.
+    await stack.admin.expect(200, 'POST', `/api/terminals/${world.ids.terminals}/close`, {});
     scene = await newScene(stack);
     guarded = await newPerson(stack);
     await addSecondFactor(guarded);
@@ -86,7 +88,7 @@ describe('backups', () => {
     saved = await contents(stack);
     const { stdout, stderr } = await stack.operate(['backup', sealed], PASSPHRASE);
     assert.equal(stdout, `${sealed}\n`);
-    assert.match(stderr, /Saving files: .*\n.* holds 3 people.* and 9 files.*\nIt is encrypted/);
+    assert.match(stderr, /Saving files: .*\n.* holds 3 people.* and 10 files.*\nIt is encrypted/);
 
     busy = await newBusyScene(stack);
     await stack.admin.patch('/api/retention', { chats_days: 3650 });
@@ -267,7 +269,7 @@ describe('backups', () => {
     assert.deepEqual(fs.readdirSync(shelf), [old[1], scheduled.name, manual.name, 'mine.backup']);
     // The service is not root, and gets into the closed folder all the same.
     const { stderr } = await stack.operate(['restore', scheduled.name]);
-    assert.match(stderr, /holds the master key[^]* and 9 files \(.*\)\.\nIt would replace/);
+    assert.match(stderr, /holds the master key[^]* and 10 files \(.*\)\.\nIt would replace/);
 
     const key = fs.readFileSync(join(stack.home, 'master.key'), 'utf8');
     fs.writeFileSync(changed, `${'cd'.repeat(32)}\r\n${'ef'.repeat(32)},${key.toUpperCase()}`);
