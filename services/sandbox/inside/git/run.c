@@ -82,8 +82,9 @@ static void explain(const GitCall *call, const GString *output, const GString *e
         bool is_behind =
             g_str_has_suffix(line, "(fetch first)") || g_str_has_suffix(line, "(non-fast-forward)");
         g_string_append_printf(complaint, "The push was refused: %s",
-                               is_behind ? "the remote has commits that this branch lacks. Pull first."
-                                         : strrchr(line, '\t') + 1);
+                               is_behind
+                                   ? "the remote has commits that this branch lacks. Pull first."
+                                   : strrchr(line, '\t') + 1);
     }
     g_strchomp(complaint->str);
     fail(error, APP_ERROR_CONFLICT, "%s",
