@@ -10,6 +10,7 @@
 #include "cli/output.h"
 #include "cli/pull.h"
 #include "cli/senders.h"
+#include "cli/workspace.h"
 #include "cli/zone.h"
 #include "common/error.h"
 #include "common/id.h"
@@ -204,6 +205,8 @@ static bool send_and_print(Client *client, const Operation *operation, const Req
     const json_t *items = json_object_get(answer, "items");
     if (as_json) {
         output_answer(answer, operation->columns, true);
+    } else if (workspace_printer(name)) {
+        return workspace_printer(name)(answer, error);
     } else if (g_str_equal(name, "providers pull")) {
         return pull_follow(client, answer, error);
     } else if (g_str_equal(name, "connectors check")) {

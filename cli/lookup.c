@@ -117,11 +117,20 @@ static void *refuse_several(const json_t *found, const char *noun, GError **erro
     return fail_null(error, APP_ERROR_INVALID, "Which %s? Give one of these:%s", one, list->str);
 }
 
+static bool is_running(const json_t *record, const char *name G_GNUC_UNUSED)
+{
+    return json_has_text(record, "status", "running");
+}
+
 json_t *lookup_pick(const json_t *records, const char *noun, const char *name, GError **error)
 {
     json_auto_t *exact = those_that(is_exactly, records, name);
     json_auto_t *rough = those_that(is_roughly, records, name);
     const json_t *found = json_array_size(exact) > 0 ? exact : rough;
+    /* A terminal that has ended gives up its name to one that runs. */
+    json_auto_t *running = those_that(is_running, found, "");
+    if (g_str_equal(noun, "terminals") && json_array_size(running) > 0)
+        found = running;
 
     if (json_array_size(found) > 1)
         return refuse_several(found, noun, error);

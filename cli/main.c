@@ -64,6 +64,8 @@ static bool refuse_verb(const char *noun, const char *word, GPtrArray *verbs, GE
     for (const Command *const *command = built_in; *command; command++)
         if (g_str_equal(word, (*command)->name))
             return fail(error, APP_ERROR_INVALID, "Did you mean `covey %s`?", word);
+    if (g_str_equal(noun, "terminals") && g_str_equal(word, "attach"))
+        return fail(error, APP_ERROR_INVALID, "Did you mean `covey terminal attach`?");
 
     g_autofree char *guess = suggest(word, verbs);
     g_ptr_array_add(verbs, NULL);

@@ -22,7 +22,8 @@ typedef struct {
 static bool is_time(const char *name)
 {
     return g_str_has_suffix(name, "_at") ||
-           g_strv_contains((const char *const[]){ "at", "since", "from", "to", NULL }, name);
+           g_strv_contains((const char *const[]){ "at", "time", "since", "from", "to", NULL },
+                           name);
 }
 
 static void append_text(GString *out, const char *name, const char *text)

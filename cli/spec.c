@@ -104,7 +104,10 @@ static void mark_id(const Spec *spec, const Operation *operation, Field *field)
 {
     g_autofree char *path = NULL;
     int stem_length = (int)strlen(field->name) - (int)strlen("_id");
-    if (field->place == IN_PATH && g_str_equal(field->name, "id"))
+    bool is_own_id = field->place == IN_PATH && g_str_equal(field->name, "id");
+    if (is_own_id && g_str_has_prefix(operation->path, "/api/folders/"))
+        path = g_strdup("/api/projects"); /* no other folder has a name */
+    else if (is_own_id)
         path = g_strndup(operation->path, strcspn(operation->path, "{") - 1);
     else if (g_str_has_suffix(field->name, "_id") && json_has_text(field->schema, "format", "uuid"))
         path = g_strdup_printf("/api/%.*ss", stem_length, field->name);

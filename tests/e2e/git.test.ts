@@ -146,6 +146,10 @@ describe('git', () => {
 
     const cli = new Cli({ COVEY_URL: stack.url, COVEY_TOKEN: ann.token });
     assert.match(await cli.text('git', 'branches', project.id), /main/);
+    await project.shell('printf "a\\r\\n" > new.txt');
+    const status = await cli.text('git', 'status', project.id);
+    assert.match(status, /^On main.\nNot staged:\n +untracked +new.txt\n$/);
+    assert.equal(await cli.text('git', 'diff', project.id), (await project.get('diff')).diff);
   });
 
   it('takes no name for an option, and no path outside the folder', async () => {

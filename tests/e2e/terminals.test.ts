@@ -311,8 +311,14 @@ describe('terminals', () => {
   });
 
   it('is attached to from the CLI', async () => {
+    await (await open({ name: 'work' })).post('close');
     const terminal = await open({ name: 'work' });
     const cli = new Cli({ COVEY_URL: stack.url, COVEY_TOKEN: stack.admin.token });
+    const failed = await cli.exits(1, ['terminals', 'run', 'work', 'echo 2 failed; (exit 3)']);
+    assert.equal(failed.stdout, '2 failed\n');
+    assert.match(failed.stderr, /exited with code 3/);
+    const { name } = await stack.admin.get(`/api/projects/${(await terminal.get()).project_id}`);
+    await cli.text('files', 'list', name);
     await terminal.run(String.raw`printf '\e]52;c;%s\a' $((6*111)); echo be''fore`);
     const attached = cli.atTerminal('terminal', 'attach', 'work');
     await attached.sees('before');
