@@ -1,7 +1,7 @@
 // A piece of work from clone to push, with modes, files, git and terminals together.
 
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
 import { FakeOllama } from '../fakes/ollama.ts';
@@ -93,7 +93,9 @@ describe('the workspace', () => {
         return [color, display];
       });
       assert.deepEqual(style, ['rgb(250, 200, 0)', 'inline-block']);
-      assert.match((await admin.list(`/api/terminals?project_id=${id}`))[0].status, /running/);
+      const [terminal] = await admin.list(`/api/terminals?project_id=${id}`);
+      const { status, columns } = await admin.get(`/api/terminals/${terminal.id}/log`);
+      assert.deepEqual([status, columns], ['running', 120], 'A look should leave its size alone');
 
       await workspace.locator('.xterm').click();
       await page.keyboard.press('Enter');
@@ -173,6 +175,27 @@ describe('the workspace', () => {
       await tab.button('Push 1').click();
       await tab.sees(`Pushed to ${url}`);
       assert.equal(host.run('sums', 'sh add.sh 2 3; git log -1 --format=%ae'), `5\n${admin.email}`);
+    });
+
+    await t.test('a conflict is not committed unresolved', async () => {
+      const command = `git commit -qam mine && git switch -qc other @~ && echo theirs > docs/notes.txt &&
+        git commit -qam theirs && git merge main`;
+      await tab.button('Changes').click();
+      await admin.create('/api/terminals', { project_id: id, command });
+      await tab.sees('Some files have conflicts');
+      assert.equal(await tab.button(/^Commit/).count(), 0);
+    });
+
+    await t.test('a new file takes the keys, and a link opens as its folder', async () => {
+      symlinkSync('docs', join(stack.folders, id, 'files/manual'));
+      await show('Files');
+      await page.getByRole('searchbox').fill('');
+      await tab.button('manual').click();
+      await page.getByTitle('manual/notes.txt').waitFor();
+      await tab.choose('Add', 'New file');
+      await tab.fill({ Name: 'Makefile' });
+      await page.keyboard.press('Enter');
+      await page.locator('.cm-focused [aria-label=Makefile]').waitFor();
     });
   });
 

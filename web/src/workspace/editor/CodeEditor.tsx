@@ -60,6 +60,8 @@ function replaceText(view: EditorView, text: string): void {
 export function CodeEditor({ spot, text, readOnly, takesFocus, onText, onSave }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const editor = useRef<EditorView>(null);
+  /** What was last typed needs no comparing, which in a long file takes a while. */
+  const lastTyped = useRef<string>(null);
 
   const typed = useEffectEvent(onText);
   const saved = useEffectEvent(onSave);
@@ -82,7 +84,7 @@ export function CodeEditor({ spot, text, readOnly, takesFocus, onText, onSave }:
         EditorView.contentAttributes.of({ 'aria-label': path }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {
           if (docChanged && !transactions.some((change) => change.annotation(fromOutside)))
-            typed(state.doc.toString());
+            typed((lastTyped.current = state.doc.toString()));
         }),
       ],
     });
@@ -95,7 +97,8 @@ export function CodeEditor({ spot, text, readOnly, takesFocus, onText, onSave }:
   }, [path]);
 
   useLayoutEffect(() => {
-    if (editor.current) replaceText(editor.current, text);
+    if (editor.current && text !== lastTyped.current) replaceText(editor.current, text);
+    lastTyped.current = null;
   }, [text]);
 
   useEffect(() => {

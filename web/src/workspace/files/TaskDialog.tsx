@@ -32,9 +32,11 @@ function Create({ kind, path: folder, onClose }: Props) {
     } else {
       const body = { path, text: '' };
       const file = await unwrap(api.POST('/api/folders/{id}/file', { ...byId(folderId), body }));
+      // While it is open, the dialog would take the focus back from the editor.
+      onClose();
       show({ path: file.path });
     }
-    await refresh('folder', folderId);
+    void refresh('folder', folderId);
   }
 
   return (

@@ -11,6 +11,7 @@ import {
   Trash2,
   Upload,
 } from 'lucide-react';
+import { cache } from '../../api/cache';
 import type { FileEntry } from '../../api/types';
 import { saveFile } from '../../lib/save';
 import { IconButton } from '../../ui/Button';
@@ -52,10 +53,21 @@ export function Tree({ path }: { path: string }) {
 }
 
 function Entry({ path, kind }: { path: string; kind: FileEntry['kind'] }) {
-  const { spot, show, unfolded, toggle, canWrite } = useFiles();
+  const { folderId, spot, show, unfolded, toggle, canWrite } = useFiles();
   const open = unfolded.includes(path);
-  const isFolder = kind === 'folder';
-  const Icon = { folder: ChevronRight, link: FileSymlink, file: File, other: File }[kind];
+  const isFolder = kind === 'folder' || (kind === 'link' && open);
+  const Icon = isFolder ? ChevronRight : kind === 'link' ? FileSymlink : File;
+
+  function choose() {
+    if (isFolder) return toggle(path);
+    if (kind !== 'link') return show({ path });
+    // Only trying tells whether a link leads to a folder.
+    cache.fetchInfiniteQuery(listingQuery(folderId, path)).then(
+      () => toggle(path),
+      () => show({ path }),
+    );
+  }
+
   return (
     <li>
       <div className="tree-row">
@@ -63,7 +75,7 @@ function Entry({ path, kind }: { path: string; kind: FileEntry['kind'] }) {
           title={path}
           aria-expanded={isFolder ? open : undefined}
           aria-current={spot?.path === path || undefined}
-          onClick={() => (isFolder ? toggle(path) : show({ path }))}
+          onClick={choose}
         >
           <Icon />
           <span className="truncate">{nameOf(path)}</span>

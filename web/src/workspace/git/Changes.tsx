@@ -8,7 +8,7 @@ import { Button, IconButton } from '../../ui/Button';
 import { TextArea } from '../../ui/Field';
 import { Form } from '../../ui/Form';
 import { Loaded } from '../../ui/Loaded';
-import { toast } from '../../ui/Notice';
+import { Notice, toast } from '../../ui/Notice';
 import { useKept } from '../frame/kept';
 import type { Place } from '../frame/tabs';
 import { Patch, Truncation } from './Patch';
@@ -28,10 +28,24 @@ const SIDES = {
 } as const;
 
 export function Changes({ status: { files, n_files }, ...place }: Place & { status: GitStatus }) {
+  // Staging such a file declares it resolved, which "Commit all" must not do unasked.
+  const hasConflicts = files.some(({ unstaged }) => unstaged === 'conflicted');
   return (
     <div className="stack">
       {n_files === 0 && <p className="soft">Nothing has changed since the last commit.</p>}
-      {place.canWrite && n_files > 0 && (
+      {hasConflicts && (
+        <Notice>
+          Some files have conflicts. Edit each until no <code>{'<<<<<<<'}</code> is left, and stage
+          it. Then you can commit.
+        </Notice>
+      )}
+      {n_files > files.length && (
+        <Notice>
+          These are the first {files.length.toLocaleString()} of {n_files.toLocaleString()} changed
+          files. A .gitignore may be missing.
+        </Notice>
+      )}
+      {place.canWrite && n_files > 0 && !hasConflicts && (
         <Commit
           id={place.folderId}
           stagesAll={!files.some((file) => file.staged) && n_files === files.length}
@@ -39,12 +53,6 @@ export function Changes({ status: { files, n_files }, ...place }: Place & { stat
       )}
       <Side {...place} side="staged" files={files} />
       <Side {...place} side="unstaged" files={files} />
-      {n_files > files.length && (
-        <p className="hint">
-          These are the first {files.length.toLocaleString()} of {n_files.toLocaleString()} changed
-          files. A .gitignore may be missing.
-        </p>
-      )}
     </div>
   );
 }

@@ -6,6 +6,7 @@ import { Loaded } from '../../ui/Loaded';
 import type { Place } from '../frame/tabs';
 import { Branches } from './Branches';
 import { Changes } from './Changes';
+import { CredentialButton } from './Credentials';
 import { History } from './History';
 import { remoteQuery, statusQuery } from './queries';
 import { RemoteButtons } from './Remote';
@@ -37,6 +38,11 @@ export default function GitTab(place: Place) {
             </div>
             <div className="git-body stack">
               <TransferNotice {...place} transfer={remote?.transfer} />
+              {place.canWrite && remote?.url && remote.transfer?.error?.includes('credential') && (
+                <div className="row">
+                  <CredentialButton url={remote.url} />
+                </div>
+              )}
               <div className="git-views row">
                 {VIEWS.map((name) => (
                   <Button

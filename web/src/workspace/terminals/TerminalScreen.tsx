@@ -1,10 +1,10 @@
 import '@xterm/xterm/css/xterm.css';
-import { FitAddon } from '@xterm/addon-fit';
 import { Terminal as Screen } from '@xterm/xterm';
 import { useEffect, useRef, useState } from 'react';
 import { whileVisible } from '../../api/stream';
 import { ErrorNotice, toastError } from '../../ui/Notice';
 import { Link } from './link';
+import { type Role, Sizer } from './sizer';
 import { allowStyles } from './styles';
 import { TouchKeys } from './TouchKeys';
 
@@ -31,15 +31,14 @@ function newScreen(box: HTMLElement): Screen {
   });
 }
 
-const hasFocus = (screen: Screen) => document.activeElement === screen.textarea;
-
-/** Tab and Ctrl-V go to the program, and so does Ctrl-C unless there is something to copy. */
+/** Ctrl-C goes to the program unless there is something to copy. */
 const copies = (screen: Screen, { key, ctrlKey }: KeyboardEvent) =>
   ctrlKey && key === 'c' && screen.hasSelection();
 
 export default function TerminalScreen({ id, canType, ...rest }: Props) {
   const boxRef = useRef<HTMLDivElement>(null);
   const screenRef = useRef<Screen>(null);
+  const sizerRef = useRef<Sizer>(null);
   const [error, setError] = useState<Error | null>(null);
   const latest = useRef(rest);
   useEffect(() => {
@@ -52,24 +51,17 @@ export default function TerminalScreen({ id, canType, ...rest }: Props) {
     const screen = newScreen(box);
     const dropStyles = allowStyles(() => screen.open(box));
     screenRef.current = screen;
-    const fit = new FitAddon();
-    screen.loadAddon(fit);
 
-    // Only whoever types sets the size, so that a look from a phone squeezes nobody's program.
-    const types = () => canType && latest.current.isRunning && hasFocus(screen);
-    const link = new Link(id, screen, setError, (columns, rows) => {
-      if (latest.current.isRunning && !types()) screen.resize(columns, rows);
-    });
-    function refit() {
-      if (!box?.clientWidth || (latest.current.isRunning && !types())) return;
-      fit.fit();
-      if (types()) void link.claimSize();
+    function role(): Role {
+      if (!latest.current.isRunning) return 'reads';
+      return canType && document.activeElement === screen.textarea ? 'types' : 'watches';
     }
-    const observer = new ResizeObserver(refit);
-    observer.observe(box);
+    const sizer = new Sizer(screen, box, role, () => void link.claimSize());
+    const link = new Link(id, screen, setError, (columns, rows) => sizer.follow(columns, rows));
+    sizerRef.current = sizer;
     screen.textarea?.addEventListener('focus', () => {
       latest.current.onEnter();
-      refit();
+      sizer.refit();
     });
 
     screen.attachCustomKeyEventHandler((event) => {
@@ -82,18 +74,20 @@ export default function TerminalScreen({ id, canType, ...rest }: Props) {
     });
     // A screen also answers a program's queries, and those must not be answered by all who look.
     screen.onData((keys) => {
-      if (types()) link.type(keys).catch(toastError);
+      if (role() === 'types') link.type(keys).catch(toastError);
     });
     const stopFollowing = whileVisible((signal) => void link.follow(signal));
     if (latest.current.takesFocus) screen.focus();
 
     return () => {
       stopFollowing();
-      observer.disconnect();
+      sizer.stop();
       screen.dispose();
       dropStyles();
     };
   }, [id, canType]);
+
+  useEffect(() => sizerRef.current?.refit(), [rest.isRunning]);
 
   function press(keys: string) {
     screenRef.current?.focus();

@@ -9,7 +9,7 @@ import { toastError } from '../../ui/Notice';
 import { Empty } from '../../ui/Page';
 import { useKept } from '../frame/kept';
 import type { Place } from '../frame/tabs';
-import { dismissTerminal, openTerminal, type Terminal, terminalsQuery } from './queries';
+import { dismissTerminal, freeName, openTerminal, type Terminal, terminalsQuery } from './queries';
 
 const TerminalScreen = lazy(() => import('./TerminalScreen'));
 
@@ -80,7 +80,8 @@ export default function TerminalsTab({ folderId, canWrite }: Place) {
     setFocused(id);
   }
   const open = useMutation({
-    mutationFn: (network: boolean) => openTerminal(folderId, network),
+    mutationFn: (network: boolean) =>
+      openTerminal(folderId, freeName(terminals.data ?? []), network),
     onSuccess: choose,
     onError: toastError,
   });

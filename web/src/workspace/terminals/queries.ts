@@ -14,8 +14,20 @@ export const terminalsQuery = (project_id: string) =>
       ),
   });
 
-export async function openTerminal(project_id: string, network: boolean): Promise<Terminal> {
-  const terminal = await unwrap(api.POST('/api/terminals', { body: { project_id, network } }));
+/** So that shells can be told apart, here and by `covey terminal attach`. */
+export function freeName(terminals: Terminal[], number = 1): string {
+  const name = number === 1 ? 'Shell' : `Shell ${number}`;
+  return terminals.some((other) => other.name === name) ? freeName(terminals, number + 1) : name;
+}
+
+export async function openTerminal(
+  project_id: string,
+  name: string,
+  network: boolean,
+): Promise<Terminal> {
+  const terminal = await unwrap(
+    api.POST('/api/terminals', { body: { project_id, name, network } }),
+  );
   await refresh('terminals', project_id);
   return terminal;
 }
