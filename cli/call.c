@@ -207,6 +207,8 @@ static bool send_and_print(Client *client, const Operation *operation, const Req
         output_answer(answer, operation->columns, true);
     } else if (workspace_printer(name)) {
         return workspace_printer(name)(answer, error);
+    } else if (json_is_null(items) && json_get_text(answer, "note")) {
+        return fail(error, APP_ERROR_UPSTREAM, "%s", json_get_text(answer, "note"));
     } else if (g_str_equal(name, "providers pull")) {
         return pull_follow(client, answer, error);
     } else if (g_str_equal(name, "connectors check")) {

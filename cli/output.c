@@ -26,6 +26,8 @@ static void note_extent(const json_t *page)
 {
     if (json_array_size(json_object_get(page, "items")) == 0)
         terminal_note("Nothing to list.");
+    if (json_get_text(page, "note"))
+        terminal_note("%s", json_get_text(page, "note"));
     if (json_get_text(page, "next"))
         terminal_note("There is more: add --all, or --cursor %s", json_get_text(page, "next"));
 }

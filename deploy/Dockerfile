@@ -45,13 +45,16 @@ ARG DEBIAN_FRONTEND=noninteractive
 ARG SANDBOX_PACKAGES=
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
-        bubblewrap poppler-utils ripgrep \
+        bubblewrap poppler-utils ripgrep universal-ctags \
         libcurl4 libfcgi0ldbl libglib2.0-0 libhiredis0.14 libjansson4 libpq5 libseccomp2 \
         libarchive13 libbsd0 libsodium23 libxml2 \
         ca-certificates curl file git jq less make netbase nodejs npm patch procps python3 \
         python3-pip python3-venv python-is-python3 sqlite3 tzdata unzip wget xz-utils zip \
         $SANDBOX_PACKAGES \
     && rm -rf /var/lib/apt/lists/*
+ARG SANDBOX_NPM_PACKAGES=
+RUN [ -z "$SANDBOX_NPM_PACKAGES" ] \
+    || { npm install --global $SANDBOX_NPM_PACKAGES && rm -rf /root/.npm; }
 
 FROM tools AS programs
 COPY mk/c.mk mk/

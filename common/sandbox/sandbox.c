@@ -339,8 +339,10 @@ bool sandbox_remove_tree(const Folder *folder, Cancel *cancel, GError **error)
 json_t *sandbox_ask_server(const Folder *folder, const json_t *question, Cancel *cancel,
                            char **protocol, GError **error)
 {
+    json_auto_t *request = json_copy((json_t *)question);
+    parcel_name_tree(request, folder);
     g_autoptr(GBytes) response = NULL;
-    json_auto_t *label = exchange(folder, "ask", parcel_new(question),
+    json_auto_t *label = exchange(folder, "ask", parcel_new(request),
                                   json_get_int(question, "timeout_ms"), cancel, &response, error);
     if (!label)
         return NULL;

@@ -22,6 +22,7 @@ static const Operation *const operations[] = {
     attachment_operations,
     search_operations,
     file_operations,
+    code_operations,
     edit_operations,
     probe_operations,
     approval_operations,

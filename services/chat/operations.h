@@ -22,6 +22,7 @@ extern const Operation git_operations[];
 extern const Operation git_credential_operations[];
 extern const Operation probe_operations[];
 extern const Operation file_operations[];
+extern const Operation code_operations[];
 extern const Operation edit_operations[];
 extern const Operation knowledge_operations[];
 extern const Operation extension_operations[];

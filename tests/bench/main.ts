@@ -3,6 +3,7 @@
 
 import { cpus, totalmem } from 'node:os';
 import { backupWorkloads } from './backups.ts';
+import { codeWorkloads } from './code.ts';
 import { connectorWorkloads } from './connectors.ts';
 import { endpointWorkloads } from './endpoint.ts';
 import { extensionWorkloads } from './extensions.ts';
@@ -45,6 +46,7 @@ const WORKLOADS = [
   ...turnWorkloads,
   ...toolWorkloads,
   ...workspaceWorkloads,
+  ...codeWorkloads,
   ...gitWorkloads,
   ...mcpClientWorkloads,
   ...memoryWorkloads,

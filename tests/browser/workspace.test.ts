@@ -199,6 +199,22 @@ describe('the workspace', () => {
     });
   });
 
+  it('marks the errors of a file once it is saved, and goes to a symbol', async (t) => {
+    const { id } = await stack.admin.create('/api/projects', { name: 'Garden' });
+    await stack.admin.create(`/api/folders/${id}/upload?name=bed.c`, Buffer.from('int rows;\n'));
+    const tab = await open(t, `${stack.url}/projects/${id}`, { as: stack.admin });
+    const { page } = tab;
+    await tab.button('bed.c').click();
+    await tab.button('No problems').waitFor();
+    const editor = page.getByRole('textbox', { name: 'bed.c' });
+    await editor.press('Control+End');
+    await page.keyboard.insertText('/* 🥕 */ int seeds = weeds;');
+    await editor.press('Control+s');
+    await tab.shows(page.locator('.cm-lintRange-error'), ['weeds']);
+    await tab.choose('Go to symbol', /^rows/);
+    await tab.sees('int rows;', page.locator('.cm-activeLine'));
+  });
+
   it("pulls an Ollama server's model, through a reload, and deletes it", async (t) => {
     const fake = await FakeOllama.start();
     t.after(() => fake.stop());

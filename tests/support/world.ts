@@ -229,6 +229,8 @@ export async function newWorld(stack: Stack, owner: Person) {
     new_password: owner.password,
     code: '000000',
     q: marker,
+    line: 1,
+    symbol: 'a',
     allow: false,
   };
   // Where the required fields are not enough. For a GET, this is its query.

@@ -10,8 +10,7 @@ enum {
 
 static int n_bulky;
 
-/* A worktree's id stands for that, to read, or for its project once it has been removed. */
-static bool check_rights(Request *request, Folder *folder, bool writes, GError **error)
+bool visit_check_rights(Request *request, Folder *folder, bool writes, GError **error)
 {
     g_autoptr(PGresult) rows = db_query_one(
         request->db,
@@ -46,7 +45,8 @@ static bool call_if_room(const FileCall *call, FileReply *reply, GError **error)
 bool visit(Request *request, FileCall call, FileReply *reply, GError **error)
 {
     bool writes = !g_str_equal(request->operation->method, "GET");
-    if (!check_rights(request, &call.folder, writes, error) || !sideline_begin(request, error))
+    if (!visit_check_rights(request, &call.folder, writes, error) ||
+        !sideline_begin(request, error))
         return false;
 
     call.arguments = call.arguments ?: request->input;

@@ -4,6 +4,10 @@
 #include "common/api/operation.h"
 #include "common/sandbox/file_call.h"
 
+/* Completes the folder: a worktree's id stands for that, to read, or for its project once it has
+ * been removed. */
+bool visit_check_rights(Request *request, Folder *folder, bool writes, GError **error);
+
 /* The arguments default to the request's input. An operation that is not a GET needs the right to
  * write, and is announced. */
 bool visit(Request *request, FileCall call, FileReply *reply, GError **error);

@@ -70,7 +70,7 @@ const Tool finder_tools[] = {
     {
         .name = "find_tools",
         .description =
-            "Find more tools by what you want to do. They cover HTTP requests, workers, "
+            "Find more tools by what you want to do. They cover HTTP requests, code, workers, "
             "waiting, connected services, this chat's history, documents and the wiki, and Covey's own agents, chats and projects.",
         .input = SHAPE({ "query", FIELD_TEXT, .max = 300, .about = "A few words." }),
         .effect = TOOL_READS,

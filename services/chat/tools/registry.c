@@ -8,7 +8,8 @@
 static const Tool *const tables[] = { shell_tools,  file_tools,    web_tools,    pause_tools,
                                       remind_tools, swarm_tools,   memory_tools, context_tools,
                                       finder_tools, mission_tools, worker_tools, knowledge_tools,
-                                      skill_tools,  room_tools,    git_tools,    terminal_tools };
+                                      skill_tools,  room_tools,    git_tools,    terminal_tools,
+                                      code_tools };
 
 static const char *const effect_names[] = {
     [TOOL_READS] = "reads",

@@ -6,6 +6,7 @@
 
 extern const Tool shell_tools[];
 extern const Tool file_tools[];
+extern const Tool code_tools[];
 extern const Tool git_tools[];
 extern const Tool terminal_tools[];
 extern const Tool web_tools[];

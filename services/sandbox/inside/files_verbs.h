@@ -25,6 +25,7 @@ typedef bool FileVerb(const json_t *arguments, FileAnswer *answer, GError **erro
 FileVerb files_read, files_send, files_instructions;
 FileVerb files_write, files_edit;
 FileVerb files_list, files_glob, files_grep, files_search;
+FileVerb files_outline, files_find_symbol, files_map;
 FileVerb files_browse, files_open, files_save, files_upload;
 FileVerb files_make_folder, files_move, files_delete;
 FileVerb files_begin_command, files_end_command, files_edits, files_diff, files_revert;

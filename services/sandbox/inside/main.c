@@ -1,5 +1,6 @@
 /* covey-inside - The part of Covey that is mounted into every sandbox. It starts with each command,
  * so it links little. */
+#include "services/sandbox/inside/code/code.h"
 #include "services/sandbox/inside/files.h"
 #include "services/sandbox/inside/git/git.h"
 #include "services/sandbox/inside/init.h"
@@ -15,11 +16,8 @@ static const struct {
     const char *name;
     int (*main)(int argc, char **argv);
 } programs[] = {
-    { "init", init_main },
-    { "launch", launch_main },
-    { "files", files_main },
-    { "git", git_main },
-    { "terminal", terminal_main },
+    { "init", init_main }, { "launch", launch_main }, { "files", files_main },
+    { "git", git_main },   { "code", code_main },     { "terminal", terminal_main },
 };
 
 int main(int argc, char **argv)

@@ -11,7 +11,9 @@ static const Shape launch_shape = {
         { "server", FIELD_ID, .about = "Names all of its processes." },
         { "person", FIELD_ID, .about = "Whose share of the room it takes." },
         { "argv", FIELD_TEXT, .list = true }, { "bundle", FIELD_TEXT, .optional = true },
-        { "variables", FIELD_TEXT, .map = true }, { "network", FIELD_BOOLEAN, .optional = true }),
+        { "variables", FIELD_TEXT, .map = true }, { "network", FIELD_BOOLEAN, .optional = true },
+        { "key", FIELD_TEXT, .optional = true }, { "title", FIELD_TEXT, .optional = true },
+        { "read_only", FIELD_BOOLEAN, .optional = true }),
 };
 
 static const Shape question_shape = {

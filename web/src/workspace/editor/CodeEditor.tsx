@@ -12,6 +12,7 @@ import {
 import { useEffect, useEffectEvent, useLayoutEffect, useRef } from 'react';
 import type { Spot } from '../files/context';
 import { indentOf } from './indent';
+import type { Problem } from './insight';
 import { loadLanguage } from './languages';
 import { theme } from './theme';
 
@@ -21,6 +22,8 @@ interface Props {
   text: string;
   readOnly: boolean;
   takesFocus: boolean;
+  /** Those of this very text. Without them, the marks that are there move with the typing. */
+  problems: Problem[] | undefined;
   onText: (text: string) => void;
   onSave: () => void;
 }
@@ -57,7 +60,7 @@ function replaceText(view: EditorView, text: string): void {
   });
 }
 
-export function CodeEditor({ spot, text, readOnly, takesFocus, onText, onSave }: Props) {
+export function CodeEditor({ spot, text, readOnly, takesFocus, problems, onText, onSave }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const editor = useRef<EditorView>(null);
   /** What was last typed needs no comparing, which in a long file takes a while. */
@@ -106,6 +109,17 @@ export function CodeEditor({ spot, text, readOnly, takesFocus, onText, onSave }:
       effects: writability.reconfigure(EditorState.readOnly.of(readOnly)),
     });
   }, [readOnly]);
+
+  const wasMarked = useRef(false);
+  useEffect(() => {
+    const view = editor.current;
+    if (!view || !problems || (problems.length === 0 && !wasMarked.current)) return;
+    wasMarked.current = true;
+    const { doc } = view.state;
+    import('./marks')
+      .then(({ mark }) => view.state.doc === doc && mark(view, problems))
+      .catch(console.warn);
+  }, [problems, text]);
 
   useEffect(() => {
     const view = editor.current;

@@ -9,6 +9,8 @@ import { nameOf } from '../files/paths';
 import { fetchFile } from '../files/queries';
 import { CodeEditor } from './CodeEditor';
 import { Conflict } from './Conflict';
+import { useDiagnostics } from './insight';
+import { Outline, Problems } from './Insights';
 import { useEditing } from './useEditing';
 
 const PROBLEMS = { not_text: 'is not UTF-8 text', too_large: 'is too large to edit here' };
@@ -19,6 +21,7 @@ export default function OpenFile({ spot }: { spot: Spot }) {
   const editing = useEditing(folderId, path);
   const { file, draft, stored } = editing;
   const text = (draft ?? stored)?.text;
+  const found = useDiagnostics(folderId, path, stored?.version);
   const save = () => editing.saveOver(draft?.base.version);
   return (
     <>
@@ -37,6 +40,8 @@ export default function OpenFile({ spot }: { spot: Spot }) {
             </Button>
           </>
         )}
+        {stored && <Problems path={path} {...found} />}
+        {stored && <Outline path={path} />}
         <IconButton small label="Close file" icon={X} onClick={() => show(undefined)} />
       </div>
       {draft && editing.inConflict && <Conflict draft={draft} editing={editing} />}
@@ -47,6 +52,7 @@ export default function OpenFile({ spot }: { spot: Spot }) {
           readOnly={!canWrite}
           // Not on a touch screen, whose keyboard would then cover what is to be read.
           takesFocus={isAsked && matchMedia('(pointer: fine)').matches}
+          problems={draft ? undefined : found.problems}
           onText={editing.type}
           onSave={save}
         />
