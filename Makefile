@@ -36,4 +36,4 @@ clean: ## Remove what was built; Covey's data stays
 
 help: ## List these commands
 	@sed -nE 's/^([a-z0-9-]+):.*## /\1\t/p' Makefile mk/{install,test,lint}.mk \
-	    | awk -F'\t' '{ printf "make %-13s %s\n", $$1, $$2 }'
+	    | awk -F'\t' '{ printf "make %-16s %s\n", $$1, $$2 }'

@@ -158,6 +158,8 @@ static void explain(const HttpTransfer *transfer, CURLcode result, GError **erro
             "That address is not on the public internet, and only an admin may use a private one.");
     } else if (transfer->would_repeat) {
         fail(error, APP_ERROR_UPSTREAM, "The connection broke before the answer");
+    } else if (result == CURLE_SSL_PINNEDPUBKEYNOTMATCH) {
+        fail(error, APP_ERROR_UPSTREAM, "Its TLS key does not have the saved fingerprint");
     } else if (is_too_large(transfer)) {
         fail(error, APP_ERROR_TOO_LARGE, "The response is larger than %zu bytes.",
              transfer->request.max_bytes);
@@ -235,6 +237,30 @@ static void set_request(HttpTransfer *transfer, const HttpRequest *request)
     }
 }
 
+static void set_pem(CURL *easy, CURLoption option, const char *pem)
+{
+    if (pem)
+        curl_easy_setopt(easy, option,
+                         (&(struct curl_blob){ (void *)pem, strlen(pem), CURL_BLOB_COPY }));
+}
+
+/* curl shares a connection only among transfers that agree in these. */
+static void set_trust(CURL *easy, const HttpTrust *trust)
+{
+    if (trust->pin) {
+        curl_easy_setopt(easy, CURLOPT_PINNEDPUBLICKEY, trust->pin);
+        curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
+    }
+    if (trust->pin || trust->authority) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    }
+    set_pem(easy, CURLOPT_CAINFO_BLOB, trust->authority);
+    set_pem(easy, CURLOPT_SSLCERT_BLOB, trust->certificate);
+    set_pem(easy, CURLOPT_SSLKEY_BLOB, trust->private_key);
+}
+
 static void set_behaviour(HttpTransfer *transfer)
 {
     CURL *easy = transfer->easy;
@@ -264,6 +290,7 @@ HttpTransfer *http_start(const HttpRequest *request, Cancel *cancel)
     transfer->cancel = cancel ? cancel : &transfer->own_cancel;
     transfer->unread = g_string_new(NULL);
     set_request(transfer, request);
+    set_trust(transfer->easy, &request->trust);
     set_behaviour(transfer);
 
     http_loop_post(begin, g_atomic_rc_box_acquire(transfer));
@@ -311,6 +338,12 @@ gssize http_read(HttpTransfer *transfer, GString *out, GError **error)
     g_string_truncate(transfer->unread, 0);
     transfer->next_read = time_after_ms(transfer->request.gather_ms);
     return length;
+}
+
+bool http_await(HttpTransfer *transfer, int64_t milliseconds)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&transfer->cancel->lock);
+    return wait_for_news(transfer, true, time_after_ms(milliseconds));
 }
 
 bool http_read_all(HttpTransfer *transfer, GString *out, GError **error)

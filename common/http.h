@@ -8,6 +8,14 @@
 
 #include "common/cancel.h"
 
+/* For a server that no public authority vouches for. Any member may be NULL. */
+typedef struct {
+    const char *pin;       /* "sha256//BASE64" of the one public key to accept, whatever its name */
+    const char *authority; /* PEM, in place of the system's */
+    const char *certificate; /* these two are the client's, as PEM */
+    const char *private_key;
+} HttpTrust;
+
 typedef struct {
     const char *method;
     const char *url;
@@ -22,6 +30,7 @@ typedef struct {
     int64_t silence_ms;      /* the longest wait for more of the response; 0 for no limit */
     int64_t total_ms;        /* the longest that the whole transfer may take; 0 for no limit */
     int64_t gather_ms;       /* after the first read, let bytes gather this long between reads */
+    HttpTrust trust;
 } HttpRequest;
 
 typedef struct HttpTransfer HttpTransfer;
@@ -35,6 +44,9 @@ HttpTransfer *http_start(const HttpRequest *request, Cancel *cancel);
  * APP_ERROR_TOO_LARGE, or APP_ERROR_UPSTREAM for the network. Bytes that came before a network
  * failure are delivered first. An HTTP error status is not a failure. */
 gssize http_read(HttpTransfer *transfer, GString *out, GError **error);
+
+/* Returns true once a read would not wait, or false if the time comes first. */
+bool http_await(HttpTransfer *transfer, int64_t milliseconds);
 
 /* Reads to the end. */
 bool http_read_all(HttpTransfer *transfer, GString *out, GError **error);

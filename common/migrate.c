@@ -37,6 +37,7 @@ EMBED(migration_workflows, "migrations/0032_workflows.sql");
 EMBED(migration_git, "migrations/0033_git.sql");
 EMBED(migration_terminals, "migrations/0034_terminals.sql");
 EMBED(migration_worktrees, "migrations/0035_worktrees.sql");
+EMBED(migration_backends, "migrations/0036_backends.sql");
 
 /* A migration's number is its place here, from 1. */
 static const char *const migrations[] = {
@@ -48,7 +49,7 @@ static const char *const migrations[] = {
     migration_memory,    migration_skills,        migration_knowledge,  migration_extensions,
     migration_work,      migration_workers,       migration_tasks,      migration_waves,
     migration_swarms,    migration_swarm_traffic, migration_rooms,      migration_workflows,
-    migration_git,       migration_terminals,     migration_worktrees,
+    migration_git,       migration_terminals,     migration_worktrees,  migration_backends,
 };
 
 size_t migrate_latest(void)

@@ -7,6 +7,7 @@ const SealedColumn sealed_columns[] = {
     { "search_engines", "sealed_key", "id" },
     { "secrets", "sealed_value", "id" },
     { "git_credentials", "sealed_token", "id" },
+    { "backends", "sealed_secrets", "id" },
     { "second_factors", "sealed_secret", "owner_id" },
     { "sso", "sealed_secret", "issuer" },
     { "connectors", "sealed_credentials", "id" },

@@ -107,6 +107,26 @@ const char *settings_address(void)
     return settings.public_url ?: settings.url;
 }
 
+static bool is_limit(const Setting *setting)
+{
+    if (setting->number)
+        return g_str_has_prefix(setting->variable, "COVEY_SANDBOX_");
+    return setting->text == &settings.allowed_addresses ||
+           setting->text == &settings.sandbox_git_ca || setting->text == &settings.sandbox_hidden;
+}
+
+GStrv settings_list_limits(void)
+{
+    GStrv list = NULL;
+    for (const Setting *setting = settings_table; setting->about; setting++) {
+        if (!is_limit(setting))
+            continue;
+        g_autofree char *number = setting->number ? g_strdup_printf("%d", *setting->number) : NULL;
+        list = g_environ_setenv(list, setting->variable, number ?: *setting->text ?: "", true);
+    }
+    return list;
+}
+
 bool settings_is_known(const char *name)
 {
     for (const Setting *setting = settings_table; setting->about; setting++) {

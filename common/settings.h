@@ -64,6 +64,9 @@ const char *settings_file_of(const char *variable);
 /* Where a person's browser finds Covey, with no slash at the end. */
 const char *settings_address(void);
 
+/* What another sandbox needs in order to keep this one's limits, as NAME=VALUE. Caller frees. */
+GStrv settings_list_limits(void);
+
 bool settings_is_known(const char *name);
 
 /* Logs each COVEY_ variable that means nothing to this version. None stops it from starting. */

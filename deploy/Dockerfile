@@ -1,4 +1,5 @@
-# Covey's three images: the targets `service`, `nginx` and `sandbox`. What changes least comes first.
+# Covey's images: the targets `service`, `nginx` and `sandbox`, and `backend` for docs/backends.md.
+# What changes least comes first.
 
 ARG DEBIAN_IMAGE=debian:bookworm-slim
 
@@ -61,6 +62,7 @@ COPY mk/c.mk mk/
 COPY migrations migrations
 COPY skills skills
 COPY docs docs
+COPY deploy/container/seccomp.json deploy/container/
 COPY common common
 COPY services services
 COPY cli cli
@@ -97,6 +99,17 @@ COPY --from=programs /covey/build/bin/covey-sandbox /covey/build/bin/covey-insid
     /covey/build/bin/covey-parse /opt/covey/
 USER 8470:8470
 CMD ["bash", "-c", "ulimit -n hard && exec /opt/covey/covey-sandbox"]
+
+FROM sandbox-packages AS backend
+ARG DEBIAN_FRONTEND=noninteractive
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends nginx openssl \
+    && rm -rf /var/lib/apt/lists/*
+COPY --from=sandbox /opt/covey /opt/covey
+COPY --from=scripts /covey/deploy/backend /opt/covey/covey-backend
+ENV COVEY_BACKEND_HOME=/var/lib/covey/folders
+USER 8470:8470
+CMD ["/opt/covey/covey-backend", "serve"]
 
 FROM nginx-packages AS nginx
 COPY --from=web /covey/build /opt/covey/build

@@ -53,6 +53,7 @@ $(OUT)/obj/%.o: %.c mk/c.mk
 # The compiler's dependency lists miss what EMBED() brings in.
 $(OUT)/obj/common/migrate.o: $(wildcard migrations/*.sql)
 $(OUT)/obj/services/storage/skills/shipped.o: $(wildcard skills/*/SKILL.md)
+$(OUT)/obj/common/backend/container.o: deploy/container/seccomp.json
 $(OUT)/obj/cli/spec.o: $(OPENAPI)
 $(OUT)/obj/cli/scaffold.o: $(wildcard cli/scaffold/*)
 $(OUT)/obj/services/missions/workflows/templates.o: $(wildcard services/missions/workflows/templates/*)

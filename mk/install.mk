@@ -3,11 +3,16 @@
 PREFIX ?= /usr/local
 INSTALLER = PREFIX="$(PREFIX)" DESTDIR="$(DESTDIR)" deploy/package/install
 
-.PHONY: install uninstall deb test-install
+.PHONY: install install-backend uninstall deb test-install
 
 # Under sudo it does not build, which would leave root's files in someone's checkout.
 install: $(if $(SUDO_USER),,build) ## Install under PREFIX (/usr/local); DESTDIR stages it
 	@$(INSTALLER)
+
+install-backend: ## As root: install only a sandbox, for a Covey on another machine
+	@deploy/install-packages backend
+	@$(BUILD) build/bin/covey-sandbox $(INSIDE)
+	@PREFIX="$(PREFIX)" DESTDIR="$(DESTDIR)" deploy/package/install-backend
 
 uninstall: ## Remove what install put under PREFIX; settings and data stay
 	@$(INSTALLER) --remove

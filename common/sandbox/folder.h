@@ -24,3 +24,13 @@ static inline const char *folder_name(const Folder *folder)
 {
     return id_or_null(&folder->tree) ?: folder->id.text;
 }
+
+/* An id says which backend has its folder or terminal, so finding that takes no query and cannot go
+ * stale. Off the built-in sandbox it is a version 8 UUID that ends in the backend's number. */
+enum { BACKEND_BUILT_IN = 0 };
+
+int folder_backend(const Id *id);
+
+/* These make a new id: on that backend, or on the same one as another id. */
+Id folder_id_on(int backend);
+Id folder_id_beside(const Id *other);

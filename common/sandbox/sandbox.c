@@ -2,12 +2,9 @@
 
 #include "common/bundle/store.h"
 #include "common/error.h"
-#include "common/installation.h"
-#include "common/internal.h"
-#include "common/log.h"
 #include "common/sandbox/parcel.h"
 #include "common/sandbox/question.h"
-#include "common/sandbox/signature.h"
+#include "common/sandbox/trip.h"
 #include "common/settings.h"
 #include "common/text.h"
 
@@ -28,96 +25,30 @@ void sandbox_result_clear(SandboxResult *result)
     *result = (SandboxResult){ 0 };
 }
 
-static void report_silence(GError **error)
-{
-    fail(error, APP_ERROR_UNAVAILABLE,
-         "The sandbox is not answering, and commands run nowhere else. One that had begun was cut "
-         "off. Try again in a moment.");
-}
-
-static void report_refusal(const HttpTransfer *transfer, const GString *body, GError **error)
-{
-    static const struct {
-        int status;
-        AppError code;
-    } codes[] = {
-        { 404, APP_ERROR_NOT_FOUND }, { 409, APP_ERROR_CONFLICT }, { 413, APP_ERROR_TOO_LARGE },
-        { 422, APP_ERROR_INVALID },   { 429, APP_ERROR_TOO_MANY }, { 502, APP_ERROR_UPSTREAM },
-    };
-    AppError code = APP_ERROR_UNAVAILABLE;
-    for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
-        if (codes[i].status == http_status(transfer))
-            code = codes[i].code;
-
-    json_auto_t *problem = json_parse(body->str, body->len, NULL);
-    const char *detail = json_get_text(problem, "detail");
-    if (detail)
-        fail(error, code, "%s", detail);
-    else
-        report_silence(error);
-}
-
-static HttpTransfer *begin(Signed request, int64_t patience_ms, Cancel *cancel)
-{
-    request.store = installation.store.text;
-    g_autofree char *signature = signature_make(&request, time(NULL));
-    g_autofree char *authorization = g_strconcat("Authorization: ", signature, NULL);
-    g_autofree char *store = g_strconcat("Covey-Store: ", request.store, NULL);
-    g_autofree char *run = g_strconcat("Covey-Run: ", log_trace.run_id, NULL);
-    const HttpRequest http = {
-        .method = request.method,
-        .headers = (const char *[]){ authorization, store, run, NULL },
-        .body = request.body,
-        .total_ms = patience_ms,
-    };
-    return internal_start(settings.sandbox_url ?: settings.internal_url, request.path, http,
-                          cancel);
-}
-
-static void report_break(const GError *cause, GError **error)
-{
-    if (error_is(cause, APP_ERROR_CANCELLED))
-        g_propagate_error(error, g_error_copy(cause));
-    else
-        report_silence(error);
-}
-
-/* Returns the rest of the answer's body, after its start, which it consumes. */
-static GBytes *finish(HttpTransfer *transfer, GString *start, GError **error)
-{
-    g_autoptr(GString) body = start;
-    g_autoptr(GError) cause = NULL;
-    if (!http_read_all(transfer, body, &cause))
-        report_break(cause, error);
-    else if (http_status(transfer) >= 300)
-        report_refusal(transfer, body, error);
-    else
-        return g_string_free_to_bytes(g_steal_pointer(&body));
-    return NULL;
-}
-
 /* Returns the answer's body. */
-static GBytes *call(Signed request, int64_t patience_ms, Cancel *cancel, GError **error)
+static GBytes *call(int backend, Signed request, int64_t patience_ms, Cancel *cancel,
+                    GError **error)
 {
-    g_autoptr(HttpTransfer) transfer = begin(request, patience_ms, cancel);
-    return finish(transfer, g_string_new(NULL), error);
+    g_autoptr(Trip) trip = trip_begin(backend, request, patience_ms, cancel);
+    return trip_finish(trip, g_string_new(NULL), error);
 }
 
 /* Consumes the parcel. */
-static HttpTransfer *post(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
-                          Cancel *cancel)
+static Trip *post(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
+                  Cancel *cancel)
 {
     g_autofree char *path = g_strdup_printf("/sandbox/folders/%s/%s", folder->id.text, verb);
     g_autoptr(GBytes) body = g_string_free_to_bytes(parcel);
-    return begin((Signed){ "POST", path, .body = body }, wait_ms + SLACK_MS, cancel);
+    return trip_begin(folder_backend(&folder->id), (Signed){ "POST", path, .body = body },
+                      wait_ms + SLACK_MS, cancel);
 }
 
 /* Sends a parcel, which it consumes, and opens the one that comes back. */
 static json_t *exchange(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
                         Cancel *cancel, GBytes **rest, GError **error)
 {
-    g_autoptr(HttpTransfer) transfer = post(folder, verb, parcel, wait_ms, cancel);
-    g_autoptr(GBytes) answer = finish(transfer, g_string_new(NULL), error);
+    g_autoptr(Trip) trip = post(folder, verb, parcel, wait_ms, cancel);
+    g_autoptr(GBytes) answer = trip_finish(trip, g_string_new(NULL), error);
     return answer ? parcel_open(answer, rest, error) : NULL;
 }
 
@@ -148,16 +79,13 @@ static bool send_answer(const SandboxCommand *command, const json_t *line, Cance
 }
 
 /* Answers the lines that are questions, and leaves the start of what follows them in body. */
-static bool answer_questions(const SandboxCommand *command, HttpTransfer *transfer, GString *body,
+static bool answer_questions(const SandboxCommand *command, Trip *trip, GString *body,
                              Cancel *cancel, GError **error)
 {
     for (;;) {
         const char *end = memchr(body->str, '\n', body->len);
         if (!end) {
-            g_autoptr(GError) cause = NULL;
-            gssize n_read = http_read(transfer, body, &cause);
-            if (n_read < 0)
-                report_break(cause, error);
+            gssize n_read = trip_read(trip, body, error);
             if (n_read <= 0)
                 return n_read == 0;
             continue;
@@ -241,12 +169,11 @@ bool sandbox_supply(const SandboxCommand *command, Cancel *cancel, GError **erro
 static json_t *try_command(const SandboxCommand *command, const char *verb, int64_t wait_ms,
                            Cancel *cancel, GBytes **rest, GError **error)
 {
-    g_autoptr(HttpTransfer) transfer =
-        post(&command->folder, verb, pack_command(command), wait_ms, cancel);
+    g_autoptr(Trip) trip = post(&command->folder, verb, pack_command(command), wait_ms, cancel);
     g_autoptr(GString) start = g_string_new(NULL);
-    if (command->may_ask && !answer_questions(command, transfer, start, cancel, error))
+    if (command->may_ask && !answer_questions(command, trip, start, cancel, error))
         return NULL;
-    g_autoptr(GBytes) answer = finish(transfer, g_steal_pointer(&start), error);
+    g_autoptr(GBytes) answer = trip_finish(trip, g_steal_pointer(&start), error);
     return answer ? parcel_open(answer, rest, error) : NULL;
 }
 
@@ -353,12 +280,10 @@ json_t *sandbox_ask_server(const Folder *folder, const json_t *question, Cancel 
 json_t *sandbox_ask_terminals(const Folder *folder, const char *verb, const json_t *label,
                               Cancel *cancel, GError **error)
 {
-    static const Folder none = { .id = { "00000000-0000-0000-0000-000000000000" } };
     g_autofree char *name = g_strconcat("terminal-", verb, NULL);
     int64_t wait_ms = json_get_int(label, "wait_ms") + json_get_int(label, "ready_seconds") * 1000;
     g_autoptr(GBytes) rest = NULL;
-    json_t *answer =
-        exchange(folder ?: &none, name, parcel_new(label), wait_ms, cancel, &rest, error);
+    json_t *answer = exchange(folder, name, parcel_new(label), wait_ms, cancel, &rest, error);
     if (answer) {
         g_autofree char *text =
             text_from_bytes(g_bytes_get_data(rest, NULL) ?: "", g_bytes_get_size(rest));
@@ -379,15 +304,16 @@ json_t *sandbox_ask_coding(const Folder *folder, const char *verb, const json_t 
 bool sandbox_stop_server(const char *server_id, GError **error)
 {
     g_autofree char *path = g_strconcat("/sandbox/servers/", server_id, NULL);
-    g_autoptr(GBytes) answer =
-        call((Signed){ "DELETE", path, .body = NULL }, CHECK_PATIENCE_MS, NULL, error);
+    g_autoptr(GBytes) answer = call(BACKEND_BUILT_IN, (Signed){ "DELETE", path, .body = NULL },
+                                    CHECK_PATIENCE_MS, NULL, error);
     return answer != NULL;
 }
 
 char *sandbox_check(void)
 {
     g_autoptr(GBytes) answer =
-        call((Signed){ "GET", "/sandbox/health", .body = NULL }, CHECK_PATIENCE_MS, NULL, NULL);
+        call(BACKEND_BUILT_IN, (Signed){ "GET", "/sandbox/health", .body = NULL },
+             CHECK_PATIENCE_MS, NULL, NULL);
     return answer ? text_from_bytes(g_bytes_get_data(answer, NULL), g_bytes_get_size(answer))
                   : NULL;
 }
@@ -395,7 +321,8 @@ char *sandbox_check(void)
 json_t *sandbox_report(void)
 {
     g_autoptr(GBytes) answer =
-        call((Signed){ "GET", "/sandbox/copy", .body = NULL }, CHECK_PATIENCE_MS, NULL, NULL);
+        call(BACKEND_BUILT_IN, (Signed){ "GET", "/sandbox/copy", .body = NULL }, CHECK_PATIENCE_MS,
+             NULL, NULL);
     return answer ? json_parse(g_bytes_get_data(answer, NULL), g_bytes_get_size(answer), NULL)
                   : NULL;
 }
@@ -404,6 +331,7 @@ bool sandbox_remove_folder(const Folder *folder, Cancel *cancel, GError **error)
 {
     g_autofree char *path = g_strconcat("/sandbox/folders/", folder->id.text, NULL);
     g_autoptr(GBytes) answer =
-        call((Signed){ "DELETE", path, .body = NULL }, REMOVAL_PATIENCE_MS, cancel, error);
+        call(folder_backend(&folder->id), (Signed){ "DELETE", path, .body = NULL },
+             REMOVAL_PATIENCE_MS, cancel, error);
     return answer != NULL;
 }

@@ -1,4 +1,4 @@
-/* sandbox.h - Runs commands through covey-sandbox.
+/* sandbox.h - Runs commands through the covey-sandbox of each folder's backend.
  *
  * Any thread may call; each call blocks. cancel may be NULL. A call fails with
  * APP_ERROR_UNAVAILABLE if there is no working sandbox, APP_ERROR_TOO_MANY if it has no room, and
@@ -139,13 +139,16 @@ json_t *sandbox_ask_server(const Folder *folder, const json_t *question, Cancel 
                            char **protocol, GError **error);
 
 /* Makes one of the requests of services/sandbox/terminals/operations.c, and returns the answer's
- * label. Any bytes that follow are its "text". folder is NULL where the request concerns all. */
+ * label. Any bytes that follow are its "text". Where the request concerns all of a backend's
+ * terminals, the folder is any id on that backend. */
 json_t *sandbox_ask_terminals(const Folder *folder, const char *verb, const json_t *label,
                               Cancel *cancel, GError **error);
 
 /* Makes one of the requests of services/sandbox/coding/operations.c, and returns the answer. */
 json_t *sandbox_ask_coding(const Folder *folder, const char *verb, const json_t *label,
                            Cancel *cancel, GError **error);
+
+/* The next three concern the built-in sandbox. */
 
 /* Stops an MCP server's processes, without waiting for them. */
 bool sandbox_stop_server(const char *server_id, GError **error);

@@ -10,7 +10,7 @@
 
 enum { MAX_SKEW_SECONDS = 60 };
 
-char *signature_make(const Signed *request, int64_t time)
+char *signature_make(const Signed *request, const char *key, int64_t time)
 {
     g_autofree char *head = g_strdup_printf("%" G_GINT64_FORMAT "\n%s\n%s\n%s\n", time,
                                             request->method, request->path, request->store);
@@ -19,8 +19,7 @@ char *signature_make(const Signed *request, int64_t time)
 
     crypto_auth_hmacsha256_state state;
     unsigned char mac[crypto_auth_hmacsha256_BYTES];
-    crypto_auth_hmacsha256_init(&state, (const void *)settings.sandbox_key,
-                                strlen(settings.sandbox_key));
+    crypto_auth_hmacsha256_init(&state, (const void *)key, strlen(key));
     crypto_auth_hmacsha256_update(&state, (const void *)head, strlen(head));
     crypto_auth_hmacsha256_update(&state, body, length);
     crypto_auth_hmacsha256_final(&state, mac);
@@ -35,7 +34,7 @@ bool signature_check(const Signed *request, const char *authorization, GError **
     int64_t signed_at = g_str_has_prefix(authorization, SCHEME)
                             ? g_ascii_strtoll(authorization + strlen(SCHEME), NULL, 10)
                             : 0;
-    g_autofree char *expected = signature_make(request, signed_at);
+    g_autofree char *expected = signature_make(request, settings.sandbox_key, signed_at);
     if (!secret_equal(authorization, expected))
         return fail(error, APP_ERROR_UNAUTHENTICATED,
                     "The request is not signed with this sandbox's COVEY_SANDBOX_KEY.");

@@ -14,11 +14,22 @@ bool folder_find_store(const char *name, Id *store, GError **error)
     g_autofree char *path = g_build_filename(settings.sandbox_folders, store->text, NULL);
     if (g_uuid_string_is_valid(store->text) && g_file_test(path, G_FILE_TEST_IS_DIR))
         return true;
-    return fail(error, APP_ERROR_UNAVAILABLE,
-                "Commands cannot run: this sandbox does not hold the installation's files. If "
-                "another host has them, set COVEY_SANDBOX_URL. If they are lost, restore a backup, "
-                "or make an empty folder named %s among the sandbox's folders.",
-                store->text);
+    return fail(
+        error, APP_ERROR_UNAVAILABLE,
+        "Commands cannot run: this sandbox does not hold the installation's files. If "
+        "another host has them, set COVEY_SANDBOX_URL, or a backend's address. If they are "
+        "lost, restore a backup, or make an empty folder named %s among the sandbox's folders.",
+        store->text);
+}
+
+bool folder_make_store(const char *name, GError **error)
+{
+    if (!g_uuid_string_is_valid(name))
+        return fail(error, APP_ERROR_INVALID, "A store's name is a UUID.");
+    g_autofree char *path = g_build_filename(settings.sandbox_folders, id_from(name).text, NULL);
+    return g_mkdir_with_parents(path, S_IRWXU) == 0 ||
+           fail(error, APP_ERROR_UNAVAILABLE, "No folder can be made in %s (%s).",
+                settings.sandbox_folders, g_strerror(errno));
 }
 
 bool folder_exists(const Folder *folder)

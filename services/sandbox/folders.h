@@ -19,6 +19,9 @@
  * has the files, would show people empty folders. */
 bool folder_find_store(const char *name, Id *store, GError **error);
 
+/* For a backend that has no project yet. One that is there is no failure. */
+bool folder_make_store(const char *name, GError **error);
+
 bool folder_exists(const Folder *folder);
 
 bool folder_has_tree(const Folder *folder);

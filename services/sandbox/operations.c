@@ -282,6 +282,12 @@ static json_t *show_health(Request *request, GError **error G_GNUC_UNUSED)
     return json_null();
 }
 
+static json_t *make_store(Request *request, GError **error)
+{
+    return folder_make_store(request_param(request, "HTTP_COVEY_STORE"), error) ? json_null()
+                                                                                : NULL;
+}
+
 static json_t *show_copy(Request *request G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
     return copy_report();
@@ -307,6 +313,8 @@ const Operation sandbox_operations[] = {
       .media_type = PARCEL_TYPE },
     { "DELETE", "/sandbox/folders/{id}", "folders delete", ACCESS_SIGNED, handle_removal,
       "End a folder's commands and delete its files", .media_type = PARCEL_TYPE },
+    { "PUT", "/sandbox/store", "stores make", ACCESS_SIGNED, make_store,
+      .summary = "Make the request's store, if it is missing" },
     { "GET", "/sandbox/health", "health show", ACCESS_SIGNED, show_health,
       "Say why commands cannot run, if they cannot", .media_type = "text/plain" },
     { "GET", "/sandbox/copy", "copies show", ACCESS_SIGNED, show_copy,

@@ -21,6 +21,7 @@ extern const Operation agent_operations[];
 extern const Operation starter_operations[];
 extern const Operation skill_operations[];
 extern const Operation skill_import_operations[];
+extern const Operation backend_operations[];
 extern const Operation project_operations[];
 extern const Operation share_operations[];
 extern const Operation share_link_operations[];

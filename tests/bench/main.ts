@@ -2,6 +2,7 @@
 // in ONLY, pick workloads. A wrong answer fails the run; a missed target does not.
 
 import { cpus, totalmem } from 'node:os';
+import { backendWorkloads } from './backends.ts';
 import { backupWorkloads } from './backups.ts';
 import { codeWorkloads } from './code.ts';
 import { connectorWorkloads } from './connectors.ts';
@@ -48,6 +49,7 @@ const WORKLOADS = [
   ...workspaceWorkloads,
   ...codeWorkloads,
   ...gitWorkloads,
+  ...backendWorkloads,
   ...mcpClientWorkloads,
   ...memoryWorkloads,
   ...skillWorkloads,

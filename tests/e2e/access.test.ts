@@ -23,7 +23,7 @@ const ROLES = ['public', 'viewer', 'member', 'admin'];
 const PEOPLE = ROLES.slice(1);
 
 /** Kinds of record that are the team's business, which any admin manages. */
-const MANAGED = ['users', 'search-engines', 'budgets', 'backups'];
+const MANAGED = ['users', 'search-engines', 'budgets', 'backups', 'backends'];
 
 /** Those that every admin manages if an admin made them, as here. */
 const MANAGED_AMONG_ADMINS = ['connectors', 'identities', 'deliveries'];
@@ -288,6 +288,7 @@ describe('access', () => {
             for (const operation of open())
               for (const field of idFields(operation)) {
                 if (operation.operationId === 'embeddings_set') continue; // see search.test.ts
+                if (field === 'backend_id') continue; // nobody's record: see backends.test.ts
                 const required =
                   NEEDED[operation.operationId] ?? inputSchema(operation).required ?? [];
                 const input = { ...inputFor(operation, own) };

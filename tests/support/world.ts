@@ -149,7 +149,12 @@ export async function newWorld(stack: Stack, owner: Person) {
 
   const terminal = await owner.create('/api/terminals', { project_id: project.id, name: marker });
 
+  // No engine is at this socket.
+  const backendInput = { kind: 'container', url: `unix://${stack.home}/no-engine` };
+  const backend = await stack.admin.create('/api/backends', { ...backendInput, name: unique('b') });
+
   const ids = {
+    backends: backend.id,
     terminals: terminal.id,
     workflows: workflow.id,
     'workflow-runs': workflowRun.id,
@@ -240,6 +245,9 @@ export async function newWorld(stack: Stack, owner: Person) {
     },
     get workflows_create() {
       return { definition: flow(unique('flow')) };
+    },
+    get backends_create() {
+      return { ...backendInput, name: unique('backend') };
     },
     workflows_check: { definition: flow('checked') },
     files_save: { path: 'b', text: 'Hello' },

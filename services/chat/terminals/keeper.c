@@ -14,9 +14,15 @@ enum {
     GATHER_MS = 20, /* many changes at once make one round */
 };
 
+/* Each backend has its own, so that one that is silent holds up no other's terminals. */
+typedef struct {
+    int backend;
+    bool roused;
+    GThread *thread;
+} Keeper;
+
 static Cancel stopping;
-static bool roused; /* under that lock */
-static GThread *keeper;
+static GPtrArray *keepers; /* under that lock, as is each one's roused */
 
 static const char select_orphans[] =
     "SELECT * FROM (SELECT t.id, t.project_id, CASE"
@@ -28,13 +34,14 @@ static const char select_orphans[] =
     " WHEN t.network AND NOT a.network THEN 'Closed because its agent no longer has the network.'"
     " END AS why FROM terminals t JOIN projects p ON p.id = t.project_id"
     " JOIN users u ON u.id = t.owner_id LEFT JOIN chats c ON c.id = t.chat_id"
-    " LEFT JOIN agents a ON a.id = c.agent_id WHERE t.status = 'running') open"
+    " LEFT JOIN agents a ON a.id = c.agent_id WHERE t.status = 'running'"
+    " AND backend_of(t.id) = $1) open"
     " WHERE why IS NOT NULL";
 
-static bool close_orphans(Db *db, GError **error)
+static bool close_orphans(Db *db, int backend, GError **error)
 {
     const TerminalUser nobody = { db, .cancel = &stopping };
-    g_autoptr(PGresult) rows = db_query(db, select_orphans, DB_NO_ARGS, error);
+    g_autoptr(PGresult) rows = db_query(db, select_orphans, DB_ARGS(DB_INT(backend)), error);
     for (int row = 0; row < PQntuples(rows); row++) {
         json_auto_t *orphan = row_json(rows, row);
         if (!terminals_close(&nobody, orphan, json_get_text(orphan, "why"), error))
@@ -44,15 +51,15 @@ static bool close_orphans(Db *db, GError **error)
 }
 
 /* Returns how many still run, or -1. */
-static int64_t call_roll(Db *db, GError **error)
+static int64_t call_roll(Db *db, const Folder *place, GError **error)
 {
     json_auto_t *question =
         db_query_record(db,
                         "SELECT coalesce(json_agg(id), '[]') AS ids, true AS are_all FROM terminals"
-                        " WHERE status = 'running'",
-                        DB_NO_ARGS, "terminal", error);
+                        " WHERE status = 'running' AND backend_of(id) = $1",
+                        DB_ARGS(DB_INT(folder_backend(&place->id))), "terminal", error);
     json_auto_t *roll =
-        question ? sandbox_ask_terminals(NULL, "roll", question, &stopping, error) : NULL;
+        question ? sandbox_ask_terminals(place, "roll", question, &stopping, error) : NULL;
     const json_t *ids = json_object_get(question, "ids");
     if (!roll || !terminals_store(db, ids, json_object_get(roll, "states"), error))
         return -1;
@@ -79,89 +86,133 @@ static int64_t wake_runs(Db *db, GError **error)
 }
 
 /* Returns how soon the next round is due even if nothing changes, 0 if none is, or -1. */
-static int go_round(Db *db, GError **error)
+static int go_round(Db *db, const Folder *place, GError **error)
 {
-    int64_t n_running = close_orphans(db, error) ? call_roll(db, error) : -1;
+    int64_t n_running =
+        close_orphans(db, folder_backend(&place->id), error) ? call_roll(db, place, error) : -1;
     int64_t n_waits = n_running < 0 ? -1 : wake_runs(db, error);
     if (n_waits != 0)
         return n_waits < 0 ? -1 : PARKED_CHECK_MS;
     return n_running > 0 ? settings.lease_ms : 0;
 }
 
-static bool await_change(int64_t *seen, int wait_ms)
+static bool await_change(const Folder *place, int64_t *seen, int wait_ms)
 {
     json_auto_t *question = json_pack("{s:I, s:i}", "seen", (json_int_t)*seen, "wait_ms", wait_ms);
-    json_auto_t *answer = sandbox_ask_terminals(NULL, "change", question, &stopping, NULL);
+    json_auto_t *answer = sandbox_ask_terminals(place, "change", question, &stopping, NULL);
     *seen = json_get_int(answer, "seen");
     return answer != NULL;
 }
 
 /* So that an installation without terminals never asks the sandbox. True if in doubt. */
-static bool has_any(Db *db)
+static bool has_any(Db *db, int backend)
 {
-    g_autoptr(PGresult) rows = db_query(db,
-                                        "SELECT FROM terminals WHERE status = 'running'"
-                                        " UNION ALL SELECT FROM terminal_waits LIMIT 1",
-                                        DB_NO_ARGS, NULL);
+    g_autoptr(PGresult) rows =
+        db_query(db,
+                 "SELECT FROM terminals WHERE status = 'running' AND backend_of(id) = $1"
+                 " UNION ALL SELECT FROM terminal_waits WHERE $1 = 0 LIMIT 1",
+                 DB_ARGS(DB_INT(backend)), NULL);
     return !rows || PQntuples(rows) > 0;
 }
 
-static void follow(Db *db)
+static void follow(Db *db, int backend)
 {
+    const Folder place = { .id = folder_id_on(backend) };
     int64_t seen = 0;
     for (bool has_failed = false;;) {
         g_autoptr(GError) error = NULL;
-        int due_ms = go_round(db, &error);
-        if (due_ms == 0 || (error && !has_any(db)))
+        int due_ms = go_round(db, &place, &error);
+        if (due_ms == 0 || (error && !has_any(db, backend)))
             return;
         if (error && !has_failed && !error_is(error, APP_ERROR_CANCELLED))
             g_message("cannot follow terminals for now: %s", error->message);
-        has_failed = error || !await_change(&seen, due_ms);
+        has_failed = error || !await_change(&place, &seen, due_ms);
         if (!cancel_sleep(&stopping, has_failed ? RETRY_MS : GATHER_MS, NULL))
             return;
     }
 }
 
-static bool await_rousing(void)
+static bool await_rousing(Keeper *keeper)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&stopping.lock);
-    while (!roused && !stopping.triggered)
+    while (!keeper->roused && !stopping.triggered)
         g_cond_wait(&stopping.changed, &stopping.lock);
-    roused = false;
+    keeper->roused = false;
     return !stopping.triggered;
 }
 
-static void *keep(void *data G_GNUC_UNUSED)
+static void rouse(int backend);
+
+/* Takes up the terminals from before this process started. */
+static void rouse_for_running(Db *db)
 {
+    g_autoptr(PGresult) rows = NULL;
+    while (
+        !(rows = db_query(db,
+                          "SELECT backend_of(id) AS backend FROM terminals WHERE status = 'running'"
+                          " UNION SELECT 0 FROM terminal_waits",
+                          DB_NO_ARGS, NULL)) &&
+        cancel_sleep(&stopping, RETRY_MS, NULL))
+        continue;
+    for (int row = 0; row < PQntuples(rows); row++)
+        rouse((int)row_int(rows, row, "backend"));
+}
+
+static void *keep(void *data)
+{
+    Keeper *keeper = data;
     g_autoptr(Db) db = db_new();
-    if (has_any(db))
-        follow(db);
-    while (await_rousing())
-        follow(db);
+    if (keeper->backend == BACKEND_BUILT_IN)
+        rouse_for_running(db);
+    while (await_rousing(keeper))
+        follow(db, keeper->backend);
     return NULL;
 }
 
-static void on_news(const BusNews *news G_GNUC_UNUSED)
+/* Needs the lock. */
+static Keeper *find_keeper(int backend)
+{
+    for (guint i = 0; i < keepers->len; i++)
+        if (((Keeper *)keepers->pdata[i])->backend == backend)
+            return keepers->pdata[i];
+    Keeper *keeper = g_new0(Keeper, 1);
+    keeper->backend = backend;
+    keeper->thread = g_thread_new("terminals", keep, keeper);
+    g_ptr_array_add(keepers, keeper);
+    return keeper;
+}
+
+static void rouse(int backend)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&stopping.lock);
-    roused = true;
+    if (!stopping.triggered)
+        find_keeper(backend)->roused = true;
     g_cond_broadcast(&stopping.changed);
 }
 
-void keeper_rouse(void)
+static void on_news(const BusNews *news)
 {
-    on_news(NULL); /* the bus may be down */
-    bus_publish(NEWS_TERMINALS, "", "", NULL);
+    const Id subject = id_from(news->subject_id);
+    rouse(folder_backend(&subject));
+}
+
+void keeper_rouse(const char *terminal_id)
+{
+    on_news(&(BusNews){ .subject_id = terminal_id }); /* the bus may be down */
+    bus_publish(NEWS_TERMINALS, "", terminal_id, NULL);
 }
 
 void keeper_start(void)
 {
     bus_listen(NEWS_TERMINALS, on_news);
-    keeper = g_thread_new("terminals", keep, NULL);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&stopping.lock);
+    keepers = g_ptr_array_new();
+    find_keeper(BACKEND_BUILT_IN);
 }
 
 void keeper_stop(void)
 {
     cancel_trigger(&stopping);
-    g_thread_join(keeper);
+    for (guint i = 0; i < keepers->len; i++)
+        g_thread_join(((Keeper *)keepers->pdata[i])->thread);
 }

@@ -1,7 +1,7 @@
-/* keeper.h - The thread that follows the sandbox's terminals while there are any.
+/* keeper.h - The threads that follow each backend's terminals while there are any.
  *
- * It stores their ends, wakes the runs that wait for them, and closes orphans. Every copy of the
- * service has one, and all that it does is safe to do twice.
+ * They store their ends, wake the runs that wait for them, and close orphans. Every copy of the
+ * service has its own, and all that they do is safe to do twice.
  */
 #pragma once
 
@@ -9,5 +9,6 @@
 void keeper_start(void);
 void keeper_stop(void);
 
-/* Tells every copy's keeper that there is something to follow. Any thread may call. */
-void keeper_rouse(void);
+/* Tells every copy that there is a terminal to follow or, with "", a run that waits for some. Any
+ * thread may call. */
+void keeper_rouse(const char *terminal_id);

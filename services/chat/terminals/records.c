@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "services/chat/terminals/keeper.h"
 
-enum { USUAL_COLUMNS = 120, USUAL_ROWS = 30, NAME_CHARS = 40, KEPT_ENDED = 200 };
+enum { USUAL_COLUMNS = 120, USUAL_ROWS = 30, NAME_CHARS = 40, KEPT_ENDED = 200, POLL_MS = 200 };
 
 #define LOST "Lost: the sandbox restarted while it ran, so nobody knows how it would have ended."
 
@@ -74,15 +74,80 @@ bool terminals_store(Db *db, const json_t *ids, const json_t *states, GError **e
         DB_ARGS(asked, told, LOST), error);
 }
 
+static int backend_of(const json_t *id)
+{
+    const Id terminal = id_from(json_string_value(id) ?: "");
+    return folder_backend(&terminal);
+}
+
+/* A new list of lists, each of the ids on one backend. */
+static json_t *group_by_backend(const json_t *ids)
+{
+    json_t *groups = json_array();
+    for (size_t i = 0; i < json_array_size(ids); i++) {
+        json_t *id = json_array_get(ids, i);
+        size_t place = 0;
+        while (place < json_array_size(groups) &&
+               backend_of(json_array_get(json_array_get(groups, place), 0)) != backend_of(id))
+            place++;
+        if (place == json_array_size(groups))
+            json_array_append_new(groups, json_array());
+        json_array_append(json_array_get(groups, place), id);
+    }
+    return groups;
+}
+
+/* The terminals are all on one backend. */
+static bool call_roll(const TerminalUser *user, const json_t *ids, size_t wanted, int64_t wait_ms,
+                      GError **error)
+{
+    const Folder place = { .id = folder_id_on(backend_of(json_array_get(ids, 0))) };
+    json_auto_t *question = json_pack("{s:O, s:I, s:I}", "ids", ids, "wanted", (json_int_t)wanted,
+                                      "wait_ms", (json_int_t)wait_ms);
+    json_auto_t *roll = sandbox_ask_terminals(&place, "roll", question, user->cancel, error);
+    return roll && terminals_store(user->db, ids, json_object_get(roll, "states"), error);
+}
+
+/* The terminals of another host that does not answer stay as they were last known. */
+static bool call_rolls(const TerminalUser *user, const json_t *groups, GError **error)
+{
+    for (size_t i = 0; i < json_array_size(groups); i++) {
+        const json_t *ids = json_array_get(groups, i);
+        if (backend_of(json_array_get(ids, 0)) != BACKEND_BUILT_IN)
+            call_roll(user, ids, 0, 0, NULL);
+        else if (!call_roll(user, ids, 0, 0, error))
+            return false;
+    }
+    return true;
+}
+
+/* No one sandbox can wait for terminals on several, so this watches what their keepers store. */
+static bool await_stored(const TerminalUser *user, const json_t *ids, size_t wanted,
+                         int64_t wait_ms, GError **error)
+{
+    g_autofree char *named = json_format(ids);
+    g_auto(Cancel) never = { 0 };
+    for (int64_t deadline = time_after_ms(wait_ms); time_left_ms(deadline) > 0;) {
+        g_autoptr(PGresult) unfinished =
+            db_query(user->db,
+                     "SELECT FROM terminals WHERE result IS NULL"
+                     " AND id IN (SELECT json_array_elements_text($1)::uuid)",
+                     DB_ARGS(named), error);
+        if (!unfinished || json_array_size(ids) - (size_t)PQntuples(unfinished) >= wanted)
+            return unfinished != NULL;
+        if (!cancel_sleep(user->cancel ?: &never, POLL_MS, error))
+            return false;
+    }
+    return true;
+}
+
 bool terminals_await(const TerminalUser *user, const json_t *ids, size_t wanted, int64_t wait_ms,
                      GError **error)
 {
-    if (json_array_size(ids) == 0)
-        return true;
-    json_auto_t *question = json_pack("{s:O, s:I, s:I}", "ids", ids, "wanted", (json_int_t)wanted,
-                                      "wait_ms", (json_int_t)wait_ms);
-    json_auto_t *roll = sandbox_ask_terminals(NULL, "roll", question, user->cancel, error);
-    return roll && terminals_store(user->db, ids, json_object_get(roll, "states"), error);
+    json_auto_t *groups = group_by_backend(ids);
+    if (json_array_size(groups) == 1 && wanted > 0)
+        return call_roll(user, ids, wanted, wait_ms, error);
+    return call_rolls(user, groups, error) && await_stored(user, ids, wanted, wait_ms, error);
 }
 
 bool terminals_refresh(const TerminalUser *user, const char *project_id, GError **error)
@@ -251,6 +316,9 @@ json_t *terminals_open(const TerminalUser *user, const NewTerminal *wanted, GErr
         return NULL;
 
     const char *id = json_get_text(state, "id");
+    const Id project = id_from(wanted->project_id);
+    if (!id || backend_of(json_object_get(state, "id")) != folder_backend(&project))
+        return fail_null(error, APP_ERROR_UPSTREAM, "The backend named a terminal of another's.");
     g_autofree char *name = text_summary(command ?: "Shell", NAME_CHARS);
     bool is_stored = change(
         user->db,
@@ -262,7 +330,7 @@ json_t *terminals_open(const TerminalUser *user, const NewTerminal *wanted, GErr
         DB_ARGS(id, wanted->project_id, user->person, wanted->chat_id, wanted->name ?: name,
                 command, DB_BOOL(wanted->network), DB_INT(KEPT_ENDED)),
         error);
-    keeper_rouse();
+    keeper_rouse(id);
 
     /* It may have ended before there was a row to note that in. */
     json_auto_t *ids = json_pack("[s]", id);

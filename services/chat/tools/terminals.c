@@ -344,7 +344,7 @@ static bool wait_for(const ToolCall *call, ToolResult *result, GError **error)
                                              : "The time is up. Those not finished go on.\n");
         return collect(call, result->text, error);
     }
-    keeper_rouse();
+    keeper_rouse("");
     g_string_printf(result->text, "Waiting for %zu terminal%s.", count, count == 1 ? "" : "s");
     /* Asking again in time keeps a silent terminal from being closed as idle. */
     int64_t half_idle_ms = (int64_t)settings.terminal_idle_seconds * 1000 / 2;

@@ -94,7 +94,7 @@ static bool live(Caller *caller, Terminal *terminal, Job *job, const Id *person,
 
 bool opening_serve(Caller *caller, GError **error)
 {
-    const Id id = id_new();
+    const Id id = folder_id_beside(&caller->folder.id);
     const Id person = id_from(json_get_text(caller->label, "person"));
     const char *marker = json_get_text(caller->label, "marker");
     g_autoptr(Terminal) terminal = terminal_new(&caller->folder, &id);

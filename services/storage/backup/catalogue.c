@@ -13,7 +13,7 @@ static const struct {
     [KEPT_ALWAYS] = {
         "always",
         NAMES("agent_models", "agent_tools", "agent_versions", "agents", "approvals",
-              "attachments", "audit_log", "backup_schedule", "blockers", "boards", "budgets",
+              "attachments", "audit_log", "backends", "backup_schedule", "blockers", "boards", "budgets",
               "bundles", "call_failures", "catch_up", "chats", "compactions", "connectors",
               "conversations", "deliveries", "discarded_folders", "documents",
               "embedding_backlog", "embedding_model", "embeddings", "emergency_stop",

@@ -78,4 +78,11 @@ void manifest_tell(const json_t *summary)
             "Files and folders left out, being unreadable, %d levels deep or among too many hard links: %" G_GINT64_FORMAT
             ".",
             TREE_MAX_DEPTH, left_out);
+
+    const char *backend = NULL;
+    json_t *count = NULL;
+    json_object_foreach (json_object_get(summary, "elsewhere"), backend, count)
+        g_message("It does NOT hold the files of the projects on the backend %s (%" G_GINT64_FORMAT
+                  "). Back those up on that host: see docs/backends.md.",
+                  backend, (int64_t)json_integer_value(count));
 }

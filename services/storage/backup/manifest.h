@@ -2,7 +2,7 @@
  *
  * The manifest is {format, covey, created_at, migration, database}, and master_key if the archive
  * is encrypted. The summary has what is known only at the end: {rows, files, bytes, unsettled,
- * left_out}.
+ * left_out, elsewhere}.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
 /* status.c - What the health page shows. */
+#include "common/api/sideline.h"
 #include "common/queues.h"
 #include "services/storage/health/checks.h"
 #include "services/storage/health/stuck.h"
@@ -80,6 +81,8 @@ static const char *state_of(const json_t *findings, const json_t *stuck)
 static json_t *report_health(Request *request, GError **error)
 {
     g_auto(Survey) survey = { 0 };
+    if (!sideline_begin(request, error))
+        return NULL;
     json_auto_t *stuck =
         survey_take(&survey, request->db, error) ? stuck_find(request->db, error) : NULL;
     if (!stuck)
@@ -87,6 +90,8 @@ static json_t *report_health(Request *request, GError **error)
 
     json_auto_t *findings = json_array();
     checks_run(&survey, findings);
+    Findings of_backends = findings_begin(findings, "backends");
+    check_backends(&survey, &of_backends);
     return json_pack("{s:s, s:O, s:O, s:o, s:O, s:o}", "state", state_of(findings, stuck),
                      "findings", findings, "stuck", stuck, "copies", list_copies(&survey), "queues",
                      survey.queues, "disks", list_disks(&survey));

@@ -1,16 +1,19 @@
 /* projects.c - The projects table. Each row names a folder in the sandbox, made on first use. */
 #include "common/api/page.h"
+#include "common/api/sideline.h"
 #include "common/chat/run.h"
 #include "common/sandbox/discard.h"
 #include "common/sandbox/sandbox.h"
 #include "common/sharing.h"
+#include "services/storage/backends/backends.h"
 #include "services/storage/operations.h"
 
 /* Those that `users me` may see. */
-#define SELECT_PROJECTS                                                                            \
-    "SELECT p.id, p.owner_id, p.name, " SQL_VISIBILITY ", p.created_at, p.id AS _cursor,"          \
-    " access_of(p.id, p.owner_id, p.team_access, me.id) AS access"                                 \
-    " FROM projects p JOIN users me ON may(p, me.id, 'view')"
+#define SELECT_PROJECTS                                                                                   \
+    "SELECT p.id, p.owner_id, p.name, " SQL_VISIBILITY ", p.created_at, p.id AS _cursor,"                 \
+    " access_of(p.id, p.owner_id, p.team_access, me.id) AS access, b.id AS backend_id, b.name AS backend" \
+    " FROM projects p JOIN users me ON may(p, me.id, 'view')"                                             \
+    " LEFT JOIN backends b ON b.number = p.backend"
 #define FROM_ITS_RUNS " FROM runs r JOIN chats c ON c.id = r.chat_id WHERE c.project_id = $1"
 
 #define NAME_FIELD "name", FIELD_LINE, .max = 100, .about = "What people call it."
@@ -19,13 +22,23 @@
         .choices = "private team", .fallback = "\"private\"",                                      \
         .about = "Who may read and change its files. Their chats stay private either way."
 
-static const Shape project_input = { .fields = FIELDS({ NAME_FIELD }, { VISIBILITY_FIELD }) };
+static const Shape project_change = { .fields = FIELDS({ NAME_FIELD }, { VISIBILITY_FIELD }) };
+
+static const Shape project_input = {
+    .fields = FIELDS({ NAME_FIELD }, { VISIBILITY_FIELD },
+                     { "backend_id", FIELD_ID, .optional = true,
+                       .about = "Where its files live and its commands run, for good. By default, "
+                                "in the built-in sandbox." }),
+};
 
 static const Shape project_shape = {
     .name = "Project",
-    .columns = "id name visibility created_at",
+    .columns = "id name visibility backend created_at",
     .whole = true,
     .fields = FIELDS(ID_FIELD, OWNER_FIELD, { ACCESS_FIELD }, { NAME_FIELD }, { VISIBILITY_FIELD },
+                     { "backend_id", FIELD_ID, .nullable = true,
+                       .about = "Where its files live; null for the built-in sandbox." },
+                     { "backend", FIELD_TEXT, .nullable = true, .about = "That one's name." },
                      CREATED_FIELD),
 };
 
@@ -37,14 +50,15 @@ static json_t *fetch(Request *request, const char *id, GError **error)
 
 static json_t *create_project(Request *request, GError **error)
 {
-    Id id = id_new();
-    db_defer(request->db,
-             "INSERT INTO projects (id, owner_id, name, team_access)"
-             " VALUES ($1, $2, btrim($3), access_for($4, 'none'))",
-             DB_ARGS(id.text, request->user.text, request_text(request, "name"),
-                     request_text(request, "visibility")),
-             NULL);
-    return fetch(request, id.text, error);
+    Id id;
+    bool made = backends_place(request, request_text(request, "backend_id"), &id, error) &&
+                db_exec(request->db,
+                        "INSERT INTO projects (id, owner_id, name, team_access)"
+                        " VALUES ($1, $2, btrim($3), access_for($4, 'none'))",
+                        DB_ARGS(id.text, request->user.text, request_text(request, "name"),
+                                request_text(request, "visibility")),
+                        error);
+    return made ? fetch(request, id.text, error) : NULL;
 }
 
 static json_t *list_projects(Request *request, GError **error)
@@ -84,7 +98,7 @@ static json_t *update_project(Request *request, GError **error)
 typedef struct {
     const char *id;
     char *stopped_at; /* by the database's clock */
-    bool keeps_files; /* until a backup is done with them */
+    bool keeps_files; /* until a backup is done with them, or their backend is back */
 } Deletion;
 
 /* Until the transaction ends, no chat joins the project and none of its chats gets a new run. */
@@ -140,7 +154,14 @@ static bool remove_files(Db *db, const Folder *folder, Deletion *deletion, GErro
     g_autoptr(PGresult) rows =
         db_query(db, "SELECT " SQL_BACKUP_RUNS " AS backup_runs", DB_NO_ARGS, error);
     deletion->keeps_files = rows && row_bool(rows, 0, "backup_runs");
-    return rows && (deletion->keeps_files || sandbox_remove_folder(folder, NULL, error));
+    if (!rows || deletion->keeps_files)
+        return rows != NULL;
+    if (folder_backend(&folder->id) == BACKEND_BUILT_IN)
+        return sandbox_remove_folder(folder, NULL, error);
+
+    /* Another host may be gone for good, and its projects must still be deletable. */
+    deletion->keeps_files = !sandbox_remove_folder(folder, NULL, NULL);
+    return true;
 }
 
 /* The row goes last, so that whatever fails, no files are left without a project to delete. */
@@ -148,7 +169,7 @@ static json_t *delete_project(Request *request, GError **error)
 {
     Deletion deletion = { .id = request->id.text };
     const Folder folder = { .id = request->id };
-    bool deleted = check_owner(request, error) &&
+    bool deleted = check_owner(request, error) && sideline_begin(request, error) &&
                    db_transact(request->db, stop_runs, &deletion, error) &&
                    remove_files(request->db, &folder, &deletion, error) &&
                    db_transact(request->db, delete_row, &deletion, error);
@@ -159,14 +180,14 @@ static json_t *delete_project(Request *request, GError **error)
 const Operation project_operations[] = {
     { "POST", "/api/projects", "projects create", ACCESS_MEMBER, create_project,
       "Make a project: a folder of files for chats to work in", .body = &project_input,
-      .output = &project_shape, .status = 201, .transaction = true, .tool = true },
+      .output = &project_shape, .status = 201, .tool = true },
     { "GET", "/api/projects", "projects list", ACCESS_VIEWER, list_projects,
       "List your projects and the team's", .query = &page_query, .output = &project_shape,
       .list = true, .tool = true },
     { "GET", "/api/projects/{id}", "projects get", ACCESS_VIEWER, get_project, "Show a project",
       .output = &project_shape, .tool = true },
     { "PATCH", "/api/projects/{id}", "projects update", ACCESS_MEMBER, update_project,
-      "Rename or share a project", .body = &project_input, .output = &project_shape,
+      "Rename or share a project", .body = &project_change, .output = &project_shape,
       .transaction = true },
     { "DELETE", "/api/projects/{id}", "projects delete", ACCESS_MEMBER, delete_project,
       .summary = "Delete a project and all its files; its chats stay" },

@@ -8,6 +8,7 @@ const TABS = [
   { href: '/team/audit', name: 'Audit log', Page: lazy(() => import('../audit/AuditLog')) },
   { href: '/team/sso', name: 'Single sign-on', Page: lazy(() => import('../sso/SsoSettings')) },
   { href: '/team/retention', name: 'Retention', Page: lazy(() => import('./Retention')) },
+  { href: '/team/backends', name: 'Backends', Page: lazy(() => import('../backends/Backends')) },
   { href: '/team/backups', name: 'Backups', Page: lazy(() => import('../backups/Backups')) },
   { href: '/team/health', name: 'Health', Page: lazy(() => import('../health/Health')) },
 ];

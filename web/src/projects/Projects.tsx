@@ -5,6 +5,7 @@ import { useCanWrite } from '../account/me';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Project } from '../api/types';
+import { BackendField } from '../backends/BackendField';
 import { formatDay } from '../lib/format';
 import { AccessBadge } from '../sharing/AccessBadge';
 import { ShareButton } from '../sharing/ShareButton';
@@ -74,7 +75,7 @@ function ProjectRow({ project, onEdit }: { project: Project; onEdit: () => void 
       }
       name={project.name}
       badges={<AccessBadge {...project} />}
-      detail={`Created ${formatDay(project.created_at)}`}
+      detail={`Created ${formatDay(project.created_at)}${project.backend ? ` · On ${project.backend}` : ''}`}
     >
       <LinkButton small href={`/projects/${project.id}`}>
         Open
@@ -102,12 +103,13 @@ function ProjectRow({ project, onEdit }: { project: Project; onEdit: () => void 
 
 function ProjectDialog({ project, onClose }: { project?: Project; onClose: () => void }) {
   const [name, setName] = useState(project?.name ?? '');
+  const [backendId, setBackendId] = useState('');
 
   async function save() {
     await unwrap(
       project
         ? api.PATCH('/api/projects/{id}', { ...byId(project.id), body: { name } })
-        : api.POST('/api/projects', { body: { name } }),
+        : api.POST('/api/projects', { body: { name, backend_id: backendId || undefined } }),
     );
     await refresh('projects');
   }
@@ -120,6 +122,7 @@ function ProjectDialog({ project, onClose }: { project?: Project; onClose: () =>
       onClose={onClose}
     >
       <TextField label="Name" required value={name} onValue={setName} />
+      {!project && <BackendField value={backendId} onValue={setBackendId} />}
     </FormDialog>
   );
 }

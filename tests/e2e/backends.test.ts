@@ -1,0 +1,254 @@
+// Projects whose files and commands are on another host: by HTTPS, and through a real sshd.
+
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { after, before, describe, it } from 'node:test';
+import { Host } from '../support/backends.ts';
+import { Chat } from '../support/chat.ts';
+import { Cli } from '../support/cli.ts';
+import { eventually } from '../support/eventually.ts';
+import { newPerson, newScene, unique } from '../support/fixtures.ts';
+import { descendants, isAlive, signal } from '../support/processes.ts';
+import { SANDBOX_KEY } from '../support/sandbox.ts';
+import { useStack } from '../support/stack.ts';
+import { parked, runTool, runTools, startTools, viaUseTool } from '../support/tools.ts';
+
+describe('backends', () => {
+  const env = { COVEY_SANDBOX_KEY: SANDBOX_KEY.repeat(2), COVEY_SANDBOX_FILE_MB: '3' };
+  const stack = useStack({ env });
+  const hosts = { remote: new Host(), ssh: new Host() };
+  const backends = Object.create(null);
+  let remoteFields, sshFields, base;
+
+  const add = (fields) => stack.admin.create('/api/backends', { name: unique('b'), ...fields });
+  const check = ({ id }) => stack.admin.expect(200, 'POST', `/api/backends/${id}/check`);
+  const problemOf = async (backend) => (await check(backend)).problem;
+  const change = ({ id }, fields) => stack.admin.patch(`/api/backends/${id}`, fields);
+  const newProject = (backend?) =>
+    stack.admin.create('/api/projects', { name: unique('p'), backend_id: backend?.id });
+  const save = (project, path = 'a') =>
+    stack.admin.request('POST', `/api/folders/${project.id}/file`, { path, text: 'saved' });
+  const open = (project, command?: string) =>
+    stack.admin.create('/api/terminals', { project_id: project.id, command });
+  const runIn = ({ id }, command: string) =>
+    stack.admin.expect(200, 'POST', `/api/terminals/${id}/run`, { command });
+
+  async function sceneOn(backend) {
+    const project = await newProject(backend);
+    const chat = await Chat.create(stack.admin, base.agent.id, { project_id: project.id });
+    return { ...base, project, chat };
+  }
+
+  before(async () => {
+    [remoteFields, sshFields] = await Promise.all([hosts.remote.serve(), hosts.ssh.serveSsh()]);
+    backends.remote = await add(remoteFields);
+    backends.ssh = await add(sshFields);
+    hosts.ssh.authorize(backends.ssh);
+    base = await newScene(stack);
+  });
+  after(() => Promise.all(Object.values(hosts).map((host) => host.stop())));
+
+  for (const kind of ['remote', 'ssh']) {
+    it(`${kind}: has a project's commands, files and terminals, and isolates them`, async () => {
+      const [host, backend] = [hosts[kind], backends[kind]];
+      const scene = await sceneOn(backend);
+      const { project } = scene;
+      assert.deepEqual([project.backend_id, project.backend], [backend.id, backend.name]);
+
+      const reach = `ls ${host.home}; env; exec 3<>/dev/tcp/127.0.0.1/${stack.port}`;
+      const [, read, confined] = await runTools(
+        scene,
+        ['shell', { command: 'echo made far away > note' }],
+        ['read_file', { path: 'note' }],
+        ['shell', { command: reach }],
+      );
+      assert.match(read.text, /made far away/);
+      assert.match(confined.text, /No such file[^]*Connection refused/);
+      assert.doesNotMatch(confined.text, /COVEY_/);
+      const folder = join(host.store(backend), project.id);
+      assert.equal(readFileSync(join(folder, 'files/note'), 'utf8'), 'made far away\n');
+      assert.ok(!existsSync(join(stack.folders, project.id)));
+
+      const terminal = await open(project);
+      const { text, result } = await runIn(terminal, 'cat note; (exit 7)');
+      assert.deepEqual([text.trim(), result.exit_code], ['made far away', 7]);
+
+      await stack.admin.delete(`/api/projects/${project.id}`);
+      assert.ok(!existsSync(folder));
+    });
+  }
+
+  it('wakes a run that waits for a terminal elsewhere, and waits across backends', async () => {
+    const scene = await sceneOn(backends.remote);
+    const far = await open(scene.project, 'read -r');
+    const near = await open(await newProject(), 'read -r');
+    const runId = await startTools(scene, viaUseTool('terminal_wait', { ids: [far.id] }));
+    await parked(scene.chat, runId);
+
+    const ids = [near.id, far.id];
+    const waiting = stack.admin.expect(200, 'POST', '/api/terminals/wait', { ids, count: 1 });
+    await stack.admin.expect(204, 'POST', `/api/terminals/${far.id}/keys`, { keys: '\r' });
+    await scene.chat.ended(runId);
+    const statuses = (await waiting).items.map(({ status }) => status);
+    assert.deepEqual(statuses, ['running', 'exited']);
+    await stack.admin.delete(`/api/terminals/${near.id}`);
+  });
+
+  it("ssh: keeps this Covey's limits, outlives its services, and is started again", async () => {
+    const scene = await sceneOn(backends.ssh);
+    const large = await runTool(scene, 'shell', { command: 'head -c 4M /dev/zero >f; wc -c <f' });
+    assert.match(large.text, RegExp(String(3 * 1024 * 1024)));
+
+    const terminal = await open(scene.project);
+    await runIn(terminal, 'kept=yes');
+    const tunnels = descendants(stack.launcher.pidOf('chat-1'));
+    assert.equal(tunnels.length, 1);
+    await stack.launcher.restart('chat-1');
+    await stack.ready();
+    await eventually(() => !isAlive(tunnels[0].pid), 'the tunnel to end with its service');
+    assert.match((await runIn(terminal, 'echo $kept')).text, /yes/);
+
+    const pid = hosts.ssh.pid(backends.ssh);
+    const sandbox = descendants(pid);
+    signal(pid, 'SIGKILL');
+    await eventually(() => !sandbox.some((child) => isAlive(child.pid)), 'its sandbox to end');
+    await eventually(async () => (await save(scene.project, unique('f'))).status === 200);
+    const { status } = await stack.admin.get(`/api/terminals/${terminal.id}`);
+    assert.equal(status, 'exited');
+  });
+
+  it('ssh: trusts only the saved host key, and names what the host refuses', async () => {
+    const backend = await add(sshFields);
+    assert.match(await problemOf(backend), /refuses Covey's key/);
+    hosts.ssh.authorize(backend);
+    await change(backend, { host_key: await hosts.ssh.newKey('other') });
+    assert.match(await problemOf(backend), /host's key is not the one that was saved/);
+    assert.ok(!existsSync(join(hosts.ssh.state, backend.id)));
+    await change(backend, { host_key: sshFields.host_key, program: '/no/covey-backend' });
+    assert.match(await problemOf(backend), /not installed there/);
+
+    await change(backend, { program: 'covey-backend' });
+    await hosts.ssh.down();
+    assert.match(await problemOf(backend), /Connection refused/);
+    await hosts.ssh.serveSsh('AllowStreamLocalForwarding=no');
+    assert.match(await problemOf(backend), /allow forwarding/);
+
+    const pid = hosts.ssh.pid(backend);
+    await stack.admin.delete(`/api/backends/${backend.id}`);
+    await eventually(() => !isAlive(pid), 'its sandbox to stop');
+  });
+
+  it('remote: needs its own key and fingerprint, and shows or stores no secret', async () => {
+    const backend = await add({ ...remoteFields, key: 'k'.repeat(40) });
+    assert.match(await problemOf(backend), /not signed with this sandbox's/);
+    await change(backend, { key: remoteFields.key, fingerprint: `sha256//${'A'.repeat(43)}=` });
+    assert.match(await problemOf(backend), /does not have the saved fingerprint/);
+    await change(backend, { fingerprint: ` ${remoteFields.fingerprint} ` });
+    assert.equal(await problemOf(backend), null);
+    await stack.admin.delete(`/api/backends/${backend.id}`);
+
+    const shown = JSON.stringify(await stack.admin.list('/api/backends'));
+    const stored = JSON.stringify(await stack.sql('SELECT * FROM backends'));
+    for (const text of [shown, stored, stack.logs()])
+      assert.doesNotMatch(text, RegExp(`${remoteFields.key}|PRIVATE KEY`));
+  });
+
+  it('refuses bad settings by name', async () => {
+    for (const [fields, cause] of [
+      [{ ...remoteFields, key: env.COVEY_SANDBOX_KEY }, /key must not be this server's/],
+      [{ ...remoteFields, url: 'http://127.0.0.1:1' }, /Without TLS/],
+      [{ ...remoteFields, fingerprint: undefined }, /fingerprint is required/],
+      [{ ...remoteFields, image: 'a' }, /image is not a setting/],
+      [{ ...sshFields, host: '-oProxyCommand=true' }, /host must be/],
+      [{ ...sshFields, program: 'a; b' }, /program must be/],
+      [{ ...sshFields, host_key: 'SHA256:abc' }, /not its fingerprint/],
+      [{ kind: 'container', url: 'tcp://127.0.0.1:1' }, /authority must be/],
+      [{ kind: 'container', url: 'unix:///a', image: '../info' }, /image must be/],
+    ] as const)
+      assert.match(
+        await stack.admin.refused(422, 'POST', '/api/backends', { name: 'bad', ...fields }),
+        cause,
+      );
+  });
+
+  it('container: refuses a local engine that runs as root, and one without the image', async () => {
+    let options = ['name=seccomp,profile=default'];
+    const calls: string[] = [];
+    const engine = createServer(({ method, url }, response) => {
+      calls.push(`${method} ${url}`);
+      const info = { OSType: 'linux', SecurityOptions: options };
+      response.statusCode = url === '/info' ? 200 : 404;
+      response.end(JSON.stringify(url === '/info' ? info : { message: 'No such image' }));
+    }).unref();
+    const path = join(stack.home, '..', `${unique('covey-engine-')}.sock`);
+    await once(engine.listen({ path, writableAll: true }), 'listening');
+
+    const backend = await add({ kind: 'container', url: `unix://${path}` });
+    assert.match(await problemOf(backend), /runs as root on Covey's own server/);
+    assert.deepEqual(calls, ['GET /info']);
+    options = ['name=rootless'];
+    assert.match(await problemOf(backend), /no image named covey-backend/);
+    await stack.admin.delete(`/api/backends/${backend.id}`);
+    engine.close();
+  });
+
+  it('is chosen by those it is open to, for good, and cannot be deleted while in use', async () => {
+    const member = await newPerson(stack);
+    const { id, name } = await change(backends.remote, { open_to: 'admins' });
+    const seen = (await member.list('/api/backends')).map((b) => [b.id, b.settings]);
+    assert.deepEqual(seen, [[backends.ssh.id, null]]);
+    await member.refused(404, 'POST', '/api/projects', { name: 'no', backend_id: id });
+
+    await change(backends.remote, { open_to: 'everyone' });
+    const cli = new Cli({ COVEY_URL: stack.url, COVEY_TOKEN: member.token });
+    const project = await cli.json('projects', 'create', 'mine', '--backend-id', name);
+    assert.equal(project.backend_id, id);
+    await member.refused(422, 'PATCH', `/api/projects/${project.id}`, { backend_id: id });
+    assert.match(await stack.admin.refused(409, 'DELETE', `/api/backends/${id}`), /Projects have/);
+  });
+
+  it('says in a backup which files it does not hold', async () => {
+    await newProject(backends.remote);
+    const { stderr } = await stack.operate(['backup', '--no-secrets']);
+    assert.match(stderr, RegExp(`NOT hold the files .* ${backends.remote.name} \\(\\d+\\)`));
+  });
+
+  it('shows no empty folders on a host that has lost the files', async () => {
+    await newProject(backends.remote);
+    const store = hosts.remote.store(backends.remote);
+    renameSync(store, `${store}.away`);
+    assert.match(await problemOf(backends.remote), /does not hold/);
+    renameSync(`${store}.away`, store);
+  });
+
+  it('runs nothing where it cannot isolate, and removes files once it is back', async () => {
+    const [host, backend] = [hosts.remote, backends.remote];
+    const scene = await sceneOn(backend);
+    await eventually(async () => (await save(scene.project)).status === 200);
+    await host.down();
+    const refusal = '#!/bin/sh\necho "bwrap: No permissions to create new namespace" >&2; exit 1\n';
+    writeFileSync(join(host.bin, 'bwrap'), refusal, { mode: 0o755 });
+    await host.serve();
+
+    assert.match(await problemOf(backend), /No permissions to create new namespace/);
+    await stack.admin.refused(503, 'POST', '/api/projects', { name: 'no', backend_id: backend.id });
+    assert.ok((await runTool(scene, 'shell', { command: 'touch here' })).is_error);
+    assert.ok(!existsSync(join(stack.folders, scene.project.id)));
+    assert.equal((await save(await newProject())).status, 200);
+    const { findings } = await stack.admin.get('/api/health/report');
+    const finding = findings.find(({ summary }) => summary.startsWith(backend.name));
+    assert.deepEqual([finding.check, finding.state], ['backends', 'failure']);
+
+    await host.down();
+    await stack.admin.delete(`/api/projects/${scene.project.id}`);
+    const folder = join(host.store(backend), scene.project.id);
+    assert.ok(existsSync(folder));
+    rmSync(join(host.bin, 'bwrap'));
+    await host.serve();
+    await stack.sql(`UPDATE discarded_folders SET created_at = '-infinity'`); // skips their wait
+    await eventually(() => !existsSync(folder), 'the files to be removed');
+  });
+});

@@ -1,0 +1,21 @@
+import { queryOptions } from '@tanstack/react-query';
+import { api, byId, listAll, unwrap } from '../api/client';
+
+export const backendsQuery = queryOptions({
+  queryKey: ['backends', 'all'],
+  queryFn: () => listAll((page) => api.GET('/api/backends', page)),
+});
+
+export const kindsQuery = queryOptions({
+  queryKey: ['backend-kinds'],
+  queryFn: async () => (await unwrap(api.GET('/api/backend-kinds'))).items,
+  staleTime: Infinity,
+});
+
+/** A check may start a sandbox and is audited, so it is made only when it is asked for. */
+export const checkQuery = (id: string) =>
+  queryOptions({
+    queryKey: ['backend-check', id],
+    queryFn: () => unwrap(api.POST('/api/backends/{id}/check', byId(id))),
+    enabled: false,
+  });
