@@ -5,12 +5,15 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { callTools, Gate, say, type Script, stall } from '../fakes/scripts.ts';
+import { Chat } from '../support/chat.ts';
 import { Cli } from '../support/cli.ts';
+import { installAgent, newCodingProvider, steps } from '../support/coding.ts';
 import { spawn, waitFor } from '../support/crew.ts';
 import { eventually } from '../support/eventually.ts';
-import { newPerson, newScene } from '../support/fixtures.ts';
+import { newAgent, newPerson, newScene } from '../support/fixtures.ts';
 import { commandProcesses, runInside, SANDBOX_KEY } from '../support/sandbox.ts';
 import { useStack } from '../support/stack.ts';
+import { runTools, viaUseTool } from '../support/tools.ts';
 import { askedOf, crew, task as planned } from '../support/waves.ts';
 
 const path = (task: { id: string }) => `/api/tasks/${task.id}`;
@@ -99,6 +102,31 @@ describe('worktrees', () => {
     assert.deepEqual(diff.match(/\+\+\+ .*/g), ['+++ b/x.new']);
   });
 
+  it("hold a task's terminals and coding agents, and keep its edits to a plan", async () => {
+    const { id, admin, model, agent, sh, add, done, tidied } = await newProject(
+      'mkdir plans; echo draft > plans/a.md; echo draft > plans/b.md; mkdir big; truncate -s 1G big/a; echo big > .git/info/exclude',
+    );
+    const chat = await Chat.create(admin, agent.id, { project_id: id });
+    const [{ details }] = await runTools({ model, chat }, viaUseTool('terminal_create'));
+    const run = (args: object) => viaUseTool('terminal_run', args);
+    const calls = callTools(
+      run({ command: 'touch inside; echo more >> plans/a.md; readlink big' }),
+      run({ id: details.terminal_id, command: 'touch outside' }),
+    );
+    const { result, branch } = await done(await add('Type', [calls]));
+    assert.match(result, /\/origin\/big.*outside your worktree/s);
+
+    await installAgent(stack, id);
+    const coder = await newAgent(admin, await newCodingProvider(admin));
+    const description = steps({ sh: 'touch coded' }, { say: 'Coded.' });
+    await done(await add('Code', [], { agent_id: coder.id, description }));
+    await tidied();
+    assert.equal(
+      await sh(`git ls-files; git diff --name-only main...${branch}-aside; cat plans/a.md`),
+      'a\nb\ncoded\ninside\nplans/a.md\ndraft',
+    );
+  });
+
   it('make a task of a conflict, for which dependents wait', async () => {
     const { admin, scripts, sh, add, until, done, tidied } = await newProject();
     const [working, resolving] = [new Gate(), new Gate()];
@@ -125,7 +153,8 @@ describe('worktrees', () => {
     assert.equal((await admin.get(path(resolver))).attempts, 3);
     await tidied();
     const merged = await admin.get(path(slow));
-    assert.deepEqual([merged.status, merged.merge], ['completed', 'merged']);
+    assert.deepEqual([merged.status, merged.merge, merged.attempts], ['completed', 'merged', 1]);
+    assert.equal(await sh('git log -1 --format=%s main^'), 'WEB-3: Quick');
     assert.equal(await sh('cat a count; git branch; git status --short'), 'both\n1\n* main');
   });
 

@@ -50,6 +50,19 @@ static json_t *find(const ToolCall *call, GError **error)
     return record && check_is_here(call, record, error) ? g_steal_pointer(&record) : NULL;
 }
 
+/* A task in a worktree must not reach other files through a terminal that is among them. */
+static bool check_tree(const ToolCall *call, const json_t *record, GError **error)
+{
+    if (!*call->folder.tree.text)
+        return true;
+    g_autoptr(PGresult) rows =
+        db_query(call->db, "SELECT FROM chats WHERE id = $1 AND tree_id = $2",
+                 DB_ARGS(json_get_text(record, "chat_id"), call->folder.tree.text), error);
+    return rows && (PQntuples(rows) > 0 ||
+                    fail(error, APP_ERROR_FORBIDDEN,
+                         "That terminal is outside your worktree: you may only read it. Open your own."));
+}
+
 /* A person's shell may be logged in somewhere, and another agent's may have the network. */
 static json_t *find_to_use(const ToolCall *call, GError **error)
 {
@@ -63,7 +76,7 @@ static json_t *find_to_use(const ToolCall *call, GError **error)
     if (json_get_bool(record, "network") && !call->network)
         return fail_null(error, APP_ERROR_FORBIDDEN,
                          "That terminal has the network, which you have not. Open your own.");
-    return g_steal_pointer(&record);
+    return check_tree(call, record, error) ? g_steal_pointer(&record) : NULL;
 }
 
 /* Telling the model */

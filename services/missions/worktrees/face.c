@@ -92,7 +92,7 @@ bool worktrees_append_brief(Db *db, const Node *node, GString *text, GError **er
         text,
         "\n\n## Your folder\n\nIt is a git worktree of your own, on the branch %s. When your turn"
         " ends, what you have changed is committed and merged into %s. Files that git ignores, and"
-        " uncommitted plans, are copies, and changes to those are not kept. The shell can read the"
+        " uncommitted plans, are copies, and changes to those are not merged. The shell can read the"
         " project's own folder, with whatever people have not committed, at " SANDBOX_ORIGIN ".",
         row_text(tree, 0, "branch"), row_text(tree, 0, "target"));
     if (row_text(tree, 0, "board_check"))

@@ -1,6 +1,6 @@
 /* worktree.h - A task's worktree, in the hands of a job that runs outside any transaction.
  *
- * Git does the work, in the sandbox: see services/sandbox/inside/git/tree.c. The row is written
+ * Git does the work, in the sandbox: see services/sandbox/inside/git/tree.h. The row is written
  * after each step, and any step may be repeated.
  */
 #pragma once

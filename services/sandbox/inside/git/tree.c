@@ -1,22 +1,15 @@
-/* tree.c - The verbs that run in a task's worktree.
- *
- * A tree of `git worktree` would need the right to write to its project's .git. So this is a
- * repository of its own, which borrows the project's objects read-only and hands its commits over
- * as a pack. No command of the task's is running meanwhile, and each verb may be repeated.
- */
+#include "services/sandbox/inside/git/tree.h"
+
 #include "common/sandbox/git.h"
 #include "common/text.h"
 #include "services/sandbox/inside/git/extras.h"
-#include "services/sandbox/inside/git/repository.h"
 #include "services/sandbox/inside/git/run.h"
 #include "services/sandbox/inside/git/verbs.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
 
-#define ALTERNATES GIT_FOLDER "/objects/info/alternates"
-
-static bool cannot_write(GError **error)
+bool tree_cannot_write(GError **error)
 {
     return fail(error, APP_ERROR_CONFLICT, "Cannot write to the worktree: %s.", g_strerror(errno));
 }
@@ -33,19 +26,19 @@ static bool lay_repository(const char *branch, GError **error)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
         if (g_mkdir_with_parents(folders[i], S_IRWXU) < 0)
-            return cannot_write(error);
+            return tree_cannot_write(error);
     extras_copy(SANDBOX_ORIGIN "/.git", copied, GIT_FOLDER);
 
     g_autofree char *head = g_strconcat("ref: " LOCAL_BRANCHES, branch, "\n", NULL);
     return g_file_set_contents(GIT_FOLDER "/HEAD", head, -1, error) &&
-           g_file_set_contents(ALTERNATES, SANDBOX_ORIGIN "/.git/objects\n", -1, error);
+           g_file_set_contents(TREE_ALTERNATES, SANDBOX_ORIGIN "/.git/objects\n", -1, error);
 }
 
 bool git_tree_mend(const json_t *arguments, GError **error)
 {
     const char *branch = json_get_text(arguments, "branch");
     repository_break_locks(branch);
-    return g_file_test(ALTERNATES, G_FILE_TEST_EXISTS) || lay_repository(branch, error);
+    return g_file_test(TREE_ALTERNATES, G_FILE_TEST_EXISTS) || lay_repository(branch, error);
 }
 
 /* Once its work is committed, whatever else is there is a check's litter, or half a merge. */
@@ -55,8 +48,7 @@ static bool tidy(GError **error)
            git_succeeds(GIT("clean", "--quiet", "-d", "--force", "--force"), error);
 }
 
-/* The project's side is made the first parent, as if the project had merged the task. */
-static bool commit_merge(const char *tip, const char *message, GError **error)
+bool tree_commit_merge(const char *tip, const char *message, GError **error)
 {
     g_autofree char *tree = git_line(GIT("write-tree"), error);
     g_autofree char *commit =
@@ -85,7 +77,7 @@ static json_t *catch_up(const json_t *arguments, GError **error)
     g_autoptr(GError) cause = NULL;
     if (git_succeeds(GIT("merge", "--quiet", "--no-commit", tip), &cause))
         return !repository_has("MERGE_HEAD") ||
-                       commit_merge(tip, json_get_text(arguments, "merge_message"), error)
+                       tree_commit_merge(tip, json_get_text(arguments, "merge_message"), error)
                    ? json_array()
                    : NULL;
 
@@ -113,8 +105,7 @@ json_t *git_tree_open(const json_t *arguments, GError **error)
     return conflicts ? json_pack("{s:o}", "conflicts", conflicts) : NULL;
 }
 
-/* Packs what the project lacks of these commits, each on a line, for `tree-keep` to take. */
-static bool hand_over(GString *commits, const char *tip, GError **error)
+bool tree_hand_over(GString *commits, const char *tip, GError **error)
 {
     static const char prefix[] = GIT_FOLDER "/covey";
     g_string_append_printf(commits, "^%s\n", tip);
@@ -124,7 +115,7 @@ static bool hand_over(GString *commits, const char *tip, GError **error)
     if (!hash)
         return false;
     g_autofree char *path = g_strconcat(prefix, "-", hash, ".pack", NULL);
-    return g_rename(path, SANDBOX_FOLDER TREE_PACK) == 0 || cannot_write(error);
+    return g_rename(path, SANDBOX_FOLDER TREE_PACK) == 0 || tree_cannot_write(error);
 }
 
 /* The tree's work must be committed. Answers {commit, conflicts}. */
@@ -135,135 +126,7 @@ json_t *git_tree_merge(const json_t *arguments, GError **error)
     if (!commit)
         return NULL;
     g_autoptr(GString) commits = g_string_append_c(g_string_new(commit), '\n');
-    return hand_over(commits, json_get_text(arguments, "tip"), error)
+    return tree_hand_over(commits, json_get_text(arguments, "tip"), error)
                ? json_pack("{s:s, s:O}", "commit", commit, "conflicts", conflicts)
-               : NULL;
-}
-
-/* Committing */
-
-/* Git would store only a pointer to such a folder, and none of its files. Caller frees. */
-static char *find_nested_repository(void)
-{
-    g_auto(GStrv) names = git_names(GIT("ls-files", "-z", "--others", "--exclude-standard"), NULL);
-    for (char **name = names; name && *name; name++)
-        if (g_str_has_suffix(*name, "/"))
-            return g_strdup(*name);
-    return NULL;
-}
-
-static bool flatten_nested_repositories(GError **error)
-{
-    for (;;) {
-        g_autofree char *folder = find_nested_repository();
-        if (!folder)
-            return true;
-        g_autofree char *path = g_strconcat(folder, ".git", NULL);
-        g_autofree char *name = g_uuid_string_random();
-        g_autofree char *aside = g_build_filename(GIT_FOLDER, name, NULL);
-        if (g_rename(path, aside) < 0)
-            return cannot_write(error);
-    }
-}
-
-static bool check_branch(const char *branch, GError **error)
-{
-    g_autofree char *reference = g_strconcat(LOCAL_BRANCHES, branch, NULL);
-    return !repository_has(reference) || repository_holds("HEAD", reference) ||
-           fail(
-               error, APP_ERROR_CONFLICT,
-               "What is checked out is not the work of the branch %s. Go back to it, and finish or "
-               "abort any rebase.",
-               branch);
-}
-
-static bool check_original(const char *commit, GError **error)
-{
-    return !commit || repository_holds("HEAD", commit) ||
-           fail(error, APP_ERROR_CONFLICT,
-                "The work whose conflict was to be resolved has been dropped. Merge %s again.",
-                commit);
-}
-
-static bool check_nesting(GError **error)
-{
-    g_autofree char *folder = find_nested_repository();
-    return !folder || fail(error, APP_ERROR_CONFLICT,
-                           "%s holds a git repository of its own, whose files a commit would leave "
-                           "out. Remove its .git, or have git ignore it.",
-                           folder);
-}
-
-static bool check_markers(const json_t *arguments, GError **error)
-{
-    if (!json_get_bool(arguments, "keeps_conflict") && !repository_has("MERGE_HEAD"))
-        return true;
-    g_auto(GStrv) files = git_names(GIT("diff", "--cached", "--name-only", "-z", "-G^(<{7}|>{7}) ",
-                                        json_get_text(arguments, "tip"), "--"),
-                                    error);
-    return files && (!*files || fail(error, APP_ERROR_CONFLICT,
-                                     "%s still has the markers of a conflict.", *files));
-}
-
-static bool stage(const json_t *arguments, GError **error)
-{
-    /* The task may have deleted its .git, which git_tree_mend() has then laid anew. */
-    return (repository_has("HEAD") ||
-            git_succeeds(GIT("reset", "--quiet", json_get_text(arguments, "tip")), error)) &&
-           git_succeeds(GIT("add", "--all"), error);
-}
-
-static bool commit(const json_t *arguments, GError **error)
-{
-    return (git_succeeds(GIT("diff", "--cached", "--quiet"), NULL) &&
-            !repository_has("MERGE_HEAD")) ||
-           git_succeeds(GIT("commit", "--quiet", "--message", json_get_text(arguments, "message")),
-                        error);
-}
-
-/* Commits all, or says what the task must put right first. */
-json_t *git_tree_commit(const json_t *arguments, GError **error)
-{
-    bool is_done = check_branch(json_get_text(arguments, "branch"), error) &&
-                   check_original(json_get_text(arguments, "must_hold"), error) &&
-                   check_nesting(error) && stage(arguments, error) &&
-                   check_markers(arguments, error) && commit(arguments, error);
-    return is_done ? json_object() : NULL;
-}
-
-/* What the task left on other branches, or stashed. Of the copied references, none has a log. */
-static json_t *list_strays(GString *commits, GError **error)
-{
-    g_autoptr(GString) output = git_output(GIT("for-each-ref", "--format=%(objectname) %(refname)",
-                                               "--no-merged=HEAD", LOCAL_BRANCHES, "refs/stash"),
-                                           error);
-    if (!output)
-        return NULL;
-    json_t *strays = json_array();
-    g_auto(GStrv) words = g_strsplit_set(output->str, " \n", -1);
-    for (char **word = words; word[0] && word[1]; word += 2) {
-        g_autofree char *log = g_build_filename(GIT_FOLDER, "logs", word[1], NULL);
-        if (!g_file_test(log, G_FILE_TEST_EXISTS))
-            continue;
-        json_array_append_new(strays, json_string(word[0]));
-        g_string_append_printf(commits, "%s\n", word[0]);
-    }
-    return strays;
-}
-
-/* Commits all as it is, unless {is_committed}, before the tree goes. Answers {commit, strays}. */
-json_t *git_tree_close(const json_t *arguments, GError **error)
-{
-    if (!json_get_bool(arguments, "is_committed") &&
-        (!flatten_nested_repositories(error) || !stage(arguments, error) ||
-         !commit(arguments, error)))
-        return NULL;
-    g_autofree char *head = git_line(GIT("rev-parse", "HEAD"), error);
-    if (!head)
-        return NULL;
-    g_autoptr(GString) commits = g_string_append_c(g_string_new(head), '\n');
-    json_auto_t *strays = list_strays(commits, error);
-    return strays && hand_over(commits, json_get_text(arguments, "tip"), error)
-               ? json_pack("{s:s, s:O}", "commit", head, "strays", strays)
                : NULL;
 }
