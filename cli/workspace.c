@@ -114,8 +114,9 @@ WorkspacePrinter workspace_printer(const char *command)
         WorkspacePrinter print;
     } printers[] = {
         { "edits redo", print_left },   { "edits undo", print_left },
-        { "git diff", print_diff },     { "git status", print_status },
-        { "terminals log", print_log }, { "terminals run", print_run },
+        { "git diff", print_diff },     { "tasks diff", print_diff },
+        { "git status", print_status }, { "terminals log", print_log },
+        { "terminals run", print_run },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(printers); i++)
         if (g_str_equal(printers[i].command, command))

@@ -33,7 +33,9 @@ describe('worktrees', () => {
       assert.equal(exit_code, 0, output);
       return output.trim();
     }
-    await sh(`git init -qb main; echo one > a; echo one > b; git add .; git commit -qm First; ${setUp}`);
+    await sh(
+      `git init -qb main; echo one > a; echo one > b; git add .; git commit -qm First; ${setUp}`,
+    );
 
     /** By a part of the brief's first line: what the model does, call by call. */
     const scripts: Record<string, Script[]> = {};
@@ -78,7 +80,11 @@ describe('worktrees', () => {
     const write = callTools(['write_file', { path: 'x.new', content: 'x\n' }]);
     const x = await add('X', [write, gate.hold()]);
     scripts.Help = [shell('echo y > y.new')];
-    const y = await add('Y', [callTools(spawn({ task: 'Help' })), callTools(waitFor()), gate.hold()]);
+    const y = await add('Y', [
+      callTools(spawn({ task: 'Help' })),
+      callTools(waitFor()),
+      gate.hold(),
+    ]);
     const last = await add('Last', [shell('cat *.new')], { blocked_by: [x.id, y.id] });
     await eventually(async () => (await admin.get(`${path(x)}/diff`)).diff.includes('+x'));
     const { chat_id } = await until(x, 'merge', /working/);
@@ -92,14 +98,17 @@ describe('worktrees', () => {
     assert.equal((await done(last)).result.trim(), 'x\ny');
     await tidied();
     assert.equal(await sh('cat ~/checked b deps/lib; ls ~'), '1\n2\nmine\nlib\nchecked');
-    assert.equal(await sh('git ls-tree --name-only main; git branch'), '.gitignore\na\nb\nx.new\ny.new\n* main');
+    assert.equal(
+      await sh('git ls-tree --name-only main; git branch'),
+      '.gitignore\na\nb\nx.new\ny.new\n* main',
+    );
     assert.equal((await admin.get(`/api/chats/${chat_id}`)).tree_id, null);
 
     const token = (await admin.create('/api/tokens', { name: 'cli' })).token;
     const cli = new Cli({ COVEY_URL: stack.url, COVEY_TOKEN: token, XDG_CACHE_HOME: stack.home });
     assert.match(await cli.text('tasks', 'get', x.id), /task-WEB-2-\w+\n.*merged/);
     const diff = await cli.text('tasks', 'diff', x.id);
-    assert.deepEqual(diff.match(/\+\+\+ .*/g), ['+++ b/x.new']);
+    assert.deepEqual(diff.match(/^\+\+\+ .*/gm), ['+++ b/x.new']);
   });
 
   it("hold a task's terminals and coding agents, and keep its edits to a plan", async () => {
@@ -165,7 +174,10 @@ describe('worktrees', () => {
     const failed = await add('Fail', [shell(`${aside}; echo f > f`)], failing);
     const reached: string[] = [];
     const note: Script = (call) => (reached.push('.'), stall('So far')(call));
-    const cancelled = await add('Cancel', [shell('git init -q in; echo c > in/c; rm -rf .git'), note]);
+    const cancelled = await add('Cancel', [
+      shell('git init -q in; echo c > in/c; rm -rf .git'),
+      note,
+    ]);
     const deleted = await add('Delete', [shell('echo d > d'), note]);
     await eventually(() => reached.length === 2);
     const { branch } = await admin.get(path(deleted));

@@ -58,9 +58,10 @@ static bool check_tree(const ToolCall *call, const json_t *record, GError **erro
     g_autoptr(PGresult) rows =
         db_query(call->db, "SELECT FROM chats WHERE id = $1 AND tree_id = $2",
                  DB_ARGS(json_get_text(record, "chat_id"), call->folder.tree.text), error);
-    return rows && (PQntuples(rows) > 0 ||
-                    fail(error, APP_ERROR_FORBIDDEN,
-                         "That terminal is outside your worktree: you may only read it. Open your own."));
+    return rows &&
+           (PQntuples(rows) > 0 ||
+            fail(error, APP_ERROR_FORBIDDEN,
+                 "That terminal is outside your worktree: you may only read it. Open your own."));
 }
 
 /* A person's shell may be logged in somewhere, and another agent's may have the network. */

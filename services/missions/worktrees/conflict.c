@@ -112,7 +112,8 @@ static bool end_original(const Graph *board, const Node *node, const char *id, G
              " WHERE w.id = $1 AND r.id = $2",
              DB_ARGS(id, node->id), NULL);
     /* The attempt that node_await() gave back has counted after all. */
-    db_defer(board->db, "UPDATE nodes SET attempts = attempts + 1 WHERE id = $1", DB_ARGS(id), NULL);
+    db_defer(board->db, "UPDATE nodes SET attempts = attempts + 1 WHERE id = $1", DB_ARGS(id),
+             NULL);
     return node_complete(board, id, row_text(rows, 0, "result"), error);
 }
 

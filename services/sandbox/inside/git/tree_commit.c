@@ -118,10 +118,9 @@ static json_t *list_strays(GString *commits, GError **error)
 static bool is_newer(const char *path, const struct stat *than)
 {
     struct stat status;
-    return lstat(path, &status) == 0 &&
-           (status.st_mtim.tv_sec == than->st_mtim.tv_sec
-                ? status.st_mtim.tv_nsec > than->st_mtim.tv_nsec
-                : status.st_mtim.tv_sec > than->st_mtim.tv_sec);
+    return lstat(path, &status) == 0 && (status.st_mtim.tv_sec == than->st_mtim.tv_sec
+                                             ? status.st_mtim.tv_nsec > than->st_mtim.tv_nsec
+                                             : status.st_mtim.tv_sec > than->st_mtim.tv_sec);
 }
 
 /* A merge could not bring a change to an uncommitted plan, so that gets a commit of its own. A copy
@@ -141,13 +140,16 @@ static bool add_edited_plans(json_t *strays, GString *commits, GError **error)
 
     g_setenv("GIT_INDEX_FILE", "/tmp/index", true);
     const GitCall add = { GIT_ARGUMENTS("add", "--force", PATHS_FROM_INPUT), .input = edited };
-    g_autofree char *tree = git_succeeds(GIT("read-tree", "HEAD"), error) && git_succeeds(&add, error)
-                                ? git_line(GIT("write-tree"), error)
-                                : NULL;
+    g_autofree char *tree =
+        git_succeeds(GIT("read-tree", "HEAD"), error) && git_succeeds(&add, error)
+            ? git_line(GIT("write-tree"), error)
+            : NULL;
     g_unsetenv("GIT_INDEX_FILE");
     g_autofree char *commit =
-        tree ? git_line(GIT("commit-tree", tree, "-p", "HEAD", "-m", "Keep a task's edits to plans"), error)
-             : NULL;
+        tree
+            ? git_line(GIT("commit-tree", tree, "-p", "HEAD", "-m", "Keep a task's edits to plans"),
+                       error)
+            : NULL;
     if (!commit)
         return false;
     json_array_append_new(strays, json_string(commit));
@@ -167,7 +169,8 @@ json_t *git_tree_close(const json_t *arguments, GError **error)
         return NULL;
     g_autoptr(GString) commits = g_string_append_c(g_string_new(head), '\n');
     json_auto_t *strays = list_strays(commits, error);
-    return strays && add_edited_plans(strays, commits, error) && tree_hand_over(commits, json_get_text(arguments, "tip"), error)
+    return strays && add_edited_plans(strays, commits, error) &&
+                   tree_hand_over(commits, json_get_text(arguments, "tip"), error)
                ? json_pack("{s:s, s:O}", "commit", head, "strays", strays)
                : NULL;
 }
