@@ -193,6 +193,10 @@ describe('the workspace', () => {
       await tab.button('manual').click();
       await page.getByTitle('manual/notes.txt').waitFor();
       await tab.choose('Add', 'New file');
+      tab.expectErrors(/status of 409/);
+      await tab.fill({ Name: 'add.sh' });
+      await page.keyboard.press('Enter');
+      await tab.sees(/^add.sh already exists/);
       await tab.fill({ Name: 'Makefile' });
       await page.keyboard.press('Enter');
       await page.locator('.cm-focused [aria-label=Makefile]').waitFor();

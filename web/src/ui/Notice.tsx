@@ -25,6 +25,10 @@ export function Notice({ tone = 'info', action, children }: Props) {
   );
 }
 
+/** A path or an address at its start keeps its case, since another case is another name. */
+const sentenceOf = ({ message }: Error) =>
+  /^\S*[./]\S/.test(message) ? message : capitalize(message);
+
 interface ErrorProps {
   error: Error | null;
   lead?: string;
@@ -37,7 +41,7 @@ export function ErrorNotice({ error, lead, action }: ErrorProps) {
     error && (
       <Notice tone={over ? 'info' : 'error'} action={action}>
         {lead && <strong>{lead} </strong>}
-        {over ? 'Covey is back, so you can try again.' : capitalize(error.message)}
+        {over ? 'Covey is back, so you can try again.' : sentenceOf(error)}
       </Notice>
     )
   );
@@ -47,7 +51,7 @@ const current = new Store<{ tone: Props['tone']; text: string; error?: Error } |
 
 export const toast = (text: string) => current.set({ tone: 'success', text });
 export const toastError = (error: Error) =>
-  current.set({ tone: 'error', text: capitalize(error.message), error });
+  current.set({ tone: 'error', text: sentenceOf(error), error });
 
 /** Shows the latest toast. An error stays until it is dismissed, or its outage is over. */
 export function Toaster() {
