@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { newCodeProject } from '../support/code.ts';
 import { range, unique } from '../support/fixtures.ts';
-import { medianOf, millisecondsOf } from './meters.ts';
+import { medianMs, millisecondsOf } from './meters.ts';
 import type { Rig } from './rig.ts';
 import type { Workload } from './workload.ts';
 
@@ -28,7 +28,7 @@ async function checks({ api }: Rig, project: Project, path: string, wrong: (name
     const { items } = await api.json(project.url('diagnostics', { path }));
     assert.ok(items[0].message.includes(name));
   };
-  return [await millisecondsOf(check), await medianOf(TIMES, check)];
+  return [await millisecondsOf(check), await medianMs(TIMES, check)];
 }
 
 const inC = (name: string) => `#include <stdio.h>\nint a = ${name};\n`;
@@ -73,7 +73,7 @@ export const codeWorkloads: Workload[] = [
         assert.equal(items.length, 1);
       };
       const [, edited] = await checks(rig, large, 'a.c', inC);
-      return [await medianOf(TIMES, map), await medianOf(TIMES, find), edited];
+      return [await medianMs(TIMES, map), await medianMs(TIMES, find), edited];
     },
   },
 ];

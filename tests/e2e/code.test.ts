@@ -73,7 +73,7 @@ describe('code', () => {
 
   it('says how to install the TypeScript server, and then has it follow edits', async () => {
     const odd = `${ODD}.ts`;
-    const { put, ask, list, problems, places, installTypeScript } = await newProject({
+    const { id, put, ask, list, problems, places, installTypeScript } = await newProject({
       'tsconfig.json': '{"compilerOptions": {"strict": true, "lib": ["es5"], "types": []}}',
       'shape.ts': '\uFEFFexport class Shape {\r\n  area(): number { const a = 1; return a; }\r\n}',
       [odd]: `\uFEFFimport { Shape } from '../shape'; // \u2028\r\n/* é😀 */ const n: string = new Shape().area();\r\n`,
@@ -96,6 +96,9 @@ describe('code', () => {
 
     put({ 'tsconfig.json': '{"compilerOptions": {"noUnusedLocals": true, "lib": ["es5"]}}' });
     assert.deepEqual(await problems(odd), ['2 16 TS6133']);
+
+    await stack.admin.delete(`/api/projects/${id}`);
+    assert.deepEqual(commandProcesses(stack), []);
   });
 
   it('confines a server, and reports one that dies instead of finding nothing', async () => {

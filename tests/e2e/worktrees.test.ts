@@ -77,7 +77,10 @@ describe('worktrees', () => {
     assert.match(seen.result, /^lib\nkey\nplan\none\nmine\na\nb\ndeps\nplans\n.*Read-only/s);
     assert.equal(seen.merge, 'unchanged');
 
-    const write = callTools(['write_file', { path: 'x.new', content: 'x\n' }]);
+    const write = callTools(
+      ['write_file', { path: 'deps/x.c', content: '#error in the tree\n' }],
+      ['write_file', { path: 'x.new', content: 'x\n' }],
+    );
     const x = await add('X', [write, gate.hold()]);
     scripts.Help = [shell('echo y > y.new')];
     const y = await add('Y', [
@@ -90,6 +93,8 @@ describe('worktrees', () => {
     const { chat_id } = await until(x, 'merge', /working/);
     const { tree_id } = await admin.get(`/api/chats/${chat_id}`);
     assert.equal((await admin.get(`/api/folders/${tree_id}/file?path=x.new`)).text, 'x\n');
+    const checked = await admin.get(`/api/folders/${tree_id}/diagnostics?path=deps/x.c`);
+    assert.match(checked.items[0].message, /in the tree/i);
     await admin.refused(403, 'POST', `/api/folders/${tree_id}/file`, { path: 'z', text: '' });
     await (await newPerson(stack)).refused(404, 'GET', `/api/folders/${tree_id}/file?path=a`);
     assert.equal(await sh('ls'), 'a\nb\ndeps\ndraft\nplans');

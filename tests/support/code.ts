@@ -1,5 +1,6 @@
 // Puts source files, and TypeScript's language server, straight into a folder.
 
+import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ROOT } from './launcher.ts';
@@ -18,6 +19,11 @@ export async function newCodeProject(stack: Stack, name: string, files: object =
     }
   }
 
+  /** Started by root, Covey runs as another user, who must be able to delete it all. */
+  function handOver() {
+    execFileSync('chown', ['--recursive', `--reference=${folder}`, folder]);
+  }
+
   /** As `npm install --global --prefix ~/.local` does. */
   function installTypeScript() {
     const prefix = join(folder, 'home/.local');
@@ -30,6 +36,7 @@ export async function newCodeProject(stack: Stack, name: string, files: object =
       '../lib/node_modules/typescript-language-server/lib/cli.mjs',
       join(prefix, 'bin/typescript-language-server'),
     );
+    handOver();
   }
 
   const url = (verb: string, query: object) =>
