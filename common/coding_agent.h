@@ -13,6 +13,13 @@ typedef struct {
     const char *install;        /* a command that installs it; NULL for `custom` */
     const char *const *argv;    /* NULL for `custom` */
     const char *login_variable; /* takes a subscription's login; NULL if it has none */
+    const char *needs;          /* the providers that it can call, for a person; NULL if any */
+    bool (*speaks_to)(const Preset *preset);
+    const char *const *variables; /* NAME=value, with any provider */
+    /* Adds the variables that point it at the model relay. */
+    void (*point)(json_t *variables, const Preset *preset, const char *model);
+    const char *auth; /* ACP's method and mode; either may be NULL */
+    const char *mode;
 } CodingAgent;
 
 /* NULL if there is none of that name, which may itself be NULL. */

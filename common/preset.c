@@ -163,7 +163,8 @@ const Preset presets[] = {
         .key_url = "https://aistudio.google.com/app/apikey",
         .key_variable = "GEMINI_API_KEY",
         .models = google_models,
-        .quirks = QUIRK_LISTS_RESOURCE_NAMES | QUIRK_SIGNED_CALLS | QUIRK_PLAIN_SCHEMAS,
+        .quirks = QUIRK_LISTS_RESOURCE_NAMES | QUIRK_SIGNED_CALLS | QUIRK_PLAIN_SCHEMAS |
+                  QUIRK_SPEAKS_GEMINI,
     },
     {
         .kind = "openrouter",

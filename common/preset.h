@@ -46,6 +46,7 @@ typedef enum {
     QUIRK_SIGNED_CALLS = 1 << 4,   /* each step's first call needs a thought signature */
     QUIRK_REASONED_CALLS = 1 << 5, /* with tools, each reply needs its reasoning_content */
     QUIRK_PLAIN_SCHEMAS = 1 << 6,  /* it knows only part of JSON Schema */
+    QUIRK_SPEAKS_GEMINI = 1 << 7,  /* less its /openai, its address takes Gemini's own format */
 } Quirk;
 
 /* Where a provider's list of models gives prices, as dotted paths into each entry. */

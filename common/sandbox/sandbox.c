@@ -301,6 +301,12 @@ json_t *sandbox_ask_coding(const Folder *folder, const char *verb, const json_t 
                     &nothing, error);
 }
 
+HttpTransfer *sandbox_post(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
+                           Cancel *cancel)
+{
+    return post(folder, verb, parcel, wait_ms, cancel);
+}
+
 bool sandbox_stop_server(const char *server_id, GError **error)
 {
     g_autofree char *path = g_strconcat("/sandbox/servers/", server_id, NULL);

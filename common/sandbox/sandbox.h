@@ -8,6 +8,7 @@
 
 #include "common/cancel.h"
 #include "common/db/db.h"
+#include "common/http.h"
 #include "common/json.h"
 #include "common/sandbox/folder.h"
 
@@ -75,6 +76,8 @@ typedef struct {
     bool may_ask; /* only under sandbox_run(), which then needs the next two */
     SandboxAnswer answer;
     void *answerer;
+
+    Id model_relay; /* only the sandbox sets this, to name its model calls: see relay.h */
 
     bool in_terminal; /* only the sandbox sets this, and may_ask with it */
 
@@ -149,6 +152,9 @@ json_t *sandbox_ask_coding(const Folder *folder, const char *verb, const json_t 
                            Cancel *cancel, GError **error);
 
 /* The next three concern the built-in sandbox. */
+/* Starts a request whose response the caller reads as it comes. Consumes the parcel. */
+HttpTransfer *sandbox_post(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
+                           Cancel *cancel);
 
 /* Stops an MCP server's processes, without waiting for them. */
 bool sandbox_stop_server(const char *server_id, GError **error);

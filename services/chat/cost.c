@@ -84,18 +84,30 @@ int64_t cost_most_input(const Prompt *prompt, const PromptLimits *limits)
     return limits->counted_input > tokens ? limits->counted_input + tokens : tokens;
 }
 
-int64_t cost_most_output(const Prompt *prompt, const PromptLimits *limits)
+int64_t cost_estimate_request(const RequestSize *size)
 {
-    if (prompt->max_output_tokens > 0)
-        return MAX(prompt->max_output_tokens, SMALLEST_OUTPUT); /* which some formats insist on */
+    return estimate_tokens((size_t)MAX(size->bytes - size->image_bytes, 0)) +
+           size->n_files * TOKENS_PER_FILE;
+}
+
+/* JSON's own marks make up for the tokens that a provider adds around each part. */
+int64_t cost_most_request(const RequestSize *size)
+{
+    return MAX(size->bytes - size->image_bytes, 0) + MOST_TO_OFFER_TOOLS +
+           size->n_files * MOST_PER_IMAGE;
+}
+
+int64_t cost_most_output(int64_t max_output, int64_t likely_input, const PromptLimits *limits)
+{
+    if (max_output > 0)
+        return MAX(max_output, SMALLEST_OUTPUT); /* which some formats insist on */
 
     int64_t most =
         limits->model_max_output > 0 ? MIN(limits->model_max_output, GENEROUS_OUTPUT) : SAFE_OUTPUT;
     /* Some servers refuse a limit that does not fit beside the prompt, and history is summarised
      * only once it fills four fifths of the window. */
     if (limits->context_tokens > 0) {
-        int64_t room =
-            limits->context_tokens - MAX(cost_estimate_prompt(prompt), limits->counted_input);
+        int64_t room = limits->context_tokens - MAX(likely_input, limits->counted_input);
         most = MIN(most, MAX(room / 2, limits->context_tokens / 10));
     }
     return MAX(most, SMALLEST_OUTPUT);

@@ -22,8 +22,19 @@ typedef struct {
 /* No provider should count more input than this. */
 int64_t cost_most_input(const Prompt *prompt, const PromptLimits *limits);
 
-/* The prompt's own output limit or, since a cap needs one, a generous one that the model takes. */
-int64_t cost_most_output(const Prompt *prompt, const PromptLimits *limits);
+/* A prompt's own output limit or, where that is 0 and since a cap needs one, a generous one that
+ * the model takes. */
+int64_t cost_most_output(int64_t max_output, int64_t likely_input, const PromptLimits *limits);
+
+/* Of a request that another program wrote. */
+typedef struct {
+    int64_t bytes;
+    int64_t image_bytes; /* among them */
+    int64_t n_files;     /* images and PDFs */
+} RequestSize;
+
+int64_t cost_estimate_request(const RequestSize *size);
+int64_t cost_most_request(const RequestSize *size);
 
 /* The provider's counts or, where a call that reached it has none or broke off, an estimate. */
 Tokens cost_tokens_used(const Prompt *prompt, const Reply *reply, bool whole, bool *estimated);

@@ -18,14 +18,14 @@ Prices meter_prices(const Preset *preset, const PGresult *rows, int row)
                        row_number(rows, row, "cached_usd_per_mtok", PRICE_UNKNOWN));
 }
 
-static Need need_of(const Meter *meter, const Prompt *prompt)
+Need meter_need(const Meter *meter, int64_t most_input, int64_t likely_input, int64_t max_output)
 {
-    int64_t most_output = cost_most_output(prompt, &meter->limits);
+    int64_t most_output = cost_most_output(max_output, likely_input, &meter->limits);
     return (Need){
-        .most_input = cost_most_input(prompt, &meter->limits),
+        .most_input = most_input,
         .least_output = MIN(most_output, LEAST_OUTPUT),
         .most_output = most_output,
-        .estimate.input = cost_estimate_prompt(prompt),
+        .estimate.input = likely_input,
         .estimate.output = MIN(most_output, DEAD_CALL_OUTPUT),
         .timeout_ms = meter->wait_ms,
     };
@@ -45,8 +45,7 @@ static bool say_why(const Meter *meter, const GError *cause, GError **error)
            fail(error, APP_ERROR_CANCELLED, "Cancelled.");
 }
 
-/* Under a cap, lowers max_output, where 0 is no limit, to what is reserved. */
-static bool reserve(Meter *meter, const Need *need, int64_t *max_output, GError **error)
+bool meter_reserve_need(Meter *meter, const Need *need, int64_t *max_output, GError **error)
 {
     const int64_t until = time_after_ms(meter->wait_ms);
     meter->charge.id = id_new();
@@ -71,14 +70,15 @@ static bool reserve(Meter *meter, const Need *need, int64_t *max_output, GError 
 
 bool meter_reserve(Meter *meter, Prompt *prompt, GError **error)
 {
-    const Need need = need_of(meter, prompt);
-    return reserve(meter, &need, &prompt->max_output_tokens, error);
+    const Need need = meter_need(meter, cost_most_input(prompt, &meter->limits),
+                                 cost_estimate_prompt(prompt), prompt->max_output_tokens);
+    return meter_reserve_need(meter, &need, &prompt->max_output_tokens, error);
 }
 
 bool meter_hold(Meter *meter, const Need *need, GError **error)
 {
     int64_t max_output = 0;
-    return reserve(meter, need, &max_output, error);
+    return meter_reserve_need(meter, need, &max_output, error);
 }
 
 static void settle(const Meter *meter, Tokens tokens, bool estimated, int64_t milliseconds)

@@ -34,3 +34,8 @@ Spend meter_settle(const Meter *meter, const Prompt *prompt, const Reply *reply,
 bool meter_hold(Meter *meter, const Need *need, GError **error);
 Spend meter_charge(const Meter *meter, Tokens used, bool estimated, bool whole,
                    int64_t milliseconds);
+
+/* For a request that another program wrote, which meter_charge() then settles. max_output is its
+ * limit, or 0 for none; under a cap that is lowered to what is reserved. */
+Need meter_need(const Meter *meter, int64_t most_input, int64_t likely_input, int64_t max_output);
+bool meter_reserve_need(Meter *meter, const Need *need, int64_t *max_output, GError **error);

@@ -6,4 +6,5 @@
 extern const Operation sandbox_operations[];
 extern const Operation coding_operations[];
 extern const Operation pty_operations[];
+extern const Operation relay_operations[];
 extern const Operation server_operations[];

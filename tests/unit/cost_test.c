@@ -61,7 +61,7 @@ static void test_files(void)
 
 static int64_t most_output(int64_t own_limit, PromptLimits limits)
 {
-    return cost_most_output(&(Prompt){ .system = "", .max_output_tokens = own_limit }, &limits);
+    return cost_most_output(own_limit, 0, &limits);
 }
 
 static void test_output_limit(void)

@@ -148,7 +148,7 @@ static int64_t count_or(const json_t *counts, const char *key, int64_t earlier)
 }
 
 /* Counts are running totals, and an event may leave some out. Cached input is counted apart. */
-static void read_usage(Usage *usage, const json_t *counts)
+void anthropic_read_usage(Usage *usage, const json_t *counts)
 {
     if (!json_is_object(counts))
         return;
@@ -215,7 +215,7 @@ static void read_message(Assembly *assembly, const json_t *message)
     const json_t *blocks = json_object_get(message, "content");
     for (size_t i = 0; i < json_array_size(blocks) && !assembly->error; i++)
         read_block(assembly, (int64_t)i, json_array_get(blocks, i));
-    read_usage(&assembly->reply->usage, json_object_get(message, "usage"));
+    anthropic_read_usage(&assembly->reply->usage, json_object_get(message, "usage"));
     read_stop_reason(assembly, message);
 }
 
@@ -231,7 +231,7 @@ static void read_event(Assembly *assembly, json_t *event)
     } else if (g_str_equal(type, "message_start")) {
         read_message(assembly, json_object_get(event, "message"));
     } else if (g_str_equal(type, "message_delta")) {
-        read_usage(&assembly->reply->usage, json_object_get(event, "usage"));
+        anthropic_read_usage(&assembly->reply->usage, json_object_get(event, "usage"));
         read_stop_reason(assembly, json_object_get(event, "delta"));
     } else if (g_str_equal(type, "message_stop") || g_str_equal(type, "message")) {
         read_message(assembly, event);

@@ -202,7 +202,7 @@ static void read_choice(Assembly *assembly, const json_t *choice)
     assembly->stopped = assembly->stopped || (whole && json_is_object(delta));
 }
 
-static bool read_usage(Usage *usage, const json_t *chunk)
+bool completions_read_usage(Usage *usage, const json_t *chunk)
 {
     const json_t *counts = json_object_get(chunk, "usage");
     if (!json_is_object(counts))
@@ -230,7 +230,7 @@ static void read_chunk(Assembly *assembly, json_t *chunk)
     if (choice)
         read_choice(assembly, choice);
     /* Usage alone is what closes a stream, even from a server that gives no finish_reason. */
-    bool closing = read_usage(&assembly->reply->usage, chunk) && !choice;
+    bool closing = completions_read_usage(&assembly->reply->usage, chunk) && !choice;
     assembly->complete = assembly->stopped || closing;
 }
 

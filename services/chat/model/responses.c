@@ -164,7 +164,7 @@ static void keep_item(Assembly *assembly, json_t *item)
     }
 }
 
-static void read_usage(Usage *usage, const json_t *counts)
+void responses_read_usage(Usage *usage, const json_t *counts)
 {
     const json_t *details = json_object_get(counts, "input_tokens_details");
     if (!json_is_object(counts))
@@ -194,7 +194,7 @@ static void read_output(Assembly *assembly, const json_t *output)
 
 static void read_response(Assembly *assembly, const json_t *response, const char *status)
 {
-    read_usage(&assembly->reply->usage, json_object_get(response, "usage"));
+    responses_read_usage(&assembly->reply->usage, json_object_get(response, "usage"));
     const bool incomplete = g_strcmp0(status, "incomplete") == 0;
     if (!incomplete && g_strcmp0(status, "completed") != 0) {
         assembly_report(assembly, response);

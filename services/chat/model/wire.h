@@ -27,6 +27,11 @@ extern const Wire wire_completions;
 extern const Wire wire_responses;
 extern const Wire wire_anthropic;
 
+/* Each takes in a reply's token counts, if it is given any. The last says whether it was. */
+void anthropic_read_usage(Usage *usage, const json_t *counts);
+void responses_read_usage(Usage *usage, const json_t *counts);
+bool completions_read_usage(Usage *usage, const json_t *chunk);
+
 /* NULL unless preset_is_called(). */
 const Wire *wire_of(const Endpoint *endpoint);
 

@@ -251,7 +251,7 @@ static GStrv list_arguments(const SandboxCommand *command, GError **error)
     ADD(arguments, "--remount-ro", "/dev", "--remount-ro", "/");
 
     ADD(arguments, "--", SANDBOX_INSIDE, "init", command->network ? "online" : "offline",
-        name_channels(command));
+        *command->model_relay.text ? "relayed" : "unrelayed", name_channels(command));
     add_number(arguments, NULL, settings.sandbox_memory_mb);
     add_number(arguments, NULL, settings.sandbox_processes);
     add_number(arguments, NULL, settings.sandbox_file_mb);

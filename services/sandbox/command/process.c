@@ -8,7 +8,8 @@
 #include "services/sandbox/command/cell.h"
 #include "services/sandbox/inside/init.h"
 #include "services/sandbox/inside/report.h"
-#include "services/sandbox/proxy/proxy.h"
+#include "services/sandbox/proxy/connection.h"
+#include "services/sandbox/relay/line.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,6 +28,7 @@ struct Process {
     Descriptor listener; /* for its questions */
     Descriptor terminal; /* its pty's master */
     Proxy *proxy;
+    Proxy *relay; /* for its model calls */
     int64_t deadline;
     bool ending;
     Limit limit;
@@ -66,6 +68,7 @@ void process_free(Process *process)
     descriptor_clear(&process->listener);
     descriptor_clear(&process->terminal);
     g_clear_pointer(&process->proxy, proxy_close);
+    g_clear_pointer(&process->relay, proxy_close);
     g_free(process);
 }
 
@@ -126,8 +129,14 @@ static bool await_start(Process *process, GError **error)
     if (!await_report(process, &report, error))
         return false;
     if (report.listener >= 0)
-        process->proxy = proxy_open(report.listener, &process->command->remote);
+        process->proxy = connection_listen(report.listener, &process->command->remote);
 
+    if (*process->command->model_relay.text) {
+        if (!await_report(process, &report, error))
+            return false;
+        process->relay =
+            line_listen(report.listener, &process->command->folder, &process->command->model_relay);
+    }
     if (process->command->may_ask) {
         if (!await_report(process, &report, error))
             return false;

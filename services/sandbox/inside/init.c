@@ -2,6 +2,7 @@
 
 #include "common/descriptor.h"
 #include "common/sandbox/question.h"
+#include "common/sandbox/relay.h"
 #include "services/sandbox/inside/report.h"
 #include "services/sandbox/inside/usage.h"
 
@@ -21,6 +22,7 @@
 
 enum {
     ARG_NETWORK = 1,
+    ARG_RELAY,
     ARG_QUESTIONS,
     ARG_MEMORY,
     ARG_PROCESSES,
@@ -73,18 +75,30 @@ static Bounds read_bounds(char **argv)
     };
 }
 
-static int listen_for_proxy(void)
+static int listen_on(uint16_t port)
 {
     const struct sockaddr_in address = {
         .sin_family = AF_INET,
-        .sin_port = htons(INIT_PROXY_PORT),
+        .sin_port = htons(port),
         .sin_addr.s_addr = htonl(INADDR_LOOPBACK),
     };
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (bind(listener, (const struct sockaddr *)&address, sizeof address) < 0 ||
         listen(listener, SOMAXCONN) < 0)
-        err(EX_OSERR, "cannot listen for the proxy");
+        err(EX_OSERR, "cannot listen on port %d", port);
     return listener;
+}
+
+/* Programs differ on which address localhost is. This takes both, if the kernel has both. */
+static int listen_for_models(void)
+{
+    const struct sockaddr_in6 any = { .sin6_family = AF_INET6,
+                                      .sin6_port = htons(MODEL_RELAY_PORT) };
+    g_auto(Descriptor) listener = socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (bind(listener, (const struct sockaddr *)&any, sizeof any) < 0 ||
+        listen(listener, SOMAXCONN) < 0)
+        return listen_on(MODEL_RELAY_PORT);
+    return g_steal_fd(&listener);
 }
 
 static int listen_for_questions(void)
@@ -264,7 +278,9 @@ int init_main(int argc, char **argv)
     if (child_signals < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
         err(EX_OSERR, "cannot protect the first process");
 
-    hand_over(g_str_equal(argv[ARG_NETWORK], "online") ? listen_for_proxy() : -1);
+    hand_over(g_str_equal(argv[ARG_NETWORK], "online") ? listen_on(INIT_PROXY_PORT) : -1);
+    if (g_str_equal(argv[ARG_RELAY], "relayed"))
+        hand_over(listen_for_models());
     if (!g_str_equal(argv[ARG_QUESTIONS], "silent"))
         hand_over(listen_for_questions());
     int terminal = g_str_equal(argv[ARG_QUESTIONS], "terminal") ? open_terminal() : -1;

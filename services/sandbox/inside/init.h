@@ -1,7 +1,7 @@
 /* init.h - A sandbox's first process, which runs the command and holds it to its limits.
  *
- *     init online|offline silent|asks|terminal MEMORY_MB PROCESSES FILE_MB SPARE_DISK_MB
- *          PROGRAM [ARGUMENT...]
+ *     init online|offline relayed|unrelayed silent|asks|terminal
+ *          MEMORY_MB PROCESSES FILE_MB SPARE_DISK_MB PROGRAM [ARGUMENT...]
  *
  * The command can neither signal nor trace it, and the kernel kills whatever is left when it
  * exits. It exits with the command, at a limit, or when the service shuts the control socket.
@@ -16,8 +16,8 @@
 #define INIT_TMP "/tmp"
 #define INIT_SHM "/dev/shm"
 
-/* Carries a Report before the command starts, a second if it may ask questions, as a terminal
- * may, a third with a terminal's master, and a last one if a limit ends it. */
+/* Carries a Report before the command starts, and one more for each that it has of: a model relay,
+ * questions (as a terminal has) and a terminal's master. A last one comes if a limit ends it. */
 enum { INIT_CONTROL_FD = 3 };
 
 enum { EXIT_SIGNALLED = 128 };

@@ -153,8 +153,9 @@ static bool pass_on(const ProxyClient *client, const Head *head, GString *reques
     return true;
 }
 
-void connection_serve(const ProxyClient *client, const SandboxRemote *remote)
+static void serve(const ProxyClient *client, void *data)
 {
+    const SandboxRemote *remote = data;
     g_auto(Head) head = { 0 };
     g_autoptr(GString) request = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
@@ -163,4 +164,20 @@ void connection_serve(const ProxyClient *client, const SandboxRemote *remote)
                                   : pass_on(client, &head, request, &error));
     if (!is_served)
         refuse(client->fd, error);
+}
+
+static void free_remote(void *data)
+{
+    SandboxRemote *remote = data;
+    g_free((char *)remote->url);
+    g_free((char *)remote->authorization);
+    g_free(remote);
+}
+
+Proxy *connection_listen(int listener, const SandboxRemote *remote)
+{
+    SandboxRemote *copy = g_new(SandboxRemote, 1);
+    *copy =
+        (SandboxRemote){ g_strdup(remote->url), g_strdup(remote->authorization), remote->pushes };
+    return proxy_open(listener, &(ProxyService){ serve, copy, free_remote });
 }

@@ -1,8 +1,8 @@
-/* connection.h - One client of the proxy. */
+/* connection.h - A sandbox's way out: an HTTP proxy that leads to permitted addresses. */
 #pragma once
 
 #include "common/sandbox/sandbox.h"
-#include "services/sandbox/proxy/client.h"
+#include "services/sandbox/proxy/proxy.h"
 
-/* Returns when the exchange is over, or the proxy is closed. */
-void connection_serve(const ProxyClient *client, const SandboxRemote *remote);
+/* Serves the listener, which it takes. remote is copied. Returns NULL if it cannot. */
+Proxy *connection_listen(int listener, const SandboxRemote *remote);

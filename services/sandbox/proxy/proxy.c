@@ -1,7 +1,6 @@
 #include "services/sandbox/proxy/proxy.h"
 
 #include "common/descriptor.h"
-#include "services/sandbox/proxy/connection.h"
 #include "services/sandbox/thread.h"
 
 #include <poll.h>
@@ -16,9 +15,7 @@ struct Proxy {
     Descriptor listener;
     Descriptor closed; /* readable once it is */
     int n_connections;
-    char *url; /* these three are a SandboxRemote's */
-    char *authorization;
-    bool pushes;
+    ProxyService service;
 };
 
 typedef struct {
@@ -33,8 +30,7 @@ static void clear(void *data)
     Proxy *proxy = data;
     descriptor_clear(&proxy->listener);
     descriptor_clear(&proxy->closed);
-    g_free(proxy->url);
-    g_free(proxy->authorization);
+    proxy->service.release(proxy->service.data);
 }
 
 static void release(Proxy *proxy)
@@ -60,8 +56,7 @@ static void *serve_client(void *data)
 {
     Client *client = data;
     const Proxy *proxy = client->proxy;
-    connection_serve(&(ProxyClient){ client->fd, proxy->closed },
-                     &(SandboxRemote){ proxy->url, proxy->authorization, proxy->pushes });
+    proxy->service.serve(&(ProxyClient){ client->fd, proxy->closed }, proxy->service.data);
     dismiss(client);
     return NULL;
 }
@@ -98,15 +93,13 @@ static void *accept_clients(void *data)
     return NULL;
 }
 
-Proxy *proxy_open(int listener, const SandboxRemote *remote)
+Proxy *proxy_open(int listener, const ProxyService *service)
 {
     Proxy *proxy = g_atomic_rc_box_new(Proxy);
     *proxy = (Proxy){
         .listener = listener,
         .closed = eventfd(0, EFD_CLOEXEC),
-        .url = g_strdup(remote->url),
-        .authorization = g_strdup(remote->authorization),
-        .pushes = remote->pushes,
+        .service = *service,
     };
     if (proxy->closed < 0) {
         release(proxy);

@@ -1,13 +1,19 @@
-/* proxy.h - A sandbox's only way out: an HTTP proxy that leads to permitted addresses. */
+/* proxy.h - Serves a port of a sandbox's own network from outside it, with a thread a connection.
+ */
 #pragma once
 
-#include "common/sandbox/sandbox.h"
+#include "services/sandbox/proxy/client.h"
 
 typedef struct Proxy Proxy;
 
-/* Serves the listener, which it takes, on threads of its own. remote is copied. Returns NULL if it
- * cannot. */
-Proxy *proxy_open(int listener, const SandboxRemote *remote);
+typedef struct {
+    void (*serve)(const ProxyClient *client, void *data);
+    void *data;
+    GDestroyNotify release; /* called once the last connection has ended */
+} ProxyService;
+
+/* Takes the listener and the service's data. Returns NULL if it cannot serve them. */
+Proxy *proxy_open(int listener, const ProxyService *service);
 
 /* Ends its connections, without waiting for them. */
 void proxy_close(Proxy *proxy);

@@ -209,6 +209,7 @@ static void run(Peer *peer, GError **error)
         .network = json_get_bool(peer->launch, "network"),
         .read_only = json_get_bool(peer->launch, "read_only"),
         .own_home = json_get_text(peer->launch, "home"),
+        .model_relay = id_from(json_get_text(peer->launch, "relay") ?: ""),
         .mounts = &mount,
         .n_mounts = mount.digest != NULL,
     };
