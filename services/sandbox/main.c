@@ -7,7 +7,8 @@
 int main(int argc, char **argv)
 {
     static const Operation *const operations[] = { sandbox_operations, server_operations,
-                                                   pty_operations, coding_operations, relay_operations, NULL };
+                                                   pty_operations,     coding_operations,
+                                                   relay_operations,   NULL };
     const Service service = {
         .name = "sandbox",
         .operations = operations,

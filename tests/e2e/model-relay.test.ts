@@ -1,0 +1,150 @@
+// A sandboxed program's model calls: what is let by, and what it is charged.
+
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { afterEach, beforeEach, describe, it } from 'node:test';
+import { die, stall } from '../fakes/scripts.ts';
+import { FakeVendor } from '../fakes/vendor.ts';
+import { eventually } from '../support/eventually.ts';
+import { newRelayScene, post, RELAY_URL } from '../support/relay.ts';
+import { useStack } from '../support/stack.ts';
+
+const MESSAGES = '/v1/messages';
+const ASK = { model: 'm', max_tokens: 5000, stream: true, messages: [] };
+/** A dollar for 1,000 tokens of output. */
+const BY_OUTPUT = { input_usd_per_mtok: 0, output_usd_per_mtok: 1000 };
+
+const counts = (row) =>
+  [row.input_tokens, row.cached_tokens, row.output_tokens, row.nano_usd].map(Number);
+
+describe('the model relay', () => {
+  const stack = useStack();
+  let vendor: FakeVendor;
+  beforeEach(async () => (vendor = await FakeVendor.start('m')));
+  afterEach(() => vendor.stop());
+
+  for (const [kind, path, wholePath] of [
+    ['anthropic', MESSAGES, MESSAGES],
+    ['openai', '/v1/responses', '/v1/responses'],
+    ['openai-compatible', '/v1/chat/completions', '/v1/chat/completions'],
+    ['google', '/v1beta/models/m:streamGenerateContent?alt=sse', '/v1beta/models/m:generateContent'],
+  ] as const)
+    it(`meters ${path}, streamed or not`, async () => {
+      vendor.script = (call) => {
+        call.say('Héllo.');
+        call.finish({ input: 1000, cached: 400, output: 50 });
+      };
+      const scene = await newRelayScene(stack, vendor, kind);
+      const { lines, rows } = await scene.run(
+        post(path, ASK),
+        post(wholePath, { ...ASK, stream: false }, '-H "Transfer-Encoding: chunked"'),
+      );
+      assert.match(lines[0], /Héllo\..* 200 0$/);
+      assert.match(lines[1], /^\{.*\} 200 0$/);
+      assert.deepEqual(rows.map(counts), [
+        [1000, 400, 50, 1_900_000],
+        [100, 0, 10, 300_000],
+      ]);
+      const { user_id, agent_id, project_id, estimated } = rows[0];
+      assert.deepEqual(
+        [user_id, agent_id, project_id, estimated],
+        [stack.admin.id, scene.agent.id, scene.project.id, false],
+      );
+    });
+
+  it('lets by only what it can pay for', async () => {
+    const scene = await newRelayScene(stack, vendor, 'anthropic');
+    const image = { type: 'image', source: { type: 'url', url: 'https://example.com/a.png' } };
+    const marked = { type: 'text', text: 'a', cache_control: { type: 'ephemeral', ttl: '1h' } };
+    const { lines, rows } = await scene.run(
+      post(MESSAGES, { ...ASK, model: 'dearer' }),
+      post('/v1/messages/batches', ASK),
+      post(MESSAGES, { ...ASK, tools: [{ type: 'web_search_20250305', name: 'web_search' }] }),
+      post(MESSAGES, { ...ASK, messages: [{ role: 'user', content: [image] }] }),
+      post(MESSAGES, ASK, '-H "Content-Encoding: gzip"'),
+      post(MESSAGES, ASK, '-H "Content-Length: 40000000"'),
+      post('/v1/messages/count_tokens', ASK),
+      `curl -s ${RELAY_URL}/v1/models; echo`,
+      post(MESSAGES, { ...ASK, speed: 'fast', system: [marked] }),
+    );
+    [
+      /may call only m.* 400 0$/,
+      /no such request.* 404 0$/,
+      /web_search_20250305.* 400 0$/,
+      /an address or an id.* 400 0$/,
+      /uncompressed.* 400 0$/,
+      /at most 32 MiB.* 413 0$/,
+      /"input_tokens":7.* 200 0$/,
+      /"id":"m"/,
+    ].forEach((pattern, i) => assert.match(lines[i], pattern));
+    assert.deepEqual(vendor.urls, ['/v1/messages/count_tokens', MESSAGES]);
+    const system = [{ ...marked, cache_control: { type: 'ephemeral' } }];
+    assert.deepEqual(vendor.calls[0].body, { ...ASK, system });
+    assert.equal(rows.length, 1);
+  });
+
+  it('holds calls in parallel to a cap, and names it', async () => {
+    vendor.script = (call) => call.finish({ output: call.outputLimit });
+    const scene = await newRelayScene(stack, vendor, 'anthropic', BY_OUTPUT);
+    await scene.cap(12);
+    const call = post(MESSAGES, { ...ASK, thinking: { type: 'enabled', budget_tokens: 4000 } });
+    const turn = await scene.start(`for i in 1 2 3 4 5; do echo "$(${call})" & done; wait`);
+    assert.match((await scene.chat.ended(turn.run_id, 'failed')).error, /budget/);
+    assert.deepEqual(vendor.calls.map((call) => call.outputLimit).sort(), [2000, 5000, 5000]);
+    const spent = (await turn.ledger()).reduce((sum, row) => sum + Number(row.nano_usd), 0);
+    assert.equal(spent, 12e9);
+  });
+
+  it('refuses a model without a price under a cap', async () => {
+    const scene = await newRelayScene(stack, vendor, 'anthropic', {});
+    await scene.cap(5);
+    const turn = await scene.start(post(MESSAGES, ASK));
+    assert.match((await scene.chat.ended(turn.run_id, 'failed')).error, /no known price/);
+    assert.deepEqual(vendor.urls, []);
+  });
+
+  it('hides the key, and shows and charges a stream that breaks off', async () => {
+    const scripts = [
+      (call) => call.refuse(429, `Slow down, ${vendor.key}.`),
+      (call) => call.say(vendor.key),
+      die('word'.repeat(100)),
+    ];
+    vendor.script = (call) => scripts.shift()!(call);
+    const scene = await newRelayScene(stack, vendor, 'anthropic');
+    const { lines, rows } = await scene.run(...scripts.map(() => post(MESSAGES, ASK)), 'env');
+    assert.match(lines[0], /Slow down.* 429 0$/);
+    assert.match(lines[2], /word.* 200 18$/);
+    assert.ok(!lines.join().includes(vendor.key));
+    assert.deepEqual(counts(rows[0]), [0, 0, 0, 0]);
+    assert.deepEqual([Number(rows[2].output_tokens), rows[2].estimated], [100, true]);
+  });
+
+  it('refuses a call that is made after the turn', async () => {
+    const scene = await newRelayScene(stack, vendor, 'anthropic');
+    await scene.run(
+      `(until [ -e go ]; do sleep 0.02; done; (${post(MESSAGES, ASK)}) > a; mv a late) &> /dev/null &`,
+    );
+    writeFileSync(scene.file('go'), '');
+    await eventually(() => existsSync(scene.file('late')), 'the late call');
+    assert.match(readFileSync(scene.file('late'), 'utf8'), /No run.* 503 0$/m);
+    assert.deepEqual(vendor.urls, []);
+  });
+
+  it('cuts a call off at a cancel and at the emergency stop, and settles it', async () => {
+    vendor.script = stall('word');
+    const scene = await newRelayScene(stack, vendor, 'anthropic');
+    const stops = [
+      (runId: string) => scene.chat.cancel(runId),
+      () => stack.admin.expect(200, 'POST', '/api/stop', { reason: 'A test' }),
+    ];
+    for (const [i, stop] of stops.entries()) {
+      const turn = await scene.start(post(MESSAGES, ASK));
+      const call = await eventually(() => vendor.calls[i], 'the call');
+      await stop(turn.run_id);
+      await call.closed;
+      const row = await eventually(async () => (await turn.ledger())[0], 'its row');
+      assert.equal(row.estimated, true);
+    }
+    assert.deepEqual(await stack.sql('SELECT id FROM reservations'), []);
+  });
+});
