@@ -56,6 +56,10 @@ RUN apt-get update \
 ARG SANDBOX_NPM_PACKAGES=
 RUN [ -z "$SANDBOX_NPM_PACKAGES" ] \
     || { npm install --global $SANDBOX_NPM_PACKAGES && rm -rf /root/.npm; }
+ARG CODING_AGENTS=
+COPY deploy/install-coding-agents /opt/covey/
+RUN [ -z "$CODING_AGENTS" ] \
+    || { bash /opt/covey/install-coding-agents $CODING_AGENTS && rm -rf /root/.npm; }
 
 FROM tools AS programs
 COPY mk/c.mk mk/

@@ -11,7 +11,7 @@ SANITIZER_ENV := G_SLICE=always-malloc UBSAN_OPTIONS=print_stacktrace=1
 ON_SANITIZED := COVEY_BIN="$(CURDIR)/$(SANITIZED)/bin"
 
 .PHONY: test test-unit fuzz test-e2e test-browser test-live test-compose test-conformance bench
-.PHONY: test-packages release-stack sanitized-stack
+.PHONY: test-coding-agents test-packages release-stack sanitized-stack
 
 test: ## Run the unit, fuzz, end-to-end and browser tests
 	@tests/run-suites test-unit fuzz test-e2e+test-browser
@@ -41,6 +41,12 @@ test-conformance: release-stack ## Run MCP's official suite on Covey as server a
 	    || { echo "The suite needs Node.js 22 or later, first in PATH." >&2; exit 1; }
 	@$(BUILD) tests/conformance/node_modules/.package-lock.json
 	@cd tests && npm run --silent conformance
+
+# Off the sandbox's PATH, so that other tests find none of them installed.
+test-coding-agents: export CODING_AGENTS_PREFIX := /usr/local/lib/covey-trial
+test-coding-agents: release-stack ## As root: install the five real coding agents, and try each in the sandbox
+	@PREFIX=$$CODING_AGENTS_PREFIX deploy/install-coding-agents claude-code codex gemini-cli opencode goose
+	@cd tests && npx tsx --test --test-reporter=spec agents/*.test.ts
 
 bench: release-stack ## Measure the release build
 	@cd tests && npm run --silent bench

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "common/http.h"
 #include "common/json.h"
 #include "common/sandbox/folder.h"
+#include "common/sandbox/trip.h"
 
 /* Whose calls, and who serves them. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     Id call;
     json_t *head; /* {method, target, headers} */
     GBytes *body;
-    HttpTransfer *hold;
+    Trip *hold;
 } RelayRequest;
 
 void relay_request_clear(RelayRequest *request);

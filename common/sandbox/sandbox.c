@@ -34,8 +34,8 @@ static GBytes *call(int backend, Signed request, int64_t patience_ms, Cancel *ca
 }
 
 /* Consumes the parcel. */
-static Trip *post(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
-                  Cancel *cancel)
+Trip *sandbox_post(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
+                   Cancel *cancel)
 {
     g_autofree char *path = g_strdup_printf("/sandbox/folders/%s/%s", folder->id.text, verb);
     g_autoptr(GBytes) body = g_string_free_to_bytes(parcel);
@@ -47,7 +47,7 @@ static Trip *post(const Folder *folder, const char *verb, GString *parcel, int64
 static json_t *exchange(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
                         Cancel *cancel, GBytes **rest, GError **error)
 {
-    g_autoptr(Trip) trip = post(folder, verb, parcel, wait_ms, cancel);
+    g_autoptr(Trip) trip = sandbox_post(folder, verb, parcel, wait_ms, cancel);
     g_autoptr(GBytes) answer = trip_finish(trip, g_string_new(NULL), error);
     return answer ? parcel_open(answer, rest, error) : NULL;
 }
@@ -169,7 +169,8 @@ bool sandbox_supply(const SandboxCommand *command, Cancel *cancel, GError **erro
 static json_t *try_command(const SandboxCommand *command, const char *verb, int64_t wait_ms,
                            Cancel *cancel, GBytes **rest, GError **error)
 {
-    g_autoptr(Trip) trip = post(&command->folder, verb, pack_command(command), wait_ms, cancel);
+    g_autoptr(Trip) trip =
+        sandbox_post(&command->folder, verb, pack_command(command), wait_ms, cancel);
     g_autoptr(GString) start = g_string_new(NULL);
     if (command->may_ask && !answer_questions(command, trip, start, cancel, error))
         return NULL;
@@ -299,12 +300,6 @@ json_t *sandbox_ask_coding(const Folder *folder, const char *verb, const json_t 
     g_autoptr(GBytes) nothing = NULL;
     return exchange(folder, name, parcel_new(label), json_get_int(label, "wait_ms"), cancel,
                     &nothing, error);
-}
-
-HttpTransfer *sandbox_post(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
-                           Cancel *cancel)
-{
-    return post(folder, verb, parcel, wait_ms, cancel);
 }
 
 bool sandbox_stop_server(const char *server_id, GError **error)

@@ -8,9 +8,9 @@
 
 #include "common/cancel.h"
 #include "common/db/db.h"
-#include "common/http.h"
 #include "common/json.h"
 #include "common/sandbox/folder.h"
+#include "common/sandbox/trip.h"
 
 /* Paths as a command sees them. It starts in the folder, which is made on first use. */
 #define SANDBOX_FOLDER "/project"
@@ -151,10 +151,11 @@ json_t *sandbox_ask_terminals(const Folder *folder, const char *verb, const json
 json_t *sandbox_ask_coding(const Folder *folder, const char *verb, const json_t *label,
                            Cancel *cancel, GError **error);
 
-/* The next three concern the built-in sandbox. */
 /* Starts a request whose response the caller reads as it comes. Consumes the parcel. */
-HttpTransfer *sandbox_post(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
-                           Cancel *cancel);
+Trip *sandbox_post(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
+                   Cancel *cancel);
+
+/* The next three concern the built-in sandbox. */
 
 /* Stops an MCP server's processes, without waiting for them. */
 bool sandbox_stop_server(const char *server_id, GError **error);

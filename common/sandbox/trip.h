@@ -1,4 +1,4 @@
-/* trip.h - One request to whichever sandbox has a folder. Only sandbox.c uses it.
+/* trip.h - One request to whichever sandbox has a folder. Only its clients here use it.
  *
  * Its failures are those that sandbox.h describes.
  */

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, it } from 'node:test';
+import { describe, it, type TestContext } from 'node:test';
 import type { ToolUse } from '../fakes/scripts.ts';
 import { FakeVendor, type VendorKind } from '../fakes/vendor.ts';
 import { newCodingScene } from '../support/coding.ts';
@@ -12,12 +12,13 @@ import { PRICES } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
 import { decide } from '../support/tools.ts';
 
-const BIN = process.env.CODING_AGENTS_BIN ?? '/usr/local/bin';
+const BIN = join(process.env.CODING_AGENTS_PREFIX!, 'bin');
 const PATIENCE_MS = 60_000;
-const CALL_ID = 'call_trial';
 const command = 'touch made.txt && echo it ran > made.txt';
 
-const TRIALS: [program: string, kind: VendorKind, model: string, shell: ToolUse][] = [
+type Trial = [program: string, kind: VendorKind, model: string, shell: ToolUse];
+
+const TRIALS: Trial[] = [
   ['claude-code', 'anthropic', 'claude-sonnet-5-5', ['Bash', { command }]],
   [
     'codex',
@@ -30,28 +31,45 @@ const TRIALS: [program: string, kind: VendorKind, model: string, shell: ToolUse]
   ],
   ['gemini-cli', 'google', 'gemini-3.8-flash', ['run_shell_command', { command }]],
   ['opencode', 'openai-compatible', 'fake-1', ['bash', { command, description: 'Write' }]],
+  ['opencode', 'anthropic', 'claude-sonnet-5-5', ['bash', { command, description: 'Write' }]],
+  ['opencode', 'openai', 'gpt-5.4', ['bash', { command, description: 'Write' }]],
   ['goose', 'openai-compatible', 'fake-1', ['shell', { command }]],
+  ['goose', 'anthropic', 'claude-sonnet-5-5', ['shell', { command }]],
+  ['goose', 'openai', 'gpt-5.4', ['shell', { command }]],
 ];
 
 describe('real coding agents', () => {
   const stack = useStack();
 
-  for (const [coding_agent, kind, id, [tool, args]] of TRIALS)
-    it(`${coding_agent} asks, runs a command, answers, and stops at a cap`, async (t) => {
-      const vendor = await FakeVendor.start(id);
-      t.after(() => vendor.stop());
-      let hasCalled = false;
-      vendor.script = (call) => {
-        if (hasCalled || !call.rawBody.includes(`"name":"${tool}"`)) return call.say('All done.');
-        hasCalled = true;
-        call.tool(tool, args, CALL_ID);
-      };
-      const models = [{ id, ...PRICES }];
-      const provider = { ...vendor.endpoint(kind), coding_agent, command: undefined, models };
-      const { chat, agent, project, file } = await newCodingScene(stack, { provider });
-      for (const name of BIN === '/usr/local/bin' ? [] : readdirSync(BIN))
-        symlinkSync(join(BIN, name), join(stack.folders, project.id, 'home/.local/bin', name));
+  /** A chat with the program, whose model makes one tool call and then says that it is done. */
+  async function newTrial(t: TestContext, [coding_agent, kind, id, [tool, args]]: Trial) {
+    const vendor = await FakeVendor.start(id);
+    t.after(() => vendor.stop());
+    let hasCalled = false;
+    vendor.script = (call) => {
+      if (hasCalled || !call.rawBody.includes(`"name":"${tool}"`)) return call.say('All done.');
+      hasCalled = true;
+      call.tool(tool, args);
+    };
+    const models = [{ id, ...PRICES }];
+    const provider = { ...vendor.endpoint(kind), coding_agent, command: undefined, models };
+    const scene = await newCodingScene(stack, { provider });
+    for (const name of readdirSync(BIN))
+      symlinkSync(join(BIN, name), join(stack.folders, scene.project.id, 'home/.local/bin', name));
+    return { ...scene, vendor };
+  }
 
+  it('codex runs a command that only reads, without asking', async (t) => {
+    const read: ToolUse = ['exec_command', { cmd: 'echo $((6 * 7))nd' }];
+    const { chat, vendor } = await newTrial(t, ['codex', 'openai', 'gpt-5.4', read]);
+    await chat.ended((await chat.send('Look.')).run_id, 'completed', PATIENCE_MS);
+    const results = vendor.calls.flatMap(({ body }) => body.input).map(({ output }) => output ?? '');
+    assert.match(results.join(''), /42nd/);
+  });
+
+  for (const trial of TRIALS)
+    it(`${trial[0]} on ${trial[1]} asks, runs a command, answers, and stops at a cap`, async (t) => {
+      const { chat, agent, file, vendor } = await newTrial(t, trial);
       const { run_id } = await chat.send('Make a file.');
       const stopped = async () => {
         const run = await chat.run(run_id);
