@@ -14,7 +14,7 @@ x-confined: &confined
 x-build: &build
   context: .
   dockerfile: deploy/Dockerfile
-  args: [DEBIAN_IMAGE, SANDBOX_PACKAGES, SANDBOX_NPM_PACKAGES]
+  args: [DEBIAN_IMAGE, SANDBOX_PACKAGES, CODING_AGENTS, SANDBOX_NPM_PACKAGES]
 
 x-checked: &checked
   interval: 30s # each check has the engine start a process

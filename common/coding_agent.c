@@ -46,6 +46,12 @@ static void point_claude(json_t *variables, const Preset *preset G_GNUC_UNUSED, 
     set(variables, "CLAUDE_CODE_SUBAGENT_MODEL", model);
 }
 
+/* Its own sandbox needs user namespaces, which ours forbids. Its one mode without that sandbox
+ * never asks, so instead each command is to ask for leave to run outside it. */
+#define CODEX_ADVICE                                                                               \
+    "You run inside Covey's sandbox, where your own cannot start. Give every command "             \
+    "sandbox_permissions=require_escalated, even one that only reads."
+
 /* Its settings are a file that it reads as it starts; see the row's argv. */
 static void point_codex(json_t *variables, const Preset *preset G_GNUC_UNUSED, const char *model)
 {
@@ -59,6 +65,7 @@ static void point_codex(json_t *variables, const Preset *preset G_GNUC_UNUSED, c
         "analytics.enabled = false\n"
         "feedback.enabled = false\n"
         "features.plugins = false\n"
+        "developer_instructions = \"" CODEX_ADVICE "\"\n"
         "model_providers.covey = { name = \"Covey\", base_url = \"" OPENAI_URL "\" }\n",
         quoted);
     set(variables, "COVEY_SETTINGS", config);

@@ -15,6 +15,8 @@ import { decide } from '../support/tools.ts';
 const BIN = join(process.env.CODING_AGENTS_PREFIX!, 'bin');
 const PATIENCE_MS = 60_000;
 const command = 'touch made.txt && echo it ran > made.txt';
+const patch =
+  "apply_patch <<'END'\n*** Begin Patch\n*** Add File: made.txt\n+it ran\n*** End Patch\nEND";
 
 type Trial = [program: string, kind: VendorKind, model: string, shell: ToolUse];
 
@@ -29,6 +31,7 @@ const TRIALS: Trial[] = [
       { cmd: command, sandbox_permissions: 'require_escalated', justification: 'To write.' },
     ],
   ],
+  ['codex', 'openai', 'gpt-5.4', ['exec_command', { cmd: patch }]],
   ['gemini-cli', 'google', 'gemini-3.8-flash', ['run_shell_command', { command }]],
   ['opencode', 'openai-compatible', 'fake-1', ['bash', { command, description: 'Write' }]],
   ['opencode', 'anthropic', 'claude-sonnet-5-5', ['bash', { command, description: 'Write' }]],
@@ -59,16 +62,17 @@ describe('real coding agents', () => {
     return { ...scene, vendor };
   }
 
-  it('codex runs a command that only reads, without asking', async (t) => {
-    const read: ToolUse = ['exec_command', { cmd: 'echo $((6 * 7))nd' }];
+  it('codex is told that its own sandbox cannot start, and runs nothing unasked', async (t) => {
+    const read: ToolUse = ['exec_command', { cmd: 'ls' }];
     const { chat, vendor } = await newTrial(t, ['codex', 'openai', 'gpt-5.4', read]);
     await chat.ended((await chat.send('Look.')).run_id, 'completed', PATIENCE_MS);
     const results = vendor.calls.flatMap(({ body }) => body.input).map(({ output }) => output ?? '');
-    assert.match(results.join(''), /42nd/);
+    assert.match(vendor.calls[0].rawBody, /your own cannot start/);
+    assert.match(results.join(''), /Creating new namespace failed/);
   });
 
   for (const trial of TRIALS)
-    it(`${trial[0]} on ${trial[1]} asks, runs a command, answers, and stops at a cap`, async (t) => {
+    it(`${trial[0]} on ${trial[1]} asks, makes a file, answers, and stops at a cap`, async (t) => {
       const { chat, agent, file, vendor } = await newTrial(t, trial);
       const { run_id } = await chat.send('Make a file.');
       const stopped = async () => {

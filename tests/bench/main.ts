@@ -15,6 +15,7 @@ import { memoryWorkloads } from './memory.ts';
 import { knowledgeWorkloads } from './knowledge.ts';
 import { median } from './meters.ts';
 import { missionWorkloads } from './missions.ts';
+import { relayWorkloads } from './relay.ts';
 import { swarmMsgWorkloads } from './swarm-msg.ts';
 import { terminalWorkloads } from './terminals.ts';
 import { swarmWorkloads } from './swarms.ts';
@@ -69,6 +70,7 @@ const WORKLOADS = [
   ...waveWorkloads,
   ...swarmWorkloads,
   ...swarmMsgWorkloads,
+  ...relayWorkloads,
   ...terminalWorkloads,
   ...workerWorkloads,
   ...heartbeatWorkloads,

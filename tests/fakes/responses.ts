@@ -95,7 +95,7 @@ class ResponsesEncoder implements Encoder {
     const closed = this.closeItem();
     const head = { type: 'function_call', id: `fc_${randomUUID()}` };
     this.open = { ...head, text: '', call: { call_id, name } };
-    const item = { ...head, call_id, name, arguments: '' };
+    const item = { ...head, call_id, name, arguments: '', status: 'in_progress' };
     return closed + this.inItem('output_item.added', { item });
   }
 
@@ -138,7 +138,9 @@ class ResponsesEncoder implements Encoder {
         })
       );
     return (
-      this.inItem('output_item.added', { item: { id, type, role: 'assistant', content: [] } }) +
+      this.inItem('output_item.added', {
+        item: { id, type, role: 'assistant', status: 'in_progress', content: [] },
+      }) +
       this.inItem('content_part.added', {
         content_index: 0,
         part: { type: 'output_text', text: '', annotations: [] },
@@ -157,7 +159,7 @@ class ResponsesEncoder implements Encoder {
             status: 'completed',
             content: [{ type: 'output_text', text, annotations: [] }],
           };
-    const item = { id, type, ...(call ? { ...call, arguments: text } : fields) };
+    const item = { id, type, ...(call ? { ...call, arguments: text, status: 'completed' } : fields) };
     const done = this.inItem('output_item.done', { item });
     this.output.push(item);
     this.open = undefined;
@@ -170,7 +172,8 @@ class ResponsesEncoder implements Encoder {
 
   private response(type: string, fields: object) {
     const { id, model, output } = this;
-    return this.event(type, { response: { id, object: 'response', model, output, ...fields } });
+    const head = { id, object: 'response', created_at: 1_700_000_000 };
+    return this.event(type, { response: { ...head, model, output, ...fields } });
   }
 
   private event(type: string, data: object) {
