@@ -5,9 +5,11 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { afterEach, beforeEach, describe, it } from 'node:test';
 import { die, stall } from '../fakes/scripts.ts';
 import { FakeVendor } from '../fakes/vendor.ts';
+import { steps } from '../support/coding.ts';
 import { eventually } from '../support/eventually.ts';
 import { newRelayScene, post, RELAY_URL } from '../support/relay.ts';
 import { useStack } from '../support/stack.ts';
+import { decide, pendingApproval } from '../support/tools.ts';
 
 const MESSAGES = '/v1/messages';
 const ASK = { model: 'm', max_tokens: 5000, stream: true, messages: [] };
@@ -128,6 +130,23 @@ describe('the model relay', () => {
     await eventually(() => existsSync(scene.file('late')), 'the late call');
     assert.match(readFileSync(scene.file('late'), 'utf8'), /No run.* 503 0$/m);
     assert.deepEqual(vendor.urls, []);
+  });
+
+  it('keeps a call that is made while the run is parked, until that resumes', async () => {
+    const { chat, file } = await newRelayScene(stack, vendor, 'anthropic');
+    const until = (name: string) => `until [ -e ${name} ]; do sleep 0.02; done`;
+    const call = post(MESSAGES, ASK, '--trace-ascii sent');
+    writeFileSync(file('later'), `${until('go')}; (${call}) > a; mv a answer`);
+    const { run_id } = await chat.send(
+      steps({ sh: 'bash later > /dev/null 2>&1 &' }, { sh: until('answer'), asks: true }),
+    );
+    const approval = await pendingApproval(chat, run_id);
+    writeFileSync(file('go'), '');
+    await eventually(() => existsSync(file('sent')), 'the call');
+    assert.deepEqual(vendor.urls, []);
+    await decide(chat, approval, { allow: true });
+    await chat.ended(run_id);
+    assert.match(readFileSync(file('answer'), 'utf8'), /Hello.* 200 0$/m);
   });
 
   it('cuts a call off at a cancel and at the emergency stop, and settles it', async () => {

@@ -105,7 +105,8 @@ const Dialect dialect_responses = {
     .routes = (const Route[]){ { .path = "/responses" }, { 0 } },
     .models_path = "/models",
     .key_prefix = KEY_PREFIX,
-    .headers = (const char *const[]){ NULL },
+    /* Codex sends this when it lists its tools among the input. */
+    .headers = NAMES("x-openai-internal-codex-responses-lite"),
     .fields = NAMES("model", "input", "instructions", "tools", "tool_choice", "parallel_tool_calls",
                     "stream", "max_output_tokens", "reasoning", "include", "text", "truncation",
                     "prompt_cache_key", "temperature", "top_p", "user"),
