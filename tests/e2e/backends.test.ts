@@ -72,6 +72,9 @@ describe('backends', () => {
       assert.equal(readFileSync(join(folder, 'files/note'), 'utf8'), 'made far away\n');
       assert.ok(!existsSync(join(stack.folders, project.id)));
 
+      await stack.admin.create(`/api/folders/${project.id}/upload?name=big`, Buffer.alloc(2e6, 1));
+      assert.equal(readFileSync(join(folder, 'files/big')).length, 2e6);
+
       const terminal = await open(project);
       const { text, result } = await runIn(terminal, 'cat note; (exit 7)');
       assert.deepEqual([text.trim(), result.exit_code], ['made far away', 7]);
