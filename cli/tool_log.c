@@ -9,7 +9,7 @@ enum { CALL_CHARS = 100, FAILURE_CHARS = 300, DIFF_LINES = 40, TAIL_LINES = 5 };
 
 static char *gist_of(const json_t *call)
 {
-    static const char *const telling[] = { "command", "pattern", "path", "url", "query" };
+    static const char *const telling[] = { "command", "pattern", "path", "url", "query", "title" };
     const json_t *arguments = json_object_get(call, "arguments");
     const char *method = json_get_text(arguments, "method");
     if (method && json_has_text(call, "name", "http_request")) {

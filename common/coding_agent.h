@@ -7,6 +7,9 @@
 
 #define CODING_AGENT_NAMES "claude-code codex gemini-cli opencode goose custom"
 
+/* As an SQL array: the names under which an agent's tool policies settle what one asks to do. */
+#define CODING_POLICIES "'{coding_execute,coding_edit,coding_fetch,coding_other}'"
+
 typedef struct {
     const char *name;
     const char *label;

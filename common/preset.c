@@ -358,7 +358,7 @@ const Preset presets[] = {
     {
         .kind = "subscription",
         .label = "A coding agent's subscription",
-        .hint = "Your own login to a coding agent. Covey cannot meter it, so no budget may apply.",
+        .hint = "Your own login. Covey cannot meter it, so it is refused under a budget.",
         .format = FORMAT_LOGIN,
         .models = subscription_models,
     },

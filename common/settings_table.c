@@ -129,7 +129,7 @@ const Setting settings_table[] = {
           "Background commands at once, besides those. One person or folder may have an eighth" },
     { "COVEY_SANDBOX_SERVERS", NUMBER(sandbox_servers, 64, 1, 4096),
       .about =
-          "Processes of [MCP servers](mcp.md) and [language servers](code.md) at once. One person may have an eighth" },
+          "Processes of [MCP servers](mcp.md), [language servers](code.md) and [coding agents](coding-agents.md) at once. One person may have an eighth" },
     { "COVEY_SANDBOX_IDLE_SECONDS", NUMBER(sandbox_idle_seconds, 600, 1, 86400),
       .about = "How long such a process is kept without a request" },
     { "COVEY_SANDBOX_TERMINALS", NUMBER(terminals, 800, 1, 3000),

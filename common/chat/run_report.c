@@ -134,6 +134,8 @@ static void record(Db *db, RunState *state, const RunReport *report)
         add_model_call(db, state, &report->call);
     if (!run_is(state, "cancelled"))
         add_work(db, state, report);
+    if (run_is(state, "failed"))
+        run_dismiss_coding_agent(db, state);
 
     state->chat.version++;
     if (run_is(state, "running"))

@@ -100,5 +100,8 @@ bool run_close_calls(Db *db, RunState *state, const char *why_not, const char *a
 /* The same, for a run whose wait is ended by a message that does not answer it. */
 bool run_overtake(Db *db, RunState *state, GError **error);
 
+/* Before a run ends that a coding agent may still be working on, with nobody following it. */
+void run_dismiss_coding_agent(Db *db, const RunState *state);
+
 /* Before it is cancelled: says what became of its open calls, and withdraws its request. */
 bool run_withdraw(Db *db, RunState *state, GError **error);

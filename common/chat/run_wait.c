@@ -49,11 +49,15 @@ bool run_close_calls(Db *db, RunState *state, const char *why_not, const char *a
     return calls != NULL;
 }
 
-bool run_overtake(Db *db, RunState *state, GError **error)
+void run_dismiss_coding_agent(Db *db, const RunState *state)
 {
-    /* Its process is waiting for an answer that will not come. */
     if (g_str_has_prefix(state->progress.started_call, CODING_MARK))
         chat_abandon_runs(db, &state->chat, state->id.text);
+}
+
+bool run_overtake(Db *db, RunState *state, GError **error)
+{
+    run_dismiss_coding_agent(db, state);
     return run_close_calls(db, state, OVERTAKEN, NULL, error);
 }
 

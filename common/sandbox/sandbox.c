@@ -52,11 +52,10 @@ static json_t *exchange(const Folder *folder, const char *verb, GString *parcel,
     return answer ? parcel_open(answer, rest, error) : NULL;
 }
 
-/* Caller frees. */
-static char *find_answer(const SandboxCommand *command, const json_t *question)
+char *sandbox_find_answer(SandboxAnswer find, void *answerer, const json_t *question)
 {
     g_autoptr(GError) cause = NULL;
-    json_auto_t *answer = command->answer(question, command->answerer, &cause);
+    json_auto_t *answer = find(question, answerer, &cause);
     g_autofree char *text = answer ? json_format(answer) : NULL;
     if (text && strlen(text) <= QUESTION_MAX_BYTES)
         return g_steal_pointer(&text);
@@ -69,7 +68,8 @@ static char *find_answer(const SandboxCommand *command, const json_t *question)
 static bool send_answer(const SandboxCommand *command, const json_t *line, Cancel *cancel,
                         GError **error)
 {
-    g_autofree char *answer = find_answer(command, json_object_get(line, "question"));
+    g_autofree char *answer =
+        sandbox_find_answer(command->answer, command->answerer, json_object_get(line, "question"));
     json_auto_t *label = json_pack("{s:s?}", "answer_to", json_get_text(line, "answer_to"));
     g_autoptr(GBytes) nothing = NULL;
     json_auto_t *receipt =

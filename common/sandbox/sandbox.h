@@ -54,6 +54,9 @@ typedef enum {
  */
 typedef json_t *(*SandboxAnswer)(const json_t *question, void *answerer, GError **error);
 
+/* That answer, or its failure, as the command is to get it. Caller frees. */
+char *sandbox_find_answer(SandboxAnswer find, void *answerer, const json_t *question);
+
 typedef struct {
     Folder folder;
     Id person;          /* whose share of the room it takes, besides the folder's; may be empty */

@@ -3,6 +3,7 @@
 #include "common/copy.h"
 #include "common/log.h"
 #include "common/sandbox/parcel.h"
+#include "common/sandbox/question.h"
 #include "common/settings.h"
 #include "services/sandbox/bundles.h"
 #include "services/sandbox/caller.h"
@@ -127,6 +128,12 @@ static void log_end(const Job *job)
         json_pack("{s:i, s:s*}", "exit_code", result->exit_code, "limit_hit", result->limit_hit));
 }
 
+static bool tell_caller(json_t *line, void *caller)
+{
+    caller_tell(caller, parcel_new(line));
+    return true;
+}
+
 static bool run(Caller *caller, GError **error)
 {
     g_autofree const char **argv = list_arguments(caller->label);
@@ -139,7 +146,8 @@ static bool run(Caller *caller, GError **error)
         return false;
 
     Questions *questions = NULL;
-    if (command.may_ask && !(questions = questions_open(process_listener(process), caller, error)))
+    if (command.may_ask && !(questions = questions_open(process_listener(process), MAX_QUESTIONS,
+                                                        tell_caller, caller, error)))
         return false;
     process_follow(process, &job->outcome, job->stop_fd, caller->fd);
     g_clear_pointer(&questions, questions_close);

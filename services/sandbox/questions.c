@@ -1,14 +1,18 @@
 #include "services/sandbox/questions.h"
 
 #include "common/descriptor.h"
+#include "common/error.h"
+#include "common/id.h"
 #include "common/sandbox/parcel.h"
 #include "common/sandbox/question.h"
 
 struct Questions {
     int listener;
-    Caller *caller;
+    QuestionCarrier carry;
+    void *data;
     GThread *thread;
     int n_asked;
+    int max_asked;
 
     /* Under the lock. */
     GCond changed;
@@ -27,9 +31,9 @@ static json_t *read_question(Questions *questions, int fd, GError **error)
     if (length > QUESTION_MAX_BYTES)
         return fail_null(error, APP_ERROR_TOO_LARGE, "A question may be at most %d KiB long.",
                          QUESTION_MAX_KIB);
-    if (questions->n_asked == MAX_QUESTIONS)
+    if (questions->n_asked == questions->max_asked)
         return fail_null(error, APP_ERROR_TOO_MANY, "One command may ask at most %d times.",
-                         MAX_QUESTIONS);
+                         questions->max_asked);
     questions->n_asked++;
 
     /* One level is left for the line that carries it. */
@@ -40,6 +44,12 @@ static json_t *read_question(Questions *questions, int fd, GError **error)
     return json_incref(question);
 }
 
+GBytes *questions_refusal(const char *reason)
+{
+    json_auto_t *answer = json_pack("{s:s}", "error", reason);
+    return g_string_free_to_bytes(parcel_new(answer));
+}
+
 /* Returns NULL if the command ends first. */
 static GBytes *pass_on(Questions *questions, json_t *question)
 {
@@ -47,19 +57,14 @@ static GBytes *pass_on(Questions *questions, json_t *question)
     questions->answer_to = id_new();
     json_auto_t *line =
         json_pack("{s:O, s:s}", "question", question, "answer_to", questions->answer_to.text);
-    caller_tell(questions->caller, parcel_new(line));
+    if (!questions->carry(line, questions->data))
+        return questions_refusal("The turn that this command was part of has ended.");
 
     g_queue_push_tail(&waiting, questions);
     while (!questions->answer && !questions->closed)
         g_cond_wait(&questions->changed, &lock);
     g_queue_remove(&waiting, questions);
     return g_steal_pointer(&questions->answer);
-}
-
-static GBytes *refusal(const GError *error)
-{
-    json_auto_t *answer = json_pack("{s:s}", "error", error->message);
-    return g_string_free_to_bytes(parcel_new(answer));
 }
 
 /* Returns false once the command has ended. */
@@ -70,7 +75,8 @@ static bool serve_one(Questions *questions)
         return false;
     g_autoptr(GError) error = NULL;
     json_auto_t *question = read_question(questions, fd, &error);
-    g_autoptr(GBytes) answer = question ? pass_on(questions, question) : refusal(error);
+    g_autoptr(GBytes) answer =
+        question ? pass_on(questions, question) : questions_refusal(error->message);
     if (answer)
         send(fd, g_bytes_get_data(answer, NULL), g_bytes_get_size(answer),
              MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -85,10 +91,12 @@ static void *serve(void *data)
     return NULL;
 }
 
-Questions *questions_open(int listener, Caller *caller, GError **error)
+Questions *questions_open(int listener, int max_asked, QuestionCarrier carry, void *data,
+                          GError **error)
 {
     g_autofree Questions *questions = g_new(Questions, 1);
-    *questions = (Questions){ .listener = listener, .caller = caller };
+    *questions =
+        (Questions){ .listener = listener, .max_asked = max_asked, .carry = carry, .data = data };
     questions->thread = g_thread_try_new("questions", serve, questions, NULL);
     if (!questions->thread)
         return fail_null(error, APP_ERROR_TOO_MANY,

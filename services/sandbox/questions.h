@@ -5,15 +5,22 @@
  */
 #pragma once
 
-#include "services/sandbox/caller.h"
+#include "common/json.h"
 
 typedef struct Questions Questions;
 
-/* Borrows the listener. Nobody else may use the caller until they are closed. */
-Questions *questions_open(int listener, Caller *caller, GError **error);
+/* Sends such a line on its way, from a thread of the questions' own. False if nobody would hear. */
+typedef bool (*QuestionCarrier)(json_t *line, void *data);
+
+/* Borrows the listener. */
+Questions *questions_open(int listener, int max_asked, QuestionCarrier carry, void *data,
+                          GError **error);
 
 /* Call once nothing of the command is left. */
 void questions_close(Questions *questions);
+
+/* An answer that says why there is none. */
+GBytes *questions_refusal(const char *reason);
 
 /* Any thread may call. An answer that nothing waits for is dropped: its command has ended. */
 void questions_answer(const char *answer_to, GBytes *answer);

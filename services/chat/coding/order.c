@@ -141,6 +141,11 @@ static bool is_last(const Run *run)
 
 json_t *order_make(const Turn *turn, const Seat *seat, GError **error)
 {
+    if (turn->run->origin == ORIGIN_MISSION)
+        return fail_null(error, APP_ERROR_CONFLICT,
+                         "A coding agent cannot lead a mission, since it lacks the tools that end "
+                         "one. Let another agent lead, and have this one report to it.");
+
     const Candidate *candidate = turn_candidate(turn);
     json_auto_t *command = row_value(turn->lineup->rows, (int)turn->position, "command");
     json_auto_t *program = coding_agent_launch(candidate->coding_agent, command,
@@ -155,6 +160,8 @@ json_t *order_make(const Turn *turn, const Seat *seat, GError **error)
                   "variables", json_object_get(program, "variables"), "relay",
                   preset_is_called(candidate->endpoint.preset) ? seat->id.text : NULL, "network",
                   seat->network, "read_only", seat->read_only);
+    if (g_strcmp0(row_text(turn->lineup->rows, 0, "face"), "swarm") == 0)
+        json_object_set_new(launch, "may_ask", json_true());
     json_t *order = json_pack("{s:o, s:s*, s:s*, s:b}", "launch", launch, "auth",
                               json_get_text(program, "auth"), "mode",
                               json_get_text(program, "mode"), "is_last", is_last(turn->run));

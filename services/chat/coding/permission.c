@@ -3,34 +3,39 @@
 #include "services/chat/tools/registry.h"
 #include "services/chat/turn/hooked.h"
 
-/* Each of these follows the policy that the agent has been given for Covey's own tool. */
-static const struct {
+typedef struct {
     const char *name;
-    const char *like;
-    bool writes;
-} kinds[] = {
-    { "coding_execute", "shell", false },   { "coding_edit", "edit_file", true },
-    { "coding_delete", "edit_file", true }, { "coding_move", "edit_file", true },
-    { "coding_read", "read_file", false },  { "coding_search", "grep", false },
-    { "coding_fetch", "web_fetch", false },
+    const char *policy; /* one of CODING_POLICIES */
+    const char *like;   /* Covey's own tool for this; if that is off, so is this */
+} Kind;
+
+static const Kind kinds[] = {
+    { "coding_execute", "coding_execute", "shell" }, { "coding_edit", "coding_edit", "edit_file" },
+    { "coding_delete", "coding_edit", "edit_file" }, { "coding_move", "coding_edit", "edit_file" },
+    { "coding_fetch", "coding_fetch", "web_fetch" }, { NULL, "coding_other", NULL },
 };
+
+static const Kind *kind_of(const char *name)
+{
+    const Kind *kind = kinds;
+    while (kind->name && !g_str_equal(kind->name, name))
+        kind++;
+    return kind;
+}
 
 GateVerdict permission_check(const Turn *turn, const json_t *question, GError **error)
 {
     const Lineup *lineup = turn->lineup;
     /* The program has chosen to ask, so unless a policy says otherwise, the person is asked. */
-    ToolEntry entry = { .tool = { .name = json_get_text(question, "name"),
+    ToolEntry entry = { .tool = { .name = json_get_text(question, "name") ?: "",
                                   .effect = TOOL_OUTSIDE } };
-    json_auto_t *policies = json_object();
-    bool writes = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        if (!g_str_equal(kinds[i].name, entry.tool.name))
-            continue;
-        json_object_set_new(policies, kinds[i].name,
-                            policy_is_off(kinds[i].like, &lineup->policies) ? json_string("off")
-                                                                            : NULL);
-        writes = kinds[i].writes;
-    }
+    const Kind *kind = kind_of(entry.tool.name);
+    bool is_off = kind->like && policy_is_off(kind->like, &lineup->policies);
+    bool writes = g_str_equal(kind->policy, "coding_edit");
+    Policies policies = lineup->policies;
+    json_auto_t *chosen = json_pack("{s:s*}", entry.tool.name,
+                                    is_off ? "off" : json_get_text(policies.chosen, kind->policy));
+    policies.chosen = chosen;
 
     Call call = {
         .name = (char *)entry.tool.name,
@@ -42,7 +47,7 @@ GateVerdict permission_check(const Turn *turn, const json_t *question, GError **
             .run = turn->run,
             .db = turn->db,
             .cancel = turn->cancel,
-            .policies = &(Policies){ .chosen = policies },
+            .policies = &policies,
             .shared = lineup->shared,
             /* The sandbox holds the rest to the mode. */
             .mode = writes && lineup->mode == MODE_PLAN ? MODE_PLAN : MODE_GENERAL,

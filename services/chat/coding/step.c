@@ -7,6 +7,7 @@
 #include "services/chat/coding/order.h"
 #include "services/chat/coding/permission.h"
 #include "services/chat/tools/edits.h"
+#include "services/chat/tools/swarm_msg.h"
 #include "services/chat/turn/hooked.h"
 
 #define CHANGED                                                                                    \
@@ -139,12 +140,12 @@ static bool conclude(Stint *stint, const json_t *end)
     return false;
 }
 
-static bool park(Stint *stint, const json_t *question)
+static bool park(Stint *stint, const json_t *question, json_t *decision)
 {
     g_autoptr(GError) cause = NULL;
-    json_auto_t *kept =
-        ask(stint->turn, "read", reading(stint, 0, (int64_t)settings.approval_ms + KEEP_MS),
-            stint->turn->cancel, &cause);
+    json_t *label = reading(stint, 0, (int64_t)settings.approval_ms + KEEP_MS);
+    json_object_update(label, decision);
+    json_auto_t *kept = ask(stint->turn, "read", label, stint->turn->cancel, &cause);
     if (!kept)
         return give_up(stint, cause);
 
@@ -165,13 +166,21 @@ static bool decide(Stint *stint, const json_t *question, json_t *decision)
 {
     g_autoptr(GError) refusal = NULL;
     if (permission_check(stint->turn, question, &refusal) == GATE_ASK)
-        return park(stint, question);
+        return park(stint, question, decision);
     if (error_is(refusal, APP_ERROR_UNAVAILABLE) || error_is(refusal, APP_ERROR_CANCELLED))
         return give_up(stint, refusal);
     json_object_update_new(decision,
                            json_pack("{s:s?, s:s*}", "decides", json_get_text(question, "id"),
                                      "refusal", refusal ? error_detail(refusal) : NULL));
     return true;
+}
+
+/* The same for what a swarm's member asks with swarm-msg. */
+static void answer_command(const Stint *stint, const json_t *question, json_t *decision)
+{
+    SwarmCommand command = { &stint->as_call, time_after_ms(turn_ms_left(stint->turn)) };
+    g_autofree char *answer = sandbox_find_answer(swarm_msg_answer, &command, question);
+    json_object_set_new(decision, "answer", json_string(answer));
 }
 
 /* A process's folder and network are fixed as it starts, so it cannot go on under others. */
@@ -207,6 +216,8 @@ static bool follow(Stint *stint, json_t *decision)
         json_auto_t *replay = json_pack("{s:O}", "session", json_object_get(news, "session"));
         stint->replay = json_format(replay);
     }
+    if (json_object_get(news, "command_question"))
+        answer_command(stint, json_object_get(news, "command_question"), decision);
     if (json_object_get(news, "records"))
         return stint_store(stint, json_object_get(news, "records"));
     stint_show(stint, news);

@@ -86,11 +86,21 @@ static bool add_reply(Stint *stint, const json_t *record, Batch *batch)
     return true;
 }
 
+static void scrub_diff(const Stint *stint, json_t *details)
+{
+    if (!stint->scrubber || !json_get_text(details, "diff"))
+        return;
+    g_autoptr(GString) diff = g_string_new(json_get_text(details, "diff"));
+    scrub(stint, diff);
+    json_object_set_new(details, "diff", json_string(diff->str));
+}
+
 static void add_result(const Stint *stint, const json_t *record, Batch *batch)
 {
     const char *id = json_get_text(record, "call_id");
     batch->result = g_string_new(json_get_text(record, "text"));
     scrub(stint, batch->result);
+    scrub_diff(stint, json_object_get(record, "details"));
     if (batch->result->len > MAX_RESULT_BYTES)
         batch->trimmed = call_trim(batch->result, MAX_RESULT_BYTES, id);
     batch->messages[batch->count++] = (NewMessage){

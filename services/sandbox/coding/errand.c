@@ -3,6 +3,7 @@
 #include "common/cancel.h"
 #include "services/sandbox/coding/homes.h"
 #include "services/sandbox/coding/session.h"
+#include "services/sandbox/questions.h"
 #include "services/sandbox/servers/roster.h"
 #include "services/sandbox/thread.h"
 
@@ -18,7 +19,9 @@ struct Errand {
                     this. */
     GCond changed;
     Minutes *minutes;
-    char *session; /* set once, just before the prompt */
+    char *session;  /* set once, just before the prompt */
+    json_t *unread; /* a command's question */
+    Id answer_to;   /* names that, until it is answered */
     int64_t read_at;
     bool is_halted;
     bool is_prompting;
@@ -39,6 +42,7 @@ static void clear(void *data)
     g_cond_clear(&errand->changed);
     minutes_free(errand->minutes);
     g_free(errand->session);
+    json_decref(errand->unread);
     json_decref(errand->end);
 }
 
@@ -73,7 +77,9 @@ static void close_minutes(Errand *errand)
     g_mutex_lock(&errand->lock);
     errand->is_prompting = false;
     json_auto_t *responses = minutes_close(errand->minutes);
+    g_clear_pointer(&errand->unread, json_release);
     g_mutex_unlock(&errand->lock);
+    errand_answer(errand, NULL);
     for (size_t i = 0; i < json_array_size(responses); i++)
         peer_tell(errand->peer, json_array_get(responses, i));
 }
@@ -92,13 +98,25 @@ void errand_cancel(Errand *errand)
 
 /* Its thread */
 
+static bool hear_command(Errand *errand, const json_t *line)
+{
+    const char *answer_to = json_get_text(line, "answer_to");
+    if (*errand->answer_to.text || !answer_to || !g_uuid_string_is_valid(answer_to))
+        return false;
+    errand->answer_to = id_from(answer_to);
+    errand->unread = json_deep_copy(json_object_get(line, "question"));
+    return true;
+}
+
 static bool hear(json_t *message, void *data)
 {
     Errand *errand = data;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&errand->lock);
     if (!errand->is_prompting || errand->has_overflowed)
         return false;
-    bool is_taken = minutes_hear(errand->minutes, message);
+    bool is_taken = json_has_text(message, "method", PEER_QUESTION)
+                        ? hear_command(errand, json_object_get(message, "params"))
+                        : minutes_hear(errand->minutes, message);
     errand->has_overflowed = minutes_overflow(errand->minutes);
     g_cond_broadcast(&errand->changed);
     return is_taken;
@@ -197,6 +215,20 @@ void errand_decide(Errand *errand, const char *call_id, const char *refusal)
         peer_tell(errand->peer, response);
 }
 
+void errand_answer(Errand *errand, const char *answer)
+{
+    g_mutex_lock(&errand->lock);
+    const Id answer_to = errand->unread ? (Id){ 0 } : errand->answer_to;
+    if (!errand->unread)
+        errand->answer_to = (Id){ 0 };
+    g_mutex_unlock(&errand->lock);
+    if (!*answer_to.text)
+        return;
+    g_autoptr(GBytes) bytes = answer ? g_bytes_new(answer, strlen(answer))
+                                     : questions_refusal("It was interrupted, outcome unknown.");
+    questions_answer(answer_to.text, bytes);
+}
+
 /* An agent that has overflowed is no longer heard, so it must not go on. */
 static void stop_if_overflowed(Errand *errand)
 {
@@ -212,13 +244,13 @@ json_t *errand_read(Errand *errand, const Bookmark *bookmark, int64_t wait_ms, G
     stop_if_overflowed(errand);
     int64_t deadline = time_after_ms(wait_ms);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&errand->lock);
-    while (!errand->end && !minutes_have_news(errand->minutes, bookmark) &&
+    while (!errand->end && !errand->unread && !minutes_have_news(errand->minutes, bookmark) &&
            g_cond_wait_until(&errand->changed, &errand->lock, deadline))
         continue;
 
     /* Words come a few at a time, and are passed on in batches. */
     int64_t gathered_at = MIN(deadline, errand->read_at + BATCH_MS * G_TIME_SPAN_MILLISECOND);
-    while (!errand->end && !minutes_are_urgent(errand->minutes, bookmark) &&
+    while (!errand->end && !errand->unread && !minutes_are_urgent(errand->minutes, bookmark) &&
            g_cond_wait_until(&errand->changed, &errand->lock, gathered_at))
         continue;
     errand->read_at = g_get_monotonic_time();
@@ -227,6 +259,8 @@ json_t *errand_read(Errand *errand, const Bookmark *bookmark, int64_t wait_ms, G
     if (!news)
         return fail_null(error, APP_ERROR_CONFLICT,
                          "The chat and its coding agent have got out of step.");
+    if (errand->unread)
+        json_object_set_new(news, "command_question", g_steal_pointer(&errand->unread));
     if (errand->session)
         json_object_set_new(news, "session", json_string(errand->session));
     if (errand->end && !json_object_get(news, "records"))

@@ -18,8 +18,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Errand, errand_unref)
 /* As minutes_decide(), and tells the agent. */
 void errand_decide(Errand *errand, const char *call_id, const char *refusal);
 
+/* Answers the command_question that was last read, if any. Each is read only once, since answering
+ * it may send a message; if answer is NULL, the command is told that its outcome is unknown. */
+void errand_answer(Errand *errand, const char *answer);
+
 /* Waits that long for news. Returns what minutes_read() does, with the id of the session once there
- * is one and, after the last record, end: {reason} or {error, has_started}. */
+ * is one, any command_question (services/sandbox/questions.h) and, after the last record, end:
+ * {reason} or {error, has_started}. */
 json_t *errand_read(Errand *errand, const Bookmark *bookmark, int64_t wait_ms, GError **error);
 
 /* Asks the agent to stop, unless the turn has ended. When it has, its process is ended too. */

@@ -19,6 +19,7 @@ static const Shape launch_shape = {
                      { "argv", FIELD_TEXT, .list = true }, { "variables", FIELD_TEXT, .map = true },
                      { "relay", FIELD_ID, .optional = true, .about = "For its model calls." },
                      { "network", FIELD_BOOLEAN, .optional = true },
+                     { "may_ask", FIELD_BOOLEAN, .optional = true },
                      { "read_only", FIELD_BOOLEAN, .optional = true }),
 };
 
@@ -35,12 +36,14 @@ static const Shape order_shape = {
 };
 
 static const Shape reading_shape = {
-    .fields = FIELDS({ RUN_FIELD }, { KEEP_FIELD }, { "number", FIELD_INTEGER, .max = G_MAXINT },
-                     { "text_at", FIELD_INTEGER, .max = G_MAXINT },
-                     { "reasoning_at", FIELD_INTEGER, .max = G_MAXINT },
-                     { "wait_ms", FIELD_INTEGER, .max = MAX_WAIT_MS },
-                     { "decides", FIELD_TEXT, .optional = true, .about = "A call's id." },
-                     { "refusal", FIELD_TEXT, .optional = true, .about = "Why it may not run." }),
+    .fields =
+        FIELDS({ RUN_FIELD }, { KEEP_FIELD }, { "number", FIELD_INTEGER, .max = G_MAXINT },
+               { "text_at", FIELD_INTEGER, .max = G_MAXINT },
+               { "reasoning_at", FIELD_INTEGER, .max = G_MAXINT },
+               { "wait_ms", FIELD_INTEGER, .max = MAX_WAIT_MS },
+               { "answer", FIELD_TEXT, .optional = true, .about = "To the last command_question." },
+               { "decides", FIELD_TEXT, .optional = true, .about = "A call's id." },
+               { "refusal", FIELD_TEXT, .optional = true, .about = "Why it may not run." }),
 };
 
 static const Shape ending_shape = { .fields = FIELDS({ RUN_FIELD }) };
@@ -66,6 +69,7 @@ static bool read_on(Caller *caller, GError **error)
                                             json_get_int(label, "keep_ms"), error);
     if (!errand)
         return false;
+    errand_answer(errand, json_get_text(label, "answer"));
     errand_decide(errand, json_get_text(label, "decides"), json_get_text(label, "refusal"));
     const Bookmark bookmark = { json_get_int(label, "number"),
                                 (size_t)json_get_int(label, "text_at"),

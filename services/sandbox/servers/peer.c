@@ -3,6 +3,7 @@
 #include "common/descriptor.h"
 #include "common/text.h"
 #include "services/sandbox/jobs.h"
+#include "services/sandbox/questions.h"
 #include "services/sandbox/servers/lines.h"
 #include "services/sandbox/thread.h"
 
@@ -185,6 +186,14 @@ static void take_output(void *data, bool is_errors, const char *bytes, size_t le
         give_up(peer, cause);
 }
 
+static bool carry_question(json_t *line, void *data)
+{
+    Peer *peer = data;
+    json_auto_t *message = mcp_notification(PEER_QUESTION, json_incref(line));
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&peer->lock);
+    return peer->listener && peer->listener(message, peer->listener_data);
+}
+
 static GStrv list_arguments(const json_t *launch)
 {
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
@@ -208,6 +217,7 @@ static void run(Peer *peer, GError **error)
         .timeout_ms = LIFETIME_MS,
         .network = json_get_bool(peer->launch, "network"),
         .read_only = json_get_bool(peer->launch, "read_only"),
+        .may_ask = json_get_bool(peer->launch, "may_ask"),
         .own_home = json_get_text(peer->launch, "home"),
         .model_relay = id_from(json_get_text(peer->launch, "relay") ?: ""),
         .mounts = &mount,
@@ -216,12 +226,16 @@ static void run(Peer *peer, GError **error)
     g_autoptr(Job) job =
         job_admit(&command.folder, &command.person, JOB_SERVER, peer->leash[FAR], error);
     g_autoptr(Process) process = job ? process_start_fed(&command, peer->input[FAR], error) : NULL;
-    if (!process)
+    Questions *questions = NULL;
+    if (!process ||
+        (command.may_ask && !(questions = questions_open(process_listener(process), G_MAXINT,
+                                                         carry_question, peer, error))))
         return;
 
     job->outcome.take = take_output;
     job->outcome.taker = peer;
     process_follow(process, &job->outcome, job->stop_fd, peer->leash[FAR]);
+    g_clear_pointer(&questions, questions_close);
     const SandboxResult *result = &job->outcome.result;
     if (job->stopped || !peer_is_usable(peer))
         fail(error, APP_ERROR_UNAVAILABLE,

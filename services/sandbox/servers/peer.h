@@ -10,8 +10,8 @@
 typedef struct Peer Peer;
 
 /* launch is {person, server, argv, variables, network, bundle?, key?, title?, read_only?, home?,
- * relay?}; title is what errors call it. Does not wait for the start, whose failure the first
- * request reports. */
+ * relay?, may_ask?}; title is what errors call it. Does not wait for the start, whose failure the
+ * first request reports. */
 Peer *peer_new(const Folder *folder, json_t *launch, GError **error);
 Peer *peer_ref(Peer *peer);
 void peer_unref(Peer *peer);
@@ -30,6 +30,10 @@ const char *peer_greet(Asker *asker, const char *remembered, GError **error);
 
 /* Returns the response. What is the server's fault is APP_ERROR_UPSTREAM, with its last errors. */
 json_t *peer_ask(Asker *asker, json_t *request, GError **error);
+
+/* The notification that brings a line of services/sandbox/questions.h, from a launch that may ask.
+ */
+#define PEER_QUESTION "covey/question"
 
 /* Hears the process's own requests and notifications, and returns whether it will see to them. It
  * is called with the peer locked, so it must not call the peer. */

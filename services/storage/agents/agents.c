@@ -1,5 +1,6 @@
 /* agents.c - The agents, agent_models and agent_tools tables. */
 #include "common/api/page.h"
+#include "common/coding_agent.h"
 #include "common/heartbeat/settings.h"
 #include "common/sharing.h"
 #include "services/storage/agents/versions.h"
@@ -147,6 +148,7 @@ static bool store_tools(Db *db, const char *id, const json_t *tools, GError **er
     g_autoptr(PGresult) unknown = db_query(
         db,
         "SELECT left(key, 80) AS name FROM json_object_keys($2) key WHERE key NOT IN (SELECT name FROM tools)"
+        " AND key <> ALL (" CODING_POLICIES ")"
         " AND NOT EXISTS (SELECT FROM mcp_servers s, agents a WHERE a.id = $1"
         "  AND (s.scope = 'team' OR s.owner_id = a.owner_id) AND starts_with(key, 'mcp_' || s.name || '_'))"
         " AND key NOT IN (SELECT tool FROM agent_tools WHERE agent_id = $1) LIMIT 1",
