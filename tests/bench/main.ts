@@ -5,6 +5,7 @@ import { cpus, totalmem } from 'node:os';
 import { backendWorkloads } from './backends.ts';
 import { backupWorkloads } from './backups.ts';
 import { codeWorkloads } from './code.ts';
+import { codingWorkloads } from './coding.ts';
 import { connectorWorkloads } from './connectors.ts';
 import { endpointWorkloads } from './endpoint.ts';
 import { extensionWorkloads } from './extensions.ts';
@@ -52,6 +53,7 @@ const WORKLOADS = [
   ...gitWorkloads,
   ...backendWorkloads,
   ...mcpClientWorkloads,
+  ...codingWorkloads,
   ...memoryWorkloads,
   ...skillWorkloads,
   ...extensionWorkloads,

@@ -1,5 +1,5 @@
 // A coding agent that speaks the Agent Client Protocol, and does what each prompt's steps say.
-// With the argument `loads`, it keeps its sessions in its home.
+// With the argument `loads` or `resumes`, it offers that way back to the sessions in its home.
 
 import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
@@ -7,6 +7,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
 const loads = process.argv.includes('loads');
+const resume = process.argv.includes('resumes') ? {} : undefined;
 const heard = [];
 const answers = new Map();
 let cancelled = () => {};
@@ -65,7 +66,11 @@ async function takeTurn({ sessionId, prompt }) {
 const methods = {
   initialize: () => ({
     protocolVersion: 1,
-    agentCapabilities: { loadSession: loads, promptCapabilities: { image: true } },
+    agentCapabilities: {
+      loadSession: loads,
+      sessionCapabilities: { resume },
+      promptCapabilities: { image: true },
+    },
   }),
   'session/new': () => {
     const sessionId = randomUUID();
@@ -77,6 +82,7 @@ const methods = {
     update(sessionId, chunk('agent_message_chunk', 'A replay'));
     return null;
   },
+  'session/resume': () => ({}),
   'session/prompt': takeTurn,
   'session/cancel': () => cancelled(),
 };

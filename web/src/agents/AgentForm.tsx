@@ -100,7 +100,15 @@ export function AgentForm({ agent, initialModel, providers }: Props) {
           {...bind('network')}
         />
         <Disclosure summary="Tools">
-          <ToolPolicies network={values.network} {...bind('tools')} />
+          <ToolPolicies
+            network={values.network}
+            hasCodingAgent={providers.some(
+              ({ id, coding_agent }) =>
+                coding_agent &&
+                [values, ...values.fallbacks].some(({ provider_id }) => provider_id === id),
+            )}
+            {...bind('tools')}
+          />
         </Disclosure>
         <Disclosure summary="Expert settings">
           <Fallbacks providers={providers} main={values} {...bind('fallbacks')} />

@@ -14,6 +14,13 @@ const GROUPS: [Tool['effect'], string][] = [
   ['reads', 'Change nothing'],
 ];
 
+const CODING_REQUESTS = [
+  ['coding_execute', 'Run a command.'],
+  ['coding_edit', 'Change, move or delete a file.'],
+  ['coding_fetch', 'Open a web page.'],
+  ['coding_other', 'Anything else.'],
+] as const;
+
 /** `latest`, with what was changed between `before` and `after`. */
 export function mergePolicies(before: Policies, after: Policies, latest: Policies): Policies {
   const isEdited = ([name]: [string, unknown]) => before[name] !== after[name];
@@ -25,11 +32,12 @@ export function mergePolicies(before: Policies, after: Policies, latest: Policie
 
 interface Props {
   network: boolean;
+  hasCodingAgent: boolean;
   value: Policies;
   onValue: (value: Policies) => void;
 }
 
-export function ToolPolicies({ network, value, onValue }: Props) {
+export function ToolPolicies({ network, hasCodingAgent, value, onValue }: Props) {
   const tools = useQuery({ queryKey: ['tools'], queryFn: () => unwrap(api.GET('/api/tools')) });
   const defaultOf = (tool: Tool) => (network ? tool.network_policy : tool.policy);
 
@@ -41,6 +49,20 @@ export function ToolPolicies({ network, value, onValue }: Props) {
 
   return (
     <>
+      {hasCodingAgent && (
+        <fieldset className="policies">
+          <legend>When the coding agent asks to</legend>
+          {CODING_REQUESTS.map(([name, description]) => (
+            <PolicyRow
+              key={name}
+              name={name}
+              description={description}
+              policy={value[name] ?? 'ask'}
+              onPolicy={(policy) => choose(name, policy, 'ask')}
+            />
+          ))}
+        </fieldset>
+      )}
       <ServerPolicies value={value} onChoose={choose} />
       <ExtensionPolicies value={value} onChoose={choose} />
       <Loaded query={tools}>

@@ -80,7 +80,11 @@ function Choices({ approval }: { approval: Approval }) {
         >
           <TextField
             label="Reason"
-            hint="Optional. The agent is told, so say what it should do instead."
+            hint={
+              approval.tool.startsWith('coding_')
+                ? 'Optional, and kept in the chat. A coding agent hears only that you refused.'
+                : 'Optional. The agent is told, so say what it should do instead.'
+            }
             value={reason}
             onValue={setReason}
           />

@@ -7,7 +7,11 @@ export default function NewProvider() {
   return (
     <Page title="Add a provider" back={{ href: '/providers', label: 'Providers' }}>
       <div className="card">
-        <Connect submitLabel="Add provider" onSaved={() => navigate('/providers')} />
+        <Connect
+          withCodingAgents
+          submitLabel="Add provider"
+          onSaved={() => navigate('/providers')}
+        />
       </div>
     </Page>
   );

@@ -7,22 +7,33 @@ import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Preset, Provider } from '../api/types';
 import { useFields } from '../lib/hooks';
+import { joinCommand, splitCommand } from '../mcp/lines';
 import { CheckField, TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 
 import { Disclosure } from '../ui/Page';
+import { type CodingAgent, CodingAgentFields } from './CodingAgentFields';
 import { Models } from './Models';
 
 interface Props {
   preset: Preset;
   /** The provider to change; absent when adding one. */
   provider?: Provider;
+  /** The one that a new provider starts with. */
+  codingAgent?: CodingAgent;
   submitLabel: string;
   cancel: ReactNode;
   onSaved?: () => void;
 }
 
-export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }: Props) {
+export function ProviderForm({
+  preset,
+  provider,
+  codingAgent,
+  submitLabel,
+  cancel,
+  onSaved,
+}: Props) {
   const isAdmin = useMe().role === 'admin';
   const [savedUrl] = useState(provider?.base_url ?? preset.base_url ?? '');
   // The models that came from the server at this address, and go when it changes.
@@ -34,9 +45,12 @@ export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }:
     use_env_key: !provider && preset.env_key !== null,
     models: provider?.models ?? preset.models,
     visibility: provider?.visibility,
+    coding_agent: provider?.coding_agent ?? codingAgent ?? null,
+    command: joinCommand(provider?.command ?? []),
   });
 
   const scripted = preset.format === 'scripted';
+  const isLogin = preset.format === 'login';
   const baseUrl = values.base_url.trim();
   const keepsKey = !!provider?.has_key && baseUrl === savedUrl;
   // The server sends its own key only to the preset's address.
@@ -57,7 +71,16 @@ export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }:
       if (values.models.length === 0)
         throw new Error('Add a model first: find them, or type a name.');
       const { name, models, visibility } = provider ? edited() : values;
-      const body = { ...access, name: name || undefined, models, visibility };
+      const { coding_agent } = values;
+      const command = coding_agent && splitCommand(values.command);
+      const body = {
+        ...access,
+        name: name || undefined,
+        models,
+        visibility,
+        coding_agent,
+        command,
+      };
       await unwrap(
         provider
           ? api.PATCH('/api/providers/{id}', { ...byId(provider.id), body })
@@ -89,9 +112,30 @@ export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }:
     />
   );
 
+  const leadsWithProgram = !!(provider?.coding_agent ?? codingAgent);
+  const program = (
+    <CodingAgentFields
+      required={isLogin}
+      program={bind('coding_agent')}
+      command={bind('command')}
+    />
+  );
+
   return (
     <Form action={save} submitLabel={submitLabel} buttons={cancel}>
-      {!scripted && (
+      {leadsWithProgram && program}
+      {isLogin && (
+        <TextField
+          label="Login"
+          type="password"
+          autoComplete="new-password"
+          required={!keepsKey}
+          placeholder={keepsKey ? 'Saved. Leave empty to keep it.' : undefined}
+          hint="For Claude Code, what “claude setup-token” prints. The program is given it, so it is used only in chats and projects that are yours alone."
+          {...bind('api_key')}
+        />
+      )}
+      {!scripted && !isLogin && (
         <>
           {ownServer && address}
           {envKey && (
@@ -122,9 +166,14 @@ export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }:
         </>
       )}
       <Disclosure summary="More settings">
-        <TextField label="Name" placeholder={preset.label} {...bind('name')} />
+        <TextField
+          label="Name"
+          placeholder={values.coding_agent ? undefined : preset.label}
+          {...bind('name')}
+        />
         {!scripted && !ownServer && address}
-        {values.visibility && (
+        {!leadsWithProgram && program}
+        {values.visibility && !isLogin && (
           <VisibilityField
             hint="Others can use its models at your cost. They never see the key."
             {...bind('visibility')}
@@ -134,7 +183,7 @@ export function ProviderForm({ preset, provider, submitLabel, cancel, onSaved }:
       </Disclosure>
       {!provider && (
         <p className="hint">
-          {isAdmin
+          {isAdmin && !isLogin
             ? 'Your team will be able to use this provider. You can make it private afterwards.'
             : 'Only you will be able to use this provider.'}
         </p>

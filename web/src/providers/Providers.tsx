@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { FlaskConical, Plug, Plus } from 'lucide-react';
+import { FlaskConical, Plug, Plus, SquareTerminal } from 'lucide-react';
 import { useCanWrite, useMe } from '../account/me';
 import { VisibilityBadge } from '../account/Visibility';
 import { refresh } from '../api/cache';
@@ -10,6 +10,7 @@ import { LinkButton } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { Loaded } from '../ui/Loaded';
 import { Emblem, Empty, Page, RecordRow } from '../ui/Page';
+import { CODING_AGENTS } from './CodingAgentFields';
 import { Embeddings } from './Embeddings';
 import { providersQuery } from './queries';
 import { SearchEngines } from './SearchEngines';
@@ -56,7 +57,9 @@ function ProviderRow({ provider }: { provider: Provider }) {
   const isMine = me.id === provider.owner_id;
   const mayChange = provider.visibility === 'team' ? me.role === 'admin' : isMine;
   const canWrite = useCanWrite();
-  const scripted = provider.kind === 'scripted';
+  const program = provider.coding_agent && CODING_AGENTS[provider.coding_agent];
+  const scripted = provider.kind === 'scripted' && !program;
+  const Icon = program ? SquareTerminal : Plug;
 
   async function remove() {
     await unwrap(api.DELETE('/api/providers/{id}', byId(provider.id)));
@@ -65,13 +68,15 @@ function ProviderRow({ provider }: { provider: Provider }) {
 
   return (
     <RecordRow
-      picture={<Emblem>{scripted ? <FlaskConical /> : <Plug />}</Emblem>}
+      picture={<Emblem>{scripted ? <FlaskConical /> : <Icon />}</Emblem>}
       name={provider.name}
       badges={<VisibilityBadge visibility={provider.visibility} />}
       detail={
         scripted
           ? 'Fixed replies for looking around. Not a real model.'
-          : [plural(provider.models.length, 'model'), provider.base_url].filter(Boolean).join(' · ')
+          : [program, plural(provider.models.length, 'model'), provider.base_url]
+              .filter(Boolean)
+              .join(' · ')
       }
     >
       {provider.kind === 'ollama' && mayChange && canWrite && (

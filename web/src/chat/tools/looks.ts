@@ -44,6 +44,12 @@ const LOOKS = new Map<string, [label: string, icon: LucideIcon]>([
   ['spawn_workers', ['Send workers', Forward]],
   ['wait_for_workers', ['Wait for workers', Clock]],
   ['write_todos', ['Update the to-do list', ListChecks]],
+  ['coding_execute', ['Run', Terminal]],
+  ['coding_read', ['Read', FileText]],
+  ['coding_edit', ['Edit', FilePen]],
+  ['coding_search', ['Search files', Search]],
+  ['coding_fetch', ['Open', Globe]],
+  ['coding_other', ['Use a tool', Wrench]],
 ]);
 
 /** The arguments that best say what a call is about, the best first. */
@@ -60,11 +66,15 @@ const SUBJECTS = [
   'task',
   'message',
   'branch',
+  'title',
 ];
 const SUBJECT_LENGTH = 200;
 
 export function lookOf({ name, input }: Call) {
-  const [label, Icon] = LOOKS.get(name) ?? [capitalize(name.replaceAll('_', ' ')), Wrench];
+  const [label, Icon] = LOOKS.get(name) ?? [
+    capitalize(name.replace(/^coding_/, '').replaceAll('_', ' ')),
+    Wrench,
+  ];
   const subject = SUBJECTS.map((key) => input[key]).find((value) => typeof value === 'string');
   const method =
     name === 'http_request' && typeof input.method === 'string' ? `${input.method} ` : '';

@@ -1,0 +1,56 @@
+import type { Provider } from '../api/types';
+import { SelectField, TextField } from '../ui/Field';
+
+export type CodingAgent = NonNullable<Provider['coding_agent']>;
+
+export const CODING_AGENTS: Record<CodingAgent, string> = {
+  'claude-code': 'Claude Code',
+  codex: 'Codex',
+  'gemini-cli': 'Gemini CLI',
+  opencode: 'OpenCode',
+  goose: 'Goose',
+  custom: 'Another ACP program',
+};
+
+interface Bound<Value> {
+  value: Value;
+  onValue: (value: Value) => void;
+}
+
+interface Props {
+  required: boolean;
+  program: Bound<CodingAgent | null>;
+  command: Bound<string>;
+}
+
+/** The program, if any, that takes the turns of a provider's agents. */
+export function CodingAgentFields({ required, program, command }: Props) {
+  const isCustom = program.value === 'custom';
+  return (
+    <div className="columns">
+      <SelectField<CodingAgent | ''>
+        label="Coding agent"
+        hint="It takes agents’ turns with its own tools, and must be installed in the sandbox."
+        value={program.value ?? ''}
+        onValue={(value) => program.onValue(value || null)}
+      >
+        {!required && <option value="">None</option>}
+        {Object.entries(CODING_AGENTS).map(([name, label]) => (
+          <option key={name} value={name}>
+            {label}
+          </option>
+        ))}
+      </SelectField>
+      {program.value && (
+        <TextField
+          label="Command"
+          required={isCustom}
+          spellCheck={false}
+          placeholder={isCustom ? undefined : 'The usual one'}
+          hint="Starts it so that it speaks the Agent Client Protocol."
+          {...command}
+        />
+      )}
+    </div>
+  );
+}
