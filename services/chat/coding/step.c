@@ -149,6 +149,8 @@ static bool park(Stint *stint, const json_t *question, json_t *decision)
     if (!kept)
         return give_up(stint, cause);
 
+    if (stint->is_watched && json_get_bool(kept, "is_writing"))
+        edits_note_gap(&stint->as_call);
     stop_watching(stint);
     RunReport report = {
         .outcome = OUTCOME_PARKED,

@@ -119,13 +119,6 @@ static bool is_result(const json_t *record)
     return json_get_text(record, "call_id") != NULL;
 }
 
-static bool may_change_files(const json_t *record)
-{
-    static const char *const tools[] = { "coding_edit", "coding_delete", "coding_move",
-                                         "coding_execute", NULL };
-    return g_strv_contains(tools, json_get_text(record, "tool") ?: "");
-}
-
 /* A report has one reply at most, since it ends one draft. Moves next past what it has stored. */
 static bool store_some(Stint *stint, const json_t *records, size_t *next)
 {
@@ -139,7 +132,7 @@ static bool store_some(Stint *stint, const json_t *records, size_t *next)
     }
     if (is_result(record))
         add_result(stint, record, &batch);
-    if (may_change_files(record))
+    if (json_get_bool(record, "writes"))
         report.begins_tool = json_get_text(record, "tool");
 
     report.n_messages = batch.count;

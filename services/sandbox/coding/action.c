@@ -52,6 +52,12 @@ bool action_is_done(const json_t *action)
            json_has_text(action, "status", "failed");
 }
 
+bool action_writes(const json_t *action)
+{
+    static const char *const kinds[] = { "edit", "delete", "move", "execute", NULL };
+    return g_strv_contains(kinds, json_get_text(action, "kind") ?: "");
+}
+
 const char *action_name(const json_t *action)
 {
     static const char *const names[] = {
@@ -185,7 +191,7 @@ json_t *action_result(const json_t *action)
     }
     bool has_failed = json_has_text(action, "status", "failed");
     const char *verdict = has_failed ? "It failed." : "Done.";
-    return json_pack("{s:s, s:b, s:{s:o*, s:O*}}", "text",
+    return json_pack("{s:b, s:s, s:b, s:{s:o*, s:O*}}", "writes", action_writes(action), "text",
                      text_is_blank(text->str) ? verdict : text->str, "is_error", has_failed,
                      "details", "diff", has_failed ? NULL : diff_of(action), TODOS,
                      json_object_get(action, TODOS));

@@ -16,11 +16,14 @@ json_t *action_from_plan(const json_t *plan);
 bool action_is_ripe(const json_t *action);
 bool action_is_done(const json_t *action);
 
+/* Whether it is of a kind that changes files. */
+bool action_writes(const json_t *action);
+
 /* Static text: coding_ and its kind, or write_todos for a plan. */
 const char *action_name(const json_t *action);
 
 /* What it is given. With shows_changes, also what it says that it will change. */
 json_t *action_arguments(const json_t *action, bool shows_changes);
 
-/* {text, is_error, details} */
+/* {text, is_error, details, writes} */
 json_t *action_result(const json_t *action);

@@ -319,13 +319,14 @@ json_t *minutes_decide(Minutes *minutes, const char *call_id, const char *refusa
 json_t *minutes_close(Minutes *minutes)
 {
     json_t *responses = json_array();
+    bool is_flooded = minutes_overflow(minutes);
     g_clear_pointer(&minutes->question, json_release);
     while (minutes->calls.head) {
         Call *call = minutes->open ?: minutes->calls.head->data;
         if (call->request)
             json_array_append_new(responses, respond(call, NULL));
         bool is_done = action_is_done(call->action);
-        if (!minutes->open && is_done)
+        if (!minutes->open && is_done && !is_flooded)
             open_call(minutes, call);
         if (minutes->open)
             end_call(minutes, is_done ? action_result(call->action) : remark(UNFINISHED, true));
@@ -353,6 +354,19 @@ bool minutes_have_news(const Minutes *minutes, const Bookmark *bookmark)
            bookmark->reasoning_at < minutes->reasoning->len;
 }
 
+static bool is_any_other_writing(const Minutes *minutes)
+{
+    for (const GList *link = minutes->calls.head; link; link = link->next) {
+        const Call *call = link->data;
+        bool has_begun =
+            call->was_set_aside || json_has_text(call->action, "status", "in_progress");
+        if (call != minutes->open && has_begun && !call->request && action_writes(call->action) &&
+            !action_is_done(call->action))
+            return true;
+    }
+    return false;
+}
+
 static const char *rest_of(const GString *draft, size_t offset)
 {
     return draft->str + text_fit(draft->str, offset);
@@ -365,9 +379,10 @@ json_t *minutes_read(Minutes *minutes, const Bookmark *bookmark)
     while (minutes->first_number < bookmark->number)
         drop_record(minutes);
     if (minutes->records.length == 0)
-        return json_pack("{s:s, s:s, s:o*}", "text", rest_of(minutes->text, bookmark->text_at),
+        return json_pack("{s:s, s:s, s:o*, s:b}", "text", rest_of(minutes->text, bookmark->text_at),
                          "reasoning", rest_of(minutes->reasoning, bookmark->reasoning_at),
-                         "question", json_deep_copy(minutes->question));
+                         "question", json_deep_copy(minutes->question), "is_writing",
+                         is_any_other_writing(minutes));
 
     json_t *records = json_array();
     size_t n_bytes = 0;

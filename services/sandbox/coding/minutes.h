@@ -6,8 +6,8 @@
  * has ended.
  *
  * Records are numbered, and kept until a reader asks for later ones. One is a reply, {text,
- * reasoning, call: {id, name, arguments}?}, or a result, {call_id, tool, text, is_error, details}.
- * What has been said since the last reply is the draft. Use it from one thread at a time.
+ * reasoning, call: {id, name, arguments}?}, or a result, {call_id, tool, text, is_error, details,
+ * writes?}. What has been said since the last reply is the draft. Use it from one thread at a time.
  */
 #pragma once
 
@@ -29,7 +29,8 @@ bool minutes_overflow(const Minutes *minutes);
  * agent, or NULL if that is not the open question. */
 json_t *minutes_decide(Minutes *minutes, const char *call_id, const char *refusal);
 
-/* Gives every call a result. Returns the responses that its unanswered questions are owed. */
+/* Gives the open call a result, and enters those that are done unless it has overflowed. Returns
+ * the responses that its unanswered questions are owed. */
 json_t *minutes_close(Minutes *minutes);
 
 /* How much a reader has had: the records before a number, and so many bytes of the draft. */
@@ -43,6 +44,7 @@ typedef struct {
 bool minutes_have_news(const Minutes *minutes, const Bookmark *bookmark);
 bool minutes_are_urgent(const Minutes *minutes, const Bookmark *bookmark);
 
-/* Returns {records}, or if there are none {text, reasoning, question: {id, name, arguments}?}. NULL
- * if the bookmark is at records that are gone or not yet made. */
+/* Returns {records}, or if there are none {text, reasoning, question: {id, name, arguments}?,
+ * is_writing}, the last if a call that changes files is running beside the open one. NULL if the
+ * bookmark is at records that are gone or not yet made. */
 json_t *minutes_read(Minutes *minutes, const Bookmark *bookmark);
