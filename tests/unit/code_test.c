@@ -1,9 +1,11 @@
+#include "common/cancel.h"
 #include "common/text.h"
 #include "services/sandbox/inside/code/frames.h"
 #include "services/sandbox/inside/code/importance.h"
 #include "services/sandbox/inside/code/listing.h"
+#include "services/sandbox/inside/code/lsp.h"
 
-enum { SEED = 11, ROUNDS = 300, PIECES = 30 };
+enum { SEED = 11, ROUNDS = 300, PIECES = 30, PATIENCE_MS = 60 * 1000 };
 
 static void test_bad_frames_are_refused(void)
 {
@@ -63,11 +65,37 @@ static void test_imported_files_come_first(void)
     check_first("./help.ts", "main.c");
 }
 
+static void count_notification(const json_t *notification G_GNUC_UNUSED, void *count)
+{
+    ++*(int *)count;
+}
+
+/* Through cat, the client answers its own requests: a ping well, and any other with an error. */
+static void test_a_late_answer_is_not_the_next_questions(void)
+{
+    int n_heard = 0;
+    Lsp *lsp = lsp_start((const char *[]){ "cat", NULL }, count_notification, &n_heard, NULL);
+    const int64_t deadline = time_after_ms(PATIENCE_MS);
+    g_assert_null(lsp_ask(lsp, "given-up", json_object(), time_after_ms(0), NULL));
+
+    /* The first echo follows the request's, and the second its answer's. */
+    for (int round = 1; round <= 2; round++) {
+        lsp_notify(lsp, "echo", json_object());
+        while (n_heard < round)
+            g_assert_true(lsp_wait(lsp, deadline, NULL));
+    }
+    json_auto_t *result = lsp_ask(lsp, "ping", json_object(), deadline, NULL);
+    g_assert_nonnull(result);
+    lsp_free(lsp);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/code/bad-frames-are-refused", test_bad_frames_are_refused);
     g_test_add_func("/code/positions-go-there-and-back", test_positions_go_there_and_back);
     g_test_add_func("/code/imported-files-come-first", test_imported_files_come_first);
+    g_test_add_func("/code/a-late-answer-is-not-the-next-questions",
+                    test_a_late_answer_is_not_the_next_questions);
     return g_test_run();
 }

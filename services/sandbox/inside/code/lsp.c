@@ -125,6 +125,8 @@ bool lsp_wait(Lsp *lsp, int64_t deadline, GError **error)
 
 json_t *lsp_ask(Lsp *lsp, const char *method, json_t *params, int64_t deadline, GError **error)
 {
+    /* The answer to a request that was given up may have come since. */
+    g_clear_pointer(&lsp->response, json_decref);
     post(lsp, mcp_request(++lsp->last_id, method, params));
     while (!lsp->response)
         if (!lsp_wait(lsp, deadline, error))

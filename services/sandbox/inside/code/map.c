@@ -120,7 +120,7 @@ static GPtrArray *select_tags(const json_t *tags, const char *path)
 static bool add_lines(GPtrArray *lines, const GPtrArray *paths, size_t *room, GError **error)
 {
     json_auto_t *tags = tags_read(paths, NULL, error);
-    for (unsigned i = 0; tags && i<paths->len && * room> 0; i++) {
+    for (unsigned i = 0; tags && *room > 0 && i < paths->len; i++) {
         g_autoptr(GPtrArray) own = select_tags(tags, paths->pdata[i]);
         if (own->len == 0)
             continue;
