@@ -71,6 +71,7 @@ describe('an agent at work', () => {
     await tab.shows(page.locator('.call .badge:not(.bad)'), ['Refused']);
 
     await tab.button('Chat options').click();
+    await assertAccessible(page);
     await page.getByRole('menuitem', { name: 'Stop always allowing write_todos' }).click();
     model.next(callTools(plan('five')));
     await tab.send('Again');

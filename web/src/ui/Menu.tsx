@@ -14,9 +14,12 @@ export function Menu({ trigger, align = 'start', children }: Props) {
     <Radix.Root modal={false}>
       <Radix.Trigger asChild>{trigger}</Radix.Trigger>
       <Radix.Portal>
-        <Radix.Content className="popup menu" align={align} sideOffset={6} collisionPadding={8}>
-          {children}
-        </Radix.Content>
+        {/* The portal is outside the page's landmarks. */}
+        <section aria-label="Menu">
+          <Radix.Content className="popup menu" align={align} sideOffset={6} collisionPadding={8}>
+            {children}
+          </Radix.Content>
+        </section>
       </Radix.Portal>
     </Radix.Root>
   );
