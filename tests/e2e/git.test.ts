@@ -1,6 +1,7 @@
 // Git in a project. Every address here is a loopback server of this test's own.
 
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
@@ -269,6 +270,26 @@ describe('git', () => {
       await stack.sql('TABLE git_credentials'),
     ]);
     assert.ok(!stored.includes(host.token));
+  });
+
+  it('finishes a checkout that has begun, though it is stopped', async (t) => {
+    const url = host.commit('team/stopped', { a: 'a' });
+    const project = await newProject();
+    await project.shell('true');
+    const holder = spawn('flock', [project.file(''), 'cat']);
+    t.after(() => holder.stdin.end());
+    holder.stdin.write('.');
+    await once(holder.stdout, 'data');
+
+    const cloning = project.do('clone', { url });
+    await eventually(
+      async () => (await project.get('remote')).transfer?.progress === 'Checking out files',
+    );
+    await project.do('stop');
+    holder.stdin.end();
+    await cloning;
+    assert.deepEqual(await project.get('remote'), { url, transfer: null });
+    assert.equal(project.read('a'), 'a');
   });
 
   it('shows progress, keeps the credential out of the command, and stops', async () => {

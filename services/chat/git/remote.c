@@ -9,6 +9,7 @@
 
 enum {
     TIMEOUT_MS = 60 * 60 * 1000,
+    CHECKOUT_MS = 10 * 60 * 1000,
     LOOK_MS = 500,
     ALIVE_MS = 15 * 1000,
     READ_BYTES = 1024 * 1024,
@@ -168,17 +169,16 @@ static char *last_line(const GString *output)
 }
 
 /* Fails if the transfer is not to go on. */
-static bool report(Transfer *transfer, const GString *output, GError **error)
+static bool report(Transfer *transfer, const char *progress, int64_t alive_ms, GError **error)
 {
     const GitTask *task = transfer->task;
-    g_autofree char *progress = last_line(output);
     g_autoptr(PGresult) rows = db_query(
         task->db,
         "UPDATE git_transfers t SET progress = $3, alive_until = in_ms($4) FROM projects p, users u"
         " WHERE t.project_id = $1 AND t.id = $2 AND p.id = $1 AND u.id = $5"
         " AND may(p, u.id, 'participate') AND u.role <> 'viewer' AND u.deactivated_at IS NULL"
         " AND ($6::uuid IS NULL OR EXISTS (SELECT FROM git_credentials WHERE id = $6)) RETURNING t.id",
-        DB_ARGS(transfer->project_id, transfer->id.text, progress, DB_INT(ALIVE_MS),
+        DB_ARGS(transfer->project_id, transfer->id.text, progress, DB_INT(alive_ms),
                 task->person.text, id_or_null(&transfer->credential.id)),
         error);
     if (!rows || PQntuples(rows) == 0)
@@ -187,7 +187,7 @@ static bool report(Transfer *transfer, const GString *output, GError **error)
     if (g_strcmp0(progress, transfer->progress) != 0)
         hint_now("git", task->person.text, transfer->project_id);
     g_free(transfer->progress);
-    transfer->progress = g_steal_pointer(&progress);
+    transfer->progress = g_strdup(progress);
     return true;
 }
 
@@ -208,9 +208,24 @@ static json_t *follow(Transfer *transfer, const Id *job, GError **error)
             return git_task_answer(&(SandboxResult){ output, .exit_code = part.exit_code,
                                                      .limit_hit = part.limit_hit },
                                    error);
-        if (!report(transfer, output, error))
+        g_autofree char *line = last_line(output);
+        if (!report(transfer, line, ALIVE_MS, error))
             return NULL;
     }
+}
+
+/* A stop no longer ends it, since that would leave half a checkout and git's lock. */
+static json_t *change_files(Transfer *transfer, const json_t *fetched, GError **error)
+{
+    GitTask task = *transfer->task;
+    task.verb = is_clone(transfer->task) ? "end-clone" : "end-pull";
+    task.arguments = fetched;
+    task.timeout_ms = CHECKOUT_MS;
+    task.needs_folder = true;
+    json_auto_t *answer =
+        report(transfer, "Checking out files", CHECKOUT_MS, error) ? git_write(&task, error) : NULL;
+    bool is_done = answer && (!is_clone(transfer->task) || store_url(&task, transfer->url, error));
+    return is_done ? g_steal_pointer(&answer) : NULL;
 }
 
 static json_t *carry_out(Transfer *transfer, GError **error)
@@ -221,8 +236,9 @@ static json_t *carry_out(Transfer *transfer, GError **error)
         return NULL;
     json_auto_t *answer = follow(transfer, &job, error);
     if (answer)
-        return !is_clone(task) || store_url(task, transfer->url, error) ? g_steal_pointer(&answer)
-                                                                        : NULL;
+        return is_clone(task) || g_str_equal(task->verb, "pull")
+                   ? change_files(transfer, answer, error)
+                   : g_steal_pointer(&answer);
 
     SandboxProgress stopped = { 0 };
     sandbox_read(&(SandboxReading){ task->folder, job, .stop = true }, NULL, &stopped, NULL);

@@ -10,7 +10,12 @@ typedef struct {
     const char *name;
     GitVerb *run;
     GitUse use;
-    enum { NEEDS_NOTHING, NEEDS_REPOSITORY, NEEDS_WORKTREE } needs;
+    enum {
+        NEEDS_NOTHING,
+        NEEDS_REPOSITORY,
+        NEEDS_WORKTREE,
+        WANTS_REPOSITORY, /* without one that Covey supports, it answers {} */
+    } needs;
 } Verb;
 
 static const Verb verbs[] = {
@@ -26,9 +31,11 @@ static const Verb verbs[] = {
     { "set-remote", git_set_remote, GIT_WRITES, NEEDS_REPOSITORY },
     { "clone", git_clone, GIT_TRANSFERS, NEEDS_NOTHING },
     { "fetch", git_fetch, GIT_TRANSFERS, NEEDS_REPOSITORY },
-    { "pull", git_pull, GIT_TRANSFERS, NEEDS_REPOSITORY },
+    { "pull", git_fetch, GIT_TRANSFERS, NEEDS_REPOSITORY },
     { "push", git_push, GIT_TRANSFERS, NEEDS_REPOSITORY },
-    { "tree-plan", git_tree_plan, GIT_READS, NEEDS_NOTHING },
+    { "end-clone", git_end_clone, GIT_WRITES, NEEDS_REPOSITORY },
+    { "end-pull", git_end_pull, GIT_WRITES, NEEDS_REPOSITORY },
+    { "tree-plan", git_tree_plan, GIT_READS, WANTS_REPOSITORY },
     { "tree-open", git_tree_open, GIT_WRITES, NEEDS_WORKTREE },
     { "tree-commit", git_tree_commit, GIT_WRITES, NEEDS_WORKTREE },
     { "tree-merge", git_tree_merge, GIT_WRITES, NEEDS_WORKTREE },
@@ -66,7 +73,8 @@ static json_t *perform(const Verb *verb, const json_t *arguments, GError **error
     if (verb->needs == NEEDS_REPOSITORY && !repository_exists())
         return fail_null(error, APP_ERROR_CONFLICT,
                          "The folder has no git repository. Clone or start one first.");
-    /* A transfer may be long, so it takes the lock only for the step that changes files. */
+    if (verb->needs == WANTS_REPOSITORY && !repository_is_supported())
+        return json_object();
     g_auto(Descriptor) lock = -1;
     if (verb->use == GIT_WRITES && (lock = repository_lock(error)) < 0)
         return NULL;
@@ -93,7 +101,9 @@ int git_main(int argc, char **argv)
     }
 
     g_autoptr(GError) error = NULL;
-    json_auto_t *answer = perform(verb, arguments, &error) ?: describe(error);
+    json_auto_t *answer = perform(verb, arguments, &error);
+    if (!answer && error)
+        answer = describe(error);
     g_autofree char *line = json_format(answer);
     printf("\n%s", line);
     return fflush(stdout) == 0 && !ferror(stdout) ? EX_OK : EX_IOERR;

@@ -9,8 +9,11 @@
 #include <sys/file.h>
 
 #define STAND_IN "/tmp/git"
+#define HASH_KEY "extensions.objectformat"
 #define NO_HELPERS "/tmp/helpers"
 #define ORIGIN_REFSPEC "+" LOCAL_BRANCHES "*:" REMOTE_BRANCHES "*"
+
+static const char settings_file[] = "--file=" GIT_FOLDER "/config";
 
 static const char *const linked_names[] = {
     "objects", "refs", "packed-refs", "logs", "info", "shallow", "worktrees",
@@ -67,7 +70,7 @@ static void require_filter(const char *key)
 
 static bool heed(const char *key, const char *value, GitUse use, GError **error)
 {
-    if (g_str_equal(key, "extensions.objectformat") && !g_str_equal(value, "sha1"))
+    if (g_str_equal(key, HASH_KEY) && !g_str_equal(value, "sha1"))
         return fail(error, APP_ERROR_CONFLICT,
                     "Covey handles only repositories whose hashes are SHA-1. Use a terminal.");
     if (use != GIT_READS && g_pattern_match_simple("filter.*.*", key))
@@ -110,7 +113,10 @@ static bool make_stand_in(GError **error)
     return true;
 }
 
-bool repository_withhold_helpers(GError **error)
+/* To look into a nested repository, git starts another git there, which would heed that one's
+ * settings. This has it find one that does nothing. A transfer needs the helpers, and so must not
+ * touch the files. */
+static bool withhold_helpers(GError **error)
 {
     set_variable("GIT_EXEC_PATH", NO_HELPERS);
     return add_link(NO_HELPERS, "git", "/bin/true", error);
@@ -119,6 +125,14 @@ bool repository_withhold_helpers(GError **error)
 bool repository_exists(void)
 {
     return g_file_test(GIT_FOLDER "/HEAD", G_FILE_TEST_IS_REGULAR);
+}
+
+bool repository_is_supported(void)
+{
+    if (!repository_exists())
+        return false;
+    g_autofree char *hash = git_line(GIT("config", settings_file, HASH_KEY), NULL);
+    return !hash || g_str_equal(hash, "sha1");
 }
 
 Descriptor repository_lock(GError **error)
@@ -142,7 +156,7 @@ bool repository_prepare(GitUse use, GError **error)
         set_variable(variables[i][0], variables[i][1]);
     if (use == GIT_READS)
         set_variable("GIT_OPTIONAL_LOCKS", "0");
-    return use == GIT_TRANSFERS || repository_withhold_helpers(error);
+    return use == GIT_TRANSFERS || withhold_helpers(error);
 }
 
 bool repository_create(const char *branch, GError **error)
@@ -177,6 +191,15 @@ bool repository_move(const char *branch, const char *from, const char *to, GErro
 {
     g_autofree char *reference = g_strconcat(LOCAL_BRANCHES, branch, NULL);
     return git_succeeds(GIT("update-ref", reference, to, from ?: ""), error);
+}
+
+bool repository_is_checked_out(const char *branch)
+{
+    g_autofree char *present = repository_branch(NULL);
+    g_autofree char *reference = g_strconcat(LOCAL_BRANCHES, branch, NULL);
+    g_autofree char *linked =
+        git_line(GIT("for-each-ref", "--format=%(worktreepath)", reference), NULL);
+    return g_strcmp0(present, branch) == 0 || (linked && *linked);
 }
 
 void repository_unlock_branch(const char *branch)
@@ -222,8 +245,7 @@ char *repository_branch(GError **error)
 
 static bool store(const char *key, const char *value, GError **error)
 {
-    static const char file[] = "--file=" GIT_FOLDER "/config";
-    return git_succeeds(GIT("config", file, "--replace-all", key, value), error);
+    return git_succeeds(GIT("config", settings_file, "--replace-all", key, value), error);
 }
 
 bool repository_set_origin(const char *url, GError **error)

@@ -18,17 +18,15 @@ typedef enum { GIT_READS, GIT_WRITES, GIT_TRANSFERS } GitUse;
 
 bool repository_exists(void);
 
+/* Whether there is one, and repository_prepare() would not refuse it for its kind of hash. */
+bool repository_is_supported(void);
+
 /* Waits for others' changes, which git itself would refuse to. Close the result to let them go on.
  */
 Descriptor repository_lock(GError **error);
 
 /* Sets the environment in which git then runs. Call once, even if there is no repository yet. */
 bool repository_prepare(GitUse use, GError **error);
-
-/* To look into a nested repository, git starts another git there, which would heed that one's
- * settings. After this call it finds one that does nothing. A transfer, which needs git's helpers,
- * calls it before it touches the files; for other uses it has been called. */
-bool repository_withhold_helpers(GError **error);
 
 bool repository_create(const char *branch, GError **error);
 
@@ -43,6 +41,9 @@ char *repository_tip(const char *branch);
 
 /* Fails unless the branch is still at from, which is NULL for a new one. It changes no file. */
 bool repository_move(const char *branch, const char *from, const char *to, GError **error);
+
+/* In the folder, or in a tree that someone has added with `git worktree`. */
+bool repository_is_checked_out(const char *branch);
 
 /* For when a git that had locked the branch was killed. The second frees the index and HEAD too. */
 void repository_unlock_branch(const char *branch);

@@ -18,12 +18,6 @@ static bool fetch(GError **error)
     return fetched;
 }
 
-/* Returns the lock. */
-static Descriptor begin_changing_files(GError **error)
-{
-    return repository_withhold_helpers(error) ? repository_lock(error) : -1;
-}
-
 static bool has_any(const char *references)
 {
     g_autofree char *first =
@@ -51,14 +45,17 @@ json_t *git_clone(const json_t *arguments, GError **error)
     g_autofree char *branch = ask_default_branch(error);
     if (!branch || (!repository_exists() && !repository_create(branch, error)) || !fetch(error))
         return NULL;
+    return json_pack("{s:s, s:s}", "branch", branch, "url", json_get_text(arguments, "url"));
+}
 
-    g_auto(Descriptor) lock = begin_changing_files(error);
-    if (lock < 0 || !repository_set_origin(json_get_text(arguments, "url"), error))
-        return NULL;
+/* Takes what git_clone() has answered. */
+json_t *git_end_clone(const json_t *arguments, GError **error)
+{
+    const char *branch = json_get_text(arguments, "branch");
     g_autofree char *remote = g_strconcat(REMOTE_BRANCHES, branch, NULL);
-    puts("Checking out files");
-    fflush(stdout);
-    return !repository_has(remote) || repository_adopt(branch, error) ? json_object() : NULL;
+    bool is_done = repository_set_origin(json_get_text(arguments, "url"), error) &&
+                   (!repository_has(remote) || repository_adopt(branch, error));
+    return is_done ? json_object() : NULL;
 }
 
 json_t *git_fetch(const json_t *arguments G_GNUC_UNUSED, GError **error)
@@ -86,10 +83,9 @@ static bool catch_up(GError **error)
            repository_track(branch, error);
 }
 
-json_t *git_pull(const json_t *arguments G_GNUC_UNUSED, GError **error)
+json_t *git_end_pull(const json_t *arguments G_GNUC_UNUSED, GError **error)
 {
-    g_auto(Descriptor) lock = fetch(error) ? begin_changing_files(error) : -1;
-    return lock >= 0 && catch_up(error) ? json_object() : NULL;
+    return catch_up(error) ? json_object() : NULL;
 }
 
 json_t *git_push(const json_t *arguments, GError **error)

@@ -24,4 +24,8 @@ GitVerb git_tree_plan, git_tree_keep, git_tree_land;
 bool git_tree_mend(const json_t *arguments, GError **error);
 
 /* These need a SandboxRemote. */
-GitVerb git_clone, git_fetch, git_pull, git_push;
+GitVerb git_clone, git_fetch, git_push;
+
+/* These change the files, after a transfer. They are apart so that stopping one cannot cut them
+ * short. */
+GitVerb git_end_clone, git_end_pull;
