@@ -159,7 +159,7 @@ describe('worktrees', () => {
     const stuck = await until(slow, 'merge', /conflict/);
     assert.deepEqual([stuck.status, stuck.conflicts], ['blocked', ['a']]);
     const resolver = await admin.get(path(stuck.blockers[0]));
-    assert.match(resolver.description, /in these files:\n\n- a\n/);
+    assert.match(resolver.description, /in these files:\n\n {4}a\n/);
     assert.equal(await sh(`cat a; git show ${stuck.branch}:a`), 'quick\nslow');
     resolving.open();
 
@@ -173,7 +173,7 @@ describe('worktrees', () => {
   });
 
   it('keep the work of a task that fails, is cancelled or is deleted, on a branch', async () => {
-    const { id, admin, scripts, sh, add, until, done, tidied } = await newProject();
+    const { id, admin, agent, scripts, sh, add, until, done, tidied } = await newProject();
     const failing = { check_command: 'touch litter; test -e fixed', max_attempts: 1 };
     const aside = 'git checkout -qb side; touch s; git add s; git commit -qm S; git checkout -q -';
     const failed = await add('Fail', [shell(`${aside}; echo f > f`)], failing);
@@ -200,6 +200,12 @@ describe('worktrees', () => {
     );
     assert.match((await admin.get(`${path(failed)}/diff`)).diff, /\+f\n$/);
 
+    // Its dependents would start without its work, and the board's check would be passed by.
+    await admin.patch(`/api/agents/${agent.id}`, { tools: { tasks_update: 'allow' } });
+    const complete = viaUseTool('tasks_update', { id: cancelled.id, status: 'completed' });
+    const { result } = await done(await add('Pass', [callTools(complete)]));
+    assert.match(result, /completes when its turn has ended and its work is merged/);
+
     await admin.patch(`/api/boards/${id}`, { worktrees: false });
     scripts[': Fail'] = [shell('mv f fixed')];
     await admin.expect(200, 'POST', `${path(failed)}/retry`);
@@ -223,6 +229,51 @@ describe('worktrees', () => {
     const { result, target } = await done(next);
     assert.deepEqual([result.trim(), target], ['task', 'main']);
     assert.equal(await sh('cat a c; ls; git show main:b main:next'), 'mine\nmine\na\nc\ntask');
+  });
+
+  it('lose no nested repository that was added, no stash and no plan that is committed meanwhile', async () => {
+    const { sh, add, until, done, tidied } = await newProject(
+      'mkdir plans; echo draft > plans/a.md; echo mine > b; git stash -q',
+    );
+    const gate = new Gate();
+    const task = await add('Nest', [
+      shell(`for n in 1 2; do echo $n > a; git stash -q; done; echo edited > plans/a.md
+        git init -q in; echo c > in/c; (cd in; git add c; git commit -qm C); git add .; git commit -qm In`),
+      say('Added.'),
+      (call) => gate.opened.then(() => shell('rm -rf in/.git')(call)),
+    ]);
+    await until(task, 'error', /in\/ holds a git repository of its own/);
+    await sh('git add plans; git commit -qm Plan');
+    gate.open();
+    const { branch } = await done(task);
+    await tidied();
+    const aside = `${branch}-aside`;
+    assert.equal(
+      await sh(`cat in/c; git show ${aside}:plans/a.md ${aside}-2:a ${aside}-3:a; git branch | wc -l`),
+      'c\nedited\n2\n1\n4',
+    );
+  });
+
+  it('wait while their target is in a tree of `git worktree`, unless they change nothing', async () => {
+    const { sh, add, until, done } = await newProject();
+    const gate = new Gate();
+    const edit = await add('Edit', [shell('echo task > a'), gate.hold()]);
+    const idle = await add('Idle', [gate.hold()]);
+    await Promise.all([edit, idle].map((task) => until(task, 'chat_id', /-/)));
+    await sh('git checkout -qb other; git worktree add -q ~/linked main');
+    gate.open();
+    await done(idle);
+    await until(edit, 'reason', /main is no longer checked out/);
+    await sh('git worktree remove ~/linked');
+    await done(edit);
+  });
+
+  it("leave tasks in the project's folder if its hashes are SHA-256", async () => {
+    const { sh, add, done } = await newProject(
+      'rm -rf .git; git init -q --object-format=sha256; git add .; git commit -qm First',
+    );
+    assert.equal((await done(await add('Plain', [shell('touch plain')]))).merge, null);
+    assert.equal(await sh('git status --short'), '?? plain');
   });
 
   it('land once, though each service is killed, and a landing was cut short', async () => {
@@ -257,6 +308,26 @@ describe('worktrees', () => {
       await sh('cat a b c; git status --short; git log --format=%s'),
       'task\ntask\ntask\nWEB-1: Work\nFirst',
     );
+  });
+
+  it('wait for a sandbox that is down, and say so', async () => {
+    const { admin, sh, add, until, done } = await newProject();
+    const bare = await admin.create('/api/projects', { name: 'Bare' });
+    const gate = new Gate();
+    const ending = await add('End', [shell('touch ended'), gate.hold()]);
+    await eventually(async () => (await admin.get(`${path(ending)}/diff`)).diff.includes('ended'));
+    await stack.launcher.down('sandbox');
+    gate.open();
+    const tasks = [ending, await add('Begin', []), await add('Bare', [], { board_id: bare.id })];
+    await Promise.all(tasks.map((task) => until(task, 'reason', /sandbox/)));
+    await stack.launcher.up('sandbox');
+
+    const ended = await Promise.all(tasks.map(done));
+    assert.deepEqual(
+      ended.map(({ merge, attempts }) => `${merge} ${attempts}`),
+      ['merged 1', 'unchanged 1', 'null 1'],
+    );
+    assert.equal(await sh('git ls-files ended'), 'ended');
   });
 
   it("merge a wave's tasks before they are audited", async () => {

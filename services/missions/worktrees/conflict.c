@@ -18,13 +18,15 @@ static char *describe(const Node *node, const PGresult *tree, const json_t *file
     g_string_append(text, json_array_size(files) < GIT_MAX_CONFLICTS
                               ? ", in these files:\n"
                               : ", in these files and more:\n");
+    /* In a block of code, which needs no escapes that a model would take for part of a name. */
     for (size_t i = 0; i < json_array_size(files); i++) {
-        g_string_append(text, "\n- ");
-        markdown_append_literal(text, json_string_value(json_array_get(files, i)));
+        g_autofree char *name = g_strdup(json_string_value(json_array_get(files, i)));
+        g_string_append_printf(text, "\n    %s", g_strdelimit(name, "\r\n", '?'));
     }
     g_string_append_printf(
         text,
-        "\n\nThe merge is under way in your folder. Edit those files so that both sides' changes"
+        "\n\nThe merge is under way in your folder. In the markers, HEAD is that task's side, and"
+        " the hash is the branch's. Edit those files so that both sides' changes"
         " work, and leave no conflict marker. Do not abort the merge, or rebase.\n\n"
         "## What %s was to do\n\n%s\n\n%.*s",
         row_text(tree, 0, "key"), node->title, (int)text_fit(node->brief, QUOTED_BYTES),

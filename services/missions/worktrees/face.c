@@ -30,6 +30,10 @@ json_t *worktrees_run_errand(Db *db, Job *job, const Node *node, GError **error)
                                                : worktree_merge(&tree, node, &cause);
     if (finding)
         return finding;
+    /* Or a host's reboot would fail every task of its board in turn. */
+    if (error_is(cause, APP_ERROR_UNAVAILABLE) && tree.row)
+        return json_pack("{s:o}", "wait",
+                         json_sprintf("It waits, and will go on by itself. %s", cause->message));
     if (node_is(node, "running") && error_is(cause, APP_ERROR_CONFLICT))
         g_prefix_error(&cause, "It cannot have a worktree, which its board's settings call for. ");
     if (!error_is(cause, APP_ERROR_NOT_FOUND) || !tree.row) {

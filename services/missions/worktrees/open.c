@@ -11,7 +11,16 @@ static bool add_row(const Worktree *tree, const json_t *plan, GError **error)
                    error);
 }
 
-/* A project's folder is made on first use. */
+/* It may have one only so as to say why it waited. */
+static bool drop_idle_row(const Worktree *tree, GError **error)
+{
+    return !worktree_text(tree, "files") ||
+           db_exec(tree->db,
+                   "DELETE FROM worktrees w WHERE id = $1 AND files = 'none' AND NOT is_begun(w)",
+                   DB_ARGS(tree->id), error);
+}
+
+/* A project's folder is made on first use. A task that must wait needs a row for its reason. */
 static json_t *make_plan(const Worktree *tree, bool is_new, GError **error)
 {
     g_autoptr(GError) cause = NULL;
@@ -21,6 +30,8 @@ static json_t *make_plan(const Worktree *tree, bool is_new, GError **error)
         return plan;
     if (error_is(cause, APP_ERROR_NOT_FOUND))
         return json_object();
+    if (error_is(cause, APP_ERROR_UNAVAILABLE) && !add_row(tree, NULL, error))
+        return NULL;
     g_propagate_error(error, g_steal_pointer(&cause));
     return NULL;
 }
@@ -57,10 +68,12 @@ json_t *worktree_open(Worktree *tree, GError **error)
 
     bool is_new = !json_has_text(tree->row, "files", "whole");
     json_auto_t *plan = make_plan(tree, is_new, error);
-    if (plan && json_object_size(plan) == 0 && !is_new)
+    if (!plan)
+        return NULL;
+    if (json_object_size(plan) == 0 && !is_new)
         return fail_null(error, APP_ERROR_CONFLICT, "Its project's repository is gone.");
     if (json_object_size(plan) == 0)
-        return g_steal_pointer(&plan);
+        return drop_idle_row(tree, error) ? json_object() : NULL;
     if (!add_row(tree, plan, error))
         return NULL;
     if (json_get_text(plan, "wait"))

@@ -68,12 +68,6 @@ static bool unpack(GError **error)
                         error);
 }
 
-static bool is_checked_out(const char *branch)
-{
-    g_autofree char *present = repository_branch(NULL);
-    return g_strcmp0(present, branch) == 0;
-}
-
 /* Returns the branch that holds the commit. One only ever moves forward, and not under someone's
  * hands; where it cannot, another is made beside it. */
 static char *place(const char *name, const char *commit, GError **error)
@@ -86,7 +80,7 @@ static char *place(const char *name, const char *commit, GError **error)
         g_autofree char *tip = repository_tip(branch);
         if (tip && repository_holds(tip, commit))
             return g_steal_pointer(&branch);
-        if (tip && (!repository_holds(commit, tip) || is_checked_out(branch)))
+        if (tip && (!repository_holds(commit, tip) || repository_is_checked_out(branch)))
             continue;
         repository_unlock_branch(branch);
         return repository_move(branch, tip, commit, error) ? g_steal_pointer(&branch) : NULL;
@@ -110,7 +104,7 @@ static void drop_if_merged(const char *branch, const char *target_tip)
 {
     g_autofree char *tip = repository_tip(branch);
     g_autofree char *reference = g_strconcat(LOCAL_BRANCHES, branch, NULL);
-    if (tip && repository_holds(target_tip, tip) && !is_checked_out(branch))
+    if (tip && repository_holds(target_tip, tip) && !repository_is_checked_out(branch))
         git_succeeds(GIT("update-ref", "-d", reference, tip), NULL);
 }
 

@@ -144,6 +144,16 @@ static bool move_files(const char *branch, const char *from, const char *to, GEr
     return has_moved;
 }
 
+/* Where a branch moves without its files, the next commit there undoes the move. */
+static bool move_branch(const char *branch, const char *from, const char *to, GError **error)
+{
+    if (repository_is_checked_out(branch))
+        return fail(error, APP_ERROR_CONFLICT,
+                    "It waits until %s is no longer checked out in a tree of `git worktree`.",
+                    branch);
+    return repository_move(branch, from, to, error);
+}
+
 /* Answers {has_landed}, which is false if {target} has moved on. While something is in the way, it
  * fails with APP_ERROR_CONFLICT. */
 json_t *git_tree_land(const json_t *arguments, GError **error)
@@ -153,14 +163,15 @@ json_t *git_tree_land(const json_t *arguments, GError **error)
     if (!recover(error))
         return NULL;
     g_autofree char *tip = repository_tip(target);
-    if (!tip || !repository_holds(commit, tip))
-        return json_pack("{s:b}", "has_landed", tip && repository_holds(tip, commit));
+    bool is_there = tip && repository_holds(tip, commit);
+    if (is_there || !tip || !repository_holds(commit, tip))
+        return json_pack("{s:b}", "has_landed", is_there);
 
     /* That may be a rebase, which would put the branch back if it were aborted. */
     g_autofree char *present = repository_branch(NULL);
     if (!present)
         return fail_null(error, APP_ERROR_CONFLICT, TREE_NEEDS_BRANCH);
     bool has_landed = g_str_equal(present, target) ? move_files(target, tip, commit, error)
-                                                   : repository_move(target, tip, commit, error);
+                                                   : move_branch(target, tip, commit, error);
     return has_landed ? json_pack("{s:b}", "has_landed", true) : NULL;
 }

@@ -5,6 +5,31 @@
 
 #include <glib/gstdio.h>
 
+#define POINTER_MODE "160000 "
+#define EDITED_PLANS "refs/covey/plans"
+
+/* A submodule has a file for its .git, and one that is not checked out has nothing. */
+static bool has_files_of_its_own(const char *folder)
+{
+    g_autofree char *git = g_build_filename(folder, ".git", NULL);
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    return entries && g_dir_read_name(entries) && !g_file_test(git, G_FILE_TEST_IS_REGULAR);
+}
+
+/* Once the task's own `git add` has stored a pointer to a nested repository, git no longer looks in
+ * that folder, even if its .git is then removed. */
+static bool unstage_pointers(GError **error)
+{
+    g_auto(GStrv) entries = git_names(GIT("ls-files", "-z", "--stage"), error);
+    for (char **entry = entries; entry && *entry; entry++) {
+        const char *path = strchr(*entry, '\t') + 1;
+        if (g_str_has_prefix(*entry, POINTER_MODE) && has_files_of_its_own(path) &&
+            !git_succeeds(GIT("update-index", "--force-remove", "--", path), error))
+            return false;
+    }
+    return entries != NULL;
+}
+
 /* Git would store only a pointer to such a folder, and none of its files. Caller frees. */
 static char *find_nested_repository(void)
 {
@@ -85,36 +110,6 @@ static bool commit(const json_t *arguments, GError **error)
            git_succeeds(GIT("commit", "--quiet", "--message", message), error);
 }
 
-/* Commits all, or says what the task must put right first. */
-json_t *git_tree_commit(const json_t *arguments, GError **error)
-{
-    bool is_done = check_branch(json_get_text(arguments, "branch"), error) &&
-                   check_original(json_get_text(arguments, "must_hold"), error) &&
-                   check_nesting(error) && stage(arguments, error) &&
-                   check_markers(arguments, error) && commit(arguments, error);
-    return is_done ? json_object() : NULL;
-}
-
-/* What the task left on other branches, or stashed. Of the copied references, none has a log. */
-static json_t *list_strays(GString *commits, GError **error)
-{
-    g_autoptr(GString) output = git_output(GIT("for-each-ref", "--format=%(objectname) %(refname)",
-                                               "--no-merged=HEAD", LOCAL_BRANCHES, "refs/stash"),
-                                           error);
-    if (!output)
-        return NULL;
-    json_t *strays = json_array();
-    g_auto(GStrv) words = g_strsplit_set(output->str, " \n", -1);
-    for (char **word = words; word[0] && word[1]; word += 2) {
-        g_autofree char *log = g_build_filename(GIT_FOLDER, "logs", word[1], NULL);
-        if (!g_file_test(log, G_FILE_TEST_EXISTS))
-            continue;
-        json_array_append_new(strays, json_string(word[0]));
-        g_string_append_printf(commits, "%s\n", word[0]);
-    }
-    return strays;
-}
-
 static bool is_newer(const char *path, const struct stat *than)
 {
     struct stat status;
@@ -123,9 +118,22 @@ static bool is_newer(const char *path, const struct stat *than)
                                              : status.st_mtim.tv_sec > than->st_mtim.tv_sec);
 }
 
-/* A merge could not bring a change to an uncommitted plan, so that gets a commit of its own. A copy
- * keeps its time, which is before the repository was laid. */
-static bool add_edited_plans(json_t *strays, GString *commits, GError **error)
+/* The tree of that commit, with these files as they now are. Caller frees. */
+static char *write_tree_with(const char *commit, const GString *paths, GError **error)
+{
+    g_setenv("GIT_INDEX_FILE", "/tmp/index", true);
+    const GitCall add = { GIT_ARGUMENTS("add", "--force", PATHS_FROM_INPUT), .input = paths };
+    char *tree = git_succeeds(GIT("read-tree", commit), error) && git_succeeds(&add, error)
+                     ? git_line(GIT("write-tree"), error)
+                     : NULL;
+    g_unsetenv("GIT_INDEX_FILE");
+    return tree;
+}
+
+/* A merge could not bring a change to an uncommitted plan, and overwrites it if someone has since
+ * committed that plan. So such changes get commits of their own, before any merge. A copy keeps its
+ * time, which is before the repository was laid. */
+static bool keep_edited_plans(GError **error)
 {
     struct stat laid = { 0 };
     stat(TREE_ALTERNATES, &laid);
@@ -138,39 +146,79 @@ static bool add_edited_plans(json_t *strays, GString *commits, GError **error)
     if (edited->len == 0)
         return plans != NULL;
 
-    g_setenv("GIT_INDEX_FILE", "/tmp/index", true);
-    const GitCall add = { GIT_ARGUMENTS("add", "--force", PATHS_FROM_INPUT), .input = edited };
-    g_autofree char *tree =
-        git_succeeds(GIT("read-tree", "HEAD"), error) && git_succeeds(&add, error)
-            ? git_line(GIT("write-tree"), error)
-            : NULL;
-    g_unsetenv("GIT_INDEX_FILE");
-    g_autofree char *commit =
-        tree
-            ? git_line(GIT("commit-tree", tree, "-p", "HEAD", "-m", "Keep a task's edits to plans"),
-                       error)
-            : NULL;
-    if (!commit)
+    const char *parent = repository_has(EDITED_PLANS) ? EDITED_PLANS : "HEAD";
+    g_autofree char *tree = write_tree_with(parent, edited, error);
+    if (!tree || git_succeeds(GIT("diff-tree", "--quiet", parent, tree), NULL))
+        return tree != NULL;
+    g_autofree char *commit = git_line(
+        GIT("commit-tree", tree, "-p", parent, "-m", "Keep a task's edits to plans"), error);
+    return commit &&
+           git_succeeds(GIT("update-ref", "--create-reflog", EDITED_PLANS, commit), error);
+}
+
+/* Commits all, or says what the task must put right first. */
+json_t *git_tree_commit(const json_t *arguments, GError **error)
+{
+    bool is_done = check_branch(json_get_text(arguments, "branch"), error) &&
+                   check_original(json_get_text(arguments, "must_hold"), error) &&
+                   unstage_pointers(error) && check_nesting(error) && stage(arguments, error) &&
+                   check_markers(arguments, error) && commit(arguments, error) &&
+                   keep_edited_plans(error);
+    return is_done ? json_object() : NULL;
+}
+
+/* What the task left on other branches. Of the copied references, none has a log. */
+static bool add_other_branches(GString *commits, GError **error)
+{
+    g_autoptr(GString) output = git_output(GIT("for-each-ref", "--format=%(objectname) %(refname)",
+                                               "--no-merged=HEAD", LOCAL_BRANCHES, EDITED_PLANS),
+                                           error);
+    if (!output)
         return false;
-    json_array_append_new(strays, json_string(commit));
-    g_string_append_printf(commits, "%s\n", commit);
+    g_auto(GStrv) words = g_strsplit_set(output->str, " \n", -1);
+    for (char **word = words; word[0] && word[1]; word += 2) {
+        g_autofree char *log = g_build_filename(GIT_FOLDER, "logs", word[1], NULL);
+        if (g_file_test(log, G_FILE_TEST_EXISTS))
+            g_string_append_printf(commits, "%s\n", word[0]);
+    }
     return true;
+}
+
+/* They are the entries of a log, and the project's own was not copied. */
+static bool add_stashes(GString *commits, GError **error)
+{
+    if (!g_file_test(GIT_FOLDER "/logs/refs/stash", G_FILE_TEST_EXISTS))
+        return true;
+    g_autoptr(GString) output =
+        git_output(GIT("rev-list", "--walk-reflogs", "refs/stash", "--"), error);
+    if (output)
+        g_string_append(commits, output->str);
+    return output != NULL;
+}
+
+static json_t *list_lines(const char *text)
+{
+    json_t *list = json_array();
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line && **line; line++)
+        json_array_append_new(list, json_string(*line));
+    return list;
 }
 
 /* Commits all as it is, unless {is_committed}, before the tree goes. Answers {commit, strays}. */
 json_t *git_tree_close(const json_t *arguments, GError **error)
 {
-    if (!json_get_bool(arguments, "is_committed") &&
-        (!flatten_nested_repositories(error) || !stage(arguments, error) ||
-         !commit(arguments, error)))
+    bool is_committed =
+        json_get_bool(arguments, "is_committed") ||
+        (unstage_pointers(error) && flatten_nested_repositories(error) && stage(arguments, error) &&
+         commit(arguments, error) && keep_edited_plans(error));
+    g_autofree char *head = is_committed ? git_line(GIT("rev-parse", "HEAD"), error) : NULL;
+    g_autoptr(GString) commits = g_string_new(NULL);
+    if (!head || !add_other_branches(commits, error) || !add_stashes(commits, error))
         return NULL;
-    g_autofree char *head = git_line(GIT("rev-parse", "HEAD"), error);
-    if (!head)
-        return NULL;
-    g_autoptr(GString) commits = g_string_append_c(g_string_new(head), '\n');
-    json_auto_t *strays = list_strays(commits, error);
-    return strays && add_edited_plans(strays, commits, error) &&
-                   tree_hand_over(commits, json_get_text(arguments, "tip"), error)
+    json_auto_t *strays = list_lines(commits->str);
+    g_string_append_printf(commits, "%s\n", head);
+    return tree_hand_over(commits, json_get_text(arguments, "tip"), error)
                ? json_pack("{s:s, s:O}", "commit", head, "strays", strays)
                : NULL;
 }
