@@ -163,8 +163,7 @@ static bool check_unused(Request *request, GError **error)
     if (rows && row_bool(rows, 0, "has_discards") && !json_get_bool(request->input, "abandon"))
         return fail(error, APP_ERROR_CONFLICT,
                     "Deleted projects' files have yet to be removed from it, which happens once it "
-                    "answers. If it is gone for good, abandon them: "
-                    "covey backends delete NAME --abandon.");
+                    "answers. If it is gone for good, abandon them (in the CLI, --abandon).");
     return rows != NULL;
 }
 
@@ -275,7 +274,7 @@ const Operation backend_operations[] = {
       "Remove a backend that no project uses", .query = &backend_deletion },
     { "POST", "/api/backends/{id}/check", "backends check", ACCESS_ADMIN, check_backend,
       "Reach a backend, and say why its commands cannot run if they cannot",
-      .output = &backend_check_shape },
+      .output = &backend_check_shape, .audit = AUDIT_NEVER },
     { "GET", "/api/backend-kinds", "backends kinds", ACCESS_ADMIN, list_kinds,
       "List the kinds of backend, and how to set each up", .output = &backend_kind_shape,
       .list = true },

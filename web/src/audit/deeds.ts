@@ -118,7 +118,6 @@ const PHRASES: Record<string, Forms> = {
   'sso link': ['link their work account', 'linked their work account'],
   'sso role': ['take a role from their groups', 'got a role from their groups'],
   'sso update': ['change single sign-on', 'changed single sign-on'],
-  'backends check': ['check a backend', 'checked a backend'],
   'sso check': ['check single sign-on', 'checked single sign-on'],
   'messages send': ['send a message', 'sent a message'],
   'users list': ['list the team’s accounts', 'listed the team’s accounts'],

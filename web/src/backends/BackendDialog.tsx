@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { cache, refresh } from '../api/cache';
+import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Backend, BackendKind } from '../api/types';
 import { Choice } from '../ui/Choice';
@@ -7,7 +7,6 @@ import { CopyBox } from '../ui/CopyBox';
 import { FormDialog } from '../ui/Dialog';
 import { SelectField, TextArea, TextField } from '../ui/Field';
 import { Disclosure } from '../ui/Page';
-import { checkQuery } from './queries';
 
 interface Setting {
   label: string;
@@ -58,7 +57,7 @@ export function BackendDialog({ backend, kinds, onClose }: Props) {
         : api.POST('/api/backends', { body: { ...body, kind: chosen } }),
     );
     await refresh('backends');
-    void cache.prefetchQuery({ ...checkQuery(id), staleTime: 0 });
+    void refresh('backend-check', id);
   }
 
   const field = (key: string, isRequired: boolean) => (

@@ -2,16 +2,14 @@ import './backends.css';
 import { useQuery } from '@tanstack/react-query';
 import { Plus, Server, Stethoscope } from 'lucide-react';
 import { useState } from 'react';
-import { refresh } from '../api/cache';
-import { api, byId, unwrap } from '../api/client';
 import type { Backend, BackendKind } from '../api/types';
 import { Button } from '../ui/Button';
 import { CopyBox } from '../ui/CopyBox';
-import { DeleteButton } from '../ui/DeleteButton';
 import { Loaded } from '../ui/Loaded';
 import { ErrorNotice, Notice } from '../ui/Notice';
 import { Badge, Emblem, Page, RecordRow } from '../ui/Page';
 import { BackendDialog } from './BackendDialog';
+import { DeleteBackend } from './DeleteBackend';
 import { backendsQuery, checkQuery, kindsQuery } from './queries';
 
 const CLOSED = { everyone: '', admins: 'Admins only', nobody: 'Closed' };
@@ -72,11 +70,6 @@ function BackendRow({ backend, kind, onEdit }: RowProps) {
   const outcome = check.isFetching ? undefined : check.data;
   const count = `${projects ?? 0} project${projects === 1 ? '' : 's'}`;
 
-  async function remove() {
-    await unwrap(api.DELETE('/api/backends/{id}', byId(id)));
-    await refresh('backends');
-  }
-
   return (
     <>
       <RecordRow
@@ -101,9 +94,7 @@ function BackendRow({ backend, kind, onEdit }: RowProps) {
         <Button small onClick={onEdit}>
           Edit
         </Button>
-        <DeleteButton name={name} onDelete={remove}>
-          Covey forgets its keys, and stops the sandbox if it started that.
-        </DeleteButton>
+        <DeleteBackend backend={backend} isDown={check.data?.ok === false} />
       </RecordRow>
       {(outcome?.problem ?? check.error) && (
         <li className="backend-problem stack tight">

@@ -12,10 +12,11 @@ export const kindsQuery = queryOptions({
   staleTime: Infinity,
 });
 
-/** A check may start a sandbox and is audited, so it is made only when it is asked for. */
+/** Errors send admins to the page of backends, so it checks each one whenever it is opened. */
 export const checkQuery = (id: string) =>
   queryOptions({
     queryKey: ['backend-check', id],
     queryFn: () => unwrap(api.POST('/api/backends/{id}/check', byId(id))),
-    enabled: false,
+    staleTime: 0,
+    refetchOnWindowFocus: false,
   });
