@@ -40,10 +40,13 @@ describe('worktrees in the browser', () => {
     await page.getByRole('link', { name: 'Open its chat' }).click();
     await tab.button('Workspace').click();
     await tab.sees('prices.txt', page.getByRole('region', { name: 'Workspace' }));
+    await page.getByRole('tab', { name: 'Git' }).click();
+    await tab.sees('lacks the task’s work');
 
     await write('prices.txt');
     gate.open();
-    await page.goBack();
+    await tab.link('See the task’s changes').click();
+    await tab.sees('test -s prices.txt');
     await tab.sees('uncommitted changes in the project: prices.txt');
     await tab.sees('+Tea 3');
     await tab.button('Cancel task').click();

@@ -31,7 +31,15 @@ export function Changes({ task: { id, merge, branch, target, conflicts } }: { ta
     <Section title="Changes">
       <Facts of={facts} />
       <div className="git-files">
-        <Loaded query={diff}>{(answer) => <Patches {...answer} />}</Loaded>
+        <Loaded query={diff}>
+          {(answer) =>
+            answer.diff ? (
+              <Patches {...answer} />
+            ) : (
+              merge === 'working' && <p className="hint">It has changed no file yet.</p>
+            )
+          }
+        </Loaded>
       </div>
     </Section>
   );

@@ -47,6 +47,9 @@ function Details({ task }: { task: Task }) {
     Assignee: assigneeName(task) ?? 'Nobody',
     'Runs as': task.agent_id && owner,
     'Check command': task.check_command && <code>{task.check_command}</code>,
+    'Its board’s check': !task.check_command && task.merge && board?.check_command && (
+      <code>{board.check_command}</code>
+    ),
     Attempts: task.agent_id && `${task.attempts} of ${task.max_attempts}`,
     Added: formatMoment(task.created_at),
     Ended: task.finished_at && formatMoment(task.finished_at),

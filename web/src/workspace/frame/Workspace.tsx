@@ -1,5 +1,6 @@
 import './frame.css';
 import { type KeyboardEvent, type ReactNode, Suspense, useEffect, useId, useState } from 'react';
+import { Link } from 'wouter';
 import { refresh } from '../../api/cache';
 import { Loading } from '../../ui/Loaded';
 import { useKept } from './kept';
@@ -9,7 +10,7 @@ const ARROWS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 
 interface Props extends Place {
   isProject: boolean;
-  /** A task's worktree, whose files are then shown in place of the project's. */
+  /** A task's worktree, which has the task's id, and whose files are then shown in place of the project's. */
   treeId?: string | null;
   /** Buttons, which go beside the tabs. */
   children?: ReactNode;
@@ -61,8 +62,13 @@ export function Workspace({ isProject, treeId, children, ...place }: Props) {
       </div>
       {tabs
         .filter(({ name }) => visited.includes(name))
-        .map(({ name, View, withoutProject }) => (
+        .map(({ name, View, withoutProject, besideTree }) => (
           <div key={name} role="tabpanel" aria-labelledby={id + name} hidden={name !== current}>
+            {treeId && (
+              <p className="workspace-note">
+                {besideTree} <Link href={`/tasks/${treeId}`}>See the task’s changes</Link>
+              </p>
+            )}
             <Suspense fallback={<Loading />}>
               {treeId && withoutProject ? (
                 <View key={treeId} folderId={treeId} canWrite={false} />

@@ -15,6 +15,8 @@ interface Tab {
   View: ComponentType<Place>;
   /** Otherwise it is offered only in projects. */
   withoutProject?: boolean;
+  /** Says whose files these are, beside a chat that works in a task's worktree. */
+  besideTree: string;
 }
 
 export const TABS: Tab[] = [
@@ -23,11 +25,18 @@ export const TABS: Tab[] = [
     icon: Files,
     View: lazy(() => import('../files/FilesTab')),
     withoutProject: true,
+    besideTree: 'This is the task’s worktree, read-only.',
   },
-  { name: 'Git', icon: GitBranch, View: lazy(() => import('../git/GitTab')) },
+  {
+    name: 'Git',
+    icon: GitBranch,
+    View: lazy(() => import('../git/GitTab')),
+    besideTree: 'This is the project’s folder, which lacks the task’s work until that is merged.',
+  },
   {
     name: 'Terminals',
     icon: SquareTerminal,
     View: lazy(() => import('../terminals/TerminalsTab')),
+    besideTree: 'A terminal that you open is in the project’s folder, not the task’s worktree.',
   },
 ];
