@@ -32,5 +32,6 @@ describe('coding agents', () => {
     await tab.sees('To do: 0 of 1 done');
     await tab.button('Allow once').click();
     await tab.sees('Greeted.');
+    await tab.button(/^cost ?Unpriced$/).waitFor();
   });
 });

@@ -61,6 +61,10 @@ export function ToolPolicies({ network, hasCodingAgent, value, onValue }: Props)
               onPolicy={(policy) => choose(name, policy, 'ask')}
             />
           ))}
+          <p className="hint">
+            It has none of the tools below. Still, turning off shell, edit_file, write_file or
+            web_fetch keeps it from doing the like.
+          </p>
         </fieldset>
       )}
       <ServerPolicies value={value} onChoose={choose} />

@@ -17,10 +17,14 @@ export function Meters({ chat }: { chat: Chat }) {
   const [wanted, setWanted] = useState(false);
   const button = (
     <Button tone="quiet" small aria-haspopup="dialog" onClick={() => setWanted(true)}>
-      <span className="unseen">Context</span>
-      {percent !== null && <Ring percent={percent} />}
-      {context}
-      <span className="meter-cost">
+      {isContextKnown(chat) && (
+        <>
+          <span className="unseen">Context</span>
+          {percent !== null && <Ring percent={percent} />}
+          {context}
+        </>
+      )}
+      <span className={isContextKnown(chat) ? 'meter-cost' : undefined}>
         <span className="unseen">cost</span>
         {cost}
       </span>
@@ -33,6 +37,10 @@ export function Meters({ chat }: { chat: Chat }) {
     </Suspense>
   );
 }
+
+/** A coding agent keeps its context to itself, so its chat has a cost and no count. */
+export const isContextKnown = ({ context_used, usd, unpriced }: Chat) =>
+  context_used > 0 || !(usd > 0 || unpriced);
 
 export function formatCost({ usd, unpriced }: Pick<Chat, 'usd' | 'unpriced'>): string {
   if (!unpriced) return formatUsd(usd);

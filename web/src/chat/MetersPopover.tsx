@@ -5,6 +5,7 @@ import { api, byId, unwrap } from '../api/client';
 import type { Chat } from '../api/types';
 import { Button } from '../ui/Button';
 import { toastError } from '../ui/Notice';
+import { isContextKnown } from './Meters';
 import { useChatRights } from './rights';
 
 interface Props {
@@ -34,7 +35,7 @@ export default function MetersPopover({ chat, percent, cost, trigger }: Props) {
           sideOffset={6}
           collisionPadding={8}
         >
-          <div>
+          <div hidden={!isContextKnown(chat)}>
             <strong>Context</strong>
             <p>
               {chat.context_used.toLocaleString()}

@@ -23,6 +23,11 @@ interface Props {
   command: Bound<string>;
 }
 
+const installing = (program: CodingAgent | null) =>
+  program && program !== 'custom'
+    ? `Install it where the sandbox is, with “sudo deploy/install-coding-agents ${program}”, or CODING_AGENTS under Compose.`
+    : 'It must be installed in the sandbox.';
+
 /** The program, if any, that takes the turns of a provider's agents. */
 export function CodingAgentFields({ required, program, command }: Props) {
   const isCustom = program.value === 'custom';
@@ -30,7 +35,7 @@ export function CodingAgentFields({ required, program, command }: Props) {
     <div className="columns">
       <SelectField<CodingAgent | ''>
         label="Coding agent"
-        hint="It takes agents’ turns with its own tools, and must be installed in the sandbox."
+        hint={`It takes agents’ turns with its own tools. ${installing(program.value)}`}
         value={program.value ?? ''}
         onValue={(value) => program.onValue(value || null)}
       >

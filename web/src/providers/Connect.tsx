@@ -61,7 +61,7 @@ export function Connect({ submitLabel, withCodingAgents, onSaved }: Props) {
           <h2>{labelOf(choice)}</h2>
           <p className="soft">
             {codingAgent && preset.format !== 'login'
-              ? `It runs in the sandbox. Covey makes its calls to ${preset.label}, so it never sees the key, and budgets hold.`
+              ? 'It runs in the sandbox. Covey makes its calls to the model, so it never sees the key, and budgets hold.'
               : preset.hint}
           </p>
         </div>
