@@ -52,8 +52,8 @@ export function Problems({ path, ...found }: { path: string } & ReturnType<typeo
         <div className="insights">
           {problems.map(({ line, message }, place) => (
             <MenuItem key={place} onSelect={() => show({ path, line })}>
-              <span className="hint">{line}</span>
-              {message}
+              <span className="insight-line hint">{line}</span>
+              <span className="insight-message">{message}</span>
             </MenuItem>
           ))}
           {problems.length === 0 && <p className="insight-note">{label}</p>}
