@@ -41,6 +41,8 @@ describe('code', () => {
       [odd]: '\uFEFFint a = x;\r\n#include "made.h"\r\nint f(void) { /* é😀 */ return area(y); }\r\n',
     });
     assert.deepEqual(await problems(odd), ['1 9 undeclared_var_use', '3 36 undeclared_var_use']);
+    put({ [odd]: 'int a = 1;\nint a = 2;\n' });
+    assert.deepEqual(await problems(odd), ['2 5 redefinition'], 'its note is no second problem');
     put({ [odd]: '\uFEFF#include "made.h"\r\nint f(void) { /* é😀 */ return area(1); }\r\n' });
     assert.deepEqual(await problems(odd), []);
     assert.deepEqual(await list('outline', { path: odd }, 'kind', 'name', 'line'), ['function f 2']);

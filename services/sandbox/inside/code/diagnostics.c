@@ -71,6 +71,13 @@ static json_t *describe(const Listing *listing, const json_t *diagnostic)
                      findings_text(json_get_text(diagnostic, "code"), CODE_CHARS));
 }
 
+/* clangd quotes a note, such as "declared here", in its error, and lists it again by itself. */
+static bool is_note(const json_t *diagnostic)
+{
+    return json_get_int(diagnostic, "severity") == SEVERITY_INFO &&
+           !json_object_get(diagnostic, "code");
+}
+
 json_t *code_diagnostics(Desk *desk, const Paper *subject, const json_t *arguments G_GNUC_UNUSED,
                          GError **error)
 {
@@ -78,8 +85,11 @@ json_t *code_diagnostics(Desk *desk, const Paper *subject, const json_t *argumen
     if (!diagnostics)
         return NULL;
     json_t *items = json_array();
-    for (size_t i = 0; i < json_array_size(diagnostics); i++)
-        json_array_append_new(items, describe(subject->listing, json_array_get(diagnostics, i)));
+    for (size_t i = 0; i < json_array_size(diagnostics); i++) {
+        const json_t *diagnostic = json_array_get(diagnostics, i);
+        if (!is_note(diagnostic))
+            json_array_append_new(items, describe(subject->listing, diagnostic));
+    }
 
     json_t *findings = findings_new(items, CODE_MAX_ITEMS);
     json_object_set_new(findings, "version", json_string(subject->hash));
