@@ -92,25 +92,6 @@ json_t *json_parse(const char *bytes, size_t length, GError **error)
     return json_parse_within(bytes, length, JSON_MAX_DEPTH, error);
 }
 
-static int append_piece(const char *piece, size_t length, void *out)
-{
-    g_string_append_len(out, piece, (gssize)length);
-    return 0;
-}
-
-void json_append(GString *out, const json_t *value)
-{
-    json_dump_callback(value, append_piece, out,
-                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-}
-
-char *json_format(const json_t *value)
-{
-    GString *out = g_string_new(NULL);
-    json_append(out, value);
-    return g_string_free(out, false);
-}
-
 bool json_list_has(const json_t *list, const char *text)
 {
     for (size_t i = 0; i < json_array_size(list); i++)

@@ -21,8 +21,13 @@ bool json_fits_depth(json_t *value, int levels);
 
 /* Appends the value in compact form, on one line. */
 void json_append(GString *out, const json_t *value);
+void json_append_text(GString *out, const char *text, size_t length);
+void json_append_real(GString *out, double number);
 
-/* The same as a new string. Caller frees with g_free(). */
+/* A new value that stands for this one line of JSON. Only json_append() can make anything of it. */
+json_t *json_written(const GString *text);
+
+/* The value as a new string. Caller frees with g_free(). */
 char *json_format(const json_t *value);
 
 /* An object's member. These give NULL, 0 or false if the object or member is missing or of another

@@ -2,7 +2,7 @@
 
 const Shape page_query = { .fields = FIELDS(PAGE_FIELDS) };
 
-json_t *page_fetch(Request *request, const char *sql, DbArgs args, GError **error)
+static json_t *fetch(Request *request, const char *sql, DbArgs args, json_t *(*record)(const PGresult *rows, int row), GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(PGresult) rows = db_query(request->db, sql, args, &cause);
@@ -18,7 +18,21 @@ json_t *page_fetch(Request *request, const char *sql, DbArgs args, GError **erro
                    row_bool(rows, count - 1, "_fills_page");
     const char *next =
         is_full || count < PQntuples(rows) ? row_text(rows, count - 1, "_cursor") : NULL;
-    return json_pack("{s:o, s:s?}", "items", rows_json(rows, count), "next", next);
+
+    json_t *items = json_array();
+    for (int row = 0; row < count; row++)
+        json_array_append_new(items, record(rows, row));
+    return json_pack("{s:o, s:s?}", "items", items, "next", next);
+}
+
+json_t *page_fetch(Request *request, const char *sql, DbArgs args, GError **error)
+{
+    return fetch(request, sql, args, row_written, error);
+}
+
+json_t *page_fetch_records(Request *request, const char *sql, DbArgs args, GError **error)
+{
+    return fetch(request, sql, args, row_json, error);
 }
 
 json_t *page_whole(json_t *items)

@@ -24,8 +24,12 @@ extern const Shape page_query;
 /* For lists in the order of their ids. */
 #define SQL_AFTER_CURSOR "coalesce($1::uuid, '00000000-0000-0000-0000-000000000000')"
 
-/* Runs the query, whose args begin with PAGE_VALUES, and returns {items, next}. */
+/* Runs the query, whose args begin with PAGE_VALUES, and returns {items, next}. The items are only
+ * for sending: see json_written(). */
 json_t *page_fetch(Request *request, const char *sql, DbArgs args, GError **error);
+
+/* The same with items that can be read and changed. */
+json_t *page_fetch_records(Request *request, const char *sql, DbArgs args, GError **error);
 
 /* {items, next} for a list that is always whole. Takes the reference to items. */
 json_t *page_whole(json_t *items);

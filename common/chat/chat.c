@@ -6,16 +6,21 @@
 #include "common/sandbox/discard.h"
 #include "common/settings.h"
 
-json_t *chat_change(const char *kind, const PGresult *rows, int row)
+static json_t *describe_change(const char *kind, const PGresult *rows, int row, json_t *record)
 {
     return json_pack("{s:s, s:I, s:I, s:o}", "kind", kind, "version",
                      (json_int_t)row_int(rows, row, "_version"), "draft",
-                     (json_int_t)row_int(rows, row, "_draft"), "record", row_json(rows, row));
+                     (json_int_t)row_int(rows, row, "_draft"), "record", record);
+}
+
+json_t *chat_change(const char *kind, const PGresult *rows, int row)
+{
+    return describe_change(kind, rows, row, row_json(rows, row));
 }
 
 void chat_publish(const char *kind, const PGresult *rows, int row)
 {
-    json_auto_t *change = chat_change(kind, rows, row);
+    json_auto_t *change = describe_change(kind, rows, row, row_written(rows, row));
     bus_publish(kind, row_text(rows, row, "user_id"), row_text(rows, row, "chat_id"), change);
 }
 

@@ -52,14 +52,15 @@ GBytes *row_bytes(const PGresult *rows, int row, const char *column)
                               (size_t)PQgetlength(rows, row, number));
 }
 
-/* Sessions are in UTC, so a time reads "2027-01-02 03:04:05.678+00". */
-static json_t *time_json(const char *text)
+enum { TIME_SIZE = sizeof "2027-01-02 03:04:05.678901+00" };
+
+/* Sessions are in UTC, so a time reads "2027-01-02 03:04:05.678+00". Returns the new length. */
+static size_t format_time(char time[TIME_SIZE], const char *text)
 {
-    char time[sizeof "2027-01-02 03:04:05.678901+00"];
-    g_strlcpy(time, text, sizeof time);
-    g_strdelimit(time, " ", 'T');
-    g_strdelimit(time, "+", 'Z');
-    return json_stringn_nocheck(time, strlen(time) - strlen("00"));
+    size_t length = MIN(g_strlcpy(time, text, TIME_SIZE), TIME_SIZE - 1) - strlen("00");
+    time[strlen("2027-01-02")] = 'T';
+    time[length - 1] = 'Z';
+    return length;
 }
 
 static json_t *value_json(const PGresult *rows, int row, int column)
@@ -69,6 +70,7 @@ static json_t *value_json(const PGresult *rows, int row, int column)
 
     const char *text = PQgetvalue(rows, row, column);
     size_t length = (size_t)PQgetlength(rows, row, column);
+    char time[TIME_SIZE];
     switch (PQftype(rows, column)) {
     case TYPE_BOOL:
         return json_boolean(text[0] == 't');
@@ -82,7 +84,7 @@ static json_t *value_json(const PGresult *rows, int row, int column)
     case TYPE_JSONB:
         return json_loadb(text, length, JSON_DECODE_ANY, NULL);
     case TYPE_TIMESTAMPTZ:
-        return time_json(text);
+        return json_stringn_nocheck(time, format_time(time, text));
     default:
         return json_stringn_nocheck(text, length); /* PostgreSQL has checked it */
     }
@@ -111,6 +113,73 @@ json_t *rows_json(const PGresult *rows, int n_rows)
     for (int row = 0; row < n_rows; row++)
         json_array_append_new(records, row_json(rows, row));
     return records;
+}
+
+/* A line break can stand only between tokens, where json_agg() puts some. */
+static void append_on_one_line(GString *out, const char *json)
+{
+    size_t start = out->len;
+    g_string_append(out, json);
+    for (char *at = out->str + start; (at = strpbrk(at, "\r\n"));)
+        *at = ' ';
+}
+
+static void append_value(GString *out, const PGresult *rows, int row, int column)
+{
+    const char *text = PQgetvalue(rows, row, column);
+    size_t length = (size_t)PQgetlength(rows, row, column);
+    char time[TIME_SIZE];
+    if (length == 0) {
+        g_string_append(out, PQgetisnull(rows, row, column) ? "null" : "\"\"");
+        return;
+    }
+    switch (PQftype(rows, column)) {
+    case TYPE_BOOL:
+        g_string_append(out, text[0] == 't' ? "true" : "false");
+        break;
+    case TYPE_BIGINT:
+    case TYPE_INTEGER:
+        g_string_append_len(out, text, (gssize)length);
+        break;
+    case TYPE_DOUBLE:
+    case TYPE_NUMERIC:
+        json_append_real(out, g_ascii_strtod(text, NULL));
+        break;
+    case TYPE_JSON:
+    case TYPE_JSONB:
+        append_on_one_line(out, text);
+        break;
+    case TYPE_TIMESTAMPTZ:
+        json_append_text(out, time, format_time(time, text));
+        break;
+    default:
+        json_append_text(out, text, length);
+    }
+}
+
+static void append_row(GString *out, const PGresult *rows, int row)
+{
+    char separator = '{';
+    for (int column = 0; column < PQnfields(rows); column++) {
+        const char *name = PQfname(rows, column);
+        if (name[0] == '_')
+            continue;
+        g_string_append_c(out, separator);
+        g_string_append_c(out, '"');
+        g_string_append(out, name);
+        g_string_append_c(out, '"');
+        g_string_append_c(out, ':');
+        append_value(out, rows, row, column);
+        separator = ',';
+    }
+    g_string_append_c(out, '}');
+}
+
+json_t *row_written(const PGresult *rows, int row)
+{
+    g_autoptr(GString) out = g_string_sized_new(1024);
+    append_row(out, rows, row);
+    return json_written(out);
 }
 
 json_t *db_query_record(Db *db, const char *sql, DbArgs args, const char *what, GError **error)

@@ -22,24 +22,25 @@ static void connect_bus(void);
 void bus_publish(const char *kind, const char *owner_id, const char *subject_id, const json_t *body)
 {
     g_autoptr(GString) news = g_string_sized_new(1024);
-    g_string_append_printf(news, "%s %s %s ", kind, owner_id, subject_id);
+    g_string_append_printf(news, "%s %s ", owner_id, subject_id);
     if (body)
         json_append(news, body);
-    redis_send("PUBLISH %s:news %b", redis_prefix(), news->str, news->len);
+    redis_send("PUBLISH %s:news:%s %b", redis_prefix(), kind, news->str, news->len);
 }
 
 bool bus_ask(const char *kind, const char *subject_id, int64_t *n_hearers, GError **error)
 {
-    g_autofree char *news = g_strdup_printf("%s  %s ", kind, subject_id);
+    g_autofree char *news = g_strdup_printf(" %s ", subject_id);
     g_autoptr(redisContext) redis = redis_connect(REDIS_TIMEOUT_MS, error);
     g_autoptr(redisReply) reply =
-        redis ? redis_call(redis, error, "PUBLISH %s:news %s", redis_prefix(), news) : NULL;
+        redis ? redis_call(redis, error, "PUBLISH %s:news:%s %s", redis_prefix(), kind, news) : NULL;
     *n_hearers = reply ? reply->integer : 0;
     return reply != NULL;
 }
 
 void bus_listen(const char *kind, BusHandler handler)
 {
+    g_assert(!bus.service);
     bus.listeners =
         g_slist_append(bus.listeners, g_memdup2(&(Listener){ kind, handler }, sizeof(Listener)));
 }
@@ -53,10 +54,9 @@ static void deliver(const BusNews *news)
     }
 }
 
-static void deliver_text(char *text)
+static void deliver_text(const char *channel, char *text)
 {
-    BusNews news = { 0 };
-    news.kind = strsep(&text, " ");
+    BusNews news = { .kind = strrchr(channel, ':') + 1 };
     news.owner_id = strsep(&text, " ");
     news.subject_id = strsep(&text, " ");
     news.body = text;
@@ -74,7 +74,7 @@ static bool deliver_replies(void)
         if (!reply)
             return true;
         if (reply->elements == 3 && reply->element[2]->type == REDIS_REPLY_STRING)
-            deliver_text(reply->element[2]->str);
+            deliver_text(reply->element[1]->str, reply->element[2]->str);
     }
 }
 
@@ -108,12 +108,17 @@ static gboolean adopt(void *redis)
     return G_SOURCE_REMOVE;
 }
 
+/* Each kind has a channel, so that a service is not woken by news that it has no use for. One
+ * command subscribes to all, and read_bus() skips the confirmations after the first. */
 static redisContext *subscribe(GError **error)
 {
+    g_autoptr(GString) command = g_string_new("SUBSCRIBE");
+    for (const GSList *at = bus.listeners; at; at = at->next)
+        g_string_append_printf(command, " %s:news:%s", redis_prefix(),
+                               ((const Listener *)at->data)->kind);
+
     g_autoptr(redisContext) redis = redis_connect(REDIS_TIMEOUT_MS, error);
-    if (!redis)
-        return NULL;
-    g_autoptr(redisReply) reply = redis_call(redis, error, "SUBSCRIBE %s:news", redis_prefix());
+    g_autoptr(redisReply) reply = redis ? redis_call(redis, error, command->str, NULL) : NULL;
     return reply ? g_steal_pointer(&redis) : NULL;
 }
 

@@ -1,4 +1,4 @@
-/* bus.h - News for every copy of every service, over one Redis channel.
+/* bus.h - News for every copy of every service, over Redis channels.
  *
  * News from one process arrives in order. It may be lost or, rarely, repeated. Its heading is plain
  * text, so a copy with no interest in the subject never parses the body.

@@ -227,10 +227,10 @@ describe('operating', () => {
       const prefix = `covey:${id.slice(0, 8)}`;
       const bus = connect(join(stack.home, 'run/sockets/redis.sock')).setEncoding('utf8');
       t.after(() => bus.destroy());
-      bus.write(`SUBSCRIBE ${prefix}:news\r\n`);
+      bus.write(`SUBSCRIBE ${prefix}:news:roll-call\r\n`);
       await once(bus, 'data');
       bus.on('data', (news: string) => {
-        const call = /roll-call {2}(\S+)/.exec(news)?.[1];
+        const call = /\n (\S+) \r/.exec(news)?.[1];
         const copy = { id: 'chat-far', service: 'chat', host: 'a "far"\\\nhost', version: '0.0.1' };
         const answer = JSON.stringify({ ...copy, time_ms: Date.now() + 95_000 });
         if (call) void stack.redis('PUBLISH', `${prefix}:roll:${call}`, answer);

@@ -59,16 +59,20 @@ static json_t *send_message(Request *request, GError **error)
     return run_enqueue(request->db, &run, &ticket, error) ? ticket_record(&ticket) : NULL;
 }
 
-/* Newest first, and none newer than the cursor, which events will bring. */
+/* True of `messages m` that come before the cursor $1, and are no newer than the version $4: events
+ * will bring those. */
+#define IS_BEFORE_CURSOR                                                                           \
+    "m.chat_id = $3 AND m.version <= $4 AND (m.turn, m.version) <"                                 \
+    " (coalesce(split_part($1, '_', 1)::bigint, $4 + 1), coalesce(split_part($1, '_', 2)::bigint, 0))"
+
+/* Newest first. */
 static json_t *fetch_page(Request *request, const Cursor *now, GError **error)
 {
     return page_fetch(
         request,
         SELECT_MESSAGES(
             ", m.turn || '_' || m.version AS _cursor",
-            "m.chat_id = $3 AND m.version <= $4 AND (m.turn, m.version) <"
-            " (coalesce(split_part($1, '_', 1)::bigint, $4 + 1),"
-            "  coalesce(split_part($1, '_', 2)::bigint, 0))"
+            IS_BEFORE_CURSOR
             " AND (SELECT retried OR quiet FROM runs WHERE chat_id = $3 AND turn = m.turn) IS NOT TRUE",
             "m.turn DESC, m.version DESC", "$2"),
         DB_ARGS(PAGE_VALUES(request), request->id.text, DB_INT(now->version)), error);
@@ -82,16 +86,18 @@ static json_t *reversed(const json_t *array)
     return result;
 }
 
-static json_t *fetch_unsettled_runs(Request *request, const json_t *messages, GError **error)
+/* Of the page that lies between the request's cursor and next. */
+static json_t *fetch_unsettled_runs(Request *request, const Cursor *now, const char *next, GError **error)
 {
-    const json_t *first = json_array_get(messages, 0);
-    const json_t *last = json_array_get(messages, json_array_size(messages) - 1);
     g_autoptr(PGresult) rows = db_query(
         request->db,
-        "SELECT " RUN_COLUMNS " FROM runs r WHERE r.chat_id = $1"
-        " AND r.turn BETWEEN $2 AND $3 AND r.status <> 'completed' AND NOT r.retried AND NOT r.quiet ORDER BY r.turn",
-        DB_ARGS(request->id.text, DB_INT(json_get_int(first, "turn")),
-                DB_INT(json_get_int(last, "turn"))),
+        "SELECT " RUN_COLUMNS " FROM runs r WHERE r.chat_id = $3"
+        " AND r.turn BETWEEN coalesce(split_part($2, '_', 1)::bigint, 0)"
+        "  AND coalesce(split_part($1, '_', 1)::bigint, $4)"
+        " AND r.status <> 'completed' AND NOT r.retried AND NOT r.quiet"
+        " AND (SELECT true FROM messages m WHERE m.turn = r.turn AND " IS_BEFORE_CURSOR " LIMIT 1)"
+        " ORDER BY r.turn",
+        DB_ARGS(request_text(request, "cursor"), next, request->id.text, DB_INT(now->version)),
         error);
     return rows ? rows_json(rows, PQntuples(rows)) : NULL;
 }
@@ -106,7 +112,7 @@ static json_t *list_messages(Request *request, GError **error)
         return NULL;
 
     json_auto_t *messages = reversed(json_object_get(page, "items"));
-    json_auto_t *runs = fetch_unsettled_runs(request, messages, error);
+    json_auto_t *runs = fetch_unsettled_runs(request, &now, json_get_text(page, "next"), error);
     if (!runs)
         return NULL;
 

@@ -77,7 +77,7 @@ static json_t *search(Request *request, GError **error)
     const char *words = request_text(request, "q");
     g_autofree char *parts = words_as_json(words, MAX_PARTS);
     json_t *page =
-        page_fetch(request, search_sql,
+        page_fetch_records(request, search_sql,
                    DB_ARGS(PAGE_VALUES(request), request->user.text, words, parts), error);
     chat_index_refresh(request->user.text);
 

@@ -56,7 +56,7 @@ json_t *extension_record(Request *request, const char *id, GError **error)
 
 json_t *extension_records(Request *request, GError **error)
 {
-    json_auto_t *page = page_fetch(
+    json_auto_t *page = page_fetch_records(
         request, page_sql,
         DB_ARGS(PAGE_VALUES(request), request->user.text, DB_BOOL(request->access == ACCESS_ADMIN)),
         error);
