@@ -89,6 +89,7 @@ typedef struct {
     Id message;
     Id run;
     int64_t version; /* the chat's, once the message was stored */
+    int64_t draft;   /* the run's first, if it has begun by that version; otherwise 0 */
     bool duplicate;  /* the key had been used: this is the first message's ticket */
 } RunTicket;
 

@@ -45,6 +45,30 @@ static void start(Db *db, RunState *state, const Job *job, Run *run)
     chat_save(db, &state->chat);
 }
 
+typedef struct {
+    Run run; /* first, since it is what the worker is given */
+    Job *job;
+} Handover;
+
+static void hand_over(bool committed, void *data)
+{
+    Handover *handover = data;
+    if (committed) {
+        job_begin(handover->job, handover);
+    } else {
+        job_drop(handover->job);
+        g_free(handover);
+    }
+}
+
+void run_claim_at_once(Db *db, RunState *state, Job *job)
+{
+    Handover *handover = g_new(Handover, 1);
+    handover->job = job;
+    start(db, state, job, &handover->run);
+    db_finally(db, hand_over, handover);
+}
+
 static bool try_claim(Db *db, void *data, GError **error)
 {
     Claim *claim = data;
@@ -65,6 +89,10 @@ static bool try_claim(Db *db, void *data, GError **error)
 
 ClaimResult run_claim(Db *db, const Job *job, bool last_try, Run *run, GError **error)
 {
+    if (job->claim) {
+        *run = *(const Run *)job->claim;
+        return CLAIM_WON;
+    }
     Claim claim = { job, last_try, run, CLAIM_FAILED };
     g_autoptr(GError) cause = NULL;
     if (db_transact(db, try_claim, &claim, &cause))

@@ -186,14 +186,21 @@ static bool make_way(Db *db, Admission *admission, GError **error)
     return true;
 }
 
-static void add_run(Db *db, Admission *admission, bool is_due)
+static bool is_standalone(const RunRequest *request)
+{
+    return request->standalone || request->origin == ORIGIN_HEARTBEAT ||
+           request->origin == ORIGIN_CHECK;
+}
+
+/* Returns a job if the run is due and this copy can work on it at once, which spares it a
+ * transaction and a trip through Redis. */
+static Job *add_run(Db *db, Admission *admission, bool is_due)
 {
     const RunRequest *request = admission->request;
     Chat *chat = &admission->chat;
-    bool standalone = request->standalone || request->origin == ORIGIN_HEARTBEAT ||
-                      request->origin == ORIGIN_CHECK;
     admission->ticket->run = id_new();
     admission->turn = ++chat->version;
+    Job *job = is_due ? queue_reserve(&run_queue, &admission->ticket->run, &chat->person) : NULL;
 
     db_defer(
         db,
@@ -204,11 +211,27 @@ static void add_run(Db *db, Admission *admission, bool is_due)
         " (SELECT connector_id FROM conversations WHERE id = $9), $10, $11, $12, $13, $14, $15, $16)" RETURNING_RUN,
         DB_ARGS(admission->ticket->run.text, chat->id.text, chat->person.text,
                 DB_INT(admission->turn), DB_INT(request->max_output_tokens),
-                is_due ? PICKUP_MS : NULL, DB_BOOL(request->compacts),
+                is_due && !job ? PICKUP_MS : NULL, DB_BOOL(request->compacts),
                 DB_BOOL(is_autonomous(request)), request->conversation_id, request->reply_to,
                 run_origin_names[request->origin], request->origin_id, DB_INT(request->depth),
-                DB_BOOL(standalone), request->identity_id, request->mission_id),
+                DB_BOOL(is_standalone(request)), request->identity_id, request->mission_id),
         run_announce);
+    return job;
+}
+
+static void begin_run(Db *db, Admission *admission, Job *job)
+{
+    const RunRequest *request = admission->request;
+    RunState state = {
+        .chat = admission->chat,
+        .turn = admission->turn,
+        .max_output_tokens = request->max_output_tokens,
+        .compacts = request->compacts,
+        .origin = request->origin,
+        .standalone = is_standalone(request),
+    };
+    run_claim_at_once(db, &state, job);
+    admission->ticket->version = admission->ticket->draft = state.chat.version;
 }
 
 /* Names the chat after the message: its text or, failing that, its first attachment. */
@@ -246,7 +269,6 @@ static void add_message(Db *db, Admission *admission, const json_t *skill)
     /* A beat may turn out to be quiet, so it neither names the chat nor moves it up the list. */
     chat->spoken_in = request->origin != ORIGIN_HEARTBEAT;
     chat->title = chat->spoken_in ? admission->title : NULL;
-    chat_save(db, chat);
 }
 
 /* A command and its answer are a run that has ended as it begins, and that the model never sees. */
@@ -271,6 +293,7 @@ static bool obey(Db *db, Admission *admission, CommandHandler command, const cha
     RunState state;
     add_run(db, admission, false);
     add_message(db, admission, NULL);
+    chat_save(db, &admission->chat);
     if (!run_lock(db, NULL, admission->ticket->run.text, &state, error))
         return false;
     run_answer(db, &state, answer->str);
@@ -314,12 +337,17 @@ static bool admit(Db *db, void *data, GError **error)
     if (!find_skill(db, admission->request, &skill, error) || !abort_beat(db, admission, error) ||
         (admission->n_open > 0 && !make_way(db, admission, error)))
         return false;
+    Job *job = NULL;
     if (admission->turn == 0)
-        add_run(db, admission, admission->n_open == 0);
+        job = add_run(db, admission, admission->n_open == 0);
     else
         log_event(G_LOG_LEVEL_INFO, "a message joins the run",
                   json_pack("{s:s}", "run_id", admission->ticket->run.text));
     add_message(db, admission, skill);
+    if (job)
+        begin_run(db, admission, job);
+    else
+        chat_save(db, &admission->chat);
     return true;
 }
 

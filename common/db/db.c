@@ -15,10 +15,16 @@ typedef struct {
     PGresult *result;
 } Step;
 
+typedef struct {
+    DbEnded ended;
+    void *data;
+} Ending;
+
 struct Db {
     const char *lane;       /* NULL if it is urgent */
     Connection *connection; /* while a query or transaction lasts */
     GArray *steps;          /* of Step: all that this query or transaction has sent */
+    GQueue endings;
     size_t n_answered;
     bool in_transaction;
     bool deadlocked;
@@ -197,6 +203,12 @@ void db_defer(Db *db, const char *sql, DbArgs args, DbCommitted then)
     send_statement(db, sql, args, then);
 }
 
+void db_finally(Db *db, DbEnded ended, void *data)
+{
+    g_assert(db->in_transaction);
+    g_queue_push_tail(&db->endings, g_memdup2(&(Ending){ ended, data }, sizeof(Ending)));
+}
+
 bool db_write(Db *db, const char *sql, DbArgs args, GError **error)
 {
     if (!db->in_transaction)
@@ -233,6 +245,10 @@ static bool transact_once(Db *db, DbBody body, void *data, GError **error)
             step->then(step->result);
     }
     forget_steps(db);
+    while (db->endings.length > 0) {
+        g_autofree Ending *ending = g_queue_pop_head(&db->endings);
+        ending->ended(committed, ending->data);
+    }
     return committed;
 }
 

@@ -69,5 +69,10 @@ bool db_transact(Db *db, DbBody body, void *data, GError **error);
 typedef void (*DbCommitted)(const PGresult *rows);
 void db_defer(Db *db, const char *sql, DbArgs args, DbCommitted then);
 
+/* Inside a transaction: calls ended once this try of it is over, after any DbCommitted. A commit
+ * whose outcome is unknown counts as none. */
+typedef void (*DbEnded)(bool committed, void *data);
+void db_finally(Db *db, DbEnded ended, void *data);
+
 /* db_defer() inside a transaction, and db_exec() outside one. */
 bool db_write(Db *db, const char *sql, DbArgs args, GError **error);

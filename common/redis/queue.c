@@ -53,14 +53,22 @@ void job_hold(Job *job)
     g_atomic_int_set(&job->held, true);
 }
 
+static Job *job_new(QueueServer *server, Id id, Id lane)
+{
+    Job *job = g_new(Job, 1);
+    *job = (Job){ .id = id, .lane = lane, .lease = id_new(), .server = server };
+    return job;
+}
+
 static void job_free(void *data)
 {
     Job *job = data;
     cancel_clear(&job->cancel);
+    g_free(job->claim);
     g_free(job);
 }
 
-/* Call the next five with the lock held. */
+/* Call the next six with the lock held. */
 
 static int free_places(const QueueServer *server)
 {
@@ -87,6 +95,12 @@ static bool is_within_share(const char *lane, void *server)
     return load_of(server, lane) < LANE_SHARE * free_places(server);
 }
 
+static void give_place(QueueServer *server, Job *job)
+{
+    add_load(server, job->lane.text, 1);
+    g_hash_table_insert(server->jobs, job->lease.text, job);
+}
+
 /* Once draining, it gives them all back instead. */
 static void start_jobs(QueueServer *server)
 {
@@ -97,24 +111,51 @@ static void start_jobs(QueueServer *server)
             queue_announce(server->queue, job->id.text, job->lane.text);
             job_free(job);
         } else {
-            add_load(server, job->lane.text, 1);
-            g_hash_table_insert(server->jobs, job->lease.text, job);
+            give_place(server, job);
             g_thread_pool_push(server->threads, job, NULL);
         }
     }
 }
 
-static void run_job(void *job_data, void *server_data)
+void job_drop(Job *job)
 {
-    Job *job = job_data;
-    QueueServer *server = server_data;
-    server->work(job);
-
+    QueueServer *server = job->server;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
     add_load(server, job->lane.text, -1);
     g_hash_table_remove(server->jobs, job->lease.text);
     start_jobs(server);
     g_cond_broadcast(&server->job_ended);
+}
+
+static void run_job(void *job, void *server)
+{
+    ((QueueServer *)server)->work(job);
+    job_drop(job);
+}
+
+/* Whatever is in the backlog is beyond its lane's share, so a lane within its own passes nobody. */
+static Job *reserve(QueueServer *server, const Id *id, const Id *lane)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
+    if (server->draining || !is_within_share(lane->text, server))
+        return NULL;
+    Job *job = job_new(server, *id, *lane);
+    give_place(server, job);
+    return job;
+}
+
+Job *queue_reserve(const Queue *queue, const Id *id, const Id *lane)
+{
+    for (const GSList *at = servers; at; at = at->next)
+        if (((QueueServer *)at->data)->queue == queue)
+            return reserve(at->data, id, lane);
+    return NULL;
+}
+
+void job_begin(Job *job, void *claim)
+{
+    job->claim = claim;
+    g_thread_pool_push(job->server->threads, job, NULL);
 }
 
 static void add_job(QueueServer *server, const char *lane, const char *id)
@@ -123,8 +164,7 @@ static void add_job(QueueServer *server, const char *lane, const char *id)
     if (g_hash_table_contains(server->in_backlog, id))
         return;
 
-    Job *job = g_new(Job, 1);
-    *job = (Job){ .id = id_from(id), .lane = id_from(lane), .lease = id_new() };
+    Job *job = job_new(server, id_from(id), id_from(lane));
     g_hash_table_add(server->in_backlog, job->id.text);
     lanes_push(&server->backlog, job->lane.text, job);
     start_jobs(server);

@@ -95,9 +95,12 @@ export class Launcher {
   /** Ends a daemon and waits until it has gone. Its supervisor then starts it again. */
   async kill(daemon: string, name: NodeJS.Signals = 'SIGKILL') {
     const pid = await eventually(() => this.pidOf(daemon), `${daemon} to run`);
+    // nginx's workers go on answering for a moment, and would pass for its successor's.
+    const workers = daemon === 'nginx' ? descendants(pid).map(({ pid }) => pid) : [];
     signal(pid, name);
     // Its first thread is a zombie while the others still hold its sockets, so wait for the reaping.
     await eventually(() => !existsSync(`/proc/${pid}`), `${daemon} to end`);
+    await eventually(() => !workers.some(isAlive), 'its workers to end');
   }
 
   /** Ends a daemon, which stays down until up() is called. */

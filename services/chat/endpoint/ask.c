@@ -112,7 +112,7 @@ static json_t *ask_agent(Request *request, const Caller *caller, const json_t *a
 
     const RunTicket *ticket = &question.ticket;
     json_auto_t *run = json_pack("{s:s, s:s, s:s}", "id", ticket->run.text, "chat_id",
-                                 ticket->chat.text, "status", "queued");
+                                 ticket->chat.text, "status", ticket->draft ? "running" : "queued");
     const Wait wait = { run, NULL, ticket->version, json_get_int(arguments, "wait_seconds") };
     waiter_start(request, caller, g_steal_pointer(&watch), &wait);
     return json_null();

@@ -212,7 +212,7 @@ static bool start_listening(Completion *call, GError **error)
         .stream = request_detach(request),
         .renderer = &answer_renderer,
         .data = answer_new(&call->ticket.run, request->input),
-        .cursor = { .version = call->ticket.version },
+        .cursor = { .version = call->ticket.version, .draft = call->ticket.draft },
         .latest = now.version,
     };
     watch_start(g_steal_pointer(&call->watch), &listener);
