@@ -63,7 +63,11 @@ export const programWorkloads: Workload[] = [
   {
     name: 'restart',
     rows: [{ label: 'Restart: from SIGTERM to ready', unit: ' s', atMost: 1.2 }],
-    measure: async (rig) => [(await millisecondsOf(() => restart(rig))) / 1000],
+    async measure(rig) {
+      // runsv pauses for a second when a daemon ends within its first, as no real restart does.
+      await sleep(REST_MS);
+      return [(await millisecondsOf(() => restart(rig))) / 1000];
+    },
   },
   {
     name: 'script',
