@@ -9,7 +9,7 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { eventually, PATIENCE_MS } from './eventually.ts';
-import { descendants, signal } from './processes.ts';
+import { descendants, isAlive, signal } from './processes.ts';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 /** The programs under test. `make test` names the sanitized build here. */
