@@ -212,7 +212,7 @@ describe('live events', () => {
     for (const change of changes) {
       // Another chat's hint comes after any that the last change still had on their way.
       await hintedAfter(0, (await Chat.create(owner, agent.id)).id);
-      const seen = listener.events.length;
+      const seen = listener.of('chat').length;
       await change();
       await hintedAfter(seen, chat.id);
     }
