@@ -2,7 +2,8 @@
 
 const Shape page_query = { .fields = FIELDS(PAGE_FIELDS) };
 
-static json_t *fetch(Request *request, const char *sql, DbArgs args, json_t *(*record)(const PGresult *rows, int row), GError **error)
+static json_t *fetch(Request *request, const char *sql, DbArgs args,
+                     json_t *(*record)(const PGresult *rows, int row), GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(PGresult) rows = db_query(request->db, sql, args, &cause);

@@ -103,7 +103,8 @@ bool run_overtake(Db *db, RunState *state, GError **error);
 /* Before a run ends that a coding agent may still be working on, with nobody following it. */
 void run_dismiss_coding_agent(Db *db, const RunState *state);
 
-/* Gives a run that this transaction has made to a job that was reserved for it, and saves the chat. */
+/* Gives a run that this transaction has made to a job that was reserved for it, and saves the chat.
+ */
 void run_claim_at_once(Db *db, RunState *state, Job *job);
 
 /* Before it is cancelled: says what became of its open calls, and withdraws its request. */

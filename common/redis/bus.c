@@ -33,7 +33,8 @@ bool bus_ask(const char *kind, const char *subject_id, int64_t *n_hearers, GErro
     g_autofree char *news = g_strdup_printf(" %s ", subject_id);
     g_autoptr(redisContext) redis = redis_connect(REDIS_TIMEOUT_MS, error);
     g_autoptr(redisReply) reply =
-        redis ? redis_call(redis, error, "PUBLISH %s:news:%s %s", redis_prefix(), kind, news) : NULL;
+        redis ? redis_call(redis, error, "PUBLISH %s:news:%s %s", redis_prefix(), kind, news)
+              : NULL;
     *n_hearers = reply ? reply->integer : 0;
     return reply != NULL;
 }

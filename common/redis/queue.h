@@ -44,7 +44,8 @@ void job_hold(Job *job);
  * Returns NULL unless this copy serves the queue and would start that work at once. */
 Job *queue_reserve(const Queue *queue, const Id *id, const Id *lane);
 
-/* One of these must follow. job_begin() takes claim, which is for the worker, and will g_free() it. */
+/* One of these must follow. job_begin() takes claim, which is for the worker, and will g_free() it.
+ */
 void job_begin(Job *job, void *claim);
 void job_drop(Job *job);
 

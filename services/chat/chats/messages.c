@@ -87,7 +87,8 @@ static json_t *reversed(const json_t *array)
 }
 
 /* Of the page that lies between the request's cursor and next. */
-static json_t *fetch_unsettled_runs(Request *request, const Cursor *now, const char *next, GError **error)
+static json_t *fetch_unsettled_runs(Request *request, const Cursor *now, const char *next,
+                                    GError **error)
 {
     g_autoptr(PGresult) rows = db_query(
         request->db,

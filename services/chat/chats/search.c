@@ -78,7 +78,7 @@ static json_t *search(Request *request, GError **error)
     g_autofree char *parts = words_as_json(words, MAX_PARTS);
     json_t *page =
         page_fetch_records(request, search_sql,
-                   DB_ARGS(PAGE_VALUES(request), request->user.text, words, parts), error);
+                           DB_ARGS(PAGE_VALUES(request), request->user.text, words, parts), error);
     chat_index_refresh(request->user.text);
 
     const json_t *hits = json_object_get(page, "items");
