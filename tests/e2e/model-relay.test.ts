@@ -20,7 +20,7 @@ const counts = (row) =>
   [row.input_tokens, row.cached_tokens, row.output_tokens, row.nano_usd].map(Number);
 
 describe('the model relay', () => {
-  const stack = useStack();
+  const stack = useStack({ env: { COVEY_LEASE_MS: '2000' } });
   let vendor: FakeVendor;
   beforeEach(async () => (vendor = await FakeVendor.start('m')));
   afterEach(() => vendor.stop());
@@ -85,6 +85,36 @@ describe('the model relay', () => {
     assert.equal(rows.length, 1);
   });
 
+  it('finds a provider’s tool or stored content wherever a request may name it', async () => {
+    const search = { type: 'web_search_20250305', name: 'web_search' };
+    const adding = (definition) => ({
+      type: 'tool_addition',
+      tool: { type: 'tool_definition', definition },
+    });
+    const saying = (block) => ({ ...ASK, messages: [{ role: 'system', content: [block] }] });
+    const anthropic = await newRelayScene(stack, vendor, 'anthropic');
+    const { lines } = await anthropic.run(
+      post(MESSAGES, saying(adding(search))),
+      post(MESSAGES, saying({ type: 'compaction', tool_changes: [adding(search)] })),
+      post(MESSAGES, { ...ASK, thread: { type: 'continue', previous_message_id: 'msg_1' } }),
+      post(MESSAGES, { ...saying(adding({ name: 'own' })), thread: { type: 'create' } }),
+    );
+    assert.match(lines[0], /web_search_20250305.* 400 0$/);
+    assert.match(lines[1], /web_search_20250305.* 400 0$/);
+    assert.match(lines[2], /previous_message_id.* 400 0$/);
+    assert.match(lines[3], / 200 0$/);
+
+    const path = '/v1/chat/completions';
+    const compatible = await newRelayScene(stack, vendor, 'openai-compatible');
+    const others = await compatible.run(
+      post(path, { ...ASK, messages: [{ role: 'assistant', audio: { id: 'audio_1' } }] }),
+      post(path, { ...ASK, stream: 'true' }),
+    );
+    assert.match(others.lines[0], /an address or an id.* 400 0$/);
+    assert.match(others.lines[1], /`stream` must be true or false.* 400 0$/);
+    assert.deepEqual(vendor.urls, [MESSAGES]);
+  });
+
   it('holds calls in parallel to a cap, and names it', async () => {
     vendor.script = (call) => call.finish({ output: call.outputLimit });
     const scene = await newRelayScene(stack, vendor, 'anthropic', BY_OUTPUT);
@@ -147,6 +177,25 @@ describe('the model relay', () => {
     await decide(chat, approval, { allow: true });
     await chat.ended(run_id);
     assert.match(readFileSync(file('answer'), 'utf8'), /Hello.* 200 0$/m);
+  });
+
+  it('charges a call whose worker dies, and serves the program’s next', async () => {
+    const scripts = [stall('word'), (call) => call.say('Again.')];
+    vendor.script = (call) => scripts.shift()!(call);
+    const scene = await newRelayScene(stack, vendor, 'anthropic', BY_OUTPUT);
+    await scene.cap(12);
+    const turn = await scene.start(post(MESSAGES, ASK), post(MESSAGES, ASK));
+    await eventually(() => vendor.calls[0], 'the call');
+    await stack.launcher.kill('chat-1');
+    const lines = await turn.output();
+    assert.match(lines[0], / (200 18|503 0)$/);
+    assert.match(lines[1], /Again\..* 200 0$/);
+    await scene.chat.ended(turn.run_id);
+    await eventually(async () => (await turn.ledger()).length === 2, 'both rows');
+    const estimated = (await turn.ledger()).filter((row) => row.estimated);
+    assert.equal(estimated.length, 1);
+    assert.ok(Number(estimated[0].nano_usd) > 0);
+    assert.deepEqual(await stack.sql('SELECT id FROM reservations'), []);
   });
 
   it('cuts a call off at a cancel and at the emergency stop, and settles it', async () => {

@@ -22,6 +22,9 @@ static const char *const holders[] = {
     "inline_data",
     "functionResponse",
     "function_response",
+    "audio",
+    "tool",
+    "tool_changes",
     NULL,
 };
 static const char *const reference_keys[] = { "file_id", "file_url", "fileData", NULL };
@@ -89,25 +92,29 @@ static bool is_reference(const json_t *part, const char *type)
 
 static bool visit(const Walk *walk, json_t *value);
 
-static bool check_tools(const Walk *walk, json_t *tools)
+static bool check_tool(const Walk *walk, json_t *tool)
 {
+    if (walk->dialect->is_local_tool(tool))
+        return visit(walk, tool);
+    const char *name = json_get_text(tool, "type") ?: json_object_iter_key(json_object_iter(tool));
+    g_autofree char *shown = text_summary(name ?: "", SHOWN_CHARS);
+    return fail(walk->error, APP_ERROR_FORBIDDEN,
+                "The provider would run the tool `%s` itself, at a cost that Covey cannot "
+                "reserve. Do without it.",
+                shown);
+}
+
+static bool check_tools(const Walk *walk, json_t *holder)
+{
+    json_t *tools = json_object_get(holder, "tools");
     if (tools && !json_is_array(tools) && !json_is_null(tools))
         return fail(walk->error, APP_ERROR_MALFORMED, "`tools` must be a list.");
-    for (size_t i = 0; i < json_array_size(tools); i++) {
-        json_t *tool = json_array_get(tools, i);
-        if (!walk->dialect->is_local_tool(tool)) {
-            const char *name =
-                json_get_text(tool, "type") ?: json_object_iter_key(json_object_iter(tool));
-            g_autofree char *shown = text_summary(name ?: "", SHOWN_CHARS);
-            return fail(walk->error, APP_ERROR_FORBIDDEN,
-                        "The provider would run the tool `%s` itself, at a cost that Covey cannot "
-                        "reserve. Do without it.",
-                        shown);
-        }
-        if (!visit(walk, tool))
+    for (size_t i = 0; i < json_array_size(tools); i++)
+        if (!check_tool(walk, json_array_get(tools, i)))
             return false;
-    }
-    return true;
+    /* With Anthropic, a message can add a tool too. */
+    return !json_has_text(holder, "type", "tool_definition") ||
+           check_tool(walk, json_object_get(holder, "definition"));
 }
 
 static bool visit(const Walk *walk, json_t *value)
@@ -128,7 +135,7 @@ static bool visit(const Walk *walk, json_t *value)
     for (const char *const *holder = holders; *holder; holder++)
         if (!visit(walk, json_object_get(value, *holder)))
             return false;
-    return check_file(walk, value) && check_tools(walk, json_object_get(value, "tools"));
+    return check_file(walk, value) && check_tools(walk, value);
 }
 
 bool content_check(const Dialect *dialect, json_t *body, RequestSize *size, GError **error)

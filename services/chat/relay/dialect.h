@@ -19,7 +19,7 @@ typedef struct {
     const char *const *headers; /* the program's that are sent on */
 
     /* Of a request's fields, only the first are sent on. The second would bring in content that the
-     * provider has stored, and are refused. Any other is dropped. */
+     * provider has stored, and are refused; a dot leads into an object. Any other is dropped. */
     const char *const *fields;
     const char *const *stored_fields;
     /* Whether the program itself runs an entry of the list of tools. */

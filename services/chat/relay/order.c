@@ -95,18 +95,27 @@ static json_t *parse_body(const json_t *head, GBytes *bytes, GError **error)
     return g_steal_pointer(&body);
 }
 
+static bool has_field(const json_t *value, const char *path)
+{
+    g_auto(GStrv) names = g_strsplit(path, ".", -1);
+    for (char **name = names; *name; name++)
+        value = json_object_get(value, *name);
+    return value && !json_is_null(value);
+}
+
 static bool check_fields(const Order *order, const char *model, GError **error)
 {
     if (!strchr(order->route->path, '*') && !json_has_text(order->body, "model", model))
         return refuse_model(model, error);
-    for (const char *const *name = order->dialect->stored_fields; *name; name++) {
-        const json_t *value = json_object_get(order->body, *name);
-        if (value && !json_is_null(value))
+    for (const char *const *name = order->dialect->stored_fields; *name; name++)
+        if (has_field(order->body, *name))
             return fail(error, APP_ERROR_FORBIDDEN,
                         "Covey cannot tell what `%s` would cost, so a request may not have it.",
                         *name);
-    }
-    return true;
+    /* Some servers take 1 or "true" for true, and would stream without being asked for counts. */
+    return !has_field(order->body, "stream") ||
+           json_is_boolean(json_object_get(order->body, "stream")) ||
+           fail(error, APP_ERROR_MALFORMED, "`stream` must be true or false.");
 }
 
 bool order_read(Order *order, const Endpoint *endpoint, const char *model, const json_t *head,
