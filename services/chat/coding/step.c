@@ -167,6 +167,7 @@ static bool park(Stint *stint, const json_t *question, json_t *decision)
 static bool decide(Stint *stint, const json_t *question, json_t *decision)
 {
     g_autoptr(GError) refusal = NULL;
+    stint_scrub(stint, json_object_get(question, "arguments"));
     if (permission_check(stint->turn, question, &refusal) == GATE_ASK)
         return park(stint, question, decision);
     if (error_is(refusal, APP_ERROR_UNAVAILABLE) || error_is(refusal, APP_ERROR_CANCELLED))

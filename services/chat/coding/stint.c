@@ -27,6 +27,22 @@ static void scrub(const Stint *stint, GString *text)
         scrubber_apply(stint->scrubber, text);
 }
 
+void stint_scrub(const Stint *stint, json_t *value)
+{
+    if (!stint->scrubber)
+        return;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        stint_scrub(stint, json_array_get(value, i));
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+        stint_scrub(stint, json_object_iter_value(at));
+    if (json_is_string(value)) {
+        g_autoptr(GString) text =
+            g_string_new_len(json_string_value(value), (gssize)json_string_length(value));
+        scrub(stint, text);
+        json_string_setn(value, text->str, text->len);
+    }
+}
+
 /* What messages point to, until they are stored. */
 typedef struct {
     NewMessage messages[2];
@@ -86,21 +102,12 @@ static bool add_reply(Stint *stint, const json_t *record, Batch *batch)
     return true;
 }
 
-static void scrub_diff(const Stint *stint, json_t *details)
-{
-    if (!stint->scrubber || !json_get_text(details, "diff"))
-        return;
-    g_autoptr(GString) diff = g_string_new(json_get_text(details, "diff"));
-    scrub(stint, diff);
-    json_object_set_new(details, "diff", json_string(diff->str));
-}
-
 static void add_result(const Stint *stint, const json_t *record, Batch *batch)
 {
     const char *id = json_get_text(record, "call_id");
     batch->result = g_string_new(json_get_text(record, "text"));
     scrub(stint, batch->result);
-    scrub_diff(stint, json_object_get(record, "details"));
+    stint_scrub(stint, json_object_get(record, "details"));
     if (batch->result->len > MAX_RESULT_BYTES)
         batch->trimmed = call_trim(batch->result, MAX_RESULT_BYTES, id);
     batch->messages[batch->count++] = (NewMessage){

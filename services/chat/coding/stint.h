@@ -29,6 +29,9 @@ typedef struct {
 /* Adds what the model calls have cost since the last report. Returns as turn_report() does. */
 bool stint_report(Stint *stint, RunReport *report);
 
+/* Takes the login, if there is one, out of every string in the value, which may be NULL. */
+void stint_scrub(const Stint *stint, json_t *value);
+
 /* Shows more of the reply that is being written. */
 void stint_show(Stint *stint, const json_t *news);
 
