@@ -1,6 +1,7 @@
 #include "common/chat/chat.h"
 
 #include "common/chat/attachment.h"
+#include "common/chat/run_work.h"
 #include "common/redis/bus.h"
 #include "common/redis/queue.h"
 #include "common/sandbox/discard.h"
@@ -213,6 +214,15 @@ void chat_abandon_person(Db *db, const char *person_id)
         " r.id AS origin FROM chats c JOIN runs r ON r.chat_id = c.id WHERE r.owner_id = $1"
         " AND r.started_call IS NOT NULL AND r.finished_at > now() - $2::interval",
         DB_ARGS(person_id, DB_INT(settings.sandbox_background_seconds)), publish_abandoned);
+}
+
+void chat_abandon_sessions(Db *db, const char *id)
+{
+    db_defer(db,
+             "SELECT DISTINCT unnest(ARRAY[folder_of(c), coalesce(project_id, owner_id),"
+             " coalesce(project_id, id)]) AS folder, id AS origin FROM chats c WHERE id = $1"
+             " AND EXISTS (SELECT FROM runs WHERE chat_id = $1 AND starts_with(started_call, $2))",
+             DB_ARGS(id, CODING_MARK), publish_abandoned);
 }
 
 bool chat_delete(Db *db, const char *owner_id, const char *id, GError **error)

@@ -100,6 +100,10 @@ void chat_abandon_runs(Db *db, const Chat *chat, const char *run_id);
 /* The same for what the person's finished runs, in any chat, may have left in the background. */
 void chat_abandon_person(Db *db, const char *person_id);
 
+/* If a coding agent has worked in the chat, the same for all that runs for it, and for everyone's
+ * sessions there, in each folder that sharing may have had it in. */
+void chat_abandon_sessions(Db *db, const char *id);
+
 /* A row of MESSAGE_COLUMNS or RUN_COLUMNS as a change: {kind, version, draft, record}. */
 json_t *chat_change(const char *kind, const PGresult *rows, int row);
 

@@ -179,7 +179,7 @@ describe('a coding agent', () => {
     await eventually(() => !existsSync(home), 'its home to go with the chat');
   });
 
-  it('gives each person in a shared chat a process and a home of their own', async () => {
+  it('gives each person in a shared chat a home of their own, which an erasure clears', async () => {
     const provider = { command: ['agent.mjs', 'loads'] };
     const { chat, project, agent } = await newCodingScene(stack, { provider });
     const member = await newPerson(stack);
@@ -195,6 +195,13 @@ describe('a coding agent', () => {
     const { told } = await heardBy(chat);
     assert.match(told, /Pears/);
     assert.doesNotMatch(told, /Noted/);
+
+    await member.expect(204, 'POST', '/api/me/erase', { password: member.password });
+    const homes = join(stack.folders, project.id, 'sessions', chat.id);
+    await eventually(() => !existsSync(homes), 'the sessions that heard them to go');
+    const afresh = await heardBy(chat);
+    assert.ok(afresh.methods.includes('session/new'));
+    assert.match(afresh.told, /Noted/);
   });
 
   it('has its edits undone, sees the project read-only in Plan, and has no network', async () => {
@@ -295,6 +302,14 @@ describe('a coding agent', () => {
     const [{ run_id }, shown] = await turn(chat, steps({ sh: 'echo $COVEY_LOGIN' }));
     assert.equal(shown.text, '[secret login]\n');
     assert.ok((await chat.run(run_id)).unpriced);
+    const asking = await chat.send(steps({ sh: `echo ${login.api_key}`, asks: true }));
+    const approval = await pendingApproval(chat, asking.run_id);
+    assert.equal(approval.arguments.command, 'echo [secret login]');
+    await decide(chat, approval, { allow: true });
+    await chat.ended(asking.run_id);
+    const plan = { sessionUpdate: 'plan', entries: [{ content: login.api_key }] };
+    const [, planned] = await turn(chat, steps({ update: plan }));
+    assert.equal(planned.details.todos[0].text, '[secret login]');
 
     const member = await newPerson(stack);
     await share(stack.admin, { agent_id: agent.id }, member, 'participate');

@@ -73,10 +73,12 @@ static bool delete_chats(Db *db, const char *user_id, GError **error)
     }
 }
 
-/* Their words may also be in the chat's title, its summaries and its providers' errors. */
+/* Their words may also be in the chat's title, its summaries, its providers' errors and its coding
+ * agents' sessions. */
 static bool leave_chat(Db *db, const char *user_id, const char *id, GError **error G_GNUC_UNUSED)
 {
     chat_lock(db, id);
+    chat_abandon_sessions(db, id);
     db_defer(db,
              "WITH first AS (SELECT owner_id FROM messages WHERE chat_id = $2"
              "  ORDER BY turn, version LIMIT 1),"
