@@ -13,7 +13,7 @@
  * patience ends, so that a service whose connections were cut gets no new one. */
 #define DOOR "1129272921, 1" /* "COVY" */
 #define ROOM "1129272921, 2"
-#define BAR "1129272921, 3"
+#define BAR "1129272921, 4" /* 3 is BACKUP_LOCK */
 #define NEWS "maintenance"
 
 enum { POLL_MS = 50, GRACE_MS = 3000 };
