@@ -1,6 +1,7 @@
 // Other hosts, on loopback: covey-backend as it is installed, and a real sshd with keys of its own.
 
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
 import { chownSync, copyFileSync, existsSync, mkdirSync, mkdtempSync } from 'node:fs';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -21,6 +22,7 @@ export class Host {
   readonly state = join(this.home, '.covey-backend');
   private readonly servers: Awaited<ReturnType<typeof startServer>>[] = [];
   private port = 0;
+  private readonly sweeper;
 
   constructor() {
     chownSync(this.home, UID, GID);
@@ -28,6 +30,18 @@ export class Host {
     for (const program of ['covey-sandbox', 'covey-inside', 'covey-parse'])
       copyFileSync(join(BIN, program), join(this.bin, program));
     copyFileSync(join(ROOT, 'deploy/backend'), join(this.bin, 'covey-backend'));
+
+    // A sandbox started over SSH is nobody's child. This input ends however the test does.
+    const sweep = `read _; cd "$0" && for id in $(ls "$1"); do
+      [ ! -e "$1/$id/log" ] || covey-backend stop "$id"; done && chmod -R u+rwX "$0" && rm -r "$0"`;
+    const [program, ...words] = [...AS_ACCOUNT, 'sh', '-c', sweep, this.home, this.state];
+    this.sweeper = spawn(program, words, {
+      env: this.env,
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    });
+    this.sweeper.unref();
+    this.sweeper.stdin.unref();
   }
 
   private get env() {
@@ -118,5 +132,6 @@ export class Host {
       assert.doesNotMatch(readFileSync(log, 'utf8'), /Sanitizer|runtime error:/);
     }
     rmSync(this.home, { recursive: true });
+    this.sweeper.stdin.end();
   }
 }
