@@ -17,6 +17,7 @@ typedef struct {
     const BackendKind *kind;
     json_t *settings; /* with its secrets, if they can be read; "key" signs its requests */
     bool is_unused;   /* by any project */
+    bool is_visited;  /* connecting must replace no sandbox: see link_visit() */
 } Backend;
 
 typedef struct {

@@ -220,6 +220,16 @@ static bool start_container(const Engine *engine, const char *name, const json_t
            ensure(engine, "POST", start, NULL, error);
 }
 
+/* It makes none, since a service would go on using one that had this process's limits. */
+static bool visit_container(const Engine *engine, const char *name, GError **error)
+{
+    g_autofree char *start = g_strconcat("/containers/", name, "/start", NULL);
+    json_auto_t *answer = engine_call(engine, "POST", start, NULL, error);
+    if (!answer)
+        g_prefix_error(error, "Have Covey start its container, with `covey backends check`. ");
+    return answer != NULL;
+}
+
 static bool check_running(const Engine *engine, const char *name, GError **error)
 {
     json_auto_t *found = inspect(engine, name, NULL);
@@ -258,7 +268,9 @@ static bool connect_to(const Backend *backend, Way *way, GError **error)
     way->pin = g_strdup(json_get_text(backend->settings, "fingerprint"));
     g_autofree char *name = name_of(backend);
     json_auto_t *plan = plan_container(backend, image, !host);
-    return start_container(&engine, name, plan, error) && await_sandbox(&engine, name, way, error);
+    return (backend->is_visited ? visit_container(&engine, name, error)
+                                : start_container(&engine, name, plan, error)) &&
+           await_sandbox(&engine, name, way, error);
 }
 
 static bool stop(const Backend *backend, GError **error)

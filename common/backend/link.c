@@ -2,7 +2,9 @@
 
 #include "common/backend/backend.h"
 #include "common/installation.h"
+#include "common/migrate.h"
 #include "common/sandbox/folder.h"
+#include "common/secret.h"
 #include "common/settings.h"
 #include "common/text.h"
 
@@ -26,6 +28,22 @@ typedef struct {
 static GMutex lock;
 static GCond probed;
 static GHashTable *links; /* by number */
+static bool is_visitor;
+
+bool link_visit(PGconn *pg, GError **error)
+{
+    size_t applied = 0;
+    if (!migrate_count(pg, &applied, error))
+        return false;
+    if (applied != migrate_latest())
+        return fail(error, APP_ERROR_CONFLICT, "The database has yet to be upgraded. Start Covey.");
+    if (!installation_read(pg, &installation, error))
+        return false;
+    if (!installation.master_key)
+        return fail(error, APP_ERROR_INVALID, "The master key does not open the backends' keys.");
+    is_visitor = true;
+    return secret_init(installation.master_key, error);
+}
 
 /* The built-in sandbox is supervised beside the services, so it is neither probed nor started. */
 static Way *built_in_way(void)
@@ -73,6 +91,7 @@ static void probe(int number, const Link *last, Link *found)
         backend_read(rows, &backend);
     else if (last->way && error_may_pass(found->problem)) /* commands can do without PostgreSQL */
         backend.settings = json_incref(last->settings);
+    backend.is_visited = is_visitor;
     found->name = g_strdup(rows ? row_text(rows, 0, "name") : last->name);
     found->settings = json_incref(backend.settings);
 

@@ -6,6 +6,11 @@
 #pragma once
 
 #include "common/backend/way.h"
+#include "common/db/plain.h"
+
+/* For an operator's command that has not joined the installation; call it before the rest. Such a
+ * process may lack the services' limits, so it takes a running sandbox as it finds it. */
+bool link_visit(PGconn *pg, GError **error);
 
 /* Returns a reference. A backend whose sandbox cannot isolate commands has none. The failure is
  * APP_ERROR_UNAVAILABLE, and suits anyone, as it names the backend but not its address. */

@@ -75,7 +75,7 @@ static char *start_sandbox(const Backend *backend, const SshLogin *login, GError
     for (char **variable = variables; *variable; variable++)
         g_string_append_len(input, *variable, (gssize)strlen(*variable) + 1);
 
-    g_autofree char *command = command_for(backend, "start");
+    g_autofree char *command = command_for(backend, backend->is_visited ? "visit" : "start");
     g_autofree char *socket = ssh_ask(login, command, input, error);
     if (socket && !g_regex_match_simple("\\A/" PLAIN_PATH "\\z", socket, 0, 0))
         return fail_null(error, APP_ERROR_UPSTREAM,

@@ -142,6 +142,9 @@ describe('backends', () => {
     const pid = hosts.ssh.pid(backend);
     await stack.admin.delete(`/api/backends/${backend.id}`);
     await eventually(() => !isAlive(pid), 'its sandbox to stop');
+    await hosts.ssh.down();
+    await hosts.ssh.serveSsh();
+    hosts.ssh.authorize(backends.ssh);
   });
 
   it('remote: needs its own key and fingerprint, and shows or stores no secret', async () => {
@@ -213,10 +216,52 @@ describe('backends', () => {
     assert.match(await stack.admin.refused(409, 'DELETE', `/api/backends/${id}`), /Projects have/);
   });
 
-  it('says in a backup which files it does not hold', async () => {
+  it('backs up the files on backends, restores them, and replaces none', async () => {
+    const archive = join(hosts.remote.home, 'all.backup');
+    const odd = `$'-a b\\n\\xff '`;
+    const fill = `mkdir -p d/empty; echo hi >d/${odd}; ln -s /etc link; chmod 555 d
+      seq 1500000 >${odd}; chmod 500 ./${odd}; touch -d @9 ./${odd}`;
+    const describe = `find . -mindepth 1 -printf '%p %y %m %Ts %l\\n' | sort | md5sum
+      cat ./${odd} d/${odd} | md5sum; echo $(find . -printf .)`;
+    const shell = async (scene, command) => (await runTool(scene, 'shell', { command })).text;
+    const [lost, live] = [await sceneOn(backends.remote), await sceneOn(backends.ssh)];
+    await shell(lost, fill);
+    const before = await shell(lost, describe);
+    assert.match(before, /^\.{6}$/m);
+    await shell(live, 'echo old >note');
+
+    // The operator's shell has other limits, and must not restart a sandbox over that.
+    const limits = { COVEY_SANDBOX_SECONDS: '77' };
+    const pid = hosts.ssh.pid(backends.ssh);
+    await stack.operate(['backup', '--no-secrets', archive], limits);
+    const doctor = await stack.operate(['doctor'], limits).catch((failed) => failed);
+    assert.match(doctor.stdout, /ok +backends +Commands can run on every one/);
+    assert.equal(hosts.ssh.pid(backends.ssh), pid);
+    assert.match((await stack.operate(['restore', archive])).stderr, /--backend NAME/);
+
+    await shell(lost, 'chmod -R u+w .; find . -mindepth 1 -delete');
+    await shell(live, 'echo new >note');
+    for (const { name } of [backends.remote, backends.ssh])
+      await stack.operate(['restore', archive, '--backend', name, '--yes']);
+    assert.equal(await shell(lost, describe), before);
+    assert.match(await shell(live, 'cat note restored-*/note'), /new\nold/);
+    await shell(lost, 'chmod -R u+w .');
+  });
+
+  it('fails a backup, and the doctor, by the name of a backend that is down', async () => {
     await newProject(backends.remote);
-    const { stderr } = await stack.operate(['backup', '--no-secrets']);
-    assert.match(stderr, RegExp(`NOT hold the files .* ${backends.remote.name} \\(\\d+\\)`));
+    await hosts.remote.down();
+    const archive = join(hosts.remote.home, 'most.backup');
+    const lacks = RegExp(`LACKS files of the backend ${backends.remote.name}`);
+    await assert.rejects(stack.operate(['backup', '--no-secrets', archive]), lacks);
+    assert.match((await stack.operate(['restore', archive])).stderr, lacks);
+    const stdout = RegExp(`failure +backends +${backends.remote.name}`);
+    await assert.rejects(stack.operate(['doctor']), { stdout });
+
+    await stack.admin.request('POST', '/api/backups');
+    const status = () => stack.admin.get('/api/backup-schedule');
+    await eventually(async () => lacks.test((await status()).problem));
+    await hosts.remote.serve();
   });
 
   it('shows no empty folders on a host that has lost the files', async () => {

@@ -4,6 +4,7 @@
 #include "common/installation.h"
 #include "common/migrate.h"
 #include "common/version.h"
+#include "services/storage/backup/afar.h"
 #include "services/storage/backup/manifest.h"
 #include "services/storage/backup/passphrase.h"
 #include "services/storage/backup/stores.h"
@@ -13,8 +14,8 @@
 typedef struct {
     size_t migration;
     Installation installation;
-    Descriptor store; /* -1 if none has been made yet */
-    json_t *elsewhere;
+    Descriptor store;  /* -1 if none has been made yet */
+    json_t *elsewhere; /* the projects on backends */
 } Snapshot;
 
 static void snapshot_clear(Snapshot *snapshot)
@@ -24,21 +25,6 @@ static void snapshot_clear(Snapshot *snapshot)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Snapshot, snapshot_clear)
 
-/* Returns how many projects each backend has, by its name. An older database has no such table. */
-static json_t *count_elsewhere(PGconn *pg, GError **error)
-{
-    g_autoptr(PGresult) table =
-        plain_query(pg, "SELECT WHERE to_regclass('backends') IS NOT NULL", DB_NO_ARGS, error);
-    if (PQntuples(table) == 0)
-        return table ? json_object() : NULL;
-    g_autoptr(PGresult) rows = plain_query(
-        pg,
-        "SELECT coalesce(json_object_agg(name, count), '{}') AS counts FROM (SELECT b.name, count(*)"
-        " FROM projects p JOIN backends b ON b.number = p.backend GROUP BY b.name) used",
-        DB_NO_ARGS, error);
-    return rows ? row_value(rows, 0, "counts") : NULL;
-}
-
 static bool take_snapshot(PGconn *pg, Snapshot *snapshot, GError **error)
 {
     if (!plain_exec(pg, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", DB_NO_ARGS, error) ||
@@ -46,7 +32,7 @@ static bool take_snapshot(PGconn *pg, Snapshot *snapshot, GError **error)
         return false;
     if (snapshot->migration == 0)
         return fail(error, APP_ERROR_CONFLICT, "There is nothing to back up: Covey has never run.");
-    snapshot->elsewhere = count_elsewhere(pg, error);
+    snapshot->elsewhere = afar_list(pg, error);
     if (!snapshot->elsewhere)
         return false;
 
@@ -114,12 +100,17 @@ json_t *backup_write(PGconn *pg, Backup *backup, int fd, GError **error)
     progress_stage(&backup->progress, "Saving files");
     if (snapshot.store >= 0 && !tree_save(packer, snapshot.store, &counts, error))
         return NULL;
+    json_auto_t *missing = json_object();
+    const AfarSaving afar = { packer, backup->progress.cancel, &counts, backup->obstacle, missing };
+    if (!afar_save(&afar, snapshot.elsewhere, error))
+        return NULL;
     progress_stage(&backup->progress, NULL);
 
     json_auto_t *summary =
-        json_pack("{s:O, s:I, s:I, s:I, s:I, s:O}", "rows", rows, "files", (json_int_t)counts.files,
-                  "bytes", (json_int_t)counts.bytes, "unsettled", (json_int_t)counts.unsettled,
-                  "left_out", (json_int_t)counts.left_out, "elsewhere", snapshot.elsewhere);
+        json_pack("{s:O, s:I, s:I, s:I, s:I, s:I, s:O}", "rows", rows, "files",
+                  (json_int_t)counts.files, "bytes", (json_int_t)counts.bytes, "unsettled",
+                  (json_int_t)counts.unsettled, "left_out", (json_int_t)counts.left_out,
+                  "elsewhere", (json_int_t)json_array_size(snapshot.elsewhere), "missing", missing);
     return add_json(packer, SUMMARY_NAME, summary, error) && packer_finish(packer, error)
                ? g_steal_pointer(&summary)
                : NULL;

@@ -1,5 +1,6 @@
 #include "services/storage/backup/commands.h"
 
+#include "common/backend/link.h"
 #include "common/settings.h"
 #include "services/storage/backup/backup.h"
 #include "services/storage/backup/disk.h"
@@ -16,6 +17,7 @@
 
 static struct {
     char *passphrase_file;
+    char *backend;
     gboolean no_secrets;
     gboolean yes;
     gboolean undo;
@@ -41,6 +43,9 @@ const GOptionEntry restore_options[] = {
     PASSPHRASE_OPTION,
     { "yes", 'y', .arg = G_OPTION_ARG_NONE, .arg_data = &options.yes,
       .description = "Do it, rather than say what it would do" },
+    { "backend", .arg = G_OPTION_ARG_FILENAME, .arg_data = &options.backend,
+      .description = "Bring back only the files on this backend, and replace none",
+      .arg_description = "NAME" },
     { "undo", .arg = G_OPTION_ARG_NONE, .arg_data = &options.undo,
       .description = "Bring back what the last restore replaced" },
     { "forget", .arg = G_OPTION_ARG_NONE, .arg_data = &options.forget,
@@ -94,7 +99,10 @@ bool backup_command(char **arguments, GError **error)
     if (!pg || !sql_take_turn(pg, true, error))
         return false;
     g_autoptr(Output) output = path ? output_open(path, error) : shelf_open(SHELF_MANUAL, error);
-    Backup backup = { passphrase, .progress = { .shown = true } };
+    g_autoptr(GError) obstacle = NULL;
+    link_visit(pg, &obstacle);
+    Backup backup = { passphrase, .obstacle = obstacle ? obstacle->message : NULL,
+                      .progress = { .shown = true } };
     json_auto_t *summary = output ? write_or_clean_up(pg, &backup, output, error) : NULL;
     if (!summary || !sql_audit(pg, "backups create", NULL, error))
         return false;
@@ -108,7 +116,7 @@ bool backup_command(char **arguments, GError **error)
         g_autofree char *shelved = g_build_filename(folder ?: "", output->name, NULL);
         g_print("%s\n", path ?: shelved);
     }
-    return true;
+    return manifest_check_whole(summary, error);
 }
 
 /* A bare name may also be that of an archive on the shelf. */
@@ -129,11 +137,15 @@ bool restore_command(char **arguments, GError **error)
     const char *path = arguments[0];
     if ((path != NULL) + options.undo + options.forget != 1)
         return fail(error, APP_ERROR_INVALID, "Give one of these: an archive, --undo or --forget.");
+    if (options.backend && !(path && options.yes))
+        return fail(error, APP_ERROR_INVALID, "--backend needs an archive and --yes.");
     if (!path)
         return (options.undo ? undo_restore : undo_forget)(options.yes, error);
 
     g_auto(Descriptor) fd = open_archive(path, error);
     g_autoptr(EnvelopeReader) envelope = fd < 0 ? NULL : envelope_reader_new(fd, error);
-    return envelope && passphrase_unlock(envelope, options.passphrase_file, error) &&
-           (options.yes ? restore_apply : restore_preview)(envelope, error);
+    if (!envelope || !passphrase_unlock(envelope, options.passphrase_file, error))
+        return false;
+    return options.backend ? restore_backend(envelope, options.backend, error)
+                           : (options.yes ? restore_apply : restore_preview)(envelope, error);
 }

@@ -2,6 +2,7 @@
 
 #include "common/migrate.h"
 #include "common/secret.h"
+#include "services/storage/backup/afar.h"
 #include "services/storage/backup/tables.h"
 #include "services/storage/backup/tree.h"
 
@@ -35,7 +36,8 @@ json_t *manifest_read(Unpacker *unpacker, GError **error)
 json_t *manifest_read_summary(Unpacker *unpacker, GError **error)
 {
     if (!unpacker_skip(unpacker, TABLES_PREFIX, error) ||
-        !unpacker_skip(unpacker, TREE_PREFIX, error))
+        !unpacker_skip(unpacker, TREE_PREFIX, error) ||
+        !unpacker_skip(unpacker, AFAR_PREFIX, error))
         return NULL;
     json_auto_t *summary = unpacker_take_json(unpacker, SUMMARY_NAME, error);
     if (summary && unpacker_entry(unpacker, ""))
@@ -78,11 +80,22 @@ void manifest_tell(const json_t *summary)
             "Files and folders left out, being unreadable, %d levels deep or among too many hard links: %" G_GINT64_FORMAT
             ".",
             TREE_MAX_DEPTH, left_out);
+}
 
+bool manifest_check_whole(const json_t *summary, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
     const char *backend = NULL;
-    json_t *count = NULL;
-    json_object_foreach (json_object_get(summary, "elsewhere"), backend, count)
-        g_message("It does NOT hold the files of the projects on the backend %s (%" G_GINT64_FORMAT
-                  "). Back those up on that host: see docs/backends.md.",
-                  backend, (int64_t)json_integer_value(count));
+    json_t *cause = NULL;
+    json_object_foreach (json_object_get(summary, "missing"), backend, cause)
+        g_string_append_printf(text, "%sThe archive LACKS files of the backend %s. %s",
+                               text->len > 0 ? "\n" : "", backend, json_string_value(cause) ?: "");
+    return text->len == 0 || fail(error, APP_ERROR_UNAVAILABLE, "%s", text->str);
+}
+
+void manifest_tell_missing(const json_t *summary)
+{
+    g_autoptr(GError) gap = NULL;
+    if (!manifest_check_whole(summary, &gap))
+        g_message("%s", gap->message);
 }

@@ -2,7 +2,8 @@
  *
  * The manifest is {format, covey, created_at, migration, database}, and master_key if the archive
  * is encrypted. The summary has what is known only at the end: {rows, files, bytes, unsettled,
- * left_out, elsewhere}.
+ * left_out, elsewhere, missing}. The last two are the number of projects on backends, and a cause
+ * for each backend whose files are not all there.
  */
 #pragma once
 
@@ -22,5 +23,9 @@ json_t *manifest_read_summary(Unpacker *unpacker, GError **error);
 /* "3 people, 40 chats, …", from an object of tables' rows. Caller frees. */
 char *manifest_count_rows(const json_t *rows);
 
-/* Says, on stderr, what an archive with this summary holds, and what it lacks. */
+/* These say, on stderr, what an archive with this summary holds, and which backends it lacks. */
 void manifest_tell(const json_t *summary);
+void manifest_tell_missing(const json_t *summary);
+
+/* Fails, and names them, if it lacks any. */
+bool manifest_check_whole(const json_t *summary, GError **error);

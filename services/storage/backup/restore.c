@@ -2,10 +2,12 @@
  * that only that transaction names. Until the commit, the live data is only read. */
 #include "services/storage/backup/restore.h"
 
+#include "common/backend/link.h"
 #include "common/maintenance.h"
 #include "common/migrate.h"
 #include "common/sealed.h"
 #include "common/settings.h"
+#include "services/storage/backup/afar.h"
 #include "services/storage/backup/credentials.h"
 #include "services/storage/backup/disk.h"
 #include "services/storage/backup/manifest.h"
@@ -78,6 +80,10 @@ static bool read_to_end(Restore *restore, GError **error)
     progress_stage(&restore->progress, NULL);
     g_message("Its checksums are right.");
     manifest_tell(summary);
+    manifest_tell_missing(summary);
+    if (json_get_int(summary, "elsewhere") > 0)
+        g_message("A restore leaves the files on backends as they are. To bring those of one back "
+                  "afterwards, run `covey restore FILE --backend NAME --yes`.");
     return true;
 }
 
@@ -245,4 +251,16 @@ bool restore_apply(EnvelopeReader *envelope, GError **error)
     if (restored)
         report(&restore);
     return restored;
+}
+
+bool restore_backend(EnvelopeReader *envelope, const char *backend, GError **error)
+{
+    g_auto(Restore) restore = restore_new();
+    if (!read_manifest(&restore, envelope, error))
+        return false;
+    restore.pg = sql_connect(error);
+    return restore.pg && sql_take_turn(restore.pg, true, error) && link_visit(restore.pg, error) &&
+           afar_load(restore.pg, restore.unpacker, backend, error) &&
+           sql_audit(restore.pg, "backups restore", json_get_text(restore.manifest, "created_at"),
+                     error);
 }

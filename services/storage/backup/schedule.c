@@ -19,17 +19,18 @@ static Cancel stopping;
 static bool is_woken; /* under stopping.lock */
 static GThread *thread;
 
-/* No older archive is deleted to make room: it may be the last good one. */
-static bool shelve(PGconn *pg, const char *kind, GError **error)
+/* No older archive is deleted to make room: it may be the last good one. Returns its summary. */
+static json_t *shelve(PGconn *pg, const char *kind, const char *obstacle, GError **error)
 {
-    Backup backup = { settings.backup_passphrase, true, .progress = { .cancel = &stopping } };
+    Backup backup = { settings.backup_passphrase, true, obstacle, { .cancel = &stopping } };
     g_autoptr(Output) output = shelf_open(kind, error);
     json_auto_t *summary = output ? backup_write(pg, &backup, output->fd, error) : NULL;
     if (!summary || !output_commit(output, error))
-        return false;
+        return NULL;
     g_message("saved the backup %s", output->name);
     manifest_tell(summary);
-    return true;
+    manifest_tell_missing(summary);
+    return g_steal_pointer(&summary);
 }
 
 bool backup_before_migration(size_t applied, GError **error)
@@ -41,7 +42,11 @@ bool backup_before_migration(size_t applied, GError **error)
     g_autoptr(PGconn) pg = sql_connect(error);
     /* A migration that fails is tried at each start, and must not push earlier upgrades' out. */
     g_autofree char *kind = g_strdup_printf(SHELF_UPGRADE "-%zu", applied);
-    if (pg && sql_take_turn(pg, false, error) && shelve(pg, kind, error))
+    json_auto_t *summary =
+        pg && sql_take_turn(pg, false, error)
+            ? shelve(pg, kind, "It was made before an upgrade, which does not touch them.", error)
+            : NULL;
+    if (summary)
         return shelf_rotate(kind, 1, error) && shelf_rotate(SHELF_UPGRADE, UPGRADES_KEPT, error);
     g_prefix_error(error, "The database is not upgraded until it has been backed up. ");
     return false;
@@ -83,13 +88,17 @@ static bool take(Db *db, PGconn *pg, const PGresult *due, GError **error)
         return false;
 
     g_autoptr(GError) cause = NULL;
-    if (shelve(pg, is_asked ? SHELF_MANUAL : SHELF_SCHEDULED, &cause) &&
-        (is_asked || shelf_rotate(SHELF_SCHEDULED, row_int(due, 0, "keep"), &cause)))
+    json_auto_t *summary = shelve(pg, is_asked ? SHELF_MANUAL : SHELF_SCHEDULED, NULL, &cause);
+    /* One that lacks a backend counts as taken, but displaces none that may have its files. */
+    g_autoptr(GError) gap = NULL;
+    if (summary && (!manifest_check_whole(summary, &gap) || is_asked ||
+                    shelf_rotate(SHELF_SCHEDULED, row_int(due, 0, "keep"), &cause)))
         return listing_publish(db, error) &&
                db_exec(db,
-                       "UPDATE backup_schedule SET problem = NULL, retry_at = NULL,"
-                       " last_at = CASE WHEN $1 THEN last_at ELSE $2 END",
-                       DB_ARGS(asked, row_text(due, 0, "now")), error);
+                       "UPDATE backup_schedule SET problem = CASE WHEN $3 THEN problem END,"
+                       " retry_at = NULL, last_at = CASE WHEN $1 THEN last_at ELSE $2 END",
+                       DB_ARGS(asked, row_text(due, 0, "now"), DB_BOOL(gap != NULL)), error) &&
+               (!gap || db_transact(db, record_failure, gap->message, error));
     if (error_is(cause, APP_ERROR_CANCELLED))
         return db_exec(db, "UPDATE backup_schedule SET asked = asked OR $1, retry_at = NULL",
                        DB_ARGS(asked), error);

@@ -200,17 +200,12 @@ void checks_run(const Survey *survey, json_t *list)
         const char *name;
         void (*run)(const Survey *survey, Findings *findings);
     } checks[] = {
-        { "settings", check_settings },
-        { "master key", check_master_key },
-        { "database", check_database },
-        { "redis", check_redis },
-        { "services", check_services },
-        { "sandbox", check_sandbox },
-        { "store", check_store },
-        { "disk", check_disks },
-        { "clocks", check_clocks },
-        { "backups", check_backups },
-        { "certificate", check_certificate },
+        { "settings", check_settings }, { "master key", check_master_key },
+        { "database", check_database }, { "redis", check_redis },
+        { "services", check_services }, { "sandbox", check_sandbox },
+        { "backends", check_backends }, { "store", check_store },
+        { "disk", check_disks },        { "clocks", check_clocks },
+        { "backups", check_backups },   { "certificate", check_certificate },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
         Findings findings = findings_begin(list, checks[i].name);

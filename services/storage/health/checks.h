@@ -11,7 +11,4 @@ void checks_run(const Survey *survey, json_t *list);
 void check_backups(const Survey *survey, Findings *findings);
 void check_database(const Survey *survey, Findings *findings);
 void check_certificate(const Survey *survey, Findings *findings);
-
-/* Not among those of checks_run(), since it starts sandboxes, with this process's limits: those of
- * `covey doctor` need not be the services'. */
 void check_backends(const Survey *survey, Findings *findings);

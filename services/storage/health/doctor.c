@@ -1,5 +1,6 @@
 #include "services/storage/health/doctor.h"
 
+#include "common/backend/link.h"
 #include "common/installation.h"
 #include "common/maintenance.h"
 #include "common/migrate.h"
@@ -43,6 +44,8 @@ static bool could_join(PGconn *pg, json_t *list)
             list, "master key",
             "Put the right one back. If it is lost for good, run `covey rotate-key --lost`.",
             "It is not the key of this database's secrets.");
+    if (!link_visit(pg, &error))
+        return fail_check(list, "database", "Read PostgreSQL's log.", error->message);
     if (!redis_init(settings.redis_url, installation.id.text, &error))
         return fail_check(list, "redis", "Correct it: see docs/configuration.md.", error->message);
     return true;

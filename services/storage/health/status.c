@@ -90,8 +90,6 @@ static json_t *report_health(Request *request, GError **error)
 
     json_auto_t *findings = json_array();
     checks_run(&survey, findings);
-    Findings of_backends = findings_begin(findings, "backends");
-    check_backends(&survey, &of_backends);
     return json_pack("{s:s, s:O, s:O, s:o, s:O, s:o}", "state", state_of(findings, stuck),
                      "findings", findings, "stuck", stuck, "copies", list_copies(&survey), "queues",
                      survey.queues, "disks", list_disks(&survey));

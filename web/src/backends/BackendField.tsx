@@ -11,8 +11,7 @@ interface Props {
 /** Shows nothing where there is no choice. */
 export function BackendField(props: Props) {
   const choices = useQuery(backendsQuery).data?.filter(({ open_to }) => open_to !== 'nobody') ?? [];
-  const elsewhere =
-    ' Whoever runs that machine can read the files, and Covey’s backups do not hold them.';
+  const elsewhere = ' Whoever runs that machine can read the files.';
   return (
     choices.length > 0 && (
       <SelectField

@@ -3,7 +3,6 @@ import { Archive } from 'lucide-react';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Backup, BackupSchedule } from '../api/types';
-import { backendsQuery } from '../backends/queries';
 import { formatBytes, formatMoment } from '../lib/format';
 import { Button } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
@@ -85,18 +84,6 @@ function Shelf({ schedule, backups }: { schedule: BackupSchedule; backups: Backu
   );
 }
 
-function Elsewhere() {
-  const used = useQuery(backendsQuery).data?.filter(({ projects }) => projects) ?? [];
-  return (
-    used.length > 0 && (
-      <Notice>
-        Backups do not hold the files of projects on {used.map(({ name }) => name).join(', ')}. Back
-        those up on the machines that have them.
-      </Notice>
-    )
-  );
-}
-
 export default function Backups() {
   const query = useQuery({
     queryKey: ['backups'],
@@ -109,7 +96,6 @@ export default function Backups() {
       <Loaded query={query}>
         {(data) => (
           <>
-            <Elsewhere />
             <Shelf {...data} />
             <ScheduleForm saved={data.schedule} />
           </>
