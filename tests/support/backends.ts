@@ -33,7 +33,7 @@ export class Host {
 
     // A sandbox started over SSH is nobody's child. This input ends however the test does.
     const sweep = `read _; cd "$0" && for id in $(ls "$1"); do
-      [ ! -e "$1/$id/log" ] || covey-backend stop "$id"; done && chmod -R u+rwX "$0" && rm -r "$0"`;
+      [ ! -e "$1/$id/log" ] || covey-backend stop "$id"; done`;
     const [program, ...words] = [...AS_ACCOUNT, 'sh', '-c', sweep, this.home, this.state];
     this.sweeper = spawn(program, words, {
       env: this.env,
