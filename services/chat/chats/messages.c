@@ -73,7 +73,9 @@ static json_t *fetch_page(Request *request, const Cursor *now, GError **error)
         SELECT_MESSAGES(
             ", m.turn || '_' || m.version AS _cursor",
             IS_BEFORE_CURSOR
-            " AND (SELECT retried OR quiet FROM runs WHERE chat_id = $3 AND turn = m.turn) IS NOT TRUE",
+            /* Most chats hide nothing, and then no message's run is looked up. */
+            " AND (NOT EXISTS (SELECT FROM runs WHERE chat_id = $3 AND (quiet OR retried))"
+            " OR (SELECT retried OR quiet FROM runs WHERE chat_id = $3 AND turn = m.turn) IS NOT TRUE)",
             "m.turn DESC, m.version DESC", "$2"),
         DB_ARGS(PAGE_VALUES(request), request->id.text, DB_INT(now->version)), error);
 }
