@@ -61,13 +61,13 @@ static void test_late_links_lead_nowhere(void)
     g_autoptr(GString) content = g_string_new("changed");
     g_assert_null(disk_load("out/note", NULL));
     g_assert_null(disk_load("../project-two/note", NULL));
-    g_assert_false(disk_save("out/note", content, NULL, NULL));
-    g_assert_false(disk_save("out/new/note", content, NULL, NULL));
+    g_assert_false(disk_save("out/note", content, (Saving){ 0 }, NULL));
+    g_assert_false(disk_save("out/new/note", content, (Saving){ 0 }, NULL));
     g_assert_false(g_file_test("../project-two/new", G_FILE_TEST_EXISTS));
 
     g_assert_no_errno(symlink("../project-two/note", "link"));
     g_assert_null(disk_load("link", NULL));
-    g_assert_true(disk_save("link", content, NULL, NULL));
+    g_assert_true(disk_save("link", content, (Saving){ 0 }, NULL));
     g_autofree char *theirs = NULL;
     g_assert_true(g_file_get_contents("../project-two/note", &theirs, NULL, NULL));
     g_assert_cmpstr(theirs, ==, "theirs");
@@ -80,7 +80,7 @@ static void test_saving_replaces_at_once_and_keeps_the_mode(void)
     struct stat status = { 0 };
     g_auto(Descriptor) reader = disk_open("src/note", &status, NULL);
     g_autoptr(GString) content = g_string_new("new");
-    g_assert_true(disk_save("src/note", content, NULL, NULL));
+    g_assert_true(disk_save("src/note", content, (Saving){ 0 }, NULL));
 
     g_autoptr(GString) seen = g_string_new(NULL);
     g_assert_true(descriptor_read(reader, seen, 100));
@@ -88,11 +88,11 @@ static void test_saving_replaces_at_once_and_keeps_the_mode(void)
     g_assert_no_errno(stat("src/note", &status));
     g_assert_cmpuint(status.st_mode & ALLPERMS, ==, 0750);
 
-    g_assert_false(disk_save("src", content, NULL, NULL));
+    g_assert_false(disk_save("src", content, (Saving){ 0 }, NULL));
 
     g_autoptr(GString) stale = g_string_new("what an edit had read");
-    g_assert_false(disk_save("src/note", stale, stale, NULL));
-    g_assert_true(disk_save("src/note", content, content, NULL));
+    g_assert_false(disk_save("src/note", stale, (Saving){ .basis = stale }, NULL));
+    g_assert_true(disk_save("src/note", content, (Saving){ .basis = content }, NULL));
     g_auto(Descriptor) top = disk_open(".", &status, NULL);
     g_autoptr(GPtrArray) names = disk_names(top, ".", NULL);
     g_assert_cmpuint(names->len, ==, 2); /* no draft is left beside out and src */
