@@ -29,10 +29,12 @@ async function status({ api, stack }: Rig) {
   execFileSync('chown', ['-R', `${uid}:${gid}`, cwd]);
   await sleep(1000); // git distrusts files that are no older than its index
   execFileSync('git', ['update-index', '-q', '--refresh'], { cwd, env });
-  assert.equal((await throughCovey()).n_files, 10);
-
   const flags = ['status', '--porcelain=v2', '--branch', '-z', '--untracked-files=all'];
   const alone = await medianMs(TIMES, async () => execFileSync('git', flags, { cwd, env }));
+
+  // An index holds its files' owner, who has another number inside the sandbox.
+  for (const verb of ['stage', 'unstage']) await stack.admin.expect(204, 'POST', `${path}/${verb}`, {});
+  assert.equal((await throughCovey()).n_files, 10);
   return [small, await medianMs(TIMES, throughCovey), alone];
 }
 

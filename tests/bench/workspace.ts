@@ -1,8 +1,8 @@
 // A project of 50,000 files: searching it, and what recording a turn's edits costs there.
 
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { execFile, execFileSync } from 'node:child_process';
+import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { range, unique } from '../support/fixtures.ts';
@@ -29,6 +29,8 @@ async function newProject({ api, stack }: Rig, files: number) {
     if (n % 20 === 0) mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, `file${n}.c`), source(n));
   }
+  const { uid, gid } = statSync(top);
+  execFileSync('chown', ['-R', `${uid}:${gid}`, top]);
   return { id, top };
 }
 
