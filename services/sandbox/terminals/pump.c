@@ -18,6 +18,7 @@ enum {
     WORD_PATIENCE_MS = 1000,
     MESSAGE_CHARS = 1000,
     MAX_EXIT_CODE = 255,
+    FLOOD_BYTES_PER_MS = 16 * 1000,
     NICENESS = 10, /* a flood of output takes the processor only as its command does */
 };
 
@@ -122,11 +123,32 @@ static int stop_if_idle(Terminal *terminal)
     return -1;
 }
 
+typedef struct {
+    int64_t since;
+    int64_t offset;
+} Pace;
+
+/* Niceness counts only within a session, and not for the kernel's own work on a pty. So a flood is
+ * also held to a rate, at which it leaves most of the processor to others. */
+static void keep_pace(Pace *pace, Terminal *terminal)
+{
+    g_mutex_lock(&terminal->lock);
+    int64_t n_bytes = (int64_t)terminal->log.end - pace->offset;
+    g_mutex_unlock(&terminal->lock);
+    if (n_bytes < MAX_QUEUED_BYTES)
+        return;
+
+    int64_t due = pace->since + n_bytes * G_TIME_SPAN_MILLISECOND / FLOOD_BYTES_PER_MS;
+    g_usleep((gulong)MAX(due - g_get_monotonic_time(), 0));
+    *pace = (Pace){ g_get_monotonic_time(), pace->offset + n_bytes };
+}
+
 static void *run(void *data)
 {
     const Pump *pump = data;
     setpriority(PRIO_PROCESS, (id_t)gettid(), NICENESS);
 
+    Pace pace = { 0 };
     enum { OUTPUT, WORD, FINISH };
     struct pollfd fds[] = {
         [OUTPUT] = { pump->terminal->master, .events = POLLIN },
@@ -139,6 +161,7 @@ static void *run(void *data)
             fds[OUTPUT].fd = -1;
         if (fds[WORD].revents)
             take_word(pump);
+        keep_pace(&pace, pump->terminal);
     }
     take_output(pump->terminal);
     return NULL;
