@@ -37,6 +37,9 @@ build/tidy/%.c.ok: $(OUT)/obj/%.o .clang-tidy
 lint-shell:
 	@shellcheck $(SHELL_FILES)
 
+# Type-aware linting makes much short-lived garbage.
+lint-web lint-tests: export NODE_OPTIONS += --max-semi-space-size=64
+
 lint-web: $(WEB)
 	@cd web && npm run --silent lint && npm run --silent typecheck
 
