@@ -19,6 +19,10 @@ enum { BATCH = 32, FULL_BATCH = 512, FULL_PAUSE_MS = 50 };
 /* A lane may have this many jobs for each place that is still free: three quarters if alone. */
 enum { LANE_SHARE = 3 };
 
+/* A copy keeps its own work until this part of its places is taken. Beyond that, work is announced,
+ * so that copies which take no requests get their share. */
+enum { KEPT_PART = 16 };
+
 struct QueueServer {
     const Queue *queue;
     void (*work)(Job *job);
@@ -133,11 +137,12 @@ static void run_job(void *job, void *server)
     job_drop(job);
 }
 
-/* Whatever is in the backlog is beyond its lane's share, so a lane within its own passes nobody. */
+/* With so few jobs every lane is within its share, so this passes nobody in the backlog. */
 static Job *reserve(QueueServer *server, const Id *id, const Id *lane)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
-    if (server->draining || !is_within_share(lane->text, server))
+    bool is_busy = (int)g_hash_table_size(server->jobs) * KEPT_PART >= server->capacity;
+    if (server->draining || is_busy)
         return NULL;
     Job *job = job_new(server, *id, *lane);
     give_place(server, job);

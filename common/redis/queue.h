@@ -41,7 +41,7 @@ QueueServer *queue_serve(const Queue *queue, void (*work)(Job *job), int capacit
 void job_hold(Job *job);
 
 /* Lets work that is being made here be claimed in the same transaction, with no announcement.
- * Returns NULL unless this copy serves the queue and would start that work at once. */
+ * Returns NULL unless this copy serves the queue and has little to do. */
 Job *queue_reserve(const Queue *queue, const Id *id, const Id *lane);
 
 /* One of these must follow. job_begin() takes claim, which is for the worker, and will g_free() it.

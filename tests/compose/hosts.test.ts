@@ -18,6 +18,7 @@ describe('two hosts', () => {
     first.configure({
       COMPOSE_FILE: 'docker-compose.yml:deploy/compose/first-host.yml',
       COVEY_PRIVATE_ADDRESS: HOST,
+      COVEY_MAX_RUNS: '16', // so that a few runs are enough to be shared
     });
     await first.start();
     await first.compose(`run --rm -T secrets share >${other.folder}/.env`);
