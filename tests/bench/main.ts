@@ -4,6 +4,7 @@
 import { cpus, totalmem } from 'node:os';
 import { backendWorkloads } from './backends.ts';
 import { backupWorkloads } from './backups.ts';
+import { bulkWorkloads } from './bulk.ts';
 import { codeWorkloads } from './code.ts';
 import { codingWorkloads } from './coding.ts';
 import { connectorWorkloads } from './connectors.ts';
@@ -11,6 +12,7 @@ import { endpointWorkloads } from './endpoint.ts';
 import { extensionWorkloads } from './extensions.ts';
 import { gitWorkloads } from './git.ts';
 import { heartbeatWorkloads } from './heartbeats.ts';
+import { longTurnWorkloads } from './long-turns.ts';
 import { mcpClientWorkloads } from './mcp-client.ts';
 import { memoryWorkloads } from './memory.ts';
 import { knowledgeWorkloads } from './knowledge.ts';
@@ -38,6 +40,7 @@ import { toolWorkloads } from './tools.ts';
 import { turnWorkloads } from './turns.ts';
 import { waveWorkloads } from './waves.ts';
 import { webhookWorkloads } from './webhooks.ts';
+import { wideWorkloads } from './wide.ts';
 import { workflowWorkloads } from './workflows.ts';
 import { workspaceWorkloads } from './workspace.ts';
 import { worktreeWorkloads } from './worktrees.ts';
@@ -47,6 +50,7 @@ const ROUNDS = 3;
 const INSTANT = { words: MAX_WORDS, pauseMs: 0 };
 const WORKLOADS = [
   ...turnWorkloads,
+  ...longTurnWorkloads,
   ...toolWorkloads,
   ...workspaceWorkloads,
   ...codeWorkloads,
@@ -82,6 +86,8 @@ const WORKLOADS = [
   ...operatingWorkloads,
   ...backupWorkloads,
   ...programWorkloads,
+  ...bulkWorkloads,
+  ...wideWorkloads,
 ];
 
 function choose() {
