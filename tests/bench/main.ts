@@ -16,14 +16,13 @@ import { longTurnWorkloads } from './long-turns.ts';
 import { mcpClientWorkloads } from './mcp-client.ts';
 import { memoryWorkloads } from './memory.ts';
 import { knowledgeWorkloads } from './knowledge.ts';
-import { median } from './meters.ts';
 import { missionWorkloads } from './missions.ts';
 import { relayWorkloads } from './relay.ts';
 import { swarmMsgWorkloads } from './swarm-msg.ts';
 import { terminalWorkloads } from './terminals.ts';
 import { swarmWorkloads } from './swarms.ts';
 import { workerWorkloads } from './workers.ts';
-import { MAX_WORDS, Mock } from './mock.ts';
+import { Mock } from './mock.ts';
 import { operatingWorkloads } from './operating.ts';
 import { planWorkloads } from './plans.ts';
 import { programWorkloads } from './programs.ts';
@@ -44,10 +43,9 @@ import { wideWorkloads } from './wide.ts';
 import { workflowWorkloads } from './workflows.ts';
 import { workspaceWorkloads } from './workspace.ts';
 import { worktreeWorkloads } from './worktrees.ts';
-import { cellsFor, table, type Workload } from './workload.ts';
+import { cellsFor, failure, HEADINGS, INSTANT, measure, showProgress, table } from './workload.ts';
+import type { Result } from './workload.ts';
 
-const ROUNDS = 3;
-const INSTANT = { words: MAX_WORDS, pauseMs: 0 };
 const WORKLOADS = [
   ...turnWorkloads,
   ...longTurnWorkloads,
@@ -102,16 +100,6 @@ function choose() {
   return WORKLOADS.filter(({ name }) => wanted.length === 0 || wanted.includes(name));
 }
 
-async function measure(workload: Workload, rig: Rig) {
-  await workload.prepare?.(rig);
-  const rounds: number[][] = [];
-  while (rounds.length < ROUNDS) rounds.push(await workload.measure(rig));
-  return workload.rows.map((row, index) => {
-    const figures = rounds.map((round) => round[index]);
-    return cellsFor(workload.name, row, median(figures), figures);
-  });
-}
-
 function machine() {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
   const month = new Date().toLocaleDateString('en', { month: 'long', year: 'numeric' });
@@ -120,16 +108,14 @@ function machine() {
 
 const chosen = choose();
 const mock = await Mock.start();
-const body: string[][] = [];
+const results: Result[] = [];
 for (const workload of chosen) {
   console.error(`Measuring ${workload.name}`);
-  try {
-    body.push(...(await Rig.use(mock, workload.pace ?? INSTANT, (rig) => measure(workload, rig))));
-  } catch (error) {
-    console.error(error);
-    body.push(...workload.rows.map(({ label }) => [workload.name, label, 'failed', '', '', '']));
-    process.exitCode = 1;
-  }
+  const measured = await Rig.use(mock, workload.pace ?? INSTANT, (rig) =>
+    measure(workload, rig),
+  ).catch((error) => failure(workload, error));
+  showProgress(measured);
+  results.push(...measured);
 }
 mock.stop();
-console.log(`${machine()}\n\n${table(body)}`);
+console.log(`${machine()}\n\n${table(HEADINGS, results.map(cellsFor))}`);
