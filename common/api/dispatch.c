@@ -21,6 +21,7 @@ static void request_clear(Request *request)
     json_decref(request->input);
     g_clear_pointer(&request->upload, g_bytes_unref);
     g_string_free(request->headers, true);
+    g_string_free(request->unsent, true);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
@@ -150,6 +151,7 @@ void dispatch(FCGX_Request *fcgi)
         .input = json_object(),
         .fcgi = fcgi,
         .headers = g_string_new(NULL),
+        .unsent = g_string_sized_new(1000),
     };
     const int64_t began = g_get_monotonic_time();
     const bool reads = g_str_equal(request_param(&request, "REQUEST_METHOD"), "GET");
@@ -170,5 +172,6 @@ void dispatch(FCGX_Request *fcgi)
             answer_error(&request, route, error);
     }
     record(&request, route, reads, g_get_monotonic_time() - began);
+    request_finish(&request);
     log_trace = (LogTrace){ 0 };
 }

@@ -1,5 +1,13 @@
 #include "common/api/request.h"
 
+#include "common/api/fastcgi.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { WRITE_BYTES = 128 * 1024 };
+
 const char *request_param(const Request *request, const char *name)
 {
     const char *value = FCGX_GetParam(name, request->fcgi->envp);
@@ -73,7 +81,29 @@ void response_begin(GString *out, int status, const char *media_type)
         g_string_append_printf(out, "Content-Type: %s\r\n", media_type);
 }
 
-/* Here and in the body, a write fails only when the caller has gone. */
+/* A write fails only when the caller has gone, or has taken nothing for long. */
+static void flush(Request *request)
+{
+    GString *unsent = request->unsent;
+    for (size_t at = 0; at < unsent->len && !request->is_lost;) {
+        ssize_t sent = send(request->fcgi->ipcFd, unsent->str + at, unsent->len - at, MSG_NOSIGNAL);
+        request->is_lost = sent < 0 && errno != EINTR;
+        at += (size_t)MAX(sent, 0);
+    }
+    g_string_truncate(unsent, 0);
+}
+
+/* Most answers leave in one write, along with their end. */
+static void put(Request *request, const char *bytes, size_t length)
+{
+    for (size_t at = 0; at < length && !request->is_lost; at += WRITE_BYTES) {
+        if (request->unsent->len >= WRITE_BYTES)
+            flush(request);
+        fastcgi_add(request->unsent, request->fcgi->requestId, bytes + at,
+                    MIN(length - at, WRITE_BYTES));
+    }
+}
+
 static void send_head(Request *request, int status, const char *media_type, size_t length)
 {
     g_autoptr(GString) head = g_string_sized_new(256);
@@ -83,7 +113,7 @@ static void send_head(Request *request, int status, const char *media_type, size
     g_string_append(head, request->headers->str);
     g_string_append(head, "\r\n");
 
-    FCGX_PutStr(head->str, (int)head->len, request->fcgi->out);
+    put(request, head->str, head->len);
     request->answered = true;
     request->status = status;
 }
@@ -101,27 +131,44 @@ void request_answer(Request *request, int status, const char *media_type, const 
                     size_t length)
 {
     send_head(request, status, media_type, length);
-    if (length > 0)
-        FCGX_PutStr(body, (int)length, request->fcgi->out);
+    put(request, body, length);
 }
 
 void request_answer_file(Request *request, const char *media_type, FILE *file, size_t length)
 {
     send_head(request, 200, media_type, length);
     char chunk[BUFSIZ];
-    for (size_t size = 0; (size = fread(chunk, 1, sizeof chunk, file)) > 0;)
-        if (FCGX_PutStr(chunk, (int)size, request->fcgi->out) < 0)
-            return;
+    for (size_t size = 0; !request->is_lost && (size = fread(chunk, 1, sizeof chunk, file)) > 0;)
+        put(request, chunk, size);
+}
+
+/* libfcgi has no call that gives up a connection: this frees its buffers, sending nothing. */
+static int take_connection(FCGX_Request *fcgi)
+{
+    int fd = fcgi->ipcFd;
+    FCGX_Free(fcgi, false);
+    fcgi->ipcFd = -1;
+    return fd;
+}
+
+void request_finish(Request *request)
+{
+    FCGX_Request *fcgi = request->fcgi;
+    if (fcgi->ipcFd < 0)
+        return;
+    fastcgi_end(request->unsent, fcgi->requestId);
+    flush(request);
+
+    /* Closing on a body that was refused unread would have nginx drop the refusal. */
+    char unread[BUFSIZ];
+    while (FCGX_GetStr(unread, sizeof unread, fcgi->in) > 0)
+        continue;
+    close(take_connection(fcgi));
 }
 
 Stream *request_detach(Request *request)
 {
-    FCGX_Request *fcgi = request->fcgi;
-    Stream *stream = stream_new(fcgi->ipcFd, fcgi->requestId);
-
-    /* libfcgi has no call that gives up a connection: this frees its buffers, sending nothing. */
-    FCGX_Free(fcgi, false);
-    fcgi->ipcFd = -1;
+    int id = request->fcgi->requestId;
     request->answered = true;
-    return stream;
+    return stream_new(take_connection(request->fcgi), id);
 }

@@ -38,6 +38,8 @@ typedef struct {
 
     FCGX_Request *fcgi;
     GString *headers; /* of the response */
+    GString *unsent;  /* its records */
+    bool is_lost;     /* nobody is taking them */
     bool over_tls;    /* a handler knows that the browser uses https, though nginx may not */
     bool answered;
     int status; /* of that answer; 0 if it was detached */
@@ -70,6 +72,9 @@ void request_answer(Request *request, int status, const char *media_type, const 
 
 /* Answers 200 with the rest of the file, which is length bytes. */
 void request_answer_file(Request *request, const char *media_type, FILE *file, size_t length);
+
+/* For the dispatcher: sends what is left of the answer, and hangs up. */
+void request_finish(Request *request);
 
 /* Takes the connection away from this thread, to be answered from the main loop. */
 Stream *request_detach(Request *request);

@@ -57,7 +57,6 @@ static void take_requests(FCGX_Request *request)
             g_usleep(ACCEPT_RETRY_MS * G_TIME_SPAN_MILLISECOND);
         }
     }
-    FCGX_Finish_r(request);
 }
 
 static void *serve(void *data G_GNUC_UNUSED)

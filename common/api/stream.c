@@ -1,7 +1,8 @@
 #include "common/api/stream.h"
 
+#include "common/api/fastcgi.h"
+
 #include <errno.h>
-#include <fastcgi.h>
 #include <glib-unix.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -131,27 +132,13 @@ static void flush(Stream *stream)
         callback(stream->data);
 }
 
-static void add_record(Stream *stream, unsigned char type, const void *content, size_t length)
-{
-    const FCGI_Header header = {
-        .version = FCGI_VERSION_1,
-        .type = type,
-        .requestIdB1 = (unsigned char)(stream->request_id >> 8),
-        .requestIdB0 = (unsigned char)stream->request_id,
-        .contentLengthB1 = (unsigned char)(length >> 8),
-        .contentLengthB0 = (unsigned char)length,
-    };
-    g_string_append_len(stream->unsent, (const char *)&header, sizeof header);
-    g_string_append_len(stream->unsent, content, (gssize)length);
-}
-
 void stream_write(Stream *stream, const GString *bytes)
 {
     /* A burst of any size is welcome; piling more on a reader who has not taken it is not. */
     if (stream->room_watch && stream->unsent->len > MAX_BEHIND_BYTES)
         stream->lost = true;
-    for (size_t at = 0; !stream->lost && at < bytes->len; at += FCGI_MAX_LENGTH)
-        add_record(stream, FCGI_STDOUT, bytes->str + at, MIN(bytes->len - at, FCGI_MAX_LENGTH));
+    if (!stream->lost)
+        fastcgi_add(stream->unsent, stream->request_id, bytes->str, bytes->len);
     schedule(stream);
 }
 
@@ -175,9 +162,7 @@ void stream_when_sent(Stream *stream, void (*callback)(void *data), void *data)
 
 void stream_end(Stream *stream)
 {
-    const FCGI_EndRequestBody end = { .protocolStatus = FCGI_REQUEST_COMPLETE };
-    add_record(stream, FCGI_STDOUT, "", 0);
-    add_record(stream, FCGI_END_REQUEST, &end, sizeof end);
+    fastcgi_end(stream->unsent, stream->request_id);
     stream->ended = true;
     schedule(stream);
 }

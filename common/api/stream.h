@@ -1,7 +1,6 @@
 /* stream.h - A response written bit by bit from the main loop, which it never blocks.
  *
- * libfcgi's own streams block, or fail for good when the socket is full. So a Stream takes over the
- * connection and frames its own records; it costs a descriptor and what is still unsent.
+ * A Stream takes over the connection. It costs a descriptor and what is still unsent.
  */
 #pragma once
 
