@@ -3,7 +3,7 @@
 const Shape page_query = { .fields = FIELDS(PAGE_FIELDS) };
 
 static json_t *fetch(Request *request, const char *sql, DbArgs args,
-                     json_t *(*record)(const PGresult *rows, int row), GError **error)
+                     json_t *(*list)(const PGresult *rows, int n_rows), GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(PGresult) rows = db_query(request->db, sql, args, &cause);
@@ -19,21 +19,22 @@ static json_t *fetch(Request *request, const char *sql, DbArgs args,
                    row_bool(rows, count - 1, "_fills_page");
     const char *next =
         is_full || count < PQntuples(rows) ? row_text(rows, count - 1, "_cursor") : NULL;
-
-    json_t *items = json_array();
-    for (int row = 0; row < count; row++)
-        json_array_append_new(items, record(rows, row));
-    return json_pack("{s:o, s:s?}", "items", items, "next", next);
+    return json_pack("{s:o, s:s?}", "items", list(rows, count), "next", next);
 }
 
 json_t *page_fetch(Request *request, const char *sql, DbArgs args, GError **error)
 {
-    return fetch(request, sql, args, row_written, error);
+    return fetch(request, sql, args, rows_written, error);
+}
+
+json_t *page_fetch_backwards(Request *request, const char *sql, DbArgs args, GError **error)
+{
+    return fetch(request, sql, args, rows_written_backwards, error);
 }
 
 json_t *page_fetch_records(Request *request, const char *sql, DbArgs args, GError **error)
 {
-    return fetch(request, sql, args, row_json, error);
+    return fetch(request, sql, args, rows_json, error);
 }
 
 json_t *page_whole(json_t *items)

@@ -28,6 +28,9 @@ extern const Shape page_query;
  * for sending: see json_written(). */
 json_t *page_fetch(Request *request, const char *sql, DbArgs args, GError **error);
 
+/* The same for a conversation, which is paged from its end but read from the top. */
+json_t *page_fetch_backwards(Request *request, const char *sql, DbArgs args, GError **error);
+
 /* The same with items that can be read and changed. */
 json_t *page_fetch_records(Request *request, const char *sql, DbArgs args, GError **error);
 

@@ -12,6 +12,8 @@ enum {
     TYPE_JSONB = 3802,
 };
 
+enum { MAX_NAME_BYTES = 63 }; /* PostgreSQL cuts a longer one */
+
 /* PQfnumber() allocates on every call, to fold letter case. */
 static int column_number(const PGresult *rows, const char *column)
 {
@@ -124,16 +126,40 @@ static void append_on_one_line(GString *out, const char *json)
         *at = ' ';
 }
 
-static void append_value(GString *out, const PGresult *rows, int row, int column)
+/* What every row's member has in common. */
+typedef struct {
+    int column;
+    Oid type;
+    size_t lead_length;
+    char lead[sizeof ",\"\":" + MAX_NAME_BYTES]; /* all that comes before the value */
+} Member;
+
+static GArray *list_members(const PGresult *rows)
 {
-    const char *text = PQgetvalue(rows, row, column);
-    size_t length = (size_t)PQgetlength(rows, row, column);
-    char time[TIME_SIZE];
+    GArray *members = g_array_sized_new(false, false, sizeof(Member), (guint)PQnfields(rows));
+    for (int column = 0; column < PQnfields(rows); column++) {
+        const char *name = PQfname(rows, column);
+        if (name[0] == '_')
+            continue;
+        Member member = { .column = column, .type = PQftype(rows, column) };
+        g_assert(strlen(name) <= MAX_NAME_BYTES);
+        char *end = stpcpy(member.lead, members->len > 0 ? ",\"" : "{\"");
+        member.lead_length = (size_t)(stpcpy(stpcpy(end, name), "\":") - member.lead);
+        g_array_append_val(members, member);
+    }
+    return members;
+}
+
+static void append_value(GString *out, const PGresult *rows, int row, const Member *member)
+{
+    size_t length = (size_t)PQgetlength(rows, row, member->column);
     if (length == 0) {
-        g_string_append(out, PQgetisnull(rows, row, column) ? "null" : "\"\"");
+        g_string_append(out, PQgetisnull(rows, row, member->column) ? "null" : "\"\"");
         return;
     }
-    switch (PQftype(rows, column)) {
+    const char *text = PQgetvalue(rows, row, member->column);
+    char time[TIME_SIZE];
+    switch (member->type) {
     case TYPE_BOOL:
         g_string_append(out, text[0] == 't' ? "true" : "false");
         break;
@@ -157,29 +183,45 @@ static void append_value(GString *out, const PGresult *rows, int row, int column
     }
 }
 
-static void append_row(GString *out, const PGresult *rows, int row)
+static void append_row(GString *out, const PGresult *rows, int row, const GArray *members)
 {
-    char separator = '{';
-    for (int column = 0; column < PQnfields(rows); column++) {
-        const char *name = PQfname(rows, column);
-        if (name[0] == '_')
-            continue;
-        g_string_append_c(out, separator);
-        g_string_append_c(out, '"');
-        g_string_append(out, name);
-        g_string_append_c(out, '"');
-        g_string_append_c(out, ':');
-        append_value(out, rows, row, column);
-        separator = ',';
+    for (size_t i = 0; i < members->len; i++) {
+        const Member *member = &g_array_index(members, Member, i);
+        g_string_append_len(out, member->lead, (gssize)member->lead_length);
+        append_value(out, rows, row, member);
     }
     g_string_append_c(out, '}');
 }
 
 json_t *row_written(const PGresult *rows, int row)
 {
-    g_autoptr(GString) out = g_string_sized_new(1024);
-    append_row(out, rows, row);
+    g_autoptr(GArray) members = list_members(rows);
+    g_autoptr(GString) out = g_string_sized_new(1000);
+    append_row(out, rows, row, members);
     return json_written(out);
+}
+
+static json_t *write_rows(const PGresult *rows, int n_rows, bool backwards)
+{
+    g_autoptr(GArray) members = list_members(rows);
+    g_autoptr(GString) out = g_string_sized_new(PQresultMemorySize(rows));
+    g_string_append_c(out, '[');
+    for (int i = 0; i < n_rows; i++) {
+        if (i > 0)
+            g_string_append_c(out, ',');
+        append_row(out, rows, backwards ? n_rows - 1 - i : i, members);
+    }
+    return json_written(g_string_append_c(out, ']'));
+}
+
+json_t *rows_written(const PGresult *rows, int n_rows)
+{
+    return write_rows(rows, n_rows, false);
+}
+
+json_t *rows_written_backwards(const PGresult *rows, int n_rows)
+{
+    return write_rows(rows, n_rows, true);
 }
 
 json_t *db_query_record(Db *db, const char *sql, DbArgs args, const char *what, GError **error)

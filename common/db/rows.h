@@ -25,8 +25,10 @@ json_t *row_json(const PGresult *rows, int row);
 /* A new array of those, from the first n_rows rows. */
 json_t *rows_json(const PGresult *rows, int n_rows);
 
-/* Like row_json(), for a record that is only sent on: see json_written(). Several times as fast. */
+/* Like those two, for what is only sent on: see json_written(). Several times as fast. */
 json_t *row_written(const PGresult *rows, int row);
+json_t *rows_written(const PGresult *rows, int n_rows);
+json_t *rows_written_backwards(const PGresult *rows, int n_rows);
 
 /* db_query_one(), then row_json(). */
 json_t *db_query_record(Db *db, const char *sql, DbArgs args, const char *what, GError **error);

@@ -4,20 +4,25 @@
 #include "services/chat/chats/records.h"
 #include "services/chat/operations.h"
 
-/* As `me` sees them. */
-#define CHAT_COLUMNS                                                                                             \
-    "c.id, c.owner_id, c.agent_id, c.project_id, c.title, c.mode, c.one_off, c.parent_id, c.shared AS isolated," \
-    " c.shared AND (c.team_access <> 'none' OR EXISTS (SELECT FROM shares WHERE chat_id = c.id))"                \
-    "  AS shared, c.connector_id, c.has_mission, c.face, c.graph_id,"                                            \
-    " access_of(c.id, c.owner_id, c.team_access, me.id) AS access,"                                              \
-    " (SELECT name FROM agents WHERE id = c.agent_id) AS agent_name,"                                            \
-    " (SELECT name FROM connectors WHERE id = c.connector_id) AS connector_name,"                                \
-    " (SELECT true FROM runs WHERE chat_id = c.id AND finished_at IS NULL LIMIT 1) IS NOT NULL"                  \
-    "  AS busy, c.nano_usd::float8 / 1e9 AS usd, c.unpriced, c.context_used,"                                    \
-    " (SELECT p.context_tokens FROM agent_models m JOIN provider_models p"                                       \
-    "  ON (p.provider_id, p.id) = (m.provider_id, m.model)"                                                      \
-    "  WHERE m.agent_id = c.agent_id AND m.position = 0) AS context_tokens,"                                     \
-    " folder_of(c) AS folder_id, c.tree_id, c.created_at, c.updated_at"
+/* The records of the chats that `found` selects, as the person `me` sees them. Most share an agent,
+ * so each agent is looked up once. */
+#define SELECT_CHATS(found, me, more_columns)                                                            \
+    "WITH c AS MATERIALIZED (SELECT c.*, folder_of(c) AS folder_id FROM chats c WHERE " found "),"       \
+    " a AS MATERIALIZED (SELECT id, name, (SELECT p.context_tokens FROM agent_models m"                  \
+    "   JOIN provider_models p ON (p.provider_id, p.id) = (m.provider_id, m.model)"                      \
+    "   WHERE m.agent_id = agents.id AND m.position = 0)"                                                \
+    "  FROM agents WHERE id = ANY (ARRAY(SELECT agent_id FROM c)))"                                      \
+    " SELECT c.id, c.owner_id, c.agent_id, c.project_id, c.title, c.mode, c.one_off, c.parent_id,"       \
+    " c.shared AS isolated,"                                                                             \
+    " c.shared AND (c.team_access <> 'none' OR EXISTS (SELECT FROM shares WHERE chat_id = c.id))"        \
+    "  AS shared, c.connector_id, c.has_mission, c.face, c.graph_id,"                                    \
+    " access_of(c.id, c.owner_id, c.team_access, " me ") AS access, a.name AS agent_name,"               \
+    " CASE WHEN c.connector_id IS NOT NULL THEN (SELECT name FROM connectors WHERE id = c.connector_id)" \
+    "  END AS connector_name,"                                                                           \
+    " (SELECT true FROM runs WHERE chat_id = c.id AND finished_at IS NULL LIMIT 1) IS NOT NULL"          \
+    "  AS busy, c.nano_usd::float8 / 1e9 AS usd, c.unpriced, c.context_used, a.context_tokens,"          \
+    " c.folder_id, c.tree_id, c.created_at, c.updated_at" more_columns                                   \
+    " FROM c LEFT JOIN a ON a.id = c.agent_id ORDER BY c.updated_at DESC, c.id DESC"
 
 #define PROJECT_FIELD                                                                              \
     "project_id", FIELD_ID, .about = "The folder that its tools work in; by default, your own."
@@ -90,9 +95,7 @@ static const Shape branch_input = {
 
 static json_t *fetch(Request *request, const char *id, GError **error)
 {
-    return db_query_record(request->db,
-                           "SELECT " CHAT_COLUMNS " FROM chats c, (SELECT $1::uuid AS id) me"
-                           " WHERE c.id = $2 AND may(c, me.id, 'view')",
+    return db_query_record(request->db, SELECT_CHATS("c.id = $2 AND may(c, $1, 'view')", "$1", ""),
                            DB_ARGS(request->user.text, id), "chat", error);
 }
 
@@ -110,20 +113,19 @@ static json_t *create_chat(Request *request, GError **error)
                                                              : NULL;
 }
 
-#define SELECT_PAGE                                                                                \
-    "SELECT " CHAT_COLUMNS                                                                         \
-    ", to_char(c.updated_at, 'YYYYMMDD\"T\"HH24MISS.US_') || c.id AS _cursor"                      \
-    " FROM chats c, (SELECT $3::uuid AS id) me WHERE c.one_off = $4 AND (c.updated_at, c.id) <"    \
-    "  (coalesce(split_part($1, '_', 1)::timestamptz, 'infinity'),"                                \
-    "   coalesce(split_part($1, '_', 2)::uuid, $3))"                                               \
-    " AND ($5::uuid IS NULL OR c.connector_id = $5)"
-#define NEWEST_FIRST " ORDER BY c.updated_at DESC, c.id DESC LIMIT $2"
+#define SELECT_PAGE(whose)                                                                         \
+    SELECT_CHATS(whose " AND c.one_off = $4 AND (c.updated_at, c.id) <"                            \
+                       " (coalesce(split_part($1, '_', 1)::timestamptz, 'infinity'),"              \
+                       "  coalesce(split_part($1, '_', 2)::uuid, $3))"                             \
+                       " AND ($5::uuid IS NULL OR c.connector_id = $5)"                            \
+                       " ORDER BY c.updated_at DESC, c.id DESC LIMIT $2",                          \
+                 "$3", ", to_char(c.updated_at, 'YYYYMMDD\"T\"HH24MISS.US_') || c.id AS _cursor")
 
 static json_t *list_chats(Request *request, GError **error)
 {
-    static const char own_sql[] = SELECT_PAGE " AND c.owner_id = $3" NEWEST_FIRST;
+    static const char own_sql[] = SELECT_PAGE("c.owner_id = $3");
     static const char shared_sql[] =
-        SELECT_PAGE " AND c.shared AND c.owner_id <> $3 AND may(c, $3, 'view')" NEWEST_FIRST;
+        SELECT_PAGE("c.shared AND c.owner_id <> $3 AND may(c, $3, 'view')");
     return page_fetch(request, json_get_bool(request->input, "shared") ? shared_sql : own_sql,
                       DB_ARGS(PAGE_VALUES(request), request->user.text,
                               DB_BOOL(json_get_bool(request->input, "one_off")),

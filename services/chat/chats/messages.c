@@ -65,10 +65,9 @@ static json_t *send_message(Request *request, GError **error)
     "m.chat_id = $3 AND m.version <= $4 AND (m.turn, m.version) <"                                 \
     " (coalesce(split_part($1, '_', 1)::bigint, $4 + 1), coalesce(split_part($1, '_', 2)::bigint, 0))"
 
-/* Newest first. */
 static json_t *fetch_page(Request *request, const Cursor *now, GError **error)
 {
-    return page_fetch(
+    return page_fetch_backwards(
         request,
         SELECT_MESSAGES(
             ", m.turn || '_' || m.version AS _cursor",
@@ -78,14 +77,6 @@ static json_t *fetch_page(Request *request, const Cursor *now, GError **error)
             " OR (SELECT retried OR quiet FROM runs WHERE chat_id = $3 AND turn = m.turn) IS NOT TRUE)",
             "m.turn DESC, m.version DESC", "$2"),
         DB_ARGS(PAGE_VALUES(request), request->id.text, DB_INT(now->version)), error);
-}
-
-static json_t *reversed(const json_t *array)
-{
-    json_t *result = json_array();
-    for (size_t i = json_array_size(array); i > 0; i--)
-        json_array_append(result, json_array_get(array, i - 1));
-    return result;
 }
 
 /* Of the page that lies between the request's cursor and next. */
@@ -114,14 +105,13 @@ static json_t *list_messages(Request *request, GError **error)
     if (!page)
         return NULL;
 
-    json_auto_t *messages = reversed(json_object_get(page, "items"));
     json_auto_t *runs = fetch_unsettled_runs(request, &now, json_get_text(page, "next"), error);
     if (!runs)
         return NULL;
 
     g_autofree char *event_id = cursor_format(&now);
-    return json_pack("{s:O, s:O, s:O, s:s}", "items", messages, "next",
-                     json_object_get(page, "next"), "runs", runs, "event_id", event_id);
+    json_object_update_new(page, json_pack("{s:O, s:s}", "runs", runs, "event_id", event_id));
+    return g_steal_pointer(&page);
 }
 
 static json_t *get_message(Request *request, GError **error)

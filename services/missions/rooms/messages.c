@@ -59,7 +59,7 @@ static json_t *list_messages(Request *request, GError **error)
     if (!room_check_member(request, error))
         return NULL;
     /* A page ends with the message that takes it past 2 MB. */
-    json_t *page = page_fetch(
+    return page_fetch_backwards(
         request,
         "SELECT " ROOM_MESSAGE_COLUMNS ", number AS _cursor, bytes >= 2e6 AS _fills_page"
         " FROM (SELECT *, sum(octet_length(text)) OVER (ORDER BY number DESC) AS bytes"
@@ -67,15 +67,6 @@ static json_t *list_messages(Request *request, GError **error)
         "  AND number < coalesce($1::bigint, 1e18::bigint) ORDER BY number DESC LIMIT $2) latest) m"
         " WHERE bytes - octet_length(text) < 2e6 ORDER BY number DESC",
         DB_ARGS(PAGE_VALUES(request), request->id.text), error);
-    if (!page)
-        return NULL;
-
-    const json_t *items = json_object_get(page, "items");
-    json_t *oldest_first = json_array();
-    for (size_t i = json_array_size(items); i > 0; i--)
-        json_array_append(oldest_first, json_array_get(items, i - 1));
-    json_object_set_new(page, "items", oldest_first);
-    return page;
 }
 
 static json_t *post_message(Request *request, GError **error)
