@@ -110,6 +110,84 @@ CREATE FUNCTION warning_level(spent bigint, cap bigint) RETURNS integer IMMUTABL
     RETURN CASE WHEN spent = 0 THEN 0 WHEN spent >= cap * 0.95 THEN 95
                 WHEN spent >= cap * 0.8 THEN 80 WHEN spent >= cap * 0.5 THEN 50 ELSE 0 END;
 
+-- The next two are procedures so that a call under no budget does not pay for starting up the
+-- statements that it does not need. Each takes the call's ledger row as JSON.
+
+-- In each unit, the offer (usd, tokens) is the most that is wanted, or all that the tightest cap has
+-- left. It is never cut to fit between other calls' reservations, which would shorten a reply that
+-- could have waited. Nothing is reserved if the cap that is most in the way is short or crowded.
+CREATE FUNCTION reserve_call(estimate json, lease uuid, expires_at timestamptz,
+    least_usd bigint, most_usd bigint, least_tokens bigint, most_tokens bigint,
+    OUT usd bigint, OUT tokens bigint,
+    OUT tightest uuid, OUT is_money boolean, OUT is_short boolean, OUT is_crowded boolean)
+LANGUAGE plpgsql AS $$
+DECLARE
+    entry ledger := json_populate_record(NULL::ledger, estimate);
+    scopes uuid[] := scopes_of(entry);
+    b budgets;
+    caps uuid[] := '{}';
+BEGIN
+    usd := most_usd;
+    tokens := most_tokens;
+    FOR b IN SELECT * FROM budgets WHERE scope_id = ANY (scopes) AND (unit = 'tokens' OR most_usd > 0)
+             ORDER BY id FOR NO KEY UPDATE LOOP
+        caps := caps || b.id;
+        IF b.unit = 'usd' THEN
+            usd := least(usd, b.cap - spent_now(b));
+        ELSE
+            tokens := least(tokens, b.cap - spent_now(b));
+        END IF;
+    END LOOP;
+
+    IF caps <> '{}' THEN
+        SELECT id, unit = 'usd',
+               unspent < CASE unit WHEN 'usd' THEN least_usd ELSE least_tokens END AS short,
+               unspent - held < CASE unit WHEN 'usd' THEN usd ELSE tokens END AS crowded
+        INTO tightest, is_money, is_short, is_crowded
+        FROM (SELECT id, unit, held, cap - spent_now(c) AS unspent FROM budgets c WHERE id = ANY (caps)) c
+        ORDER BY short DESC, crowded DESC, unspent LIMIT 1;
+        IF is_short OR is_crowded THEN
+            RETURN;
+        END IF;
+        UPDATE budgets SET held = held + CASE unit WHEN 'usd' THEN usd ELSE tokens END
+        WHERE id = ANY (caps);
+    END IF;
+    INSERT INTO reservations
+    VALUES (entry.id, estimate, usd, tokens, caps, entry.run_id, lease, expires_at);
+END $$;
+
+-- A call counts once, in the period in which it ends, and under budgets made while it ran too.
+-- Returns those that have passed a level of warning.
+CREATE FUNCTION settle_call(charged json) RETURNS uuid[] LANGUAGE plpgsql AS $$
+DECLARE
+    entry ledger := json_populate_record(NULL::ledger, charged);
+    scopes uuid[] := scopes_of(entry);
+    freed record;
+    to_warn uuid[];
+BEGIN
+    DELETE FROM reservations WHERE id = entry.id RETURNING held, held_tokens, held_in INTO freed;
+    INSERT INTO ledger VALUES (entry.*) ON CONFLICT DO NOTHING;
+    IF NOT FOUND THEN
+        RETURN NULL;
+    END IF;
+    -- Whoever makes a budget locks the table, so their sum has this row or this finds their budget.
+    PERFORM FROM budgets WHERE scope_id = ANY (scopes) ORDER BY id FOR NO KEY UPDATE;
+    IF NOT FOUND THEN
+        RETURN NULL;
+    END IF;
+
+    WITH totals AS (
+        UPDATE budgets b SET spent = spent_now(b) + amount_of(entry, unit),
+            warned = CASE WHEN period_start >= period_began(period) THEN warned ELSE 0 END,
+            period_start = greatest(period_start, period_began(period)),
+            held = held - CASE WHEN id = ANY (freed.held_in)
+                               THEN CASE unit WHEN 'usd' THEN freed.held ELSE freed.held_tokens END
+                               ELSE 0 END
+        WHERE scope_id = ANY (scopes) RETURNING id, warning_level(spent, cap) > warned AS warns)
+    SELECT array_agg(id) INTO to_warn FROM totals WHERE warns;
+    RETURN to_warn;
+END $$;
+
 -- What a budget is for, in words that this reader may see.
 CREATE FUNCTION budget_subject(b budgets, reader uuid) RETURNS text STABLE
     RETURN coalesce(

@@ -26,27 +26,6 @@ static char *format_entry(const Charge *charge, Tokens tokens, bool estimated, i
 
 /* Reserving */
 
-/* In each unit, the offer is the most that is wanted, or all that the tightest cap has left. It is
- * never cut to fit between other calls' reservations, which would shorten a reply that could have
- * waited. The row that comes back names the cap that is most in the way. */
-static const char reserve_sql[] =
-    "WITH caps AS MATERIALIZED (SELECT id, unit, cap - spent_now(b) AS unspent, held,"
-    "  CASE unit WHEN 'usd' THEN $6::bigint ELSE $8::bigint END AS needed FROM budgets b"
-    "  WHERE scope_id = ANY ((SELECT scopes_of(l) FROM json_populate_record(NULL::ledger, $2) l)::uuid[])"
-    "  AND (unit = 'tokens' OR $7::bigint > 0) ORDER BY id FOR NO KEY UPDATE),"
-    " offer AS (SELECT least($7, min(unspent) FILTER (WHERE unit = 'usd')) AS usd,"
-    "  least($9::bigint, min(unspent) FILTER (WHERE unit = 'tokens')) AS tokens,"
-    "  coalesce(array_agg(id), '{}') AS ids FROM caps),"
-    " tightest AS (SELECT id, unit, unspent < needed AS is_short,"
-    "  unspent - held < CASE unit WHEN 'usd' THEN usd ELSE tokens END AS is_crowded"
-    "  FROM caps, offer ORDER BY is_short DESC, is_crowded DESC, unspent LIMIT 1),"
-    " made AS (INSERT INTO reservations SELECT $1, $2, usd, tokens, ids, $3, $4, in_ms($5) FROM offer"
-    "  WHERE NOT EXISTS (SELECT FROM tightest WHERE is_short OR is_crowded) RETURNING *),"
-    " holding AS (UPDATE budgets b"
-    "  SET held = b.held + CASE unit WHEN 'usd' THEN made.held ELSE held_tokens END"
-    "  FROM made WHERE b.id = ANY (made.held_in))"
-    " SELECT usd, tokens, tightest.*, " WITHOUT_WAITING " FROM offer LEFT JOIN tightest ON true";
-
 /* This write does wait for the disk, so the reservation is there before any money is spent. */
 static bool confirm(Db *db, const Charge *charge, Tokens estimate, int64_t max_output,
                     GError **error)
@@ -70,19 +49,19 @@ Reserved ledger_reserve(Db *db, const Charge *charge, const Need *need, int64_t 
     g_autofree char *estimate = format_entry(charge, need->estimate, true, 0);
     int64_t least_tokens = need->most_input + need->least_output;
     g_autoptr(PGresult) rows = db_query(
-        db, reserve_sql,
-        DB_ARGS(charge->id.text, estimate, charge->run_id, charge->lease,
+        db, "SELECT *, " WITHOUT_WAITING " FROM reserve_call($1, $2, in_ms($3), $4, $5, $6, $7)",
+        DB_ARGS(estimate, charge->lease,
                 charge->lease ? NULL : DB_INT(need->timeout_ms + settings.lease_ms), DB_INT(least),
                 DB_INT(most), DB_INT(least_tokens), DB_INT(need->most_input + need->most_output)),
         error);
     if (!rows)
         return RESERVE_FAILED;
 
-    const char *budget_id = row_text(rows, 0, "id");
+    const char *budget_id = row_text(rows, 0, "tightest");
     if (!budget_id)
         return RESERVE_UNCAPPED;
     if (row_bool(rows, 0, "is_short")) {
-        bool is_money = g_str_equal(row_text(rows, 0, "unit"), "usd");
+        bool is_money = row_bool(rows, 0, "is_money");
         alerts_explain_refusal(db, budget_id, charge, is_money ? least : least_tokens, error);
         return RESERVE_FAILED;
     }
@@ -112,24 +91,10 @@ bool ledger_check_uncapped(Db *db, const Charge *charge, GError **error)
 
 /* Settling */
 
-/* A call counts in the period in which it ends, and under budgets made while it ran too. */
-static const char settle_sql[] =
-    "WITH freed AS (DELETE FROM reservations WHERE id = $1 RETURNING held, held_tokens, held_in),"
-    " entry AS (INSERT INTO ledger AS l SELECT * FROM json_populate_record(NULL::ledger, $2)"
-    "  ON CONFLICT DO NOTHING RETURNING l, scopes_of(l) AS scopes),"
-    " caps AS (SELECT b.id, amount_of(l, unit) AS amount FROM entry"
-    "  JOIN budgets b ON b.scope_id = ANY (scopes) ORDER BY b.id FOR NO KEY UPDATE OF b),"
-    " totals AS (UPDATE budgets b SET spent = spent_now(b) + amount,"
-    "  warned = CASE WHEN period_start >= period_began(period) THEN warned ELSE 0 END,"
-    "  period_start = greatest(period_start, period_began(period)),"
-    "  held = held - coalesce((SELECT CASE unit WHEN 'usd' THEN held ELSE held_tokens END"
-    "   FROM freed WHERE b.id = ANY (held_in)), 0)"
-    "  FROM caps WHERE b.id = caps.id RETURNING b.id, warning_level(spent, cap) > warned AS warns)"
-    " SELECT (SELECT array_agg(id) FROM totals WHERE warns) AS to_warn, " WITHOUT_WAITING;
-
-static bool settle(Db *db, const char *id, const char *entry, GError **error)
+static bool settle(Db *db, const char *entry, GError **error)
 {
-    g_autoptr(PGresult) rows = db_query(db, settle_sql, DB_ARGS(id, entry), error);
+    g_autoptr(PGresult) rows =
+        db_query(db, "SELECT settle_call($1) AS to_warn, " WITHOUT_WAITING, DB_ARGS(entry), error);
     if (rows && row_text(rows, 0, "to_warn"))
         alerts_warn(db, row_text(rows, 0, "to_warn"));
     return rows != NULL;
@@ -139,7 +104,7 @@ bool ledger_settle(Db *db, const Charge *charge, Tokens tokens, bool estimated,
                    int64_t milliseconds, GError **error)
 {
     g_autofree char *entry = format_entry(charge, tokens, estimated, milliseconds);
-    return settle(db, charge->id.text, entry, error);
+    return settle(db, entry, error);
 }
 
 /* A cancelled run's worker is still there, and gets a moment to settle for the true amount. */
@@ -151,10 +116,10 @@ bool ledger_sweep(Db *db, GError **error)
         "  SELECT id FROM reservations v WHERE expires_at IS NULL AND NOT EXISTS ("
         "   SELECT FROM runs WHERE id = v.run_id AND lease = v.lease AND status = 'running')"
         "  FOR NO KEY UPDATE SKIP LOCKED))"
-        " SELECT id, estimate FROM reservations WHERE expires_at < now()",
+        " SELECT estimate FROM reservations WHERE expires_at < now()",
         DB_ARGS(DB_INT(settings.lease_ms / 2)), error);
     for (int row = 0; row < PQntuples(dead); row++)
-        if (!settle(db, row_text(dead, row, "id"), row_text(dead, row, "estimate"), error))
+        if (!settle(db, row_text(dead, row, "estimate"), error))
             return false;
     return dead != NULL;
 }
