@@ -194,3 +194,11 @@ CREATE TABLE message_attachments (
         FOREIGN KEY (attachment_id, owner_id) REFERENCES attachments (id, owner_id)
 );
 CREATE INDEX message_attachments_by_attachment ON message_attachments (attachment_id);
+
+-- As a subquery, this would be set up for every statement that gives a message, though few have any.
+CREATE FUNCTION attachments_of(message uuid) RETURNS json STABLE LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (SELECT json_agg(f) FROM (SELECT a.id, a.name, a.media_type, octet_length(a.content) AS size
+        FROM message_attachments l JOIN attachments a ON a.id = l.attachment_id
+        WHERE l.message_id = message ORDER BY l.position) f);
+END $$;

@@ -13,8 +13,9 @@
 #define NEWS_CHAT_DELETED "deleted"
 #define NEWS_MESSAGE "message" /* the body of these two is a change */
 #define NEWS_RUN "run"
-#define NEWS_PIECE "piece" /* more of a reply that is being written */
-#define NEWS_AGAIN "again" /* asks its worker for all of that reply so far */
+#define NEWS_PIECE "piece"         /* more of a reply that is being written */
+#define NEWS_PIECE_OUT "piece-out" /* the same, of one that also goes to a chat platform */
+#define NEWS_AGAIN "again"         /* asks its worker for all of that reply so far */
 
 /* {folder, origin}: nobody wants what a run or a chat left running there. */
 #define NEWS_ABANDONED "abandoned"

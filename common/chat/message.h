@@ -9,9 +9,7 @@ enum { MAX_MESSAGE_BYTES = 1024 * 1024 };
 /* A message's record, from `messages m`. */
 #define MESSAGE_COLUMNS                                                                                                        \
     "m.id, m.chat_id, m.owner_id AS user_id, m.run_id, m.turn, m.role, m.origin, m.text, m.reasoning, m.model, m.truncated,"   \
-    " CASE WHEN m.has_attachments THEN (SELECT json_agg(f) FROM (SELECT " ATTACHMENT_COLUMNS                                   \
-    "  FROM message_attachments l JOIN attachments a ON a.id = l.attachment_id"                                                \
-    "  WHERE l.message_id = m.id ORDER BY l.position) f) ELSE '[]' END AS attachments,"                                        \
+    " CASE WHEN m.has_attachments THEN attachments_of(m.id) ELSE '[]' END AS attachments,"                                     \
     " m.skill->>'name' AS skill, m.tool_calls, m.call_id, m.tool, m.is_error, m.details, m.whole_text IS NOT NULL AS trimmed," \
     " m.created_at, m.version AS _version, m.draft AS _draft"
 

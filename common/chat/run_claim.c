@@ -19,28 +19,33 @@ typedef struct {
     ClaimResult result;
 } Claim;
 
-static void start(Db *db, RunState *state, const Job *job, Run *run)
+static Run run_of(const RunState *state, const Job *job)
 {
-    *run = (Run){
+    return (Run){
         .id = job->id,
         .lease = job->lease,
         .chat = state->chat.id,
         .owner = state->chat.person,
         .turn = state->turn,
-        .draft = ++state->chat.version,
+        .draft = state->draft,
         .max_output_tokens = state->max_output_tokens,
         .compacts = state->compacts,
         .origin = state->origin,
         .standalone = state->standalone,
+        .has_conversation = state->conversation.text[0] != '\0',
         .progress = state->progress,
     };
+}
+
+static void start(Db *db, RunState *state, const Job *job)
+{
+    state->draft = ++state->chat.version;
     db_defer(db,
-             "UPDATE runs r SET status = 'running',"
-             " in_history = NOT compacts AND origin NOT IN ('heartbeat', 'check'),"
-             " version = $2, draft = $2,"
+             "UPDATE runs r SET status = 'running', in_history = $5, version = $2, draft = $2,"
              " lease = $3, deadline = in_ms($4), started_at = coalesce(started_at, now())"
              " WHERE id = $1" RETURNING_RUN,
-             DB_ARGS(run->id.text, DB_INT(run->draft), run->lease.text, DB_INT(settings.lease_ms)),
+             DB_ARGS(job->id.text, DB_INT(state->draft), job->lease.text, DB_INT(settings.lease_ms),
+                     DB_BOOL(run_enters_history(state->origin, state->compacts))),
              run_announce);
     chat_save(db, &state->chat);
 }
@@ -61,11 +66,10 @@ static void hand_over(bool committed, void *data)
     }
 }
 
-void run_claim_at_once(Db *db, RunState *state, Job *job)
+void run_hand_over(Db *db, const RunState *state, Job *job)
 {
     Handover *handover = g_new(Handover, 1);
-    handover->job = job;
-    start(db, state, job, &handover->run);
+    *handover = (Handover){ run_of(state, job), job };
     db_finally(db, hand_over, handover);
 }
 
@@ -82,7 +86,8 @@ static bool try_claim(Db *db, void *data, GError **error)
         claim->result = CLAIM_LAST_TRY;
     } else {
         claim->result = CLAIM_WON;
-        start(db, &state, claim->job, claim->run);
+        start(db, &state, claim->job);
+        *claim->run = run_of(&state, claim->job);
     }
     return true;
 }

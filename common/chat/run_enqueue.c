@@ -192,46 +192,59 @@ static bool is_standalone(const RunRequest *request)
            request->origin == ORIGIN_CHECK;
 }
 
-/* Returns a job if the run is due and this copy can work on it at once, which spares it a
- * transaction and a trip through Redis. */
-static Job *add_run(Db *db, Admission *admission, bool is_due)
+/* With a job, the run is running from the start, and its first draft is named by its turn. */
+static void insert_run(Db *db, const Admission *admission, bool is_due, const Job *job)
 {
     const RunRequest *request = admission->request;
-    Chat *chat = &admission->chat;
-    admission->ticket->run = id_new();
-    admission->turn = ++chat->version;
-    Job *job = is_due ? queue_reserve(&run_queue, &admission->ticket->run, &chat->person) : NULL;
-
+    const char *due_ms = is_due ? PICKUP_MS : NULL;
     db_defer(
         db,
         "INSERT INTO runs AS r (id, chat_id, owner_id, turn, version, max_output_tokens, deadline, compacts,"
         " autonomous, conversation_id, connector_id, reply_to, origin, origin_id, depth, standalone,"
-        " identity_id, mission_id)"
+        " identity_id, mission_id, status, lease, draft, in_history, started_at)"
         " VALUES ($1, $2, $3, $4, $4, nullif($5::integer, 0), in_ms($6), $7, $8, $9,"
-        " (SELECT connector_id FROM conversations WHERE id = $9), $10, $11, $12, $13, $14, $15, $16)" RETURNING_RUN,
-        DB_ARGS(admission->ticket->run.text, chat->id.text, chat->person.text,
+        " (SELECT connector_id FROM conversations WHERE id = $9), $10, $11, $12, $13, $14, $15, $16,"
+        " $17, $18, $19, $20, CASE WHEN $18::uuid IS NOT NULL THEN now() END)" RETURNING_RUN,
+        DB_ARGS(admission->ticket->run.text, admission->chat.id.text, admission->chat.person.text,
                 DB_INT(admission->turn), DB_INT(request->max_output_tokens),
-                is_due && !job ? PICKUP_MS : NULL, DB_BOOL(request->compacts),
+                job ? DB_INT(settings.lease_ms) : due_ms, DB_BOOL(request->compacts),
                 DB_BOOL(is_autonomous(request)), request->conversation_id, request->reply_to,
                 run_origin_names[request->origin], request->origin_id, DB_INT(request->depth),
-                DB_BOOL(is_standalone(request)), request->identity_id, request->mission_id),
+                DB_BOOL(is_standalone(request)), request->identity_id, request->mission_id,
+                job ? "running" : "queued", job ? job->lease.text : NULL,
+                DB_INT(admission->ticket->draft),
+                DB_BOOL(job && run_enters_history(request->origin, request->compacts))),
         run_announce);
-    return job;
 }
 
-static void begin_run(Db *db, Admission *admission, Job *job)
+static void hand_over(Db *db, const Admission *admission, Job *job)
 {
     const RunRequest *request = admission->request;
-    RunState state = {
+    const RunState state = {
         .chat = admission->chat,
         .turn = admission->turn,
+        .draft = admission->ticket->draft,
         .max_output_tokens = request->max_output_tokens,
         .compacts = request->compacts,
         .origin = request->origin,
         .standalone = is_standalone(request),
+        .conversation = id_from(request->conversation_id ?: ""),
     };
-    run_claim_at_once(db, &state, job);
-    admission->ticket->version = admission->ticket->draft = state.chat.version;
+    run_hand_over(db, &state, job);
+}
+
+/* If the run is due and this copy has room, it takes the run at once, which spares it a
+ * transaction and a trip through Redis. */
+static void add_run(Db *db, Admission *admission, bool is_due)
+{
+    RunTicket *ticket = admission->ticket;
+    ticket->run = id_new();
+    admission->turn = ++admission->chat.version;
+    Job *job = is_due ? queue_reserve(&run_queue, &ticket->run, &admission->chat.person) : NULL;
+    ticket->draft = job ? admission->turn : 0;
+    insert_run(db, admission, is_due, job);
+    if (job)
+        hand_over(db, admission, job);
 }
 
 /* Names the chat after the message: its text or, failing that, its first attachment. */
@@ -337,17 +350,13 @@ static bool admit(Db *db, void *data, GError **error)
     if (!find_skill(db, admission->request, &skill, error) || !abort_beat(db, admission, error) ||
         (admission->n_open > 0 && !make_way(db, admission, error)))
         return false;
-    Job *job = NULL;
     if (admission->turn == 0)
-        job = add_run(db, admission, admission->n_open == 0);
+        add_run(db, admission, admission->n_open == 0);
     else
         log_event(G_LOG_LEVEL_INFO, "a message joins the run",
                   json_pack("{s:s}", "run_id", admission->ticket->run.text));
     add_message(db, admission, skill);
-    if (job)
-        begin_run(db, admission, job);
-    else
-        chat_save(db, &admission->chat);
+    chat_save(db, &admission->chat);
     return true;
 }
 

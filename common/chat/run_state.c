@@ -109,12 +109,13 @@ static bool concerns_workers(const PGresult *rows, int row)
 static void note_change(const PGresult *rows, int row)
 {
     const char *status = row_text(rows, row, "status");
+    bool is_new = row_int(rows, row, "_version") == row_int(rows, row, "turn");
     if (row_bool(rows, row, "_has_just_ended"))
         metrics_count(g_str_equal(status, "completed") ? COUNT_RUNS_COMPLETED
                       : g_str_equal(status, "failed")  ? COUNT_RUNS_FAILED
                                                        : COUNT_RUNS_CANCELLED,
                       1);
-    else if (!g_str_equal(status, "queued") && !g_str_equal(status, "waiting"))
+    else if (!g_str_equal(status, "queued") && !g_str_equal(status, "waiting") && !is_new)
         return;
     log_event(G_LOG_LEVEL_INFO, "run",
               json_pack("{s:s, s:s, s:s, s:s}", "run_id", row_text(rows, row, "id"), "status",

@@ -54,6 +54,12 @@ static inline bool run_has_ended(const RunState *state)
     return !run_is(state, "running") && !run_is(state, "queued") && !run_is(state, "waiting");
 }
 
+/* Whether the model is shown a run's messages in later turns, once it has begun. */
+static inline bool run_enters_history(RunOrigin origin, bool compacts)
+{
+    return !compacts && origin != ORIGIN_HEARTBEAT && origin != ORIGIN_CHECK;
+}
+
 /* Tells listeners of each changed run, and workers of one to take or to drop. */
 void run_announce(const PGresult *rows);
 
@@ -103,9 +109,8 @@ bool run_overtake(Db *db, RunState *state, GError **error);
 /* Before a run ends that a coding agent may still be working on, with nobody following it. */
 void run_dismiss_coding_agent(Db *db, const RunState *state);
 
-/* Gives a run that this transaction has made to a job that was reserved for it, and saves the chat.
- */
-void run_claim_at_once(Db *db, RunState *state, Job *job);
+/* After the commit, gives a run that was added as running to the job whose lease it has. */
+void run_hand_over(Db *db, const RunState *state, Job *job);
 
 /* Before it is cancelled: says what became of its open calls, and withdraws its request. */
 bool run_withdraw(Db *db, RunState *state, GError **error);

@@ -34,6 +34,7 @@ typedef struct {
     bool compacts; /* its only job is to summarise the history */
     RunOrigin origin;
     bool standalone;
+    bool has_conversation; /* on a chat platform, where its replies also go */
     RunProgress progress;
 } Run;
 

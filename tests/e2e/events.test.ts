@@ -37,7 +37,7 @@ describe('live events', () => {
     const story = listener.events
       .map(({ type, data }) => data.status ?? data.role ?? type)
       .join(' ');
-    assert.match(story, /^(queued )?user (queued )?running (delta )+assistant completed$/);
+    assert.match(story, /^running user (delta )+assistant completed$/);
     assert.ok(listener.events.every(({ id }) => id));
     assert.deepEqual(run, await chat.run(first.run_id));
     await assertSawEverything(listener, chat);

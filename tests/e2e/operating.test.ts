@@ -132,7 +132,7 @@ describe('operating', () => {
         status: 202,
         user_id: stack.admin.id,
       });
-      await logged({ request_id, run_id: body.run_id, status: 'queued' });
+      await logged({ request_id, run_id: body.run_id, status: 'running' });
       await logged({ run_id: body.run_id, status: 'completed' });
       assert.ok(!stack.logs().includes('Private words'));
 

@@ -22,7 +22,8 @@ static void publish_from(const Draft *draft, size_t text_at, size_t reasoning_at
                   draft->run.id.text, "text", draft->text->str + text_at, "text_at",
                   (json_int_t)text_at, "reasoning", draft->reasoning->str + reasoning_at,
                   "reasoning_at", (json_int_t)reasoning_at);
-    bus_publish(NEWS_PIECE, draft->run.owner.text, draft->run.chat.text, piece);
+    bus_publish(draft->run.has_conversation ? NEWS_PIECE_OUT : NEWS_PIECE, draft->run.owner.text,
+                draft->run.chat.text, piece);
 }
 
 static void on_again(const BusNews *news)

@@ -298,6 +298,7 @@ void watch_init(void)
     topics =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     bus_listen(NEWS_PIECE, on_piece);
+    bus_listen(NEWS_PIECE_OUT, on_piece);
     bus_listen(NEWS_MESSAGE, on_change);
     bus_listen(NEWS_RUN, on_change);
     bus_listen(NEWS_RUN, tell_owner);

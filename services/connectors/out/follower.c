@@ -34,7 +34,7 @@ static void on_piece(const BusNews *news)
 void follower_init(void)
 {
     followers = g_hash_table_new(g_str_hash, g_str_equal);
-    bus_listen(NEWS_PIECE, on_piece);
+    bus_listen(NEWS_PIECE_OUT, on_piece);
 }
 
 Follower *follower_new(const Id *chat, int64_t draft)
