@@ -38,7 +38,9 @@ struct HttpTransfer {
     bool done;
     GError *error;
 
-    int64_t next_read; /* the owner's */
+    /* The owner's. */
+    int64_t next_read; /* 0 if the next need not wait for bytes to gather */
+    bool is_sparse;    /* nothing gathered for the last read, so the next waits only for bytes */
 };
 
 static void transfer_clear(void *data)
@@ -252,10 +254,14 @@ static void set_trust(CURL *easy, const HttpTrust *trust)
         curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
         curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
     }
-    if (trust->pin || trust->authority) {
+    /* The system's folder of authorities repeats its bundle. Given both, curl parses the bundle
+     * afresh for each connection, which holds up every transfer for some 20 ms. */
+    curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    const char *bundle = g_getenv("SSL_CERT_FILE");
+    if (trust->pin || trust->authority)
         curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-    }
+    else if (bundle && *bundle)
+        curl_easy_setopt(easy, CURLOPT_CAINFO, bundle);
     set_pem(easy, CURLOPT_CAINFO_BLOB, trust->authority);
     set_pem(easy, CURLOPT_SSLCERT_BLOB, trust->certificate);
     set_pem(easy, CURLOPT_SSLKEY_BLOB, trust->private_key);
@@ -314,10 +320,14 @@ static bool wait_to_read(HttpTransfer *transfer, GError **error)
 {
     int64_t silence_ms = transfer->request.silence_ms;
 
-    wait_for_news(transfer, false, transfer->next_read);
+    if (!transfer->is_sparse)
+        wait_for_news(transfer, false, transfer->next_read);
+    const bool is_empty = transfer->unread->len == 0;
     if (!wait_for_news(transfer, true, silence_ms > 0 ? time_after_ms(silence_ms) : G_MAXINT64))
         return fail(error, APP_ERROR_UPSTREAM, "Nothing arrived for %g seconds",
                     (double)silence_ms / 1000);
+    transfer->is_sparse =
+        is_empty && transfer->next_read > 0 && transfer->next_read < g_get_monotonic_time();
     if (transfer->cancel->triggered)
         return fail(error, APP_ERROR_CANCELLED, "Cancelled.");
     if (transfer->error && transfer->unread->len == 0) {
@@ -338,6 +348,11 @@ gssize http_read(HttpTransfer *transfer, GString *out, GError **error)
     g_string_truncate(transfer->unread, 0);
     transfer->next_read = time_after_ms(transfer->request.gather_ms);
     return length;
+}
+
+void http_hurry(HttpTransfer *transfer)
+{
+    transfer->next_read = 0;
 }
 
 bool http_await(HttpTransfer *transfer, int64_t milliseconds)

@@ -1,15 +1,25 @@
 import assert from 'node:assert/strict';
-import { describe, it } from 'node:test';
+import { once } from 'node:events';
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { createServer } from 'node:https';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { after, describe, it } from 'node:test';
 import { formatNames } from '../fakes/model.ts';
 import { say } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
 import { newAgent, newPerson, newProvider, newScene, range } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
+import { selfSigned } from '../support/tls.ts';
 
 const ENV_KEY = 'sk-fake-from-the-environment';
 
 describe('providers', () => {
-  const stack = useStack({ env: { OPENAI_API_KEY: ENV_KEY, COVEY_RETRY_MS: '10' } });
+  const certificates = mkdtempSync(join(tmpdir(), 'covey-certificates-'));
+  chmodSync(certificates, 0o755);
+  after(() => rmSync(certificates, { recursive: true }));
+  const SSL_CERT_FILE = join(certificates, 'trusted', 'chain.pem');
+  const stack = useStack({ env: { OPENAI_API_KEY: ENV_KEY, COVEY_RETRY_MS: '10', SSL_CERT_FILE } });
   const test = (client, body) => client.expect(200, 'POST', '/api/providers/test', body);
 
   describe('presets', () => {
@@ -145,6 +155,24 @@ describe('providers', () => {
     model.breakDown();
     const cause = await stack.admin.refused(502, 'POST', '/api/providers/discover', model.endpoint);
     assert.match(cause, /connect|reach/i);
+  });
+
+  it('trusts the authorities in SSL_CERT_FILE, and no others', async (t) => {
+    const serveAs = async (name: string) => {
+      mkdirSync(join(certificates, name));
+      const { cert, key } = await selfSigned(join(certificates, name));
+      const server = createServer({ cert: readFileSync(cert), key: readFileSync(key) }, (_, out) =>
+        out.setHeader('connection', 'close').end('{"data":[{"id":"behind-tls"}]}'),
+      );
+      t.after(() => server.close());
+      await once(server.listen(0, '127.0.0.1'), 'listening');
+      return { kind: 'openai-compatible', base_url: `https://127.0.0.1:${server.address().port}` };
+    };
+    const path = '/api/providers/discover';
+    const { items } = await stack.admin.expect(200, 'POST', path, await serveAs('trusted'));
+    assert.equal(items[0].id, 'behind-tls');
+    const cause = await stack.admin.refused(502, 'POST', path, await serveAs('other'));
+    assert.match(cause, /certificate/);
   });
 
   describe('sharing', () => {

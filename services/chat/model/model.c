@@ -13,6 +13,7 @@
 enum {
     GATHER_MS = 25,               /* too short to see, long enough to batch a fast model's deltas */
     MAX_STREAM_BYTES = 256 << 20, /* events are some hundred times the size of their text */
+    MAX_OPENING_READS = 8,
     MAX_ERROR_BYTES = 64 << 10,
     MAX_RETRY_AFTER_MS = 24 * 60 * 60 * 1000,
 };
@@ -51,7 +52,10 @@ static bool read_reply(const ModelCall *call, bool has_tools, HttpTransfer *tran
     if (has_tools)
         decoder_offer_tools(decoder, call->prompt);
 
-    while (decoder_feed(decoder, bytes->str, bytes->len)) {
+    for (int n_reads = 1; decoder_feed(decoder, bytes->str, bytes->len); n_reads++) {
+        /* Streams open with events that say nothing, and the first word should not wait on them. */
+        if (n_reads <= MAX_OPENING_READS && reply->text->len + reply->reasoning->len == 0)
+            http_hurry(transfer);
         if (call->progress)
             call->progress(reply, call->data);
         if (http_read(transfer, g_string_truncate(bytes, 0), &broken) <= 0)
