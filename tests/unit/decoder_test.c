@@ -13,6 +13,9 @@
 
 #define EVENT(type, members) DATA("{'type':'" type "'," members "}")
 #define TEXT(text) EVENT("response.output_text.delta", "'delta':'" text "'")
+#define PADDED(number, delta, padding)                                                             \
+    EVENT("response.output_text.delta",                                                            \
+          "'sequence_number':" #number ",'delta':" delta ",'obfuscation':'" padding "'")
 #define ITEM(members) EVENT("response.output_item.done", "'item':{" members "}")
 #define COMPLETED EVENT("response.completed", "'response':{'error':null}")
 
@@ -158,6 +161,11 @@ static const Case cases[] = {
     { "/openai/reads-a-whole-body",
       "{'status':'completed','output':[{'type':'reasoning','summary':[{'text':'a'}]},{'type':'message','content':[{'text':'b'}]},{'type':'function_call','name':'f'}]}",
       "b", "a", .calls = "f {}\n" },
+    { "/openai/reads-numbered-and-padded-events",
+      PADDED(9, "'a'", "x") PADDED(10, "'\\'b\\\\'", "") PADDED(11, "'c'", "Zz-9")
+          PADDED(12, "'d','delta':'e'", "x") PADDED(13, "'f'", "x','type':'other")
+              PADDED(14, "null", "x") COMPLETED,
+      .text = "a\"b\\ce" },
     { "/openai/notes-the-output-limit",
       TEXT("a") EVENT("response.incomplete",
                       "'response':{'incomplete_details':{'reason':'max_output_tokens'}}"),

@@ -1,8 +1,28 @@
 #include "services/chat/model/envelope.h"
 
+#include "common/json_plain.h"
+
+/* Members that no wire format reads. */
+static const struct {
+    const char *opening;
+    const char *filling;
+} unread[MAX_SLOTS - 1] = {
+    { "\"sequence_number\":", G_CSET_DIGITS },
+    { "\"obfuscation\":\"", G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_" },
+};
+
 void envelope_clear(Envelope *envelope)
 {
     g_clear_pointer(&envelope->event, g_free);
+}
+
+static void add_slot(Envelope *envelope, const char *start, size_t length, const char *filling)
+{
+    const size_t offset = (size_t)(start - envelope->event);
+    size_t place = envelope->n_slots++;
+    for (; place > 0 && envelope->slots[place - 1].start > offset; place--)
+        envelope->slots[place] = envelope->slots[place - 1];
+    envelope->slots[place] = (Slot){ offset, offset + length, filling };
 }
 
 void envelope_learn(Envelope *envelope, const char *event, size_t length, const json_t *string)
@@ -12,24 +32,53 @@ void envelope_learn(Envelope *envelope, const char *event, size_t length, const 
     if (!g_utf8_validate_len(event, length, NULL) || memchr(event, '\\', length))
         return;
 
+    *envelope = (Envelope){ .event = g_strndup(event, length), .length = length };
     g_autofree char *quoted = g_strconcat("\"", json_string_value(string), "\"", NULL);
-    const size_t size = strlen(quoted);
-    const char *found = memmem(event, length, quoted, size);
-    if (!found || memmem(found + 1, (size_t)(event + length - found) - 1, quoted, size))
+    const char *found = strstr(envelope->event, quoted);
+    if (!found || strstr(found + 1, quoted)) {
+        envelope_clear(envelope);
         return;
+    }
+    add_slot(envelope, found, strlen(quoted), NULL);
 
-    const size_t head = (size_t)(found - event);
-    *envelope = (Envelope){ g_memdup2(event, length), length, head, length - head - size };
+    for (size_t i = 0; i < G_N_ELEMENTS(unread); i++) {
+        const char *member = strstr(envelope->event, unread[i].opening);
+        const char *value = member ? member + strlen(unread[i].opening) : "";
+        if (strspn(value, unread[i].filling) > 0)
+            add_slot(envelope, value, strspn(value, unread[i].filling), unread[i].filling);
+    }
+}
+
+/* From its opening quote to past its closing one, if it is a string at all. */
+static size_t string_length(const char *text, size_t room)
+{
+    size_t at = 1;
+    while (at < room && text[at] != '"')
+        at += text[at] == '\\' ? 2 : MAX(json_plain_length(text + at, room - at), 1);
+    return MIN(at + 1, room);
 }
 
 json_t *envelope_open(const Envelope *envelope, const char *event, size_t length)
 {
-    const size_t head = envelope->head;
-    const size_t tail = envelope->tail;
-    if (!envelope->event || length <= head + tail || memcmp(event, envelope->event, head) != 0 ||
-        memcmp(event + length - tail, envelope->event + envelope->length - tail, tail) != 0)
+    if (!envelope->event)
         return NULL;
+    json_auto_t *string = NULL;
+    const char *end = event + length;
+    size_t known = 0; /* how far into the remembered event this one has been followed */
 
-    json_auto_t *value = json_parse(event + head, length - head - tail, NULL);
-    return json_is_string(value) ? g_steal_pointer(&value) : NULL;
+    for (const Slot *slot = envelope->slots; slot < envelope->slots + envelope->n_slots; slot++) {
+        const size_t same = slot->start - known;
+        if (same >= (size_t)(end - event) || memcmp(event, envelope->event + known, same) != 0)
+            return NULL;
+        event += same;
+        const size_t size = slot->filling ? strspn(event, slot->filling)
+                                          : string_length(event, (size_t)(end - event));
+        if (!slot->filling)
+            string = json_read(event, size);
+        event += size;
+        known = slot->end;
+    }
+    const size_t rest = envelope->length - known;
+    bool fits = rest == (size_t)(end - event) && memcmp(event, envelope->event + known, rest) == 0;
+    return fits && json_is_string(string) ? g_steal_pointer(&string) : NULL;
 }

@@ -30,7 +30,8 @@ struct Filter {
     BraceWalk walk;
     size_t walk_start;
     size_t walk_end;
-    size_t closer_from[]; /* for each marker: its closer is nowhere from at up to here */
+    bool opens[UCHAR_MAX + 1]; /* for each byte: some marker begins with it */
+    size_t closer_from[];      /* for each marker: its closer is nowhere from at up to here */
 };
 
 Filter *filter_new(GString *text, GString *reasoning)
@@ -43,6 +44,8 @@ Filter *filter_new(GString *text, GString *reasoning)
     filter->text = text;
     filter->reasoning = reasoning;
     filter->raw = g_string_new(NULL);
+    for (size_t i = 0; i < n_markers; i++)
+        filter->opens[(unsigned char)markers[i].opener[0]] = true;
     return filter;
 }
 
@@ -241,6 +244,8 @@ static Match take_marker(Filter *filter)
         return call;
 
     const char byte = filter->raw->str[filter->at];
+    if (!filter->opens[(unsigned char)byte])
+        return MATCH_NO;
     for (const Marker *marker = markers; marker->opener; marker++) {
         if (marker->opener[0] != byte || prose_is_literal(&filter->prose))
             continue;
