@@ -5,6 +5,7 @@
 #include "common/time/zone.h"
 #include "services/chat/cost.h"
 #include "services/chat/tools/modes.h"
+#include "services/chat/turn/contents.h"
 #include "services/chat/turn/pairing.h"
 
 enum { CLOCK_EVERY_SECONDS = 15 * 60, MAX_FILES_KIB = 100 * 1024, RESERVE_RETRY_MS = 50 };
@@ -13,6 +14,13 @@ enum { CLOCK_EVERY_SECONDS = 15 * 60, MAX_FILES_KIB = 100 * 1024, RESERVE_RETRY_
     " WHERE m.chat_id = $1 AND m.turn BETWEEN $3 AND $2"                                           \
     " AND ((m.turn, m.version) > ($3, $4) OR (m.turn = $5 AND m.role = 'user'))"                   \
     " AND ($6 OR " SQL_IN_HISTORY ")"
+
+#define HISTORY_VALUES(run, summary)                                                               \
+    (run)->chat.text, DB_INT((run)->turn),                                                         \
+        DB_INT((run)->standalone ? (run)->turn : (summary)->through_turn),                         \
+        DB_INT((summary)->through_version), DB_INT((summary)->turn), DB_BOOL((run)->standalone)
+
+#define IF_NEW(value, name) " CASE WHEN m.version > $7 THEN " value " END AS " name ","
 
 #define SUMMARY_FRAME                                                                                    \
     "<summary>\n%s\n</summary>\nThis summary stands for the earlier part of our chat, and includes any " \
@@ -40,7 +48,7 @@ struct History {
     size_t n_files;
     PromptMessage summary; /* with no text if there is none */
     int64_t summary_version;
-    json_t *calls;       /* holds the messages' tool_calls */
+    Contents *contents;
     GArray *prompt;      /* of PromptMessage */
     GStringChunk *texts; /* of the messages that differ from their rows */
     int reserved_kib;
@@ -138,9 +146,9 @@ static void read_message(History *history, int row)
 {
     const PGresult *rows = history->rows;
     PromptMessage *message = &history->messages[row];
-    const char *calls = row_text(rows, row, "tool_calls");
 
-    message->text = row_text(rows, row, "text");
+    message->text = contents_at(history->contents, row)->text;
+    message->tool_calls = contents_at(history->contents, row)->tool_calls;
     message->call_id = row_text(rows, row, "call_id");
     message->is_error = row_bool(rows, row, "is_error");
     if (message->call_id)
@@ -148,11 +156,6 @@ static void read_message(History *history, int row)
     else
         message->role =
             g_str_equal(row_text(rows, row, "role"), "user") ? PROMPT_USER : PROMPT_ASSISTANT;
-    if (calls) {
-        json_t *parsed = json_loads(calls, 0, NULL);
-        json_array_append_new(history->calls, parsed);
-        message->tool_calls = parsed;
-    }
 }
 
 static void render(History *history, int row, Progress *progress)
@@ -200,7 +203,6 @@ static History *history_new(const Summary *summary)
 {
     History *history = g_new0(History, 1);
     history->texts = g_string_chunk_new(256);
-    history->calls = json_array();
     history->prompt = g_array_new(false, false, sizeof(PromptMessage));
     history->summary_version = summary->version;
     if (summary->text) {
@@ -240,40 +242,61 @@ static void make_additions(History *history, const Recalled *recalled)
     }
 }
 
-History *history_load(Db *db, const Run *run, const Summary *summary, Cancel *cancel,
-                      GError **error)
+/* Leaves out the contents of the messages up to known_version. */
+static PGresult *fetch_rows(Db *db, const Run *run, const Summary *summary, int64_t known_version,
+                            GError **error)
 {
-    g_autoptr(History) history = history_new(summary);
-    const DbArgs args =
-        DB_ARGS(run->chat.text, DB_INT(run->turn),
-                DB_INT(run->standalone ? run->turn : summary->through_turn),
-                DB_INT(summary->through_version), DB_INT(summary->turn), DB_BOOL(run->standalone));
-    history->rows = db_query(
+    return db_query(
         db,
-        "SELECT " SQL_MODEL_TEXT
-        " AS text, m.role, m.mode, m.tool_calls, m.call_id, m.is_error, m.replay_key, m.replay,"
-        " m.has_attachments AND NOT m.files_for_person AS has_attachments, m.id, m.turn, m.version, m.context_tokens,"
-        " CASE WHEN m.role = 'user' AND NOT m.imported THEN date_part('epoch', m.created_at)::bigint"
-        " END AS sent, CASE WHEN m.role = 'user' AND (SELECT shared FROM chats WHERE id = $1)"
-        "  THEN (SELECT name FROM users WHERE id = m.owner_id) END AS sender,"
-        " CASE WHEN m.role = 'user' THEN (SELECT time_zone FROM users WHERE id = m.owner_id) END AS time_zone"
-        ", CASE WHEN m.skill IS NOT NULL AND CASE m.skill->>'scope' WHEN 'shipped' THEN true"
-        "  WHEN 'private' THEN NOT (SELECT shared FROM chats WHERE id = $1)"
-        "  ELSE (SELECT u.role <> 'guest' FROM runs r JOIN users u ON u.id = r.owner_id"
-        "   WHERE r.chat_id = $1 AND r.turn = $2) END THEN m.skill->>'text' END AS skill"
-        " FROM messages m" WHERE_HISTORY " ORDER BY m.turn, m.version",
-        args, error);
+        "SELECT" IF_NEW(SQL_MODEL_TEXT, "text") IF_NEW("m.tool_calls", "tool_calls") IF_NEW(
+            "m.replay",
+            "replay") " m.role, m.mode, m.call_id, m.is_error, m.replay_key,"
+                      " m.has_attachments AND NOT m.files_for_person AS has_attachments, m.id, m.turn, m.version, m.context_tokens,"
+                      " CASE WHEN m.role = 'user' AND NOT m.imported THEN date_part('epoch', m.created_at)::bigint"
+                      " END AS sent, CASE WHEN m.role = 'user' AND (SELECT shared FROM chats WHERE id = $1)"
+                      "  THEN (SELECT name FROM users WHERE id = m.owner_id) END AS sender,"
+                      " CASE WHEN m.role = 'user' THEN (SELECT time_zone FROM users WHERE id = m.owner_id) END AS time_zone"
+                      ", CASE WHEN m.skill IS NOT NULL AND CASE m.skill->>'scope' WHEN 'shipped' THEN true"
+                      "  WHEN 'private' THEN NOT (SELECT shared FROM chats WHERE id = $1)"
+                      "  ELSE (SELECT u.role <> 'guest' FROM runs r JOIN users u ON u.id = r.owner_id"
+                      "   WHERE r.chat_id = $1 AND r.turn = $2) END THEN m.skill->>'text' END AS skill"
+                      " FROM messages m" WHERE_HISTORY " ORDER BY m.turn, m.version",
+        DB_ARGS(HISTORY_VALUES(run, summary), DB_INT(known_version)), error);
+}
+
+/* Consumes earlier, and so lets go of its attachments before any more are asked for. */
+static History *load_stored(Db *db, const Run *run, const Summary *summary, History *earlier,
+                            GError **error)
+{
+    g_autoptr(History) consumed = earlier;
+    g_autoptr(History) history = history_new(summary);
+    Contents *known = consumed ? consumed->contents : NULL;
+    history->rows = fetch_rows(db, run, summary, known ? contents_version(known) : -1, error);
     if (!history->rows)
         return NULL;
+    history->contents = contents_read(history->rows, known);
+    if (!history->contents) /* an older message has come into the history */
+        return load_stored(db, run, summary, NULL, error);
+
     history->messages = g_new0(PromptMessage, history_length(history));
     for (int row = 0; row < PQntuples(history->rows); row++)
         read_message(history, row);
+    return g_steal_pointer(&history);
+}
+
+History *history_load(Db *db, const Run *run, const Summary *summary, History *earlier,
+                      Cancel *cancel, GError **error)
+{
+    g_autoptr(History) history = load_stored(db, run, summary, earlier, error);
+    if (!history)
+        return NULL;
 
     /* Tools may run for an hour, and need none of the rest. */
     size_t n_answered = 0;
     if (history_open_step(history, run, &n_answered))
         return g_steal_pointer(&history);
-    if (has_attachments(history->rows) && !load_files(history, db, args, cancel, error))
+    if (has_attachments(history->rows) &&
+        !load_files(history, db, DB_ARGS(HISTORY_VALUES(run, summary)), cancel, error))
         return NULL;
 
     Progress progress = { 0 };
@@ -376,7 +399,7 @@ void history_fill(History *history, const Candidate *candidate, Prompt *prompt)
         g_autofree char *key = made_under ? replay_key_at(history, candidate, row) : NULL;
         shown[row] = as_shown(history, row);
         if (key && g_str_equal(key, made_under))
-            shown[row].replay = row_text(rows, row, "replay");
+            shown[row].replay = contents_at(history->contents, row)->replay;
     }
     g_array_set_size(history->prompt, 0);
     if (history->summary.text)
@@ -395,7 +418,7 @@ void history_free(History *history)
     g_free(history->messages);
     g_free(history->additions);
     g_string_chunk_free(history->texts);
-    json_decref(history->calls);
+    g_clear_pointer(&history->contents, contents_free);
     g_array_unref(history->prompt);
     PQclear(history->file_rows);
     PQclear(history->rows);

@@ -19,9 +19,10 @@ typedef struct History History;
 /* The summary, the instruction that was live when it was made, and everything since, up to and
  * including the run's own messages. Attachments too large to send together are
  * MODEL_ERROR_OVERFLOW. May wait for other runs to let go of theirs. If there is an open step,
- * nothing but the stored text is loaded. */
-History *history_load(Db *db, const Run *run, const Summary *summary, Cancel *cancel,
-                      GError **error);
+ * nothing but the stored text is loaded. It consumes earlier, the run's last history or NULL, which
+ * spares it fetching what that holds. */
+History *history_load(Db *db, const Run *run, const Summary *summary, History *earlier,
+                      Cancel *cancel, GError **error);
 
 /* Puts what was recalled into the prompt, and into its count of tokens. It stays out of
  * history_message(), so no summary can keep it. */

@@ -189,14 +189,14 @@ static bool line_up(Turn *turn)
 static bool load(Turn *turn, GError **error)
 {
     turn->position = MIN(turn->position, turn->lineup->n_candidates - 1);
-    turn->history = history_load(turn->db, turn->run, &turn->lineup->summary, turn->cancel, error);
+    turn->history = history_load(turn->db, turn->run, &turn->lineup->summary, turn->history,
+                                 turn->cancel, error);
     return turn->history != NULL;
 }
 
 static bool step(Turn *turn)
 {
     g_autoptr(GError) cause = NULL;
-    g_clear_pointer(&turn->history, history_free);
     if (!turn->lineup && !line_up(turn))
         return false;
     if (!load(turn, &cause))
