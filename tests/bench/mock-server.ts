@@ -3,11 +3,20 @@
 //
 // POST /WORDS/PAUSE_MS/chat/completions streams "r<serial> w1 w2 …", a word to a chunk. The
 // numbering lets the driver notice a chunk that was dropped, repeated or moved. A message
-// made by askFor() gets its tool calls first.
+// made by askFor() gets its tool calls first. With /lifelike after the pause, the path may end as
+// that of any wire format does.
 
+import { readFileSync } from 'node:fs';
 import { createServer, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { MAX_WORDS, STEPS_MARK, type MockStats, type Step } from './mock.ts';
+import { createSecureServer } from 'node:http2';
+import { createServer as createHttpsServer } from 'node:https';
+import type { AddressInfo, Server } from 'node:net';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { lifelikeChunks } from './mock-formats.ts';
+import { MAX_WORDS, STEPS_MARK, type MockStats, type Step, type TlsDoor } from './mock.ts';
+
+/** What Cloudflare, which stands before several providers, allows on a connection. */
+const MAX_STREAMS = 100;
 
 const ENVELOPE = {
   id: 'chatcmpl-mock',
@@ -24,6 +33,7 @@ function chunk(delta: object, finish_reason: string | null = null, usage?: objec
 const WORD_CHUNKS = Array.from({ length: MAX_WORDS }, (_, i) => chunk({ content: ` w${i}` }));
 
 let calls = 0;
+let handshakes = 0;
 let lastBody = Buffer.from('{"messages":[]}');
 
 /** Each chunk is due at a fixed time from the start, so that lateness does not add up. */
@@ -49,41 +59,77 @@ function answer(response: ServerResponse, words: number, pauseMs: number) {
   response.end(chunks.slice(1).join(''));
 }
 
-/** Other requests are not parsed, which keeps them cheap. */
-function nextStep(): Step | undefined {
-  if (!lastBody.includes(STEPS_MARK)) return undefined;
-  const { messages } = JSON.parse(lastBody.toString());
-  const asked = messages.findLastIndex(({ role }) => role === 'user');
-  const steps = messages[asked].content.split(STEPS_MARK).at(-1).split('\n')[0];
-  return JSON.parse(steps)[messages.slice(asked).filter(({ role }) => role === 'tool').length];
+/** Node.js would join writes that are made in one turn of its loop. */
+async function answerLifelike(response: ServerResponse, url: string, words: number, pause: number) {
+  const chunks = lifelikeChunks(url, `r${++calls}`, words, lastBody.length >> 2);
+  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  if (pause > 0) return drip(response, chunks, pause);
+  for (const piece of chunks.slice(0, -1)) {
+    response.write(piece);
+    await nextTurn();
+  }
+  response.end(chunks.at(-1));
 }
 
-function callTool(response: ServerResponse, [name, args]: Step) {
-  const call = { name, arguments: JSON.stringify(args) };
-  const tool_calls = [{ index: 0, id: `call_${++calls}`, type: 'function', function: call }];
+/** Only what follows the last user message is parsed, and only if that asks for steps. */
+function nextSteps(): Step[] | undefined {
+  const mark = lastBody.lastIndexOf(STEPS_MARK);
+  const asked = mark < 0 ? -1 : lastBody.lastIndexOf('{"role":"user"');
+  if (asked < 0 || asked > mark) return undefined;
+  const { messages } = JSON.parse(`{"messages":[${lastBody.subarray(asked)}`);
+  const replies = messages[0].content.split(STEPS_MARK).at(-1).split('\n')[0];
+  return JSON.parse(replies)[messages.filter(({ role }) => role === 'assistant').length];
+}
+
+function callTools(response: ServerResponse, steps: Step[]) {
+  const serial = ++calls;
+  const tool_calls = steps.map(([name, args], index) => {
+    const call = { name, arguments: JSON.stringify(args) };
+    return { index, id: `call_${serial}_${index}`, type: 'function', function: call };
+  });
   const usage = { prompt_tokens: lastBody.length >> 2, completion_tokens: 10 };
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   response.end(`${chunk({ role: 'assistant', tool_calls }, 'tool_calls', usage)}data: [DONE]\n\n`);
 }
 
-const server = createServer((request, response) => {
-  const [, words, pauseMs] = request.url!.split('/').map(Number);
+function serve(request, response) {
+  const [, words, pauseMs] = request.url.split('/').map(Number);
   const parts: Buffer[] = [];
   request.on('data', (part) => parts.push(part));
   request.on('end', () => {
     lastBody = Buffer.concat(parts);
-    const step = nextStep();
-    if (step) callTool(response, step);
+    const steps = nextSteps();
+    if (steps) callTools(response, steps);
+    else if (request.url.includes('/lifelike/'))
+      void answerLifelike(response, request.url, words, pauseMs);
     else answer(response, words, pauseMs);
   });
-});
-server.keepAliveTimeout = 0;
-server.listen({ host: '127.0.0.1', port: 0, backlog: 4096 }, () => {
-  process.send!((server.address() as AddressInfo).port);
-});
+}
 
+function listen(server: Server) {
+  server.listen({ host: '127.0.0.1', port: 0, backlog: 4096 }, () => {
+    process.send!((server.address() as AddressInfo).port);
+  });
+}
+
+function openDoor({ cert, key, http2 }: TlsDoor) {
+  const options = { cert: readFileSync(cert), key: readFileSync(key), noDelay: true };
+  const settings = { maxConcurrentStreams: MAX_STREAMS };
+  const server = http2
+    ? createSecureServer({ ...options, settings, allowHTTP1: true }, serve)
+    : createHttpsServer({ ...options, keepAliveTimeout: 0 }, serve);
+  listen(server.on('secureConnection', () => handshakes++));
+}
+
+function sendStats() {
+  const { messages, input } = JSON.parse(lastBody.toString());
+  const lastMessages = (messages ?? input).length;
+  const stats: MockStats = { calls, lastBytes: lastBody.length, lastMessages, handshakes };
+  process.send!(stats);
+}
+
+listen(createServer({ keepAliveTimeout: 0 }, serve));
 process.on('disconnect', () => process.exit());
-process.on('message', () => {
-  const lastMessages = JSON.parse(lastBody.toString()).messages.length;
-  process.send!({ calls, lastBytes: lastBody.length, lastMessages } satisfies MockStats);
-});
+process.on('message', (order: 'stats' | TlsDoor) =>
+  order === 'stats' ? sendStats() : openDoor(order),
+);
