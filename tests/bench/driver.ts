@@ -11,6 +11,7 @@ export class Driver {
   constructor(
     private readonly url: string,
     private readonly token = '',
+    private readonly headers = {},
   ) {}
 
   /** POSTs the body, or GETs without one. Anything but success throws. */
@@ -19,6 +20,7 @@ export class Driver {
     const headers = {
       ...(this.token && { authorization: `Bearer ${this.token}` }),
       'content-type': isRaw ? 'application/octet-stream' : 'application/json',
+      ...this.headers,
       ...moreHeaders,
     };
     const options = { agent: this.agent, method: body ? 'POST' : 'GET', headers };

@@ -1,13 +1,19 @@
 // Measures the release build and prints the table of docs/performance.md. Names, as arguments or
-// in ONLY, pick workloads. A wrong answer fails the run; a missed target does not.
+// in ONLY, pick workloads. A wrong answer fails the run; a missed target does not. If PEERS names
+// a file of other runtimes, it measures them too, and draws the chart.
 
+import { writeFileSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
+import { resolve } from 'node:path';
+import { ROOT } from '../support/launcher.ts';
 import { backendWorkloads } from './backends.ts';
 import { backupWorkloads } from './backups.ts';
 import { bulkWorkloads } from './bulk.ts';
+import { chart } from './chart.ts';
 import { codeWorkloads } from './code.ts';
 import { codingWorkloads } from './coding.ts';
 import { connectorWorkloads } from './connectors.ts';
+import { costWorkloads } from './costs.ts';
 import { endpointWorkloads } from './endpoint.ts';
 import { extensionWorkloads } from './extensions.ts';
 import { gitWorkloads } from './git.ts';
@@ -24,14 +30,17 @@ import { swarmWorkloads } from './swarms.ts';
 import { workerWorkloads } from './workers.ts';
 import { Mock } from './mock.ts';
 import { operatingWorkloads } from './operating.ts';
+import { readPeers } from './peer.ts';
 import { planWorkloads } from './plans.ts';
 import { programWorkloads } from './programs.ts';
 import { recordWorkloads } from './records.ts';
 import { requestWorkloads } from './requests.ts';
 import { Rig } from './rig.ts';
 import { roomWorkloads } from './rooms.ts';
+import { scalingWorkload } from './scaling.ts';
 import { scheduleWorkloads } from './schedules.ts';
 import { searchWorkloads } from './search.ts';
+import { COMPARED, measurePeer, sideBySide, type Side } from './side-by-side.ts';
 import { skillWorkloads } from './skills.ts';
 import { taskWorkloads } from './tasks.ts';
 import { teamWorkloads } from './team.ts';
@@ -44,11 +53,13 @@ import { workflowWorkloads } from './workflows.ts';
 import { workspaceWorkloads } from './workspace.ts';
 import { worktreeWorkloads } from './worktrees.ts';
 import { cellsFor, failure, HEADINGS, INSTANT, measure, showProgress, table } from './workload.ts';
-import type { Result } from './workload.ts';
+import type { Result, Workload } from './workload.ts';
 
 const WORKLOADS = [
   ...turnWorkloads,
   ...longTurnWorkloads,
+  scalingWorkload,
+  ...costWorkloads,
   ...toolWorkloads,
   ...workspaceWorkloads,
   ...codeWorkloads,
@@ -88,7 +99,7 @@ const WORKLOADS = [
   ...wideWorkloads,
 ];
 
-function choose() {
+function choose(usual: Workload[]) {
   const words = [...process.argv.slice(2), process.env.ONLY].join(' ').toLowerCase();
   const wanted: string[] = words.match(/\w+/g) ?? [];
   const names = WORKLOADS.map(({ name }) => name);
@@ -97,7 +108,7 @@ function choose() {
     console.error(`There is no workload "${unknown}". The names are: ${names.join(', ')}.`);
     process.exit(2);
   }
-  return WORKLOADS.filter(({ name }) => wanted.length === 0 || wanted.includes(name));
+  return wanted.length > 0 ? WORKLOADS.filter(({ name }) => wanted.includes(name)) : usual;
 }
 
 function machine() {
@@ -106,16 +117,26 @@ function machine() {
   return `Measured in ${month} on ${cpus().length} cores (${cpus()[0].model}) with ${memory}.`;
 }
 
-const chosen = choose();
+const peers = process.env.PEERS ? readPeers(resolve(ROOT, process.env.PEERS)) : [];
+const sides = peers.map((entry): Side => ({ entry, results: [] }));
+const chosen = choose(sides.length > 0 ? [...COMPARED, scalingWorkload] : WORKLOADS);
 const mock = await Mock.start();
 const results: Result[] = [];
-for (const workload of chosen) {
+for (const workload of chosen.filter(({ skip }) => !skip)) {
   console.error(`Measuring ${workload.name}`);
   const measured = await Rig.use(mock, workload.pace ?? INSTANT, (rig) =>
     measure(workload, rig),
   ).catch((error) => failure(workload, error));
   showProgress(measured);
   results.push(...measured);
+  // Straight after Covey, so that a machine whose speed drifts treats them alike.
+  for (const side of sides) await measurePeer(side, mock, workload.name);
 }
 mock.stop();
 console.log(`${machine()}\n\n${table(HEADINGS, results.map(cellsFor))}`);
+for (const { name, skip } of chosen) if (skip) console.log(`\n${name} was not measured: ${skip}.`);
+if (sides.length > 0) {
+  console.log(`\n${sideBySide(results, sides)}`);
+  writeFileSync(resolve(ROOT, 'build/performance.svg'), chart(results, sides));
+  console.error('The chart is in build/performance.svg');
+}

@@ -12,6 +12,7 @@ import { createSecureServer } from 'node:http2';
 import { createServer as createHttpsServer } from 'node:https';
 import type { AddressInfo, Server } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { answerAside } from './mock-asides.ts';
 import { lifelikeChunks } from './mock-formats.ts';
 import { MAX_WORDS, STEPS_MARK, type MockStats, type Step, type TlsDoor } from './mock.ts';
 
@@ -97,7 +98,9 @@ function serve(request, response) {
   const parts: Buffer[] = [];
   request.on('data', (part) => parts.push(part));
   request.on('end', () => {
-    lastBody = Buffer.concat(parts);
+    const body = Buffer.concat(parts);
+    if (answerAside(request.url, body, response)) return void calls++;
+    lastBody = body;
     const steps = nextSteps();
     if (steps) callTools(response, steps);
     else if (request.url.includes('/lifelike/'))

@@ -5,34 +5,28 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Request } from 'playwright-core';
 import { launchBrowser } from '../browser/browser.ts';
 import { Cli } from '../support/cli.ts';
-import { Launcher } from '../support/launcher.ts';
 import { medianMs, millisecondsOf, pssMiB, sum } from './meters.ts';
 import type { Rig } from './rig.ts';
+import type { Subject } from './subject.ts';
 import type { Workload } from './workload.ts';
 
 const REST_MS = 2000;
 
-async function restart({ stack }: Rig) {
-  await stack.launcher.stop();
-  stack.launcher = new Launcher(stack.home, { COVEY_PORT: String(stack.port) });
-  assert.ok(await stack.launcher.started(), stack.launcher.output);
-}
-
 /** What Chromium, with an empty cache, fetches to show a chat and in the seconds after. */
-async function scriptKilobytes({ stack, api }: Rig) {
-  const [chat] = (await api.json('/api/chats')).items;
-  const [name, value] = stack.admin.browser.headers.cookie.split('=');
+async function scriptKilobytes(server: Subject) {
+  const { url, cookie } = await server.chatPage();
+  const [name, value] = cookie.split('=');
   const browser = await launchBrowser();
   try {
     const page = await browser.newPage();
-    await page.context().addCookies([{ name, value, url: stack.url }]);
+    await page.context().addCookies([{ name, value, url: new URL(url).origin }]);
     const requests: Request[] = [];
     page.on('request', (request) => requests.push(request));
-    await page.goto(`${stack.url}/chats/${chat.id}`);
+    await page.goto(url);
     await page.getByText('w198 w199').first().waitFor();
     await sleep(REST_MS);
 
-    const scripts = requests.filter((request) => request.url().endsWith('.js'));
+    const scripts = requests.filter((request) => /\.js($|\?)/.test(request.url()));
     const sizes = await Promise.all(scripts.map((request) => request.sizes()));
     assert.ok(sizes.length > 0);
     return [sum(sizes.map(({ responseBodySize }) => responseBodySize)) / 1000];
@@ -50,31 +44,38 @@ async function commandTimes({ stack, covey, checkReply }: Rig) {
   return [await medianMs(21, run), await medianMs(21, list)];
 }
 
-export const programWorkloads: Workload[] = [
+export const serverWorkloads: Workload<Subject>[] = [
   {
     name: 'idle',
-    rows: [{ label: 'Idle memory', unit: ' MiB', atMost: 98 }],
-    async measure(rig) {
-      await restart(rig);
+    rows: [{ label: 'Idle memory', unit: ' MiB', atMost: 98, margin: 2 }],
+    async measure(server) {
+      await server.restart();
       await sleep(REST_MS);
-      return [pssMiB(rig.pid)];
+      return [pssMiB(server.pid)];
     },
   },
   {
     name: 'restart',
-    rows: [{ label: 'Restart: from SIGTERM to ready', unit: ' s', atMost: 1.2 }],
-    async measure(rig) {
+    rows: [{ label: 'Restart: from SIGTERM to ready', unit: ' s', atMost: 1.2, margin: 2 }],
+    async measure(server) {
       // runsv pauses for a second when a daemon ends within its first, as no real restart does.
       await sleep(REST_MS);
-      return [(await millisecondsOf(() => restart(rig))) / 1000];
+      return [(await millisecondsOf(() => server.restart())) / 1000];
     },
   },
-  {
-    name: 'script',
-    rows: [{ label: 'Script on a first visit to a chat, compressed', unit: ' kB', atMost: 180 }],
-    prepare: ({ covey }) => covey.converse(1),
-    measure: scriptKilobytes,
-  },
+];
+
+export const scriptWorkload: Workload<Subject> = {
+  name: 'script',
+  rows: [
+    { label: 'Script on a first visit to a chat, compressed', unit: ' kB', atMost: 180, margin: 4 },
+  ],
+  measure: scriptKilobytes,
+};
+
+export const programWorkloads: Workload[] = [
+  ...serverWorkloads,
+  scriptWorkload,
   {
     name: 'cli',
     rows: [

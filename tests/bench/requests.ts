@@ -8,6 +8,7 @@ import { range } from '../support/fixtures.ts';
 import { Visitor } from '../support/visitor.ts';
 import { cpuMs, medianMs, millisecondsOf, sum } from './meters.ts';
 import type { Rig } from './rig.ts';
+import type { Subject } from './subject.ts';
 import type { Workload } from './workload.ts';
 
 const CLIENTS = 16;
@@ -15,9 +16,10 @@ const READ_MS = 2000;
 const UPLOAD_BYTES = 50 << 20;
 
 /** Pages a second, and CPU for each. */
-export async function readPages({ api, pid }: Pick<Rig, 'api' | 'pid'>, list: string) {
+export async function readPages({ api, pid }: Pick<Subject, 'api' | 'pid'>, list: string) {
   const path = `${list}?limit=50`;
-  assert.equal((await api.json(path)).items.length, 50);
+  const page = await api.json(path);
+  assert.equal((page.items ?? page.messages).length, 50); // the second is SwarmClaw's name
   const cpuBefore = cpuMs(pid);
   const start = performance.now();
   const client = async () => {
@@ -34,28 +36,32 @@ const searchMs = ({ api }: Rig, word: string, matches: number) =>
     assert.equal((await api.json(`/api/search?limit=20&q=${word}`)).items.length, matches);
   });
 
-export const requestWorkloads: Workload[] = [
+export const readWorkloads: Workload<Subject>[] = [
   {
     name: 'messages',
     rows: [
-      { label: 'Read 50 messages, 16 clients', unit: '/s', atLeast: 3500 },
+      { label: 'Read 50 messages, 16 clients', unit: '/s', atLeast: 3500, margin: 10 },
       { label: 'Read 50 messages: CPU a page', unit: ' ms' },
     ],
-    prepare: ({ covey }) => covey.converse(25),
-    async measure(rig) {
-      const [chat] = (await rig.api.json('/api/chats')).items;
-      return readPages(rig, `/api/chats/${chat.id}/messages`);
+    prepare: ({ talker }) => talker.converse(25),
+    async measure(server) {
+      const [chat] = (await server.api.json('/api/chats?limit=1')).items;
+      return readPages(server, `/api/chats/${chat.id}/messages`);
     },
   },
   {
     name: 'chats',
     rows: [
-      { label: 'List 50 chats, 16 clients', unit: '/s', atLeast: 3000 },
+      { label: 'List 50 chats, 16 clients', unit: '/s', atLeast: 3000, margin: 30 },
       { label: 'List 50 chats: CPU a page', unit: ' ms' },
     ],
-    prepare: ({ covey }) => covey.crowd(50, 2),
-    measure: (rig) => readPages(rig, '/api/chats'),
+    prepare: ({ talker }) => talker.crowd(50, 2),
+    measure: (server) => readPages(server, '/api/chats'),
   },
+];
+
+export const requestWorkloads: Workload[] = [
+  ...readWorkloads,
   {
     name: 'search',
     rows: [

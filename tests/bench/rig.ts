@@ -1,49 +1,15 @@
 // A fresh Covey with one agent on the mock model, and conversations to put through it.
 
-import { newAgent, PRICES, range, unique } from '../support/fixtures.ts';
+import assert from 'node:assert/strict';
+import { newAgent, PRICES, unique } from '../support/fixtures.ts';
+import { Launcher, type Env } from '../support/launcher.ts';
 import { Stack } from '../support/stack.ts';
-import { Driver, readEvents } from './driver.ts';
+import { Driver } from './driver.ts';
 import { replyChecker, type Mock, type Pace } from './mock.ts';
+import type { Subject } from './subject.ts';
+import { AGENT, Talker } from './talker.ts';
 
-const AGENT = 'bench';
-
-/** Holds conversations with any server that speaks Chat Completions and keeps one for each user. */
-export class Talker {
-  constructor(
-    private readonly driver: Driver,
-    private readonly path: string,
-    private readonly checkReply: (text: string) => void,
-  ) {}
-
-  /** Gives the milliseconds until the first token. */
-  async turn(user: string, content: string) {
-    const start = performance.now();
-    const body = { model: AGENT, user, stream: true, messages: [{ role: 'user', content }] };
-    let reply = '';
-    let firstTokenMs = NaN;
-    await readEvents(await this.driver.open(this.path, body), (_, { error, choices }) => {
-      if (error) throw new Error(error.message);
-      if (!reply) firstTokenMs = performance.now() - start;
-      reply += choices[0]?.delta.content ?? '';
-    });
-    this.checkReply(reply);
-    return firstTokenMs;
-  }
-
-  /** Gives each turn's time to the first token. */
-  async converse(turns: number, user = unique('user')) {
-    const times: number[] = [];
-    for (const turn of range(turns))
-      times.push(await this.turn(user, `Tell me something about topic ${turn} of ${user}.`));
-    return times;
-  }
-
-  crowd(conversations: number, turns: number) {
-    return Promise.all(range(conversations).map(() => this.converse(turns)));
-  }
-}
-
-export class Rig {
+export class Rig implements Subject {
   agentId = '';
   readonly api: Driver;
   readonly checkReply: (text: string) => void;
@@ -76,9 +42,26 @@ export class Rig {
     }
   }
 
-  /** The process from which all of Covey descends. */
   get pid() {
     return this.stack.launcher.pid;
+  }
+
+  get talker() {
+    return this.covey;
+  }
+
+  async restart(env: Env = {}) {
+    const { stack } = this;
+    await stack.launcher.stop();
+    stack.launcher = new Launcher(stack.home, { COVEY_PORT: String(stack.port), ...env });
+    assert.ok(await stack.launcher.started(), stack.launcher.output);
+  }
+
+  async chatPage() {
+    await this.covey.converse(1);
+    const [chat] = (await this.api.json('/api/chats')).items;
+    const { url, admin } = this.stack;
+    return { url: `${url}/chats/${chat.id}`, cookie: admin.browser.headers.cookie };
   }
 
   /** Another agent on the same mock, at its own pace. */

@@ -4,18 +4,20 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LiveChat } from './live-chat.ts';
 import { cpuMs, median, medianOf, millisecondsOf, peakPssMiB } from './meters.ts';
-import type { Rig } from './rig.ts';
+import { Rig } from './rig.ts';
+import type { Subject } from './subject.ts';
 import type { Workload } from './workload.ts';
 
 /** Long enough for whatever follows a reply to be counted as part of its turn. */
-const SETTLE_MS = 300;
+export const SETTLE_MS = 300;
+const W2_MARGINS = { margin: 100, compiledMargin: 2 };
 
 /** Seconds until all are answered, that as a multiple of the mock alone, and peak memory. */
-async function allAtOnce(rig: Rig, conversations: number) {
-  const aloneMs = await millisecondsOf(() => rig.direct.crowd(conversations, 1));
+async function allAtOnce({ talker, direct, pid }: Subject, conversations: number) {
+  const aloneMs = await millisecondsOf(() => direct.crowd(conversations, 1));
   let ms = NaN;
-  const peak = await peakPssMiB(rig.pid, async () => {
-    ms = await millisecondsOf(() => rig.covey.crowd(conversations, 1));
+  const peak = await peakPssMiB(pid, async () => {
+    ms = await millisecondsOf(() => talker.crowd(conversations, 1));
   });
   return [ms / 1000, ms / aloneMs, peak];
 }
@@ -25,23 +27,23 @@ async function sendToReply(rig: Rig) {
   return [await medianOf(30, () => chat.turn()).finally(() => chat.close())];
 }
 
-export const turnWorkloads: Workload[] = [
+export const comparedTurnWorkloads: Workload<Subject>[] = [
   {
     name: 'w1',
-    rows: [{ label: '1 × 30 turns: first token', unit: ' ms', atMost: 8 }],
-    measure: async ({ covey }) => [median(await covey.converse(30))],
+    rows: [{ label: '1 × 30 turns: first token', unit: ' ms', atMost: 8, margin: 10 }],
+    measure: async ({ talker }) => [median(await talker.converse(30))],
   },
   {
     name: 'w2',
     rows: [
-      { label: '32 × 10 turns: turns', unit: '/s', atLeast: 390 },
-      { label: '32 × 10 turns: CPU a turn', unit: ' ms', atMost: 3 },
+      { label: '32 × 10 turns: turns', unit: '/s', atLeast: 390, ...W2_MARGINS },
+      { label: '32 × 10 turns: CPU a turn', unit: ' ms', atMost: 3, ...W2_MARGINS },
       { label: 'Model calls a turn', unit: '', atMost: 1 },
     ],
-    async measure({ covey, mock, pid }) {
+    async measure({ talker, mock, pid }) {
       const turns = 32 * 10;
       const before = { calls: (await mock.stats()).calls, cpu: cpuMs(pid) };
-      const ms = await millisecondsOf(() => covey.crowd(32, 10));
+      const ms = await millisecondsOf(() => talker.crowd(32, 10));
       await sleep(SETTLE_MS);
       const calls = (await mock.stats()).calls - before.calls;
       return [(turns / ms) * 1000, (cpuMs(pid) - before.cpu) / turns, calls / turns];
@@ -53,19 +55,35 @@ export const turnWorkloads: Workload[] = [
     rows: [
       { label: '200 replies of 4 s: all done', unit: ' s' },
       { label: '200 replies of 4 s: against the mock alone', unit: '×', atMost: 1.1 },
-      { label: '200 replies of 4 s: peak memory', unit: ' MiB', atMost: 200 },
+      { label: '200 replies of 4 s: peak memory', unit: ' MiB', atMost: 200, margin: 6 },
     ],
-    measure: (rig) => allAtOnce(rig, 200),
+    measure: (server) => allAtOnce(server, 200),
   },
   {
     name: 'w4',
-    rows: [{ label: '1 × 200 turns: first token at the end', unit: ' ms', atMost: 14 }],
-    async measure({ covey, mock }) {
-      const times = await covey.converse(200);
-      assert.ok((await mock.stats()).lastMessages >= 399, 'The whole history should be sent');
-      return [median(times.slice(-9))];
+    rows: [
+      { label: '1 × 200 turns: first token at the end', unit: ' ms', atMost: 14, margin: 5 },
+      { label: '1 × 200 turns: messages sent to the model by then', unit: '' },
+    ],
+    async measure(server) {
+      const times = await server.talker.converse(200);
+      const { lastMessages } = await server.mock.stats();
+      if (server instanceof Rig) assert.ok(lastMessages >= 399, 'The whole history should be sent');
+      return [median(times.slice(-9)), lastMessages];
     },
   },
+  {
+    name: 'prompt',
+    rows: [{ label: 'First request to the model', unit: ' kB', atMost: 13, margin: 3 }],
+    async measure({ talker, mock }) {
+      await talker.converse(1);
+      return [(await mock.stats()).lastBytes / 1000];
+    },
+  },
+];
+
+export const turnWorkloads: Workload[] = [
+  ...comparedTurnWorkloads,
   {
     name: 'w5',
     pace: { words: 50, pauseMs: 200 },
@@ -75,14 +93,6 @@ export const turnWorkloads: Workload[] = [
       { label: '2,000 replies of 10 s: peak memory', unit: ' MiB', atMost: 1024 },
     ],
     measure: (rig) => allAtOnce(rig, 2000),
-  },
-  {
-    name: 'prompt',
-    rows: [{ label: 'First request to the model', unit: ' kB', atMost: 13 }],
-    async measure({ covey, mock }) {
-      await covey.converse(1);
-      return [(await mock.stats()).lastBytes / 1000];
-    },
   },
   {
     name: 'send',

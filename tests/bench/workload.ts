@@ -10,6 +10,9 @@ export interface Row {
   /** The target, if there is one. */
   atMost?: number;
   atLeast?: number;
+  /** Measured beside peers, the target is to be this many times as good as the better one. */
+  margin?: number;
+  compiledMargin?: number;
 }
 
 export interface Workload<Server = Rig> {
@@ -19,6 +22,8 @@ export interface Workload<Server = Rig> {
   pace?: Pace;
   /** Three, unless this says otherwise. */
   rounds?: number;
+  /** Why it cannot run on this machine, if it cannot. */
+  skip?: string;
   /** Runs once, unmeasured. */
   prepare?(server: Server): Promise<unknown>;
   /** Gives a figure for each row, and throws on any wrong answer. */
