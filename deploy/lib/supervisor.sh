@@ -31,6 +31,16 @@ is_supervised() {
     [[ -v supervisors[$1] ]] && kill -0 "${supervisors[$1]}" 2>/dev/null
 }
 
+# forget_ended NAME... drops the pids of ended supervisors, before they pass to strangers. It
+# succeeds if any still runs.
+forget_ended() {
+    local daemon status=1
+    for daemon; do
+        if is_supervised "$daemon"; then status=0; else unset 'supervisors[$daemon]'; fi
+    done
+    return "$status"
+}
+
 restart_dead_supervisors() {
     local daemon
     for daemon in "${DAEMONS[@]}"; do
@@ -39,18 +49,25 @@ restart_dead_supervisors() {
 }
 
 # stop_together SECONDS NAME... asks each to stop, and kills what is left after that long.
+#
+# It keeps asking, because a process that is just starting can miss a signal. bash does so right
+# after a fork, and a supervisor that had missed it would replace its killed daemon for ever.
 stop_together() {
-    local deadline=$((SECONDS + $1)) daemon
+    local deadline=$((SECONDS + $1)) ask_at=0 daemon
     shift
-    for daemon; do
-        is_supervised "$daemon" || continue
-        kill -TERM "${supervisors[$daemon]}"
+    while forget_ended "$@"; do
+        if ((SECONDS >= ask_at)); then
+            ask_at=$((SECONDS + 3))
+            for daemon; do
+                ! is_supervised "$daemon" || kill -TERM "${supervisors[$daemon]}"
+            done
+        fi
+        for daemon; do
+            ((SECONDS < deadline)) || evict "$daemon"
+        done
+        sleep 0.02
     done
     for daemon; do
-        while is_supervised "$daemon"; do
-            ((SECONDS < deadline)) || evict "$daemon"
-            sleep 0.02
-        done
         evict "$daemon" # in case its supervisor was killed
     done
 }

@@ -229,6 +229,18 @@ describe('a start that cannot work', () => {
     });
   }
 
+  it('ends even if a supervisor misses the first request to stop', async (t) => {
+    const programs = newFolder();
+    t.after(() => remove(programs));
+    const deafAtFirst = `#!/bin/bash
+      trap 'missed=1' TERM
+      while [[ $1 == */nginx && -z $missed ]]; do sleep 0.1; done
+      PATH=\${PATH#*:} exec runsv "$1"`;
+    fs.writeFileSync(join(programs, 'runsv'), deafAtFirst, { mode: 0o755 });
+    const env = { COVEY_MASTER_KEY: 'too short', PATH: `${programs}:${process.env.PATH}` };
+    assert.match(await refusal(t, env), /COVEY_MASTER_KEY/);
+  });
+
   it('leaves alone a folder that holds other things', async (t) => {
     const home = newFolder();
     t.after(() => remove(home));
