@@ -9,6 +9,7 @@ import {
   type BrowserContextOptions,
   type Locator,
   type Page,
+  type Request,
 } from 'playwright-core';
 import type { Person } from '../support/fixtures.ts';
 import { eventually, PATIENCE_MS } from '../support/eventually.ts';
@@ -20,8 +21,12 @@ export interface TabOptions extends BrowserContextOptions {
   as?: Person;
 }
 
+const nameOf = (request: Request) => `${request.method()} ${request.url()}`;
+
 export class Tab {
   private readonly errors: string[] = [];
+  private readonly failedRequests: string[] = [];
+  private readonly openRequests = new Set<Request>();
   /** The app asks who is logged in, and 401 is how it hears "nobody". */
   private readonly expected = [/status of 401 .*\/api\/me$/];
 
@@ -32,6 +37,25 @@ export class Tab {
       if (message.type() === 'error')
         this.errors.push(`${message.text()} ${message.location().url}`);
     });
+    page.on('request', (request) => this.openRequests.add(request));
+    page.on('requestfinished', (request) => this.openRequests.delete(request));
+    page.on('requestfailed', (request) => {
+      this.openRequests.delete(request);
+      this.failedRequests.push(`${nameOf(request)} ${request.failure()?.errorText}`);
+    });
+  }
+
+  /** What someone would want to know of this tab if its test has failed. */
+  async describe() {
+    const text = await this.page.locator('body').innerText({ timeout: 5000 }).catch(String);
+    const list = (lines: string[]) => ['', ...lines.slice(-20)].join('\n  ') || ' none';
+    return [
+      `Address: ${this.page.url()}`,
+      `Text: ${JSON.stringify(text.slice(0, 3000))}`,
+      `Console errors:${list(this.errors)}`,
+      `Failed requests:${list(this.failedRequests)}`,
+      `Open requests:${list([...this.openRequests].map(nameOf))}`,
+    ].join('\n');
   }
 
   /** Allows errors that the test brings about, such as Chromium's note of a refused request. */
@@ -155,6 +179,12 @@ export async function openTab(browser: Browser, url: string, { as, ...options }:
   return tab;
 }
 
+/** It goes into the error itself, which is all that the report's summary shows. Needs Node.js 20. */
+async function explainFailure(test: TestContext & { error?: Error }, tab: Tab) {
+  const cause = test.error?.cause;
+  if (cause instanceof Error) cause.stack += `\n\n${await tab.describe()}\n`;
+}
+
 /** Gives a function that opens tabs in the enclosing describe(). Each closes with its test. */
 export function useBrowser() {
   let browser: Browser;
@@ -164,6 +194,7 @@ export function useBrowser() {
   return async (test: TestContext, url: string, options?: TabOptions) => {
     const tab = await openTab(browser, url, options);
     test.after(async () => {
+      await explainFailure(test, tab);
       await tab.page.context().close();
       tab.assertNoErrors();
     });
