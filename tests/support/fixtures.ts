@@ -1,6 +1,7 @@
 // People, providers, agents and chats, made through the API.
 
 import { randomBytes, randomUUID } from 'node:crypto';
+import pg from 'pg';
 import type { FakeModel, FakeOptions } from '../fakes/model.ts';
 import { answerTo, Gate } from '../fakes/scripts.ts';
 import { Chat } from './chat.ts';
@@ -48,19 +49,22 @@ function newId() {
 }
 
 /**
- * Someone put straight into the database, who then logs in. A hash names its own cost, and this
+ * The statement that puts someone straight into the database. A hash names its own cost, and this
  * one's is the least: Covey's would take a fifth of a second for each person.
  */
+export async function personInsertion(name: string, role: Role, email: string, password: string) {
+  const hashing = run('argon2', [unique('salt'), '-id', '-t', '1', '-k', '8', '-e']);
+  hashing.child.stdin!.end(password);
+  const hash = (await hashing).stdout.trim();
+  const values = [newId(), email, name, role, hash].map((value) => pg.escapeLiteral(value));
+  return `INSERT INTO users (id, email, name, role, password_hash) VALUES (${values.join()})`;
+}
+
+/** Someone put straight into the database, who then logs in. */
 export async function newPerson(stack: Stack, role: Role = 'member') {
   const name = unique(role);
   const [email, password] = [`${name}@example.com`, unique('password-')];
-  const hashing = run('argon2', [name, '-id', '-t', '1', '-k', '8', '-e']);
-  hashing.child.stdin!.end(password);
-  const hash = (await hashing).stdout.trim();
-  await stack.sql(
-    'INSERT INTO users (id, email, name, role, password_hash) VALUES ($1, $2, $3, $4, $5)',
-    ...[newId(), email, name, role, hash],
-  );
+  await stack.sql(await personInsertion(name, role, email, password));
   return Person.logIn(stack.nobody, email, password);
 }
 

@@ -11,7 +11,7 @@ import { Client, open, read } from './client.ts';
 import { copyCluster } from './cluster.ts';
 import { Contract } from './contract.ts';
 import { eventually } from './eventually.ts';
-import { Person } from './fixtures.ts';
+import { Person, personInsertion } from './fixtures.ts';
 import { BIN, cleanEnv, freePort, Launcher, run, type Env } from './launcher.ts';
 import { Listener } from './listener.ts';
 
@@ -22,7 +22,7 @@ export interface StackOptions {
   /** With false, nobody exists yet and the stack has a setupLink. */
   admin?: boolean;
   env?: Env;
-  /** With true, the launcher makes the cluster and the master key, and PostgreSQL syncs to disk. */
+  /** With true, Covey makes its own cluster, master key and admin, and PostgreSQL syncs to disk. */
   firstStart?: boolean;
 }
 
@@ -56,7 +56,7 @@ export class Stack {
 
   async start() {
     this.home = mkdtempSync(join(tmpdir(), 'covey-test-'));
-    if (!this.options.firstStart) await copyCluster(this.home);
+    if (!this.options.firstStart) await this.prepareHome();
     // Something else may take a free port before nginx does.
     do this.port = await freePort();
     while (!(await this.launch()) && this.launcher.output.includes(`Port ${this.port} is already`));
@@ -158,6 +158,11 @@ export class Stack {
     return { host: this.sockets, user: 'covey', database: 'covey' };
   }
 
+  private async prepareHome() {
+    const admin = await personInsertion('Admin', 'admin', ADMIN.email, ADMIN.password);
+    await copyCluster(this.home, this.options.admin === false ? [] : [admin]);
+  }
+
   private launch(env: Env = {}) {
     const admin = { COVEY_ADMIN_EMAIL: ADMIN.email, COVEY_ADMIN_PASSWORD: ADMIN.password };
     this.launcher = new Launcher(this.home, {
@@ -173,7 +178,7 @@ export class Stack {
     assert.ok(await this.launcher.started(), `Covey did not start:\n${this.launcher.output}`);
     const { status, text } = await read(await open(`${this.url}/api/openapi.json`));
     assert.equal(status, 200, 'nginx should serve build/openapi.json');
-    this.nobody = new Client(this.url, new Contract(text));
+    this.nobody = new Client(this.url, Contract.of(text));
   }
 
   private faults() {
