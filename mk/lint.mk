@@ -27,12 +27,24 @@ lint-format:
 
 lint-c: programs $(TIDIED)
 
+TIDY = clang-tidy --quiet $1 -- $(LANGUAGE_FLAGS) $(ANALYZER_FLAGS) -fno-caret-diagnostics
+
 # The object stands for the file and every header that it includes.
 build/tidy/%.c.ok: $(OUT)/obj/%.o .clang-tidy
 	@mkdir -p $(@D)
 	@echo "  tidy  $*.c"
-	@clang-tidy --quiet $*.c -- $(LANGUAGE_FLAGS) $(ANALYZER_FLAGS) -fno-caret-diagnostics
+	@$(call TIDY,$*.c)
 	@touch $@
+
+# Nothing runs gcc's build of a test, so gcc only gives its warnings and lists the headers.
+build/tidy/tests/%.c.ok: tests/%.c .clang-tidy
+	@mkdir -p $(@D)
+	@echo "  tidy  $<"
+	@$(CC) $(LANGUAGE_FLAGS) $(WARNINGS) -fsyntax-only -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
+	@$(call TIDY,$<)
+	@touch $@
+
+-include $(patsubst %.ok,%.d,$(filter build/tidy/tests/%,$(TIDIED)))
 
 lint-shell:
 	@shellcheck $(SHELL_FILES)
