@@ -13,6 +13,7 @@ const pointer = (...steps: (string | number)[]) =>
   `openapi#/${steps.map((step) => encodeURIComponent(`${step}`.replaceAll('/', '~1'))).join('/')}`;
 
 export class Contract {
+  private static readonly known = new Map<string, Contract>();
   readonly document;
   /** Each operation's own fields, with its method and path. */
   readonly operations;
@@ -36,6 +37,12 @@ export class Contract {
     );
     this.ajv.addFormat('line', /^[^\r\n]+$/);
     formats.default(this.ajv).addSchema(JSON.parse(text, closeObjects), 'openapi');
+  }
+
+  /** Stacks that serve the same document share its compiled schemas. */
+  static of(text: string) {
+    if (!this.known.has(text)) this.known.set(text, new Contract(text));
+    return this.known.get(text)!;
   }
 
   /** Checks a value against one of the document's named records. */
