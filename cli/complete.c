@@ -35,7 +35,7 @@ static void offer_verbs(Offers *offers, const Spec *spec, const char *noun)
     for (guint i = 0; i < spec->operations->len; i++) {
         const Operation *operation = spec->operations->pdata[i];
         if (g_str_equal(operation->noun, noun))
-            offer(offers, operation->verb, operation->command.summary);
+            offer(offers, operation->verb, spec_operation(spec, i)->command.summary);
     }
 }
 

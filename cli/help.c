@@ -77,7 +77,8 @@ char *help_noun(const Spec *spec, const char *noun)
     for (guint i = 0; i < spec->operations->len; i++) {
         const Operation *operation = spec->operations->pdata[i];
         if (g_str_equal(operation->noun, noun))
-            append_entry(out, operation->verb, operation->command.summary, NAME_COLUMN);
+            append_entry(out, operation->verb, spec_operation(spec, i)->command.summary,
+                         NAME_COLUMN);
     }
     g_string_append_printf(out, "\n`covey %s VERB --help` describes a verb's flags.\n", noun);
     return g_string_free(out, false);

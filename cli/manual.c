@@ -53,9 +53,7 @@ char *manual_commands(const Command *const *built_in, const Spec *spec)
         append_command(out, spec, *built_in);
 
     g_string_append(out, ".SH NOUNS AND VERBS\n");
-    for (guint i = 0; i < spec->operations->len; i++) {
-        const Operation *operation = spec->operations->pdata[i];
-        append_command(out, spec, &operation->command);
-    }
+    for (guint i = 0; i < spec->operations->len; i++)
+        append_command(out, spec, &spec_operation(spec, i)->command);
     return g_string_free(out, false);
 }

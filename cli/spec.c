@@ -5,7 +5,7 @@
 
 #define JSON_MEDIA_TYPE "application/json"
 
-EMBED(openapi_document, OPENAPI_PATH);
+EMBED(openapi_lines, OPENAPI_PATH ".lines");
 
 static const Field file_option = {
     .name = "file",
@@ -30,15 +30,35 @@ static const Field json_option = {
     .type = FIELD_BOOLEAN,
 };
 
+/* The JSON on the line with this key. */
+static json_t *part(const Spec *spec, const char *key)
+{
+    if (!json_object_get(spec->parsed, key)) {
+        const char *text = g_hash_table_lookup(spec->texts, key);
+        json_object_set_new(spec->parsed, key, json_loads(text, JSON_DISABLE_EOF_CHECK, NULL));
+    }
+    json_t *value = json_object_get(spec->parsed, key);
+    g_assert(value);
+    return value;
+}
+
+/* The operation that reads this path, which may be no more than listed, or NULL. */
+static const Operation *reader_of(const Spec *spec, const char *path)
+{
+    for (guint i = 0; i < spec->operations->len; i++) {
+        const Operation *operation = spec->operations->pdata[i];
+        if (g_str_equal(operation->path, path) && g_str_equal(operation->method, "GET"))
+            return operation;
+    }
+    return NULL;
+}
+
 /* Gives an object's member, following a reference to a named schema. */
 static json_t *member(const Spec *spec, const json_t *object, const char *key)
 {
     json_t *value = json_object_get(object, key);
     const char *reference = json_get_text(value, "$ref");
-    if (!reference)
-        return value;
-    const json_t *components = json_object_get(spec->document, "components");
-    return json_object_get(json_object_get(components, "schemas"), strrchr(reference, '/') + 1);
+    return reference ? part(spec, reference) : value;
 }
 
 static bool lists(const json_t *array, const char *text)
@@ -78,14 +98,16 @@ static const json_t *success_content(const json_t *source)
 /* Returns the noun of a path such as /api/agents, if that lists records that have names. */
 static const char *noun_with_names(const Spec *spec, const char *path)
 {
-    void *at = json_object_iter_at(json_object_get(spec->document, "paths"), path);
-    const json_t *content = success_content(json_object_get(json_object_iter_value(at), "get"));
+    const Operation *reader = reader_of(spec, path);
+    if (!reader)
+        return NULL;
+    const json_t *content = success_content(part(spec, reader->key));
     const json_t *page = member(spec, json_object_get(content, JSON_MEDIA_TYPE), "schema");
     const json_t *list = json_object_get(json_object_get(page, "properties"), "items");
     const json_t *members = json_object_get(member(spec, list, "items"), "properties");
     bool named = json_object_get(members, "name") || json_object_get(members, "title") ||
                  json_object_get(members, "subject");
-    return named ? strrchr(json_object_iter_key(at), '/') + 1 : NULL;
+    return named ? strrchr(reader->path, '/') + 1 : NULL;
 }
 
 /* In an operation that takes `scope` and `scope_id`, the first says what the second is an id of. */
@@ -244,26 +266,19 @@ static void read_output(const Spec *spec, Operation *operation, const json_t *so
     operation->pages_backward = json_get_bool(schema, "x-backward");
 }
 
-static Operation *operation_new(const Spec *spec, const char *method, const char *path,
-                                const json_t *source)
+const Operation *spec_operation(const Spec *spec, size_t index)
 {
-    const char *id = json_get_text(source, "operationId");
-    const char *underscore = strchr(id, '_');
-    g_assert(underscore);
+    Operation *operation = spec->operations->pdata[index];
+    if (operation->fields)
+        return operation;
 
-    Operation *operation = g_new(Operation, 1);
-    *operation = (Operation){
-        .noun = g_strndup(id, (size_t)(underscore - id)),
-        .verb = underscore + 1,
-        .method = g_ascii_strup(method, -1),
-        .path = path,
-        .access = json_get_text(source, "x-access"),
-        .fields = g_array_new(false, false, sizeof(Field)),
-    };
+    const json_t *source = part(spec, operation->key);
+    operation->access = json_get_text(source, "x-access");
+    operation->fields = g_array_new(false, false, sizeof(Field));
     read_output(spec, operation, source);
     read_input(spec, operation, source);
     operation->command = (Command){
-        .name = g_strconcat(operation->noun, " ", operation->verb, NULL),
+        .name = operation->command.name,
         .summary = json_get_text(source, "summary"),
         .description = json_get_text(source, "description"),
         .fields = (const void *)operation->fields->data,
@@ -274,14 +289,34 @@ static Operation *operation_new(const Spec *spec, const char *method, const char
     return operation;
 }
 
+/* Has only what a key such as "chats_list GET /api/chats" tells. */
+static Operation *operation_new(const char *key)
+{
+    const char *verb = strchr(key, '_') + 1;
+    const char *method = strchr(verb, ' ') + 1;
+    const char *path = strchr(method, ' ') + 1;
+
+    Operation *operation = g_new(Operation, 1);
+    *operation = (Operation){
+        .key = key,
+        .noun = g_strndup(key, (size_t)(verb - key - 1)),
+        .verb = g_strndup(verb, (size_t)(method - verb - 1)),
+        .method = g_strndup(method, (size_t)(path - method - 1)),
+        .path = path,
+    };
+    operation->command.name = g_strconcat(operation->noun, " ", operation->verb, NULL);
+    return operation;
+}
+
 static void operation_free(void *data)
 {
     Operation *operation = data;
     g_free((char *)operation->command.name);
     g_free(operation->noun);
+    g_free(operation->verb);
     g_free(operation->method);
     json_decref(operation->columns);
-    g_array_unref(operation->fields);
+    g_clear_pointer(&operation->fields, g_array_unref);
     g_free(operation);
 }
 
@@ -290,26 +325,27 @@ static int compare_nouns(const void *a, const void *b)
     return strcmp((*(Operation *const *)a)->noun, (*(Operation *const *)b)->noun);
 }
 
-static void add_path(Spec *spec, const char *path, json_t *methods)
+static bool is_command(const char *key)
 {
+    const char *path = strrchr(key, ' ');
     /* These set and clear a browser's cookie; `covey login` and `covey logout` stand for them. */
-    if (g_str_equal(path, "/api/login") || g_str_equal(path, "/api/logout"))
-        return;
-    for (void *at = json_object_iter(methods); at; at = json_object_iter_next(methods, at))
-        g_ptr_array_add(spec->operations, operation_new(spec, json_object_iter_key(at), path,
-                                                        json_object_iter_value(at)));
+    return path && !g_str_equal(path, " /api/login") && !g_str_equal(path, " /api/logout");
 }
 
-Spec *spec_parse(const char *text)
+Spec *spec_parse(const char *lines)
 {
     Spec *spec = g_new(Spec, 1);
-    spec->document = json_loads(text, 0, NULL);
+    spec->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    spec->parsed = json_object();
     spec->operations = g_ptr_array_new_with_free_func(operation_free);
-    g_assert(spec->document);
 
-    json_t *paths = json_object_get(spec->document, "paths");
-    for (void *at = json_object_iter(paths); at; at = json_object_iter_next(paths, at))
-        add_path(spec, json_object_iter_key(at), json_object_iter_value(at));
+    for (const char *line = lines; *line; line = strchr(line, '\n') + 1) {
+        const char *tab = strchr(line, '\t');
+        char *key = g_strndup(line, (size_t)(tab - line));
+        g_hash_table_insert(spec->texts, key, (char *)tab + 1);
+        if (is_command(key))
+            g_ptr_array_add(spec->operations, operation_new(key));
+    }
     g_ptr_array_sort(spec->operations, compare_nouns);
     return spec;
 }
@@ -318,7 +354,7 @@ const Spec *spec_built_in(void)
 {
     static const Spec *spec;
     if (g_once_init_enter(&spec))
-        g_once_init_leave(&spec, spec_parse(openapi_document));
+        g_once_init_leave(&spec, spec_parse(openapi_lines));
     return spec;
 }
 
@@ -327,18 +363,16 @@ const Operation *spec_find(const Spec *spec, const char *noun, const char *verb)
     for (guint i = 0; i < spec->operations->len; i++) {
         const Operation *operation = spec->operations->pdata[i];
         if (g_str_equal(operation->noun, noun) && g_str_equal(operation->verb, verb))
-            return operation;
+            return spec_operation(spec, i);
     }
     return NULL;
 }
 
 static const char *command_at(const Spec *spec, const char *path)
 {
-    for (guint i = 0; i < spec->operations->len; i++) {
-        const Operation *operation = spec->operations->pdata[i];
-        if (g_str_equal(operation->path, path) && g_str_equal(operation->method, "GET"))
-            return operation->command.name;
-    }
+    const Operation *reader = reader_of(spec, path);
+    if (reader)
+        return reader->command.name;
     return g_str_equal(path, "/api/openapi.json") ? "--help" : NULL;
 }
 
@@ -376,19 +410,20 @@ GPtrArray *spec_verbs(const Spec *spec, const char *noun)
     for (guint i = 0; i < spec->operations->len; i++) {
         const Operation *operation = spec->operations->pdata[i];
         if (g_str_equal(operation->noun, noun))
-            g_ptr_array_add(verbs, (char *)operation->verb);
+            g_ptr_array_add(verbs, operation->verb);
     }
     return verbs;
 }
 
 const char *spec_version(const Spec *spec)
 {
-    return json_get_text(json_object_get(spec->document, "info"), "version");
+    return json_get_text(part(spec, "info"), "version");
 }
 
 void spec_free(Spec *spec)
 {
     g_ptr_array_unref(spec->operations);
-    json_decref(spec->document);
+    g_hash_table_unref(spec->texts);
+    json_decref(spec->parsed);
     g_free(spec);
 }

@@ -2,6 +2,10 @@
  *
  * The operation `chats_list` becomes the command `chats list`. The document is our own, made by
  * the build, so one that cannot be read is a bug.
+ *
+ * Parsing all of it would take longer than most commands do. So it comes as lines of a key, a tab
+ * and JSON, and each is parsed when it is first needed. The keys are `info`, each schema's `$ref`,
+ * and for each operation one like `chats_list GET /api/chats`. A Spec is for one thread.
  */
 #pragma once
 
@@ -10,8 +14,9 @@
 /* What a command needs in order to call the API. */
 struct Operation {
     Command command;
+    const char *key;
     char *noun;
-    const char *verb;
+    char *verb;
     char *method;
     const char *path;    /* with {name} for each path parameter */
     const char *access;  /* public, viewer, member or admin */
@@ -24,14 +29,20 @@ struct Operation {
 };
 
 typedef struct {
-    json_t *document;
-    GPtrArray *operations; /* by noun, then in the document's order */
+    GHashTable *texts; /* key -> where its JSON begins */
+    json_t *parsed;    /* by key */
+    /* By noun, then in the document's order. Until spec_operation() has given one, it has only its
+     * names, method and path. */
+    GPtrArray *operations;
 } Spec;
 
-/* The document that was compiled in, which is parsed on first use and then kept. */
+/* The document that was compiled in, which is kept once it has been used. */
 const Spec *spec_built_in(void);
 
-Spec *spec_parse(const char *text);
+/* The lines must outlast it. */
+Spec *spec_parse(const char *lines);
+
+const Operation *spec_operation(const Spec *spec, size_t index);
 
 /* NULL if there is none. */
 const Operation *spec_find(const Spec *spec, const char *noun, const char *verb);

@@ -54,7 +54,7 @@ $(OUT)/obj/%.o: %.c mk/c.mk
 $(OUT)/obj/common/migrate.o: $(wildcard migrations/*.sql)
 $(OUT)/obj/services/storage/skills/shipped.o: $(wildcard skills/*/SKILL.md)
 $(OUT)/obj/common/backend/container.o: deploy/container/seccomp.json
-$(OUT)/obj/cli/spec.o: $(OPENAPI)
+$(OUT)/obj/cli/spec.o: $(OPENAPI).lines
 $(OUT)/obj/cli/scaffold.o: $(wildcard cli/scaffold/*)
 $(OUT)/obj/services/missions/workflows/templates.o: $(wildcard services/missions/workflows/templates/*)
 
@@ -106,6 +106,14 @@ $(OUT)/obj/openapi.json: $(filter-out %-sandbox,$(SERVICES))
 	@mkdir -p $(@D)
 	@for service in $^; do $$service openapi; done \
 	    | jq --compact-output --null-input 'reduce inputs as $$part ({}; . * $$part)' > $@
+
+# The same with a part on each line, for the CLI: see cli/spec.h.
+AS_LINES := "info\t\(.info)", \
+    (.components.schemas | to_entries[] | "\#/components/schemas/\(.key)\t\(.value)"), \
+    (.paths | to_entries[] | .key as $$path | .value | to_entries[] \
+        | "\(.value.operationId) \(.key | ascii_upcase) \($$path)\t\(.value)")
+$(OPENAPI).lines: $(OPENAPI)
+	@jq --raw-output '$(AS_LINES)' $< > $@
 
 ALL_OBJECTS := $(call objects,$(C_FOLDERS))
 .SECONDARY: $(filter $(OUT)/obj/tests/%,$(ALL_OBJECTS))

@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size == 0)
         return 0;
 
-    const Operation *operation = spec->operations->pdata[data[0] % spec->operations->len];
+    const Operation *operation = spec_operation(spec, data[0] % spec->operations->len);
     g_autofree char *line = g_strndup((const char *)data + 1, size - 1);
     g_auto(GStrv) words = g_strsplit(line, "\n", -1);
     args_want_help(&operation->command, words);

@@ -7,15 +7,15 @@
 #include "cli/suggest.h"
 
 static const char document[] =
-    "{'paths': {'/api/nests/{id}': {'patch': {"
-    "  'operationId': 'nests_line-up', 'summary': 'Line a nest', 'x-access': 'member',"
+    "nests_line-up PATCH /api/nests/{id}\t{"
+    "  'summary': 'Line a nest', 'x-access': 'member',"
     "  'parameters': ["
     "    {'name': 'id', 'in': 'path', 'required': true, 'schema': {'type': 'string'}},"
     "    {'name': 'q', 'in': 'query', 'schema': {'type': 'string'}},"
     "    {'name': 'limit', 'in': 'query', 'description': 'How many.',"
     "     'schema': {'type': 'integer', 'default': 50, 'maximum': 200}}],"
-    "  'requestBody': {'content': {'application/json': {'schema': {'$ref': '#/x/Nest'}}}}}}},"
-    " 'components': {'schemas': {'Nest': {'required': ['name'], 'properties': {"
+    "  'requestBody': {'content': {'application/json': {'schema': {'$ref': '#/x/Nest'}}}}}\n"
+    "#/x/Nest\t{'required': ['name'], 'properties': {"
     "  'name': {'type': 'string'},"
     "  'base_url': {'type': ['string', 'null']},"
     "  'key': {'type': 'string', 'format': 'password'},"
@@ -23,7 +23,7 @@ static const char document[] =
     "  'price': {'type': 'number'},"
     "  'warm': {'type': 'boolean'},"
     "  'tags': {'type': 'array', 'items': {'type': 'string'}},"
-    "  'eggs': {'type': 'array', 'items': {'type': 'object', 'properties': {'n': {}}}}}}}}}";
+    "  'eggs': {'type': 'array', 'items': {'type': 'object', 'properties': {'n': {}}}}}}\n";
 
 static const Command *command;
 
@@ -172,7 +172,7 @@ static void test_real_names_do_not_clash(void)
     const Spec *spec = spec_built_in();
     g_assert_cmpuint(spec->operations->len, >, 0);
     for (guint i = 0; i < spec->operations->len; i++) {
-        const Command *real = &((Operation *)spec->operations->pdata[i])->command;
+        const Command *real = &spec_operation(spec, i)->command;
         g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
         g_hash_table_add(seen, g_strdup("--help"));
         for (size_t j = 0; j < real->n_fields; j++)
