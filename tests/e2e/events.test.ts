@@ -218,3 +218,50 @@ describe('live events', () => {
     }
   });
 });
+
+// No recheck comes to make good what a round might lose at its end.
+describe('a crowd of listeners, who are told 64 at a time', () => {
+  const stack = useStack({ env: { COVEY_LEASE_MS: '600000' } });
+
+  /** Each stored change, and each stretch of streamed text between two of them. */
+  function storyOf({ events }: Listener) {
+    const story: string[] = [];
+    for (const [i, { type, data }] of events.entries()) {
+      if (type === 'message' || type === 'run') story.push(`${data.id} ${data.status}`);
+      else if (events[i - 1]?.type === type) story[story.length - 1] += data.text;
+      else story.push(`${type} ${data.text}`);
+    }
+    return story;
+  }
+
+  it('all hear the same story, while others come and go', async () => {
+    const random = seededRandom('crowd');
+    const latecomers: Promise<Listener>[] = [];
+    // A word each millisecond is quicker than a round of four slices, so one is always under way.
+    const script = async (call) => {
+      call.think('Hmm, ', 'yes.');
+      for (const word of WORDS) {
+        await drip([word], 1)(call);
+        latecomers.push(chat.listen({ lastId: start }));
+        leavers.pop()!.close();
+      }
+    };
+    const { chat } = await newScene(stack, { script });
+    const start = (await chat.page()).event_id;
+    const leavers = await Promise.all(range(2 * WORDS.length).map(() => chat.listen()));
+    const steady = await Promise.all(range(200).map(() => chat.listen()));
+    const flaky = await Promise.all(range(20).map(() => chat.listen({ cutAfter: () => random(4) === 0 })));
+    await Promise.all([chat.ask('a'), chat.ask('b')]);
+
+    const last = (await chat.messages()).at(-1).run_id;
+    for (const listener of [steady[0], ...flaky, ...(await Promise.all(latecomers))]) {
+      await assertSawEverything(listener, chat);
+      const versions = listener.events.map(({ id }) => parseInt(id!));
+      assert.deepEqual(versions, [...versions].sort((a, b) => a - b));
+    }
+    for (const listener of steady) {
+      await listener.untilRun(last);
+      assert.deepEqual([listener.connections, storyOf(listener)], [1, storyOf(steady[0])]);
+    }
+  });
+});

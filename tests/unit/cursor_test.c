@@ -134,6 +134,40 @@ static void test_deltas_add_up_to_the_reply_whatever_is_lost(void)
     }
 }
 
+static json_t *piece_of(int draft, int start, int end)
+{
+    return json_pack("{s:i, s:s#, s:i, s:s, s:i}", "draft", draft, "text", &"abcdef"[start],
+                     end - start, "text_at", start, "reasoning", "", "reasoning_at", 0);
+}
+
+static void test_pieces_join_only_without_a_gap(void)
+{
+    for (int start = 0; start <= 6; start++)
+        for (int end = start; end <= 6; end++) {
+            json_auto_t *piece = piece_of(1, 2, 4);
+            json_auto_t *later = piece_of(1, start, end);
+            json_auto_t *of_another_draft = piece_of(2, start, end);
+            bool joins = start <= 4 && end >= 4;
+            json_auto_t *expected = joins ? piece_of(1, MIN(start, 2), end) : piece_of(1, 2, 4);
+
+            g_assert_false(cursor_join_pieces(piece, of_another_draft));
+            g_assert_cmpint(cursor_join_pieces(piece, later), ==, joins);
+            g_assert_true(json_equal(piece, expected));
+        }
+}
+
+static void test_later_reasoning_does_not_overtake_text(void)
+{
+    json_auto_t *with_text = piece_of(1, 0, 2);
+    json_auto_t *without_text = piece_of(1, 2, 2);
+    json_auto_t *thought = piece_of(1, 2, 2);
+    json_object_set_new(thought, "reasoning", json_string("Hmm"));
+
+    g_assert_false(cursor_join_pieces(with_text, thought));
+    g_assert_true(cursor_join_pieces(without_text, thought));
+    g_assert_true(json_equal(without_text, thought));
+}
+
 static void test_only_our_ids_parse(void)
 {
     const char *others[] = {
@@ -149,6 +183,9 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/cursor/deltas-add-up-to-the-reply-whatever-is-lost",
                     test_deltas_add_up_to_the_reply_whatever_is_lost);
+    g_test_add_func("/cursor/pieces-join-only-without-a-gap", test_pieces_join_only_without_a_gap);
+    g_test_add_func("/cursor/later-reasoning-does-not-overtake-text",
+                    test_later_reasoning_does_not_overtake_text);
     g_test_add_func("/cursor/only-our-ids-parse", test_only_our_ids_parse);
     return g_test_run();
 }

@@ -112,3 +112,49 @@ bool cursor_take_piece(Cursor *cursor, const json_t *piece, const Emitter *out)
     emit_text(cursor, piece, out);
     return true;
 }
+
+/* The text of one kind in a piece, and where that lies in its draft. */
+typedef struct {
+    const char *text;
+    int64_t start;
+    int64_t end;
+} Span;
+
+static Span span_of(const json_t *piece, const char *name, const char *start_name)
+{
+    const json_t *text = json_object_get(piece, name);
+    int64_t start = json_get_int(piece, start_name);
+    return (Span){ json_string_value(text), start, start + (int64_t)json_string_length(text) };
+}
+
+/* Sets the members in `joined`, if the later span goes on from the earlier without a gap. */
+static bool join_spans(json_t *joined, const json_t *piece, const json_t *later, const char *name,
+                       const char *start_name)
+{
+    Span a = span_of(piece, name, start_name);
+    Span b = span_of(later, name, start_name);
+    if (!a.text || !b.text || b.start > a.end || b.end < a.end)
+        return false;
+    g_autoptr(GString) text = g_string_new_len(a.text, MAX(b.start - a.start, 0));
+    g_string_append(text, b.text);
+    json_object_set_new(joined, name, json_string_nocheck(text->str));
+    json_object_set_new(joined, start_name, json_integer(MIN(a.start, b.start)));
+    return true;
+}
+
+/* A piece's reasoning is told before its text, so none may be added to one that has text. */
+static bool keeps_order(const json_t *piece, const json_t *later)
+{
+    return json_string_length(json_object_get(piece, "text")) == 0 ||
+           span_of(later, "reasoning", "reasoning_at").end ==
+               span_of(piece, "reasoning", "reasoning_at").end;
+}
+
+bool cursor_join_pieces(json_t *piece, const json_t *later)
+{
+    json_auto_t *joined = json_object();
+    return json_get_int(piece, "draft") == json_get_int(later, "draft") &&
+           keeps_order(piece, later) && join_spans(joined, piece, later, "text", "text_at") &&
+           join_spans(joined, piece, later, "reasoning", "reasoning_at") &&
+           json_object_update(piece, joined) == 0;
+}

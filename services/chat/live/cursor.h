@@ -31,3 +31,7 @@ void cursor_take_change(Cursor *cursor, const json_t *change, const Emitter *out
 /* Takes a piece of a draft: {draft, run_id, text, text_at, reasoning, reasoning_at}. Skips what the
  * listener has had, and any other draft. Returns false if an earlier piece is missing. */
 bool cursor_take_piece(Cursor *cursor, const json_t *piece, const Emitter *out);
+
+/* Makes one piece say what it and a later one do. Returns false, and changes nothing, if they are
+ * not both pieces, do not adjoin, or would be told in another order. */
+bool cursor_join_pieces(json_t *piece, const json_t *later);

@@ -5,6 +5,7 @@
 #include "common/api/auth.h"
 #include "common/redis/bus.h"
 #include "common/settings.h"
+#include "services/chat/live/audience.h"
 #include "services/chat/live/background.h"
 #include "services/chat/live/backlog.h"
 #include "services/chat/live/watch_state.h"
@@ -43,7 +44,7 @@ static void judge(Watch *watch, const Recheck *recheck)
         watch_cut_off(watch, APP_ERROR_UNAUTHENTICATED, "That token or login has ended.");
     else if (json_is_null(version))
         watch_cut_off(watch, APP_ERROR_NOT_FOUND, "The chat was deleted, or is no longer shared.");
-    else
+    else if (!audience_is_behind(watch->topic.text)) /* or a crowd would all ask PostgreSQL */
         watch_reach(watch, json_integer_value(version));
 }
 

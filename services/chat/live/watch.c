@@ -2,6 +2,7 @@
 #include "common/notification.h"
 #include "common/redis/bus.h"
 #include "common/settings.h"
+#include "services/chat/live/audience.h"
 #include "services/chat/live/background.h"
 #include "services/chat/live/backlog.h"
 #include "services/chat/live/draft.h"
@@ -211,22 +212,14 @@ static void take_piece(Watch *watch, const json_t *piece)
         ask_for_draft(watch);
 }
 
-static void tell_chat_watches(const BusNews *news, void (*take)(Watch *watch, const json_t *body))
-{
-    g_autoptr(GPtrArray) watches = watch_find(news->subject_id);
-    json_auto_t *body = watches->len > 0 ? json_loads(news->body, 0, NULL) : NULL;
-    for (size_t i = 0; body && i < watches->len; i++)
-        take(watches->pdata[i], body);
-}
-
 static void on_change(const BusNews *news)
 {
-    tell_chat_watches(news, take_change);
+    audience_tell(news, take_change);
 }
 
 static void on_piece(const BusNews *news)
 {
-    tell_chat_watches(news, take_piece);
+    audience_tell(news, take_piece);
 }
 
 static void emit_to_people(const GPtrArray *watches, const char *name, const json_t *event)

@@ -1,4 +1,4 @@
-/* watch_state.h - What watch.c and recheck.c share. All of it is for the main loop. */
+/* watch_state.h - What watch.c, audience.c and recheck.c share. All of it is for the main loop. */
 #pragma once
 
 #include "common/chat/chat.h"
