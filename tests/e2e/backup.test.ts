@@ -43,6 +43,12 @@ async function contents(stack: Stack) {
   return stack.sql(`${queries.join(' UNION ALL ')} ORDER BY 1, 2`);
 }
 
+/** The indexes and constraints, which a restore drops and makes again. */
+const rules = (stack: Stack) =>
+  stack.sql(`SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'
+    UNION ALL SELECT concat_ws(' ', conrelid::regclass, conname, pg_get_constraintdef(oid))
+    FROM pg_constraint WHERE connamespace = 'public'::regnamespace ORDER BY 1`);
+
 function storage(words: string[], env = {}) {
   const unused = { DATABASE_URL: 'x', REDIS_URL: 'x', COVEY_INTERNAL_URL: 'unix:/nonexistent' };
   const keys = { COVEY_SANDBOX_KEY: 'x', COVEY_MASTER_KEY: 'ab'.repeat(32) };
@@ -85,6 +91,10 @@ describe('backups', () => {
     await addSecondFactor(guarded);
     await shell(FILES);
     listing = await shell(LISTING);
+    // A table this large is restored without its indexes, which are made afterwards.
+    const long = await Chat.create(stack.admin, scene.agent.id);
+    await long.ask('Hello');
+    await stack.sql("UPDATE messages SET text = repeat('long ', 30000) WHERE chat_id = $1", long.id);
     saved = await contents(stack);
     const { stdout, stderr } = await stack.operate(['backup', sealed], PASSPHRASE);
     assert.equal(stdout, `${sealed}\n`);
@@ -191,8 +201,10 @@ describe('backups', () => {
 
   it('are restored under running services, and that is undone once', async () => {
     const later = await contents(stack);
+    const migrated = await rules(stack);
     await restore(stack, [sealed], PASSPHRASE);
     assert.deepEqual(await contents(stack), saved);
+    assert.deepEqual(await rules(stack), migrated);
     assert.equal(stores(stack).length, 2);
     assert.equal(await shell(LISTING), listing);
     await stack.admin.browser.refused(401, 'GET', '/api/me');

@@ -4,15 +4,22 @@
 #define IN_SCHEMA "= quote_ident(current_schema())::regnamespace"
 #define FROM_FOREIGN_KEYS " FROM pg_constraint WHERE contype = 'f' AND connamespace " IN_SCHEMA
 
+enum { LARGE_BYTES = 256 * 1024 };
+
 static bool refused(PGconn *pg, const PGresult *result, const char *table, GError **error)
 {
     return fail(error, APP_ERROR_CONFLICT, "PostgreSQL did not take the archive's table %s: %s.",
                 table, PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY) ?: PQerrorMessage(pg));
 }
 
+static char *prefix_of(const char *table)
+{
+    return g_strconcat(TABLES_PREFIX, table, "/", NULL);
+}
+
 static bool send_parts(PGconn *pg, const char *table, Unpacker *unpacker, GError **error)
 {
-    g_autofree char *prefix = g_strconcat(TABLES_PREFIX, table, "/", NULL);
+    g_autofree char *prefix = prefix_of(table);
     while (unpacker_entry(unpacker, prefix)) {
         const void *bytes = NULL;
         ssize_t length = 0;
@@ -25,15 +32,17 @@ static bool send_parts(PGconn *pg, const char *table, Unpacker *unpacker, GError
     return true;
 }
 
-/* TRUNCATE removes what a migration seeded, and lets the rows be written frozen. */
-static bool load_table(PGconn *pg, const char *table, const json_t *columns, Unpacker *unpacker,
-                       GError **error)
+/* TRUNCATE removes what a migration seeded. It makes the table's files anew, so an empty one is
+ * spared it. The rows can be written frozen, since this transaction made the table. */
+static bool copy_in(PGconn *pg, const char *table, const json_t *columns, Unpacker *unpacker,
+                    GError **error)
 {
     g_autofree char *names = json_format(columns);
     g_autoptr(PGresult) statement =
         plain_query(pg,
-                    "SELECT format('TRUNCATE %1$I.%2$I;"
-                    "COPY %1$I.%2$I (%3$s) FROM STDIN (FORMAT binary, FREEZE)', current_schema(),"
+                    "SELECT format(CASE WHEN pg_relation_size(quote_ident($1)) > 0"
+                    " THEN 'TRUNCATE %1$I.%2$I;' ELSE '' END ||"
+                    " 'COPY %1$I.%2$I (%3$s) FROM STDIN (FORMAT binary, FREEZE)', current_schema(),"
                     " $1::text, string_agg(quote_ident(name), ', ' ORDER BY place))"
                     " FROM json_array_elements_text($2) WITH ORDINALITY c (name, place)",
                     DB_ARGS(table, names), error);
@@ -46,6 +55,44 @@ static bool load_table(PGconn *pg, const char *table, const json_t *columns, Unp
         return false;
     g_autoptr(PGresult) ended = PQgetResult(pg);
     return PQresultStatus(ended) == PGRES_COMMAND_OK || refused(pg, ended, table, error);
+}
+
+/* A table's indexes, with the constraints that some of them stand for. */
+#define FROM_INDEXES                                                                               \
+    " FROM pg_index LEFT JOIN pg_constraint k ON conindid = indexrelid"                            \
+    " WHERE indrelid = quote_ident($1)::regclass ORDER BY indexrelid"
+
+/* Returns the statements that make them again. */
+static PGresult *drop_indexes(PGconn *pg, const char *table, GError **error)
+{
+    g_autoptr(PGresult) making =
+        plain_query(pg,
+                    "SELECT CASE WHEN k.oid IS NULL THEN pg_get_indexdef(indexrelid)"
+                    " ELSE format('ALTER TABLE %I ADD CONSTRAINT %I %s', $1::text, conname,"
+                    "  pg_get_constraintdef(k.oid)) END" FROM_INDEXES,
+                    DB_ARGS(table), error);
+    bool dropped =
+        making &&
+        sql_generate(pg,
+                     "SELECT CASE WHEN k.oid IS NULL THEN 'DROP INDEX ' || indexrelid::regclass"
+                     " ELSE format('ALTER TABLE %I DROP CONSTRAINT %I', $1::text, conname)"
+                     " END" FROM_INDEXES,
+                     DB_ARGS(table), error);
+    return dropped ? g_steal_pointer(&making) : NULL;
+}
+
+/* Sorting a large table's rows once is quicker than putting each into every index. */
+static bool load_table(PGconn *pg, const char *table, const json_t *columns, Unpacker *unpacker,
+                       GError **error)
+{
+    g_autofree char *prefix = prefix_of(table);
+    const Entry *first_part = unpacker_entry(unpacker, prefix);
+    if (!first_part || first_part->size < LARGE_BYTES)
+        return copy_in(pg, table, columns, unpacker, error);
+
+    g_autoptr(PGresult) indexes = drop_indexes(pg, table, error);
+    return indexes && copy_in(pg, table, columns, unpacker, error) &&
+           sql_run_all(pg, indexes, error);
 }
 
 static bool switch_triggers(PGconn *pg, const char *how, GError **error)
