@@ -23,18 +23,13 @@ interface Props {
 export function Question({ message, onEdit }: Props) {
   const { isMine, canRedo } = useChatRights();
   const isOwn = isMine(message);
-  const sender = useSenderName(isOwn ? undefined : message);
   const [unfolded, setUnfolded] = useState(false);
   const isLong =
     message.text.length > LONG.characters || message.text.split('\n').length > LONG.lines;
 
   return (
     <div className={`question ${isOwn ? '' : 'theirs'}`} id={`message-${message.id}`}>
-      {isOwn ? (
-        <span className="unseen">You said:</span>
-      ) : (
-        <span className="sender hint">{sender}</span>
-      )}
+      {isOwn ? <span className="unseen">You said:</span> : <Sender message={message} />}
       {message.attachments.length > 0 && (
         <div className="row end wrap">
           {message.attachments.map((file) => (
@@ -66,6 +61,10 @@ export function Question({ message, onEdit }: Props) {
       )}
     </div>
   );
+}
+
+function Sender({ message }: { message: Message }) {
+  return <span className="sender hint">{useSenderName(message)}</span>;
 }
 
 export function Editor({ message, onClose }: { message: Message; onClose: () => void }) {

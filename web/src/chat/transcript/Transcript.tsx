@@ -13,7 +13,6 @@ import { LatestButton } from './LatestButton';
 import type { Speaker } from './Reply';
 import { groupTurns, TurnGroup } from './TurnGroup';
 import { hasStarted, isUnfinished, type Turn } from './turns';
-import { TurnView } from './TurnView';
 import type { StickyScroll } from './useStickyScroll';
 
 /** Older messages are fetched when the reader comes this near the top. */
@@ -68,19 +67,15 @@ export function Transcript({ feed, turns, agent, scroll }: Props) {
             <Empty title="Nothing said yet" intro={canSend && 'Write the first message below.'} />
           )}
           {groupTurns(turns).map(([key, group]) => (
-            <TurnGroup key={key} turns={group}>
-              {group.map((turn) => (
-                <TurnView
-                  key={turn.key}
-                  turn={turn}
-                  feed={feed}
-                  agent={agent}
-                  compactions={compactions}
-                  isCurrent={turn === current}
-                  isLatest={turn === latest}
-                />
-              ))}
-            </TurnGroup>
+            <TurnGroup
+              key={key}
+              turns={group}
+              feed={feed}
+              agent={agent}
+              compactions={compactions}
+              current={group.find((turn) => turn === current)}
+              latest={group.find((turn) => turn === latest)}
+            />
           ))}
         </div>
       </section>

@@ -16,6 +16,8 @@ const TurnWorkers = lazy(() => import('../../workers/TurnWorkers'));
 /** The message of a run that was started to summarise the chat. */
 const COMPACT = '/compact';
 
+const watchNothing = () => () => {};
+
 interface Props {
   turn: Turn;
   feed: Feed;
@@ -42,7 +44,9 @@ export const TurnView = memo(function TurnView({
     () => layOut(messages, compactions?.filter(({ turn }) => turn === number) ?? []),
     [messages, compactions, number],
   );
-  const streamed = useSyncExternalStore(feed.streams.watch, () => feed.streams.get().get(turn.key));
+  // A turn with no run was over before it was fetched, and there may be thousands of those.
+  const watch = run ? feed.streams.watch : watchNothing;
+  const streamed = useSyncExternalStore(watch, () => feed.streams.get().get(turn.key));
 
   const text = run?.partial_text || streamed?.text || '';
   const reasoning = streamed?.reasoning ?? '';
