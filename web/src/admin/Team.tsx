@@ -1,16 +1,19 @@
-import { lazy, Suspense } from 'react';
 import { Redirect, Route, Switch } from 'wouter';
-import { Loading } from '../ui/Loaded';
+import { lazyPage } from '../lib/lazyPage';
 import { Tabs } from '../ui/Tabs';
 
 const TABS = [
-  { href: '/team/people', name: 'People', Page: lazy(() => import('./People')) },
-  { href: '/team/audit', name: 'Audit log', Page: lazy(() => import('../audit/AuditLog')) },
-  { href: '/team/sso', name: 'Single sign-on', Page: lazy(() => import('../sso/SsoSettings')) },
-  { href: '/team/retention', name: 'Retention', Page: lazy(() => import('./Retention')) },
-  { href: '/team/backends', name: 'Backends', Page: lazy(() => import('../backends/Backends')) },
-  { href: '/team/backups', name: 'Backups', Page: lazy(() => import('../backups/Backups')) },
-  { href: '/team/health', name: 'Health', Page: lazy(() => import('../health/Health')) },
+  { href: '/team/people', name: 'People', Page: lazyPage(() => import('./People')) },
+  { href: '/team/audit', name: 'Audit log', Page: lazyPage(() => import('../audit/AuditLog')) },
+  { href: '/team/sso', name: 'Single sign-on', Page: lazyPage(() => import('../sso/SsoSettings')) },
+  { href: '/team/retention', name: 'Retention', Page: lazyPage(() => import('./Retention')) },
+  {
+    href: '/team/backends',
+    name: 'Backends',
+    Page: lazyPage(() => import('../backends/Backends')),
+  },
+  { href: '/team/backups', name: 'Backups', Page: lazyPage(() => import('../backups/Backups')) },
+  { href: '/team/health', name: 'Health', Page: lazyPage(() => import('../health/Health')) },
 ];
 
 /** The pages that only admins see. */
@@ -18,16 +21,14 @@ export default function Team() {
   return (
     <>
       <Tabs label="Team" tabs={TABS} />
-      <Suspense fallback={<Loading />}>
-        <Switch>
-          {TABS.map(({ href, Page }) => (
-            <Route key={href} path={href}>
-              <Page />
-            </Route>
-          ))}
-          <Redirect to="/team/people" replace />
-        </Switch>
-      </Suspense>
+      <Switch>
+        {TABS.map(({ href, Page }) => (
+          <Route key={href} path={href}>
+            <Page />
+          </Route>
+        ))}
+        <Redirect to="/team/people" replace />
+      </Switch>
     </>
   );
 }

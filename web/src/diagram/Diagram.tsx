@@ -1,16 +1,6 @@
-import { lazy, Suspense } from 'react';
-import { Loading } from '../ui/Loaded';
-import type { DiagramProps } from './types';
+import { lazyPage } from '../lib/lazyPage';
 
 export type { DiagramEdge, DiagramNode } from './types';
 
-const Drawing = lazy(() => import('./Drawing'));
-
 /** Draws a directed graph, which may have cycles. The layout library is fetched on first use. */
-export function Diagram(props: DiagramProps) {
-  return (
-    <Suspense fallback={<Loading />}>
-      <Drawing {...props} />
-    </Suspense>
-  );
-}
+export const Diagram = lazyPage(() => import('./Drawing'));

@@ -1,21 +1,22 @@
 import { useQuery } from '@tanstack/react-query';
-import { lazy, Suspense, useState } from 'react';
+import { useState } from 'react';
 import { Route, Switch } from 'wouter';
 import { MeContext, meQuery } from '../account/me';
 import { api, unwrap } from '../api/client';
 import type { User } from '../api/types';
+import { lazyPage } from '../lib/lazyPage';
 import { Boundary } from '../ui/Boundary';
 import { Button } from '../ui/Button';
-import { Loaded, Loading } from '../ui/Loaded';
+import { Loaded } from '../ui/Loaded';
 import { Toaster } from '../ui/Notice';
 import { Doorway } from '../ui/Page';
 import { Shell } from './Shell';
 
-const AccountStep = lazy(() => import('../setup/AccountStep'));
-const SharedChat = lazy(() => import('../sharing/SharedChat'));
-const Login = lazy(() => import('../account/Login'));
-const Join = lazy(() => import('../account/Join'));
-const Setup = lazy(() => import('../setup/Setup'));
+const AccountStep = lazyPage(() => import('../setup/AccountStep'));
+const SharedChat = lazyPage(() => import('../sharing/SharedChat'));
+const Login = lazyPage(() => import('../account/Login'));
+const Join = lazyPage(() => import('../account/Join'));
+const Setup = lazyPage(() => import('../setup/Setup'));
 
 export function App() {
   const me = useQuery(meQuery);
@@ -24,23 +25,21 @@ export function App() {
 
   return (
     <Boundary fallback={<Broken />}>
-      <Suspense fallback={<Loading />}>
-        <Switch>
-          <Route path="/shared" component={SharedChat} />
-          <Route path="/join" component={Join} />
-          <Route>
-            <Loaded query={me}>
-              {(user) =>
-                user ? (
-                  <Inside key={user.id} user={user} />
-                ) : (
-                  <Outside expiredEmail={lastUser?.email} />
-                )
-              }
-            </Loaded>
-          </Route>
-        </Switch>
-      </Suspense>
+      <Switch>
+        <Route path="/shared" component={SharedChat} />
+        <Route path="/join" component={Join} />
+        <Route>
+          <Loaded query={me}>
+            {(user) =>
+              user ? (
+                <Inside key={user.id} user={user} />
+              ) : (
+                <Outside expiredEmail={lastUser?.email} />
+              )
+            }
+          </Loaded>
+        </Route>
+      </Switch>
       <Toaster />
     </Boundary>
   );

@@ -1,6 +1,6 @@
 import './shell.css';
 import { Menu as MenuIcon, Search } from 'lucide-react';
-import { Suspense, useEffect, useState } from 'react';
+import { useEffect, useState } from 'react';
 import { useAdoptedZone } from '../account/me';
 import { useAlerts } from '../alerts/choice';
 import { watchChats } from '../chat/watch';
@@ -9,7 +9,6 @@ import { SearchDialog } from '../search/SearchDialog';
 import { Logo } from '../ui/Bird';
 import { IconButton } from '../ui/Button';
 import { Dialog } from '../ui/Dialog';
-import { Loading } from '../ui/Loaded';
 import { StopBanner } from '../usage/StopBanner';
 import { Pages } from './Pages';
 import { Sidebar } from './Sidebar';
@@ -49,9 +48,7 @@ export function Shell() {
         <IconButton label="Search" icon={Search} onClick={search} />
       </header>
       <main id="main" tabIndex={-1}>
-        <Suspense fallback={<Loading />}>
-          <Pages />
-        </Suspense>
+        <Pages />
       </main>
       {open === 'drawer' && (
         <Dialog kind="drawer" title="Menu" onClose={close}>

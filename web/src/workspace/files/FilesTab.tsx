@@ -1,9 +1,9 @@
 import './files.css';
 import { Plus } from 'lucide-react';
-import { type KeyboardEvent, lazy, Suspense, useRef, useState } from 'react';
+import { type KeyboardEvent, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
+import { lazyPage } from '../../lib/lazyPage';
 import { IconButton } from '../../ui/Button';
-import { Loading } from '../../ui/Loaded';
 import { Menu } from '../../ui/Menu';
 import { useKept } from '../frame/kept';
 import type { Place } from '../frame/tabs';
@@ -13,7 +13,7 @@ import { foldersAbove } from './paths';
 import { TaskDialog } from './TaskDialog';
 import { AddItems, Tree, Unsaved } from './Tree';
 
-const OpenFile = lazy(() => import('../editor/OpenFile'));
+const OpenFile = lazyPage(() => import('../editor/OpenFile'));
 
 const STEPS: Record<string, number> = { ArrowUp: -1, ArrowDown: 1 };
 
@@ -86,13 +86,11 @@ export default function FilesTab(place: Place) {
           </nav>
         </div>
         <div className="files-main">
-          <Suspense fallback={<Loading />}>
-            {spot ? (
-              <OpenFile key={spot.path} spot={spot} />
-            ) : (
-              <p className="files-blank soft">Choose a file to open it here.</p>
-            )}
-          </Suspense>
+          {spot ? (
+            <OpenFile key={spot.path} spot={spot} />
+          ) : (
+            <p className="files-blank soft">Choose a file to open it here.</p>
+          )}
         </div>
       </div>
       {task && <TaskDialog {...task} onClose={() => setTask(undefined)} />}

@@ -1,8 +1,7 @@
 import './frame.css';
-import { type KeyboardEvent, type ReactNode, Suspense, useEffect, useId, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, useEffect, useId, useState } from 'react';
 import { Link } from 'wouter';
 import { refresh } from '../../api/cache';
-import { Loading } from '../../ui/Loaded';
 import { useKept } from './kept';
 import { type Place, TABS } from './tabs';
 
@@ -69,13 +68,11 @@ export function Workspace({ isProject, treeId, children, ...place }: Props) {
                 {besideTree} <Link href={`/tasks/${treeId}`}>See the task’s changes</Link>
               </p>
             )}
-            <Suspense fallback={<Loading />}>
-              {treeId && withoutProject ? (
-                <View key={treeId} folderId={treeId} canWrite={false} />
-              ) : (
-                <View {...place} />
-              )}
-            </Suspense>
+            {treeId && withoutProject ? (
+              <View key={treeId} folderId={treeId} canWrite={false} />
+            ) : (
+              <View {...place} />
+            )}
           </div>
         ))}
     </section>

@@ -1,5 +1,6 @@
 import { Files, GitBranch, type LucideIcon, SquareTerminal } from 'lucide-react';
-import { type ComponentType, lazy } from 'react';
+import type { ComponentType } from 'react';
+import { lazyPage } from '../../lib/lazyPage';
 
 /** The folder that a workspace shows. */
 export interface Place {
@@ -23,20 +24,20 @@ export const TABS: Tab[] = [
   {
     name: 'Files',
     icon: Files,
-    View: lazy(() => import('../files/FilesTab')),
+    View: lazyPage(() => import('../files/FilesTab')),
     withoutProject: true,
     besideTree: 'This is the task’s worktree, read-only.',
   },
   {
     name: 'Git',
     icon: GitBranch,
-    View: lazy(() => import('../git/GitTab')),
+    View: lazyPage(() => import('../git/GitTab')),
     besideTree: 'This is the project’s folder, which lacks the task’s work until that is merged.',
   },
   {
     name: 'Terminals',
     icon: SquareTerminal,
-    View: lazy(() => import('../terminals/TerminalsTab')),
+    View: lazyPage(() => import('../terminals/TerminalsTab')),
     besideTree: 'A terminal that you open is in the project’s folder, not the task’s worktree.',
   },
 ];

@@ -1,9 +1,10 @@
 import './terminals.css';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Bot, Globe, Plus, SquareTerminal } from 'lucide-react';
-import { lazy, Suspense, useRef, useState } from 'react';
+import { useRef, useState } from 'react';
+import { lazyPage } from '../../lib/lazyPage';
 import { Button } from '../../ui/Button';
-import { Loaded, Loading } from '../../ui/Loaded';
+import { Loaded } from '../../ui/Loaded';
 import { Menu, MenuItem } from '../../ui/Menu';
 import { toastError } from '../../ui/Notice';
 import { Empty } from '../../ui/Page';
@@ -11,7 +12,7 @@ import { useKept } from '../frame/kept';
 import type { Place } from '../frame/tabs';
 import { dismissTerminal, freeName, openTerminal, type Terminal, terminalsQuery } from './queries';
 
-const TerminalScreen = lazy(() => import('./TerminalScreen'));
+const TerminalScreen = lazyPage(() => import('./TerminalScreen'));
 
 function describe({ status, exit_code, reason, result, access }: Terminal): string {
   if (status === 'exited') return reason ?? `Exited with code ${exit_code}.`;
@@ -111,17 +112,15 @@ export default function TerminalsTab({ folderId, canWrite }: Place) {
               </div>
               {opener}
             </div>
-            <Suspense fallback={<Loading />}>
-              <TerminalScreen
-                key={current.id}
-                id={current.id}
-                canType={current.access === 'participate'}
-                isRunning={current.status === 'running'}
-                takesFocus={focused === current.id}
-                onEnter={() => setChosen(current.id)}
-                onLeave={() => currentRef.current?.focus()}
-              />
-            </Suspense>
+            <TerminalScreen
+              key={current.id}
+              id={current.id}
+              canType={current.access === 'participate'}
+              isRunning={current.status === 'running'}
+              takesFocus={focused === current.id}
+              onEnter={() => setChosen(current.id)}
+              onLeave={() => currentRef.current?.focus()}
+            />
             <Footer terminal={current} />
           </>
         ) : (
