@@ -38,6 +38,7 @@ EMBED(migration_git, "migrations/0033_git.sql");
 EMBED(migration_terminals, "migrations/0034_terminals.sql");
 EMBED(migration_worktrees, "migrations/0035_worktrees.sql");
 EMBED(migration_backends, "migrations/0036_backends.sql");
+EMBED(migration_usage, "migrations/0037_usage.sql");
 
 /* A migration's number is its place here, from 1. */
 static const char *const migrations[] = {
@@ -50,6 +51,7 @@ static const char *const migrations[] = {
     migration_work,      migration_workers,       migration_tasks,      migration_waves,
     migration_swarms,    migration_swarm_traffic, migration_rooms,      migration_workflows,
     migration_git,       migration_terminals,     migration_worktrees,  migration_backends,
+    migration_usage,
 };
 
 size_t migrate_latest(void)

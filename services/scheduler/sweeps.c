@@ -2,6 +2,7 @@
 
 #include "common/bundle/store.h"
 #include "common/chat/run_work.h"
+#include "common/db/rows.h"
 #include "common/knowledge/reading.h"
 #include "common/login.h"
 #include "common/money/ledger.h"
@@ -26,6 +27,22 @@ static bool recover_when_fair(Db *db, GError **error)
     return g_get_monotonic_time() < fair_from || run_recover_lapsed(db, error);
 }
 
+/* Only a backlog takes more than one day's step, and it must not hold up the other sweeps. */
+static bool sum_up_usage(Db *db, GError **error)
+{
+    static int64_t next_at;
+
+    const int64_t until = time_after_ms(settings.lease_ms / 24);
+    while (g_get_monotonic_time() >= next_at && g_get_monotonic_time() < until) {
+        g_autoptr(PGresult) rows = db_query(db, "SELECT sum_up_usage() AS more", DB_NO_ARGS, error);
+        if (!rows)
+            return false;
+        if (!row_bool(rows, 0, "more"))
+            next_at = time_after_ms(SWEEP_HOURLY);
+    }
+    return true;
+}
+
 static const Sweep sweeps[] = {
     { "lapsed runs", recover_when_fair, .every_ms = 0 },
     { "untaken runs", run_reoffer, .every_ms = 0 },
@@ -39,6 +56,7 @@ static const Sweep sweeps[] = {
     { "unsent attachments", attachment_sweep, .every_ms = SWEEP_HOURLY },
     { "unused bundles", bundle_sweep, .every_ms = SWEEP_HOURLY },
     { "old records", retention_sweep, .every_ms = 0 },
+    { "usage", sum_up_usage, .every_ms = 0 },
     { 0 },
 };
 

@@ -27,7 +27,8 @@ async function fill({ stack, agentId }: Rig, rows: number) {
     rows,
     agentId,
   );
-  await stack.sql('VACUUM ANALYZE ledger, audit_log');
+  while ((await stack.sql('SELECT sum_up_usage() AS more'))[0].more); // as the hourly sweep has
+  await stack.sql('VACUUM ANALYZE ledger, usage_quarters, audit_log');
 }
 
 function recordsOf(name: string, rows: number): Workload {

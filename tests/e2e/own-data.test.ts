@@ -125,6 +125,7 @@ const LEFT_OUT = {
     'mcp_grants',
     'mcp_tools',
   ],
+  'sums of the ledger': ['usage_quarters'],
   'where projects may live': ['backends'],
   "an Ollama server's downloads": ['model_pulls'],
   "counts that enforce a swarm's limits": ['swarm_tallies'],

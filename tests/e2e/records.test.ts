@@ -15,8 +15,11 @@ import {
   type Person,
 } from '../support/fixtures.ts';
 import { holdLedger } from '../support/holding.ts';
+import { seededRandom } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
 import { decide, pendingApproval, startTools, viaUseTool } from '../support/tools.ts';
+
+const TOKENS = ['input', 'cached', 'cache_write', 'output', 'reasoning'].map((k) => `${k}_tokens`);
 
 const pluck = (records, name: string) => records.map((record) => record[name]);
 
@@ -129,29 +132,31 @@ describe('records', () => {
   describe('usage', () => {
     const sums = ({ groups }) => groups.map(({ label, calls, usd }) => [label, calls, usd]);
 
-    /** Enters a call that cost so many tenths of a dollar. */
-    const charge = (person: Person, time: string, tenths: number, more = {}) =>
-      stack.sql(
-        `INSERT INTO ledger SELECT (json_populate_record(NULL::ledger, $1)).*`,
-        JSON.stringify({
-          id: randomUUID(),
-          user_id: person.id,
-          created_at: time,
-          model: 'small',
-          purpose: 'reply',
-          input_tokens: 100,
-          cached_tokens: 40,
-          cache_write_tokens: 10,
-          output_tokens: 20,
-          reasoning_tokens: 5,
-          nano_usd: tenths * 1e8,
-          unpriced: false,
-          estimated: false,
+    /** A call that cost so many tenths of a dollar. */
+    const entry = (person: Person, time: string, tenths: number, more = {}) => ({
+      id: randomUUID(),
+      user_id: person.id,
+      created_at: time,
+      model: 'small',
+      purpose: 'reply',
+      input_tokens: 100,
+      cached_tokens: 40,
+      cache_write_tokens: 10,
+      output_tokens: 20,
+      reasoning_tokens: 5,
+      nano_usd: tenths * 1e8,
+      unpriced: false,
+      estimated: false,
       own_provider: false,
-          milliseconds: 1,
-          ...more,
-        }),
+      milliseconds: 1,
+      ...more,
+    });
+    const enter = (entries: object[]) =>
+      stack.sql(
+        'INSERT INTO ledger SELECT * FROM json_populate_recordset(NULL::ledger, $1)',
+        JSON.stringify(entries),
       );
+    const charge = (...call: Parameters<typeof entry>) => enter([entry(...call)]);
 
     it('shows a real call to its person and to admins, without private names', async () => {
       const [ann, bob] = [await newPerson(stack), await newPerson(stack)];
@@ -189,6 +194,62 @@ describe('records', () => {
       await ann.delete(`/api/agents/${agent.id}`);
       assert.deepEqual(sums(await ann.get('/api/usage?by=agent')), [['A deleted agent', 1, usd]]);
       assert.match(await cliOf(ann).text('usage', 'show', '--by', 'project'), /label +Hidden\n/);
+    });
+
+    it("gives the ledger's own sums, however much has been added up in advance", async (t) => {
+      t.after(() => stack.sql('DELETE FROM usage_quarters')); // other tests enter calls in the past
+      const random = seededRandom('usage');
+      const oneOf = <T>(choices: T[]) => choices[random(choices.length)];
+      const people = [await newPerson(stack), await newPerson(stack)];
+      const ids = [randomUUID(), randomUUID()];
+      // Three days in which clocks change, with many times on the edge of a quarter of an hour.
+      const someTime = () =>
+        new Date(Date.UTC(2019, 9, 4, 0, 5 * random(864), 0, oneOf([0, 0, -1, 1]))).toISOString();
+      const calls = range(600).map((n) =>
+        entry(oneOf(people), n < 590 ? someTime() : new Date().toISOString(), random(9), {
+          ...{ agent_id: oneOf([...ids, null]), project_id: oneOf([...ids, null]) },
+          ...{ model: oneOf(['a', 'b']), unpriced: n % 3 === 0, estimated: n % 7 === 0 },
+          ...Object.fromEntries(TOKENS.map((name) => [name, random(1000)])),
+        }),
+      );
+      await enter(calls);
+
+      async function compare() {
+        const [from, to] = [someTime(), oneOf([someTime(), '2200-01-01T00:00:00.000Z'])].sort();
+        if (from === to) return;
+        const zones = ['UTC', 'Asia/Kathmandu', 'Australia/Lord_Howe', 'America/St_Johns'];
+        const [by, time_zone] = [oneOf(['day', 'user', 'agent', 'project', 'model']), oneOf(zones)];
+        const reader = oneOf([...people, stack.admin]);
+        const [field, value] = oneOf([
+          ['model', 'a'],
+          ['agent_id', ids[0]],
+          ['project_id', ids[1]],
+          ['user_id', reader === stack.admin ? people[0].id : reader.id],
+        ]);
+        const key = { day: 'to_char(created_at AT TIME ZONE $5, \'YYYY-MM-DD\')', model: 'model' }[by];
+        const expected = await stack.sql(
+          `SELECT ${key ?? `${by}_id`} AS key, count(*)::integer AS calls,
+             (sum(nano_usd) * 1e-9)::float8 AS usd, sum(unpriced::integer)::integer AS unpriced_calls,
+             sum(estimated::integer)::integer AS estimated_calls,
+             ${TOKENS.map((name) => `sum(${name})::integer AS ${name}`).join()}
+           FROM ledger WHERE created_at >= $1 AND created_at < $2 AND ${field} = $3
+           AND user_id = coalesce($4, user_id) AND $5::text IS NOT NULL GROUP BY 1`,
+          ...[from, to, value, reader === stack.admin ? null : reader.id, time_zone],
+        );
+        const query = new URLSearchParams({ by, time_zone, from, to, [field]: value });
+        const { groups } = await reader.get(`/api/usage?${query}`);
+        for (const group of groups) delete group.label;
+        assert.deepEqual(new Set(groups), new Set(expected), String(query));
+      }
+
+      // Each step adds up another day.
+      do await Promise.all(range(8).map(compare));
+      while ((await stack.sql('SELECT sum_up_usage() AS more'))[0].more);
+      const [{ summed }] = await stack.sql(
+        'SELECT sum(calls)::integer AS summed FROM usage_quarters WHERE user_id = ANY ($1)',
+        pluck(people, 'id'),
+      );
+      assert.equal(summed, 590);
     });
 
     it("refuses one person's third export at once, and nobody else's", async () => {

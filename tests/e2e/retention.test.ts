@@ -118,8 +118,10 @@ describe('retention', () => {
     await addCall(`period_began('month')`);
     await addCall(`'2001-01-01'`, mission.id);
     assert.equal((await preview('usage_days=1')).usage, 1);
+    while ((await stack.sql('SELECT sum_up_usage() AS more'))[0].more);
     await apply({ usage_days: 1 });
     assert.equal(await count(`ledger WHERE model = 'old'`), 2);
+    assert.equal((await stack.admin.get('/api/usage?from=2000-01-01&model=old')).total.calls, 2);
   });
 
   it('removes many rows in batches, and leaves the rest append-only', async () => {

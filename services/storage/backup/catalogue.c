@@ -29,7 +29,7 @@ static const struct {
               "secrets", "shares", "skills", "sso", "sso_identities", "subscriptions",
               "swarm_edges", "swarm_events", "swarm_member_states", "swarm_members",
               "swarm_overlay", "swarm_tallies", "swarms", "task_comments", "tasks",
-              "terminal_waits", "terminals", "users",
+              "terminal_waits", "terminals", "usage_quarters", "users",
               "vocabulary", "wakes", "wave_tasks", "webhook_receipts", "webhooks", "wiki_pages",
               "wiki_versions", "worker_waits", "workers", "workflow_acceptances", "workflow_runs",
               "workflows", "worktrees"),

@@ -12,7 +12,6 @@ enum { DEFAULT_DAYS = 30 };
         PERIOD_FIELDS
 
 #define SQL_PASSES_FILTERS                                                                         \
-    SQL_IN_SCOPE                                                                                   \
     " AND ($7::uuid IS NULL OR r.agent_id = $7)"                                                   \
     " AND ($8::uuid IS NULL OR r.project_id = $8) AND ($9::text IS NULL OR r.model = $9)"
 
@@ -56,7 +55,8 @@ static const Listing calls = {
            " r.model, r.purpose, r.input_tokens, r.cached_tokens, r.cache_write_tokens,"
            " r.output_tokens, r.reasoning_tokens, r.nano_usd * 1e-9 AS usd, r.unpriced,"
            " r.estimated, r.milliseconds, r.id AS _cursor"
-           " FROM (SELECT * FROM ledger r WHERE " SQL_PASSES_FILTERS " AND ($1::uuid IS NULL"
+           " FROM (SELECT * FROM ledger r WHERE " SQL_IN_SCOPE SQL_PASSES_FILTERS
+           " AND ($1::uuid IS NULL"
            "  OR (r.created_at, r.id) < ((SELECT created_at FROM ledger WHERE id = $1), $1))"
            "  ORDER BY r.created_at DESC, r.id DESC LIMIT $2) r"
            " LEFT JOIN users u ON u.id = r.user_id"
@@ -105,26 +105,24 @@ static const Shape usage_shape = {
           .about = "Those with any calls: days in order, and others by cost, dearest first." }),
 };
 
-/* The last row is the total. $1 is the grouping, so the planner reduces each CASE to one arm.
- * Finding a time's day is slow, so calls are first gathered by the quarter of an hour, on which
- * every zone's days begin. */
+/* The last row is the total. $1 is the grouping, so the planner reduces each CASE to one arm. */
 static const char usage_sql[] =
-    "WITH parts AS (SELECT"
-    "  CASE $1 WHEN 'day' THEN date_bin('15 minutes', r.created_at, '2000-01-01Z') END AS quarter,"
+    "WITH parts AS (SELECT CASE $1 WHEN 'day' THEN (r.at AT TIME ZONE $2)::date END AS day,"
     "  CASE $1 WHEN 'user' THEN r.user_id WHEN 'agent' THEN r.agent_id"
     "   WHEN 'project' THEN r.project_id END AS id,"
     "  CASE $1 WHEN 'model' THEN r.model END AS model,"
-    "  sum(nano_usd) AS nano_usd, count(*) AS calls, sum(input_tokens) AS input,"
+    "  sum(nano_usd) AS nano_usd, sum(calls) AS calls, sum(input_tokens) AS input,"
     "  sum(cached_tokens) AS cached, sum(cache_write_tokens) AS cache_write,"
     "  sum(output_tokens) AS output, sum(reasoning_tokens) AS reasoning,"
-    "  count(*) FILTER (WHERE unpriced) AS unpriced, count(*) FILTER (WHERE estimated) AS estimated"
-    "  FROM ledger r WHERE " SQL_PASSES_FILTERS " GROUP BY 1, 2, 3),"
+    "  sum(unpriced) AS unpriced, sum(estimated) AS estimated"
+    "  FROM usage_between(coalesce($5::timestamptz, '-infinity'), coalesce($6::timestamptz, 'infinity')) r"
+    "  WHERE ($4::uuid IS NULL OR r.user_id = $4)" SQL_PASSES_FILTERS " GROUP BY 1, 2, 3),"
     " named AS (SELECT parts.*, key, CASE WHEN $1 IN ('day', 'model') THEN key"
     "   WHEN parts.id IS NULL THEN 'No ' || $1"
     "   WHEN may(a, $3, 'view') THEN a.name WHEN may(p, $3, 'view') THEN p.name"
     "   ELSE coalesce(u.name, 'A private ' || $1 || ' of ' || keeper.name, 'A deleted ' || $1)"
     "   END AS label"
-    "  FROM parts CROSS JOIN coalesce((quarter AT TIME ZONE $2)::date::text, id::text, model) key"
+    "  FROM parts CROSS JOIN coalesce(day::text, id::text, model) key"
     "  LEFT JOIN users u ON u.id = parts.id LEFT JOIN agents a ON a.id = parts.id"
     "  LEFT JOIN projects p ON p.id = parts.id"
     "  LEFT JOIN users keeper ON keeper.id = coalesce(a.owner_id, p.owner_id))"
