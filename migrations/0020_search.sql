@@ -2,15 +2,21 @@
 CREATE TYPE record_scope AS ENUM ('private', 'project', 'team');
 
 -- Guests are no part of the team.
+CREATE FUNCTION may_read_shared(scope record_scope, project uuid, person uuid)
+    RETURNS boolean STABLE LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM users WHERE id = person AND role <> 'guest')
+        AND (scope = 'team' OR project_access(project, person) >= 'view');
+END $$;
+
+-- The planner inlines this, so passing over others' private records costs no look-up.
 CREATE FUNCTION may_read(scope record_scope, owner uuid, project uuid, person uuid)
     RETURNS boolean STABLE
     RETURN scope = 'private' AND owner = person
-        OR scope <> 'private' AND EXISTS (
-            SELECT FROM users WHERE id = person AND role <> 'guest' AND (scope = 'team' OR EXISTS (
-                SELECT FROM projects p WHERE p.id = project AND may(p, person, 'view'))));
+        OR scope <> 'private' AND may_read_shared(scope, project, person);
 
 CREATE FUNCTION may_add_to(project uuid, person uuid) RETURNS boolean STABLE
-    RETURN EXISTS (SELECT FROM projects p WHERE p.id = project AND may(p, person, 'participate'));
+    RETURN project_access(project, person) = 'participate';
 
 -- A shelf is all that has one kind and one audience: a person, a project or, with none, the team.
 CREATE FUNCTION shelf_of(kind text, audience uuid) RETURNS text IMMUTABLE

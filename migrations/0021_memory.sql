@@ -23,6 +23,7 @@ CREATE TABLE memories (
     CHECK ((scope = 'project') = (project_id IS NOT NULL))
 );
 CREATE INDEX memories_recent ON memories (space, updated_at, id);
+CREATE INDEX memories_owner ON memories (owner_id, id);
 CREATE INDEX memories_pinned ON memories (space) WHERE pinned;
 CREATE INDEX memories_by_project ON memories (project_id) WHERE project_id IS NOT NULL;
 CREATE INDEX memories_by_chat ON memories (chat_id) WHERE chat_id IS NOT NULL;

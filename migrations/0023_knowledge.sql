@@ -35,9 +35,11 @@ CREATE TRIGGER unindex AFTER DELETE ON documents REFERENCING OLD TABLE AS gone
     EXECUTE FUNCTION unindex();
 
 -- Whether someone who may read a record may also write in its scope.
-CREATE FUNCTION may_write_in(project uuid, person uuid) RETURNS boolean STABLE
+CREATE FUNCTION may_write_in(project uuid, person uuid) RETURNS boolean STABLE LANGUAGE plpgsql AS $$
+BEGIN
     RETURN (SELECT role >= 'member' FROM users WHERE id = person)
         AND (project IS NULL OR may_add_to(project, person));
+END $$;
 
 -- Pages whose titles must differ: a person's, a project's or the team's.
 CREATE FUNCTION wiki_space(scope record_scope, owner uuid, project uuid) RETURNS uuid IMMUTABLE
@@ -76,18 +78,23 @@ CREATE TABLE wiki_versions (
     created_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (page_id, version)
 );
+CREATE INDEX wiki_versions_by_author ON wiki_versions (author_id, page_id, version);
 
 -- Where a link on that page leads: to its own space before the team's, and a title before an alias.
 -- So whoever may read a page may read all that it links to.
-CREATE FUNCTION wiki_target(source wiki_pages, key text) RETURNS uuid STABLE
+CREATE FUNCTION wiki_target(source wiki_pages, key text) RETURNS uuid STABLE LANGUAGE plpgsql AS $$
+BEGIN
     RETURN (SELECT id FROM wiki_pages p WHERE p.keys @> ARRAY[key] AND (p.scope = 'team'
                 OR wiki_space(p.scope, p.owner_id, p.project_id)
                  = wiki_space(source.scope, source.owner_id, source.project_id))
             ORDER BY p.scope = 'team', p.keys[1] <> key, p.id LIMIT 1);
+END $$;
 
-CREATE FUNCTION wiki_links(source wiki_pages) RETURNS json STABLE
+CREATE FUNCTION wiki_links(source wiki_pages) RETURNS json STABLE LANGUAGE plpgsql AS $$
+BEGIN
     RETURN (SELECT coalesce(json_agg(json_build_object('title', title, 'id', wiki_target(source, key))), '[]')
             FROM unnest(source.link_titles, source.link_keys) AS links (title, key));
+END $$;
 
 -- Who takes over what an erased person gave a project or, with none, the team.
 CREATE FUNCTION heir_of(person uuid, project uuid) RETURNS uuid STABLE

@@ -11,6 +11,7 @@ CREATE TABLE tasks (
     labels jsonb NOT NULL,
     template text
 );
+CREATE INDEX tasks_by_assignee ON tasks (assignee_id) WHERE assignee_id IS NOT NULL;
 
 CREATE TABLE task_comments (
     id uuid PRIMARY KEY,

@@ -211,8 +211,9 @@ void chat_abandon_person(Db *db, const char *person_id)
     db_defer(
         db,
         "SELECT DISTINCT unnest(ARRAY[folder_of(c), coalesce(project_id, c.owner_id)]) AS folder,"
-        " r.id AS origin FROM chats c JOIN runs r ON r.chat_id = c.id WHERE r.owner_id = $1"
-        " AND r.started_call IS NOT NULL AND r.finished_at > now() - $2::interval",
+        " r.id AS origin FROM chats c, LATERAL (SELECT id FROM runs WHERE chat_id = c.id AND owner_id = $1"
+        "  AND started_call IS NOT NULL AND finished_at > now() - $2::interval OFFSET 0) r"
+        " WHERE c.owner_id = $1 OR c.shared",
         DB_ARGS(person_id, DB_INT(settings.sandbox_background_seconds)), publish_abandoned);
 }
 

@@ -11,7 +11,7 @@ enum { SPARE_BY_WORDS = 30, SPARE_BY_MEANING = 100 };
 static const char shelves_sql[] =
     "WITH audiences (scope, id) AS (SELECT 'private'::record_scope, $1::uuid WHERE NOT $2"
     "  UNION ALL SELECT 'team', NULL UNION ALL SELECT 'project', $3 WHERE NOT $4"
-    "  UNION ALL SELECT 'project', id FROM projects WHERE $4)"
+    "  UNION ALL SELECT 'project', id FROM projects p WHERE $4 AND may(p, $1, 'view'))"
     " SELECT shelf, n_passages,"
     "  (SELECT number FROM embeddings WHERE shelf = s.shelf ORDER BY 1 DESC LIMIT 1) AS last_embedded"
     " FROM audiences a, unnest(string_to_array($6, ' ')) kind,"

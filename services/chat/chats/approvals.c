@@ -36,10 +36,11 @@ static json_t *list_approvals(Request *request, GError **error)
 {
     return page_fetch(
         request,
-        "SELECT " APPROVAL_COLUMNS ", id AS _cursor FROM approvals WHERE owner_id = $3"
-        " AND status = ANY (CASE WHEN $4::approval_status IS NULL"
-        "  THEN enum_range(NULL::approval_status) ELSE ARRAY[$4] END)"
-        " AND id > " SQL_AFTER_CURSOR " ORDER BY id LIMIT $2",
+        "SELECT " APPROVAL_COLUMNS
+        ", id AS _cursor FROM unnest(enum_range(NULL::approval_status)) wanted,"
+        " LATERAL (SELECT * FROM approvals WHERE owner_id = $3 AND status = wanted"
+        "  AND id > " SQL_AFTER_CURSOR " ORDER BY id LIMIT $2) approvals"
+        " WHERE wanted = coalesce($4, wanted) ORDER BY id LIMIT $2",
         DB_ARGS(PAGE_VALUES(request), request->user.text, request_text(request, "status")), error);
 }
 

@@ -64,7 +64,8 @@ static const Listing entries = {
         " (SELECT name FROM agents a WHERE id = r.agent_id AND may(a, $3, 'view')) AS agent_name,"
         " r.run_id, r.address, r.details, r.id AS _cursor"
         " FROM (SELECT * FROM audit_log r WHERE ($1::uuid IS NULL OR r.id < $1) AND " SQL_IN_SCOPE
-        "  AND ($7::text IS NULL OR r.action = $7 OR starts_with(r.action, $7 || ' '))"
+        "  AND ($7::text IS NULL OR split_part(r.action, ' ', 1) = split_part($7, ' ', 1)"
+        "   AND starts_with(r.action || ' ', $7 || ' '))"
         "  AND ($8::uuid IS NULL OR r.subject_id = $8)"
         "  AND ($9::audit_outcome IS NULL OR r.outcome = $9)"
         "  AND ($10::boolean IS NULL OR (r.run_id IS NOT NULL) = $10)"

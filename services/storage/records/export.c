@@ -35,7 +35,7 @@ static bool walk(Export *export, const char *sql, const char *id, Visit visit, G
 
 static bool add_record(Export *export, const PGresult *rows, int row, GError **error)
 {
-    json_auto_t *record = row_json(rows, row);
+    json_auto_t *record = row_written(rows, row);
     g_autoptr(GString) line = g_string_new(export->n_records++ > 0 ? ",\n" : "\n");
     json_append(line, record);
     return zip_write(export->zip, line->str, line->len, error);

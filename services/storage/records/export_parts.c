@@ -16,6 +16,19 @@
     " AND (" parent_id ", version) > (coalesce($1::json->>0, " NO_ID ")::uuid,"                    \
     "  coalesce($1::json->>1, '0')::bigint) ORDER BY " parent_id ", version LIMIT 50"
 
+/* People reach another's chat by a share or a connector. */
+#define OPEN_TO_OTHERS "(c.was_shared OR c.connector_id IS NOT NULL)"
+
+/* The person's rows of a table that is indexed only by chat and key. */
+#define SELECT_IN_CHATS(table, key, chats, limit, columns)                                         \
+    "SELECT m.* FROM chats c, LATERAL (SELECT " columns ", " key " AS _key,"                       \
+    "  json_build_array(chat_id, " key ") AS _cursor FROM " table                                  \
+    " m WHERE chat_id = c.id AND owner_id = $2"                                                    \
+    "  AND " key " > CASE c.id WHEN ($1::json->>0)::uuid THEN ($1::json->>1)::bigint ELSE -1 END"  \
+    "  ORDER BY " key " LIMIT " limit ") m"                                                        \
+    " WHERE (" chats ") AND c.id >= coalesce($1::json->>0, " NO_ID                                 \
+    ")::uuid ORDER BY c.id, _key LIMIT " limit
+
 #define MESSAGE_COLUMNS                                                                            \
     "id, chat_id, run_id, owner_id AS user_id, role, origin, coalesce(whole_text, text) AS text,"  \
     " reasoning, model, tool_calls, call_id, tool, is_error, details, created_at,"                 \
@@ -157,14 +170,13 @@ const ExportPart export_parts[] = {
     { "room-reactions.json", SELECT_OWNED("room_reactions", "500", "id, message_id, name, emoji") },
     { "chats.json", export_chats_sql },
     { "messages-in-other-chats.json",
-      SELECT_OWNED("(SELECT m.* FROM messages m JOIN chats c ON c.id = m.chat_id"
-                   " WHERE c.owner_id <> m.owner_id) m",
-                   "50", MESSAGE_COLUMNS) },
+      SELECT_IN_CHATS("messages", "version", "c.owner_id <> $2 AND " OPEN_TO_OTHERS, "50",
+                      MESSAGE_COLUMNS) },
     { "summaries.json",
       SELECT_VERSIONED("compactions", "chat_id", "chats", "chat_id, summary, created_at") },
-    { "runs.json", SELECT_OWNED("runs", "500",
-                                "id, chat_id, status, error, partial_text, created_at,"
-                                " finished_at") },
+    { "runs.json",
+      SELECT_IN_CHATS("runs", "turn", "c.owner_id = $2 OR " OPEN_TO_OTHERS, "500",
+                      "id, chat_id, status, error, partial_text, created_at, finished_at") },
     { "approvals.json",
       SELECT_OWNED("approvals", "50",
                    "id, run_id, tool, arguments, status, always, reason, created_at,"
@@ -218,11 +230,12 @@ const ExportPart export_parts[] = {
                                    "id, user_id, agent_id, project_id, period, cap * 1e-9 AS usd,"
                                    " created_at") },
     { "ledger.json",
-      SELECT_OWNED(
-          "(SELECT *, user_id AS owner_id FROM ledger) l", "2000",
-          "id, created_at, agent_id, project_id, run_id, provider_id, model, purpose,"
-          " input_tokens, cached_tokens, cache_write_tokens, output_tokens, reasoning_tokens,"
-          " nano_usd * 1e-9 AS usd, unpriced, estimated, milliseconds") },
+      "SELECT id, created_at, agent_id, project_id, run_id, provider_id, model, purpose,"
+      " input_tokens, cached_tokens, cache_write_tokens, output_tokens, reasoning_tokens,"
+      " nano_usd * 1e-9 AS usd, unpriced, estimated, milliseconds,"
+      " created_at || '_' || id AS _cursor FROM ledger WHERE user_id = $2"
+      " AND (created_at, id) > (coalesce(split_part($1, '_', 1)::timestamptz, '-infinity'),"
+      "  coalesce(split_part($1, '_', 2), " NO_ID ")::uuid) ORDER BY created_at, id LIMIT 2000" },
     { "audit.json",
       SELECT_OWNED(
           "(SELECT *, user_id AS owner_id FROM audit_log) l", "2000",
