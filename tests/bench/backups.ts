@@ -3,12 +3,15 @@
 import assert from 'node:assert/strict';
 import { randomBytes, randomUUID } from 'node:crypto';
 import { chownSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { descendants } from '../support/processes.ts';
 import { millisecondsOf } from './meters.ts';
 import type { Rig } from './rig.ts';
 import type { Workload } from './workload.ts';
 
 const ENV = { COVEY_BACKUP_PASSPHRASE: 'a passphrase to measure with' };
+const SAMPLE_EVERY_MS = 200;
 
 /** For each 200 MB: 100,000 messages of 500 bytes, 5,000 files of 10 kB, and 100 MB of noise. */
 async function fill({ stack }: Rig, scale: number) {
@@ -31,25 +34,36 @@ async function fill({ stack }: Rig, scale: number) {
   }
 }
 
+/** Seconds, and the most memory that any process of the command held, as the kernel noted it. */
+async function operate({ stack }: Rig, words: string[], summary: RegExp) {
+  const command = stack.operate(words, ENV);
+  let peakKiB = 0;
+  const timer = setInterval(async () => {
+    for (const { pid } of descendants(command.child.pid!)) {
+      const status = await readFile(`/proc/${pid}/status`, 'utf8').catch(() => '');
+      peakKiB = Math.max(peakKiB, Number(/^VmHWM:\s+(\d+)/m.exec(status)?.[1] ?? 0));
+    }
+  }, SAMPLE_EVERY_MS);
+  const ms = await millisecondsOf(async () => assert.match((await command).stderr, summary)).finally(() => clearInterval(timer));
+  return [ms / 1000, peakKiB / 1024];
+}
+
 function backupOf(name: string, size: string, scale: number): Workload {
   return {
     name,
-    rows: ['Back up', 'Verify', 'Restore'].map((what) => ({
-      label: `${what} ${size}`,
-      unit: ' s',
-    })),
+    rows: ['Back up', 'Verify', 'Restore'].flatMap((what) => [
+      { label: `${what} ${size}`, unit: ' s' },
+      { label: `${what} ${size}: peak memory`, unit: ' MiB' },
+    ]),
     prepare: (rig) => fill(rig, scale),
-    async measure({ stack }) {
+    async measure(rig) {
+      const { stack } = rig;
       const archive = join(stack.home, 'backups/measured');
-      const secondsOf = async (...words: string[]) =>
-        (await millisecondsOf(async () => {
-          const { stderr } = await stack.operate(words, ENV);
-          assert.match(stderr, RegExp(`${100_000 * scale} messages and ${5010 * scale} files`));
-        })) / 1000;
+      const summary = RegExp(`${100_000 * scale} messages and ${5010 * scale} files`);
       const figures = [
-        await secondsOf('backup', archive),
-        await secondsOf('restore', archive),
-        await secondsOf('restore', archive, '--yes'),
+        ...(await operate(rig, ['backup', archive], summary)),
+        ...(await operate(rig, ['restore', archive], summary)),
+        ...(await operate(rig, ['restore', archive, '--yes'], summary)),
       ];
       await stack.ready();
       await stack.operate(['restore', '--forget', '--yes']);
@@ -59,4 +73,7 @@ function backupOf(name: string, size: string, scale: number): Workload {
   };
 }
 
-export const backupWorkloads = [backupOf('backup', '200 MB', 1), backupOf('gigabytes', '2 GB', 10)];
+export const backupWorkloads = [
+  backupOf('backup', '200 MB', 1),
+  { ...backupOf('gigabyte', '1 GB', 5), rounds: 1 },
+];

@@ -77,12 +77,22 @@ export const requestWorkloads: Workload[] = [
   },
   {
     name: 'upload',
-    rows: [{ label: 'Upload 50 MiB', unit: ' ms' }],
+    rows: [
+      { label: 'Upload 50 MiB', unit: ' ms' },
+      { label: 'Download it', unit: ' ms' },
+    ],
     async measure({ api }) {
       const bytes = Buffer.concat([PDF, randomBytes(UPLOAD_BYTES - PDF.length)]);
-      const upload = async () =>
-        assert.equal((await api.json('/api/attachments?name=a.pdf', bytes)).size, UPLOAD_BYTES);
-      return [await millisecondsOf(upload)];
+      const start = performance.now();
+      const { id } = await api.json('/api/attachments?name=a.pdf', bytes);
+      const uploadMs = performance.now() - start;
+
+      const pieces: Buffer[] = [];
+      const downloadMs = await millisecondsOf(async () => {
+        for await (const piece of await api.open(`/api/attachments/${id}/content`)) pieces.push(piece);
+      });
+      assert.ok(Buffer.concat(pieces).equals(bytes));
+      return [uploadMs, downloadMs];
     },
   },
   {
