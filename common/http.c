@@ -350,9 +350,9 @@ gssize http_read(HttpTransfer *transfer, GString *out, GError **error)
     return length;
 }
 
-void http_hurry(HttpTransfer *transfer)
+void http_gather_until(HttpTransfer *transfer, int64_t time)
 {
-    transfer->next_read = 0;
+    transfer->next_read = time;
 }
 
 bool http_await(HttpTransfer *transfer, int64_t milliseconds)
