@@ -69,7 +69,7 @@ bool json_fits_depth(json_t *value, int levels)
 json_t *json_parse_within(const char *bytes, size_t length, int max_depth, GError **error)
 {
     json_error_t cause;
-    json_auto_t *value = json_read(bytes, length);
+    json_auto_t *value = json_loadb(bytes, length, JSON_DECODE_ANY, &cause);
     if (!value)
         value = parse_repaired(bytes, length, &cause);
 

@@ -16,9 +16,6 @@ json_t *json_parse(const char *bytes, size_t length, GError **error);
 /* The same with another limit on nesting. */
 json_t *json_parse_within(const char *bytes, size_t length, int max_depth, GError **error);
 
-/* Parses JSON that needs no repair, such as our own. Returns a new reference, or NULL. */
-json_t *json_read(const char *bytes, size_t length);
-
 /* Whether it has at most that many levels of nesting. */
 bool json_fits_depth(json_t *value, int levels);
 

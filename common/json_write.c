@@ -1,7 +1,6 @@
 /* Jansson's own writer decodes each character, and formats each container's address to look for
  * cycles. That took most of the time of a page of records, and our values have no cycles. */
 #include "common/json.h"
-#include "common/json_plain.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,26 +8,45 @@
 /* Not UTF-8, so no object that was parsed or built in the usual way has this key. */
 #define WRITTEN "\xFF"
 
+static bool needs_escape(unsigned char byte)
+{
+    return byte < ' ' || byte == '"' || byte == '\\';
+}
+
+static size_t plain_length(const char *text, size_t length)
+{
+    enum { BLOCK = 16 }; /* which the compiler tests in a few instructions */
+    size_t at = 0;
+    for (; at + BLOCK <= length; at += BLOCK) {
+        unsigned char found = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            found |= needs_escape((unsigned char)text[at + i]);
+        if (found)
+            break;
+    }
+    while (at < length && !needs_escape((unsigned char)text[at]))
+        at++;
+    return at;
+}
+
 static void append_escape(GString *out, char byte)
 {
-    static const char letters[] = {
-        ['"'] = '"',  ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f',
-        ['\n'] = 'n', ['\r'] = 'r',  ['\t'] = 't',
-    };
-    const char letter = letters[(unsigned char)byte];
-    if (!letter) {
+    static const char bytes[] = "\"\\\b\f\n\r\t";
+    static const char letters[] = "\"\\bfnrt";
+    const char *found = byte ? strchr(bytes, byte) : NULL;
+    if (!found) {
         g_string_append_printf(out, "\\u%04X", (unsigned)byte);
         return;
     }
     g_string_append_c(out, '\\');
-    g_string_append_c(out, letter);
+    g_string_append_c(out, letters[found - bytes]);
 }
 
 void json_append_text(GString *out, const char *text, size_t length)
 {
     g_string_append_c(out, '"');
     for (size_t at = 0; at < length; at++) {
-        size_t plain = json_plain_length(text + at, length - at);
+        size_t plain = plain_length(text + at, length - at);
         g_string_append_len(out, text + at, (gssize)plain);
         at += plain;
         if (at < length)

@@ -10,17 +10,8 @@ static json_t *rewrite(const json_t *value)
     return json_loads(text, JSON_DECODE_ANY, NULL);
 }
 
-/* Jansson overlooks a NUL that ends a number or a word. */
-static void check_read_as_by_jansson(const char *bytes, size_t length)
-{
-    json_auto_t *ours = json_read(bytes, length);
-    json_auto_t *theirs = json_loadb(bytes, length, JSON_DECODE_ANY, NULL);
-    g_assert_true(ours ? json_equal(ours, theirs) : !theirs || memchr(bytes, '\0', length));
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
-    check_read_as_by_jansson((const char *)bytes, length);
     json_auto_t *value = json_parse((const char *)bytes, length, NULL);
     if (!value)
         return 0;

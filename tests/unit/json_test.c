@@ -26,55 +26,6 @@ static void test_repair_spares_the_rest(void)
     check_string("\xEF\xBB\xBF\"marked\"", "marked");
 }
 
-static void test_reading_agrees_with_jansson(void)
-{
-    static const char *const pieces[] = {
-        "{",
-        "}",
-        "[",
-        "]",
-        ",",
-        ":",
-        " ",
-        "\n",
-        "\"",
-        "\"key\":",
-        "\"eight or more bytes\"",
-        "\\n",
-        "\\\"",
-        "\\",
-        "\\u00e9",
-        "\\ud83d",
-        "\\ude00",
-        "\\u0000",
-        "é",
-        "\xC3",
-        "0",
-        "7",
-        "-",
-        ".5",
-        "e3",
-        "922337203685477580",
-        "true",
-        "null",
-        "fals",
-    };
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    int n_valid = 0;
-    for (int round = 0; round < 50000; round++) {
-        g_autoptr(GString) text = g_string_new((const char *[]){ "", "\"", "[", "{\"" }[round % 4]);
-        for (int left = g_rand_int_range(random, 1, 5); left > 0; left--)
-            g_string_append(text, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
-        g_string_append(text, (const char *[]){ "", "\"", "]", "\":1}" }[round % 4]);
-
-        json_auto_t *ours = json_read(text->str, text->len);
-        json_auto_t *theirs = json_loads(text->str, JSON_DECODE_ANY, NULL);
-        g_assert_true(theirs ? json_equal(ours, theirs) : !ours);
-        n_valid += theirs != NULL;
-    }
-    g_assert_cmpint(n_valid, >, 5000);
-}
-
 static json_t *parse_nested(size_t levels, GError **error)
 {
     g_autofree char *opening = g_strnfill(levels, '[');
@@ -117,7 +68,6 @@ static void test_prices_print_as_typed(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/json/reading-agrees-with-jansson", test_reading_agrees_with_jansson);
     g_test_add_func("/json/what-text-cannot-hold-is-replaced",
                     test_what_text_cannot_hold_is_replaced);
     g_test_add_func("/json/repair-spares-the-rest", test_repair_spares_the_rest);

@@ -41,7 +41,7 @@ json_t *call_name(const json_t *call)
 /* Strict, since a provider would not make the repairs that json_parse() does. */
 static json_t *parse_object(const json_t *text)
 {
-    json_auto_t *value = json_read(json_string_value(text), json_string_length(text));
+    json_auto_t *value = json_loadb(json_string_value(text), json_string_length(text), 0, NULL);
     return json_is_object(value) ? g_steal_pointer(&value) : NULL;
 }
 

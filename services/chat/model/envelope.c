@@ -1,7 +1,5 @@
 #include "services/chat/model/envelope.h"
 
-#include "common/json_plain.h"
-
 /* Members that no wire format reads. */
 static const struct {
     const char *opening;
@@ -54,7 +52,7 @@ static size_t string_length(const char *text, size_t room)
 {
     size_t at = 1;
     while (at < room && text[at] != '"')
-        at += text[at] == '\\' ? 2 : MAX(json_plain_length(text + at, room - at), 1);
+        at += text[at] == '\\' ? 2 : 1;
     return MIN(at + 1, room);
 }
 
@@ -74,7 +72,7 @@ json_t *envelope_open(const Envelope *envelope, const char *event, size_t length
         const size_t size = slot->filling ? strspn(event, slot->filling)
                                           : string_length(event, (size_t)(end - event));
         if (!slot->filling)
-            string = json_read(event, size);
+            string = json_parse(event, size, NULL);
         event += size;
         known = slot->end;
     }

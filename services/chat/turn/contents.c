@@ -21,7 +21,7 @@ static Entry read_entry(const PGresult *rows, int row)
         .version = row_int(rows, row, "version"),
         .text = row_text(rows, row, "text"),
         .replay = row_text(rows, row, "replay"),
-        .tool_calls = calls ? json_read(calls, strlen(calls)) : NULL,
+        .tool_calls = calls ? json_loads(calls, 0, NULL) : NULL,
     };
     return (Entry){ content, .is_borrowed = true };
 }
