@@ -4,6 +4,7 @@
 import { Agent, request, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { finished } from 'node:stream/promises';
+import { WebSocket } from 'ws';
 
 export class Driver {
   private readonly agent = new Agent({ keepAlive: true, maxFreeSockets: Infinity });
@@ -40,6 +41,10 @@ export class Driver {
 
   async drain(path: string) {
     await finished((await this.open(path)).resume());
+  }
+
+  socket(path: string) {
+    return new WebSocket(this.url + path, { headers: { authorization: `Bearer ${this.token}` } });
   }
 
   close() {

@@ -12,11 +12,13 @@ import { Driver } from './driver.ts';
 import { withAsides } from './mock-asides.ts';
 import { replyChecker, type Mock, type Pace } from './mock.ts';
 import type { Subject } from './subject.ts';
-import { SwarmClawTalker, Talker } from './talker.ts';
+import { SwarmClawTalker, Talker, ZeroClawTalker } from './talker.ts';
+
+const PROTOCOLS = ['chat-completions', 'swarmclaw', 'zeroclaw'] as const;
 
 export interface PeerEntry {
   name: string;
-  protocol: 'chat-completions' | 'swarmclaw';
+  protocol: (typeof PROTOCOLS)[number];
   url: string;
   key: string;
   /** The "model" of a request, or SwarmClaw's agent. */
@@ -29,7 +31,7 @@ export interface PeerEntry {
   setUp?: string;
   /** The mock's answer to the peer's calls that are not streamed. */
   aside?: object;
-  /** By workload, for those that are too slow for the usual three. */
+  /** By workload, for those that are too slow for the usual three. 0 leaves it out. */
   rounds?: Record<string, number>;
   /** A compiled peer has targets of its own. */
   compiled?: boolean;
@@ -44,8 +46,8 @@ export function readPeers(file: string) {
     for (const field of ['name', 'url', 'key', 'model', 'command', 'ready'])
       assert.ok(typeof entry[field] === 'string', `A peer in ${file} has no "${field}"`);
     assert.ok(
-      ['chat-completions', 'swarmclaw'].includes(entry.protocol),
-      `The protocol of ${entry.name} must be "chat-completions" or "swarmclaw"`,
+      PROTOCOLS.includes(entry.protocol),
+      `The protocol of ${entry.name} must be one of ${PROTOCOLS.join(', ')}`,
     );
   }
   return entries;
@@ -74,6 +76,9 @@ export class Peer implements Subject {
     if (protocol === 'swarmclaw') {
       this.api = new Driver(url, '', { 'x-access-key': key });
       this.talker = new SwarmClawTalker(this.api, '/api/chats', check, model);
+    } else if (protocol === 'zeroclaw') {
+      this.api = new Driver(url, key);
+      this.talker = new ZeroClawTalker(this.api, '/ws/chat', check);
     } else {
       this.api = new Driver(url, key);
       this.talker = new Talker(this.api, '/v1/chat/completions', check, model);

@@ -10,7 +10,7 @@ import { comparedTurnWorkloads } from './turns.ts';
 import { failure, INSTANT, measure, rangeOf, rounded, showProgress } from './workload.ts';
 import { table, target, verdict, type Result, type Row, type Workload } from './workload.ts';
 
-/** Chat Completions has no way to read a chat, and names no web app. */
+/** Reading chats and the web app are driven only in SwarmClaw's protocol. */
 const FOR_ANY_PEER = [...comparedTurnWorkloads, ...serverWorkloads];
 export const COMPARED: Workload<Subject>[] = [...FOR_ANY_PEER, ...readWorkloads, scriptWorkload];
 
@@ -19,11 +19,11 @@ export interface Side {
   results: Result[];
 }
 
-/** Adds to the side's results, unless the peer cannot run the workload. */
+/** Adds to the side's results, unless the peer cannot run the workload or is let off it. */
 export async function measurePeer({ entry, results }: Side, mock: Mock, name: string) {
   const runnable = entry.protocol === 'swarmclaw' ? COMPARED : FOR_ANY_PEER;
   const workload = runnable.find((each) => each.name === name);
-  if (!workload) return;
+  if (!workload || entry.rounds?.[name] === 0) return;
   console.error(`Measuring ${name} on ${entry.name}`);
   const shortened = { ...workload, rounds: entry.rounds?.[name] ?? workload.rounds };
   const measured = await Peer.use(entry, mock, workload.pace ?? INSTANT, (peer) =>

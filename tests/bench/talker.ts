@@ -1,5 +1,7 @@
 // Conversations with a server whose model is the mock, in the server's own protocol.
 
+import { once } from 'node:events';
+import { WebSocket } from 'ws';
 import { range, unique } from '../support/fixtures.ts';
 import { readEvents, type Driver } from './driver.ts';
 
@@ -84,5 +86,40 @@ export class SwarmClawTalker extends Talker {
       this.chats.set(user, id);
     }
     return this.chats.get(user);
+  }
+}
+
+/** ZeroClaw keeps an agent for each WebSocket, so a conversation stays on one. */
+export class ZeroClawTalker extends Talker {
+  /** By user. */
+  private readonly sockets = new Map<string, WebSocket>();
+
+  override async converse(turns: number, user = unique('user')) {
+    const socket = this.driver.socket(`${this.path}?session_id=${user}`);
+    this.sockets.set(user, socket);
+    try {
+      await once(socket, 'open');
+      return await super.converse(turns, user);
+    } finally {
+      this.sockets.delete(user);
+      socket.close();
+    }
+  }
+
+  protected override async ask(user: string, content: string) {
+    const socket = this.sockets.get(user)!;
+    const reply = new Reply();
+    await new Promise<void>((resolve, reject) => {
+      socket.onclose = () => reject(new Error('The socket closed before the reply was done'));
+      socket.onerror = ({ error }) => reject(error);
+      socket.onmessage = ({ data }) => {
+        const event = JSON.parse(String(data));
+        if (event.type === 'error') reject(new Error(event.message));
+        if (event.type === 'chunk') reply.append(event.content);
+        if (event.type === 'done') resolve();
+      };
+      socket.send(JSON.stringify({ type: 'message', content }));
+    });
+    return reply;
   }
 }
