@@ -241,7 +241,8 @@ static void add_run(Db *db, Admission *admission, bool is_due)
     ticket->run = id_new();
     admission->turn = ++admission->chat.version;
     Job *job = is_due ? queue_reserve(&run_queue, &ticket->run, &admission->chat.person) : NULL;
-    ticket->draft = job ? admission->turn : 0;
+    /* The version that its message is about to take: nobody is sent a draft before its version. */
+    ticket->draft = job ? admission->turn + 1 : 0;
     insert_run(db, admission, is_due, job);
     if (job)
         hand_over(db, admission, job);
