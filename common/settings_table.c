@@ -67,6 +67,9 @@ const Setting settings_table[] = {
     { "COVEY_ALLOW_ADDRESSES", .text = &settings.allowed_addresses, .fallback = "",
       .about = "Private addresses that agents may reach after all, such as "
                "`10.0.0.5:443,[fd00::5]:80`" },
+    { "SSL_CERT_FILE", .shown_default = "the system's",
+      .about = "The bundle of authorities that [providers](providers.md) and other servers are "
+               "checked against" },
     { "COVEY_APPROVAL_MS", NUMBER(approval_ms, 86400000, 100, 24 * 24 * HOUR_MS),
       .about = "How long an approval or a question waits for its answer" },
     { "COVEY_WORKER_DEPTH", NUMBER(worker_depth, 3, 1, 8),

@@ -110,7 +110,7 @@ CREATE FUNCTION warning_level(spent bigint, cap bigint) RETURNS integer IMMUTABL
     RETURN CASE WHEN spent = 0 THEN 0 WHEN spent >= cap * 0.95 THEN 95
                 WHEN spent >= cap * 0.8 THEN 80 WHEN spent >= cap * 0.5 THEN 50 ELSE 0 END;
 
--- The next two are procedures so that a call under no budget does not pay for starting up the
+-- The next two are in PL/pgSQL so that a call under no budget does not pay for starting up the
 -- statements that it does not need. Each takes the call's ledger row as JSON.
 
 -- In each unit, the offer (usd, tokens) is the most that is wanted, or all that the tightest cap has

@@ -3,6 +3,7 @@
 
 #include "common/db/rows.h"
 
+/* attachments_of() in SQL gives the same, for a message. */
 #define ATTACHMENT_COLUMNS "a.id, a.name, a.media_type, octet_length(a.content) AS size"
 
 /* SQL that is true of `attachments a` if the person $1 uploaded it, or can see it in a chat. */

@@ -1,6 +1,6 @@
 #include "services/chat/model/pace.h"
 
-/* A piece takes about 100 µs in all, so this spends a fifth of the machine on them. */
+/* A piece takes about 100 µs in all, so a copy spends at most a fifth of the machine on them. */
 enum { READS_A_SECOND_A_CORE = 2000 };
 
 static void *make_shared(void *data G_GNUC_UNUSED)

@@ -21,6 +21,9 @@ enum { CLOCK_EVERY_SECONDS = 15 * 60, MAX_FILES_KIB = 100 * 1024, RESERVE_RETRY_
         DB_INT((summary)->through_version), DB_INT((summary)->turn), DB_BOOL((run)->standalone)
 
 #define IF_NEW(value, name) " CASE WHEN m.version > $7 THEN " value " END AS " name ","
+#define NEW_TEXT IF_NEW(SQL_MODEL_TEXT, "text")
+#define NEW_CALLS IF_NEW("m.tool_calls", "tool_calls")
+#define NEW_REPLAY IF_NEW("m.replay", "replay")
 
 #define SUMMARY_FRAME                                                                                    \
     "<summary>\n%s\n</summary>\nThis summary stands for the earlier part of our chat, and includes any " \
@@ -248,19 +251,18 @@ static PGresult *fetch_rows(Db *db, const Run *run, const Summary *summary, int6
 {
     return db_query(
         db,
-        "SELECT" IF_NEW(SQL_MODEL_TEXT, "text") IF_NEW("m.tool_calls", "tool_calls") IF_NEW(
-            "m.replay",
-            "replay") " m.role, m.mode, m.call_id, m.is_error, m.replay_key,"
-                      " m.has_attachments AND NOT m.files_for_person AS has_attachments, m.id, m.turn, m.version, m.context_tokens,"
-                      " CASE WHEN m.role = 'user' AND NOT m.imported THEN date_part('epoch', m.created_at)::bigint"
-                      " END AS sent, CASE WHEN m.role = 'user' AND (SELECT shared FROM chats WHERE id = $1)"
-                      "  THEN (SELECT name FROM users WHERE id = m.owner_id) END AS sender,"
-                      " CASE WHEN m.role = 'user' THEN (SELECT time_zone FROM users WHERE id = m.owner_id) END AS time_zone"
-                      ", CASE WHEN m.skill IS NOT NULL AND CASE m.skill->>'scope' WHEN 'shipped' THEN true"
-                      "  WHEN 'private' THEN NOT (SELECT shared FROM chats WHERE id = $1)"
-                      "  ELSE (SELECT u.role <> 'guest' FROM runs r JOIN users u ON u.id = r.owner_id"
-                      "   WHERE r.chat_id = $1 AND r.turn = $2) END THEN m.skill->>'text' END AS skill"
-                      " FROM messages m" WHERE_HISTORY " ORDER BY m.turn, m.version",
+        "SELECT" NEW_TEXT NEW_CALLS NEW_REPLAY
+        " m.role, m.mode, m.call_id, m.is_error, m.replay_key,"
+        " m.has_attachments AND NOT m.files_for_person AS has_attachments, m.id, m.turn, m.version, m.context_tokens,"
+        " CASE WHEN m.role = 'user' AND NOT m.imported THEN date_part('epoch', m.created_at)::bigint"
+        " END AS sent, CASE WHEN m.role = 'user' AND (SELECT shared FROM chats WHERE id = $1)"
+        "  THEN (SELECT name FROM users WHERE id = m.owner_id) END AS sender,"
+        " CASE WHEN m.role = 'user' THEN (SELECT time_zone FROM users WHERE id = m.owner_id) END AS time_zone"
+        ", CASE WHEN m.skill IS NOT NULL AND CASE m.skill->>'scope' WHEN 'shipped' THEN true"
+        "  WHEN 'private' THEN NOT (SELECT shared FROM chats WHERE id = $1)"
+        "  ELSE (SELECT u.role <> 'guest' FROM runs r JOIN users u ON u.id = r.owner_id"
+        "   WHERE r.chat_id = $1 AND r.turn = $2) END THEN m.skill->>'text' END AS skill"
+        " FROM messages m" WHERE_HISTORY " ORDER BY m.turn, m.version",
         DB_ARGS(HISTORY_VALUES(run, summary), DB_INT(known_version)), error);
 }
 
