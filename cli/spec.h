@@ -5,7 +5,8 @@
  *
  * Parsing all of it would take longer than most commands do. So it comes as lines of a key, a tab
  * and JSON, and each is parsed when it is first needed. The keys are `info`, each schema's `$ref`,
- * and for each operation one like `chats_list GET /api/chats`. A Spec is for one thread.
+ * and for each operation one like `chats_list GET /api/chats`.
+ * A Spec is for one thread, though any may call spec_reword(), which parses nothing.
  */
 #pragma once
 
