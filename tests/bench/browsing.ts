@@ -101,12 +101,12 @@ async function longChat(rig: Rig) {
       await page.goto(`/chats/${chat.id}`);
       await until(page, `document.querySelector('.turn.latest .markdown')`);
     });
-    await until(page, `document.querySelector('.hljs-keyword')`);
+    await until(page, `document.querySelector('.code-block code span')`);
     const withOnePage = await stream(tab, model, writer);
     const scrolling = await watchPage(page, () => scrollThrough(page));
     assert.equal(await page.evaluate(`document.querySelectorAll('.turn').length`), TURNS + 1);
     const withAll = await stream(tab, model, writer);
-    return [openMs, ...withOnePage, scrolling.seconds, scrolling.longestMs, ...withAll];
+    return [openMs, ...withOnePage, scrolling.seconds, scrolling.busyMs / 100, scrolling.longestMs, ...withAll];
   });
 }
 
@@ -138,6 +138,7 @@ export const browsingWorkloads: Workload[] = [
       { label: 'Open a chat of 5,000 messages, with an empty cache', unit: ' ms' },
       ...streamRows('the latest page'),
       { label: 'Scroll back through all 100 pages', unit: ' s' },
+      { label: 'Main thread for each page', unit: ' ms' },
       { label: 'Its longest task, if 50 ms or more', unit: ' ms' },
       ...streamRows('all 5,000 loaded'),
     ],

@@ -8,7 +8,7 @@ const SOURCES = new URL('../../web/src/', import.meta.url);
 
 export class Writer {
   readonly code = readdirSync(SOURCES, { recursive: true, encoding: 'utf8' })
-    .filter((name) => name.endsWith('.ts'))
+    .filter((name) => name.endsWith('.ts') && !name.endsWith('.d.ts'))
     .flatMap((name) => readFileSync(new URL(name, SOURCES), 'utf8').split('\n'));
   private readonly prose = new Prose();
   private replies = 0;
