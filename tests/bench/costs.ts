@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { cpuMs, sum } from './meters.ts';
 import type { Rig } from './rig.ts';
 import { runCopies } from './scaling.ts';
-import { SETTLE_MS } from './turns.ts';
+import { SETTLE_MS } from './turn-cost.ts';
 import type { Workload } from './workload.ts';
 
 /** How much each counter grows for a turn. */

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { connect, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { newPerson, range } from '../support/fixtures.ts';
+import { LiveChat } from './live-chat.ts';
 import { cpuMs, median, millisecondsOf, pssMiB } from './meters.ts';
 import type { Rig } from './rig.ts';
 import type { Row, Workload } from './workload.ts';
@@ -54,8 +55,8 @@ class Ear {
   }
 }
 
-const untilAllHear = (ears: Ear[], text: string, cause: () => Promise<unknown>) =>
-  millisecondsOf(() => Promise.all([...ears.map((ear) => ear.hears(text)), cause()]));
+const untilAllHear = (ears: Ear[], text: string, cause?: () => Promise<unknown>) =>
+  millisecondsOf(() => Promise.all([...ears.map((ear) => ear.hears(text)), cause?.()]));
 
 const commonRows = (who: string): Row[] => [
   { label: `10,000 listeners ${who}: all connected`, unit: ' s' },
@@ -121,12 +122,15 @@ async function spread(rig: Rig) {
 async function audience(rig: Rig) {
   const { api, covey, stack } = rig;
   const agent = await rig.addTeamAgent('speaker', STREAMED);
-  const chat = `/api/chats/${(await api.json('/api/chats', { agent_id: agent.id })).id}`;
+  const { id } = await api.json('/api/chats', { agent_id: agent.id });
+  const chat = `/api/chats/${id}`;
   const wishes = range(LISTENERS).map(() => ({ path: `${chat}/events`, token: stack.admin.token }));
   return withListeners(rig, wishes, async (ears) => {
-    const send = () => api.json(`${chat}/messages`, { text: 'Speak up.' });
+    // The last to join checks every word; the others only listen for the end.
+    const speaker = await LiveChat.open(rig, id);
     const start = performance.now();
-    const messageMs = await untilAllHear(ears, 'Speak up.', send);
+    const spoken = speaker.post(`${chat}/messages`, { text: 'Speak up.' });
+    const messageMs = await untilAllHear(ears, 'Speak up.');
 
     const firstTokens: number[] = [];
     let isStreaming = true;
@@ -137,7 +141,9 @@ async function audience(rig: Rig) {
       isStreaming = false;
       return performance.now();
     });
-    const [end] = await Promise.all([ended, bystander()]);
+    const [end] = await Promise.all([ended, bystander(), spoken]);
+    speaker.close();
+    speaker.check(0);
     return [messageMs, (end - start) / 1000, median(firstTokens)];
   });
 }

@@ -48,7 +48,9 @@ function cell(row: Row, figures?: number[]) {
 function ratioCells({ row, figures }: Result, sides: Side[], margin: number) {
   const theirs = sides.flatMap(({ results }) => median(figuresOf(results, row) ?? []) ?? []);
   const show = (times: number) => (isRate(row) ? `${rounded(times)}×` : `1/${rounded(times)}`);
-  if (theirs.length === 0 || figures.length === 0) return ['', show(margin), ''];
+  // The one that failed may have been the best.
+  const hasFailed = sides.some(({ results }) => figuresOf(results, row)?.length === 0);
+  if (hasFailed || theirs.length === 0 || figures.length === 0) return ['', show(margin), ''];
   const ours = median(figures);
   const times = isRate(row) ? ours / Math.max(...theirs) : Math.min(...theirs) / ours;
   return [show(times), show(margin), verdict(times >= margin)];

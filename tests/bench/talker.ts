@@ -11,10 +11,15 @@ export const AGENT = 'bench';
 class Reply {
   text = '';
   firstTokenMs = NaN;
-  private readonly start = performance.now();
+  longestGapMs = 0;
+  private last = performance.now();
 
   append(more: string) {
-    if (!this.text) this.firstTokenMs = performance.now() - this.start;
+    if (!more) return;
+    const waitMs = performance.now() - this.last;
+    if (this.text) this.longestGapMs = Math.max(this.longestGapMs, waitMs);
+    else this.firstTokenMs = waitMs;
+    this.last += waitMs;
     this.text += more;
   }
 
@@ -35,21 +40,38 @@ export class Talker {
 
   /** Gives the milliseconds until the first token. */
   async turn(user: string, content: string) {
-    const { text, firstTokenMs } = await this.ask(user, content);
-    this.checkReply(text);
-    return firstTokenMs;
+    return (await this.checkedReply(user, content)).firstTokenMs;
   }
 
   /** Gives each turn's time to the first token. */
   async converse(turns: number, user = unique('user')) {
-    const times: number[] = [];
-    for (const turn of range(turns))
-      times.push(await this.turn(user, `Tell me something about topic ${turn} of ${user}.`));
-    return times;
+    return (await this.replies(turns, user)).map(({ firstTokenMs }) => firstTokenMs);
+  }
+
+  /** Starts so many conversations in one instant, and gives their first replies. */
+  async burst(conversations: number) {
+    return (
+      await Promise.all(range(conversations).map(() => this.replies(1, unique('user'))))
+    ).flat();
   }
 
   crowd(conversations: number, turns: number) {
     return Promise.all(range(conversations).map(() => this.converse(turns)));
+  }
+
+  protected async replies(turns: number, user: string) {
+    const replies: Reply[] = [];
+    for (const turn of range(turns))
+      replies.push(
+        await this.checkedReply(user, `Tell me something about topic ${turn} of ${user}.`),
+      );
+    return replies;
+  }
+
+  private async checkedReply(user: string, content: string) {
+    const reply = await this.ask(user, content);
+    this.checkReply(reply.text);
+    return reply;
   }
 
   protected async ask(user: string, content: string) {
@@ -94,12 +116,12 @@ export class ZeroClawTalker extends Talker {
   /** By user. */
   private readonly sockets = new Map<string, WebSocket>();
 
-  override async converse(turns: number, user = unique('user')) {
+  protected override async replies(turns: number, user: string) {
     const socket = this.driver.socket(`${this.path}?session_id=${user}`);
     this.sockets.set(user, socket);
     try {
       await once(socket, 'open');
-      return await super.converse(turns, user);
+      return await super.replies(turns, user);
     } finally {
       this.sockets.delete(user);
       socket.close();

@@ -5,7 +5,7 @@ import { cpuMs } from './meters.ts';
 import type { Rig } from './rig.ts';
 
 /** Long enough for whatever follows a reply to be counted as part of its turn. */
-const SETTLE_MS = 100;
+export const SETTLE_MS = 300;
 
 /** The work's own figure, and then the milliseconds of CPU for each of its turns. */
 export async function withCpu(rig: Rig, turns: number, work: () => Promise<number>) {

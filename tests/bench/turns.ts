@@ -6,21 +6,29 @@ import { LiveChat } from './live-chat.ts';
 import { cpuMs, median, medianOf, millisecondsOf, peakPssMiB } from './meters.ts';
 import { Rig } from './rig.ts';
 import type { Subject } from './subject.ts';
-import type { Workload } from './workload.ts';
+import { SETTLE_MS } from './turn-cost.ts';
+import type { Row, Workload } from './workload.ts';
 
-/** Long enough for whatever follows a reply to be counted as part of its turn. */
-export const SETTLE_MS = 300;
 const W2_MARGINS = { margin: 100, compiledMargin: 2 };
 
-/** Seconds until all are answered, that as a multiple of the mock alone, and peak memory. */
+/** Gives the figures of burstRows(). */
 async function allAtOnce({ talker, direct, pid }: Subject, conversations: number) {
-  const aloneMs = await millisecondsOf(() => direct.crowd(conversations, 1));
-  let ms = NaN;
+  const aloneMs = await millisecondsOf(() => direct.burst(conversations));
+  let [ms, gaps] = [NaN, [NaN]];
   const peak = await peakPssMiB(pid, async () => {
-    ms = await millisecondsOf(() => talker.crowd(conversations, 1));
+    ms = await millisecondsOf(async () => {
+      gaps = (await talker.burst(conversations)).map(({ longestGapMs }) => longestGapMs);
+    });
   });
-  return [ms / 1000, ms / aloneMs, peak];
+  return [ms / 1000, ms / aloneMs, peak, median(gaps)];
 }
+
+const burstRows = (subject: string, slowdown: number, memory: Partial<Row>): Row[] => [
+  { label: `${subject}: all done`, unit: ' s' },
+  { label: `${subject}: against the mock alone`, unit: '×', atMost: slowdown },
+  { label: `${subject}: peak memory`, unit: ' MiB', ...memory },
+  { label: `${subject}: a reply's longest pause`, unit: ' ms' },
+];
 
 async function sendToReply(rig: Rig) {
   const chat = await LiveChat.open(rig);
@@ -52,11 +60,7 @@ export const comparedTurnWorkloads: Workload<Subject>[] = [
   {
     name: 'w3',
     pace: { words: 200, pauseMs: 20 },
-    rows: [
-      { label: '200 replies of 4 s: all done', unit: ' s' },
-      { label: '200 replies of 4 s: against the mock alone', unit: '×', atMost: 1.1 },
-      { label: '200 replies of 4 s: peak memory', unit: ' MiB', atMost: 200, margin: 6 },
-    ],
+    rows: burstRows('200 replies of 4 s', 1.1, { atMost: 200, margin: 6 }),
     measure: (server) => allAtOnce(server, 200),
   },
   {
@@ -87,11 +91,7 @@ export const turnWorkloads: Workload[] = [
   {
     name: 'w5',
     pace: { words: 50, pauseMs: 200 },
-    rows: [
-      { label: '2,000 replies of 10 s: all done', unit: ' s' },
-      { label: '2,000 replies of 10 s: against the mock alone', unit: '×', atMost: 1.2 },
-      { label: '2,000 replies of 10 s: peak memory', unit: ' MiB', atMost: 1024 },
-    ],
+    rows: burstRows('2,000 replies of 10 s', 1.2, { atMost: 1024 }),
     measure: (rig) => allAtOnce(rig, 2000),
   },
   {
