@@ -142,7 +142,7 @@ describe('search', () => {
       await chat.ask('Running in Köln, 100% sure', { attachment_ids: [id] });
       await chat.ask(`我想去北京旅行 ${'ab'.repeat(50)}tail`);
       await chat.ask(`${'hay '.repeat(20_000)}needle`);
-      await owner.patch(chat.path, { title: 'Hiring' });
+      await owner.patch(chat.path, { title: 'Hiring, noted' });
 
       const counts = {
         nning: 1,
@@ -155,8 +155,9 @@ describe('search', () => {
         北行: 0,
         btail: 1,
         needle: 1,
-        noted: 3,
-        'noted sure': 0,
+        noted: 4,
+        'noted sure': 1,
+        'noted needle': 0,
         '%': 1,
       };
       const search = (q: string) => owner.list(`/api/search?q=${encodeURIComponent(q)}`);

@@ -29,7 +29,8 @@ static const Shape hit_shape = {
 
 /* `suspects` has the indexed messages that may match: those with a word that holds each of the
  * query's longest parts ($5), or with a word that was cut. It narrows nothing if the parts are in
- * too many words, or if there are so many suspects that reading soon fills a page.
+ * too many words, or if there are so many suspects that reading soon fills a page. A rare part
+ * is used alone: then only a title that holds it can make a match of a message that is no suspect.
  *
  * Chats are read newest first, one at a time, so the search stops as soon as the page is full. A
  * message's text is followed by its files' names and, for a chat's first, by a title of its own. */
@@ -37,14 +38,17 @@ static const char search_sql[] =
     "WITH words AS (SELECT list[1] AS first, array(SELECT '%' || regexp_replace(word, '[%_\\\\]', '\\\\\\&', 'g') || '%'"
     "  FROM unnest(list) word) AS patterns"
     "  FROM array_remove(regexp_split_to_array(lower($4), '\\s+'), '') list),"
-    " parts AS (SELECT '(' || concat_ws('|', '…', string_agg(DISTINCT word, '|')) || ')' AS forms,"
+    " parts AS (SELECT part, '(' || concat_ws('|', '…', string_agg(DISTINCT word, '|')) || ')' AS forms,"
     "  coalesce(sum(uses), 0) AS uses FROM (SELECT DISTINCT part, length(part) FROM json_array_elements_text($5) part"
     "   ORDER BY 2 DESC LIMIT 3) p LEFT JOIN LATERAL (SELECT word, uses FROM vocabulary"
     "   WHERE ARRAY[shelf] && ARRAY[shelf_of('chat', $3)] AND word LIKE '%' || part || '%'"
     "   AND word <> shelf LIMIT 101) v ON true GROUP BY part HAVING count(*) <= 100),"
+    " rarest AS (SELECT part FROM parts WHERE uses <= 100 ORDER BY uses, part LIMIT 1),"
+    " titles AS (SELECT coalesce((SELECT array_agg(pattern) FROM rarest, unnest(patterns) pattern"
+    "  WHERE strpos(pattern, part) > 0), patterns) AS patterns FROM words),"
     " sieved AS MATERIALIZED (SELECT array(SELECT message_id FROM passages WHERE words @@ sieve LIMIT 1001) AS ids"
     "  FROM (SELECT (string_agg(forms, '&') || '&' || shelf_of('chat', $3))::tsquery AS sieve"
-    "   FROM parts HAVING count(*) > 1 OR sum(uses) <= 1000) s),"
+    "   FROM parts WHERE part = coalesce((TABLE rarest), part) HAVING count(*) > 1 OR sum(uses) <= 1000) s),"
     " suspects AS (SELECT (SELECT coalesce(jsonb_object_agg(chat_id, versions), '{}') FROM ("
     "   SELECT chat_id, array_agg(version)::text AS versions FROM messages WHERE id = ANY (ids) GROUP BY 1) g)"
     "  AS by_chat FROM sieved WHERE cardinality(ids) <= 1000)"
@@ -53,7 +57,7 @@ static const char search_sql[] =
     "  to_char(c.updated_at, 'YYYYMMDD\"T\"HH24MISS.US_') || c.id || '_' || m.version AS _cursor"
     " FROM (SELECT * FROM (SELECT id, title, version, updated_at, ((TABLE suspects) ->> id::text)::bigint[] AS suspected,"
     "   coalesce((SELECT version FROM indexed_chats WHERE chat_id = c.id AND EXISTS (TABLE suspects)), 0) AS indexed,"
-    "   lower(title) LIKE ANY ((SELECT patterns FROM words)::text[]) AS in_title"
+    "   lower(title) LIKE ANY ((TABLE titles)::text[]) AS in_title"
     "   FROM chats c WHERE owner_id = $3 AND NOT one_off AND (updated_at, id) <="
     "    (coalesce(split_part($1, '_', 1)::timestamptz, 'infinity'), coalesce(split_part($1, '_', 2)::uuid, $3))"
     "   ORDER BY updated_at DESC, id DESC OFFSET 0) c"
