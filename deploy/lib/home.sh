@@ -54,7 +54,7 @@ clear_last_start() {
         [[ ! -e $lock ]] || evict "${lock##*/}"
     done
     for lock in "$COVEY_HOME"/run/*/supervise/lock; do
-        [[ ! -e $lock ]] || flock --wait 5 "$lock" true || true
+        [[ ! -e $lock ]] || flock --wait 5 3 3<"$lock" || true
     done
     rm -rf "$COVEY_HOME/run"
 }

@@ -35,7 +35,7 @@ shortcut() {
 # passed to a stranger.
 evict() {
     local lock=$COVEY_HOME/locks/$1
-    until flock --nonblock "$lock" true; do
+    until flock --nonblock 3 3>>"$lock"; do
         # Only their own user, with their capabilities, is sure of a look at their descriptors.
         "${AS_LISTENER[@]}" bash -s "$LOCK_FD" 3<"$lock" 9<&- <<'SCRIPT'
 for descriptor in /proc/[0-9]*/fd/"$1"; do

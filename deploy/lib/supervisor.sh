@@ -22,7 +22,8 @@ start_all() {
         ln -s "$script" "$folder/run"
         ln -s "$LAUNCH_DEPLOY/daemons/finish" "$folder/finish"
         ln -s "$LAUNCH_DEPLOY/daemons/log" "$folder/log/run"
-        [[ $daemon != postgres ]] || ln -s "$LAUNCH_DEPLOY/daemons/stop-postgres" "$folder/control/t"
+        script=$LAUNCH_DEPLOY/daemons/stop-$daemon
+        [[ ! -e $script ]] || ln -s "$script" "$folder/control/t"
         start_supervisor "$daemon"
     done
 }
