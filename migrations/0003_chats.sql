@@ -120,7 +120,9 @@ CREATE TABLE runs (
         AND (status <> 'running' OR (lease IS NOT NULL AND deadline IS NOT NULL)))
 ) WITH (fillfactor = 90);
 CREATE UNIQUE INDEX runs_one_active ON runs (chat_id) WHERE status IN ('running', 'waiting');
-CREATE INDEX runs_changes ON runs (chat_id, version);
+-- The condition is always true. It keeps the index from queries that name only the chat, such as
+-- the check of a message's run, which would then go through every turn of a long chat.
+CREATE INDEX runs_changes ON runs (chat_id, version) WHERE version IS NOT NULL;
 CREATE INDEX runs_replying ON runs (conversation_id)
     WHERE conversation_id IS NOT NULL AND finished_at IS NULL;
 CREATE INDEX runs_open ON runs (chat_id, turn) WHERE finished_at IS NULL;

@@ -49,4 +49,4 @@ CREATE TABLE wakes (
 );
 CREATE INDEX wakes_by_heartbeat ON wakes (heartbeat_id, id);
 
-CREATE INDEX runs_hidden ON runs (chat_id, turn) WHERE quiet OR retried;
+CREATE INDEX runs_hidden ON runs (chat_id, turn) WHERE quiet OR retried OR NOT in_history;
