@@ -350,9 +350,9 @@ gssize http_read(HttpTransfer *transfer, GString *out, GError **error)
     return length;
 }
 
-void http_gather_until(HttpTransfer *transfer, int64_t time)
+void http_hurry(HttpTransfer *transfer)
 {
-    transfer->next_read = time;
+    transfer->next_read = 0;
 }
 
 bool http_await(HttpTransfer *transfer, int64_t milliseconds)

@@ -45,9 +45,8 @@ HttpTransfer *http_start(const HttpRequest *request, Cancel *cancel);
  * failure are delivered first. An HTTP error status is not a failure. */
 gssize http_read(HttpTransfer *transfer, GString *out, GError **error);
 
-/* Lets bytes gather for the next read until this monotonic time, or if it is 0 not at all,
- * whatever gather_ms is. The end of the response is never held back. */
-void http_gather_until(HttpTransfer *transfer, int64_t time);
+/* Has the next read return as soon as there are bytes, whatever gather_ms is. */
+void http_hurry(HttpTransfer *transfer);
 
 /* Returns true once a read would not wait, or false if the time comes first. */
 bool http_await(HttpTransfer *transfer, int64_t milliseconds);

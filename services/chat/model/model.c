@@ -3,7 +3,6 @@
 #include "common/text.h"
 #include "services/chat/model/decoder.h"
 #include "services/chat/model/failure.h"
-#include "services/chat/model/pace.h"
 #include "services/chat/model/rejections.h"
 #include "services/chat/model/request.h"
 #include "services/chat/model/scripted.h"
@@ -12,6 +11,7 @@
 #include <curl/curl.h>
 
 enum {
+    GATHER_MS = 25,               /* too short to see, long enough to batch a fast model's deltas */
     MAX_STREAM_BYTES = 256 << 20, /* events are some hundred times the size of their text */
     MAX_OPENING_READS = 8,
     MAX_ERROR_BYTES = 64 << 10,
@@ -29,6 +29,7 @@ static HttpTransfer *send_request(const ModelCall *call, Composer *composer, GEr
         .max_bytes = MAX_STREAM_BYTES,
         .silence_ms = call->silence_ms,
         .total_ms = call->total_ms,
+        .gather_ms = GATHER_MS,
     };
     return wire_start(call->endpoint, wire->call_path, request, call->cancel, error);
 }
@@ -53,10 +54,8 @@ static bool read_reply(const ModelCall *call, bool has_tools, HttpTransfer *tran
 
     for (int n_reads = 1; decoder_feed(decoder, bytes->str, bytes->len); n_reads++) {
         /* Streams open with events that say nothing, and the first word should not wait on them. */
-        bool is_opening =
-            n_reads <= MAX_OPENING_READS && reply->text->len + reply->reasoning->len == 0;
-        http_gather_until(transfer,
-                          is_opening ? 0 : pace_book(pace_shared(), g_get_monotonic_time()));
+        if (n_reads <= MAX_OPENING_READS && reply->text->len + reply->reasoning->len == 0)
+            http_hurry(transfer);
         if (call->progress)
             call->progress(reply, call->data);
         if (http_read(transfer, g_string_truncate(bytes, 0), &broken) <= 0)
