@@ -40,7 +40,7 @@ import { roomWorkloads } from './rooms.ts';
 import { scalingWorkload } from './scaling.ts';
 import { scheduleWorkloads } from './schedules.ts';
 import { searchWorkloads } from './search.ts';
-import { COMPARED, measurePeer, sideBySide, type Side } from './side-by-side.ts';
+import { isCompared, measurePeer, sideBySide, type Side } from './side-by-side.ts';
 import { skillWorkloads } from './skills.ts';
 import { taskWorkloads } from './tasks.ts';
 import { teamWorkloads } from './team.ts';
@@ -99,7 +99,7 @@ const WORKLOADS = [
   ...wideWorkloads,
 ];
 
-function choose(usual: Workload[]) {
+function choose() {
   const words = [...process.argv.slice(2), process.env.ONLY].join(' ').toLowerCase();
   const wanted: string[] = words.match(/\w+/g) ?? [];
   const names = WORKLOADS.map(({ name }) => name);
@@ -108,7 +108,7 @@ function choose(usual: Workload[]) {
     console.error(`There is no workload "${unknown}". The names are: ${names.join(', ')}.`);
     process.exit(2);
   }
-  return wanted.length > 0 ? WORKLOADS.filter(({ name }) => wanted.includes(name)) : usual;
+  return wanted.length > 0 ? WORKLOADS.filter(({ name }) => wanted.includes(name)) : WORKLOADS;
 }
 
 function machine() {
@@ -119,7 +119,7 @@ function machine() {
 
 const peers = process.env.PEERS ? readPeers(resolve(ROOT, process.env.PEERS)) : [];
 const sides = peers.map((entry): Side => ({ entry, results: [] }));
-const chosen = choose(sides.length > 0 ? [...COMPARED, scalingWorkload] : WORKLOADS);
+const chosen = choose();
 const mock = await Mock.start();
 const results: Result[] = [];
 for (const workload of chosen.filter(({ skip }) => !skip)) {
@@ -133,7 +133,8 @@ for (const workload of chosen.filter(({ skip }) => !skip)) {
   for (const side of sides) await measurePeer(side, mock, workload.name);
 }
 mock.stop();
-console.log(`${machine()}\n\n${table(HEADINGS, results.map(cellsFor))}`);
+const alone = results.filter((result) => !isCompared(result, sides));
+console.log(`${machine()}\n\n${table(HEADINGS, alone.map(cellsFor))}`);
 for (const { name, skip } of chosen) if (skip) console.log(`\n${name} was not measured: ${skip}.`);
 if (sides.length > 0) {
   console.log(`\n${sideBySide(results, sides)}`);

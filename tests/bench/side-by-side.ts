@@ -12,7 +12,7 @@ import { table, target, verdict, type Result, type Row, type Workload } from './
 
 /** Reading chats and the web app are driven only in SwarmClaw's protocol. */
 const FOR_ANY_PEER = [...comparedTurnWorkloads, ...serverWorkloads];
-export const COMPARED: Workload<Subject>[] = [...FOR_ANY_PEER, ...readWorkloads, scriptWorkload];
+const COMPARED: Workload<Subject>[] = [...FOR_ANY_PEER, ...readWorkloads, scriptWorkload];
 
 export interface Side {
   entry: PeerEntry;
@@ -35,6 +35,9 @@ export async function measurePeer({ entry, results }: Side, mock: Mock, name: st
 
 export const figuresOf = (results: Result[], row: Row) =>
   results.find((result) => result.row === row)?.figures;
+
+export const isCompared = ({ row }: Result, sides: Side[]) =>
+  sides.some(({ results }) => figuresOf(results, row));
 
 export const isRate = (row: Row) => row.unit === '/s';
 
@@ -59,7 +62,7 @@ function ratioCells({ row, figures }: Result, sides: Side[], margin: number) {
 export function sideBySide(covey: Result[], sides: Side[]) {
   const scripted = sides.filter(({ entry }) => !entry.compiled);
   const compiled = sides.filter(({ entry }) => entry.compiled);
-  const compared = covey.filter(({ row }) => sides.some(({ results }) => figuresOf(results, row)));
+  const compared = covey.filter((result) => isCompared(result, sides));
   const body = compared.flatMap((result) => {
     const { name, row, figures } = result;
     const all = [covey, ...sides.map(({ results }) => results)];
