@@ -38,7 +38,7 @@ CREATE TABLE chats (
     team_access share_access NOT NULL DEFAULT 'none',
     shared boolean NOT NULL DEFAULT false,     -- others can see it, or have written in it
     born_shared boolean NOT NULL DEFAULT false, -- it holds outsiders' words, so it stays shared
-    was_shared boolean NOT NULL DEFAULT false, -- so it may have a folder of its own
+    was_shared boolean NOT NULL DEFAULT false, -- so it may have a folder of its own, and others' words
     version bigint NOT NULL DEFAULT 0,
     nano_usd bigint NOT NULL DEFAULT 0,
     unpriced boolean NOT NULL DEFAULT false,
@@ -46,7 +46,7 @@ CREATE TABLE chats (
     created_at timestamptz NOT NULL DEFAULT now(),
     updated_at timestamptz NOT NULL DEFAULT now()
 ) WITH (fillfactor = 80);
-CREATE INDEX chats_shared ON chats (updated_at, id) WHERE shared;
+CREATE INDEX chats_shared ON chats (updated_at, id) WHERE shared OR was_shared; -- serves either
 CREATE INDEX chats_recent ON chats (owner_id, one_off, updated_at, id);
 CREATE UNIQUE INDEX chats_api_name ON chats (agent_id, owner_id, api_name);
 CREATE INDEX chats_by_project ON chats (project_id) WHERE project_id IS NOT NULL;
@@ -182,6 +182,7 @@ CREATE TABLE attachments (
     created_at timestamptz NOT NULL DEFAULT now(),
     UNIQUE (id, owner_id)
 );
+CREATE INDEX attachments_owner ON attachments (owner_id, id);
 -- Images and PDFs are compressed already, and trying again is slow.
 ALTER TABLE attachments ALTER content SET STORAGE EXTERNAL;
 

@@ -16,6 +16,10 @@ CREATE TABLE audit_log (
 );
 CREATE INDEX audit_log_by_user ON audit_log (user_id, id);
 CREATE INDEX audit_log_by_subject ON audit_log (subject_id, id) WHERE subject_id IS NOT NULL;
+CREATE INDEX audit_log_by_time ON audit_log (created_at);
+CREATE INDEX audit_log_by_noun ON audit_log (split_part(action, ' ', 1), id);
+CREATE INDEX audit_log_by_agents ON audit_log (id) WHERE run_id IS NOT NULL;
+CREATE INDEX audit_log_refused ON audit_log (id) WHERE outcome = 'refused';
 
 CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
     BEGIN RAISE EXCEPTION '% is append-only', TG_TABLE_NAME; END

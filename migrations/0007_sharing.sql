@@ -12,6 +12,7 @@ CREATE TABLE shares (
     CHECK (num_nonnulls(agent_id, project_id, chat_id) = 1)
 );
 CREATE INDEX shares_by_chat ON shares (chat_id);
+CREATE INDEX shares_by_user ON shares (user_id);
 
 -- A function that holds a query is not inlined, and in SQL it would be planned anew by each statement
 -- that calls it. So those on busy paths are in PL/pgSQL, which keeps its plans.
@@ -109,3 +110,4 @@ CREATE TABLE notifications (
     created_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX notifications_owner ON notifications (owner_id, id);
+CREATE INDEX notifications_unread ON notifications (owner_id, id) WHERE NOT read;

@@ -211,3 +211,6 @@ CREATE TABLE emergency_stop (
     user_id uuid NOT NULL REFERENCES users,
     created_at timestamptz NOT NULL DEFAULT now()
 );
+-- Services forbid scans by making them seem vastly dear. Without this index, a query that asks after
+-- the stop would bear that cost whatever it did, and could not tell its good plans from its bad.
+CREATE INDEX emergency_stop_scope ON emergency_stop (scope);

@@ -213,7 +213,7 @@ void chat_abandon_person(Db *db, const char *person_id)
         "SELECT DISTINCT unnest(ARRAY[folder_of(c), coalesce(project_id, c.owner_id)]) AS folder,"
         " r.id AS origin FROM chats c, LATERAL (SELECT id FROM runs WHERE chat_id = c.id AND owner_id = $1"
         "  AND started_call IS NOT NULL AND finished_at > now() - $2::interval OFFSET 0) r"
-        " WHERE c.owner_id = $1 OR c.shared",
+        " WHERE c.owner_id = $1 OR " SQL_OPEN_TO_OTHERS,
         DB_ARGS(person_id, DB_INT(settings.sandbox_background_seconds)), publish_abandoned);
 }
 

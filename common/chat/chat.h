@@ -34,6 +34,10 @@ typedef struct {
     bool unpriced;
 } Spend;
 
+/* Whether chat `c` may hold messages or runs of anyone but its owner. A group's chat on a platform
+ * is shared from birth, and a direct one is its sender's. */
+#define SQL_OPEN_TO_OTHERS "c.was_shared"
+
 /* A locked chat, and what chat_save() will write. */
 typedef struct {
     Id id;

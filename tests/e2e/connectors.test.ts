@@ -324,6 +324,27 @@ describe('connectors', () => {
       assert.deepEqual(await stack.sql('SELECT is_group FROM conversations WHERE connector_id = $1', bot.id), [{ is_group: true }]);
     });
 
+    it("erases a person's words in a group, and in a direct chat since unlinked", async () => {
+      const { bot, sender, dm } = await newDm();
+      const ann = await newPerson(stack);
+      const [group, guest] = [bot.fake.group(), bot.fake.person()];
+      await bot.ask(dm, sender, 'as a guest');
+      await bot.link(ann, sender);
+      await bot.ask(dm, sender, 'as Ann');
+      await bot.ask(group, guest, 'a guest in the group');
+      await bot.ask(group, sender, 'Ann in the group');
+      const [identity] = await ann.list('/api/identities');
+      await ann.delete(`/api/identities/${identity.id}`);
+      await bot.ask(dm, sender, 'unlinked');
+
+      const said = `SELECT m.text, c.was_shared OR c.owner_id = m.owner_id AS can_be_found FROM messages m
+        JOIN chats c ON c.id = chat_id WHERE connector_id = $1 AND role = 'user' ORDER BY m.id`;
+      const found = (...texts: string[]) => texts.map((text) => ({ text, can_be_found: true }));
+      assert.deepEqual(await stack.sql(said, bot.id), found('as a guest', 'as Ann', 'a guest in the group', 'Ann in the group', 'unlinked'));
+      await ann.expect(204, 'POST', '/api/me/erase', { password: ann.password });
+      assert.deepEqual(await stack.sql(said, bot.id), found('as a guest', 'a guest in the group', 'unlinked'));
+    });
+
     it("turns a stranger away from a group once, so that they cannot hold up others' replies", async () => {
       const { bot, sender } = await newDm();
       await stack.admin.patch(`/api/connectors/${bot.id}`, { allow_senders: [sender] });

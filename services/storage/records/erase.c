@@ -194,13 +194,12 @@ static const char *const last_statements[] = {
     " time_zone = NULL WHERE id = $1",
 };
 
-/* Messages are indexed only by chat. People reach another's chat by a share or a connector. */
+/* Messages are indexed only by chat. */
 static bool delete_records(Db *db, const char *user_id, GError **error)
 {
     if (!stop_runs(db, user_id, error) || !delete_chats(db, user_id, error) ||
         !for_each(db,
-                  "SELECT id, $1::uuid AS user_id FROM chats c"
-                  " WHERE (was_shared OR connector_id IS NOT NULL)"
+                  "SELECT id, $1::uuid AS user_id FROM chats c WHERE " SQL_OPEN_TO_OTHERS
                   " AND (SELECT true FROM messages WHERE chat_id = c.id AND owner_id = $1 LIMIT 1)"
                   " ORDER BY 1",
                   user_id, leave_chat, error) ||

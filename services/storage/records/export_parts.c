@@ -1,5 +1,6 @@
 #include "services/storage/records/export_parts.h"
 
+#include "common/chat/chat.h"
 #include "common/heartbeat/settings.h"
 
 #define NO_ID "'00000000-0000-0000-0000-000000000000'"
@@ -15,9 +16,6 @@
     " WHERE " parent_id " IN (SELECT id FROM " parents " WHERE owner_id = $2)"                     \
     " AND (" parent_id ", version) > (coalesce($1::json->>0, " NO_ID ")::uuid,"                    \
     "  coalesce($1::json->>1, '0')::bigint) ORDER BY " parent_id ", version LIMIT 50"
-
-/* People reach another's chat by a share or a connector. */
-#define OPEN_TO_OTHERS "(c.was_shared OR c.connector_id IS NOT NULL)"
 
 /* The person's rows of a table that is indexed only by chat and key. */
 #define SELECT_IN_CHATS(table, key, chats, limit, columns)                                         \
@@ -170,12 +168,12 @@ const ExportPart export_parts[] = {
     { "room-reactions.json", SELECT_OWNED("room_reactions", "500", "id, message_id, name, emoji") },
     { "chats.json", export_chats_sql },
     { "messages-in-other-chats.json",
-      SELECT_IN_CHATS("messages", "version", "c.owner_id <> $2 AND " OPEN_TO_OTHERS, "50",
+      SELECT_IN_CHATS("messages", "version", "c.owner_id <> $2 AND " SQL_OPEN_TO_OTHERS, "50",
                       MESSAGE_COLUMNS) },
     { "summaries.json",
       SELECT_VERSIONED("compactions", "chat_id", "chats", "chat_id, summary, created_at") },
     { "runs.json",
-      SELECT_IN_CHATS("runs", "turn", "c.owner_id = $2 OR " OPEN_TO_OTHERS, "500",
+      SELECT_IN_CHATS("runs", "turn", "c.owner_id = $2 OR " SQL_OPEN_TO_OTHERS, "500",
                       "id, chat_id, status, error, partial_text, created_at, finished_at") },
     { "approvals.json",
       SELECT_OWNED("approvals", "50",
