@@ -34,19 +34,22 @@ BEGIN ATOMIC
     FROM usage_calls WHERE at >= since AND at < until GROUP BY 1, 2, 3, 4, 5 ORDER BY 1;
 END;
 
--- Adds up at most a day more, and says whether there was any.
-CREATE FUNCTION sum_up_usage() RETURNS boolean LANGUAGE plpgsql AS $$
+-- Adds up the quarters that hold the next so many calls, and says whether there were any.
+CREATE FUNCTION sum_up_usage(n_calls integer DEFAULT 2000) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
-    since timestamptz;
+    first timestamptz;
+    last timestamptz;
 BEGIN
     LOCK usage_quarters IN EXCLUSIVE MODE;
     DELETE FROM usage_quarters WHERE at >= usage_closed_until(); -- the clock has been put back
-    since := (SELECT quarter_of(min(created_at)) FROM ledger
-              WHERE created_at >= usage_summed_until() AND created_at < usage_closed_until());
-    IF since IS NOT NULL THEN
-        PERFORM add_quarters(since, least(since + interval '24 hours', usage_closed_until()));
+    SELECT quarter_of(min(created_at)), quarter_of(max(created_at)) INTO first, last
+    FROM (SELECT created_at FROM ledger
+          WHERE created_at >= usage_summed_until() AND created_at < usage_closed_until()
+          ORDER BY created_at LIMIT n_calls) next_calls;
+    IF first IS NOT NULL THEN
+        PERFORM add_quarters(first, last + interval '15 minutes');
     END IF;
-    RETURN since IS NOT NULL;
+    RETURN first IS NOT NULL;
 END $$;
 
 -- The quarters that have lost calls to retention are added up again.

@@ -27,7 +27,9 @@ static bool recover_when_fair(Db *db, GError **error)
     return g_get_monotonic_time() < fair_from || run_recover_lapsed(db, error);
 }
 
-/* Only a backlog takes more than one day's step, and it must not hold up the other sweeps. */
+/* A backlog is taken in slices, so as not to hold up the other sweeps. A step that fails waits for
+ * the next hour: if each tick spent a timeout here, no lapsed run would ever be judged. Reports are
+ * exact meanwhile. */
 static bool sum_up_usage(Db *db, GError **error)
 {
     static int64_t next_at;
@@ -35,10 +37,10 @@ static bool sum_up_usage(Db *db, GError **error)
     const int64_t until = time_after_ms(settings.lease_ms / 24);
     while (g_get_monotonic_time() >= next_at && g_get_monotonic_time() < until) {
         g_autoptr(PGresult) rows = db_query(db, "SELECT sum_up_usage() AS more", DB_NO_ARGS, error);
+        if (!rows || !row_bool(rows, 0, "more"))
+            next_at = time_after_ms(SWEEP_HOURLY);
         if (!rows)
             return false;
-        if (!row_bool(rows, 0, "more"))
-            next_at = time_after_ms(SWEEP_HOURLY);
     }
     return true;
 }

@@ -5,7 +5,10 @@ import { millisecondsOf, medianMs } from './meters.ts';
 import type { Rig } from './rig.ts';
 import type { Workload } from './workload.ts';
 
-/** Row n of $1, evenly over the last year, by one of 50 people. Its id sorts by time. */
+/**
+ * Row n of $1, evenly over the last year, by one of 50 people. Its id sorts by time. Hardly any two
+ * in a quarter of an hour have the same person, so the sums of usage save nothing: their worst case.
+ */
 const SERIES = `FROM generate_series(1, $1::integer) n,
   LATERAL (SELECT now() - interval '365 days' * (1 - n::float8 / $1) AS time,
     lpad(to_hex(n), 32, '0')::uuid AS id, md5((n % 50)::text)::uuid AS person) r`;

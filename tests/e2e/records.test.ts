@@ -242,9 +242,9 @@ describe('records', () => {
         assert.deepEqual(new Set(groups), new Set(expected), String(query));
       }
 
-      // Each step adds up another day.
+      // Each step adds up about another day.
       do await Promise.all(range(8).map(compare));
-      while ((await stack.sql('SELECT sum_up_usage() AS more'))[0].more);
+      while ((await stack.sql('SELECT sum_up_usage(200) AS more'))[0].more);
       const [{ summed }] = await stack.sql(
         'SELECT sum(calls)::integer AS summed FROM usage_quarters WHERE user_id = ANY ($1)',
         pluck(people, 'id'),

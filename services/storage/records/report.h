@@ -14,10 +14,11 @@
 /* As text, so that a page and a CSV file agree. */
 #define SQL_CREATED_AT "to_char(r.created_at, 'YYYY-MM-DD\"T\"HH24:MI:SS.US\"Z\"') AS created_at"
 
-/* Whether a row `r` is in scope, given SCOPE_VALUES. */
+/* Whether a row `r` is of a person in scope, and whether of its period too, given SCOPE_VALUES. */
+#define SQL_PERSON_IN_SCOPE "($4::uuid IS NULL OR r.user_id = $4)"
 #define SQL_IN_SCOPE                                                                               \
-    "($4::uuid IS NULL OR r.user_id = $4) AND ($5::timestamptz IS NULL OR r.created_at >= $5)"     \
-    " AND ($6::timestamptz IS NULL OR r.created_at < $6)"
+    SQL_PERSON_IN_SCOPE " AND ($5::timestamptz IS NULL OR r.created_at >= $5)"                     \
+                        " AND ($6::timestamptz IS NULL OR r.created_at < $6)"
 
 typedef struct {
     const char *caller_id;

@@ -116,7 +116,7 @@ static const char usage_sql[] =
     "  sum(output_tokens) AS output, sum(reasoning_tokens) AS reasoning,"
     "  sum(unpriced) AS unpriced, sum(estimated) AS estimated"
     "  FROM usage_between(coalesce($5::timestamptz, '-infinity'), coalesce($6::timestamptz, 'infinity')) r"
-    "  WHERE ($4::uuid IS NULL OR r.user_id = $4)" SQL_PASSES_FILTERS " GROUP BY 1, 2, 3),"
+    "  WHERE " SQL_PERSON_IN_SCOPE SQL_PASSES_FILTERS " GROUP BY 1, 2, 3),"
     " named AS (SELECT parts.*, key, CASE WHEN $1 IN ('day', 'model') THEN key"
     "   WHEN parts.id IS NULL THEN 'No ' || $1"
     "   WHEN may(a, $3, 'view') THEN a.name WHEN may(p, $3, 'view') THEN p.name"
