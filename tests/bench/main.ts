@@ -53,7 +53,7 @@ import { workflowWorkloads } from './workflows.ts';
 import { workspaceWorkloads } from './workspace.ts';
 import { worktreeWorkloads } from './worktrees.ts';
 import { cellsFor, failure, HEADINGS, INSTANT, measure, showProgress, table } from './workload.ts';
-import type { Result, Workload } from './workload.ts';
+import type { Result } from './workload.ts';
 
 const WORKLOADS = [
   ...turnWorkloads,
