@@ -73,12 +73,18 @@ END $$;
 -- Adds the changed passages to the vocabulary, or takes them off, and merges each word's rows. Who
 -- adds skips the rows that are locked. Who removes waits, so that no forgotten word is left behind.
 -- Locking is a statement of its own, since it may reach rows that are newer than its snapshot.
+-- A shelf whose vocabulary has been deleted, as an erasure does first, has nothing to take off.
 CREATE FUNCTION count_words() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
+    shelves text[] := array(
+        SELECT shelf FROM (SELECT DISTINCT shelf FROM changed) c WHERE TG_OP = 'INSERT' OR (
+            SELECT true FROM vocabulary
+            WHERE (shelf, stem) = (c.shelf, coalesce(stem_of(c.shelf), c.shelf)) LIMIT 1));
     changes vocabulary[] := array(
         SELECT (shelf, coalesce(stem_of(word), word), word,
                 CASE TG_OP WHEN 'INSERT' THEN count(*) ELSE -count(*) END)::vocabulary
-        FROM changed, unnest(tsvector_to_array(words)) word GROUP BY shelf, word ORDER BY shelf, word);
+        FROM changed, unnest(tsvector_to_array(words)) word WHERE shelf = ANY (shelves)
+        GROUP BY shelf, word ORDER BY shelf, word);
     held tid[];
 BEGIN
     IF cardinality(changes) = 0 THEN

@@ -389,13 +389,16 @@ describe("a person's own data", () => {
       chat.id,
       cleo.id,
     );
+    await stack.sql('INSERT INTO chats (id, owner_id) SELECT gen_random_uuid(), $1 FROM generate_series(1, 120)', cleo.id);
+    const ids = (await stack.sql('SELECT id FROM chats WHERE owner_id = $1 ORDER BY id', cleo.id)).map(({ id }) => id);
     const { folder, text, json } = await exportOf(cleo, '--no-files');
+    assert.deepEqual(json('chats.json').map(({ id }) => id), ids);
     assert.deepEqual(
       json(`chats/${chat.id}.json`).map((m) => Number(m.text)),
       [...Array(120).keys()],
     );
     for (const file of Object.values(EXPORTED)) assert.ok(!text(file).includes(life.ann.id), file);
-    assert.deepEqual(readdirSync(join(folder, 'chats')), [`${chat.id}.json`]);
+    assert.deepEqual(readdirSync(join(folder, 'chats')).sort(), ids.map((id) => `${id}.json`));
 
     const { token } = await cleo.create('/api/tokens', {
       name: 'Narrow',
@@ -425,6 +428,9 @@ describe("a person's own data", () => {
     const spent = await stack.admin.get(`/api/usage?user_id=${ann.id}`);
     const folders = [ann.id, project.id].map((id) => join(stack.folders, id));
     assert.ok(folders.every(existsSync));
+    await ann.get(`/api/search?q=${marker}`); // has her chats indexed
+    const words = `SELECT FROM vocabulary WHERE shelf = shelf_of('chat', $1)`;
+    await eventually(async () => (await stack.sql(words, ann.id)).length);
 
     assert.match(await ann.refused(422, 'POST', '/api/me/erase', { email: ann.email }), /password/);
     await ann.refused(403, 'POST', '/api/me/erase', { password: 'not it' });

@@ -45,6 +45,12 @@ static bool stop_runs(Db *db, const char *user_id, GError **error)
         user_id, run_cancel, error);
 }
 
+static void forget_chat_words(Db *db, const char *user_id)
+{
+    db_defer(db, "DELETE FROM vocabulary WHERE shelf = shelf_of('chat', $1)", DB_ARGS(user_id),
+             NULL);
+}
+
 /* A chat that nobody else can see, and that left nothing running in a project, goes without
  * ceremony: a script may have made a great many. */
 static bool delete_chats(Db *db, const char *user_id, GError **error)
@@ -55,6 +61,7 @@ static bool delete_chats(Db *db, const char *user_id, GError **error)
         "DELETE FROM conversations WHERE NOT is_group AND id IN (SELECT r.conversation_id"
         " FROM chats c JOIN runs r ON r.chat_id = c.id WHERE c.owner_id = $1 AND c.connector_id IS NOT NULL)",
         DB_ARGS(user_id), NULL);
+    forget_chat_words(db, user_id); /* or they would be counted down, chat by chat */
     if (!for_each(db,
                   "SELECT id, owner_id AS user_id FROM chats c WHERE owner_id = $1 AND (was_shared"
                   " OR project_id IS NOT NULL AND EXISTS (SELECT FROM runs"
@@ -68,9 +75,13 @@ static bool delete_chats(Db *db, const char *user_id, GError **error)
                      "DELETE FROM chats WHERE id = ANY (array("
                      " SELECT id FROM chats WHERE owner_id = $1 LIMIT 500)) RETURNING id",
                      DB_ARGS(user_id), error);
+        if (!deleted)
+            return false;
         if (PQntuples(deleted) == 0)
-            return deleted != NULL;
+            break;
     }
+    forget_chat_words(db, user_id); /* any that were indexed meanwhile */
+    return true;
 }
 
 /* Their words may also be in the chat's title, its summaries, its providers' errors and its coding
@@ -197,6 +208,8 @@ static const char *const last_statements[] = {
 /* Messages are indexed only by chat. */
 static bool delete_records(Db *db, const char *user_id, GError **error)
 {
+    /* However much they have, it must go. */
+    db_defer(db, "SET LOCAL statement_timeout = '1h'", DB_NO_ARGS, NULL);
     if (!stop_runs(db, user_id, error) || !delete_chats(db, user_id, error) ||
         !for_each(db,
                   "SELECT id, $1::uuid AS user_id FROM chats c WHERE " SQL_OPEN_TO_OTHERS

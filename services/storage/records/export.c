@@ -41,12 +41,12 @@ static bool add_record(Export *export, const PGresult *rows, int row, GError **e
     return zip_write(export->zip, line->str, line->len, error);
 }
 
-static bool add_list(Export *export, const char *path, const char *sql, const char *id,
+static bool add_list(Export *export, const char *path, const char *sql, const char *id, Visit add,
                      GError **error)
 {
     export->n_records = 0;
     return zip_add(export->zip, path, "[", strlen("["), error) &&
-           walk(export, sql, id, add_record, error) &&
+           walk(export, sql, id, add, error) &&
            zip_write(export->zip, "\n]\n", strlen("\n]\n"), error);
 }
 
@@ -54,7 +54,24 @@ static bool add_chat(Export *export, const PGresult *rows, int row, GError **err
 {
     const char *id = row_text(rows, row, "id");
     g_autofree char *path = g_strdup_printf("chats/%s.json", id);
-    return add_list(export, path, export_messages_sql, id, error);
+    return add_list(export, path, export_messages_sql, id, add_record, error);
+}
+
+static bool list_batch(Export *export, const PGresult *rows, int row, GError **error)
+{
+    return walk(export, export_chats_sql, row_text(rows, row, "ids"), add_record, error);
+}
+
+static bool add_batch(Export *export, const PGresult *rows, int row, GError **error)
+{
+    return walk(export, export_chats_sql, row_text(rows, row, "ids"), add_chat, error);
+}
+
+static bool add_chats(Export *export, GError **error)
+{
+    const char *sql = export_chat_batches_sql;
+    return add_list(export, "chats.json", sql, export->user_id, list_batch, error) &&
+           walk(export, sql, export->user_id, add_batch, error);
 }
 
 /* sql selects the content of the file with that row's id. */
@@ -115,11 +132,11 @@ static bool add_everything(Export *export, bool with_files, GError **error)
     if (with_files && !add_folders(export, error))
         return false;
     for (const ExportPart *part = export_parts; part->file; part++)
-        if (!add_list(export, part->file, part->sql, export->user_id, error))
+        if (!add_list(export, part->file, part->sql, export->user_id, add_record, error))
             return false;
 
     const GString *left_out = export->left_out;
-    return walk(export, export_chats_sql, export->user_id, add_chat, error) &&
+    return add_chats(export, error) &&
            walk(export, export_attachments_sql, export->user_id, add_attachment, error) &&
            walk(export, export_documents_sql, export->user_id, add_document, error) &&
            (left_out->len == 0 ||

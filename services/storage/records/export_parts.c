@@ -38,10 +38,15 @@ const char export_messages_sql[] =
     " WHERE chat_id = $2 AND (turn, version) > (coalesce($1::json->>0, '-1')::bigint,"
     "  coalesce($1::json->>1, '-1')::bigint) ORDER BY turn, version LIMIT 50";
 
-const char export_chats_sql[] = SELECT_OWNED(
-    "chats", "50",
-    "id, title, mode, agent_id, project_id, parent_id, api_name, instructions, team_access,"
-    " created_at, updated_at");
+/* No index has a person's chats in the order of their ids, so each page would sort them all. */
+const char export_chat_batches_sql[] =
+    "SELECT array_agg(id) AS ids, '' AS _cursor FROM (SELECT id, row_number() OVER (ORDER BY id) / 50 AS batch"
+    " FROM chats WHERE owner_id = $2) c WHERE $1::text IS NULL GROUP BY batch ORDER BY batch";
+
+const char export_chats_sql[] =
+    "SELECT id, title, mode, agent_id, project_id, parent_id, api_name, instructions, team_access,"
+    " created_at, updated_at, '' AS _cursor FROM chats WHERE id = ANY ($2::uuid[])"
+    " AND $1::text IS NULL ORDER BY id";
 
 const char export_attachments_sql[] = SELECT_OWNED(
     "attachments", "500", "id, name, media_type, octet_length(content) AS size, created_at");
@@ -166,7 +171,6 @@ const ExportPart export_parts[] = {
       SELECT_OWNED("room_messages", "50",
                    "id, room_id, number, kind, agent_id, name, text, reply_to, created_at") },
     { "room-reactions.json", SELECT_OWNED("room_reactions", "500", "id, message_id, name, emoji") },
-    { "chats.json", export_chats_sql },
     { "messages-in-other-chats.json",
       SELECT_IN_CHATS("messages", "version", "c.owner_id <> $2 AND " SQL_OPEN_TO_OTHERS, "50",
                       MESSAGE_COLUMNS) },

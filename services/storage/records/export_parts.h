@@ -13,11 +13,15 @@ typedef struct {
 /* Up to one without a file. */
 extern const ExportPart export_parts[];
 
-/* These too are the person's chats, attachments, and folders (an id, a path and a name). */
-extern const char export_chats_sql[];
+/* These too are the person's: batches of chats (an array of ids), attachments, documents, and
+ * folders (an id, a path and a name). */
+extern const char export_chat_batches_sql[];
 extern const char export_attachments_sql[];
 extern const char export_documents_sql[];
 extern const char export_folders_sql[];
+
+/* $2 is a batch. */
+extern const char export_chats_sql[];
 
 /* $2 is a chat. */
 extern const char export_messages_sql[];
