@@ -157,6 +157,7 @@ CREATE TABLE embedding_model (
     dimensions integer NOT NULL,
     usd_per_mtok numeric CHECK (usd_per_mtok >= 0),
     chosen_by uuid NOT NULL, -- who pays for the manual
+    unqueued_to bigint NOT NULL, -- passages up to this id are yet to be put in the backlog
     error text
 );
 CREATE UNIQUE INDEX embedding_model_one ON embedding_model ((true));

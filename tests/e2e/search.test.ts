@@ -292,16 +292,17 @@ describe('search', () => {
 
     it('is not crowded out by passages that are gone', async () => {
       const person = await withMemories('Old blue automobile');
+      // They are more than the embedder queues in one step.
       await stack.sql(
-        `WITH p AS (INSERT INTO passages (subject_id, position, shelf, weight, words, title, text)
-           SELECT $1, n, shelf, 1, array_to_tsvector(ARRAY[shelf]), '',
-             CASE WHEN n <= 120 THEN 'automobile' ELSE 'teapot' END
-           FROM shelf_of('memory', $1) shelf, generate_series(1, 600) n RETURNING id)
-         INSERT INTO embedding_backlog SELECT id, $1 FROM p`,
+        `INSERT INTO passages (subject_id, position, shelf, weight, words, title, text)
+         SELECT $1, n, shelf, 1, array_to_tsvector(ARRAY[shelf]), '',
+           CASE WHEN n <= 120 THEN 'automobile' ELSE 'teapot' END
+         FROM shelf_of('memory', $1) shelf, generate_series(1, 2010) n`,
         person.id,
       );
-      await choose('embed-small');
+      assert.ok((await choose('embed-small')).waiting > 0);
       await caughtUp();
+      assert.equal(await count('embeddings'), await count('passages WHERE message_id IS NULL'));
       assert.equal((await find(person, 'car'))[0], 'automobile');
       await stack.sql(`DELETE FROM passages WHERE text = 'automobile'`);
       assert.deepEqual(await find(person, 'car'), ['Old blue automobile']);

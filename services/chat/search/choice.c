@@ -3,6 +3,7 @@
 #include "common/search/index.h"
 #include "services/chat/operations.h"
 #include "services/chat/search/embed.h"
+#include "services/chat/search/embedder.h"
 
 enum { TRIAL_MS = 30000 };
 
@@ -36,7 +37,9 @@ static json_t *show_choice(Request *request, GError **error)
         request->db,
         "SELECT provider_id, model, dimensions, usd_per_mtok,"
         " (SELECT count(*) FROM embeddings) AS embedded,"
-        " (SELECT count(*) FROM embedding_backlog WHERE e.id IS NOT NULL) AS waiting,"
+        " (SELECT count(*) FROM embedding_backlog WHERE passage_id > unqueued_to)"
+        "  + (SELECT count(*) FROM passages WHERE id <= unqueued_to AND " SQL_LACKS_EMBEDDING
+        ") AS waiting,"
         " CASE WHEN p.visibility <> 'team' THEN 'The provider is no longer shared with the team.'"
         "  ELSE error END AS error"
         " FROM (SELECT) one LEFT JOIN embedding_model e ON true"
@@ -101,7 +104,8 @@ static void announce(const PGresult *model)
     bus_publish(NEWS_PASSAGES, "", row_text(model, 0, "id"), NULL);
 }
 
-/* The same model keeps its vectors. Nobody adds passages meanwhile, so the backlog misses none. */
+/* The same model keeps its vectors. Nobody adds passages meanwhile, so each is either left for the
+ * embedder to queue, or queued by whoever adds it. */
 static bool store(Db *db, void *data, GError **error G_GNUC_UNUSED)
 {
     const Choice *choice = data;
@@ -112,17 +116,13 @@ static bool store(Db *db, void *data, GError **error G_GNUC_UNUSED)
         db, "DELETE FROM embedding_model WHERE (provider_id, model, dimensions) <> ($1, $2, $3)",
         DB_ARGS(model->provider_id.text, model->name, DB_INT((int64_t)model->dimensions)), NULL);
     db_defer(db,
-             "INSERT INTO embedding_model VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT ((true))"
-             " DO UPDATE SET usd_per_mtok = $5, chosen_by = $6, error = NULL RETURNING id",
+             "INSERT INTO embedding_model VALUES ($1, $2, $3, $4, $5, $6,"
+             " (SELECT coalesce(max(id), 0) FROM passages)) ON CONFLICT ((true))"
+             " DO UPDATE SET usd_per_mtok = $5, chosen_by = $6, unqueued_to = excluded.unqueued_to,"
+             " error = NULL RETURNING id",
              DB_ARGS(model->id.text, model->provider_id.text, model->name,
                      DB_INT((int64_t)model->dimensions), choice->price, admin),
              announce);
-    db_defer(
-        db,
-        "INSERT INTO embedding_backlog SELECT id, coalesce(owner_id, $1) FROM passages p"
-        " WHERE message_id IS NULL AND NOT EXISTS (SELECT FROM embeddings WHERE passage_id = p.id)"
-        " ON CONFLICT (passage_id) DO UPDATE SET owner_id = excluded.owner_id, due_at = now()",
-        DB_ARGS(admin), NULL);
     return true;
 }
 

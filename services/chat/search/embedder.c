@@ -6,6 +6,7 @@
 #include "services/chat/search/embed.h"
 
 enum {
+    QUEUE_STEP = 2000,
     BATCH_SIZE = 32, /* the most that Hugging Face's server takes by default */
     CALL_MS = 60000,
     CLAIM_SECONDS = 120,
@@ -29,6 +30,18 @@ typedef struct {
     const PGresult *rows;
     GPtrArray *vectors; /* for each row; NULL for one that the model rejects */
 } Batch;
+
+/* Queues some of the passages that were there when the model was chosen. Gives a row if any were
+ * left to look at. */
+static const char queue_sql[] =
+    "WITH model AS (SELECT * FROM embedding_model WHERE unqueued_to > 0 FOR NO KEY UPDATE),"
+    " step AS (SELECT array(SELECT id FROM passages WHERE id <= unqueued_to ORDER BY id DESC LIMIT $1::integer)"
+    "  AS ids, chosen_by FROM model),"
+    " queued AS (INSERT INTO embedding_backlog SELECT id, coalesce(owner_id, chosen_by) FROM step,"
+    "  LATERAL (SELECT id, owner_id FROM passages WHERE id = ANY (ids) AND " SQL_LACKS_EMBEDDING
+    "   FOR KEY SHARE) p"
+    "  ON CONFLICT (passage_id) DO UPDATE SET owner_id = excluded.owner_id, due_at = now())"
+    " UPDATE embedding_model SET unqueued_to = coalesce(ids[$1] - 1, 0) FROM step RETURNING true";
 
 static const char claim_sql[] =
     "WITH claimed AS (UPDATE embedding_backlog SET due_at = now() + $2 * interval '1 second'"
@@ -183,11 +196,14 @@ static Round do_round(Db *db)
     if (!model.name)
         return ROUND_IDLE;
 
+    g_autoptr(PGresult) queued = db_query(db, queue_sql, DB_ARGS(DB_INT(QUEUE_STEP)), NULL);
     g_autoptr(PGresult) rows =
         db_query(db, claim_sql, DB_ARGS(DB_INT(BATCH_SIZE), DB_INT(CLAIM_SECONDS)), NULL);
-    if (PQntuples(rows) == 0)
-        return rows ? ROUND_IDLE : ROUND_FAILED;
-    return work_on(db, &model, rows);
+    if (PQntuples(rows) > 0)
+        return work_on(db, &model, rows);
+    if (!queued || !rows)
+        return ROUND_FAILED;
+    return PQntuples(queued) > 0 ? ROUND_WORKED : ROUND_IDLE;
 }
 
 /* Waits until the flag is set or the time is up, and clears the news. False once stopping. */

@@ -4,6 +4,10 @@
  */
 #pragma once
 
+/* Whether a row of `passages` is yet to be embedded. Those of chats never are. */
+#define SQL_LACKS_EMBEDDING                                                                        \
+    "message_id IS NULL AND (SELECT true FROM embeddings WHERE passage_id = passages.id) IS NULL"
+
 /* Call before bus_start(). */
 void embedder_start(void);
 void embedder_stop(void);
