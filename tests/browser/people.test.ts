@@ -130,6 +130,22 @@ describe('people and their records', () => {
     await stack.nobody.logIn(person.email, 'a fresh password');
   });
 
+  it('a large team is listed in part, and searched whole', async (t) => {
+    await stack.sql(`INSERT INTO users (id, name, email, role)
+      SELECT ('ffffffff' || lpad(n::text, 24, '0'))::uuid, 'Extra', 'extra' || n || '@example.com', 'member'
+      FROM generate_series(1, 60) n`);
+    t.after(() => stack.sql(`DELETE FROM users WHERE name = 'Extra'`));
+    const tab = await open(t, `${stack.url}/team/people`, { as: stack.admin });
+    const last = row(tab, 'extra60@example.com');
+    await tab.button(/^Show all/).waitFor();
+    assert.equal(await last.count(), 0);
+    await tab.page.getByLabel('Find a person').fill('extra60');
+    await last.waitFor();
+    await tab.page.getByLabel('Find a person').fill('');
+    await tab.button(/^Show all/).click();
+    await last.waitFor();
+  });
+
   it('a login after too many wrong ones says how long to wait', async (t) => {
     const guess = { email: 'nobody@example.com', password: 'a wrong guess' };
     const tab = await open(t, stack.url);

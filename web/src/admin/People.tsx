@@ -13,6 +13,8 @@ import { usersQuery } from './queries';
 
 /** A team of this size is searched sooner than read. */
 const MANY = 10;
+/** Each row has a menu, and hundreds of those hold up the page. */
+const FIRST_ROWS = 50;
 
 export default function People() {
   const users = useQuery(usersQuery);
@@ -35,6 +37,7 @@ export default function People() {
 
 function List({ users }: { users: User[] }) {
   const [search, setSearch] = useState('');
+  const [most, setMost] = useState(FIRST_ROWS);
   const wanted = search.trim().toLowerCase();
   const found = users.filter(({ name, email, role, status }) =>
     `${name} ${email} ${role} ${status}`.toLowerCase().includes(wanted),
@@ -48,10 +51,13 @@ function List({ users }: { users: User[] }) {
         <p className="soft">Nobody has that name, address or role.</p>
       ) : (
         <ul className="records">
-          {found.map((user) => (
+          {found.slice(0, most).map((user) => (
             <PersonRow key={user.id} user={user} />
           ))}
         </ul>
+      )}
+      {found.length > most && (
+        <Button onClick={() => setMost(Infinity)}>Show all {found.length.toLocaleString()}</Button>
       )}
     </>
   );

@@ -35,18 +35,29 @@ const wallTime = (moment: string | number | null, timeZone: string) =>
     ? new Date(moment).toLocaleString('sv-SE', { timeZone }).slice(0, 16).replace(' ', 'T')
     : '';
 
-export const formatIn = (timeZone: string, moment: string) =>
-  new Date(moment).toLocaleString(undefined, {
-    timeZone,
-    weekday: 'short',
-    year: 'numeric',
-    month: 'short',
-    day: 'numeric',
-    hour: 'numeric',
-    minute: '2-digit',
-    second: new Date(moment).getSeconds() ? '2-digit' : undefined,
-    timeZoneName: 'short',
-  });
+/** Making a formatter takes far longer than using one, and a list has a moment in each row. */
+const formatters = new Map<string, Intl.DateTimeFormat>();
+
+export function formatIn(timeZone: string, moment: string) {
+  const date = new Date(moment);
+  const second = date.getSeconds() ? '2-digit' : undefined;
+  const key = `${timeZone} ${second}`;
+  const formatter =
+    formatters.get(key) ??
+    new Intl.DateTimeFormat(undefined, {
+      timeZone,
+      weekday: 'short',
+      year: 'numeric',
+      month: 'short',
+      day: 'numeric',
+      hour: 'numeric',
+      minute: '2-digit',
+      second,
+      timeZoneName: 'short',
+    });
+  formatters.set(key, formatter);
+  return formatter.format(date);
+}
 
 export const newTiming = (time_zone: string): Timing => ({
   repeat: 'daily',
