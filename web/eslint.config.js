@@ -11,6 +11,10 @@ export default ts.config(
     extends: [ts.configs.recommendedTypeChecked, hooks.configs.flat.recommended],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
+      'no-restricted-imports': [
+        'error',
+        { name: 'react', importNames: ['lazy'], message: 'It waits 300 ms. Use lib/lazy.' },
+      ],
       'no-restricted-syntax': [
         'error',
         {

@@ -1,5 +1,5 @@
 import { Redirect, Route, Switch } from 'wouter';
-import { lazyPage } from '../lib/lazyPage';
+import { lazyPage } from '../lib/lazy';
 import { Tabs } from '../ui/Tabs';
 
 const TABS = [

@@ -9,12 +9,13 @@ import {
   ScrollText,
   Trash2,
 } from 'lucide-react';
-import { lazy, Suspense, useState } from 'react';
+import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
 import { useMe } from '../account/me';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Agent, Chat } from '../api/types';
+import { lazyPart } from '../lib/lazy';
 import { projectsQuery } from '../projects/queries';
 import { ShareButton } from '../sharing/ShareButton';
 import { DraftDialog } from '../skills/DraftDialog';
@@ -32,7 +33,7 @@ import { Meters } from './Meters';
 import { chatTitle, updateChat } from './queries';
 import { useChatRights } from './rights';
 
-const WorkersDialog = lazy(() => import('../workers/WorkersDialog'));
+const WorkersDialog = lazyPart(() => import('../workers/WorkersDialog'));
 
 export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent | undefined }) {
   const projects = useQuery({ ...projectsQuery, enabled: chat.project_id !== null }).data;
@@ -118,9 +119,7 @@ function ChatMenu({ chat }: { chat: Chat }) {
       </Menu>
       {open === 'rename' && <RenameDialog chat={chat} onClose={close} />}
       {open === 'skill' && <DraftDialog chatId={chat.id} onClose={close} />}
-      <Suspense>
-        {open === 'workers' && <WorkersDialog chatId={chat.id} onClose={close} />}
-      </Suspense>
+      {open === 'workers' && <WorkersDialog chatId={chat.id} onClose={close} />}
       {open === 'delete' && (
         <DeleteDialog name={chatTitle(chat)} onDelete={remove} onClose={close}>
           Its messages are removed for good{chat.shared && ', for everyone it is shared with'}.

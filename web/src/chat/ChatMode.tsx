@@ -1,13 +1,14 @@
 import { ListChecks } from 'lucide-react';
-import { lazy, Suspense, useState } from 'react';
+import { useState } from 'react';
 import type { Chat } from '../api/types';
+import { lazyPart } from '../lib/lazy';
 import { MenuItem } from '../ui/Menu';
 import { toastError } from '../ui/Notice';
 import { ModeMenu } from './ModeMenu';
 import { updateChat } from './queries';
 import { useChatRights } from './rights';
 
-const PlanDialog = lazy(() => import('../plans/PlanDialog'));
+const PlanDialog = lazyPart(() => import('../plans/PlanDialog'));
 
 /** The mode of a chat that has begun, and the way from its plans to tasks. */
 export function ChatMode({ chat }: { chat: Chat }) {
@@ -25,14 +26,9 @@ export function ChatMode({ chat }: { chat: Chat }) {
           </MenuItem>
         )}
       </ModeMenu>
-      <Suspense>
-        {importing && (
-          <PlanDialog
-            projectId={chat.project_id ?? undefined}
-            onClose={() => setImporting(false)}
-          />
-        )}
-      </Suspense>
+      {importing && (
+        <PlanDialog projectId={chat.project_id ?? undefined} onClose={() => setImporting(false)} />
+      )}
     </>
   );
 }

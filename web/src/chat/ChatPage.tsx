@@ -1,10 +1,11 @@
 import './chat.css';
 import { useMutation, useQuery } from '@tanstack/react-query';
-import { lazy, Suspense, useEffect, useMemo, useState } from 'react';
+import { useEffect, useMemo, useState } from 'react';
 import { useMe } from '../account/me';
 import { agentsQuery } from '../agents/queries';
 import { hasStatus } from '../api/error';
 import { useSettled, useTitle } from '../lib/hooks';
+import { lazyPart } from '../lib/lazy';
 import { useStore } from '../lib/store';
 import { Button } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
@@ -24,9 +25,9 @@ import { Transcript } from './transcript/Transcript';
 import { isUnfinished } from './transcript/turns';
 import { useStickyScroll } from './transcript/useStickyScroll';
 
-const MissionBanner = lazy(() => import('../missions/MissionBanner'));
-const ChatWorkspace = lazy(() => import('../workspace/frame/ChatWorkspace'));
-const FaceBanner = lazy(() => import('../workers/FaceBanner'));
+const MissionBanner = lazyPart(() => import('../missions/MissionBanner'));
+const ChatWorkspace = lazyPart(() => import('../workspace/frame/ChatWorkspace'));
+const FaceBanner = lazyPart(() => import('../workers/FaceBanner'));
 
 export function ChatPage({ id }: { id: string }) {
   const me = useMe();
@@ -61,12 +62,10 @@ export function ChatPage({ id }: { id: string }) {
     <AccessContext value={access}>
       <div className="chat">
         {chat.data && <ChatHeader chat={chat.data} agent={agent} />}
-        <Suspense>{chat.data?.has_mission && <MissionBanner chatId={id} />}</Suspense>
-        <Suspense>
-          {face && graph_id && (access === 'owner' || face === 'room') && (
-            <FaceBanner face={face} graphId={graph_id} />
-          )}
-        </Suspense>
+        {chat.data?.has_mission && <MissionBanner chatId={id} />}
+        {face && graph_id && (access === 'owner' || face === 'room') && (
+          <FaceBanner face={face} graphId={graph_id} />
+        )}
         <UnsentContext value={unsent}>
           <Loaded query={{ data: shown, error, refetch: feed.restart }}>
             {(turns) => <Transcript feed={feed} turns={turns} agent={speaker} scroll={scroll} />}
@@ -132,7 +131,7 @@ export function ChatPage({ id }: { id: string }) {
           )}
         </div>
       </div>
-      <Suspense>{folder && showsWorkspace && <ChatWorkspace {...folder} />}</Suspense>
+      {folder && showsWorkspace && <ChatWorkspace {...folder} />}
     </AccessContext>
   );
 }

@@ -1,9 +1,13 @@
-import { lazy, Suspense, useState } from 'react';
+import { useState } from 'react';
 import type { Chat } from '../api/types';
 import { formatCount, formatUsd } from '../lib/format';
+import { lazyPart } from '../lib/lazy';
 import { Button } from '../ui/Button';
 
-const MetersPopover = lazy(() => import('./MetersPopover'));
+const MetersPopover = lazyPart(
+  () => import('./MetersPopover'),
+  ({ trigger }) => trigger,
+);
 
 const NEARLY_FULL = 80;
 
@@ -31,11 +35,7 @@ export function Meters({ chat }: { chat: Chat }) {
     </Button>
   );
   if (!wanted) return button;
-  return (
-    <Suspense fallback={button}>
-      <MetersPopover chat={chat} percent={percent} cost={cost} trigger={button} />
-    </Suspense>
-  );
+  return <MetersPopover chat={chat} percent={percent} cost={cost} trigger={button} />;
 }
 
 /** A coding agent keeps its context to itself, so its chat has a cost and no count. */

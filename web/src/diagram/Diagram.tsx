@@ -1,4 +1,4 @@
-import { lazyPage } from '../lib/lazyPage';
+import { lazyPage } from '../lib/lazy';
 
 export type { DiagramEdge, DiagramNode } from './types';
 

@@ -1,9 +1,12 @@
 import './code.css';
-import { lazy, Suspense } from 'react';
+import { lazyPart } from '../lib/lazy';
 import { Boundary } from '../ui/Boundary';
 import { CopyButton } from '../ui/CopyButton';
 
-const Highlighted = lazy(() => import('./Highlighted'));
+const Highlighted = lazyPart(
+  () => import('./Highlighted'),
+  ({ code }) => code,
+);
 
 export function CodeBlock({
   code,
@@ -25,9 +28,7 @@ export function CodeBlock({
       <pre tabIndex={0}>
         <code>
           <Boundary fallback={code}>
-            <Suspense fallback={code}>
-              {language ? <Highlighted code={code} language={language} /> : code}
-            </Suspense>
+            {language ? <Highlighted code={code} language={language} /> : code}
           </Boundary>
         </code>
       </pre>

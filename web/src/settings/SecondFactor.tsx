@@ -1,12 +1,13 @@
 import './settings.css';
 import { useMutation } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
-import { lazy, Suspense, useState } from 'react';
+import { useState } from 'react';
 import { CurrentPasswordField } from '../account/AccountFields';
 import { useMe } from '../account/me';
 import { refresh } from '../api/cache';
 import { api, unwrap } from '../api/client';
 import type { Output } from '../api/types';
+import { lazyPart } from '../lib/lazy';
 import { saveFile } from '../lib/save';
 import { CodeBlock } from '../markdown/CodeBlock';
 import { Button } from '../ui/Button';
@@ -16,7 +17,7 @@ import { Form } from '../ui/Form';
 import { Notice } from '../ui/Notice';
 import { Section } from '../ui/Page';
 
-const QrCode = lazy(() => import('./QrCode'));
+const QrCode = lazyPart(() => import('./QrCode'));
 
 export function SecondFactor() {
   const { has_totp } = useMe();
@@ -75,9 +76,7 @@ function Confirm({ secret, uri, onClose }: Output<'account_add-totp'> & { onClos
         Scan this with any authenticator app, or <a href={uri}>open it in one on this device</a>.
       </p>
       <div className="qr-code">
-        <Suspense>
-          <QrCode text={uri} label="QR code of the key" />
-        </Suspense>
+        <QrCode text={uri} label="QR code of the key" />
       </div>
       <CodeBlock caption="Or type this key into the app" copyLabel="Copy key" code={secret} />
       <TextField

@@ -1,10 +1,11 @@
 import { Share2, Users } from 'lucide-react';
-import { lazy, Suspense, useState } from 'react';
+import { useState } from 'react';
 import { useCanWrite } from '../account/me';
+import { lazyPart } from '../lib/lazy';
 import { IconButton } from '../ui/Button';
 import type { Subject } from './subject';
 
-const ShareDialog = lazy(() => import('./ShareDialog'));
+const ShareDialog = lazyPart(() => import('./ShareDialog'));
 
 interface Props {
   subject: Subject;
@@ -25,11 +26,7 @@ export function ShareButton({ subject, small, shared }: Props) {
         icon={canShare && !shared ? Share2 : Users}
         onClick={() => setOpen(true)}
       />
-      {open && (
-        <Suspense>
-          <ShareDialog subject={subject} onClose={() => setOpen(false)} />
-        </Suspense>
-      )}
+      {open && <ShareDialog subject={subject} onClose={() => setOpen(false)} />}
     </>
   );
 }

@@ -4,7 +4,7 @@ import { Route, Switch } from 'wouter';
 import { MeContext, meQuery } from '../account/me';
 import { api, unwrap } from '../api/client';
 import type { User } from '../api/types';
-import { lazyPage } from '../lib/lazyPage';
+import { lazyPage } from '../lib/lazy';
 import { Boundary } from '../ui/Boundary';
 import { Button } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';

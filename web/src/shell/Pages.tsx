@@ -2,7 +2,7 @@ import { Route, Switch } from 'wouter';
 import { useCanWrite, useMe } from '../account/me';
 import { ChatPage } from '../chat/ChatPage';
 import { NewChat } from '../chat/NewChat';
-import { lazyPage } from '../lib/lazyPage';
+import { lazyPage } from '../lib/lazy';
 import { LinkButton } from '../ui/Button';
 import { Empty } from '../ui/Page';
 

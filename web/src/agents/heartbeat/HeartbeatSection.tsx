@@ -1,9 +1,10 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { HeartPulse, Pause, Pencil, Play } from 'lucide-react';
-import { lazy, Suspense, useState } from 'react';
+import { useState } from 'react';
 import { refresh } from '../../api/cache';
 import { api, byId, listAll, unwrap } from '../../api/client';
 import type { Heartbeat } from '../../api/types';
+import { lazyPart } from '../../lib/lazy';
 import { Button } from '../../ui/Button';
 import { DeleteButton } from '../../ui/DeleteButton';
 import { Loaded } from '../../ui/Loaded';
@@ -11,7 +12,7 @@ import { toastError } from '../../ui/Notice';
 import { Section } from '../../ui/Page';
 import { HeartbeatStatus } from './HeartbeatStatus';
 
-const HeartbeatDialog = lazy(() => import('./HeartbeatDialog'));
+const HeartbeatDialog = lazyPart(() => import('./HeartbeatDialog'));
 
 export function HeartbeatSection({ agentId }: { agentId: string }) {
   const [editing, setEditing] = useState(false);
@@ -43,13 +44,11 @@ export function HeartbeatSection({ agentId }: { agentId: string }) {
         }
       </Loaded>
       {editing && (
-        <Suspense>
-          <HeartbeatDialog
-            agentId={agentId}
-            heartbeat={heartbeat}
-            onClose={() => setEditing(false)}
-          />
-        </Suspense>
+        <HeartbeatDialog
+          agentId={agentId}
+          heartbeat={heartbeat}
+          onClose={() => setEditing(false)}
+        />
       )}
     </Section>
   );

@@ -1,19 +1,16 @@
 import { ChartGantt } from 'lucide-react';
-import { lazy, Suspense, useState } from 'react';
+import { useState } from 'react';
+import { lazyPart } from '../../lib/lazy';
 import { IconButton } from '../../ui/Button';
 
-const Timeline = lazy(() => import('./Timeline'));
+const Timeline = lazyPart(() => import('./Timeline'));
 
 export function TimelineButton({ runId }: { runId: string }) {
   const [open, setOpen] = useState(false);
   return (
     <>
       <IconButton small label="Timeline" icon={ChartGantt} onClick={() => setOpen(true)} />
-      {open && (
-        <Suspense>
-          <Timeline runId={runId} onClose={() => setOpen(false)} />
-        </Suspense>
-      )}
+      {open && <Timeline runId={runId} onClose={() => setOpen(false)} />}
     </>
   );
 }

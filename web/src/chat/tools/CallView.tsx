@@ -1,16 +1,17 @@
 import './tools.css';
 import { ChevronRight, LoaderCircle } from 'lucide-react';
-import { lazy, Suspense, useId, useState } from 'react';
+import { useId, useState } from 'react';
 import type { Run } from '../../api/types';
 import { firstSentence } from '../../lib/format';
+import { lazyPart } from '../../lib/lazy';
 import { Markdown } from '../../markdown/Markdown';
 import { Badge } from '../../ui/Page';
 import { AttachmentLink } from '../Attachment';
 import { type Call, decisionOf, detailsOf } from './call';
 import { lookOf } from './looks';
 
-const CallBody = lazy(() => import('./CallBody'));
-const ShowTerminal = lazy(() => import('../../workspace/terminals/ShowTerminal'));
+const CallBody = lazyPart(() => import('./CallBody'));
+const ShowTerminal = lazyPart(() => import('../../workspace/terminals/ShowTerminal'));
 
 interface Props {
   call: Call;
@@ -47,18 +48,12 @@ export function CallView({ call, status, runId }: Props) {
           <Outcome call={call} status={status} />
           <ChevronRight className="call-arrow" />
         </summary>
-        {open && (
-          <Suspense>
-            <CallBody call={call} watch={{ key, runId }} />
-          </Suspense>
-        )}
+        {open && <CallBody call={call} watch={{ key, runId }} />}
       </details>
       {cause && !open && <p className="call-error hint truncate">{cause}</p>}
       {/^terminal_(run|create)$/.test(call.name) &&
         (result ? terminal_id : status === 'running') && (
-          <Suspense>
-            <ShowTerminal id={terminal_id ?? input.id} />
-          </Suspense>
+          <ShowTerminal id={terminal_id ?? input.id} />
         )}
       {!!result?.attachments.length && (
         <div className="call-files row wrap">

@@ -1,9 +1,9 @@
 // What stands under a turn that has no whole reply: why not, and what can be done about it.
 import { useMutation } from '@tanstack/react-query';
 import { Clock, Pencil, RotateCcw } from 'lucide-react';
-import { lazy, Suspense } from 'react';
 import type { Run } from '../../api/types';
 import { formatMoment } from '../../lib/format';
+import { lazyPart } from '../../lib/lazy';
 import { useSenderName } from '../../sharing/people';
 import { Button } from '../../ui/Button';
 import { Notice, toastError } from '../../ui/Notice';
@@ -12,7 +12,7 @@ import { useChatRights } from '../rights';
 import { TimelineButton } from '../timeline/TimelineButton';
 import { Failure } from './Failure';
 
-const RunApproval = lazy(() => import('../../inbox/RunApproval'));
+const RunApproval = lazyPart(() => import('../../inbox/RunApproval'));
 
 export function Working({ run }: { run: Run }) {
   const timeline = run.steps > 0 && <TimelineButton runId={run.id} />;
@@ -32,11 +32,7 @@ export function Working({ run }: { run: Run }) {
   }
   switch (run.waiting_for) {
     case 'approval':
-      return (
-        <Suspense>
-          <RunApproval key={run.wakes_at} run={run} />
-        </Suspense>
-      );
+      return <RunApproval key={run.wakes_at} run={run} />;
     case 'answer':
       return (
         <div className="turn-state row hint">

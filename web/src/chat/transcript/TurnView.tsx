@@ -1,5 +1,6 @@
-import { lazy, memo, Suspense, useMemo, useState, useSyncExternalStore } from 'react';
+import { memo, useMemo, useState, useSyncExternalStore } from 'react';
 import type { Compaction } from '../../api/types';
+import { lazyPart } from '../../lib/lazy';
 import { CompactionMark } from './CompactionMark';
 import { DeliveryState } from './DeliveryState';
 import type { Feed } from './feed';
@@ -10,8 +11,8 @@ import { Ended, Queued, Working } from './RunState';
 import { Trigger } from './Trigger';
 import { awaitsModel, hasStarted, isUnfinished, type Turn } from './turns';
 
-const TurnEdits = lazy(() => import('../../workspace/edits/TurnEdits'));
-const TurnWorkers = lazy(() => import('../../workers/TurnWorkers'));
+const TurnEdits = lazyPart(() => import('../../workspace/edits/TurnEdits'));
+const TurnWorkers = lazyPart(() => import('../../workers/TurnWorkers'));
 
 /** The message of a run that was started to summarise the chat. */
 const COMPACT = '/compact';
@@ -97,16 +98,8 @@ export const TurnView = memo(function TurnView({
           />
         );
       })}
-      {spawns[0]?.run_id && (
-        <Suspense>
-          <TurnWorkers runId={spawns[0].run_id} calls={spawns.length} />
-        </Suspense>
-      )}
-      {hasCalls && !isUnfinished(turn) && (
-        <Suspense>
-          <TurnEdits chatId={feed.chatId} runId={turn.key} />
-        </Suspense>
-      )}
+      {spawns[0]?.run_id && <TurnWorkers runId={spawns[0].run_id} calls={spawns.length} />}
+      {hasCalls && !isUnfinished(turn) && <TurnEdits chatId={feed.chatId} runId={turn.key} />}
       {run && isCurrent && <Working run={run} />}
       {run && !isCurrent && isUnfinished(turn) && <Queued run={run} />}
       {(run?.status === 'failed' || run?.status === 'cancelled') && (

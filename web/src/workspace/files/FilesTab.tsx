@@ -2,7 +2,7 @@ import './files.css';
 import { Plus } from 'lucide-react';
 import { type KeyboardEvent, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
-import { lazyPage } from '../../lib/lazyPage';
+import { lazyPage } from '../../lib/lazy';
 import { IconButton } from '../../ui/Button';
 import { Menu } from '../../ui/Menu';
 import { useKept } from '../frame/kept';

@@ -1,6 +1,6 @@
 import { Files, GitBranch, type LucideIcon, SquareTerminal } from 'lucide-react';
 import type { ComponentType } from 'react';
-import { lazyPage } from '../../lib/lazyPage';
+import { lazyPage } from '../../lib/lazy';
 
 /** The folder that a workspace shows. */
 export interface Place {

@@ -2,7 +2,7 @@ import './terminals.css';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Bot, Globe, Plus, SquareTerminal } from 'lucide-react';
 import { useRef, useState } from 'react';
-import { lazyPage } from '../../lib/lazyPage';
+import { lazyPage } from '../../lib/lazy';
 import { Button } from '../../ui/Button';
 import { Loaded } from '../../ui/Loaded';
 import { Menu, MenuItem } from '../../ui/Menu';
