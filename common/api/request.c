@@ -159,7 +159,9 @@ void request_finish(Request *request)
     fastcgi_end(request->unsent, fcgi->requestId);
     flush(request);
 
-    /* Closing on a body that was refused unread would have nginx drop the refusal. */
+    /* Closing on a body that was refused unread would have nginx drop the refusal. And nginx stops
+     * sending that body once it has the answer, but hangs up only when we do. */
+    shutdown(fcgi->ipcFd, SHUT_WR);
     char unread[BUFSIZ];
     while (FCGX_GetStr(unread, sizeof unread, fcgi->in) > 0)
         continue;

@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import { open, read, type Headers } from '../support/client.ts';
 import { eventually } from '../support/eventually.ts';
@@ -25,6 +26,8 @@ describe('nginx', () => {
     read(await open(stack.url + path, method, headers));
   const announce = (path: string, bytes: number) =>
     call(path, 'POST', { 'content-length': String(bytes) });
+  const upload = (bytes: number) =>
+    stack.nobody.request('POST', '/api/attachments?name=a', Buffer.alloc(bytes));
 
   it('serves the app for any page, and lets only hashed files be cached', async () => {
     const page = await call('/chats/anything');
@@ -54,6 +57,12 @@ describe('nginx', () => {
     assert.match((await announce('/v1/chat/completions', 4 * MIB + 1)).body.error.message, /4 MiB/);
   });
 
+  it('passes on the refusal of a large body that its service never read', async () => {
+    // A service that waited for the rest of the body would give up only after 30 s.
+    const answer = await Promise.race([upload(MIB), sleep(25_000, undefined, { ref: false })]);
+    assert.equal(answer?.status, 401);
+  });
+
   it('answers a malformed request with a problem', async () => {
     for (const [path, status] of [
       ['/api/%', 400],
@@ -76,6 +85,7 @@ describe('nginx', () => {
     assert.deepEqual([search.status, search.body.status], [503, 503]);
     const models = await call('/v1/models');
     assert.deepEqual([models.status, models.body.error.type], [503, 'server_error']);
+    assert.equal((await upload(5 * MIB)).status, 503);
 
     await eventually(() => stack.logs('nginx').includes('/v1/models'));
     assert.doesNotMatch(stack.logs(), /private-(words|cookie)/);
