@@ -5,6 +5,9 @@
 #include "common/settings_table.h"
 #include "common/web/url.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #define FILE_SUFFIX "_FILE"
 #define BOM "\xEF\xBB\xBF"
 
@@ -93,13 +96,23 @@ static bool split_master_keys(GError **error)
            fail(error, APP_ERROR_INVALID, "COVEY_MASTER_KEY must be 64 hexadecimal digits.");
 }
 
+/* Otherwise every provider would seem to be down. */
+static bool check_authorities(GError **error)
+{
+    const char *bundle = given("SSL_CERT_FILE");
+    return !bundle || access(bundle, R_OK) == 0 ||
+           fail(error, APP_ERROR_INVALID, "SSL_CERT_FILE (%s) cannot be read: %s.", bundle,
+                g_strerror(errno));
+}
+
 bool settings_load(bool isolated, GError **error)
 {
     for (const Setting *setting = settings_table; setting->about; setting++)
         if ((setting->text || setting->number) && !(isolated && setting->withheld) &&
             !load(setting, error))
             return false;
-    return isolated || (clean_public_url(error) && split_master_keys(error));
+    return isolated ||
+           (clean_public_url(error) && split_master_keys(error) && check_authorities(error));
 }
 
 const char *settings_address(void)

@@ -222,6 +222,7 @@ describe('a start that cannot work', () => {
     COVEY_TRUSTED_PROXIES: '10.0.0.0/8, 10.0.0.0/33',
     COVEY_CHAT_COPIES: 'two',
     COVEY_MASTER_KEY: 'too short',
+    SSL_CERT_FILE: '/nonexistent.pem',
   };
   for (const [name, value] of Object.entries(bad)) {
     it(`names a bad ${name}`, async (t) => {

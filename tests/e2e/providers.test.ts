@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -19,6 +19,8 @@ describe('providers', () => {
   chmodSync(certificates, 0o755);
   after(() => rmSync(certificates, { recursive: true }));
   const SSL_CERT_FILE = join(certificates, 'trusted', 'chain.pem');
+  mkdirSync(join(certificates, 'trusted'));
+  writeFileSync(SSL_CERT_FILE, '');
   const stack = useStack({ env: { OPENAI_API_KEY: ENV_KEY, COVEY_RETRY_MS: '10', SSL_CERT_FILE } });
   const test = (client, body) => client.expect(200, 'POST', '/api/providers/test', body);
 
@@ -159,7 +161,7 @@ describe('providers', () => {
 
   it('trusts the authorities in SSL_CERT_FILE, and no others', async (t) => {
     const serveAs = async (name: string) => {
-      mkdirSync(join(certificates, name));
+      mkdirSync(join(certificates, name), { recursive: true });
       const { cert, key } = await selfSigned(join(certificates, name));
       const server = createServer({ cert: readFileSync(cert), key: readFileSync(key) }, (_, out) =>
         out.setHeader('connection', 'close').end('{"data":[{"id":"behind-tls"}]}'),
