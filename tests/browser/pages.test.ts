@@ -188,6 +188,16 @@ describe('the pages', () => {
     }
   });
 
+  it('say so when one fails to load, and let a person go back', async (t) => {
+    const tab = await open(t, `${stack.url}/providers`, { as: stack.admin });
+    tab.expectErrors(/Agents-.*\.js/);
+    await tab.page.route(/Agents-.*\.js/, (route) => route.abort());
+    await tab.link('Agents').click();
+    await tab.seesHeading('This page did not load');
+    await tab.page.goBack();
+    await tab.seesHeading('Providers');
+  });
+
   it('show an admin what is down', async (t) => {
     const tab = await open(t, `${stack.url}/team/health`, { as: stack.admin, ...PHONE });
     tab.expectErrors(/status of 503/);

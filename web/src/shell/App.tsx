@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
-import { Route, Switch } from 'wouter';
+import { Route, Switch, useLocation } from 'wouter';
 import { MeContext, meQuery } from '../account/me';
 import { api, unwrap } from '../api/client';
 import type { User } from '../api/types';
@@ -20,11 +20,12 @@ const Setup = lazyPage(() => import('../setup/Setup'));
 
 export function App() {
   const me = useQuery(meQuery);
+  const [path] = useLocation();
   const [lastUser, setLastUser] = useState<User>();
   if (me.data && me.data !== lastUser) setLastUser(me.data);
 
   return (
-    <Boundary fallback={<Broken />}>
+    <Boundary fallback={<Broken />} retryOn={path}>
       <Switch>
         <Route path="/shared" component={SharedChat} />
         <Route path="/join" component={Join} />
