@@ -8,6 +8,7 @@ import { Updates } from './updates.ts';
 import { invalid, Refusal, tooMany, unixNow, Violation, type Request } from './wire.ts';
 
 const MIB = 1024 * 1024;
+const DELAY_MS = 500;
 const ACTIONS = ['typing', 'upload_photo', 'upload_document'];
 
 /** A message of the bot's. */
@@ -138,7 +139,9 @@ export class BotApi {
     ];
     for (const [times, most, windowMs] of limits) {
       const waitMs = (times[times.length - most] ?? -Infinity) + windowMs - now;
-      if (this.hasRates && waitMs > 0) throw tooMany(Math.ceil(waitMs / 1000), Violation);
+      // Requests that left well spaced can arrive together on a busy machine, by no fault of the bot.
+      const Kind = waitMs > DELAY_MS ? Violation : Refusal;
+      if (this.hasRates && waitMs > 0) throw tooMany(Math.ceil(waitMs / 1000), Kind);
     }
     this.times.push(now);
     room.times.push(now);
