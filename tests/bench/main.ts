@@ -99,15 +99,25 @@ const WORKLOADS = [
   ...wideWorkloads,
 ];
 
+function refuse(reason: string): never {
+  console.error(reason);
+  process.exit(2);
+}
+
+function peersIn(file: string) {
+  try {
+    return readPeers(resolve(ROOT, file));
+  } catch (error) {
+    return refuse(`PEERS (${file}): ${(error as Error).message}`);
+  }
+}
+
 function choose() {
   const words = [...process.argv.slice(2), process.env.ONLY].join(' ').toLowerCase();
   const wanted: string[] = words.match(/\w+/g) ?? [];
   const names = WORKLOADS.map(({ name }) => name);
   const unknown = wanted.find((name) => !names.includes(name));
-  if (unknown) {
-    console.error(`There is no workload "${unknown}". The names are: ${names.join(', ')}.`);
-    process.exit(2);
-  }
+  if (unknown) refuse(`There is no workload "${unknown}". The names are: ${names.join(', ')}.`);
   return wanted.length > 0 ? WORKLOADS.filter(({ name }) => wanted.includes(name)) : WORKLOADS;
 }
 
@@ -117,7 +127,7 @@ function machine() {
   return `Measured in ${month} on ${cpus().length} cores (${cpus()[0].model}) with ${memory}.`;
 }
 
-const peers = process.env.PEERS ? readPeers(resolve(ROOT, process.env.PEERS)) : [];
+const peers = process.env.PEERS ? peersIn(process.env.PEERS) : [];
 const sides = peers.map((entry): Side => ({ entry, results: [] }));
 const chosen = choose();
 const mock = await Mock.start();
