@@ -1,10 +1,17 @@
--- A folder of files in the sandbox.
+-- As folder_backend() in common/sandbox/folder.h: 0 is the built-in sandbox.
+CREATE FUNCTION backend_of(id uuid) RETURNS integer IMMUTABLE
+    RETURN CASE WHEN get_byte(uuid_send(id), 6) >> 4 = 8
+        THEN get_byte(uuid_send(id), 14) * 256 + get_byte(uuid_send(id), 15) ELSE 0 END;
+
+-- A folder of files in the sandbox. Functions take its row, as they do some other tables', and
+-- PostgreSQL 15.20 then refuses to add a stored generated column.
 CREATE TABLE projects (
     id uuid PRIMARY KEY,
     owner_id uuid NOT NULL REFERENCES users,
     name text NOT NULL,
     team_access share_access NOT NULL,
-    created_at timestamptz NOT NULL DEFAULT now()
+    created_at timestamptz NOT NULL DEFAULT now(),
+    backend smallint GENERATED ALWAYS AS (nullif(backend_of(id), 0)) STORED
 );
 CREATE INDEX projects_owner ON projects (owner_id);
 

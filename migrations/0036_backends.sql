@@ -11,11 +11,5 @@ CREATE TABLE backends (
 );
 CREATE UNIQUE INDEX backends_name ON backends (lower(name));
 
--- As folder_backend() in common/sandbox/folder.h: 0 is the built-in sandbox.
-CREATE FUNCTION backend_of(id uuid) RETURNS integer IMMUTABLE
-    RETURN CASE WHEN get_byte(uuid_send(id), 6) >> 4 = 8
-        THEN get_byte(uuid_send(id), 14) * 256 + get_byte(uuid_send(id), 15) ELSE 0 END;
-
-ALTER TABLE projects ADD backend smallint GENERATED ALWAYS AS (nullif(backend_of(id), 0)) STORED
-    CONSTRAINT projects_backend REFERENCES backends (number);
+ALTER TABLE projects ADD CONSTRAINT projects_backend FOREIGN KEY (backend) REFERENCES backends (number);
 CREATE INDEX projects_on_backend ON projects (backend) WHERE backend IS NOT NULL;
