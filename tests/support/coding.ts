@@ -15,6 +15,9 @@ export const EXAMPLE_AGENT = 'node_modules/@agentclientprotocol/sdk/dist/example
 /** A message that has the fake agent take these steps. */
 export const steps = (...list: object[]) => `Steps: ${JSON.stringify(list)}`;
 
+/** The SDK's example uses this global, which Debian's Node.js 18 lacks. */
+const CRYPTO = "globalThis.crypto ??= (await import('node:crypto')).webcrypto;";
+
 const programs = new Map<string, string>();
 
 /** Puts a program on the PATH of a folder's commands, as agent.mjs. */
@@ -22,7 +25,7 @@ export async function installAgent(stack: Stack, folder: string, source = FAKE_A
   if (!programs.has(source)) programs.set(source, script(source).replace(/^#!.*/, ''));
   const bin = join(stack.folders, folder, 'home/.local/bin');
   mkdirSync(bin, { recursive: true });
-  const program = `#!/usr/bin/env node\n${programs.get(source)}`;
+  const program = `#!/usr/bin/env node\n${CRYPTO}\n${programs.get(source)}`;
   writeFileSync(join(bin, 'agent.mjs'), program, { mode: 0o755 });
   const { uid, gid } = statSync(stack.folders);
   await run('chown', ['-R', `${uid}:${gid}`, join(stack.folders, folder)]);
