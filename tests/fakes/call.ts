@@ -25,8 +25,11 @@ export function promptTokens({ system, tools, messages }: Prompt) {
 export const withoutClock = (text: string) => text.replace(/(^|\n\n)\[Sent [^\]]*\]/g, '');
 
 export function sendJson(response: ServerResponse, status: number, body: object, headers = {}) {
-  response.writeHead(status, { 'content-type': 'application/json', ...headers });
-  response.end(JSON.stringify(body));
+  const text = JSON.stringify(body);
+  // With its length, since node-fetch on Node.js 18 takes a chunked answer for one cut short.
+  const length = { 'content-length': Buffer.byteLength(text) };
+  response.writeHead(status, { 'content-type': 'application/json', ...length, ...headers });
+  response.end(text);
 }
 
 export class Call {
