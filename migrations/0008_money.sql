@@ -1,6 +1,6 @@
 -- Money is counted in billionths of a US dollar.
 
-CREATE TYPE call_purpose AS ENUM ('reply', 'summary', 'test', 'reflection', 'draft');
+CREATE TYPE call_purpose AS ENUM ('reply', 'summary', 'test', 'reflection', 'draft', 'embedding');
 
 -- A row for each model call. It has no foreign keys: deleting a chat refunds nothing.
 CREATE TABLE ledger (

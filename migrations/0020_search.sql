@@ -147,8 +147,6 @@ CREATE TABLE indexed_manual (
 CREATE TRIGGER unindex AFTER DELETE ON indexed_manual REFERENCING OLD TABLE AS gone
     EXECUTE FUNCTION unindex();
 
-ALTER TYPE call_purpose ADD VALUE 'embedding';
-
 -- The team's embedding model. Each one chosen has a new id, and vectors go with it.
 CREATE TABLE embedding_model (
     id uuid PRIMARY KEY,
