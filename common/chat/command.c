@@ -1,6 +1,6 @@
 #include "common/chat/command.h"
 
-#include "common/mission/mission.h"
+#include "common/mission/command.h"
 #include "common/schedule/loop.h"
 #include "common/workflow/command.h"
 

@@ -1,13 +1,12 @@
 #include "common/mission/mission.h"
 
 #include "common/hint.h"
-#include "common/mission/plan.h"
 #include "common/money/price.h"
 #include "common/text.h"
 
 #include <math.h>
 
-enum { TITLE_CHARS = 80, MAX_OPEN_EACH = 100, DEFAULT_TURNS = 50, DEFAULT_HOURS = 24 };
+enum { TITLE_CHARS = 80, MAX_OPEN_EACH = 100 };
 enum { DEFAULT_WORKERS = 4, DEFAULT_WAVES = 6, DEFAULT_WAVE_MINUTES = 90 };
 
 const Queue mission_queue = {
@@ -175,79 +174,8 @@ bool mission_create(Db *db, const NewMission *mission, Id *id, GError **error)
     if (!mission->draft)
         mission_note(db, id->text, "status", "Started.");
 
-    json_auto_t *usual =
-        json_pack("{s:i, s:i}", "turns", DEFAULT_TURNS, "seconds", DEFAULT_HOURS * 3600);
+    json_auto_t *usual = json_pack("{s:i, s:i}", "turns", DEFAULT_MISSION_TURNS, "seconds",
+                                   DEFAULT_MISSION_HOURS * 3600);
     store_caps(db, id->text, mission_has_cap(mission->budget) ? mission->budget : usual);
     return !json_is_object(mission->waves) || begin_waves(db, mission, id->text, error);
-}
-
-bool mission_hear(Db *db, const char *run_id, const char *kind, const char *text, GError **error)
-{
-    if (g_str_equal(kind, "claim") && !plan_allow_claim(db, run_id, error))
-        return false;
-    g_autoptr(PGresult) rows = db_query(
-        db,
-        "UPDATE missions m SET claim = CASE $2::milestone_kind WHEN 'claim' THEN $3 ELSE claim END,"
-        " surrender = CASE $2 WHEN 'surrender' THEN $3 ELSE surrender END FROM runs r"
-        " WHERE r.id = $1 AND r.origin = 'mission' AND m.id = r.origin_id AND m.run_id = $1 RETURNING m.id",
-        DB_ARGS(run_id, kind, text), error);
-    if (rows && PQntuples(rows) == 0)
-        return fail(error, APP_ERROR_CONFLICT,
-                    "Only a running mission's own turn can do this. Just answer the person.");
-    if (rows)
-        mission_note(db, row_text(rows, 0, "id"), kind, text);
-    return rows != NULL;
-}
-
-static bool means_stop(const char *words)
-{
-    return g_regex_match_simple("^(stop|cancel|clear|off|end)[.!]?$", words, G_REGEX_CASELESS, 0);
-}
-
-/* The chat is locked, and a mission is locked before its chat, so this only leaves word. */
-static bool call_off(Db *db, const RunRequest *request, GString *answer, GError **error)
-{
-    g_autoptr(PGresult) rows = db_query(
-        db,
-        "UPDATE chats c SET called_off = m.id FROM missions m WHERE c.id = $1 AND m.chat_id = $1"
-        " AND m.status IN ('draft', 'running', 'paused') AND $2 IN (m.owner_id, c.owner_id) RETURNING m.id",
-        DB_ARGS(request->chat_id, request->owner_id), error);
-    if (!rows)
-        return false;
-    if (PQntuples(rows) > 0)
-        db_defer(db, "SELECT id, owner_id FROM missions WHERE id = $1",
-                 DB_ARGS(row_text(rows, 0, "id")), mission_announce);
-    g_string_append(answer, PQntuples(rows) > 0 ? "Cancelling the mission."
-                                                : "You have no mission under way here.");
-    return true;
-}
-
-/* The goal is its own criteria, so that completion is never only the agent's word. */
-bool mission_command(Db *db, const RunRequest *request, const char *rest, GString *answer,
-                     GError **error)
-{
-    if (!*rest) {
-        g_string_append(
-            answer,
-            "Type `/goal` and what you want done, and the agent will work at it until it is.");
-        return true;
-    }
-    if (means_stop(rest))
-        return call_off(db, request, answer, error);
-
-    const NewMission mission = {
-        .owner_id = request->owner_id,
-        .chat_id = request->chat_id,
-        .goal = rest,
-        .criteria = "The goal has been reached.",
-        .conversation_id = request->conversation_id,
-    };
-    Id id;
-    g_string_printf(
-        answer,
-        "This chat now has a mission, capped at %d turns and %d hours. It ends when a separate "
-        "evaluation agrees that the goal is reached. Type `/goal stop` to cancel it, or open Missions in "
-        "Covey to follow it and change its caps.",
-        DEFAULT_TURNS, DEFAULT_HOURS);
-    return mission_create(db, &mission, &id, error);
 }

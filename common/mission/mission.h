@@ -1,4 +1,4 @@
-/* mission.h - Making a mission, and what its agent adds to it. The missions service does the rest.
+/* mission.h - Making a mission, and setting its caps. The missions service does the rest.
  *
  * Every function here needs a transaction. A mission is locked before its chat.
  */
@@ -14,7 +14,7 @@ extern const Queue mission_queue;
 #define RETURNING_MISSION " RETURNING id, owner_id"
 void mission_announce(const PGresult *rows);
 
-enum { MAX_GOAL_CHARS = 20000 };
+enum { MAX_GOAL_CHARS = 20000, DEFAULT_MISSION_TURNS = 50, DEFAULT_MISSION_HOURS = 24 };
 
 typedef struct {
     const char *owner_id;
@@ -43,10 +43,3 @@ void mission_set_caps(Db *db, const char *id, const json_t *budget);
 bool mission_set_waves(Db *db, const char *id, const json_t *waves, GError **error);
 
 void mission_note(Db *db, const char *id, const char *kind, const char *text);
-
-/* For the mission's own turns: notes a milestone of the kind "progress", "claim" or "surrender". */
-bool mission_hear(Db *db, const char *run_id, const char *kind, const char *text, GError **error);
-
-/* The CommandHandler of /goal. */
-bool mission_command(Db *db, const RunRequest *request, const char *rest, GString *answer,
-                     GError **error);

@@ -1,12 +1,12 @@
 /* covey-chat - Takes messages, runs turns, and streams what happens. */
 #include "common/service.h"
-#include "common/swarm/vigil.h"
 #include "services/chat/live/draft.h"
 #include "services/chat/live/watch.h"
 #include "services/chat/memory/reflection.h"
 #include "services/chat/operations.h"
 #include "services/chat/search/chat_index.h"
 #include "services/chat/search/embedder.h"
+#include "services/chat/swarm/vigil.h"
 #include "services/chat/terminals/keeper.h"
 #include "services/chat/tools/leftovers.h"
 #include "services/chat/tools/registry.h"

@@ -2,18 +2,35 @@
 #include "common/mission/mission.h"
 #include "common/mission/plan.h"
 #include "common/work/brief.h"
+#include "services/chat/mission/planning.h"
 #include "services/chat/tools/tables.h"
 
 typedef struct {
     const ToolCall *call;
-    const char *kind;
+    const char *kind; /* of milestone: progress, claim or surrender */
 } Note;
 
 static bool store(Db *db, void *data, GError **error)
 {
     const Note *note = data;
-    return mission_hear(db, note->call->run->id.text, note->kind, tool_text(note->call, "text"),
-                        error);
+    const char *run_id = note->call->run->id.text;
+    const char *text = tool_text(note->call, "text");
+    if (g_str_equal(note->kind, "claim") && !plan_allow_claim(db, run_id, error))
+        return false;
+
+    g_autoptr(PGresult) rows = db_query(
+        db,
+        "UPDATE missions m SET claim = CASE $2::milestone_kind WHEN 'claim' THEN $3 ELSE claim END,"
+        " surrender = CASE $2 WHEN 'surrender' THEN $3 ELSE surrender END FROM runs r"
+        " WHERE r.id = $1 AND r.origin = 'mission' AND m.id = r.origin_id AND m.run_id = $1"
+        " RETURNING m.id",
+        DB_ARGS(run_id, note->kind, text), error);
+    if (rows && PQntuples(rows) == 0)
+        return fail(error, APP_ERROR_CONFLICT,
+                    "Only a running mission's own turn can do this. Just answer the person.");
+    if (rows)
+        mission_note(db, row_text(rows, 0, "id"), note->kind, text);
+    return rows != NULL;
 }
 
 static bool record_milestone(const ToolCall *call, ToolResult *result, GError **error)

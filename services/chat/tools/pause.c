@@ -1,6 +1,6 @@
 /* pause.c - Tools that park the run. */
-#include "common/mission/plan.h"
 #include "common/settings.h"
+#include "services/chat/mission/planning.h"
 #include "services/chat/tools/tables.h"
 
 enum { MAX_WAIT_SECONDS = 7 * 24 * 60 * 60 };

@@ -1,5 +1,5 @@
 /* swarm.c - The tool with which a swarm's agent writes to other members. */
-#include "common/swarm/send.h"
+#include "services/chat/swarm/send.h"
 #include "services/chat/tools/tables.h"
 
 static bool send_message(const ToolCall *call, ToolResult *result, GError **error)

@@ -1,8 +1,8 @@
 #include "services/chat/tools/swarm_msg.h"
 
 #include "common/swarm/post.h"
-#include "common/swarm/send.h"
 #include "common/text.h"
+#include "services/chat/swarm/send.h"
 
 /* A wait ends this long before its command would, which can then act on the timeout. */
 enum { GRACE_MS = 2000 };

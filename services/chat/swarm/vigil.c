@@ -1,4 +1,4 @@
-#include "common/swarm/vigil.h"
+#include "services/chat/swarm/vigil.h"
 
 #include "common/hint.h"
 #include "common/redis/bus.h"

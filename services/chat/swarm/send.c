@@ -1,9 +1,9 @@
-#include "common/swarm/send.h"
+#include "services/chat/swarm/send.h"
 
 #include "common/swarm/event.h"
 #include "common/swarm/member.h"
 #include "common/swarm/post.h"
-#include "common/swarm/vigil.h"
+#include "services/chat/swarm/vigil.h"
 
 static PGresult *find_turn(Db *db, const char *run_id, GError **error)
 {
