@@ -38,6 +38,16 @@ bool notification_add(Db *db, const char *owner_id, const char *text, const char
     return db_transact(db, apply, &change, error);
 }
 
+bool notification_remind(Db *db, const char *owner_id, const char *text, const char *path,
+                         GError **error)
+{
+    g_autoptr(PGresult) unread = db_query(
+        db,
+        "SELECT FROM notifications WHERE owner_id = $1 AND text = $2 AND path = $3 AND NOT read",
+        DB_ARGS(owner_id, text, path), error);
+    return unread && (PQntuples(unread) > 0 || notification_add(db, owner_id, text, path, error));
+}
+
 bool notification_read(Db *db, const char *owner_id, const char *through_id, GError **error)
 {
     Change change = {

@@ -12,5 +12,9 @@
 bool notification_add(Db *db, const char *owner_id, const char *text, const char *path,
                       GError **error);
 
+/* The same, unless they have yet to read those very words about that page. */
+bool notification_remind(Db *db, const char *owner_id, const char *text, const char *path,
+                         GError **error);
+
 /* Marks them as read: up to and including one, or with no id all. */
 bool notification_read(Db *db, const char *owner_id, const char *through_id, GError **error);

@@ -9,12 +9,7 @@ static bool tell_of_cut(Db *db, const PGresult *run, const char *what, GError **
         "Agents had set one another going %d times in a row with no word from you, so Covey did not "
         "let them start %s.",
         MAX_CHAIN_DEPTH, what);
-    g_autoptr(PGresult) told = db_query(
-        db,
-        "SELECT FROM notifications WHERE owner_id = $1 AND text = $2 AND path = $3 AND NOT read",
-        DB_ARGS(row_text(run, 0, "owner_id"), text, path), error);
-    return told && (PQntuples(told) > 0 ||
-                    notification_add(db, row_text(run, 0, "owner_id"), text, path, error));
+    return notification_remind(db, row_text(run, 0, "owner_id"), text, path, error);
 }
 
 bool chain_extend(Db *db, const PGresult *run, const char *what, int *depth, GError **error)

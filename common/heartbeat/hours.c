@@ -1,6 +1,8 @@
 #include "common/heartbeat/hours.h"
 
-enum { QUARTER_HOUR = 15 * 60, DAY = 24 * 60 * 60 };
+#include "common/time/zone.h"
+
+enum { QUARTER_HOUR = 15 * MINUTE_SECONDS };
 
 bool hours_parse_time(const char *text, const char *name, int *seconds, GError **error)
 {
@@ -10,14 +12,14 @@ bool hours_parse_time(const char *text, const char *name, int *seconds, GError *
     char *colon = NULL;
     int64_t hour = g_ascii_strtoll(text, &colon, 10);
     int64_t minute = g_ascii_strtoll(colon + 1, NULL, 10);
-    *seconds = (int)((hour * 60 + minute) * 60 % DAY);
+    *seconds = (int)((hour * HOUR_SECONDS + minute * MINUTE_SECONDS) % DAY_SECONDS);
     return true;
 }
 
 /* How long a clock takes from showing one time to showing another. */
 static int64_t forward(int64_t from, int64_t to)
 {
-    return ((to - from) % DAY + DAY) % DAY;
+    return ((to - from) % DAY_SECONDS + DAY_SECONDS) % DAY_SECONDS;
 }
 
 int64_t hours_next_active(const Hours *hours, int64_t ms)
@@ -26,8 +28,7 @@ int64_t hours_next_active(const Hours *hours, int64_t ms)
         return ms;
 
     for (int64_t time = ms / 1000;;) {
-        int interval = g_time_zone_find_interval(hours->zone, G_TIME_TYPE_UNIVERSAL, time);
-        int64_t shown = time + g_time_zone_get_offset(hours->zone, interval);
+        int64_t shown = time + zone_offset(hours->zone, time);
         if (forward(hours->from, shown) < forward(hours->from, hours->until))
             return MAX(ms, time * 1000);
         /* Clocks are changed only on a quarter of an hour, so no step passes over a change. */

@@ -31,17 +31,11 @@ bool room_notify(const Graph *room, const Origin *origin, const char *text, cons
     return transcript_add(room, &(RoomMessage){ "notice", origin, .text = whole }, error) > 0;
 }
 
-/* Not again, while the same is unread. */
+/* For one of the room's people. */
 static bool tell(const Call *call, const char *person_id, const char *text, GError **error)
 {
-    Db *db = call->room->db;
     g_autofree char *path = g_strconcat("/rooms/", call->room->id.text, NULL);
-    g_autoptr(PGresult) due =
-        db_query(db,
-                 "SELECT WHERE is_in_room($4, $1) AND NOT EXISTS (SELECT FROM notifications"
-                 " WHERE owner_id = $1 AND text = $2 AND path = $3 AND NOT read)",
-                 DB_ARGS(person_id, text, path, call->room->id.text), error);
-    return due && (PQntuples(due) == 0 || notification_add(db, person_id, text, path, error));
+    return notification_remind(call->room->db, person_id, text, path, error);
 }
 
 static bool tell_of_mention(const Call *call, const char *person_id, GError **error)

@@ -27,9 +27,6 @@ bool swarm_notify(const Graph *graph, const char *text, GError **error)
 
 bool swarm_remind(const Graph *graph, const char *text, GError **error)
 {
-    g_autoptr(PGresult) unread = db_query(
-        graph->db,
-        "SELECT FROM notifications WHERE owner_id = $1 AND text = $2 AND path = '/swarms/' || $3 AND NOT read",
-        DB_ARGS(graph->owner.text, text, graph->id.text), error);
-    return unread && (PQntuples(unread) > 0 || swarm_notify(graph, text, error));
+    g_autofree char *path = g_strconcat("/swarms/", graph->id.text, NULL);
+    return notification_remind(graph->db, graph->owner.text, text, path, error);
 }
