@@ -63,6 +63,11 @@ CREATE TYPE run_status AS ENUM ('queued', 'running', 'waiting', 'completed', 'fa
 
 CREATE TYPE run_wait AS ENUM ('approval', 'answer', 'timer', 'workers', 'terminals');
 
+-- Why no model answered, where that says whether to try again.
+CREATE TYPE provider_fault AS ENUM (
+    'passing',  -- overload, a rate limit or the network
+    'lasting'); -- the key, the account, the address or the model's name
+
 CREATE TABLE runs (
     id uuid PRIMARY KEY,
     chat_id uuid NOT NULL REFERENCES chats ON DELETE CASCADE,
@@ -110,6 +115,7 @@ CREATE TABLE runs (
 
     notice text,
     error text,
+    provider_fault provider_fault,
     partial_text text NOT NULL DEFAULT '',
     input_tokens bigint NOT NULL DEFAULT 0,
     output_tokens bigint NOT NULL DEFAULT 0,

@@ -36,7 +36,7 @@ CREATE TYPE node_status AS ENUM (
     'completed', 'failed', 'cancelled');
 
 CREATE TYPE node_failure AS ENUM (
-    'refused', -- it could not start, and trying again would not help
+    'refused', -- it could not start or its provider turned it away, and trying again would not help
     'run', 'silence', 'command', 'face');
 
 CREATE TABLE nodes (

@@ -75,10 +75,11 @@ typedef struct {
 typedef struct {
     Outcome outcome;
     ModelUse call;
-    const char *partial_text; /* what had been streamed */
-    const char *cause;        /* why it is taking longer, or failed */
-    bool is_over_budget;      /* if failed */
-    bool leaves_history;      /* if failed: what is unanswered would make later turns fail too */
+    const char *partial_text;   /* what had been streamed */
+    const char *cause;          /* why it is taking longer, or failed */
+    bool is_over_budget;        /* if failed */
+    const char *provider_fault; /* if failed: "passing", "lasting" or NULL */
+    bool leaves_history;        /* if failed: what is unanswered would make later turns fail too */
 
     const NewMessage *messages; /* their run, turn and draft are filled in */
     size_t n_messages;

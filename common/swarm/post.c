@@ -6,6 +6,8 @@
 #include "common/swarm/member.h"
 #include "common/text.h"
 
+enum { TURN_ATTEMPTS = 3 };
+
 static const char *const kind_names[] = {
     [POST_MESSAGE] = "message", [POST_QUESTION] = "question", [POST_ANSWER] = "message",
     [POST_BOUNCE] = "bounce",   [POST_INIT] = "init",         [POST_TIMER] = "timer",
@@ -182,6 +184,7 @@ static bool add_node(const Journey *journey, GError **error)
         .chat_id = id_or_null(&member->chat),
         .command = member->command,
         .lane = member->id,
+        .max_attempts = member->agent_id ? TURN_ATTEMPTS : 1,
         .data = data,
     };
     return node_add(journey->graph, &node, &journey->receipt->id, error);

@@ -134,6 +134,20 @@ describe('messages in a swarm', () => {
       assert.match(items.map((e) => `${e.type} ${e.text}`).join(), /^agent_error.*Bad day/);
     });
 
+    it('keeps a message through an outage at the provider, and tells of one that is lost', async () => {
+      const outage = Array(3).fill(refuse(503, 'Busy.'));
+      const swarm = await newSwarm({ a: turns(...outage, say('First.'), refuse(401, 'Bad key.')) });
+      for (const text of ['One.', 'Two.', 'Three.']) await swarm.send('a', text);
+      await swarm.rests();
+      const messages = await swarm.messages();
+      assert.deepEqual(
+        messages.map(({ status }) => status),
+        ['completed', 'failed', 'completed'],
+      );
+      assert.equal(messages[0].reply, 'First.');
+      assert.match((await swarm.told()).join(), /^A member of the swarm \S+ could not handle a message.$/);
+    });
+
     it('sends and asks with the tool, forwards to reply_to, and leaves no way round the edges', async () => {
       const send = (to: string, text: string, wait = false) =>
         callTools(['swarm_send', { to, text, wait }]);
@@ -244,7 +258,9 @@ describe('messages in a swarm', () => {
         (await swarm.said()).filter((line) => line.startsWith('busy')),
         ['busy>gateway {"n":1}', 'busy>a b'],
       );
-      assert.deepEqual(await swarm.told(), ['busy: {"n":1}']);
+      const [failure, ...told] = (await swarm.told()).sort();
+      assert.match(failure, /could not handle a message/);
+      assert.deepEqual(told, ['busy: {"n":1}']);
       const errors = (await swarm.events('object_error')).map(({ text }) => text);
       assert.match(errors.join('|'), /JSON.*\|.*tell.*\|.*exited with 3.\noh/s);
       const ends = (await swarm.messages()).filter(({ to }) => to === 'bad');

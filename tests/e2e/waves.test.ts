@@ -158,7 +158,7 @@ describe('waves', () => {
         crew(tasks, {
           A: [say('Made.'), callTools(['write_file', { path: file, content: 'x' }])],
           B: [say('A sloppy B.')],
-          C: [refuse(400, 'Hiccup.')],
+          C: [refuse(400, 'Hiccup. (HTTP 404 from a page)')],
         }),
         {},
         [refuse(400, 'A bad start.')],
@@ -184,7 +184,7 @@ describe('waves', () => {
         crew(abc, {
           A: [say('**BLOCKED:** no password for the vault.')],
           B: [sloppy, sloppy],
-          C: [refuse(401, 'Bad key.')],
+          C: [refuse(400, 'Bad key: API key not valid.')],
         }),
       );
       await mission.reaches('paused', /“A”.*vault.*“C”.*Bad key/s);

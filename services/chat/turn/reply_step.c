@@ -128,6 +128,10 @@ static bool report_failure(Turn *turn, const GError *cause, RunReport *report)
     report->outcome = OUTCOME_FAILED;
     report->cause = turn->causes->str;
     report->is_over_budget = error_is(cause, APP_ERROR_OVER_BUDGET);
+    if (model_error_is(cause, MODEL_ERROR_TRANSIENT))
+        report->provider_fault = "passing";
+    else if (model_error_is(cause, MODEL_ERROR_REFUSED))
+        report->provider_fault = "lasting";
     /* A provider's words may quote the prompt, so they are only for the chat's owner. */
     g_message("the run failed: %s",
               cause->domain == MODEL_ERROR ? "no model answered" : cause->message);

@@ -34,6 +34,7 @@ typedef struct {
 
     bool allows_silence; /* a turn that says nothing completes, with an empty result */
     bool heeds_blocked;  /* one that says it cannot go on, as briefs ask, fails with those words */
+    bool retries_only_outages; /* a failed turn has another attempt only if its provider was down */
 } Face;
 
 const Face *face_of(const Graph *graph);

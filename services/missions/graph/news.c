@@ -13,7 +13,7 @@ PGresult *news_read(const Graph *graph, GError **error)
         graph->db,
         "SELECT n.id, must_stop, why_called_off(n) AS why,"
         " n.command IS NOT NULL OR n.tree_id IS NOT NULL AS has_check,"
-        " r.status, coalesce(r.error, r.notice) AS cause,"
+        " r.status, r.provider_fault, coalesce(r.error, r.notice) AS cause,"
         " (SELECT CASE WHEN tool_calls IS NULL THEN text END FROM messages WHERE chat_id = r.chat_id"
         "  AND turn = r.turn AND role = 'assistant' ORDER BY version DESC LIMIT 1) AS reply"
         " FROM nodes n LEFT JOIN runs r ON r.id = n.run_id,"
@@ -22,6 +22,18 @@ PGresult *news_read(const Graph *graph, GError **error)
         "  UNION ALL SELECT id FROM nodes n WHERE graph_id = $1 AND " SQL_TURN_IS_OVER "))"
         " ORDER BY CASE WHEN must_stop THEN -n.number END, r.finished_at, n.number",
         DB_ARGS(graph->id.text), error);
+}
+
+static bool take_failure(const Graph *graph, const PGresult *rows, int row, GError **error)
+{
+    const char *id = row_text(rows, row, "id");
+    const char *cause = row_text(rows, row, "cause");
+    const char *fault = row_text(rows, row, "provider_fault");
+    if (g_strcmp0(fault, "lasting") == 0)
+        return node_fail(graph, id, "refused", cause, error);
+    if (!fault && face_of(graph)->retries_only_outages)
+        return node_fail(graph, id, "run", cause, error);
+    return node_fail_attempt(graph, id, "run", cause, error);
 }
 
 static bool take_turn(const Graph *graph, const PGresult *rows, int row, GError **error)
@@ -33,7 +45,7 @@ static bool take_turn(const Graph *graph, const PGresult *rows, int row, GError 
     if (!status)
         return node_cancel(graph, id, "Its chat was deleted.", error);
     if (g_str_equal(status, "failed"))
-        return node_fail_attempt(graph, id, "run", cause, error);
+        return take_failure(graph, rows, row, error);
     if (g_strcmp0(cause, EMERGENCY_STOPPED) == 0)
         return node_interrupt(graph, id, error);
     if (g_str_equal(status, "cancelled"))

@@ -135,4 +135,10 @@ static bool stepped(const Graph *room, GError **error G_GNUC_UNUSED)
     return true;
 }
 
-const Face room_face = { brief, act, ended, stepped, .allows_silence = true };
+const Face room_face = {
+    .brief = brief,
+    .act = act,
+    .ended = ended,
+    .stepped = stepped,
+    .allows_silence = true,
+};

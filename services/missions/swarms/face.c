@@ -3,6 +3,7 @@
 #include "common/swarm/event.h"
 #include "services/missions/swarms/object.h"
 #include "services/missions/swarms/route.h"
+#include "services/missions/swarms/store.h"
 #include "services/missions/swarms/timer.h"
 
 /* A swarm may run for years, so it forgets. */
@@ -42,7 +43,18 @@ static void close_message(const Graph *graph, const Node *node, const char *outc
              DB_ARGS(graph->id.text, node->id, outcome, reply), NULL);
 }
 
-static void record_trouble(const Graph *graph, const Node *node, const char *cause)
+/* Nobody watches a swarm, so a bad key would otherwise drop every message in silence. */
+static bool tell_of_failure(const Graph *graph, GError **error)
+{
+    g_autofree char *name = swarm_name(graph, error);
+    if (!name)
+        return false;
+    g_autofree char *text =
+        g_strdup_printf("A member of the swarm “%s” could not handle a message.", name);
+    return swarm_remind(graph, text, error);
+}
+
+static bool record_trouble(const Graph *graph, const Node *node, const char *cause, GError **error)
 {
     bool is_dropped = node_is(node, "cancelled");
     const char *fault = node->agent_id ? "agent_error" : "object_error";
@@ -51,6 +63,7 @@ static void record_trouble(const Graph *graph, const Node *node, const char *cau
                  &(SwarmEvent){ is_dropped ? "message_dropped" : fault,
                                 is_dropped ? "warning" : "error", cause ?: "It was stopped.",
                                 .from = json_get_text(node->data, "from"), .to = node->title });
+    return is_dropped || tell_of_failure(graph, error);
 }
 
 static bool take_result(const Graph *graph, const Node *node, GError **error)
@@ -63,22 +76,19 @@ static bool take_result(const Graph *graph, const Node *node, GError **error)
     if (node->command && !object_take_output(graph, node, &fault, error))
         return false;
     if (fault)
-        record_trouble(graph, node, fault->message);
-    else
-        close_message(graph, node, "completed", NULL);
+        return record_trouble(graph, node, fault->message, error);
+    close_message(graph, node, "completed", NULL);
     return true;
 }
 
 static bool ended(const Graph *graph, const Node *node, GError **error)
 {
-    bool is_delivery = !node_is_timer(node);
-    if (is_delivery && !node_is(node, "completed"))
-        record_trouble(graph, node, node->error);
-    else if (is_delivery && !take_result(graph, node, error))
-        return false;
-    if (node->number % NODES_BETWEEN_PRUNINGS == 0)
+    bool is_taken = node_is_timer(node) ||
+                    (node_is(node, "completed") ? take_result(graph, node, error)
+                                                : record_trouble(graph, node, node->error, error));
+    if (is_taken && node->number % NODES_BETWEEN_PRUNINGS == 0)
         prune(graph);
-    return true;
+    return is_taken;
 }
 
 static bool stepped(const Graph *graph, GError **error G_GNUC_UNUSED)
@@ -87,4 +97,11 @@ static bool stepped(const Graph *graph, GError **error G_GNUC_UNUSED)
     return true;
 }
 
-const Face swarm_face = { brief, act, ended, stepped, .allows_silence = true };
+const Face swarm_face = {
+    .brief = brief,
+    .act = act,
+    .ended = ended,
+    .stepped = stepped,
+    .allows_silence = true,
+    .retries_only_outages = true,
+};

@@ -6,6 +6,7 @@
 #include "services/missions/swarms/config.h"
 #include "services/missions/swarms/objects/handler.h"
 #include "services/missions/swarms/route.h"
+#include "services/missions/swarms/store.h"
 #include "services/missions/swarms/timer.h"
 
 enum { MAX_STATE_BYTES = 256 * 1000, MAX_SENDS = 1000, NOTIFICATION_CHARS = 1000 };
@@ -101,12 +102,10 @@ static bool send_all(const Graph *graph, const Node *node, const json_t *output,
 static bool tell(const Graph *graph, const Node *node, const char *text, GError **error)
 {
     const char *from = json_get_text(node->data, "from") ?: node->title;
-    g_autoptr(PGresult) swarm = db_query_one(graph->db, "SELECT name FROM swarms WHERE id = $1",
-                                             DB_ARGS(graph->id.text), "swarm", error);
-    if (!swarm)
+    g_autofree char *name = swarm_name(graph, error);
+    if (!name)
         return false;
-    g_autofree char *whole =
-        g_strdup_printf("%s in “%s”: %s", from, row_text(swarm, 0, "name"), text);
+    g_autofree char *whole = g_strdup_printf("%s in “%s”: %s", from, name, text);
     g_autofree char *summary = text_summary(whole, NOTIFICATION_CHARS);
     return origin_tell(graph->db, &node->origin, whole, NULL, error) &&
            swarm_notify(graph, summary, error);

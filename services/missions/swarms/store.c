@@ -21,6 +21,13 @@ bool swarm_lock(const Request *request, Graph *graph, GError **error)
            graph_lock(request->db, request->id.text, graph, error);
 }
 
+char *swarm_name(const Graph *graph, GError **error)
+{
+    g_autoptr(PGresult) rows = db_query_one(graph->db, "SELECT name FROM swarms WHERE id = $1",
+                                            DB_ARGS(graph->id.text), "swarm", error);
+    return rows ? g_strdup(row_text(rows, 0, "name")) : NULL;
+}
+
 static PGresult *read_swarm(const Graph *graph, GError **error)
 {
     return db_query_one(

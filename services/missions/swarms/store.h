@@ -13,6 +13,9 @@ enum { MAX_LOG_LENGTH = 10000 };
 bool swarm_check_own(const Request *request, GError **error);
 bool swarm_lock(const Request *request, Graph *graph, GError **error);
 
+/* Caller frees. */
+char *swarm_name(const Graph *graph, GError **error);
+
 /* Checks a declaration for a person, and gives it as a snapshot would. */
 json_t *swarm_check(Db *db, const char *person_id, json_t *declaration, GError **error);
 

@@ -25,12 +25,9 @@ static bool column_is(const PGresult *rows, int row, const char *column, const c
     return g_strcmp0(row_text(rows, row, column), value) == 0;
 }
 
-/* A run's error quotes the provider's status. These mean a bad key, no credit, no permission and no
- * such model. Anything else that will not pass shows by failing twice. */
+/* Anything else that will not pass shows by failing twice. */
 static bool is_structural(const PGresult *rows, int row)
 {
-    if (column_is(rows, row, "failure", "run"))
-        return g_regex_match_simple("\\(HTTP 40[1-4]\\b", row_text(rows, row, "error") ?: "", 0, 0);
     return !column_is(rows, row, "status", "failed") ||
            column_is(rows, row, "failure", "refused") || column_is(rows, row, "failure", "face");
 }
