@@ -142,7 +142,9 @@ describe('worktrees', () => {
   });
 
   it('make a task of a conflict, for which dependents wait', async () => {
-    const { admin, scripts, sh, add, until, done, tidied } = await newProject();
+    const { admin, scripts, sh, add, until, done, tidied } = await newProject(
+      'echo a -diff conflict-marker-size=9 > .gitattributes; git add .; git commit -qm Attributes',
+    );
     const [working, resolving] = [new Gate(), new Gate()];
     const slow = await add('Slow', [shell('echo slow > a'), working.hold()]);
     const after = await add('After', [shell('cat a')], { blocked_by: [slow.id] });

@@ -82,12 +82,13 @@ static bool check_nesting(GError **error)
                            folder);
 }
 
+/* Attributes may lengthen the markers, or have a file that git merges pass for binary in a diff. */
 static bool check_markers(const json_t *arguments, GError **error)
 {
     if (!json_get_bool(arguments, "keeps_conflict") && !repository_has("MERGE_HEAD"))
         return true;
-    g_auto(GStrv) files = git_names(GIT("diff", "--cached", "--name-only", "-z", "-G^(<{7}|>{7}) ",
-                                        json_get_text(arguments, "tip"), "--"),
+    g_auto(GStrv) files = git_names(GIT("diff", "--cached", "--name-only", "-z", "--text",
+                                        "-G^(<{7,}|>{7,}) ", json_get_text(arguments, "tip"), "--"),
                                     error);
     return files && (!*files || fail(error, APP_ERROR_CONFLICT,
                                      "%s still has the markers of a conflict.", *files));
