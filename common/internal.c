@@ -12,5 +12,7 @@ HttpTransfer *internal_start(const char *base, const char *path, HttpRequest req
     g_autofree char *url = g_strconcat(base, path, NULL);
     request.url = url;
     request.direct = true;
+    /* nginx may die after a command or an operation has begun, and be back in time for a repeat. */
+    request.once = request.method && !g_str_equal(request.method, "GET");
     return http_start(&request, cancel);
 }

@@ -4,6 +4,6 @@
 #include "common/http.h"
 
 /* As http_start(), with the URL made from path, which may have a query, and base: a URL or
- * unix:PATH. */
+ * unix:PATH. Only a GET is ever sent twice. */
 HttpTransfer *internal_start(const char *base, const char *path, HttpRequest request,
                              Cancel *cancel);

@@ -74,6 +74,7 @@ static bool visit_send(Visit *visit, const WebRequest *web, GError **error)
         .headers = (const char *const *)web->headers,
         .body = web->body,
         .public_only = true,
+        .once = web->body != NULL, /* it changes something */
         .compressed = true,
         .max_bytes = MAX_RESPONSE_BYTES,
         .total_ms = MAX(time_left_ms(visit->deadline), 1),
