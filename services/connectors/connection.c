@@ -4,8 +4,8 @@
 #include "services/connectors/platform.h"
 #include "services/connectors/station.h"
 
-/* In units of COVEY_RETRY_MS: a minute and ten by default. */
-enum { LONGEST_PAUSE = 120, HOPELESS_PAUSE = 1200 };
+/* In units of COVEY_RETRY_MS: three seconds, a minute and ten by default. */
+enum { PROVEN_AFTER = 6, LONGEST_PAUSE = 120, HOPELESS_PAUSE = 1200 };
 
 typedef struct {
     const Bot *bot;
@@ -55,22 +55,33 @@ static int64_t pause_after(const Session *session, const GError *cause, int n_fa
                (int64_t)((double)(units * settings.retry_ms) * g_random_double_range(1, 1.25)));
 }
 
-/* Calls step until it succeeds. False if the session is stopped first. A step that lasted was a
- * connection that worked, so the pauses start short again. */
+/* Our own database's outage is no reason to keep away from the platform once it is over. */
+static bool await_database(Session *session)
+{
+    while (cancel_sleep(session->stop, settings.retry_ms, NULL))
+        if (db_exec(session->db, "SELECT", DB_NO_ARGS, NULL))
+            return true;
+    return false;
+}
+
+/* Calls step until it succeeds. False if the session is stopped first. After a connection that
+ * worked, and lasted, the pauses start short again. */
 static bool persist(Session *session, bool (*step)(Session *session, GError **error))
 {
-    for (int n_failures = 0;; n_failures++) {
+    for (int n_failures = 0;;) {
         g_autoptr(GError) cause = NULL;
-        int64_t proven_at = time_after_ms((int64_t)LONGEST_PAUSE * settings.retry_ms);
+        int64_t proven_at = time_after_ms((int64_t)PROVEN_AFTER * settings.retry_ms);
         if (step(session, &cause))
             return cancel_sleep(session->stop, 0, NULL);
         if (!cancel_sleep(session->stop, 0, NULL))
             return false;
 
-        if (time_left_ms(proven_at) < 0)
+        if (session->next_contact > 0 && time_left_ms(proven_at) < 0)
             n_failures = 0;
         note_problem(session, platform_error_text(cause));
-        if (!cancel_sleep(session->stop, pause_after(session, cause, n_failures), NULL))
+        if (!(error_is(cause, APP_ERROR_UNAVAILABLE)
+                  ? await_database(session)
+                  : cancel_sleep(session->stop, pause_after(session, cause, n_failures++), NULL)))
             return false;
     }
 }

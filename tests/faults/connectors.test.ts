@@ -4,9 +4,10 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { answerTo, callTools, echo, Gate, say } from '../fakes/scripts.ts';
+import { FakeSlack } from '../fakes/slack.ts';
 import { PLATFORMS, useBots, type Bot } from '../support/bots.ts';
 import { eventually } from '../support/eventually.ts';
-import { range, unique } from '../support/fixtures.ts';
+import { newScene, range, unique } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
 import { viaUseTool } from '../support/tools.ts';
 
@@ -122,6 +123,28 @@ describe('one copy of the connectors service', () => {
     const kept = () => stack.sql('SELECT chat_id FROM conversations WHERE connector_id = $1', bot.id);
     await eventually(async () => (await kept()).length === 1);
     assert.ok((await kept())[0].chat_id);
+  });
+
+  it('opens no socket while PostgreSQL is down, so that it has no pause to sit out afterwards', async () => {
+    const fake = await FakeSlack.start({ transport: 'connection' });
+    const { agent } = await newScene(stack);
+    const input = { ...fake.input, agent_id: agent.id, allow_senders: ['*'] };
+    const connector = await stack.admin.create('/api/connectors', input);
+    try {
+      await fake.attach(stack.url, connector);
+      const sender = fake.person();
+      await stack.launcher.down('postgres');
+      const opened = fake.sockets.opened;
+      void fake.say(fake.dm(sender), sender, 'in the dark');
+      await eventually(() => fake.connections === 0);
+      await sleep(300);
+      const reopened = fake.sockets.opened - opened;
+      await stack.launcher.up('postgres');
+      await eventually(() => fake.shown(fake.dm(sender)).length === 1);
+      assert.equal(reopened, 0);
+    } finally {
+      await fake.close();
+    }
   });
 
   it('answers what it acknowledged while Redis was down', async () => {
