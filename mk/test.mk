@@ -11,7 +11,7 @@ SANITIZER_ENV := G_SLICE=always-malloc UBSAN_OPTIONS=print_stacktrace=1
 ON_SANITIZED := COVEY_BIN="$(CURDIR)/$(SANITIZED)/bin"
 
 .PHONY: test test-unit fuzz test-e2e test-browser test-live test-compose test-conformance bench
-.PHONY: test-coding-agents test-packages release-stack sanitized-stack
+.PHONY: test-faults test-planted test-coding-agents test-packages release-stack sanitized-stack
 
 test: ## Run the unit, fuzz, end-to-end and browser tests
 	@tests/run-suites test-unit fuzz test-e2e+test-browser
@@ -29,6 +29,12 @@ test-e2e: sanitized-stack ## Test the API and the CLI through nginx, on sanitize
 
 test-browser: release-stack ## Test the web app in Chromium
 	@cd tests && npm run --silent browser
+
+test-faults: release-stack ## Run the fault campaign and its checker; SEED, FAULTS (200), MESSAGES (100000)
+	@tests/campaign/run
+
+test-planted: release-stack ## Plant bugs in a copy of Covey, and see the campaign's checker catch each; ONLY=name
+	@cd tests && npx tsx campaign/planted/main.ts '$(ONLY)'
 
 test-live: release-stack ## Chat in Chromium with the real model at LIVE_URL (LIVE_MODEL, LIVE_KEY)
 	@cd tests && npm run --silent live

@@ -36,7 +36,8 @@ export class Server {
   /** The route of each request that was carried out. */
   readonly served: string[] = [];
   private port = 0;
-  private swallow?: () => void;
+  /** Takes the place of the answer to the next post, once that has been made. */
+  private spoil?: (response: ServerResponse) => void;
   private readonly http = createServer((request, response) => void this.serve(request, response));
 
   constructor(
@@ -64,7 +65,11 @@ export class Server {
   }
 
   swallowNextPost() {
-    return new Promise<void>((resolve) => (this.swallow = resolve));
+    return new Promise<void>((resolve) => (this.spoil = () => resolve()));
+  }
+
+  failNextPost() {
+    this.spoil = (response) => send(response, 502);
   }
 
   private async serve(request: IncomingMessage, response: ServerResponse) {
@@ -119,9 +124,9 @@ export class Server {
 
     const answer = await this.routes.table[route](input, ...params);
     this.served.push(route);
-    if (this.swallow && route === 'POST /channels/{}/messages') {
-      this.swallow();
-      this.swallow = undefined;
+    if (this.spoil && route === 'POST /channels/{}/messages') {
+      this.spoil(response);
+      this.spoil = undefined;
     } else send(response, answer ? 200 : 204, answer);
   }
 }
