@@ -25,8 +25,9 @@ typedef struct {
     size_t part;         /* the next to send */
     int64_t doubt_since; /* these two are of earlier tries at it */
     int64_t doubts;
-    bool is_uncertain;  /* a part was given up in doubt */
-    bool is_unrecorded; /* a part went out, and the row could not be told */
+    int64_t stored_doubts; /* as this thread last read or wrote the row */
+    bool is_uncertain;     /* a part was given up in doubt */
+    bool is_unrecorded;    /* a part went out, and the row could not be told */
 } Delivery;
 
 static void delivery_clear(Delivery *delivery)
@@ -37,18 +38,28 @@ static void delivery_clear(Delivery *delivery)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Delivery, delivery_clear)
 
-#define WHERE_OURS " WHERE id = $3 AND status = 'pending' AND " SQL_HOLDS_LEASE " RETURNING true"
+#define WHERE_OURS " WHERE id = $3 AND status = 'pending' AND " SQL_HOLDS_LEASE
+
+/* The lease is not enough: its last holder may have had a write under way as we read the row, and
+ * then have sent this very part. */
+#define WHERE_UNCHANGED WHERE_OURS " AND parts_sent = $4 AND doubts = $5 RETURNING true"
+#define UNCHANGED_VALUES(delivery)                                                                 \
+    LEASE_VALUES((delivery)->line), (delivery)->id, DB_INT((int64_t)(delivery)->part),             \
+        DB_INT((delivery)->stored_doubts)
 
 static bool mark_in_doubt(void *data, GError **error)
 {
-    const Delivery *delivery = data;
-    return line_write(
-        delivery->line,
-        "UPDATE deliveries SET doubts = $4 + 1,"
-        " doubt_since = coalesce(to_timestamp(nullif($5::bigint, 0)), now())" WHERE_OURS,
-        DB_ARGS(LEASE_VALUES(delivery->line), delivery->id, DB_INT(delivery->doubts),
-                DB_INT(delivery->doubt_since)),
-        error);
+    Delivery *delivery = data;
+    if (!line_write(
+            delivery->line,
+            "UPDATE deliveries SET doubts = $6 + 1,"
+            " doubt_since = coalesce(to_timestamp(nullif($7::bigint, 0)), now())" WHERE_UNCHANGED,
+            DB_ARGS(UNCHANGED_VALUES(delivery), DB_INT(delivery->doubts),
+                    DB_INT(delivery->doubt_since)),
+            error))
+        return false;
+    delivery->stored_doubts = delivery->doubts + 1;
+    return true;
 }
 
 /* Whoever is looking at its chat learns that it is late, or no longer is. */
@@ -63,7 +74,7 @@ static void tell_chat(const Delivery *delivery)
 static bool mark_part_done(Delivery *delivery, GError **error)
 {
     bool is_whole = ++delivery->part >= content_length(&delivery->content);
-    delivery->doubts = delivery->doubt_since = 0;
+    delivery->doubts = delivery->stored_doubts = delivery->doubt_since = 0;
     return db_exec(
         delivery->line->session.db,
         "UPDATE deliveries SET parts_sent = $2, doubts = 0, doubt_since = NULL, tries = 0,"
@@ -101,14 +112,14 @@ static bool mark_failure(const Delivery *delivery, const GError *cause, GError *
     int64_t pause_ms = MAX(delivery->line->session.retry_after_ms, units * settings.retry_ms);
     return line_write(
         delivery->line,
-        "UPDATE deliveries SET tries = tries + 1, error = coalesce($4, error), due_at = in_ms($5),"
-        " doubts = CASE WHEN $7 THEN doubts ELSE $8 END,"
-        " doubt_since = CASE WHEN $7 OR $8 > 0 THEN doubt_since END,"
-        " status = CASE WHEN $6 THEN status WHEN $7 OR $8 > 0 THEN 'unknown' ELSE 'failed' END,"
-        " finished_at = CASE WHEN NOT $6 THEN now() END" WHERE_OURS,
-        DB_ARGS(LEASE_VALUES(delivery->line), delivery->id,
-                is_stopping ? NULL : platform_error_text(cause), DB_INT(is_stopping ? 0 : pause_ms),
-                DB_BOOL(goes_on), DB_BOOL(platform_error_is(cause, PLATFORM_ERROR_DOUBTFUL)),
+        "UPDATE deliveries SET tries = tries + 1, error = coalesce($6, error), due_at = in_ms($7),"
+        " doubts = CASE WHEN $9 THEN doubts ELSE $10 END,"
+        " doubt_since = CASE WHEN $9 OR $10 > 0 THEN doubt_since END,"
+        " status = CASE WHEN $8 THEN status WHEN $9 OR $10 > 0 THEN 'unknown' ELSE 'failed' END,"
+        " finished_at = CASE WHEN NOT $8 THEN now() END" WHERE_UNCHANGED,
+        DB_ARGS(UNCHANGED_VALUES(delivery), is_stopping ? NULL : platform_error_text(cause),
+                DB_INT(is_stopping ? 0 : pause_ms), DB_BOOL(goes_on),
+                DB_BOOL(platform_error_is(cause, PLATFORM_ERROR_DOUBTFUL)),
                 DB_INT(delivery->doubts)),
         error);
 }
@@ -240,7 +251,7 @@ static bool adopt_preview(Delivery *delivery, GError **error)
                line,
                "WITH cleared AS (UPDATE conversations SET preview = NULL WHERE id = $5 AND " SQL_HOLDS_LEASE
                ")"
-               " UPDATE deliveries SET replaces = $4" WHERE_OURS,
+               " UPDATE deliveries SET replaces = $4" WHERE_OURS " RETURNING true",
                DB_ARGS(LEASE_VALUES(line), delivery->id, delivery->replaces, line->conversation_id),
                error);
 }
@@ -263,18 +274,20 @@ static bool send_parts(Delivery *delivery, GError **error)
 /* cause is NULL if it went out. */
 static void note_try(const Delivery *delivery, const GError *cause)
 {
-    bool is_postponed = cause && will_try_again(delivery, cause);
-    metrics_count(!cause         ? COUNT_DELIVERIES_SENT
-                  : is_postponed ? COUNT_DELIVERIES_POSTPONED
-                                 : COUNT_DELIVERIES_FAILED,
-                  1);
+    const char *outcome = "sent";
+    if (!cause) {
+        metrics_count(COUNT_DELIVERIES_SENT, 1);
+    } else if (will_try_again(delivery, cause)) {
+        metrics_count(COUNT_DELIVERIES_POSTPONED, 1);
+        outcome = "postponed";
+    } else {
+        metrics_count(COUNT_DELIVERIES_FAILED, 1);
+        outcome = "failed";
+    }
     log_event(G_LOG_LEVEL_INFO, "delivery",
               json_pack("{s:s*, s:s, s:s, s:s}", "run_id", row_text(delivery->row, 0, "origin_id"),
                         "delivery_id", delivery->id, "connector_id",
-                        delivery->line->session.bot->id.text, "outcome",
-                        !cause         ? "sent"
-                        : is_postponed ? "postponed"
-                                       : "failed"));
+                        delivery->line->session.bot->id.text, "outcome", outcome));
 }
 
 bool delivery_send(Line *line, const PGresult *rows, GError **error)
@@ -288,6 +301,7 @@ bool delivery_send(Line *line, const PGresult *rows, GError **error)
         .part = (size_t)row_int(rows, 0, "parts_sent"),
         .doubt_since = row_int(rows, 0, "doubt_since"),
         .doubts = row_int(rows, 0, "doubts"),
+        .stored_doubts = row_int(rows, 0, "doubts"),
     };
     g_autoptr(GError) cause = NULL;
     bool is_sent = send_parts(&delivery, &cause);
