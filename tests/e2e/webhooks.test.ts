@@ -445,6 +445,16 @@ describe('webhooks', () => {
       assert.ok(last > asked, 'It waits as long as it is asked to');
     });
 
+    it('wait until the date that Retry-After names', async () => {
+      const date = new Date(Date.now() + 600_000).toUTCString();
+      const busy = answer(503, { 'retry-after': date });
+      const { path, deliveries } = await subscribe(stack.admin, ['run.failed'], busy);
+      await stack.admin.expect(202, 'POST', `${path}/ping`);
+      const { due_at } = await eventually(async () => (await deliveries()).find((it) => it.tries));
+      assert.ok(Math.abs(Date.parse(due_at) - Date.parse(date)) < 10_000, due_at);
+      await stack.admin.delete(path);
+    });
+
     it('end in a state that says why, and follow no redirect', async () => {
       const owner = await newPerson(stack, 'admin');
       const elsewhere = site.put('/elsewhere', answer(200));

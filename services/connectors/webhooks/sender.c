@@ -4,6 +4,8 @@
 #include "services/connectors/station.h"
 #include "services/connectors/webhooks/signing.h"
 
+#include <curl/curl.h>
+
 #define RECEIVER "The receiver"
 
 enum { MAX_ANSWER_BYTES = 64 * 1024, MAX_RETRY_AFTER_SECONDS = 3600 };
@@ -30,10 +32,13 @@ static bool refuses_this_event(int status)
     return status == 400 || status == 413 || status == 415 || status == 422;
 }
 
+/* The header has a number of seconds, or a date. */
 static int64_t retry_after_ms(const HttpTransfer *transfer)
 {
-    uint64_t seconds = g_ascii_strtoull(http_header(transfer, "retry-after") ?: "", NULL, 10);
-    return (int64_t)MIN(seconds, MAX_RETRY_AFTER_SECONDS) * 1000;
+    const char *value = http_header(transfer, "retry-after") ?: "";
+    int64_t seconds = g_ascii_isdigit(*value) ? g_ascii_strtoll(value, NULL, 10)
+                                              : curl_getdate(value, NULL) - time(NULL);
+    return CLAMP(seconds, 0, MAX_RETRY_AFTER_SECONDS) * 1000;
 }
 
 /* The answer's body is never shown: from a private address, it could be anything. */
