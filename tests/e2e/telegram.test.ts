@@ -194,6 +194,26 @@ describe('Telegram', () => {
       assert.match(texts(dm)[1], /^Sent again.*hello$/s);
     });
 
+    it('labels a message that the last holder of its lease was just marking as sent', async (t) => {
+      const { fake, ada, dm, connector, hears } = await newBot(t);
+      await fake.say(dm, ada, 'hello');
+      await hears(dm, 'hello');
+      const [{ id }] = await stack.sql(
+        `INSERT INTO deliveries (id, connector_id, conversation_id, kind, text, due_at)
+         SELECT gen_random_uuid(), connector_id, id, 'notice', 'Late', now() + interval '2 s'
+         FROM conversations WHERE connector_id = $1 RETURNING id`,
+        connector.id,
+      );
+      const last = await stack.connect();
+      t.after(() => last.end());
+      await last.query('BEGIN');
+      await last.query('UPDATE deliveries SET doubts = 1, doubt_since = now() WHERE id = $1', [id]);
+      const blocked = 'SELECT FROM pg_locks WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid))';
+      await eventually(async () => (await last.query(blocked)).rowCount);
+      await last.query('COMMIT');
+      assert.match((await hears(dm, 'Late')).seen, /^Sent again/);
+    });
+
     it('reports a rival for its updates, and takes them back', async (t) => {
       const { fake, ada, dm, ready, hears } = await newBot(t, POLLING);
       await ready();
@@ -440,9 +460,9 @@ describe('Telegram', () => {
       const { fake, ada, texts } = await newBot(t);
       const group = fake.basicGroup();
       const began = performance.now();
-      for (let i = 0; i < 6; i++) await fake.say(group, ada, '/new');
-      await eventually(() => texts(group).length === 6);
-      assert.ok(group.room.times[5] - began >= 4000, 'after five at once, one in 4 s');
+      for (let i = 0; i < 4; i++) await fake.say(group, ada, '/new');
+      await eventually(() => texts(group).length === 4);
+      assert.ok(group.room.times[3] - began >= 4000, 'after three at once, one in 4 s');
     });
 
     it('stays within the rates for one chat and for all', async (t) => {
@@ -451,11 +471,13 @@ describe('Telegram', () => {
         connector: { allow_senders: ['*'] },
       });
       const crowd = range(45).map(() => fake.person());
+      const began = performance.now();
       for (const sender of [...range(9).map(() => ada), ...crowd])
         await fake.say(fake.dm(sender), sender, '/new');
       await eventually(
         () => texts(dm).length === 9 && crowd.every((it) => texts(fake.dm(it)).length),
       );
+      assert.ok(fake.api.times[44] - began > (45 - 4) * 45, 'after four at once, one in 45 ms');
     });
   });
 

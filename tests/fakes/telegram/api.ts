@@ -2,6 +2,7 @@
 
 import type { Chat, InlineKeyboardMarkup, Message, User } from 'grammy/types';
 import { randomBytes, randomInt } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { Shown } from '../platform.ts';
 import { readHtml } from './html.ts';
 import { Updates } from './updates.ts';
@@ -10,6 +11,9 @@ import { invalid, Refusal, tooMany, unixNow, Violation, type Request } from './w
 const MIB = 1024 * 1024;
 const DELAY_MS = 500;
 const ACTIONS = ['typing', 'upload_photo', 'upload_document'];
+const NOT_MODIFIED =
+  'Bad Request: message is not modified: specified new message content and reply markup are ' +
+  'exactly the same as a current content and reply markup of the message';
 
 /** A message of the bot's. */
 export interface Sent extends Shown {
@@ -80,7 +84,7 @@ export class BotApi {
   commands: { command: string; description: string }[] = [];
   hasPrivacyMode = false;
   hasRates = true;
-  private readonly times: number[] = [];
+  readonly times: number[] = [];
 
   readonly methods: Record<string, (request: Request, closed: Promise<unknown>) => unknown> = {
     getme: () => ({
@@ -181,14 +185,8 @@ export class BotApi {
     const sent = this.roomFor(args).sent.find(({ id }) => id === args.message_id);
     if (!room || !sent) throw new Refusal(400, 'Bad Request: message to edit not found');
     this.count(room);
-    if (
-      sent.text === content.text &&
-      JSON.stringify(sent.buttons) === JSON.stringify(content.buttons)
-    )
-      throw new Refusal(
-        400,
-        'Bad Request: message is not modified: specified new message content and reply markup are exactly the same as a current content and reply markup of the message',
-      );
+    const isSame = sent.text === content.text && isDeepStrictEqual(sent.buttons, content.buttons);
+    if (isSame) throw new Refusal(400, NOT_MODIFIED);
     Object.assign(sent, content, { edits: sent.edits + 1 });
     return Object.assign(sent.message, { text: content.seen, edit_date: unixNow() });
   }

@@ -10,7 +10,8 @@
 enum { MAX_ANSWER_CHARS = 200, MAX_TOAST_CHARS = 30 };
 
 /* Telegram allows about one message a second in a chat, 20 a minute in a group and 30 a second in
- * all. With their bursts, these come to no more. Edits count as messages. */
+ * all. With their bursts, these stay a tenth below the last two, since requests can arrive closer
+ * together than they left. Edits count as messages. */
 static json_t *call_chat(Session *session, const json_t *address, TelegramCall call, GError **error)
 {
     const int64_t chat_id = json_get_int(address, "chat_id");
@@ -20,8 +21,8 @@ static json_t *call_chat(Session *session, const json_t *address, TelegramCall c
     Rate *rate = call.rates;
     *rate++ = (Rate){ chat, .interval_ms = 1000, .burst = 3 };
     if (telegram_is_group(address))
-        *rate++ = (Rate){ group, .interval_ms = 4000, .burst = 5 };
-    *rate = (Rate){ "all", .interval_ms = 40, .burst = 5 };
+        *rate++ = (Rate){ group, .interval_ms = 4000, .burst = 3 };
+    *rate = (Rate){ "all", .interval_ms = 45, .burst = 4 };
     return telegram_call(session, &call, error);
 }
 
