@@ -271,7 +271,8 @@ describe('Slack', { concurrency: 4 }, () => {
 
   it('retries what may pass, and says why the rest failed', async (t) => {
     const { slack, user, dm, ask, texts, deliveries } = await newBot(t);
-    slack.api.next('chat.postMessage', { error: 'service_unavailable' }, { error: 'invalid_auth' });
+    for (const error of ['service_unavailable', 'invalid_auth', 'message_limit_exceeded'])
+      slack.api.next('chat.postMessage', { error });
     await ask(dm, 'one');
     assert.deepEqual(texts(dm), [answerTo('one')]);
 

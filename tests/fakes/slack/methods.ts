@@ -106,6 +106,8 @@ export const methods: Record<string, Method> = {
       if (message.user !== space.bot.user) throw new Refusal('cant_update_message');
       if (Buffer.byteLength(args.text ?? '') > 4000) throw new Refusal('msg_too_long');
       Object.assign(message, readContent(space, args)).edits++;
+      // Unlike a post, an edit is by default taken as a person's typing.
+      if (args.parse !== 'none') message.text = message.text.replace(/<(.*?)>/g, '&lt;$1&gt;');
       return { channel: args.channel, ts: message.ts, text: message.text };
     },
   },

@@ -21,6 +21,8 @@ static const Kind kinds[] = {
     { NAMES("service_unavailable", "request_timeout", "org_login_required", "team_added_to_org",
             "external_channel_migrating", "update_failed"),
       PLATFORM_ERROR_RETRY, "Slack is unavailable just now." },
+    { NAMES("message_limit_exceeded"), PLATFORM_ERROR_RETRY,
+      "The workspace is sending more messages than Slack allows." },
     { NAMES("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long"),
       PLATFORM_ERROR_MARKUP, "Slack cannot show the message." },
     { NAMES("message_not_found", "cant_update_message", "edit_window_closed"), PLATFORM_ERROR_GONE,

@@ -105,13 +105,14 @@ char *slack_post(Session *session, json_t *address, const Post *post, GError **e
     return answer ? g_strdup(json_get_text(answer, "ts") ?: "") : NULL;
 }
 
-/* Slack keeps what an edit leaves out, so buttons go only for empty lists. */
+/* Slack keeps what an edit leaves out, so buttons go only for empty lists. It does not keep
+ * `parse`, whose default for an edit would show each link as its markup. */
 bool slack_edit(Session *session, json_t *address, const char *message_id, const Post *post,
                 GError **error)
 {
     json_t *arguments =
-        json_pack("{s:s, s:s, s:[], s:[]}", "channel", json_get_text(address, "channel"), "ts",
-                  message_id, "blocks", "attachments");
+        json_pack("{s:s, s:s, s:s, s:[], s:[]}", "channel", json_get_text(address, "channel"), "ts",
+                  message_id, "parse", "none", "blocks", "attachments");
     return slack_do(session, SLACK_UPDATE, with_content(arguments, post), error);
 }
 
