@@ -51,8 +51,7 @@ struct Platform {
 
     /* Setting up */
 
-    /* A new object: {steps: [{text, url?, copy?}]}, where copy is something to paste, such as a
-     * manifest. The bot may have no credentials yet. */
+    /* A new list of guide_add_step(). The bot may have no credentials yet. */
     json_t *(*guide)(const Bot *bot);
     /* Asks who the credentials belong to. A new object with at least `name`, and `url` if there is
      * a link that opens a chat with the bot. */
@@ -109,9 +108,14 @@ typedef struct {
 } ChatCommand;
 extern const ChatCommand chat_commands[];
 
-/* name is what was checked. problem, which is NULL if all is well, says what to do about it. */
-static inline void finding_add(json_t *findings, const char *name, const char *problem)
-{
-    json_array_append_new(
-        findings, json_pack("{s:s, s:b, s:s?}", "name", name, "ok", !problem, "problem", problem));
-}
+/* In any case; NULL if there is none of that name. */
+const ChatCommand *chat_command_named(const char *name);
+
+/* For guide(). copy is something to paste, such as a manifest; it and url may be NULL. */
+void guide_add_step(json_t *steps, const char *text, const char *url, const char *copy);
+
+/* For check(). name is what was checked. problem, which is NULL if all is well, says what to do
+ * about it; the second takes it from how works() fails. */
+void finding_add(json_t *findings, const char *name, const char *problem);
+void finding_try(json_t *findings, Session *session, const char *name,
+                 bool (*works)(Session *session, GError **error));

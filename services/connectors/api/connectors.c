@@ -180,7 +180,7 @@ static bool read_api_base(const Request *request, char **api_base, GError **erro
                              "api_base must be an http or https address, with no query.");
 }
 
-static bool check_room(Request *request, GError **error)
+static bool check_count(Request *request, GError **error)
 {
     g_autoptr(PGresult) rows =
         db_query(request->db, "SELECT count(*) FROM connectors WHERE owner_id = $1",
@@ -216,7 +216,7 @@ static json_t *create_connector(Request *request, GError **error)
     const Platform *platform = given_platform(request, error);
     if (!platform || !read_api_base(request, &api_base, error) ||
         !seal_credentials(request, platform, NULL, id.text, &sealed, error) ||
-        !check_agent(request, request->user.text, error) || !check_room(request, error))
+        !check_agent(request, request->user.text, error) || !check_count(request, error))
         return NULL;
 
     g_autofree char *senders = format_senders(request);

@@ -58,8 +58,16 @@ static json_t *list_platforms(Request *request G_GNUC_UNUSED, GError **error G_G
 static json_t *show_guide(Request *request, GError **error)
 {
     g_autoptr(Bot) bot = connectors_load_managed(request, error);
-    json_auto_t *guide = bot ? bot->platform->guide(bot) : NULL;
-    return guide ? page_whole(json_incref(json_object_get(guide, "steps"))) : NULL;
+    return bot ? page_whole(bot->platform->guide(bot)) : NULL;
+}
+
+static const char *find_agent_problem(const PGresult *rows)
+{
+    if (!row_bool(rows, 0, "has_agent"))
+        return "Its agent was deleted or is no longer shared. Give it another.";
+    if (!row_bool(rows, 0, "has_providers"))
+        return "An agent that others chat with must use the team's providers.";
+    return NULL;
 }
 
 static bool check_own_side(Request *request, bool may_connect, json_t *findings, GError **error)
@@ -77,12 +85,7 @@ static bool check_own_side(Request *request, bool may_connect, json_t *findings,
     if (!rows)
         return false;
 
-    finding_add(findings, "Agent",
-                !row_bool(rows, 0, "has_agent")
-                    ? "Its agent was deleted or is no longer shared. Give it another."
-                : row_bool(rows, 0, "has_providers")
-                    ? NULL
-                    : "An agent that others chat with must use the team's providers.");
+    finding_add(findings, "Agent", find_agent_problem(rows));
     if (may_connect)
         finding_add(findings, "Connection", row_text(rows, 0, "problem"));
     if (row_bool(rows, 0, "is_forged"))

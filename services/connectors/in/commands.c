@@ -195,14 +195,20 @@ const ChatCommand chat_commands[] = {
     { 0 },
 };
 
+const ChatCommand *chat_command_named(const char *name)
+{
+    for (const ChatCommand *command = chat_commands; command->name; command++)
+        if (g_ascii_strcasecmp(name, command->name) == 0)
+            return command;
+    return NULL;
+}
+
 /* Only a command on its own counts: "/new ideas, please" is a message. */
 VisitHandler commands_find(const char *text)
 {
     if (text[strspn(text, " \n")] != '/')
         return NULL;
     g_autofree char *word = g_strstrip(g_strdup(text));
-    for (const ChatCommand *command = chat_commands; command->name; command++)
-        if (g_ascii_strcasecmp(word + 1, command->name) == 0)
-            return command->handle;
-    return NULL;
+    const ChatCommand *command = chat_command_named(word + 1);
+    return command ? command->handle : NULL;
 }

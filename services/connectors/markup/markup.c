@@ -121,3 +121,12 @@ GPtrArray *markup_render(const Dialect *dialect, const char *markdown)
         at = add_part(parts, dialect, document, at, last);
     return parts;
 }
+
+GPtrArray *markup_keep(const char *text)
+{
+    Part *part = g_new(Part, 1);
+    *part = (Part){ g_strdup(text), g_strdup(text) };
+    GPtrArray *parts = g_ptr_array_new_with_free_func(part_free);
+    g_ptr_array_add(parts, part);
+    return parts;
+}

@@ -15,3 +15,6 @@ typedef struct {
 /* A new array of Part, which frees them; empty if there is nothing to show. The same text always
  * gives the same parts. */
 GPtrArray *markup_render(const Dialect *dialect, const char *markdown);
+
+/* The same array, with the text as it is for its one part. */
+GPtrArray *markup_keep(const char *text);

@@ -1,22 +1,11 @@
 #include "services/connectors/out/content.h"
 #include "common/text.h"
 
-static void part_free(void *part)
-{
-    g_free(((Part *)part)->rich);
-    g_free(part);
-}
-
 static void set_text(Content *content, const Platform *platform, const char *markdown)
 {
     content->markdown = g_strdup(markdown);
-    if (platform->dialect) {
-        content->parts = markup_render(platform->dialect, markdown);
-        return;
-    }
-    char *whole = g_strdup(markdown);
-    content->parts = g_ptr_array_new_with_free_func(part_free);
-    g_ptr_array_add(content->parts, g_memdup2(&(Part){ whole, whole }, sizeof(Part)));
+    content->parts =
+        platform->dialect ? markup_render(platform->dialect, markdown) : markup_keep(markdown);
 }
 
 static bool load_file(Content *content, const Session *session, const char *id, GError **error)

@@ -27,7 +27,7 @@ static void post_first(const Preview *preview, Line *line, const Part *part, jso
 {
     const PostKey key = line_key(preview->run.text, preview->draft);
     json_auto_t *intent = json_pack("{s:s, s:s, s:I}", "run_id", preview->run.text, "key", key.text,
-                                    "since", (json_int_t)(g_get_real_time() / G_USEC_PER_SEC));
+                                    "since", (json_int_t)time(NULL));
     g_autoptr(GError) cause = NULL;
     Record record = { line, intent };
     line->session.before_create = store;

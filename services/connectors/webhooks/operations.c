@@ -12,7 +12,7 @@ json_t *secrets_from_request(const Request *request, Scheme scheme, const json_t
     json_t *secrets = signing_new_secrets(scheme, request_text(request, "secret"), error);
     int64_t minutes = json_get_int(request->input, "overlap_minutes");
     if (secrets && replaced && minutes > 0)
-        signing_keep_old(secrets, replaced, signing_now() + minutes * 60);
+        signing_keep_old(secrets, replaced, time(NULL) + minutes * 60);
     return secrets;
 }
 

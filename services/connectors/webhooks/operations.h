@@ -13,9 +13,13 @@ extern const Operation subscription_operations[];
         "secret", FIELD_SECRET, .optional = true, .max = 1000,                                     \
                                 .about = "The signing secret; by default, a new one."              \
     }
-#define SHOWN_SECRET_FIELD                                                                         \
+
+/* Of a record whose secret has just been made or replaced. */
+#define SHAPE_WITH_SECRET(record, ...)                                                             \
     {                                                                                              \
-        "secret", FIELD_TEXT, .about = "The signing secret. It is not shown again."                \
+        .name = record "WithSecret", .whole = true,                                                \
+        .fields = FIELDS(__VA_ARGS__, { "secret", FIELD_TEXT,                                      \
+                                        .about = "The signing secret. It is not shown again." })   \
     }
 
 extern const Shape rotation_input;

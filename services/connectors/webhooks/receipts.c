@@ -239,7 +239,7 @@ static bool authenticate(const Arrival *arrival, Scheme scheme, const SignedRequ
     if (!secrets)
         return fail(error, APP_ERROR_CONFLICT,
                     "This webhook's secret was sealed under another master key. Replace it.");
-    if (signing_check(scheme, secrets, parts, signing_now(), error))
+    if (signing_check(scheme, secrets, parts, time(NULL), error))
         return true;
 
     /* A mistyped secret looks just like this. */

@@ -67,7 +67,7 @@ static bool judge(Session *session, const HttpTransfer *transfer, GError **error
 /* Each try is signed afresh, under the same id. */
 static GStrv signed_headers(const json_t *secrets, const char *key, GBytes *body)
 {
-    int64_t now = signing_now();
+    int64_t now = time(NULL);
     g_autofree char *id = g_strconcat("msg_", key, NULL);
     g_autofree char *timestamp = g_strdup_printf("%" G_GINT64_FORMAT, now);
     const SignedRequest request = { .body = body, .id = id, .timestamp = timestamp };

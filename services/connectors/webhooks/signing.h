@@ -40,8 +40,3 @@ char *signing_sign(Scheme scheme, const json_t *secrets, const SignedRequest *re
 /* Compares in constant time, and fails with APP_ERROR_UNAUTHENTICATED. */
 bool signing_check(Scheme scheme, const json_t *secrets, const SignedRequest *request, int64_t now,
                    GError **error);
-
-static inline int64_t signing_now(void)
-{
-    return g_get_real_time() / G_USEC_PER_SEC;
-}

@@ -41,11 +41,7 @@ static const Shape subscription_shape = {
     .fields = FIELDS(RECORD_FIELDS),
 };
 
-static const Shape with_secret_shape = {
-    .name = "SubscriptionWithSecret",
-    .whole = true,
-    .fields = FIELDS(RECORD_FIELDS, SHOWN_SECRET_FIELD),
-};
+static const Shape with_secret_shape = SHAPE_WITH_SECRET("Subscription", RECORD_FIELDS);
 
 static json_t *fetch(Request *request, const char *id, GError **error)
 {
@@ -92,7 +88,7 @@ static bool read_input(const Request *request, char **url, GError **error)
     return true;
 }
 
-static bool check_room(Request *request, GError **error)
+static bool check_count(Request *request, GError **error)
 {
     g_autoptr(PGresult) rows =
         db_query(request->db, "SELECT count(*) FROM subscriptions WHERE owner_id = $1",
@@ -107,7 +103,7 @@ static json_t *create_subscription(Request *request, GError **error)
 {
     g_autofree char *url = NULL;
     json_auto_t *secrets = secrets_from_request(request, SCHEME_STANDARD, NULL, error);
-    if (!secrets || !read_input(request, &url, error) || !check_room(request, error))
+    if (!secrets || !read_input(request, &url, error) || !check_count(request, error))
         return NULL;
 
     const Id id = id_new();

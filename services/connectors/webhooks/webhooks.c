@@ -62,11 +62,7 @@ static const Shape webhook_shape = {
     .fields = FIELDS(RECORD_FIELDS),
 };
 
-static const Shape with_secret_shape = {
-    .name = "WebhookWithSecret",
-    .whole = true,
-    .fields = FIELDS(RECORD_FIELDS, SHOWN_SECRET_FIELD),
-};
+static const Shape with_secret_shape = SHAPE_WITH_SECRET("Webhook", RECORD_FIELDS);
 
 static json_t *fetch(Request *request, const char *id, GError **error)
 {

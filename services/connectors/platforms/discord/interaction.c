@@ -47,7 +47,7 @@ static bool authenticate(const Bot *bot, const Request *request, GError **error)
     if (!public_key)
         return fail(error, APP_ERROR_UNAUTHENTICATED,
                     "This connector has yet to learn its application's public key from Discord.");
-    if (!is_fresh(timestamp, g_get_real_time() / G_USEC_PER_SEC))
+    if (!is_fresh(timestamp, time(NULL)))
         return fail(error, APP_ERROR_UNAUTHENTICATED,
                     "X-Signature-Timestamp is missing, or over five minutes from this clock.");
     return is_signed(public_key, signature, timestamp, request->upload) ||

@@ -35,11 +35,6 @@ static char *invite_url(const char *application)
 
 /* The guide */
 
-static void add_step(json_t *steps, const char *text, const char *url)
-{
-    json_array_append_new(steps, json_pack("{s:s, s:s*}", "text", text, "url", url));
-}
-
 json_t *discord_guide(const Bot *bot)
 {
     const char *application = application_id(bot);
@@ -47,22 +42,26 @@ json_t *discord_guide(const Bot *bot)
     g_autofree char *invite = application ? invite_url(application) : NULL;
 
     json_t *steps = json_array();
-    add_step(steps, "In Discord's Developer Portal, choose New Application and name it.", PORTAL);
-    add_step(steps,
-             "On its Bot page, switch on Message Content Intent. Without that, the bot reads only "
-             "DMs and messages that mention it, even in its own threads.",
-             bot_page);
-    add_step(steps, "On the same page, choose Reset Token, and enter it below as the bot token.",
-             bot_page);
-    add_step(steps,
-             invite ? "Invite the bot to your server."
-                    : "Invite the bot to your server. The link appears here once the token works.",
-             invite);
-    add_step(
+    guide_add_step(steps, "In Discord's Developer Portal, choose New Application and name it.",
+                   PORTAL, NULL);
+    guide_add_step(
+        steps,
+        "On its Bot page, switch on Message Content Intent. Without that, the bot reads only "
+        "DMs and messages that mention it, even in its own threads.",
+        bot_page, NULL);
+    guide_add_step(steps,
+                   "On the same page, choose Reset Token, and enter it below as the bot token.",
+                   bot_page, NULL);
+    guide_add_step(
+        steps,
+        invite ? "Invite the bot to your server."
+               : "Invite the bot to your server. The link appears here once the token works.",
+        invite, NULL);
+    guide_add_step(
         steps,
         "Send the bot a DM, and enter the code that it answers with. In a channel, mention it.",
-        json_get_text(bot->identity, "url"));
-    return json_pack("{s:o}", "steps", steps);
+        json_get_text(bot->identity, "url"), NULL);
+    return steps;
 }
 
 /* Starting */

@@ -145,10 +145,8 @@ static void read_press(SlackEvent *event, const json_t *payload)
 static const char *command_named(const char *text)
 {
     g_autofree char *word = g_strstrip(g_strdup(text + strspn(text, " /")));
-    for (const ChatCommand *command = chat_commands; command->name; command++)
-        if (g_ascii_strcasecmp(word, command->name) == 0)
-            return command->name;
-    return "help";
+    const ChatCommand *command = chat_command_named(word);
+    return command ? command->name : "help";
 }
 
 /* Slack allows no slash command in a thread, and in a channel every chat is one. */

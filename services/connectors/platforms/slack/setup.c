@@ -84,12 +84,6 @@ static json_t *manifest_new(const char *url)
                      features_new(url), "oauth_config", oauth, "settings", settings_new(url));
 }
 
-static void add_step(json_t *steps, const char *text, const char *url, const char *copy)
-{
-    json_array_append_new(steps,
-                          json_pack("{s:s, s:s*, s:s*}", "text", text, "url", url, "copy", copy));
-}
-
 static void add_creation(json_t *steps, const char *webhook_url)
 {
     json_auto_t *manifest = manifest_new(webhook_url);
@@ -97,7 +91,7 @@ static void add_creation(json_t *steps, const char *webhook_url)
     g_autofree char *compact = json_format(manifest);
     g_autoptr(GString) link = g_string_new(APPS_URL "?new_app=1&manifest_json=");
     g_string_append_uri_escaped(link, compact, NULL, false);
-    add_step(
+    guide_add_step(
         steps,
         "Create the Slack app: open this link, which holds the manifest, pick your workspace and confirm.",
         link->str, indented);
@@ -112,34 +106,35 @@ json_t *slack_guide(const Bot *bot)
 
     json_t *steps = json_array();
     if (url == example)
-        add_step(steps,
-                 "Set COVEY_PUBLIC_URL to the address at which Slack can reach Covey. Until then, "
-                 "these steps have covey.example.com in its place.",
-                 NULL, NULL);
+        guide_add_step(
+            steps,
+            "Set COVEY_PUBLIC_URL to the address at which Slack can reach Covey. Until then, "
+            "these steps have covey.example.com in its place.",
+            NULL, NULL);
     add_creation(steps, url);
-    add_step(
+    guide_add_step(
         steps,
         "Under Install App, install it to the workspace. Enter the Bot User OAuth Token below as the bot token.",
         APPS_URL, NULL);
     if (listens) {
-        add_step(
+        guide_add_step(
             steps,
             "Under Basic Information, generate an App-Level Token with this scope. Enter it below as the app token.",
             APPS_URL, "connections:write");
     } else {
-        add_step(steps,
-                 "Under Basic Information, show the Signing Secret. Enter it below, and save.",
-                 APPS_URL, NULL);
-        add_step(
+        guide_add_step(
+            steps, "Under Basic Information, show the Signing Secret. Enter it below, and save.",
+            APPS_URL, NULL);
+        guide_add_step(
             steps,
             "Under Event Subscriptions, press Retry beside this Request URL. Once it says Verified, save the changes.",
             APPS_URL, url);
     }
-    add_step(
+    guide_add_step(
         steps,
         "Send the bot a direct message, and enter the code that it answers with. To use it in a channel, invite it there.",
         NULL, "/invite @" APP_NAME);
-    return json_pack("{s:o}", "steps", steps);
+    return steps;
 }
 
 /* Starting, and the check */
@@ -209,18 +204,11 @@ static bool check_webhooks(Session *session, GError **error)
             session_fail(session, error, PLATFORM_ERROR_REFUSED, NO_PUBLIC_URL));
 }
 
-static void report(Session *session, json_t *findings, const char *name,
-                   bool (*check)(Session *session, GError **error))
-{
-    g_autoptr(GError) cause = NULL;
-    finding_add(findings, name, check(session, &cause) ? NULL : platform_error_text(cause));
-}
-
 void slack_check(Session *session, json_t *findings)
 {
-    report(session, findings, "Scopes", check_scopes);
+    finding_try(findings, session, "Scopes", check_scopes);
     if (slack_listens(session->bot))
-        report(session, findings, "Socket Mode", check_socket_mode);
+        finding_try(findings, session, "Socket Mode", check_socket_mode);
     else
-        report(session, findings, "Webhooks", check_webhooks);
+        finding_try(findings, session, "Webhooks", check_webhooks);
 }

@@ -23,7 +23,7 @@ static bool check_signature(const Bot *bot, const Request *request, GError **err
     const char *timestamp = request_param(request, "HTTP_X_SLACK_REQUEST_TIMESTAMP");
     if (!secret)
         return fail(error, APP_ERROR_UNAUTHENTICATED, "This connector has no signing secret.");
-    if (!is_fresh(timestamp, g_get_real_time() / G_USEC_PER_SEC))
+    if (!is_fresh(timestamp, time(NULL)))
         return fail(error, APP_ERROR_UNAUTHENTICATED,
                     "The timestamp is missing, or over five minutes from this server's time.");
 

@@ -9,11 +9,6 @@
  * and lets one be set once a second. */
 enum { MAX_POLL_SECONDS = 50, RECENT_SECONDS = 180, SET_WEBHOOK_MS = 1100 };
 
-static int64_t unix_now(void)
-{
-    return g_get_real_time() / G_USEC_PER_SEC;
-}
-
 /* How long a poll lasts, and how often the webhook is looked at: 30 s by default. */
 static int64_t round_seconds(void)
 {
@@ -30,7 +25,7 @@ static json_t *allowed_updates(void)
 static bool take_update(Db *db, const Bot *bot, const json_t *json, GError **error)
 {
     g_auto(Update) update = { 0 };
-    const UpdateKind kind = telegram_read_update(&update, json, bot->identity, unix_now());
+    const UpdateKind kind = telegram_read_update(&update, json, bot->identity, time(NULL));
     if (kind == UPDATE_MIGRATION)
         return inbox_move_conversation(db, bot, update.former, update.inbound.conversation,
                                        update.inbound.address, error);
@@ -153,7 +148,7 @@ static bool inspect_webhook(Session *session, bool is_required, int64_t since, G
 bool telegram_check_delivery(Session *session, GError **error)
 {
     return inspect_webhook(session, session->bot->transport == TRANSPORT_WEBHOOK,
-                           unix_now() - RECENT_SECONDS, error);
+                           time(NULL) - RECENT_SECONDS, error);
 }
 
 /* A webhook that fails is silent, so we ask. Errors from before we began are no reason to give it
@@ -161,12 +156,12 @@ bool telegram_check_delivery(Session *session, GError **error)
 static bool keep_webhook(Session *session, GError **error)
 {
     const bool may_give_up = session->bot->transport == TRANSPORT_AUTO;
-    const int64_t began = unix_now();
+    const int64_t began = time(NULL);
     if (!set_webhook(session, error))
         return false;
 
     do {
-        const int64_t recently = unix_now() - RECENT_SECONDS;
+        const int64_t recently = time(NULL) - RECENT_SECONDS;
         if (!inspect_webhook(session, true, may_give_up ? MAX(began, recently) : recently, error))
             return false;
         session_contact(session);

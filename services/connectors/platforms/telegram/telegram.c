@@ -9,32 +9,28 @@
 
 #define BOTFATHER "https://t.me/BotFather"
 
-static void add_step(json_t *steps, const char *text, const char *url, const char *copy)
-{
-    json_array_append_new(steps,
-                          json_pack("{s:s, s:s*, s:s*}", "text", text, "url", url, "copy", copy));
-}
-
 static json_t *guide(const Bot *bot)
 {
     const char *url = json_get_text(bot->identity, "url");
     g_autofree char *group_url = url ? g_strconcat(url, "?startgroup=covey", NULL) : NULL;
     json_t *steps = json_array();
-    add_step(steps, "Send BotFather this command, and choose the bot's name.", BOTFATHER,
-             "/newbot");
-    add_step(steps,
-             "It answers with the bot token: enter that below. Covey sets up the rest: the "
-             "commands, and a webhook or polling.",
-             NULL, NULL);
-    add_step(steps,
-             "Open the bot and press Start. It answers with a code that links you to your account.",
-             url, NULL);
-    add_step(steps,
-             "For groups, first send BotFather this command and choose Disable, so that the bot "
-             "hears when it is mentioned.",
-             BOTFATHER, "/setprivacy");
-    add_step(steps, "Add the bot to a group, and mention it.", group_url, NULL);
-    return json_pack("{s:o}", "steps", steps);
+    guide_add_step(steps, "Send BotFather this command, and choose the bot's name.", BOTFATHER,
+                   "/newbot");
+    guide_add_step(steps,
+                   "It answers with the bot token: enter that below. Covey sets up the rest: the "
+                   "commands, and a webhook or polling.",
+                   NULL, NULL);
+    guide_add_step(
+        steps,
+        "Open the bot and press Start. It answers with a code that links you to your account.", url,
+        NULL);
+    guide_add_step(
+        steps,
+        "For groups, first send BotFather this command and choose Disable, so that the bot "
+        "hears when it is mentioned.",
+        BOTFATHER, "/setprivacy");
+    guide_add_step(steps, "Add the bot to a group, and mention it.", group_url, NULL);
+    return steps;
 }
 
 static json_t *identify(Session *session, GError **error)
@@ -86,18 +82,11 @@ static bool enrol(Session *session, GError **error)
     return false;
 }
 
-static void check_that(Session *session, json_t *findings, const char *name,
-                       bool (*works)(Session *session, GError **error))
-{
-    g_autoptr(GError) cause = NULL;
-    finding_add(findings, name, works(session, &cause) ? NULL : platform_error_text(cause));
-}
-
 static void check(Session *session, json_t *findings)
 {
     const json_t *identity = session->bot->identity;
-    check_that(session, findings, "Webhook", telegram_check_delivery);
-    check_that(session, findings, "Commands", register_commands);
+    finding_try(findings, session, "Webhook", telegram_check_delivery);
+    finding_try(findings, session, "Commands", register_commands);
     if (json_get_bool(identity, "joins_groups"))
         finding_add(
             findings, "Privacy mode",

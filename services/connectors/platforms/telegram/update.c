@@ -52,14 +52,6 @@ static bool set_origin(Update *update, const json_t *from, const json_t *message
 
 /* Commands */
 
-static bool is_chat_command(const char *name)
-{
-    const ChatCommand *command = chat_commands;
-    while (command->name && !g_str_equal(command->name, name))
-        command++;
-    return command->name != NULL;
-}
-
 /* Turns Telegram's forms of a command into the core's. Opening the bot sends /start, perhaps with a
  * word from the link. */
 static CommandKind read_command(GString *text, const char *username)
@@ -80,7 +72,7 @@ static CommandKind read_command(GString *text, const char *username)
         g_string_assign(text, "/help");
     else if (g_str_equal(name, ASK_COMMAND))
         g_string_erase(text, 0, (gssize)(1 + name_length + strspn(suffix, " \n")));
-    else if (suffix_length == 0 && (*suffix || !is_chat_command(name)))
+    else if (suffix_length == 0 && (*suffix || !chat_command_named(name)))
         return COMMAND_NONE;
     return COMMAND_OURS;
 }
