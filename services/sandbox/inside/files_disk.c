@@ -250,6 +250,14 @@ static bool put_in_place(Descriptor from, const char *old, Descriptor to, const 
     return false;
 }
 
+/* Until then, a loss of power could undo a rename. The file is in place, so a failure is not told.
+ */
+static void flush_names(Descriptor folder)
+{
+    g_auto(Descriptor) readable = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    fsync(readable);
+}
+
 bool disk_save(const char *path, const GString *content, Saving terms, GError **error)
 {
     g_auto(Descriptor) folder = open_parent(path);
@@ -274,7 +282,9 @@ bool disk_save(const char *path, const GString *content, Saving terms, GError **
     bool saved = (written || fail_on(path, error)) &&
                  (!terms.basis || check_unchanged(path, terms.basis, error)) &&
                  (put_in_place(folder, draft, folder, name, terms.is_new) || fail_on(path, error));
-    if (!saved)
+    if (saved)
+        flush_names(folder);
+    else
         unlinkat(folder, draft, 0);
     return saved;
 }

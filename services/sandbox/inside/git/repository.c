@@ -30,6 +30,9 @@ static const char *const heeded_keys[] = {
 static const char *const own_settings[][2] = {
     { "core.hooksPath", "/dev/null" },
     { "core.alternateRefsCommand", "true" }, /* or git would start in that other repository */
+    /* By default a commit may not be on the disk yet when its worktree is removed. */
+    { "core.fsync", "objects,reference" },
+    { "core.fsyncMethod", "batch" },
     { "core.quotePath", "false" },
     { "maintenance.auto", "false" }, /* it would be killed halfway, with the sandbox */
     { "remote.origin.url", GIT_RELAY_URL },
