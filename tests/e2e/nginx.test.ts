@@ -53,7 +53,9 @@ describe('nginx', () => {
     const json = await announce('/api/agents', 4 * MIB + 1);
     assert.deepEqual([json.status, json.type], [413, 'application/problem+json']);
     assert.match(json.body.detail, /4 MiB/);
-    assert.match((await announce('/api/attachments?name=a', 50 * MIB + 1)).body.detail, /50 MiB/);
+    const uploads = 'attachments documents skills/import extensions/review folders/a/upload';
+    for (const path of uploads.split(' '))
+      assert.match((await announce(`/api/${path}?name=a`, 50 * MIB + 1)).body.detail, /50 MiB/);
     assert.match((await announce('/v1/chat/completions', 4 * MIB + 1)).body.error.message, /4 MiB/);
   });
 
