@@ -1,7 +1,6 @@
 #include "common/backend/backend.h"
 
 #include "common/secret.h"
-#include "common/settings.h"
 #include "common/web/url.h"
 
 const BackendKind *const backend_kinds[] = { &backend_remote, &backend_ssh, &backend_container,
@@ -31,12 +30,6 @@ void backend_read(const PGresult *rows, Backend *backend)
 void backend_clear(Backend *backend)
 {
     json_decref(backend->settings);
-}
-
-GStrv backend_environment(const Backend *backend)
-{
-    return g_environ_setenv(settings_list_limits(), "COVEY_SANDBOX_KEY",
-                            json_get_text(backend->settings, "key"), true);
 }
 
 void backend_default(json_t *values, const char *name, json_t *value)

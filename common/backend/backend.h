@@ -36,7 +36,8 @@ struct BackendKind {
     /* Checks and tidies the settings, and adds the defaults and keys that are missing. */
     bool (*prepare)(json_t *values, GError **error);
 
-    /* Fills in the way, after starting the sandbox if it must. Fails with a cause for an admin. */
+    /* Fills in the way, after starting the sandbox if it must. Fails with a cause for an admin,
+     * as APP_ERROR_FORBIDDEN if trying again soon would do harm or no good. */
     bool (*connect)(const Backend *backend, Way *way, GError **error);
 
     /* Stops what connect started, and leaves the files. May be NULL. */
@@ -61,10 +62,6 @@ void backend_read(const PGresult *rows, Backend *backend);
 
 void backend_clear(Backend *backend);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Backend, backend_clear)
-
-/* For a kind that starts its sandbox: that one's variables, as NAME=VALUE, which are its key and
- * this installation's limits. Caller frees. */
-GStrv backend_environment(const Backend *backend);
 
 /* For prepare. The first takes the value, and keeps it only if the setting is missing. The second
  * fails with "NAME must be WANTED." unless the whole setting matches. */

@@ -3,12 +3,14 @@
 #include "common/backend/engine.h"
 #include "common/embed.h"
 #include "common/secret.h"
+#include "common/settings.h"
 #include "common/text.h"
 #include "common/web/url.h"
 
 #include <openssl/pem.h>
 
 #define INNER_PORT G_STRINGIFY(BACKEND_PORT) "/tcp"
+#define PROGRAM "/opt/covey/covey-backend"
 #define PLAN_LABEL "covey.plan"
 #define PEM_OF(what) ".*-----BEGIN [A-Z ]*" what "-----.+-----END .*"
 
@@ -137,11 +139,17 @@ static char *name_of(const Backend *backend)
     return g_strconcat("covey-backend-", backend->id.text, NULL);
 }
 
-static json_t *list_variables(const Backend *backend)
+/* Names its keys, so that it waits for the very ones that it was planned with. Caller frees. */
+static char *name_keys(const Backend *backend)
 {
-    g_auto(GStrv) variables =
-        g_environ_setenv(backend_environment(backend), "COVEY_BACKEND_TLS_KEY",
-                         json_get_text(backend->settings, "server_key"), true);
+    g_autofree char *both = g_strconcat(json_get_text(backend->settings, "key"),
+                                        json_get_text(backend->settings, "server_key"), NULL);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
+}
+
+static json_t *list_limits(void)
+{
+    g_auto(GStrv) variables = settings_list_limits();
     json_t *list = json_array();
     for (char **variable = variables; *variable; variable++)
         json_array_append_new(list, json_string(*variable));
@@ -167,10 +175,13 @@ static json_t *plan_confinement(const Backend *backend, bool is_local)
  * With a terminal, its log is plain text. */
 static json_t *plan_container(const Backend *backend, const char *image, bool is_local)
 {
+    g_autofree char *keys = name_keys(backend);
+    json_t *command =
+        json_pack("[s, s, s, s]", PROGRAM, "await-keys", keys, G_STRINGIFY(BACKEND_PORT));
     json_t *plan =
-        json_pack("{s:s, s:s, s:b, s:o, s:{s:{}}, s:o}", "Image", image, "User", "8470:8470", "Tty",
-                  true, "Env", list_variables(backend), "ExposedPorts", INNER_PORT, "HostConfig",
-                  plan_confinement(backend, is_local));
+        json_pack("{s:s, s:o, s:s, s:b, s:o, s:{s:{}}, s:o}", "Image", image, "Cmd", command,
+                  "User", "8470:8470", "Tty", true, "Env", list_limits(), "ExposedPorts",
+                  INNER_PORT, "HostConfig", plan_confinement(backend, is_local));
     g_autofree char *text = json_format(plan);
     g_autofree char *digest = secret_hash(text);
     json_object_set_new(plan, "Labels", json_pack("{s:s}", PLAN_LABEL, digest));
@@ -242,11 +253,37 @@ static bool check_running(const Engine *engine, const char *name, GError **error
     return fail(error, APP_ERROR_UPSTREAM, "The container stops as it starts. %s", cause);
 }
 
-static bool await_sandbox(const Engine *engine, const char *name, const Way *way, GError **error)
+/* `docker inspect` shows a container's variables, but not those of a command that is run in it. One
+ * that has its keys already ignores these. */
+static bool give_keys(const Backend *backend, const Engine *engine, const char *name,
+                      GError **error)
 {
+    g_autofree char *keys = name_keys(backend);
+    json_auto_t *command =
+        json_pack("{s:[s, s, s], s:[s+, s+]}", "Cmd", PROGRAM, "take-keys", keys, "Env",
+                  "COVEY_SANDBOX_KEY=", json_get_text(backend->settings, "key"),
+                  "COVEY_BACKEND_TLS_KEY=", json_get_text(backend->settings, "server_key"));
+    g_autofree char *create = g_strconcat("/containers/", name, "/exec", NULL);
+    json_auto_t *made = engine_call(engine, "POST", create, command, error);
+    if (!made)
+        return false;
+    g_autofree char *id = g_uri_escape_string(json_get_text(made, "Id") ?: "", NULL, false);
+    g_autofree char *start = g_strconcat("/exec/", id, "/start", NULL);
+    json_auto_t *detached = json_pack("{s:b}", "Detach", true);
+    return ensure(engine, "POST", start, detached, error);
+}
+
+/* Another copy may still be starting the container, which until then takes no keys. */
+static bool await_sandbox(const Backend *backend, const Engine *engine, const char *name,
+                          const Way *way, GError **error)
+{
+    bool has_keys = false;
     for (int64_t deadline = time_after_ms(START_MS);; g_usleep(POLL_MS * G_TIME_SPAN_MILLISECOND)) {
         bool is_last = time_left_ms(deadline) <= 0;
-        g_autofree char *report = way_ask(way, "GET", "/sandbox/copy", is_last ? error : NULL);
+        GError **last_error = is_last ? error : NULL;
+        has_keys = has_keys || give_keys(backend, engine, name, last_error);
+        g_autofree char *report =
+            has_keys ? way_ask(way, "GET", "/sandbox/copy", last_error) : NULL;
         if (report || is_last || !check_running(engine, name, error))
             return report != NULL;
     }
@@ -270,7 +307,7 @@ static bool connect_to(const Backend *backend, Way *way, GError **error)
     json_auto_t *plan = plan_container(backend, image, !host);
     return (backend->is_visited ? visit_container(&engine, name, error)
                                 : start_container(&engine, name, plan, error)) &&
-           await_sandbox(&engine, name, way, error);
+           await_sandbox(backend, &engine, name, way, error);
 }
 
 static bool stop(const Backend *backend, GError **error)

@@ -11,6 +11,8 @@
 enum {
     GOOD_FOR_MS = 5 * 1000,
     BAD_FOR_MS = 2 * 1000,
+    /* From 9.8 on, sshd shuts out for up to ten minutes an address whose logins keep failing. */
+    REFUSED_FOR_MS = 30 * 1000,
     WAIT_MS = 8 * 1000, /* for another caller's probe */
     CAUSE_CHARS = 1000,
 };
@@ -126,7 +128,8 @@ static void renew(int number, Link *link)
 
     link_clear(link);
     *link = found;
-    link->known_until = time_after_ms(link->way ? GOOD_FOR_MS : BAD_FOR_MS);
+    int bad_for_ms = error_is(link->problem, APP_ERROR_FORBIDDEN) ? REFUSED_FOR_MS : BAD_FOR_MS;
+    link->known_until = time_after_ms(link->way ? GOOD_FOR_MS : bad_for_ms);
     g_cond_broadcast(&probed);
 }
 

@@ -1,7 +1,8 @@
 /* ssh.c - A covey-backend that Covey starts over SSH, and reaches through a forwarded socket. */
 #include "common/backend/backend.h"
+#include "common/settings.h"
 
-/* With this an account can run commands and forward sockets, and nothing more. */
+/* Covey needs no terminal, agent or X11. sshd has no narrower right to forward a socket. */
 #define KEY_OPTIONS "restrict,port-forwarding "
 #define PLAIN_PATH "[A-Za-z0-9_./][A-Za-z0-9_./+@-]*"
 
@@ -70,7 +71,8 @@ static char *command_for(const Backend *backend, const char *verb)
 /* Returns the path of its socket. The key goes as input, which other accounts cannot see. */
 static char *start_sandbox(const Backend *backend, const SshLogin *login, GError **error)
 {
-    g_auto(GStrv) variables = backend_environment(backend);
+    g_auto(GStrv) variables = g_environ_setenv(settings_list_limits(), "COVEY_SANDBOX_KEY",
+                                               json_get_text(backend->settings, "key"), true);
     g_autoptr(GString) input = g_string_new(NULL);
     for (char **variable = variables; *variable; variable++)
         g_string_append_len(input, *variable, (gssize)strlen(*variable) + 1);

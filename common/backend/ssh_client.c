@@ -45,15 +45,17 @@ static const char *const options[] = {
 /* The first row whose sign is in what ssh printed gives the cause. */
 static const struct {
     const char *sign;
+    AppError code;
     const char *cause;
 } causes[] = {
-    { "Host key verification failed",
+    { "Host key verification failed", APP_ERROR_FORBIDDEN,
       "The host's key is not the one that was saved, so nothing was sent to it. If it has "
       "changed, enter the new one; if not, another machine is answering." },
-    { "Permission denied (",
+    { "Permission denied (", APP_ERROR_FORBIDDEN,
       "The host refuses Covey's key. Add the backend's authorized key to that account's "
       "~/.ssh/authorized_keys." },
-    { "not found", "covey-backend is not installed there, or not on that account's PATH." },
+    { "not found", APP_ERROR_UPSTREAM,
+      "covey-backend is not installed there, or not on that account's PATH." },
 };
 
 typedef struct {
@@ -157,7 +159,7 @@ static void explain(const Client *client, GError **error)
     }
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
         if (strstr(printed, causes[i].sign)) {
-            fail(error, APP_ERROR_UPSTREAM, "%s", causes[i].cause);
+            fail(error, causes[i].code, "%s", causes[i].cause);
             return;
         }
     }

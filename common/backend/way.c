@@ -5,13 +5,7 @@
 #include "common/log.h"
 #include "common/text.h"
 
-enum {
-    ASK_PATIENCE_MS = 5 * 1000,
-    CAUSE_CHARS = 500,
-    /* More than the longest output and all of a command's questions. It keeps a host that has been
-     * taken over from filling this one's memory. */
-    MAX_ANSWER_BYTES = 256 * 1024 * 1024,
-};
+enum { ASK_PATIENCE_MS = 5 * 1000, ASK_BYTES = 1024 * 1024, CAUSE_CHARS = 500 };
 
 Way *way_new(const char *key, const Id *store)
 {
@@ -40,28 +34,38 @@ void way_unref(Way *way)
     g_atomic_rc_box_release_full(way, way_clear);
 }
 
-HttpTransfer *way_send(const Way *way, Signed request, int64_t patience_ms, Cancel *cancel)
+/* With this, covey-backend's nginx turns a stranger away before it stores their body, which it must
+ * do for a signature to be checked. It commands nothing. Caller frees. */
+static char *pass_header(const Way *way)
+{
+    g_autofree char *text = g_strconcat("pass ", way->key, NULL);
+    g_autofree char *pass = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    return g_strconcat("Covey-Pass: ", pass, NULL);
+}
+
+HttpTransfer *way_send(const Way *way, Signed request, Patience patience, Cancel *cancel)
 {
     request.store = way->store.text;
     g_autofree char *signature = signature_make(&request, way->key, time(NULL));
     g_autofree char *authorization = g_strconcat("Authorization: ", signature, NULL);
     g_autofree char *store = g_strconcat("Covey-Store: ", request.store, NULL);
     g_autofree char *run = g_strconcat("Covey-Run: ", log_trace.run_id, NULL);
+    g_autofree char *pass = way->pin ? pass_header(way) : NULL;
     const HttpRequest http = {
         .method = request.method,
-        .headers = (const char *[]){ authorization, store, run, NULL },
+        .headers = (const char *[]){ authorization, store, run, pass, NULL },
         .body = request.body,
         .trust.pin = way->pin,
-        .max_bytes = MAX_ANSWER_BYTES,
-        .total_ms = patience_ms,
+        .max_bytes = patience.bytes,
+        .total_ms = patience.ms,
     };
     return internal_start(way->url, request.path, http, cancel);
 }
 
 char *way_ask(const Way *way, const char *method, const char *path, GError **error)
 {
-    g_autoptr(HttpTransfer) transfer =
-        way_send(way, (Signed){ method, path, .body = NULL }, ASK_PATIENCE_MS, NULL);
+    g_autoptr(HttpTransfer) transfer = way_send(way, (Signed){ method, path, .body = NULL },
+                                                (Patience){ ASK_PATIENCE_MS, ASK_BYTES }, NULL);
     g_autoptr(GString) body = g_string_new(NULL);
     if (!http_read_all(transfer, body, error)) {
         g_prefix_error(error, "Its sandbox cannot be reached: ");

@@ -5,6 +5,7 @@
 #include "common/http.h"
 #include "common/id.h"
 #include "common/json.h"
+#include "common/sandbox/patience.h"
 #include "common/sandbox/signature.h"
 
 /* It owns its members. */
@@ -22,7 +23,7 @@ void way_unref(Way *way);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Way, way_unref)
 
 /* Signs the request, and starts it. The way must outlive the transfer. */
-HttpTransfer *way_send(const Way *way, Signed request, int64_t patience_ms, Cancel *cancel);
+HttpTransfer *way_send(const Way *way, Signed request, Patience patience, Cancel *cancel);
 
 /* Makes a request that has no body and is answered at once. Returns the answer as text, which the
  * caller frees, or fails with a cause for an admin to read. */

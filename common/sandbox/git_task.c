@@ -24,6 +24,14 @@ GBytes *git_task_input(const GitTask *task, GError **error)
     return encode(input);
 }
 
+/* The number comes from another host, which need not be honest. */
+static AppError kind_of(int64_t code)
+{
+    bool is_known =
+        code == APP_ERROR_INVALID || code == APP_ERROR_NOT_FOUND || code == APP_ERROR_UNAVAILABLE;
+    return is_known ? (AppError)code : APP_ERROR_CONFLICT;
+}
+
 json_t *git_task_answer(const SandboxResult *result, GError **error)
 {
     if (result->limit_hit)
@@ -38,7 +46,7 @@ json_t *git_task_answer(const SandboxResult *result, GError **error)
 
     const char *refusal = json_get_text(answer, "error");
     if (refusal)
-        return fail_null(error, (AppError)json_get_int(answer, "code"), "%s", refusal);
+        return fail_null(error, kind_of(json_get_int(answer, "code")), "%s", refusal);
     return g_steal_pointer(&answer);
 }
 

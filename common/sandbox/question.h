@@ -12,7 +12,9 @@
 enum {
     QUESTION_MAX_KIB = 192, /* an answer too; a packet must fit the kernel's default buffer */
     QUESTION_MAX_BYTES = QUESTION_MAX_KIB * 1024,
-    MAX_QUESTIONS = 1000, /* from one command */
+    MAX_QUESTIONS = 1000,   /* from one command */
+    QUESTIONS_MAX_MIB = 16, /* those together */
+    QUESTIONS_MAX_BYTES = QUESTIONS_MAX_MIB * 1024 * 1024,
 };
 
 static const struct sockaddr_un question_address = { AF_UNIX, "\0covey-questions" };

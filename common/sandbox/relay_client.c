@@ -35,8 +35,8 @@ static json_t *read_label(Trip *trip, GString *bytes)
 bool sandbox_relay_take(const RelayLine *line, int64_t max_ms, Cancel *cancel,
                         RelayRequest *request)
 {
-    g_autoptr(Trip) trip =
-        sandbox_post(&line->folder, "relay-take", pack_line(line), max_ms, cancel);
+    g_autoptr(Trip) trip = sandbox_post(&line->folder, "relay-take", pack_line(line),
+                                        (Patience){ max_ms, RELAY_MAX_BODY_BYTES }, cancel);
     g_autoptr(GString) body = g_string_new(NULL);
     json_auto_t *label = read_label(trip, body);
     const char *call = json_get_text(label, "call");
@@ -59,7 +59,7 @@ bool sandbox_relay_take(const RelayLine *line, int64_t max_ms, Cancel *cancel,
 /* Consumes the parcel. */
 static bool tell(const Folder *folder, const char *verb, GString *parcel, Cancel *cancel)
 {
-    g_autoptr(Trip) trip = sandbox_post(folder, verb, parcel, 0, cancel);
+    g_autoptr(Trip) trip = sandbox_post(folder, verb, parcel, (Patience){ 0 }, cancel);
     g_autoptr(GBytes) receipt = trip_finish(trip, g_string_new(NULL), NULL);
     return receipt != NULL;
 }

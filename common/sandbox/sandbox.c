@@ -2,8 +2,10 @@
 
 #include "common/bundle/store.h"
 #include "common/error.h"
+#include "common/mcp/handshake.h"
 #include "common/sandbox/parcel.h"
 #include "common/sandbox/question.h"
+#include "common/sandbox/terminal.h"
 #include "common/sandbox/trip.h"
 #include "common/settings.h"
 #include "common/text.h"
@@ -13,6 +15,13 @@ enum {
     CHECK_PATIENCE_MS = 3 * 1000,
     SLACK_MS = 40 * 1000, /* for a command to start and end */
     REMOVAL_PATIENCE_MS = 5 * 60 * 1000,
+};
+
+/* How much of its caller's memory it can take. */
+enum {
+    LABEL_BYTES = 1024 * 1024,                 /* beside any output that was asked for */
+    TERMINALS_BYTES = 16 * TERMINAL_LOG_BYTES, /* the largest screen, or every terminal's state */
+    MESSAGE_BYTES = 2 * MCP_MAX_MESSAGE_BYTES, /* a process's, which may grow as it is passed on */
 };
 
 void sandbox_result_clear(SandboxResult *result)
@@ -29,27 +38,38 @@ void sandbox_result_clear(SandboxResult *result)
 static GBytes *call(int backend, Signed request, int64_t patience_ms, Cancel *cancel,
                     GError **error)
 {
-    g_autoptr(Trip) trip = trip_begin(backend, request, patience_ms, cancel);
+    g_autoptr(Trip) trip =
+        trip_begin(backend, request, (Patience){ patience_ms, LABEL_BYTES }, cancel);
     return trip_finish(trip, g_string_new(NULL), error);
 }
 
 /* Consumes the parcel. */
-Trip *sandbox_post(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
+Trip *sandbox_post(const Folder *folder, const char *verb, GString *parcel, Patience extra,
                    Cancel *cancel)
 {
     g_autofree char *path = g_strdup_printf("/sandbox/folders/%s/%s", folder->id.text, verb);
     g_autoptr(GBytes) body = g_string_free_to_bytes(parcel);
     return trip_begin(folder_backend(&folder->id), (Signed){ "POST", path, .body = body },
-                      wait_ms + SLACK_MS, cancel);
+                      (Patience){ extra.ms + SLACK_MS, extra.bytes + LABEL_BYTES }, cancel);
 }
 
 /* Sends a parcel, which it consumes, and opens the one that comes back. */
-static json_t *exchange(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
+static json_t *exchange(const Folder *folder, const char *verb, GString *parcel, Patience extra,
                         Cancel *cancel, GBytes **rest, GError **error)
 {
-    g_autoptr(Trip) trip = sandbox_post(folder, verb, parcel, wait_ms, cancel);
+    g_autoptr(Trip) trip = sandbox_post(folder, verb, parcel, extra, cancel);
     g_autoptr(GBytes) answer = trip_finish(trip, g_string_new(NULL), error);
     return answer ? parcel_open(answer, rest, error) : NULL;
+}
+
+/* The same, where the answer is only a receipt. */
+static bool tell(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
+                 Cancel *cancel, GError **error)
+{
+    g_autoptr(GBytes) nothing = NULL;
+    json_auto_t *receipt =
+        exchange(folder, verb, parcel, (Patience){ .ms = wait_ms }, cancel, &nothing, error);
+    return receipt != NULL;
 }
 
 char *sandbox_find_answer(SandboxAnswer find, void *answerer, const json_t *question)
@@ -71,32 +91,38 @@ static bool send_answer(const SandboxCommand *command, const json_t *line, Cance
     g_autofree char *answer =
         sandbox_find_answer(command->answer, command->answerer, json_object_get(line, "question"));
     json_auto_t *label = json_pack("{s:s?}", "answer_to", json_get_text(line, "answer_to"));
-    g_autoptr(GBytes) nothing = NULL;
-    json_auto_t *receipt =
-        exchange(&command->folder, "answer", g_string_append(parcel_new(label), answer), 0, cancel,
-                 &nothing, error);
-    return receipt != NULL;
+    return tell(&command->folder, "answer", g_string_append(parcel_new(label), answer), 0, cancel,
+                error);
 }
 
-/* Answers the lines that are questions, and leaves the start of what follows them in body. */
-static bool answer_questions(const SandboxCommand *command, Trip *trip, GString *body,
-                             Cancel *cancel, GError **error)
+/* Answers any lines that are questions, and leaves in body the label that follows them. */
+static bool await_label(const SandboxCommand *command, Trip *trip, GString *body, Cancel *cancel,
+                        GError **error)
 {
     for (;;) {
-        const char *end = memchr(body->str, '\n', body->len);
+        const char *end = memchr(body->str, '\n', MIN(body->len, LABEL_BYTES));
+        if (!end && body->len >= LABEL_BYTES)
+            return fail(error, APP_ERROR_UPSTREAM, TRIP_TOO_MUCH);
         if (!end) {
             gssize n_read = trip_read(trip, body, error);
             if (n_read <= 0)
                 return n_read == 0;
             continue;
         }
-        json_auto_t *line = json_parse(body->str, (size_t)(end - body->str), NULL);
+        json_auto_t *line =
+            command->may_ask ? json_parse(body->str, (size_t)(end - body->str), NULL) : NULL;
         if (!json_object_get(line, "question"))
             return true;
         g_string_erase(body, 0, end + 1 - body->str);
         if (!send_answer(command, line, cancel, error))
             return false;
     }
+}
+
+/* Output is held here, so this host's limit counts on every backend. */
+static size_t max_output_of(const SandboxCommand *command)
+{
+    return command->max_output ?: (size_t)settings.sandbox_output_kb * 1024;
 }
 
 static GString *pack_command(const SandboxCommand *command)
@@ -106,7 +132,7 @@ static GString *pack_command(const SandboxCommand *command)
         json_array_append_new(argv, json_string(*argument));
     json_auto_t *label =
         json_pack("{s:o, s:I, s:I, s:b, s:b}", "argv", argv, "timeout_ms",
-                  (json_int_t)command->timeout_ms, "max_output", (json_int_t)command->max_output,
+                  (json_int_t)command->timeout_ms, "max_output", (json_int_t)max_output_of(command),
                   "network", command->network, "merge_errors", command->merge_errors);
     if (command->read_only)
         json_object_set_new(label, "read_only", json_true());
@@ -148,9 +174,7 @@ static bool offer_bundle(const Folder *folder, const char *digest, GBytes *packe
     if (packed)
         g_string_append_len(parcel, g_bytes_get_data(packed, NULL),
                             (gssize)g_bytes_get_size(packed));
-    g_autoptr(GBytes) nothing = NULL;
-    json_auto_t *answer = exchange(folder, "bundle", parcel, 0, cancel, &nothing, error);
-    return answer != NULL;
+    return tell(folder, "bundle", parcel, 0, cancel, error);
 }
 
 bool sandbox_supply(const SandboxCommand *command, Cancel *cancel, GError **error)
@@ -169,10 +193,12 @@ bool sandbox_supply(const SandboxCommand *command, Cancel *cancel, GError **erro
 static json_t *try_command(const SandboxCommand *command, const char *verb, int64_t wait_ms,
                            Cancel *cancel, GBytes **rest, GError **error)
 {
+    const Patience extra = { wait_ms, max_output_of(command) +
+                                          (command->may_ask ? QUESTIONS_MAX_BYTES : 0) };
     g_autoptr(Trip) trip =
-        sandbox_post(&command->folder, verb, pack_command(command), wait_ms, cancel);
+        sandbox_post(&command->folder, verb, pack_command(command), extra, cancel);
     g_autoptr(GString) start = g_string_new(NULL);
-    if (command->may_ask && !answer_questions(command, trip, start, cancel, error))
+    if (!await_label(command, trip, start, cancel, error))
         return NULL;
     g_autoptr(GBytes) answer = trip_finish(trip, g_steal_pointer(&start), error);
     return answer ? parcel_open(answer, rest, error) : NULL;
@@ -223,7 +249,7 @@ bool sandbox_start(const SandboxCommand *command, Cancel *cancel, Id *job, GErro
     g_autoptr(GBytes) nothing = NULL;
     json_auto_t *label = send_command(command, "start", 0, cancel, &nothing, error);
     if (label)
-        *job = id_from(json_get_text(label, "job"));
+        *job = id_from(json_get_text(label, "job") ?: "");
     return label != NULL;
 }
 
@@ -235,8 +261,9 @@ bool sandbox_read(const SandboxReading *reading, Cancel *cancel, SandboxProgress
                   (json_int_t)reading->offset, "max_bytes", (json_int_t)reading->max_bytes,
                   "wait_ms", (json_int_t)reading->wait_ms, "stop", reading->stop);
     g_autoptr(GBytes) streams = NULL;
-    json_auto_t *label = exchange(&reading->folder, "read", parcel_new(question), reading->wait_ms,
-                                  cancel, &streams, error);
+    json_auto_t *label =
+        exchange(&reading->folder, "read", parcel_new(question),
+                 (Patience){ reading->wait_ms, reading->max_bytes }, cancel, &streams, error);
     if (!label)
         return false;
 
@@ -249,19 +276,14 @@ bool sandbox_read(const SandboxReading *reading, Cancel *cancel, SandboxProgress
 bool sandbox_stop_from(const Folder *folder, const char *origin_id, GError **error)
 {
     json_auto_t *request = json_pack("{s:s}", "origin", origin_id);
-    g_autoptr(GBytes) nothing = NULL;
-    json_auto_t *label = exchange(folder, "stop", parcel_new(request), 0, NULL, &nothing, error);
-    return label != NULL;
+    return tell(folder, "stop", parcel_new(request), 0, NULL, error);
 }
 
 bool sandbox_remove_tree(const Folder *folder, Cancel *cancel, GError **error)
 {
     json_auto_t *request = json_object();
     parcel_name_tree(request, folder);
-    g_autoptr(GBytes) nothing = NULL;
-    json_auto_t *label = exchange(folder, "remove-tree", parcel_new(request), REMOVAL_PATIENCE_MS,
-                                  cancel, &nothing, error);
-    return label != NULL;
+    return tell(folder, "remove-tree", parcel_new(request), REMOVAL_PATIENCE_MS, cancel, error);
 }
 
 json_t *sandbox_ask_server(const Folder *folder, const json_t *question, Cancel *cancel,
@@ -271,7 +293,8 @@ json_t *sandbox_ask_server(const Folder *folder, const json_t *question, Cancel 
     parcel_name_tree(request, folder);
     g_autoptr(GBytes) response = NULL;
     json_auto_t *label = exchange(folder, "ask", parcel_new(request),
-                                  json_get_int(question, "timeout_ms"), cancel, &response, error);
+                                  (Patience){ json_get_int(question, "timeout_ms"), MESSAGE_BYTES },
+                                  cancel, &response, error);
     if (!label)
         return NULL;
     *protocol = g_strdup(json_get_text(label, "protocol"));
@@ -284,7 +307,8 @@ json_t *sandbox_ask_terminals(const Folder *folder, const char *verb, const json
     g_autofree char *name = g_strconcat("terminal-", verb, NULL);
     int64_t wait_ms = json_get_int(label, "wait_ms") + json_get_int(label, "ready_seconds") * 1000;
     g_autoptr(GBytes) rest = NULL;
-    json_t *answer = exchange(folder, name, parcel_new(label), wait_ms, cancel, &rest, error);
+    json_t *answer = exchange(folder, name, parcel_new(label),
+                              (Patience){ wait_ms, TERMINALS_BYTES }, cancel, &rest, error);
     if (answer) {
         g_autofree char *text =
             text_from_bytes(g_bytes_get_data(rest, NULL) ?: "", g_bytes_get_size(rest));
@@ -298,8 +322,9 @@ json_t *sandbox_ask_coding(const Folder *folder, const char *verb, const json_t 
 {
     g_autofree char *name = g_strconcat("coding-", verb, NULL);
     g_autoptr(GBytes) nothing = NULL;
-    return exchange(folder, name, parcel_new(label), json_get_int(label, "wait_ms"), cancel,
-                    &nothing, error);
+    return exchange(folder, name, parcel_new(label),
+                    (Patience){ json_get_int(label, "wait_ms"), MESSAGE_BYTES }, cancel, &nothing,
+                    error);
 }
 
 bool sandbox_stop_server(const char *server_id, GError **error)

@@ -16,6 +16,7 @@
 #define SANDBOX_FOLDER "/project"
 #define SANDBOX_ORIGIN "/origin" /* in a worktree: its project's files, read-only */
 #define SANDBOX_TREE "/tree"     /* see TREE_BESIDE */
+#define SANDBOX_HOME "/home/agent"
 #define SANDBOX_HISTORY "/history"
 #define SANDBOX_INSIDE "/run/covey/covey-inside"
 
@@ -154,8 +155,9 @@ json_t *sandbox_ask_terminals(const Folder *folder, const char *verb, const json
 json_t *sandbox_ask_coding(const Folder *folder, const char *verb, const json_t *label,
                            Cancel *cancel, GError **error);
 
-/* Starts a request whose response the caller reads as it comes. Consumes the parcel. */
-Trip *sandbox_post(const Folder *folder, const char *verb, GString *parcel, int64_t wait_ms,
+/* Starts a request whose response the caller reads as it comes. Consumes the parcel. The patience
+ * is what it needs beyond an ordinary request. */
+Trip *sandbox_post(const Folder *folder, const char *verb, GString *parcel, Patience extra,
                    Cancel *cancel);
 
 /* The next three concern the built-in sandbox. */

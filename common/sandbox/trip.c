@@ -13,13 +13,13 @@ struct Trip {
     GError *problem;
 };
 
-Trip *trip_begin(int backend, Signed request, int64_t patience_ms, Cancel *cancel)
+Trip *trip_begin(int backend, Signed request, Patience patience, Cancel *cancel)
 {
     Trip *trip = g_new0(Trip, 1);
     trip->backend = backend;
     trip->way = link_find(backend, &trip->problem);
     if (trip->way)
-        trip->transfer = way_send(trip->way, request, patience_ms, cancel);
+        trip->transfer = way_send(trip->way, request, patience, cancel);
     return trip;
 }
 
@@ -84,6 +84,8 @@ gssize trip_read(Trip *trip, GString *out, GError **error)
     gssize n_read = await_news(trip) ? http_read(trip->transfer, out, &cause) : -1;
     if (error_is(cause, APP_ERROR_CANCELLED))
         g_propagate_error(error, g_steal_pointer(&cause));
+    else if (error_is(cause, APP_ERROR_TOO_LARGE))
+        fail(error, APP_ERROR_UPSTREAM, TRIP_TOO_MUCH);
     else if (n_read < 0)
         report_silence(trip, error);
     return n_read;

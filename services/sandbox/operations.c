@@ -146,8 +146,8 @@ static bool run(Caller *caller, GError **error)
         return false;
 
     Questions *questions = NULL;
-    if (command.may_ask && !(questions = questions_open(process_listener(process), MAX_QUESTIONS,
-                                                        tell_caller, caller, error)))
+    if (command.may_ask &&
+        !(questions = questions_open(process_listener(process), true, tell_caller, caller, error)))
         return false;
     process_follow(process, &job->outcome, job->stop_fd, caller->fd);
     g_clear_pointer(&questions, questions_close);
@@ -218,24 +218,20 @@ static bool keep_bundle(Caller *caller, GError **error)
     return path != NULL;
 }
 
+/* With a tree, only that. */
 static bool remove_folder(Caller *caller, GError **error)
 {
     g_autoptr(Job) job = job_admit(&caller->folder, NULL, JOB_REMOVAL, caller->fd, error);
     if (!job || !folder_remove(&caller->folder, error))
         return false;
-    caller_answer(caller, g_string_new(NULL));
+    caller_answer(caller, caller->label ? parcel_new(caller->label) : g_string_new(NULL));
     return true;
 }
 
 static bool remove_worktree(Caller *caller, GError **error)
 {
-    if (!*caller->folder.tree.text)
-        return fail(error, APP_ERROR_INVALID, "tree is required.");
-    g_autoptr(Job) job = job_admit(&caller->folder, NULL, JOB_REMOVAL, caller->fd, error);
-    if (!job || !folder_remove(&caller->folder, error))
-        return false;
-    caller_answer(caller, parcel_new(caller->label));
-    return true;
+    return *caller->folder.tree.text ? remove_folder(caller, error)
+                                     : fail(error, APP_ERROR_INVALID, "tree is required.");
 }
 
 static json_t *handle_run(Request *request, GError **error)

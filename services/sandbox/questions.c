@@ -12,7 +12,8 @@ struct Questions {
     void *data;
     GThread *thread;
     int n_asked;
-    int max_asked;
+    size_t n_bytes;
+    bool is_limited;
 
     /* Under the lock. */
     GCond changed;
@@ -31,9 +32,9 @@ static json_t *read_question(Questions *questions, int fd, GError **error)
     if (length > QUESTION_MAX_BYTES)
         return fail_null(error, APP_ERROR_TOO_LARGE, "A question may be at most %d KiB long.",
                          QUESTION_MAX_KIB);
-    if (questions->n_asked == questions->max_asked)
+    if (questions->is_limited && questions->n_asked == MAX_QUESTIONS)
         return fail_null(error, APP_ERROR_TOO_MANY, "One command may ask at most %d times.",
-                         questions->max_asked);
+                         MAX_QUESTIONS);
     questions->n_asked++;
 
     /* One level is left for the line that carries it. */
@@ -41,6 +42,12 @@ static json_t *read_question(Questions *questions, int fd, GError **error)
         json_parse_within(bytes, (size_t)MAX(length, 0), JSON_MAX_DEPTH - 1, NULL);
     if (!json_is_object(question))
         return fail_null(error, APP_ERROR_MALFORMED, "A question must be a JSON object.");
+
+    g_autofree char *carried = json_format(question);
+    questions->n_bytes += strlen(carried);
+    if (questions->is_limited && questions->n_bytes > QUESTIONS_MAX_BYTES)
+        return fail_null(error, APP_ERROR_TOO_LARGE, "One command may ask at most %d MiB in all.",
+                         QUESTIONS_MAX_MIB);
     return json_incref(question);
 }
 
@@ -91,12 +98,12 @@ static void *serve(void *data)
     return NULL;
 }
 
-Questions *questions_open(int listener, int max_asked, QuestionCarrier carry, void *data,
+Questions *questions_open(int listener, bool is_limited, QuestionCarrier carry, void *data,
                           GError **error)
 {
     g_autofree Questions *questions = g_new(Questions, 1);
     *questions =
-        (Questions){ .listener = listener, .max_asked = max_asked, .carry = carry, .data = data };
+        (Questions){ .listener = listener, .is_limited = is_limited, .carry = carry, .data = data };
     questions->thread = g_thread_try_new("questions", serve, questions, NULL);
     if (!questions->thread)
         return fail_null(error, APP_ERROR_TOO_MANY,

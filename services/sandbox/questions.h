@@ -12,8 +12,8 @@ typedef struct Questions Questions;
 /* Sends such a line on its way, from a thread of the questions' own. False if nobody would hear. */
 typedef bool (*QuestionCarrier)(json_t *line, void *data);
 
-/* Borrows the listener. */
-Questions *questions_open(int listener, int max_asked, QuestionCarrier carry, void *data,
+/* Borrows the listener. Questions that share one response are limited in number and total size. */
+Questions *questions_open(int listener, bool is_limited, QuestionCarrier carry, void *data,
                           GError **error);
 
 /* Call once nothing of the command is left. */

@@ -91,6 +91,7 @@ describe('a container backend', () => {
     const path = `/var/lib/covey/folders/folders/${backend.id}/${project.id}/files/note`;
     assert.equal(await docker('exec', name, 'cat', path), 'kept');
     const { Config, HostConfig, Mounts } = await inspect();
+    assert.doesNotMatch(JSON.stringify(Config), /_KEY=|PRIVATE KEY/);
     assert.deepEqual(
       [Config.User, HostConfig.Privileged, HostConfig.CapDrop, HostConfig.ReadonlyRootfs],
       ['8470:8470', false, ['ALL'], true],

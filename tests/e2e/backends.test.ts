@@ -3,14 +3,17 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { request } from 'node:https';
 import { join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
-import { Host } from '../support/backends.ts';
+import { setTimeout } from 'node:timers/promises';
+import { FakeEngine } from '../fakes/engine.ts';
+import { Host, startRogue } from '../support/backends.ts';
 import { Chat } from '../support/chat.ts';
 import { Cli } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
 import { newPerson, newScene, unique } from '../support/fixtures.ts';
+import { freePort } from '../support/launcher.ts';
 import { descendants, isAlive, signal } from '../support/processes.ts';
 import { SANDBOX_KEY } from '../support/sandbox.ts';
 import { useStack } from '../support/stack.ts';
@@ -19,7 +22,7 @@ import { parked, runTool, runTools, startTools, viaUseTool } from '../support/to
 describe('backends', () => {
   const env = { COVEY_SANDBOX_KEY: SANDBOX_KEY.repeat(2), COVEY_SANDBOX_FILE_MB: '3' };
   const stack = useStack({ env });
-  const hosts = { remote: new Host(), ssh: new Host() };
+  const hosts = { remote: new Host(), ssh: new Host(), container: new Host() };
   const backends = Object.create(null);
   let remoteFields, sshFields, base;
 
@@ -147,9 +150,22 @@ describe('backends', () => {
     hosts.ssh.authorize(backends.ssh);
   });
 
+  it('ssh: does not keep trying a login that was refused', async () => {
+    const backend = await add(sshFields);
+    hosts.ssh.authorize(backend);
+    const project = await newProject(backend);
+    hosts.ssh.authorize(backends.ssh);
+    for (const until = Date.now() + 3000; Date.now() < until; await setTimeout(200))
+      assert.equal((await save(project)).status, 503);
+    const log = readFileSync(join(hosts.ssh.home, 'log'), 'utf8');
+    assert.equal(log.match(/closed by authenticating user/g)?.length, 1, log);
+    await stack.admin.delete(`/api/projects/${project.id}`);
+    await stack.admin.delete(`/api/backends/${backend.id}?abandon=true`);
+  });
+
   it('remote: needs its own key and fingerprint, and shows or stores no secret', async () => {
     const backend = await add({ ...remoteFields, key: 'k'.repeat(40) });
-    assert.match(await problemOf(backend), /not signed with this sandbox's/);
+    assert.match(await problemOf(backend), /not the key that covey-backend show prints/);
     await change(backend, { key: remoteFields.key, fingerprint: `sha256//${'A'.repeat(43)}=` });
     assert.match(await problemOf(backend), /does not have the saved fingerprint/);
     await change(backend, { fingerprint: ` ${remoteFields.fingerprint} ` });
@@ -180,25 +196,52 @@ describe('backends', () => {
       );
   });
 
-  it('container: refuses a local engine that runs as root, and one without the image', async () => {
-    let options = ['name=seccomp,profile=default'];
-    const calls: string[] = [];
-    const engine = createServer(({ method, url }, response) => {
-      calls.push(`${method} ${url}`);
-      const info = { OSType: 'linux', SecurityOptions: options };
-      response.statusCode = url === '/info' ? 200 : 404;
-      response.end(JSON.stringify(url === '/info' ? info : { message: 'No such image' }));
-    }).unref();
-    const path = join(stack.home, '..', `${unique('covey-engine-')}.sock`);
-    await once(engine.listen({ path, writableAll: true }), 'listening');
-
-    const backend = await add({ kind: 'container', url: `unix://${path}` });
+  it('container: needs a rootless engine and the image, and shows the engine no key', async () => {
+    const engine = new FakeEngine(hosts.container);
+    const url = await engine.listen(join(stack.home, '..'));
+    const backend = await add({ kind: 'container', url, port: await freePort() });
     assert.match(await problemOf(backend), /runs as root on Covey's own server/);
-    assert.deepEqual(calls, ['GET /info']);
-    options = ['name=rootless'];
+    assert.deepEqual(engine.calls, ['GET /info']);
+    engine.securityOptions = ['name=rootless'];
     assert.match(await problemOf(backend), /no image named covey-backend/);
+
+    engine.hasImage = true;
+    assert.equal(await problemOf(backend), null);
+    const shown = JSON.stringify(engine.container);
+    assert.match(shown, /COVEY_SANDBOX_FILE_MB=3/);
+    assert.doesNotMatch(shown, /_KEY=|PRIVATE KEY/);
     await stack.admin.delete(`/api/backends/${backend.id}`);
+    assert.equal(engine.container, undefined);
     engine.close();
+  });
+
+  it("remote: turns a stranger away without waiting for their body", async () => {
+    const headers = { 'content-length': 50_000_000 };
+    const options = { method: 'POST', headers, rejectUnauthorized: false };
+    const upload = request(`https://${remoteFields.url}/sandbox/store`, options);
+    upload.on('error', () => {}).flushHeaders();
+    const [response] = await once(upload, 'response', { signal: AbortSignal.timeout(10_000) });
+    assert.equal(response.statusCode, 401);
+    upload.destroy();
+  });
+
+  it('takes no more from a host than it has asked for, and none of it on trust', async () => {
+    const rogue = await startRogue(hosts.container.home);
+    const backend = await add(rogue.fields);
+    const scene = await sceneOn(backend);
+    const shell = async (fields = {}) =>
+      (await runTool(scene, 'shell', { command: ':', ...fields })).text;
+    for (rogue.answer of [`{}\n${'x'.repeat(6e6)}`, `[${'[],'.repeat(4e5)}0]\n`])
+      assert.match(await shell(), /more than it was asked for/);
+
+    const refusal = '\n{"error":"No.","code":1000000000}';
+    rogue.answer = `{"output_bytes":${refusal.length}}\n${refusal}`;
+    await stack.admin.refused(409, 'GET', `/api/projects/${scene.project.id}/git/status`);
+    const pid = stack.launcher.pidOf('chat-1');
+    await shell({ background: true });
+    assert.equal(stack.launcher.pidOf('chat-1'), pid);
+    await stack.admin.delete(`/api/projects/${scene.project.id}`);
+    await stack.admin.delete(`/api/backends/${backend.id}?abandon=true`);
   });
 
   it('is chosen by those it is open to, for good, and cannot be deleted while in use', async () => {

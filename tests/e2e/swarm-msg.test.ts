@@ -167,6 +167,15 @@ left_open = connect()`;
     assert.deepEqual(await sentBy('a'), ['b: mine']);
   });
 
+  it("bounds a command's questions together", async () => {
+    const script = `${RAW}
+print(*sorted({ask(b'{"text": "%s"}' % (b"x" * 190000)) for _ in range(90)}), sep="\\n")`;
+    assert.match(
+      await (await newSwarm()).run('a', `python3 <<'END'\n${script}\nEND`),
+      /at most 16 MiB in all[^]*no such question/,
+    );
+  });
+
   it('ends with its swarm while it waits', async () => {
     const { path, start, sentBy } = await newSwarm();
     await start('c', 'cp /usr/bin/sleep /tmp/napper; /tmp/napper 600 & swarm-msg ask slow hi');

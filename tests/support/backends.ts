@@ -2,12 +2,16 @@
 
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
+import { createHash, X509Certificate } from 'node:crypto';
+import { once } from 'node:events';
 import { chownSync, copyFileSync, existsSync, mkdirSync, mkdtempSync } from 'node:fs';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { BIN, cleanEnv, freePort, ROOT, run, type Env } from './launcher.ts';
-import { startServer } from './tls.ts';
+import { launchServer, selfSigned, startServer } from './tls.ts';
 
 // covey-backend refuses to run as root.
 const IS_ROOT = process.getuid!() === 0;
@@ -20,7 +24,7 @@ export class Host {
   readonly home = mkdtempSync(join(tmpdir(), 'covey-host-'));
   readonly bin = join(this.home, 'bin');
   readonly state = join(this.home, '.covey-backend');
-  private readonly servers: Awaited<ReturnType<typeof startServer>>[] = [];
+  private readonly servers: ReturnType<typeof launchServer>[] = [];
   private port = 0;
   private readonly sweeper;
 
@@ -55,6 +59,11 @@ export class Host {
 
   private async start(command: string[], env: Env) {
     this.servers.push(await startServer([...AS_ACCOUNT, ...command], this.port, env));
+  }
+
+  /** Starts a program that down() stops, and does not wait for it to listen. */
+  launch(command: string[]) {
+    this.servers.push(launchServer([...AS_ACCOUNT, ...command], this.env));
   }
 
   /** Starts `covey-backend serve`, and gives the fields of a backend that leads to it. */
@@ -134,4 +143,26 @@ export class Host {
     rmSync(this.home, { recursive: true });
     this.sweeper.stdin.end();
   }
+}
+
+/** A host that has been taken over. It passes every check, and gives any command the same answer. */
+export async function startRogue(folder: string) {
+  const files = await selfSigned(folder);
+  const [cert, key] = [readFileSync(files.cert), readFileSync(files.key)];
+  const publicKey = new X509Certificate(cert).publicKey.export({ type: 'spki', format: 'der' });
+  const server = createServer({ cert, key }, ({ url = '' }, response) => {
+    if (url.startsWith('/sandbox/folders/')) response.end(rogue.answer);
+    else response.end(url === '/sandbox/health' ? '' : '{}');
+  }).unref();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const rogue = {
+    answer: '',
+    fields: {
+      kind: 'remote',
+      url: `127.0.0.1:${(server.address() as AddressInfo).port}`,
+      key: 'k'.repeat(40),
+      fingerprint: `sha256//${createHash('sha256').update(publicKey).digest('base64')}`,
+    },
+  };
+  return rogue;
 }

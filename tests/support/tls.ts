@@ -25,8 +25,8 @@ export async function selfSigned(folder: string, alias?: string) {
   return files;
 }
 
-/** Starts a program that dies with this process, and waits until it listens on the port. */
-export async function startServer(command: string[], port: number, env: Env = {}) {
+/** Starts a program that dies with this process. */
+export function launchServer(command: string[], env: Env = {}) {
   const child = spawn('setpriv', ['--pdeathsig', 'TERM', ...command], {
     env: { ...cleanEnv(), ...env },
   });
@@ -40,6 +40,12 @@ export async function startServer(command: string[], port: number, env: Env = {}
   };
   for (const stream of [child.stdout, child.stderr])
     stream.on('data', (text) => (server.output += text));
+  return server;
+}
+
+/** The same, and waits until it listens on the port. */
+export async function startServer(command: string[], port: number, env: Env = {}) {
+  const server = launchServer(command, env);
   await eventually(async () => {
     const socket = connectPlainly(port, '127.0.0.1');
     await once(socket, 'connect');

@@ -228,7 +228,7 @@ static void run(Peer *peer, GError **error)
     g_autoptr(Process) process = job ? process_start_fed(&command, peer->input[FAR], error) : NULL;
     Questions *questions = NULL;
     if (!process ||
-        (command.may_ask && !(questions = questions_open(process_listener(process), G_MAXINT,
+        (command.may_ask && !(questions = questions_open(process_listener(process), false,
                                                          carry_question, peer, error))))
         return;
 
