@@ -24,6 +24,13 @@ def hold(): time.sleep(.2); x = b"x" * (150 << 20); time.sleep(9)
 threading.Thread(target=hold).start()
 ctypes.CDLL(None).pthread_exit(None)`;
 
+/** Asks for a MiB by each of the ioctls that stand for fallocate(). */
+const RESERVE = `
+import errno, fcntl, struct
+for request in 0x40305828, 0x4030582a, 0x40305839:
+  try: fcntl.ioctl(open("a", "w"), request, struct.pack("hhqq24x", 0, 0, 0, 1 << 20))
+  except OSError as error: print(errno.errorcode[error.errno])`;
+
 describe('the sandbox', () => {
   const stack = useStack({
     env: {
@@ -34,7 +41,8 @@ describe('the sandbox', () => {
       COVEY_SANDBOX_OUTPUT_KB: '64',
       COVEY_SANDBOX_BACKGROUND: '16',
       COVEY_SANDBOX_SPARE_DISK_MB: '0',
-      COVEY_SANDBOX_HIDDEN: '/usr/share/doc:/usr/share/doc/git',
+      COVEY_SANDBOX_HIDDEN: '/usr/share/doc:/usr/share/doc/git:/lib/apt',
+      COVEY_BACKUPS: '/usr/share/common-licenses',
       OPENAI_API_KEY: 'sk-from-the-environment',
     },
   });
@@ -86,7 +94,8 @@ describe('the sandbox', () => {
     it('sees nothing of the server but its programs', async () => {
       const hidden = [stack.home, ROOT, '/etc/shadow', '/etc/ssl/private', '/root', '/var', '/sys'];
       assert.equal(await output(`ls -d ${hidden.join(' ')} 2>/dev/null; echo end`), 'end\n');
-      assert.equal(await output('ls -A /usr/share/doc'), '[Exit code 0]');
+      const emptied = 'find /usr/share/{doc,common-licenses} /lib/apt/ -mindepth 1';
+      assert.equal(await output(emptied), '[Exit code 0]');
       assert.doesNotMatch(await output('env'), /COVEY|DATABASE|REDIS|sk-|LAUNCH|proxy/i);
       assert.equal(await output('ls /proc/$$/fd; :'), '0\n1\n2\n');
       assert.equal(await output('cat /proc/[0-9]*/comm; :'), 'covey-inside\nbash\n');
@@ -99,6 +108,7 @@ describe('the sandbox', () => {
       assert.match(await output('unshare --user true'), /unshare failed/);
       assert.match(await output('renice 19 -p 1'), /not permitted/);
       assert.match(await output('touch a; fallocate --keep-size --length 65M a'), /supported/);
+      assert.match(await output(`python3 -c '${RESERVE}'; stat -c %b a`), /^(EPERM\n){3}0\n$/);
       assert.equal(await output('kill -STOP 1; kill -KILL 1; echo alive'), 'alive\n');
     });
 

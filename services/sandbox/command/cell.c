@@ -14,10 +14,9 @@
 #include <spawn.h>
 #include <sys/mman.h>
 
-#define HOME "/home/agent"
 #define SHARED_HOME "/home/shared"
 #define LINKS "/run/bin" /* to covey-inside, by the names under which commands call it */
-#define PATH "/usr/local/bin:/usr/bin:/bin:" HOME "/.local/bin:" LINKS
+#define PATH "/usr/local/bin:/usr/bin:/bin:" SANDBOX_HOME "/.local/bin:" LINKS
 #define PROXY "http://127.0.0.1:" G_STRINGIFY(INIT_PROXY_PORT)
 #define ADD(arguments, ...) g_strv_builder_add_many(arguments, __VA_ARGS__, NULL)
 
@@ -31,14 +30,14 @@ static const char system_paths[] =
 
 static const char private_paths[] = "/usr/etc:/usr/local/etc";
 
-static const char passwd[] = "agent:x:1000:1000:Agent:" HOME ":/bin/bash\n"
+static const char passwd[] = "agent:x:1000:1000:Agent:" SANDBOX_HOME ":/bin/bash\n"
                              "nobody:x:65534:65534::/:/bin/false\n";
 static const char group[] = "agent:x:1000:\nnogroup:x:65534:\n";
 static const char hosts[] = "127.0.0.1 localhost sandbox\n::1 localhost\n";
 
 static const char *const variables[][2] = {
     { "PATH", PATH },
-    { "HOME", HOME },
+    { "HOME", SANDBOX_HOME },
     { "USER", "agent" },
     { "EMAIL", "agent@sandbox.invalid" }, /* git makes no commit without one */
     { "LANG", "C.UTF-8" },
@@ -98,8 +97,14 @@ static int longest_first(const void *a, const void *b)
 
 static void hide_private_folders(GStrvBuilder *arguments)
 {
-    g_autofree char *list = g_strjoin(":", private_paths, settings.sandbox_hidden, NULL);
+    g_autofree char *list =
+        g_strjoin(":", private_paths, settings.sandbox_folders, settings.sandbox_hidden, NULL);
     g_auto(GStrv) paths = g_strsplit(list, ":", -1);
+    /* A link, such as /lib, may lead into /usr. */
+    for (char **path = paths; *path; path++) {
+        g_autofree char *given = *path;
+        *path = realpath(given, NULL) ?: g_strdup("");
+    }
     /* Nothing can be mounted below a folder that is already hidden. */
     qsort(paths, g_strv_length(paths), sizeof *paths, longest_first);
     for (char **path = paths; *path; path++)
@@ -158,8 +163,8 @@ static bool add_own_home(GStrvBuilder *arguments, const SandboxCommand *command,
 {
     g_autofree char *own = folder_open(&command->folder, command->own_home, error);
     if (own)
-        ADD(arguments, "--bind", own, HOME, "--ro-bind", usual, SHARED_HOME, "--setenv", "PATH",
-            PATH ":" SHARED_HOME "/.local/bin");
+        ADD(arguments, "--bind", own, SANDBOX_HOME, "--ro-bind", usual, SHARED_HOME, "--setenv",
+            "PATH", PATH ":" SHARED_HOME "/.local/bin");
     return own != NULL;
 }
 
@@ -204,7 +209,7 @@ static bool add_folders(GStrvBuilder *arguments, const SandboxCommand *command, 
         return add_own_home(arguments, command, home, error);
 
     /* The home holds settings and programs that later commands obey. */
-    ADD(arguments, bind, home, HOME);
+    ADD(arguments, bind, home, SANDBOX_HOME);
     if (command->read_only)
         ADD(arguments, "--setenv", "XDG_CACHE_HOME", INIT_TMP "/cache");
     return true;

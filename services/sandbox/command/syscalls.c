@@ -37,8 +37,19 @@ static const int not_on_init[] = {
     SCMP_SYS(sched_setscheduler),
 };
 
-/* Typing in another program's name, the console's selection, and loading a line discipline. */
-static const unsigned long refused_ioctls[] = { TIOCSTI, TIOCLINUX, TIOCSETD };
+/* The kernel's struct space_resv, which its headers keep to themselves. */
+typedef char Reservation[48];
+
+static const unsigned long refused_ioctls[] = {
+    /* Typing in another program's name, the console's selection, and loading a line discipline. */
+    TIOCSTI,
+    TIOCLINUX,
+    TIOCSETD,
+    /* fallocate() by other names: FS_IOC_RESVSP, FS_IOC_RESVSP64 and FS_IOC_ZERO_RANGE. */
+    _IOW('X', 40, Reservation),
+    _IOW('X', 42, Reservation),
+    _IOW('X', 57, Reservation),
+};
 
 static bool refuse(scmp_filter_ctx filter, int call, int failure)
 {
