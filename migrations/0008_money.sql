@@ -165,7 +165,15 @@ DECLARE
     freed record;
     to_warn uuid[];
 BEGIN
-    DELETE FROM reservations WHERE id = entry.id RETURNING held, held_tokens, held_in INTO freed;
+    DELETE FROM reservations WHERE id = entry.id RETURNING * INTO freed;
+    -- A worker that has lost its lease was frozen, and what it had read is no measure of what the
+    -- model wrote meanwhile. It pays as a dead one does.
+    IF entry.estimated AND freed.lease IS NOT NULL THEN
+        IF EXISTS (SELECT FROM runs WHERE id = freed.run_id AND lease IS DISTINCT FROM freed.lease)
+            AND (freed.estimate->>'output_tokens')::bigint > entry.output_tokens THEN
+            entry := json_populate_record(NULL::ledger, freed.estimate);
+        END IF;
+    END IF;
     INSERT INTO ledger VALUES (entry.*) ON CONFLICT DO NOTHING;
     IF NOT FOUND THEN
         RETURN NULL;

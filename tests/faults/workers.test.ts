@@ -154,6 +154,21 @@ describe('a lease', () => {
     assert.equal(model.calls.length, 1);
   });
 
+  it('once lost makes its worker pay for all that the model may have written meanwhile', async () => {
+    const { chat, model } = await newScene(stack, { agent: { max_output_tokens: 500 } });
+    model.next(stall('Half'));
+    const { run_id } = await chat.send('Hello');
+    await model.call(0);
+    // As if it woke from a freeze before the sweep had charged its call.
+    await stack.launcher.down('scheduler');
+    await stack.sql('UPDATE runs SET lease = gen_random_uuid() WHERE id = $1', run_id);
+    const charge = async () =>
+      (await stack.sql('SELECT output_tokens::integer FROM ledger WHERE run_id = $1', run_id))[0];
+    const charged = await eventually(charge).finally(() => stack.launcher.up('scheduler'));
+    assert.equal(charged.output_tokens, 500);
+    await chat.ended(run_id);
+  });
+
   for (const order of ['before', 'after'])
     it(`once lost stops a frozen worker from writing, if it wakes ${order} its successor ends`, async () => {
       const [stale, fresh] = [new Gate(), new Gate()];
