@@ -72,13 +72,22 @@ static bool explain(const Session *session, bool may_have_created, const GError 
     return false;
 }
 
+/* Its write proves the lease only for a moment. A copy that was frozen just then wakes to find that
+ * its successor has looked for the message, not found it, and sent it. */
+static bool prepare_to_create(Session *session, GError **error)
+{
+    const int64_t stale_at = time_after_ms(settings.lease_ms / 2);
+    return session->before_create(session->data, error) &&
+           (time_left_ms(stale_at) > 0 || session_fail(session, error, PLATFORM_ERROR_RETRY,
+                                                       "Covey was held up as it began to send."));
+}
+
 bool session_send(Session *session, const PlatformRequest *request, PlatformResponse *response,
                   GError **error)
 {
     session->retry_after_ms = 0;
     if (!keep_pace(session, request->rates, error) ||
-        (request->creates && session->before_create &&
-         !session->before_create(session->data, error)))
+        (request->creates && session->before_create && !prepare_to_create(session, error)))
         return false;
 
     const HttpRequest http = {

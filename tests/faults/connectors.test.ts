@@ -175,6 +175,29 @@ describe('two copies of the connectors service', () => {
       assert.deepEqual(bot.fake.shown(dm).map(({ text }) => text), [answerTo(word)]);
   });
 
+  it('sends nothing from a copy that was frozen between marking a delivery and sending it', async () => {
+    await stack.launcher.down('connectors-2');
+    const { bot, sender, dm } = dmOf(await newBot('slack'));
+    const own = await stack.connect();
+    await own.query(`SELECT pg_advisory_lock(7);
+      CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS
+        'BEGIN PERFORM pg_advisory_xact_lock_shared(7); RETURN NEW; END';
+      CREATE TRIGGER hold BEFORE UPDATE ON deliveries FOR EACH ROW
+        WHEN (NEW.doubts > OLD.doubts) EXECUTE FUNCTION hold()`);
+    await bot.fake.say(dm, sender, 'once');
+    const held = `SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted`;
+    await eventually(async () => (await own.query(held)).rowCount);
+    const thaw = stack.launcher.freeze('connectors-1');
+    await own.end();
+    await stack.launcher.up('connectors-2');
+    await bot.hears(dm, /once/).finally(thaw);
+
+    // A graceful stop waits for a request that is on its way.
+    await stack.launcher.kill('connectors-1', 'SIGTERM');
+    assert.equal(bot.fake.shown(dm).length, 1);
+    await stack.ready();
+  });
+
   it('holds each connection once, and takes it over from a copy that dies', async () => {
     const dms = await Promise.all(['discord', 'telegram'].map(async (kind) => dmOf(await newBot(kind))));
     for (const copy of COPIES) {
