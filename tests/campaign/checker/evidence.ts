@@ -94,7 +94,8 @@ const QUERIES: Record<Exclude<keyof Evidence, 'journal'>, string> = {
       ${ms('finished_at')} AS ended, (SELECT count(*)::integer FROM ledger WHERE run_id = r.id) AS calls
     FROM runs r`,
   messages: `
-    SELECT id, chat_id, run_id, turn::integer, role, text, tool_calls, call_id, is_error
+    SELECT id, chat_id, run_id, turn::integer, role, text, tool_calls, call_id,
+      is_error OR coalesce(details->>'exit_code', '0') <> '0' AS is_error
     FROM messages ORDER BY chat_id, version`,
   nodes: `
     SELECT n.id, graph_id, face, ${tagIn("title || ' ' || brief")} AS tag, title, data->>'to' AS member, status,

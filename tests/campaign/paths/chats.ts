@@ -29,7 +29,8 @@ export function chatPaths(world: World): Path[] {
     const result = (await talk.read()).find(
       ({ run_id, role }) => run_id === runId && role === 'tool',
     );
-    return message.settle(status === 'completed' && result?.is_error === false, status);
+    const hasWorked = result?.is_error === false && !result.details?.exit_code;
+    return message.settle(status === 'completed' && hasWorked, status);
   }
 
   async function cancel(talk: Talk) {
