@@ -67,7 +67,9 @@ json_t *response_json(Response *response, GError **error)
         return NULL;
     if (response->body->len == 0)
         return json_null();
-    json_t *value = json_parse(response->body->str, response->body->len, NULL);
+    /* A page of large records may hold more values than any one request. */
+    json_t *value =
+        json_parse_within(response->body->str, response->body->len, JSON_MAX_DEPTH, NULL);
     return value ? value
                  : fail_null(error, APP_ERROR_UNAVAILABLE, "%s answered, but not as Covey does.",
                              response->client->url);

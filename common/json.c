@@ -1,6 +1,7 @@
 #include "common/json.h"
 
 #include "common/error.h"
+#include "common/json_count.h"
 #include "common/text.h"
 
 enum { ESCAPE_LENGTH = 6 }; /* \uXXXX */
@@ -89,6 +90,9 @@ json_t *json_parse_within(const char *bytes, size_t length, int max_depth, GErro
 
 json_t *json_parse(const char *bytes, size_t length, GError **error)
 {
+    if (!json_fits_count(bytes, length))
+        return fail_null(error, APP_ERROR_INVALID,
+                         "JSON may have at most " JSON_MAX_VALUES_TEXT " values.");
     return json_parse_within(bytes, length, JSON_MAX_DEPTH, error);
 }
 

@@ -10,10 +10,10 @@ enum { JSON_MAX_DEPTH = 64 };
 
 /* Parses JSON from outside. Invalid UTF-8, \u0000 and lone surrogates become U+FFFD, and a byte
  * order mark is skipped. Returns a new reference, or NULL with APP_ERROR_MALFORMED, or
- * APP_ERROR_INVALID past JSON_MAX_DEPTH. The message never quotes the input. */
+ * APP_ERROR_INVALID past JSON_MAX_DEPTH or JSON_MAX_VALUES. The message never quotes the input. */
 json_t *json_parse(const char *bytes, size_t length, GError **error);
 
-/* The same with another limit on nesting. */
+/* The same with another limit on nesting, and none on the number of values. */
 json_t *json_parse_within(const char *bytes, size_t length, int max_depth, GError **error);
 
 /* Whether it has at most that many levels of nesting. */

@@ -1,14 +1,18 @@
 #include "common/yaml.h"
 
 #include "common/error.h"
+#include "common/json_count.h"
 #include "common/text.h"
 
 #include <yaml.h>
+
+enum { MAX_TAG_DIRECTIVES = 100 };
 
 typedef struct {
     const YamlSource *source;
     yaml_parser_t parser;
     yaml_event_t event; /* the one being looked at */
+    int n_values;
     GError **error;
 } Reader;
 
@@ -119,6 +123,8 @@ static json_t *read_mapping(Reader *reader, int depth)
 static json_t *read_value(Reader *reader, int depth)
 {
     yaml_event_type_t type = reader->event.type;
+    if (++reader->n_values > JSON_MAX_VALUES)
+        return refuse(reader, "passes the limit of " JSON_MAX_VALUES_TEXT " values", "");
     if (type == YAML_SCALAR_EVENT)
         return read_scalar(reader);
     if (type == YAML_ALIAS_EVENT)
@@ -130,9 +136,32 @@ static json_t *read_value(Reader *reader, int depth)
     return (type == YAML_SEQUENCE_START_EVENT ? read_sequence : read_mapping)(reader, depth + 1);
 }
 
+static int count_of(const char *bytes, size_t length, const char *word, size_t word_length)
+{
+    int count = 0;
+    const char *end = bytes + length;
+    for (; (bytes = memmem(bytes, (size_t)(end - bytes), word, word_length)); bytes++)
+        count++;
+    return count;
+}
+
+/* libyaml compares each with all before it, and gives no event until it has read the last. */
+static bool has_few_directives(const char *bytes, size_t length)
+{
+    static const char narrow[] = "%TAG";
+    static const char wide[] = "%\0T\0A\0G"; /* UTF-16, in either order */
+    return count_of(bytes, length, narrow, sizeof narrow - 1) +
+               count_of(bytes, length, wide, sizeof wide - 1) <=
+           MAX_TAG_DIRECTIVES;
+}
+
 /* Documents with nothing in them, as after a last line of ---, do not count. */
 json_t *yaml_parse_part(const char *bytes, size_t length, const YamlSource *source, GError **error)
 {
+    if (!has_few_directives(bytes ?: "", length))
+        return fail_null(error, APP_ERROR_INVALID, "%s may say %%TAG at most %d times.",
+                         source->subject, MAX_TAG_DIRECTIVES);
+
     g_auto(Reader) reader = { .source = source, .error = error };
     yaml_parser_initialize(&reader.parser);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)(bytes ?: ""), length);
@@ -159,6 +188,8 @@ json_t *yaml_parse_part(const char *bytes, size_t length, const YamlSource *sour
 /* libyaml reads most JSON, but not the pairs of \u escapes in which that writes emoji. */
 static json_t *parse_as_json(const char *bytes, size_t length)
 {
+    if (!json_fits_count(bytes, length))
+        return NULL;
     size_t mark = strlen(BYTE_ORDER_MARK);
     size_t start = length >= mark && memcmp(bytes, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
     json_auto_t *value = json_loadb(bytes + start, length - start, JSON_REJECT_DUPLICATES, NULL);

@@ -37,11 +37,23 @@ static void test_ways_of_saving(void)
     expect(wide, length, json);
 }
 
+static char *repeated(const char *unit, int times)
+{
+    GString *text = g_string_new(NULL);
+    while (times-- > 0)
+        g_string_append(text, unit);
+    return g_string_free(text, false);
+}
+
 static void test_refusals(void)
 {
     g_autofree char *deep = g_strnfill(100000, '[');
     g_autofree char *large = g_strnfill(YAML_MAX_KIB * 1024 + 1, ' ');
+    g_autofree char *many = repeated("-\n", 300 * 1000);
+    g_autofree char *tags = repeated("%TAG !a! b\n", 101);
     const char *const cases[][2] = {
+        { many, "300,000 values" },
+        { tags, "%TAG at most 100 times" },
         { "a: &a [x, x]\nb: &b [*a, *a]\nc: [*b, *b]", "alias (*) in line 2" },
         { "a: 1\na: 2", "repeats a key in line 2" },
         { "{\"a\": 1,\n\"a\": 2}", "repeats a key in line 2" },
