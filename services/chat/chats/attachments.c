@@ -40,6 +40,6 @@ const Operation attachment_operations[] = {
     { "GET", "/api/attachments/{id}", "attachments get", ACCESS_VIEWER, get_attachment,
       "Show an attachment's record", .output = &attachment_shape },
     { "GET", "/api/attachments/{id}/content", "attachments download", ACCESS_VIEWER, download,
-      "Download an attachment", .media_type = "application/octet-stream" },
+      "Download an attachment", .media_type = "*/*" },
     { 0 },
 };

@@ -11,7 +11,6 @@ enum { MAX_CREDENTIALS = 100 };
 
 #define URL_FIELD                                                                                  \
     "url", FIELD_LINE,                                                                             \
-        .max = 500,                                                                                \
         .about = "Where it may be sent: a repository, a group or a whole host, such as "           \
                  "https://github.com/acme/shop."
 #define USERNAME_FIELD                                                                             \
@@ -25,7 +24,7 @@ static const Shape credential_shape = {
 
 static const Shape credential_input = {
     .fields = FIELDS(
-        { URL_FIELD }, { USERNAME_FIELD, .fallback = "\"git\"" },
+        { URL_FIELD, .max = 500 }, { USERNAME_FIELD, .fallback = "\"git\"" },
         { "token", FIELD_SECRET, .max = 4000,
           .about = "An access token or password. Stored encrypted, and never shown again." }),
 };
