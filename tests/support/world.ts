@@ -351,7 +351,7 @@ export const kindOf = ({ path }) =>
 const streamsOnly = (operation) =>
   Object.keys(operation.responses[200]?.content ?? {}).join() === 'text/event-stream';
 
-function uploadFor({ operationId }) {
+export function uploadFor({ operationId }) {
   if (operationId.startsWith('swarms_'))
     return Buffer.from('{name: a, objects: [{name: a, handler: metrics}]}');
   return Buffer.from(operationId === 'skills_import' ? skillText(unique('skill')) : 'Hello');
