@@ -1,12 +1,17 @@
 #include "common/api/dispatch.h"
 
+#include "common/api/allowance.h"
 #include "common/api/auth.h"
 #include "common/api/query.h"
 #include "common/api/router.h"
 #include "common/api/sideline.h"
+#include "common/api/upload.h"
 #include "common/api/validate.h"
 #include "common/audit.h"
 #include "common/log.h"
+
+/* Parsing takes far more memory than the text, and a stranger sends little but a password. */
+enum { MAX_PUBLIC_JSON_BYTES = 64 * 1024 };
 
 typedef struct {
     Request *request;
@@ -47,10 +52,12 @@ static bool read_body(Request *request, const Route *route, GError **error)
     if (request->upload) /* to check a signature */
         return true;
     if (route->operation->upload) {
-        request->upload = request_read_body(request, MAX_UPLOAD_BYTES, error);
+        request->upload = upload_read(request, error);
         return request->upload != NULL;
     }
-    g_autoptr(GBytes) body = request_read_body(request, MAX_JSON_BYTES, error);
+    const bool is_public = route->operation->access == ACCESS_PUBLIC;
+    g_autoptr(GBytes) body =
+        request_read_body(request, is_public ? MAX_PUBLIC_JSON_BYTES : MAX_JSON_BYTES, error);
     if (!body || !route->body_schema)
         return body != NULL;
 
@@ -92,7 +99,8 @@ static bool perform(Request *request, const Route *route, GError **error)
         log_set_run(request_param(request, "HTTP_COVEY_RUN"));
     if (request->by_agent && !operation->tool)
         return fail(error, APP_ERROR_FORBIDDEN, "Only a person may do this.");
-    if (!read_query(request, route, error) || !read_body(request, route, error))
+    if (!read_query(request, route, error) || !read_body(request, route, error) ||
+        !allowance_check(request, error))
         return false;
 
     Call call = { request, NULL };

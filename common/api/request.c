@@ -18,8 +18,9 @@ GBytes *request_read_body(Request *request, size_t max_bytes, GError **error)
 {
     size_t length = g_ascii_strtoull(request_param(request, "CONTENT_LENGTH"), NULL, 10);
     if (length > max_bytes)
-        return fail_null(error, APP_ERROR_TOO_LARGE, "The body may be at most %zu MiB.",
-                         max_bytes / MIB);
+        return fail_null(error, APP_ERROR_TOO_LARGE, "The body may be at most %zu %s.",
+                         max_bytes / (max_bytes < MIB ? 1024 : MIB),
+                         max_bytes < MIB ? "KiB" : "MiB");
 
     /* Asking for a byte more also reads the record that ends the body. */
     g_autofree char *bytes = g_malloc(length + 1);

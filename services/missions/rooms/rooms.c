@@ -5,7 +5,7 @@
 #include "services/missions/rooms/members.h"
 #include "services/missions/rooms/operations.h"
 
-enum { MAX_ROOMS_EACH = 200, MAX_CHAIN_LIMIT = 20, ANSWERS_AT_ONCE = 40 };
+enum { MAX_CHAIN_LIMIT = 20, ANSWERS_AT_ONCE = 40 };
 
 #define SELECT_ROOMS                                                                                     \
     "SELECT r.id, r.owner_id, r.name, mode, unaddressed, chain_limit, last_number AS messages,"          \
@@ -120,17 +120,6 @@ static bool set_members(Request *request, const Graph *room, GError **error)
 
 /* Operations */
 
-static bool check_count(Request *request, GError **error)
-{
-    g_autoptr(PGresult) rows =
-        db_query(request->db, "SELECT count(*) FROM rooms WHERE owner_id = $1",
-                 DB_ARGS(request->user.text), error);
-    if (rows && row_int(rows, 0, "count") >= MAX_ROOMS_EACH)
-        return fail(error, APP_ERROR_TOO_MANY, "A person may own at most %d rooms.",
-                    MAX_ROOMS_EACH);
-    return rows != NULL;
-}
-
 #define SETTING_VALUES(request)                                                                    \
     request_text(request, "name"), request_text(request, "mode"),                                  \
         request_text(request, "unaddressed"),                                                      \
@@ -142,7 +131,7 @@ static json_t *create_room(Request *request, GError **error)
     const NewGraph new_graph = { id.text, request->user.text, ORIGIN_ROOM,
                                  .width = ANSWERS_AT_ONCE };
     Graph room;
-    if (!check_count(request, error) || !graph_open(request->db, &new_graph, &room, error))
+    if (!graph_open(request->db, &new_graph, &room, error))
         return NULL;
     db_defer(request->db,
              "WITH r AS (INSERT INTO rooms (id, owner_id, name, mode, unaddressed, chain_limit)"

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MAX_USD = 10 * 1000 * 1000, MAX_BUDGETS_EACH = 100 };
+enum { MAX_USD = 10 * 1000 * 1000 };
 
 /* The reader is `users me`, who sees the budgets that their own runs could fall under. */
 #define SELECT_BUDGETS                                                                                  \
@@ -88,18 +88,6 @@ static bool check_scope(Request *request, GError **error)
     return rows != NULL;
 }
 
-static bool check_room(Request *request, GError **error)
-{
-    g_autoptr(PGresult) rows = db_query(
-        request->db,
-        "SELECT count(*) FROM budgets WHERE owner_id = $1 AND NOT by_admin AND mission_id IS NULL",
-        DB_ARGS(request->user.text), error);
-    if (rows && row_int(rows, 0, "count") >= MAX_BUDGETS_EACH)
-        return fail(error, APP_ERROR_TOO_MANY, "A member may set at most %d budgets.",
-                    MAX_BUDGETS_EACH);
-    return rows != NULL;
-}
-
 /* What the scope $1 has spent so far in the period $2. */
 #define SUM_OF_LEDGER                                                                              \
     "coalesce(sum(nano_usd), 0) AS spent FROM ledger l WHERE created_at >= period_began($2)"       \
@@ -111,7 +99,7 @@ static bool check_room(Request *request, GError **error)
 
 static json_t *create_budget(Request *request, GError **error)
 {
-    if (!check_scope(request, error) || !check_room(request, error))
+    if (!check_scope(request, error))
         return NULL;
 
     /* The long sum comes before the lock, for which every model call waits. */

@@ -5,7 +5,7 @@
 #include "services/storage/operations.h"
 
 /* A shorter value would be found in, and scrubbed from, ordinary text. */
-enum { MIN_VALUE_CHARS = 4, MAX_SECRETS = 200 };
+enum { MIN_VALUE_CHARS = 4 };
 
 #define SECRET_COLUMNS "id, name, hosts, created_at"
 
@@ -79,12 +79,9 @@ static json_t *create_secret(Request *request, GError **error)
 
     g_autoptr(PGresult) rows = db_query(
         request->db,
-        "INSERT INTO secrets (id, owner_id, name, hosts, sealed_value) SELECT $1, $2, $3, $4, $5"
-        " WHERE (SELECT count(*) FROM secrets WHERE owner_id = $2) < $6 RETURNING " SECRET_COLUMNS,
-        DB_ARGS(id.text, request->user.text, name, hosts, sealed, DB_INT(MAX_SECRETS)), error);
-    if (rows && PQntuples(rows) == 0)
-        return fail_null(error, APP_ERROR_TOO_MANY, "You may keep %d secrets. Remove one first.",
-                         MAX_SECRETS);
+        "INSERT INTO secrets (id, owner_id, name, hosts, sealed_value) VALUES ($1, $2, $3, $4, $5)"
+        " RETURNING " SECRET_COLUMNS,
+        DB_ARGS(id.text, request->user.text, name, hosts, sealed), error);
     return rows ? row_json(rows, 0) : NULL;
 }
 
