@@ -153,6 +153,13 @@ describe('a room', { concurrency: 4 }, () => {
     assert.equal((await ann.get(`${path}/messages`)).items.length, 4);
   });
 
+  it('has its answers posted though clearing up after them fails', async () => {
+    const { id, ann, ask } = await newRoom();
+    await stack.sql(`CREATE TRIGGER undeletable BEFORE DELETE ON nodes FOR EACH ROW
+      WHEN (OLD.graph_id = '${id}') EXECUTE FUNCTION refuse_change()`);
+    assert.deepEqual(await ask(ann, 'Hello'), [WREN, FINCH]);
+  });
+
   it('shows a failure and a pending approval, and stops', async () => {
     const { ann, bob, ask, post, model, path, answers, after, quiet } = await newRoom();
     model.next(refuse(400, 'No good.'));

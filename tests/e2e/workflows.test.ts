@@ -390,6 +390,16 @@ describe('workflows', () => {
     });
   });
 
+  it('ends a run whose end cannot be told, with a check or without', async () => {
+    await stack.sql(`ALTER TABLE notifications ADD CHECK (text NOT LIKE '%“untold”%')`);
+    for (const more of [{}, { check: 'true' }]) {
+      const steps = [{ id: 'outer', steps: [turn('a', 'x', more)] }];
+      const { owner, workflow, start } = await define(steps);
+      await owner.patch(`/api/workflows/${workflow.id}`, { definition: written(steps, 'untold') });
+      assert.match((await (await start()).reaches('failed')).error, /internal error/);
+    }
+  });
+
   it('does every step once, though the services are killed midway', async () => {
     const gate = new Gate();
     const { start, model } = await define(

@@ -66,6 +66,7 @@ typedef struct {
     Verdict verdict; /* a command's */
     json_t *errand;  /* what an errand found */
     GError *trouble; /* if it could not run */
+    bool skips_step;
 } Finding;
 
 static void finding_clear(Finding *finding)
@@ -110,7 +111,20 @@ static bool take_finding(Db *db, void *data, GError **error)
                  DB_ARGS(finding->job->id.text, finding->job->lease.text), error);
     if (PQntuples(held) == 0)
         return held != NULL;
-    return judge(&graph, finding, error) && graph_step(&graph, error);
+    return judge(&graph, finding, error) && (finding->skips_step || graph_step(&graph, error));
+}
+
+/* A step that fails may be another node's fault, which must not have this command run again. */
+static bool record(Db *db, Finding *finding, GError **error)
+{
+    if (db_transact(db, take_finding, finding, NULL))
+        return true;
+
+    g_autoptr(GError) fault = NULL;
+    finding->skips_step = true;
+    return db_transact(db, take_finding, finding, &fault) ||
+           step_give_up(db, row_text(finding->node->rows, 0, "graph_id"), finding->node->id, fault,
+                        error);
 }
 
 static bool run(Db *db, Finding *finding, GError **error)
@@ -164,7 +178,7 @@ static bool carry_out(Db *db, Job *job, GError **error)
                        DB_ARGS(job->id.text, job->lease.text), error);
     if (error_may_pass(finding.trouble) && row_int(rows, 0, "crashes") < MAX_TRIES)
         return true;
-    return db_transact(db, take_finding, &finding, error);
+    return record(db, &finding, error);
 }
 
 void command_work(Job *job)

@@ -3,6 +3,7 @@
  * Each function may be NULL, and is called in the transaction that holds the graph's lock, so what
  * it writes happens exactly once. If one fails, the step is undone and tried again; if it then
  * fails over a node, other than for want of the database, that node fails with the error's message.
+ * A function that still fails is left out, so that no graph stays stuck.
  */
 #pragma once
 
@@ -19,6 +20,10 @@ typedef struct {
 
     /* A node has completed, failed for good or been cancelled. */
     bool (*ended)(const Graph *graph, const Node *node, GError **error);
+
+    /* ended() keeps failing, so the node has failed without it. This does only what keeps others
+     * from waiting for ever. */
+    bool (*abandoned)(const Graph *graph, const Node *node, GError **error);
 
     /* A step is over. It may have changed nothing, so a change made here must not be made again. */
     bool (*stepped)(const Graph *graph, GError **error);

@@ -100,6 +100,7 @@ typedef struct {
     const char *result;
     const char *failure;
     const char *cause;
+    bool is_abandoned;
 } Ending;
 
 static bool end(const Graph *graph, const char *id, Ending ending, GError **error)
@@ -120,6 +121,8 @@ static bool end(const Graph *graph, const char *id, Ending ending, GError **erro
     tell_children(graph, id);
     g_autoptr(Node) node = node_from_rows(g_steal_pointer(&rows));
     const Face *face = face_of(graph);
+    if (ending.is_abandoned)
+        return !face->abandoned || face->abandoned(graph, node, error);
     return !face->ended || face->ended(graph, node, error);
 }
 
@@ -137,6 +140,12 @@ bool node_fail(const Graph *graph, const char *id, const char *failure, const ch
                GError **error)
 {
     return end(graph, id, (Ending){ "failed", .failure = failure, .cause = cause }, error);
+}
+
+bool node_abandon(const Graph *graph, const char *id, const char *cause, GError **error)
+{
+    const Ending ending = { "failed", .failure = "refused", .cause = cause, .is_abandoned = true };
+    return end(graph, id, ending, error);
 }
 
 /* Going back in line */

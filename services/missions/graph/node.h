@@ -59,6 +59,9 @@ bool node_cancel(const Graph *graph, const char *id, const char *why, GError **e
 bool node_fail(const Graph *graph, const char *id, const char *failure, const char *cause,
                GError **error);
 
+/* The same, but its face's abandoned() is called in place of ended(). */
+bool node_abandon(const Graph *graph, const char *id, const char *cause, GError **error);
+
 /* Has it tried again later if it has attempts left, and otherwise fails it. */
 bool node_fail_attempt(const Graph *graph, const char *id, const char *failure, const char *cause,
                        GError **error);

@@ -12,7 +12,7 @@ typedef struct {
     Graph graph;     /* zeroed until it has been locked */
     bool is_careful; /* it failed before, and now looks for the node to blame */
     Id node;         /* that it is dealing with, or "" */
-    const GError *fault;
+    bool skips_stepped;
 } Step;
 
 /* A deferred statement fails with the next query, which might be another node's. */
@@ -74,7 +74,7 @@ static bool take_step(Step *step, GError **error)
         graph_wake(graph);
 
     const Face *face = face_of(graph);
-    return !face->stepped || face->stepped(graph, error);
+    return !face->stepped || step->skips_stepped || face->stepped(graph, error);
 }
 
 bool graph_step(const Graph *graph, GError **error)
@@ -92,27 +92,65 @@ static bool lock_and_step(Db *db, void *data, GError **error)
     return graph_lock(db, step->graph_id, &step->graph, error) && take_step(step, error);
 }
 
-static bool fail_culprit(Db *db, void *data, GError **error)
+/* When a step fails */
+
+typedef struct {
+    const char *graph_id;
+    const char *id;
+    const GError *fault;
+    bool is_abandoned;
+} Culprit;
+
+static bool end_culprit(Db *db, void *data, GError **error)
 {
-    Step *step = data;
-    return graph_lock(db, step->graph_id, &step->graph, error) &&
-           node_fail(&step->graph, step->node.text, "refused", error_detail(step->fault), error);
+    const Culprit *culprit = data;
+    Graph graph;
+    if (!graph_lock(db, culprit->graph_id, &graph, error))
+        return false;
+
+    const char *cause = error_detail(culprit->fault);
+    g_warning("giving up on node %s: %s", culprit->id, culprit->fault->message);
+    return culprit->is_abandoned ? node_abandon(&graph, culprit->id, cause, error)
+                                 : node_fail(&graph, culprit->id, "refused", cause, error);
 }
 
-/* Otherwise one node's trouble would hold up all the others for ever. */
+/* Passes on a fault that is the database's, for which nothing should be given up. */
+static bool is_outage(const GError *fault, GError **error)
+{
+    if (error_is(fault, APP_ERROR_UNAVAILABLE))
+        g_propagate_error(error, g_error_copy(fault));
+    return error_is(fault, APP_ERROR_UNAVAILABLE);
+}
+
+bool step_give_up(Db *db, const char *graph_id, const char *node_id, const GError *fault,
+                  GError **error)
+{
+    if (is_outage(fault, error))
+        return false;
+
+    Culprit culprit = { graph_id, node_id, fault, .is_abandoned = false };
+    g_autoptr(GError) next_fault = NULL;
+    if (db_transact(db, end_culprit, &culprit, &next_fault))
+        return true;
+    culprit.is_abandoned = true;
+    return !is_outage(next_fault, error) && db_transact(db, end_culprit, &culprit, error);
+}
+
+/* Otherwise one node's trouble, or the face's, would hold up all the nodes for ever. */
 static bool step_carefully(Db *db, Step *step, GError **error)
 {
     g_autoptr(GError) fault = NULL;
     step->is_careful = true;
     if (db_transact(db, lock_and_step, step, &fault))
         return true;
-    if (!step->node.text[0] || error_is(fault, APP_ERROR_UNAVAILABLE)) {
-        g_propagate_error(error, g_steal_pointer(&fault));
+    if (step->node.text[0])
+        return step_give_up(db, step->graph_id, step->node.text, fault, error);
+    if (is_outage(fault, error))
         return false;
-    }
-    g_warning("giving up on node %s: %s", step->node.text, fault->message);
-    step->fault = fault;
-    return db_transact(db, fail_culprit, step, error);
+
+    g_warning("cannot finish a step of graph %s: %s", step->graph_id, fault->message);
+    step->skips_stepped = true;
+    return db_transact(db, lock_and_step, step, error);
 }
 
 void step_work(Job *job)

@@ -10,3 +10,7 @@ bool graph_step(const Graph *graph, GError **error);
 
 /* The same for an announced graph. A node over which the step fails twice is failed. */
 void step_work(Job *job);
+
+/* Outside a transaction: fails a node whose moves cannot be recorded, unless fault is an outage. */
+bool step_give_up(Db *db, const char *graph_id, const char *node_id, const GError *fault,
+                  GError **error);

@@ -91,6 +91,12 @@ static bool ended(const Graph *graph, const Node *node, GError **error)
     return is_taken;
 }
 
+static bool abandoned(const Graph *graph, const Node *node, GError **error G_GNUC_UNUSED)
+{
+    close_message(graph, node, "failed", node->error);
+    return true;
+}
+
 static bool stepped(const Graph *graph, GError **error G_GNUC_UNUSED)
 {
     swarm_hint(graph);
@@ -101,6 +107,7 @@ const Face swarm_face = {
     .brief = brief,
     .act = act,
     .ended = ended,
+    .abandoned = abandoned,
     .stepped = stepped,
     .allows_silence = true,
     .retries_only_outages = true,

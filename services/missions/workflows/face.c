@@ -49,11 +49,16 @@ static bool cancel_rest(const Graph *graph, const Node *whole, GError **error)
     return open != NULL;
 }
 
-static bool end_run(const Graph *graph, const Node *whole, GError **error)
+static void close_run(const Graph *graph, const Node *whole)
 {
     db_defer(graph->db,
              "UPDATE workflow_runs SET status = $2, error = $3, finished_at = now() WHERE id = $1",
              DB_ARGS(graph->id.text, whole->status, whole->error), NULL);
+}
+
+static bool end_run(const Graph *graph, const Node *whole, GError **error)
+{
+    close_run(graph, whole);
     return cancel_rest(graph, whole, error) && tell_outcome(graph, whole, error);
 }
 
@@ -81,10 +86,25 @@ static bool ended(const Graph *graph, const Node *node, GError **error)
            (flow_advance(&frame, node, &cause) || blame(&frame, &cause, error));
 }
 
+/* The core cancels the other steps, once what they are part of has ended. */
+static bool abandoned(const Graph *graph, const Node *node, GError **error)
+{
+    if (node->number > 1)
+        return node_abandon(graph, node->origin.parent.text, node->error, error);
+    close_run(graph, node);
+    return true;
+}
+
 static bool stepped(const Graph *graph, GError **error G_GNUC_UNUSED)
 {
     hint_after_commit(graph->db, "workflow", graph->owner.text, graph->id.text);
     return true;
 }
 
-const Face workflow_face = { .brief = brief, .act = act, .ended = ended, .stepped = stepped };
+const Face workflow_face = {
+    .brief = brief,
+    .act = act,
+    .ended = ended,
+    .abandoned = abandoned,
+    .stepped = stepped,
+};
