@@ -262,6 +262,21 @@ describe('tasks', () => {
     assert.equal((await reaches(lost, 'failed')).error, 'Its agent was deleted.');
   });
 
+  it('wait for a sandbox that is down, and say so', async () => {
+    const { ann, add, reaches } = await newBoard();
+    await stack.launcher.down('sandbox');
+    const task = await add('Checked', { check_command: 'true' });
+    await eventually(async () => /waits for the sandbox/.test((await ann.get(path(task))).reason));
+    // Each try that counted would be the last.
+    const spent = "UPDATE nodes SET crashes = 3, deadline = now() WHERE id = $1 AND lease IS NULL RETURNING 1";
+    await eventually(async () => (await stack.sql(spent, task.id)).length);
+    const tried = "SELECT FROM nodes WHERE id = $1 AND lease IS NULL AND deadline > now() AND crashes = 3";
+    await eventually(async () => (await stack.sql(tried, task.id)).length);
+    await stack.launcher.up('sandbox');
+    await stack.ready();
+    assert.equal((await reaches(task, 'completed')).attempts, 1);
+  });
+
   it('have their check ended by the emergency stop, and run again after it', async () => {
     const { add, reaches } = await newBoard();
     const task = await add('Slow', {

@@ -5,7 +5,7 @@
 #include "services/missions/graph/face.h"
 #include "services/missions/graph/step.h"
 
-/* A sandbox that is only restarting gets this many leases to come back. */
+/* Of one during which this service dies, or hits a bug of its own. */
 enum { MAX_TRIES = 4 };
 
 #define SQL_IS_DUE "status IN ('running', 'checking') AND (status = 'checking' OR run_id IS NULL)"
@@ -154,8 +154,14 @@ static bool run(Db *db, Finding *finding, GError **error)
     return check_run(&check, finding->job, &finding->verdict, error);
 }
 
-/* If it is interrupted, its lease lapses and it is run again. Being called off, or finding the
- * sandbox full, uses up none of its tries. */
+/* Otherwise a reboot of the sandbox's host would fail every node that came due meanwhile. */
+static bool is_blameless(const GError *trouble)
+{
+    return error_is(trouble, APP_ERROR_CANCELLED) || error_is(trouble, APP_ERROR_TOO_MANY) ||
+           error_is(trouble, APP_ERROR_UNAVAILABLE);
+}
+
+/* If it is interrupted, it is run again once its deadline has passed. */
 static bool carry_out(Db *db, Job *job, GError **error)
 {
     PGresult *rows = db_query_one(
@@ -172,10 +178,10 @@ static bool carry_out(Db *db, Job *job, GError **error)
 
     g_auto(Finding) finding = { .job = job, .node = node_from_rows(rows) };
     run(db, &finding, &finding.trouble);
-    if (error_is(finding.trouble, APP_ERROR_CANCELLED) ||
-        error_is(finding.trouble, APP_ERROR_TOO_MANY))
-        return db_exec(db, "UPDATE nodes SET crashes = crashes - 1 WHERE id = $1 AND lease = $2",
-                       DB_ARGS(job->id.text, job->lease.text), error);
+    if (is_blameless(finding.trouble))
+        return db_exec(
+            db, "UPDATE nodes SET crashes = crashes - 1, lease = NULL WHERE id = $1 AND lease = $2",
+            DB_ARGS(job->id.text, job->lease.text), error);
     if (error_may_pass(finding.trouble) && row_int(rows, 0, "crashes") < MAX_TRIES)
         return true;
     return record(db, &finding, error);

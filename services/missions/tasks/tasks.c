@@ -134,20 +134,29 @@ static const Shape task_shape = {
           .about = "The oldest first." }),
 };
 
-#define REASON_COLUMN                                                                                               \
-    "CASE WHEN w.waits_for IS NOT NULL AND (n.status = 'checking' OR n.finished_at IS NOT NULL"                     \
-    "  AND w.lease IS NULL AND w.deadline > now() OR n.status = 'running' AND n.run_id IS NULL) THEN w.waits_for"   \
-    " WHEN n.status = 'blocked' THEN (SELECT coalesce('It waits for ' || string_agg(task_key(b) || CASE"            \
-    "  WHEN b.finished_at IS NULL THEN '' ELSE ' (' || b.status || ')' END, ', ' ORDER BY b.number)"                \
-    "  || '.', 'It waits for an earlier conflict to be resolved.') FROM blockers JOIN nodes b ON b.id = blocker_id" \
-    "  WHERE node_id = n.id AND b.status <> 'completed')"                                                           \
-    " WHEN n.status = 'waiting' THEN coalesce('It waits for ' || u.name || '.', 'Nobody has it yet.')"              \
-    " WHEN n.status = 'running' THEN (SELECT 'It waits for an approval.' FROM runs"                                 \
-    "  WHERE id = n.run_id AND waiting_for = 'approval')"                                                           \
-    " WHEN n.status <> 'ready' THEN NULL"                                                                           \
-    " WHEN (SELECT paused FROM graphs WHERE id = n.graph_id) THEN 'Its board is paused.'"                           \
-    " WHEN is_suspended(n) THEN 'Its mission is not running.'"                                                      \
-    " WHEN EXISTS (TABLE emergency_stop) THEN 'The emergency stop is on.'"                                          \
+/* A worktree's reason holds while it is being opened or merged, or if it could not be put away. */
+#define SQL_TREE_WAITS                                                                                  \
+    "w.waits_for IS NOT NULL AND ((n.status = 'running' AND n.run_id IS NULL) OR n.status = 'checking'" \
+    " OR (n.finished_at IS NOT NULL AND w.lease IS NULL AND w.deadline > now()))"
+
+/* Such as "T-1, T-2 (failed)". */
+#define SQL_OPEN_BLOCKERS                                                                          \
+    "(SELECT string_agg(task_key(b) || CASE WHEN b.finished_at IS NULL THEN ''"                    \
+    " ELSE ' (' || b.status || ')' END, ', ' ORDER BY b.number) FROM blockers"                     \
+    " JOIN nodes b ON b.id = blocker_id WHERE node_id = n.id AND b.status <> 'completed')"
+
+#define REASON_COLUMN                                                                                        \
+    "CASE WHEN " SQL_TREE_WAITS " THEN w.waits_for"                                                          \
+    " WHEN n.status = 'blocked' THEN 'It waits for '"                                                        \
+    "  || coalesce(" SQL_OPEN_BLOCKERS ", 'an earlier conflict to be resolved') || '.'"                      \
+    " WHEN n.status = 'waiting' THEN coalesce('It waits for ' || u.name || '.', 'Nobody has it yet.')"       \
+    " WHEN n.status = 'running' THEN (SELECT 'It waits for an approval.' FROM runs"                          \
+    "  WHERE id = n.run_id AND waiting_for = 'approval')"                                                    \
+    " WHEN n.status NOT IN ('ready', 'checking') THEN NULL"                                                  \
+    " WHEN EXISTS (TABLE emergency_stop) THEN 'The emergency stop is on.'"                                   \
+    " WHEN n.status = 'checking' THEN CASE WHEN n.lease IS NULL THEN 'Its check waits for the sandbox.' END" \
+    " WHEN (SELECT paused FROM graphs WHERE id = n.graph_id) THEN 'Its board is paused.'"                    \
+    " WHEN is_suspended(n) THEN 'Its mission is not running.'"                                               \
     " WHEN n.next_at > now() THEN 'Its last attempt failed. It will try again.' END AS reason"
 
 #define SUMMARY_COLUMNS                                                                            \
