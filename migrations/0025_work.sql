@@ -119,12 +119,14 @@ BEGIN
         THEN 'blocked' ELSE 'ready' END;
 END $$;
 
--- Why an open node is no longer wanted; NULL if it is.
+-- Why an open node is no longer wanted; NULL if it is. A mission that has reached a cap may go on,
+-- so its tasks wait for that. Its other work would hold up an inbox or a run meanwhile.
 CREATE FUNCTION why_called_off(n nodes) RETURNS text STABLE LANGUAGE plpgsql AS $$
 BEGIN
     RETURN CASE
         WHEN n.mission_id IS NOT NULL AND NOT EXISTS (SELECT FROM missions
-            WHERE id = n.mission_id AND status IN ('draft', 'running', 'paused'))
+            WHERE id = n.mission_id AND (status IN ('draft', 'running', 'paused')
+                OR (status = 'budget_exhausted' AND EXISTS (SELECT FROM tasks WHERE id = n.id))))
             THEN 'Its mission has ended.'
         WHEN n.bound AND n.parent_id IS NOT NULL AND NOT EXISTS (SELECT FROM nodes
             WHERE id = n.parent_id AND finished_at IS NULL)
@@ -138,5 +140,6 @@ END $$;
 CREATE FUNCTION is_suspended(n nodes) RETURNS boolean STABLE LANGUAGE plpgsql AS $$
 BEGIN
     RETURN n.mission_id IS NOT NULL
-        AND EXISTS (SELECT FROM missions WHERE id = n.mission_id AND status IN ('draft', 'paused'));
+        AND EXISTS (SELECT FROM missions WHERE id = n.mission_id
+            AND status IN ('draft', 'paused', 'budget_exhausted'));
 END $$;

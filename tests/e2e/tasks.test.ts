@@ -225,6 +225,26 @@ describe('tasks', () => {
     assert.equal((await ann.get('/api/tasks/T-2')).status, 'backlog');
   });
 
+  it('outlast a cap of their mission, and go on when that is raised', async () => {
+    const { ann, add, reaches, model } = await newBoard();
+    const { agent } = await newScene(stack, { owner: ann, script: stall('Thinking') });
+    const input = { agent_id: agent.id, goal: 'x', budget: { seconds: 600 } };
+    const mission = await ann.create('/api/missions', input);
+    const missionPath = `/api/missions/${mission.id}`;
+    model.next(stall('Working'));
+    const begun = await add('Begun', { board_id: mission.id });
+    const later = await add('Later', { board_id: mission.id, status: 'backlog' });
+    await model.call(0);
+    await ann.patch(missionPath, { budget: { seconds: 1 } });
+    assert.equal((await reaches(begun, 'queued')).reason, 'Its mission is not running.');
+
+    await ann.patch(missionPath, { budget: { seconds: 600 } });
+    await ann.expect(200, 'POST', `${missionPath}/start`);
+    assert.equal((await reaches(begun, 'completed')).attempts, 1);
+    assert.equal((await ann.get(path(later))).status, 'backlog');
+    await ann.expect(200, 'POST', `${missionPath}/cancel`);
+  });
+
   it("wait for a draft mission, and finish their check during a mission's pause", async () => {
     const { ann, add, reaches, model } = await newBoard();
     const { agent } = await newScene(stack, { owner: ann, script: stall('Thinking') });

@@ -74,8 +74,7 @@ bool results_resume(const Mission *mission, GError **error)
         return false;
     g_autoptr(PGresult) rows = read_ended(mission, error);
     for (int row = 0; row < PQntuples(rows); row++)
-        if (column_is(rows, row, "status", "cancelled") ||
-            (column_is(rows, row, "status", "failed") && column_is(rows, row, "failure", "run")))
+        if (column_is(rows, row, "status", "failed") && column_is(rows, row, "failure", "run"))
             node_release(&board, row_text(rows, row, "id"));
     return rows != NULL;
 }
