@@ -216,6 +216,26 @@ describe('worktrees', () => {
     assert.equal(await sh('cat fixed; git status --short'), 'f\n?? plain');
   });
 
+  it('merge what a message adds while the task is landing', async () => {
+    const { id, admin, scripts, sh, add, until, done, tidied } = await newProject();
+    const task = await add('Early', [shell('touch early')], {
+      check_command: 'until test -e ~/go; do sleep 0.05; done',
+    });
+    const { chat_id } = await until(task, 'status', /checking/);
+    const holder = await stack.connect();
+    await holder.query(`BEGIN; SELECT FROM graphs WHERE id = '${id}' FOR NO KEY UPDATE`);
+    await sh('touch ~/go');
+    await eventually(async () => (await sh('ls')).includes('early'));
+    scripts['One more'] = [shell('touch late')];
+    const chat = new Chat(admin, chat_id);
+    await chat.ended((await chat.send('One more')).run_id);
+    await holder.query('COMMIT');
+
+    await done(task);
+    await tidied();
+    assert.equal(await sh('git ls-tree --name-only main; git branch'), 'a\nb\nearly\nlate\n* main');
+  });
+
   it("wait for people's changes, and follow a branch that has been left", async () => {
     const { admin, sh, add, until, done } = await newProject('echo mine > a; rm b; echo mine > c');
     const task = await add('Edit', [shell('for name in a b c; do echo task > $name; done')]);

@@ -63,6 +63,24 @@ static bool wait_for(const Graph *board, const Node *node, const json_t *finding
     return notification_add(board->db, node->origin.person.text, text, path, error);
 }
 
+/* A turn that began in the tree during the landing has its work merged too. With the chats locked,
+ * any other is queued only once they are back in the project's folder. */
+static bool take_landing(const Graph *board, const Node *node, const char *commit, GError **error)
+{
+    db_defer(board->db, "SELECT FROM chats WHERE tree_id = $1 ORDER BY id FOR NO KEY UPDATE",
+             DB_ARGS(node->id), NULL);
+    g_autoptr(PGresult) settled =
+        db_query(board->db,
+                 "WITH w AS (UPDATE worktrees w SET landed = $2, waits_for = NULL"
+                 "  WHERE id = $1 AND is_committed(w) AND NOT is_in_use(w) RETURNING id),"
+                 " c AS (UPDATE chats SET tree_id = NULL WHERE tree_id = (TABLE w)) TABLE w",
+                 DB_ARGS(node->id, commit), error);
+    if (PQntuples(settled) > 0)
+        return node_complete(board, node->id, node->result, error);
+    command_put_off(board, node->id);
+    return settled != NULL;
+}
+
 bool worktrees_take_errand(const Graph *board, const Node *node, const json_t *finding,
                            GError **error)
 {
@@ -77,9 +95,7 @@ bool worktrees_take_errand(const Graph *board, const Node *node, const json_t *f
     if (!json_get_text(finding, "landed"))
         return conflict_take(board, node, finding, error);
 
-    db_defer(board->db, "UPDATE worktrees SET landed = $2, waits_for = NULL WHERE id = $1",
-             DB_ARGS(node->id, json_get_text(finding, "landed")), NULL);
-    return node_complete(board, node->id, node->result, error);
+    return take_landing(board, node, json_get_text(finding, "landed"), error);
 }
 
 bool worktrees_append_brief(Db *db, const Node *node, GString *text, GError **error)
