@@ -216,6 +216,31 @@ describe('worktrees', () => {
     assert.equal(await sh('cat fixed; git status --short'), 'f\n?? plain');
   });
 
+  it('ask a person who completes a task whether to merge it', async () => {
+    const { admin, model, sh, add, until, done, tidied } = await newProject();
+    const failing = { check_command: 'false', max_attempts: 1 };
+    const good = await add('Good', [shell('touch good')], failing);
+    const bad = await add('Bad', [shell('touch bad')], failing);
+    const midway = await add('Midway', [shell('touch midway'), stall('So far')]);
+    const next = await add('Next', [shell('ls')], { blocked_by: [good.id, bad.id, midway.id] });
+    await Promise.all([good, bad].map((task) => until(task, 'merge', /kept/)));
+    await model.call(5);
+
+    const status = 'completed';
+    assert.match(await admin.refused(409, 'PATCH', path(good), { status }), /not merged. Choose/);
+    await admin.patch(path(good), { status, changes: 'merge', result: 'Fine.' });
+    await admin.patch(path(midway), { status, changes: 'merge' });
+    assert.equal((await admin.patch(path(bad), { status, changes: 'leave' })).merge, 'kept');
+    assert.equal((await done(next)).result.trim(), 'a\nb\ngood\nmidway');
+    assert.equal((await done(good)).result, 'Fine.');
+    assert.equal(model.calls.length, 8);
+    await tidied();
+    assert.match(await sh('git branch'), /^\* main\n +task-WEB-2-\w+$/);
+
+    await admin.patch(path(good), { status: 'queued' });
+    assert.match((await until(good, 'status', /failed/)).error, /exited with 1/);
+  });
+
   it('merge what a message adds while the task is landing', async () => {
     const { id, admin, scripts, sh, add, until, done, tidied } = await newProject();
     const task = await add('Early', [shell('touch early')], {

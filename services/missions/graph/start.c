@@ -168,6 +168,12 @@ bool start_after_errand(const Graph *graph, const char *id, const char *tree_id,
     return node && start_or_refuse(graph, node, &has_more, error);
 }
 
+void start_without_turn(const Graph *graph, const char *id, const char *tree_id, const char *result)
+{
+    db_defer(graph->db, "UPDATE nodes SET tree_id = $2 WHERE id = $1", DB_ARGS(id, tree_id), NULL);
+    command_queue_up(graph, id, NULL, result);
+}
+
 bool start_pick(const Graph *graph, Node **node, GError **error)
 {
     g_autoptr(PGresult) rows = db_query(

@@ -16,3 +16,7 @@ bool start_node(const Graph *graph, const Node *node, bool *has_more, GError **e
 
 /* Begins the turn of one whose first errand is done. tree_id may be NULL. */
 bool start_after_errand(const Graph *graph, const char *id, const char *tree_id, GError **error);
+
+/* The same for one that is to have no turn: it goes on to its last errand, with this result. */
+void start_without_turn(const Graph *graph, const char *id, const char *tree_id,
+                        const char *result);

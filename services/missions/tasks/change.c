@@ -4,6 +4,7 @@
 #include "services/missions/graph/step.h"
 #include "services/missions/tasks/rules.h"
 #include "services/missions/tasks/task.h"
+#include "services/missions/worktrees/face.h"
 
 typedef struct {
     Request *request;
@@ -240,32 +241,53 @@ static const char *new_status(const Request *request, const Node *node)
                : status;
 }
 
+static bool leaves_changes(const Node *node, const char *status)
+{
+    return g_strcmp0(status, "completed") == 0 && row_bool(node->rows, 0, "is_unmerged");
+}
+
+/* Half-done work must not be merged unasked, nor dependents start without work that they count on.
+ */
+static bool check_changes(const Request *request, const Node *node, GError **error)
+{
+    if (!has(request, "changes"))
+        return fail(
+            error, APP_ERROR_CONFLICT,
+            "Its changes are not merged. Choose whether to merge them or leave them on their"
+            " branch: on the task's page, or with changes as merge or leave.");
+    return !json_has_text(request->input, "changes", "merge") ||
+           assignment_after(request, node).agent_id ||
+           fail(error, APP_ERROR_CONFLICT,
+                "Only an agent's task can be merged, since a conflict would need one.");
+}
+
 static bool check_state(const Change *change, const Node *node, const char *status, GError **error)
 {
     const Request *request = change->request;
     if (change->is_retry && !node_is(node, "failed") && !node_is(node, "cancelled"))
         return fail(error, APP_ERROR_CONFLICT,
                     "Only a task that has failed or been cancelled can be retried.");
-    if (has(request, "result") && g_strcmp0(status, "completed") != 0)
-        return fail(error, APP_ERROR_INVALID, "result can be given only as the task is completed.");
+    if ((has(request, "result") || has(request, "changes")) && g_strcmp0(status, "completed") != 0)
+        return fail(error, APP_ERROR_INVALID,
+                    "result and changes can be given only as the task is completed.");
     if (is_under_way(node) && !status && changes_the_work(request))
         return fail(error, APP_ERROR_CONFLICT,
                     "That task is running. Move it to the backlog to change what it does.");
-    return rules_check_change(request, node, status, error);
+    return rules_check_change(request, node, status, error) &&
+           (!leaves_changes(node, status) || check_changes(request, node, error));
 }
 
-static bool apply(const Graph *graph, const Change *change, const Node *node, GError **error)
+static bool apply(const Graph *graph, const Change *change, const Node *node, const char *status,
+                  GError **error)
 {
     const Request *request = change->request;
-    const char *status = new_status(request, node);
     const Assignment assignment = assignment_after(request, node);
     bool decides = changes_the_work(request) || g_strcmp0(status, "queued") == 0;
     bool takes_over = decides && (status || !has_ended(node));
     bool is_in_line =
         status ? g_str_equal(status, "queued") : !has_ended(node) && !node_is(node, "held");
     const Origin origin = origin_for(change, is_in_line && assignment.agent_id);
-    if (!check_state(change, node, status, error) ||
-        (decides && !rules_check_assignment(request, &change->board, &assignment, error)) ||
+    if ((decides && !rules_check_assignment(request, &change->board, &assignment, error)) ||
         (decides && is_in_line && !rules_check_dispatch(request, assignment.agent_id, error)) ||
         (status && is_under_way(node) && !node_interrupt(graph, node->id, error)) ||
         (takes_over && !take_over(graph, &origin, node, error)))
@@ -284,23 +306,41 @@ static bool apply(const Graph *graph, const Change *change, const Node *node, GE
     return true;
 }
 
+/* One that is completed with a merge goes back in line for that, and completes when it lands. */
+static bool check_and_apply(const Graph *graph, const Change *change, const Node *node,
+                            GError **error)
+{
+    const Request *request = change->request;
+    const char *status = new_status(request, node);
+    if (!check_state(change, node, status, error))
+        return false;
+
+    bool merges = leaves_changes(node, status) && json_has_text(request->input, "changes", "merge");
+    if (merges || status)
+        worktrees_accept(graph, node, merges ? request_text(request, "result") ?: "" : NULL);
+    return apply(graph, change, node, merges ? "queued" : status, error);
+}
+
 static bool update(Db *db, void *data, GError **error)
 {
     const Change *change = data;
     Graph graph;
     if (!board_lock(change->request, &change->board, &graph, error))
         return false;
-    PGresult *rows = db_query_one(db, "SELECT * FROM nodes JOIN tasks USING (id) WHERE id = $1",
-                                  DB_ARGS(change->request->id.text), "task", error);
+    PGresult *rows = db_query_one(
+        db,
+        "SELECT *, EXISTS (SELECT FROM worktrees w WHERE id = $1 AND is_begun(w) AND landed IS NULL)"
+        " AS is_unmerged FROM nodes JOIN tasks USING (id) WHERE id = $1",
+        DB_ARGS(change->request->id.text), "task", error);
     g_autoptr(Node) node = rows ? node_from_rows(rows) : NULL;
-    return node && apply(&graph, change, node, error) && graph_step(&graph, error);
+    return node && check_and_apply(&graph, change, node, error) && graph_step(&graph, error);
 }
 
 static bool find_and_update(Change change, GError **error)
 {
     Request *request = change.request;
-    bool may_take_over =
-        changes_the_work(request) || json_has_text(request->input, "status", "queued");
+    bool may_take_over = changes_the_work(request) || has(request, "changes") ||
+                         json_has_text(request->input, "status", "queued");
     return tidy_labels(request, error) && board_find_of_task(request, &change.board, error) &&
            (!may_take_over || find_origin(&change, error)) &&
            db_transact(request->db, update, &change, error);

@@ -118,6 +118,7 @@ static bool tell_of_failure(Db *db, const Node *node, GError **error)
 
 static bool note_end(const Graph *graph, const Node *node, GError **error)
 {
+    worktrees_accept(graph, node, NULL);
     if (!node_is(node, "cancelled"))
         event_task_ended(graph->db, node->id);
     return conflict_note_end(graph, node, error) &&

@@ -98,7 +98,7 @@ bool rules_check_change(const Request *request, const Node *node, const char *st
                     "Someone else has taken that task out of the backlog. You may comment on it.");
     if (g_strcmp0(status, "completed") != 0)
         return true;
-    if (node->tree_id && !node_is(node, "completed"))
+    if (row_bool(node->rows, 0, "is_unmerged"))
         return fail(error, APP_ERROR_CONFLICT,
                     "That task completes when its turn has ended and its work is merged.");
     if (node_is(node, "running"))

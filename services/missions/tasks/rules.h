@@ -21,7 +21,7 @@ bool rules_check_assignment(const Request *request, const Board *board,
  * That lends the caller the agent's tools, so as with workers it must follow a reporting line. */
 bool rules_check_dispatch(const Request *request, const char *agent_id, GError **error);
 
-/* The node's row has its task's columns too. status is NULL if it is to stay. */
+/* The node's row has its task's columns too, and is_unmerged. status is NULL if it is to stay. */
 bool rules_check_change(const Request *request, const Node *node, const char *status,
                         GError **error);
 

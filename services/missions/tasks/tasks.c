@@ -67,7 +67,9 @@ static const Shape task_change = {
                      { "status", FIELD_TEXT, .choices = "backlog queued completed cancelled",
                        .about = "Where to move it. Any but queued stops its agent." },
                      { "result", FIELD_TEXT, .max = MAX_TEXT_CHARS,
-                       .about = "With the status completed: what came of it." }),
+                       .about = "With the status completed: what came of it." },
+                     { "changes", FIELD_TEXT, .choices = "merge leave",
+                       .about = "With the status completed: what to do with its worktree's." }),
 };
 
 #define SUMMARY_FIELDS                                                                             \

@@ -63,6 +63,24 @@ static bool wait_for(const Graph *board, const Node *node, const json_t *finding
     return notification_add(board->db, node->origin.person.text, text, path, error);
 }
 
+void worktrees_accept(const Graph *board, const Node *node, const char *result)
+{
+    if (!result && !accepted_result(node))
+        return;
+    json_auto_t *changes = json_pack("{s:{s:s?}}", "data", "accepted", result);
+    node_edit(board, node->id, changes);
+}
+
+static bool take_opening(const Graph *board, const Node *node, bool has_tree, GError **error)
+{
+    if (!accepted_result(node))
+        return start_after_errand(board, node->id, has_tree ? node->id : NULL, error);
+    if (!has_tree)
+        return node_fail(board, node->id, "refused", "Its project's repository is gone.", error);
+    start_without_turn(board, node->id, node->id, accepted_result(node));
+    return true;
+}
+
 /* A turn that began in the tree during the landing has its work merged too. With the chats locked,
  * any other is queued only once they are back in the project's folder. */
 static bool take_landing(const Graph *board, const Node *node, const char *commit, GError **error)
@@ -90,8 +108,7 @@ bool worktrees_take_errand(const Graph *board, const Node *node, const json_t *f
         return node_fail_attempt(board, node->id, "command", json_get_text(finding, "objection"),
                                  error);
     if (node_is(node, "running"))
-        return start_after_errand(board, node->id,
-                                  json_get_bool(finding, "has_tree") ? node->id : NULL, error);
+        return take_opening(board, node, json_get_bool(finding, "has_tree"), error);
     if (!json_get_text(finding, "landed"))
         return conflict_take(board, node, finding, error);
 

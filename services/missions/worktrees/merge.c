@@ -79,7 +79,7 @@ static json_t *check(Worktree *tree, const Node *node, const char *commit, GErro
     const char *fallback =
         worktree_is(tree, "has_branch") ? worktree_text(tree, "board_check") : NULL;
     const Check check = {
-        .command = node->command ?: fallback,
+        .command = accepted_result(node) ? NULL : node->command ?: fallback,
         .folder_id = worktree_text(tree, "project_id"),
         .tree_id = tree->id,
         .person_id = node->origin.person.text,
