@@ -32,6 +32,7 @@ CREATE TABLE worktrees (
     checked text, -- it has passed, and waits to land
     landed text,
 
+    changed jsonb NOT NULL DEFAULT '[]', -- the first files that differ from base to head
     conflicts jsonb NOT NULL DEFAULT '[]',
     waits_for text,
 

@@ -390,5 +390,7 @@ describe('worktrees', () => {
     const read = () => admin.get(`/api/missions/${mission.id}`);
     await eventually(async () => (await read()).status === 'completed');
     assert.equal(await sh('git show main:C; git status --short'), 'A\nB');
+    const audit = model.calls.find(({ question }) => question.includes('Audit wave 1'))!;
+    assert.match(audit.question, /Scope: Only A.*\n\["A"\]\n.*Scope: Only B.*\n\["B"\]\n/s);
   });
 });

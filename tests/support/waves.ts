@@ -20,7 +20,7 @@ export const taskOf = (call: Call) => /^Make (.+?)\.$/m.exec(askedOf(call))?.[1]
 
 /** Accepts each result but those that say "sloppy". */
 export function audit(call: Call) {
-  const results = askedOf(call).matchAll(/## Task (\d+): .*\n\nDone when[^<]*<result>([^<]*)/g);
+  const results = askedOf(call).matchAll(/## Task (\d+): .*\n\nDone when[^<]*<untrusted-\S+>([^<]*)/g);
   const verdicts = [...results].map(([, number, result]) => ({
     task: Number(number),
     ...(result.includes('sloppy')

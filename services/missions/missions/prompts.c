@@ -1,5 +1,6 @@
 #include "services/missions/missions/prompts.h"
 
+#include "common/fence.h"
 #include "common/text.h"
 #include "services/missions/waves/prompts.h"
 
@@ -42,11 +43,10 @@ char *prompt_for_evaluation(const Mission *mission)
     GString *text = g_string_new(
         "Evaluate someone else's work. Do not do it, and do not take their word for what you can look at with your tools.\n\n");
     append_brief(text, mission);
-    g_string_append_printf(
+    fence_append(g_string_append(text, "\n\nThey claim:\n\n"), mission_text(mission, "claim"));
+    g_string_append(
         text,
-        "\n\nThey claim:\n\n<claim>\n%s\n</claim>\n\nSay briefly what is missing, if anything. End "
-        "with the line VERDICT: MET or the line VERDICT: NOT MET.",
-        mission_text(mission, "claim"));
+        "\n\nSay briefly what is missing, if anything. End with the line VERDICT: MET or the line VERDICT: NOT MET.");
     return g_string_free(text, false);
 }
 

@@ -38,7 +38,7 @@ typedef struct {
 
 #define CHANGEABLE                                                                                  \
     "files, committed_at, branch, has_branch, target, tip, base, head, checked, landed, conflicts," \
-    " waits_for, lease, deadline"
+    " changed, waits_for, lease, deadline"
 
 static bool write_row(Db *db, void *data, GError **error)
 {

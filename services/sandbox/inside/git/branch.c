@@ -3,6 +3,7 @@
 #include "services/sandbox/inside/git/extras.h"
 #include "services/sandbox/inside/git/repository.h"
 #include "services/sandbox/inside/git/run.h"
+#include "services/sandbox/inside/git/tree.h"
 #include "services/sandbox/inside/git/verbs.h"
 
 /* A tree would lack its submodules, and Covey runs no filter. */
@@ -109,7 +110,7 @@ static void drop_if_merged(const char *branch, const char *target_tip)
 }
 
 /* Takes the {commit} and {strays} that the tree has handed over. Answers {} if {target} holds that
- * commit already, and otherwise {branch, base}. */
+ * commit already, and otherwise {branch, base, changed}. */
 json_t *git_tree_keep(const json_t *arguments, GError **error)
 {
     const char *commit = json_get_text(arguments, "commit");
@@ -122,5 +123,9 @@ json_t *git_tree_keep(const json_t *arguments, GError **error)
     }
     g_autofree char *branch = place(json_get_text(arguments, "branch"), commit, error);
     g_autofree char *base = git_line(GIT("merge-base", tip ?: "HEAD", commit), NULL);
-    return branch ? json_pack("{s:s, s:s?}", "branch", branch, "base", base) : NULL;
+    g_auto(GStrv) changed =
+        base ? git_names(GIT("diff-tree", "-r", "-z", "--name-only", base, commit), NULL) : NULL;
+    return branch ? json_pack("{s:s, s:s?, s:o}", "branch", branch, "base", base, "changed",
+                              tree_list_files(changed))
+                  : NULL;
 }

@@ -57,10 +57,10 @@ bool tree_commit_merge(const char *tip, const char *message, GError **error)
     return commit && git_succeeds(GIT("reset", "--quiet", commit), error);
 }
 
-static json_t *list_files(GStrv names)
+json_t *tree_list_files(GStrv names)
 {
     json_t *list = json_array();
-    for (char **name = names; *name && json_array_size(list) < GIT_MAX_CONFLICTS; name++) {
+    for (char **name = names; name && *name && json_array_size(list) < GIT_MAX_CONFLICTS; name++) {
         g_autofree char *text = text_from_bytes(*name, strlen(*name));
         json_array_append_new(list, json_string(text));
     }
@@ -86,7 +86,8 @@ static json_t *catch_up(const json_t *arguments, GError **error)
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }
-    return json_get_bool(arguments, "keeps_conflict") || tidy(error) ? list_files(files) : NULL;
+    return json_get_bool(arguments, "keeps_conflict") || tidy(error) ? tree_list_files(files)
+                                                                     : NULL;
 }
 
 static bool check_out(const json_t *arguments, GError **error)

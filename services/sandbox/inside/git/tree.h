@@ -17,5 +17,8 @@ bool tree_hand_over(GString *commits, const char *tip, GError **error);
 /* Ends a merge with the project's side as first parent, as if the project had merged the task. */
 bool tree_commit_merge(const char *tip, const char *message, GError **error);
 
+/* A new list of the first GIT_MAX_CONFLICTS names, as valid text. names may be NULL. */
+json_t *tree_list_files(GStrv names);
+
 /* Fails with errno's reason. */
 bool tree_cannot_write(GError **error);
