@@ -137,6 +137,20 @@ describe('the state of swarms', { concurrency: true }, () => {
     assert.deepEqual(await stack.admin.list(`${swarm.path}/overlay`), []);
   });
 
+  it('lets a person have 200, however many are asked for at once', async () => {
+    const ann = await newPerson(stack);
+    const tiny = { name: 'Tiny', objects: [{ name: 'metrics', handler: 'metrics' }] };
+    await stack.sql(
+      `WITH g AS (INSERT INTO graphs (id, owner_id, face, width)
+         SELECT gen_random_uuid(), $1, 'swarm', 1 FROM generate_series(1, 198) RETURNING id)
+       INSERT INTO swarms (id, owner_id, name, rehearsal, seed, state, options)
+       SELECT id, $1, 'Old', false, '{}', '{}', '{}' FROM g`,
+      ann.id,
+    );
+    const answers = await Promise.all(range(5).map(() => ann.request('POST', '/api/swarms', tiny)));
+    assert.deepEqual(answers.map(({ status }) => status).sort(), [201, 201, 429, 429, 429]);
+  });
+
   it('names the limits on size', async () => {
     const { swarm } = await start(['a', 'b']);
     const object = (i: number, data = '') =>

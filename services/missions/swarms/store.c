@@ -5,7 +5,7 @@
 #include "services/missions/swarms/gate.h"
 #include "services/missions/swarms/reconcile.h"
 
-enum { REPLAY_BATCH = 100 };
+enum { MAX_SWARMS_EACH = 200, REPLAY_BATCH = 100 };
 
 bool swarm_check_own(const Request *request, GError **error)
 {
@@ -139,8 +139,25 @@ json_t *swarm_check(Db *db, const char *person_id, json_t *declaration, GError *
                           json_get_bool(declaration, "rehearsal"), json);
 }
 
+/* The lock keeps requests that come together from all finding room. */
+static bool check_room(Db *db, const char *person_id, GError **error)
+{
+    db_defer(db, "SELECT pg_advisory_xact_lock(hashtext('covey swarms ' || $1))",
+             DB_ARGS(person_id), NULL);
+    g_autoptr(PGresult) rows =
+        db_query(db, "SELECT count(*) FROM swarms WHERE owner_id = $1", DB_ARGS(person_id), error);
+    if (rows && row_int(rows, 0, "count") >= MAX_SWARMS_EACH)
+        return fail(error, APP_ERROR_TOO_MANY,
+                    "A person may have at most %d swarms, rehearsals included. Delete one first.",
+                    MAX_SWARMS_EACH);
+    return rows != NULL;
+}
+
 bool swarm_create(Db *db, const char *person_id, json_t *declaration, Id *id, GError **error)
 {
+    if (!check_room(db, person_id, error))
+        return false;
+
     g_autoptr(GArray) effects = effects_new();
     g_autoptr(SwarmState) state = admit_seed(db, person_id, declaration, effects, error);
     if (!state)
