@@ -213,6 +213,9 @@ describe('schedules', () => {
       await stack.sql(`UPDATE schedules SET prompt = ' ' WHERE id = $1`, bad.id);
       await pass(HOUR, bad, ...good);
       assert.match((await bad.until((history) => history.length))[0].reason, /needs text/);
+      assert.match((await bad.read()).problem, /needs text/);
+      const news = await stack.admin.list('/api/notifications');
+      assert.equal(news.filter(({ path }) => path === `/schedules/${bad.id}`).length, 1);
       for (const schedule of good) assert.deepEqual(brief(await schedule.until(done(1))), ['run 1']);
     });
 

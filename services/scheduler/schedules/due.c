@@ -83,9 +83,8 @@ static bool fire(Firing *firing, GError **error)
         return skip_all(firing, firing_text(firing, "held"), error);
     if (firing_text(firing, "broken"))
         return break_down(firing, firing_text(firing, "broken"), error);
-    if (firing->n_open >= (firing_is(firing, "overlap", "skip") && timing_repeats(&firing->timing)
-                               ? 1
-                               : MAX_OPEN_RUNS))
+    bool runs_alone = firing_is(firing, "overlap", "skip") && timing_repeats(&firing->timing);
+    if (firing->n_open >= (runs_alone ? 1 : MAX_OPEN_RUNS))
         return skip_all(firing, STILL_GOING, error);
     if (firing_is(firing, "missed", "skip") && firing->now - backlog.last > LATE_MS)
         return skip_all(firing, WAS_MISSED, error);
@@ -96,13 +95,20 @@ static bool fire(Firing *firing, GError **error)
     return run_backlog(firing, backlog.count, error);
 }
 
+/* One that can never start must not look healthy. */
+static bool give_up(Firing *firing, const char *why, GError **error)
+{
+    return skip_all(firing, why, error) &&
+           (!timing_repeats(&firing->timing) || outcomes_note(firing->db, firing->id, why, error));
+}
+
 static bool fire_row(Db *db, const Batch *batch, const PGresult *rows, int row, GError **error)
 {
     Firing firing;
     g_autoptr(GError) unreadable = NULL;
     if (!firing_read(&firing, db, rows, row, &unreadable))
         return break_down(&firing, unreadable->message, error);
-    return batch->failure ? skip_all(&firing, batch->failure, error) : fire(&firing, error);
+    return batch->failure ? give_up(&firing, batch->failure, error) : fire(&firing, error);
 }
 
 static bool fire_batch(Db *db, void *data, GError **error)

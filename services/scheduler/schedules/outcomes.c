@@ -17,7 +17,7 @@ bool outcomes_tell(Db *db, const PGresult *rows, int row, const char *what, cons
 
 /* A schedule that has a problem already has said so. A paused one keeps the reason for its pause.
  */
-static bool note_outcome(Db *db, const char *id, const char *failure, GError **error)
+bool outcomes_note(Db *db, const char *id, const char *failure, GError **error)
 {
     g_autoptr(PGresult) changed = db_query(
         db,
@@ -51,7 +51,7 @@ static bool look(Db *db, void *data G_GNUC_UNUSED, GError **error)
     for (int row = 0; row < PQntuples(ended); row++) {
         const char *id = row_text(ended, row, "id");
         if (row_bool(ended, row, "matters") &&
-            !note_outcome(db, id, row_text(ended, row, "error"), error))
+            !outcomes_note(db, id, row_text(ended, row, "error"), error))
             return false;
         hint_after_commit(db, "schedule", row_text(ended, row, "owner_id"), id);
     }

@@ -12,3 +12,6 @@ extern const ClockSource outcome_source;
  * from its name, as in "has paused", and why is a sentence. */
 bool outcomes_tell(Db *db, const PGresult *rows, int row, const char *what, const char *why,
                    GError **error);
+
+/* Makes failure, or NULL for a success, the schedule's problem. Its owner hears of the first. */
+bool outcomes_note(Db *db, const char *id, const char *failure, GError **error);
