@@ -140,6 +140,13 @@ static bool is_star(const char *text)
     return g_str_equal(text, "*") || g_str_equal(text, "?");
 }
 
+/* Vixie cron, which Linux has, wants both day fields to match if either begins with a star. Most
+ * other readers want either one, so a guess would run someone's schedule on the wrong days. */
+static bool is_ambiguous(const char *day, const char *weekday)
+{
+    return !is_star(day) && !is_star(weekday) && (*day == '*' || *weekday == '*');
+}
+
 static bool read_columns(const char *text, Cron *cron, GError **error)
 {
     g_auto(GStrv) words = g_strsplit(text, " ", 0);
@@ -154,6 +161,12 @@ static bool read_columns(const char *text, Cron *cron, GError **error)
     for (int i = 0; i < N_COLUMNS; i++)
         if (!read_column(words[i], i, cron, error))
             return false;
+
+    if (is_ambiguous(words[DAY], words[WEEKDAY]))
+        return fail(
+            error, APP_ERROR_INVALID,
+            "cron has a step from * in one day field and days in the other, which some crons read"
+            " as both and some as either. For either, write a range (1-31/2). For a month's first Sunday, write sun#1.");
 
     /* A day need only be in one of the two, so a star beside the other must add nothing. */
     if (is_star(words[WEEKDAY]))

@@ -27,7 +27,9 @@ function randomCron(pick: (bound: number) => number) {
   }
   const months = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
   const weekdays = 'mon tue wed thu fri sat'.split(' ');
-  return [field(0, 59), field(0, 23), field(1, 28), field(1, 12, months), field(1, 7, weekdays)].join(' ');
+  const days = [field(1, 28), field(1, 7, weekdays)].map(String);
+  const isAmbiguous = !days.includes('*') && days.some((text) => text.startsWith('*'));
+  return [field(0, 59), field(0, 23), days[0], field(1, 12, months), isAmbiguous ? '*' : days[1]].join(' ');
 }
 
 function changesClocksNear(timeZone: string, time: number) {

@@ -31,6 +31,8 @@ static void test_refusals(void)
         { "*/0 * * * *", "minute" },
         { "0 9 * * 8", "week" },
         { "0 0 30 2 *", "never" },
+        { "0 0 1-7 * */7", "some as either" },
+        { "0 0 */2 * mon", "some as either" },
         { "@reboot", "shorthands" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
