@@ -140,7 +140,7 @@ describe('workflows', () => {
       const { start, owner } = await define([
         { id: 'each', for_each: 'input', width: 1, do: [{ id: 'ask', approval: '{{item}}' }] },
       ]);
-      for (const input of ['- a\r\n\r\n2. b\r\n', 'Here:\n```json\n["a", "b"]\n```\nEnjoy.']) {
+      for (const input of ['Two things:\r\n- a\r\n\r\n2. b\r\n', 'Here:\n```json\n["a", "b"]\n```\nEnjoy.']) {
         const run = await start(input);
         assert.equal((await run.steps()).length, 2);
         assert.equal((await run.decide('approve')).question, 'a');

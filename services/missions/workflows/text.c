@@ -83,6 +83,13 @@ char *value_field(const char *text, const char *path)
     return part ? value_text(part) : NULL;
 }
 
+/* As "Here they are:" does, above a bullet. */
+static bool introduces_list(const char *line, const char *rest)
+{
+    return prose_skip_bullet(line) == line && prose_skip_bullet(rest) != rest &&
+           (*line == '#' || g_str_has_suffix(line, ":") || g_str_has_suffix(line, ":**"));
+}
+
 /* Stops once there are too many. */
 static json_t *split_lines(const char *text)
 {
@@ -90,9 +97,9 @@ static json_t *split_lines(const char *text)
     while (*text && json_array_size(items) <= MAX_ITEMS) {
         size_t length = strcspn(text, "\r\n");
         g_autofree char *line = g_strstrip(g_strndup(text, length));
-        if (*line)
-            json_array_append_new(items, json_string(prose_skip_bullet(line)));
         text += length + strspn(text + length, BLANKS);
+        if (*line && !introduces_list(line, text))
+            json_array_append_new(items, json_string(prose_skip_bullet(line)));
     }
     return items;
 }
