@@ -195,20 +195,20 @@ describe('missions', () => {
       const many = callTools(
         ...notes.map((text) => ['mission_milestone', { text }] as [string, object]),
       );
+      const raised = new Gate(); // a mission that has ended would refuse its new caps
       const { id, mission } = await launch(
         { budget: { usd: 5 }, draft: true },
         undefined,
         many,
-        claim(),
+        (call) => raised.opened.then(() => claim()(call)),
         say('Bye.'),
       );
       assert.equal((await mission.read()).status, 'draft');
       await mission.act('start');
       await Promise.all(
-        range(20).map((i) =>
-          stack.admin.request('PATCH', mission.path, { budget: { usd: 6 + i, tokens: 1e6 + i } }),
-        ),
+        range(20).map((i) => stack.admin.patch(mission.path, { budget: { usd: 6 + i, tokens: 1e6 + i } })),
       );
+      raised.open();
 
       const { used } = await mission.reaches('completed');
       assert.deepEqual(

@@ -174,6 +174,24 @@ describe('retention', () => {
     );
   });
 
+  it('goes on while usage cannot be added up, which is not tried at every tick', async () => {
+    await stack.launcher.down('scheduler');
+    await stack.sql('ALTER FUNCTION sum_up_usage RENAME TO missing');
+    await stack.launcher.up('scheduler');
+    await stack.ready();
+    const failures = () => stack.logs().split('cannot sweep usage').length - 1;
+    await eventually(failures);
+    for (let tick = 0; tick < 2; tick++) {
+      await stack.sql(
+        `INSERT INTO notifications (id, owner_id, text, created_at) VALUES (gen_random_uuid(), $1, 'Old', '2001-01-01')`,
+        stack.admin.id,
+      );
+      await apply({ notifications_days: 30 });
+    }
+    assert.equal(failures(), 1);
+    await stack.sql('ALTER FUNCTION missing RENAME TO sum_up_usage');
+  });
+
   it('audits each change and each removal, and is set from the CLI', async () => {
     const cli = new Cli({ COVEY_URL: stack.url, COVEY_TOKEN: stack.admin.token });
     assert.equal((await cli.json('retention', 'preview', '--chats-days', '1')).chats, 0);
