@@ -15,6 +15,7 @@ CREATE TABLE schedules (
     agent_id uuid REFERENCES agents ON DELETE SET NULL,
     project_id uuid,               -- this and the conversation may be gone, which firing notices
     conversation_id uuid,
+    workflow_id uuid,              -- so may this; an occurrence's run_id is then a workflow's run
     chat_id uuid REFERENCES chats ON DELETE SET NULL,
 
     -- With neither cron nor every_seconds, it occurs once, at starts_at.

@@ -72,6 +72,7 @@ CREATE TABLE nodes (
     attempts integer NOT NULL DEFAULT 0,
     chat_id uuid,
     run_id uuid,
+    tree_id uuid, -- the worktree in which its attempt works
     input text, -- for a command that follows no turn
     result text,
     error text, -- why it, or its last attempt, did not complete

@@ -1,7 +1,9 @@
 -- A board's id is that of its person, its project or its mission. Its rows appear with first use.
 CREATE TABLE boards (
     id uuid PRIMARY KEY REFERENCES graphs ON DELETE CASCADE,
-    prefix text NOT NULL -- of its tasks' keys
+    prefix text NOT NULL, -- of its tasks' keys
+    worktrees boolean NOT NULL DEFAULT true,
+    check_command text -- for a task in a worktree that has none of its own
 );
 
 -- What a task has beyond its node.

@@ -89,8 +89,7 @@ CREATE VIEW workflow_approvals AS
     FROM nodes WHERE status = 'waiting' AND data ? 'asks_person';
 CREATE INDEX nodes_asking ON nodes (owner_id, graph_id) WHERE status = 'waiting' AND data ? 'asks_person';
 
--- Either may be gone, which starting notices. An occurrence's run_id is then a workflow's run.
-ALTER TABLE schedules ADD workflow_id uuid;
+-- It may be gone, which starting notices.
 ALTER TABLE webhooks ADD workflow_id uuid;
 
 ALTER TABLE webhook_receipts ADD workflow_run_id uuid;

@@ -1,9 +1,4 @@
-ALTER TABLE boards
-    ADD worktrees boolean NOT NULL DEFAULT true,
-    ADD check_command text; -- for a task in a worktree that has none of its own
-
--- The worktree in which its attempt works, or its tools do, in place of its project's files.
-ALTER TABLE nodes ADD tree_id uuid;
+-- The worktree in which its tools work, in place of its project's files.
 ALTER TABLE chats ADD tree_id uuid;
 CREATE INDEX chats_by_tree ON chats (tree_id) WHERE tree_id IS NOT NULL;
 
