@@ -1,19 +1,15 @@
 // Workers: sent, waited for, handed back and cancelled, within limits and through crashes.
 
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
-import { promisify } from 'node:util';
 import type { Call } from '../fakes/call.ts';
 import { refuse, say } from '../fakes/scripts.ts';
 import { useBots } from '../support/bots.ts';
 import { Chat } from '../support/chat.ts';
-import { Cli } from '../support/cli.ts';
 import { Crew, spawn, waitFor } from '../support/crew.ts';
 import { eventually } from '../support/eventually.ts';
 import { newAgent, newPerson, newScene, range } from '../support/fixtures.ts';
-import { BIN, cleanEnv } from '../support/launcher.ts';
+import { examplesOf, Shell } from '../support/manual.ts';
 import { share } from '../support/sharing.ts';
 import { useStack } from '../support/stack.ts';
 import { decide, parked, pendingApproval, toolResults, viaUseTool } from '../support/tools.ts';
@@ -312,20 +308,13 @@ describe('delegation', () => {
       const fields = { name: 'Assistant', visibility: 'private' };
       const { owner, crew, workers, provider, agent } = await newCrew(fields);
       crew.hold('Describe the partridge.');
-      const manual = readFileSync(new URL('../../docs/delegation.md', import.meta.url), 'utf8');
-      const env = { ...cleanEnv(), COVEY_URL: stack.url, COVEY_TOKEN: owner.token };
-      const { stdout } = await promisify(execFile)(
-        'sh',
-        ['-ec', /```sh\n(.*?)```/s.exec(manual)![1]],
-        {
-          env: { ...env, PATH: `${BIN}:${process.env.PATH}` },
-        },
-      );
+      const shell = new Shell(stack, owner);
+      const stdout = await shell.run(examplesOf('delegation')[0]);
       assert.match(stdout, /Assistant +running +Describe the partridge/);
       assert.equal((await workers())[1].status, 'cancelled');
 
       const report = await newAgent(owner, provider, { name: 'Writer' });
-      await new Cli(env).text('agents', 'update', 'Writer', '--reports-to', 'Assistant');
+      await shell.run('covey agents update Writer --reports-to Assistant');
       assert.equal((await owner.get(`/api/agents/${report.id}`)).reports_to, agent.id);
     });
   });

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
 import type { Call } from '../fakes/call.ts';
 import { callTools, Gate, refuse, say, stall, type Script } from '../fakes/scripts.ts';
@@ -7,8 +6,8 @@ import { useBots } from '../support/bots.ts';
 import type { Client } from '../support/client.ts';
 import { eventually } from '../support/eventually.ts';
 import { newAgent, newPerson, newProvider, range } from '../support/fixtures.ts';
-import { BIN, run } from '../support/launcher.ts';
 import { Listener } from '../support/listener.ts';
+import { examplesOf, Shell } from '../support/manual.ts';
 import { useStack } from '../support/stack.ts';
 import { viaUseTool } from '../support/tools.ts';
 
@@ -259,13 +258,10 @@ describe('a room', { concurrency: 4 }, () => {
 
   it("does what the manual's example says", async () => {
     const { ann, model } = await newRoom();
-    const manual = readFileSync(new URL('../../docs/rooms.md', import.meta.url), 'utf8');
-    const PATH = `${BIN}:${process.env.PATH}`;
-    const env = { ...process.env, PATH, COVEY_URL: stack.url, COVEY_TOKEN: ann.token };
-    const shell = async (script: string) => (await run('sh', ['-ec', script], { env })).stdout;
-    await shell(/```sh\n([^]*?)```/.exec(manual)![1]);
+    const shell = new Shell(stack, ann);
+    await shell.run(examplesOf('rooms')[0]);
     assert.match((await model.call(1)).question, /launching on a Friday/);
-    await eventually(async () => /3 +Finch +I am Finch/.test(await shell('covey rooms messages Launch')));
+    await eventually(async () => /3 +Finch +I am Finch/.test(await shell.run('covey rooms messages Launch')));
   });
 });
 

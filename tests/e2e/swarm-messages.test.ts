@@ -1,16 +1,14 @@
 // Running swarms: messages along edges only, objects, the limits on chains, and crashes.
 
 import assert from 'node:assert/strict';
-import { mkdtempSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import type { Call } from '../fakes/call.ts';
 import { callTools, Gate, refuse, say, stall, type Script } from '../fakes/scripts.ts';
 import { useBots } from '../support/bots.ts';
 import { eventually } from '../support/eventually.ts';
 import { newPerson, newScene, range, unique } from '../support/fixtures.ts';
-import { BIN, run } from '../support/launcher.ts';
 import { Listener } from '../support/listener.ts';
+import { examplesOf, Shell } from '../support/manual.ts';
 import { useStack } from '../support/stack.ts';
 import { viaUseTool } from '../support/tools.ts';
 
@@ -468,19 +466,8 @@ describe('messages in a swarm', () => {
         owner,
         script: say('Plump and grey.'),
       });
-      const manual = readFileSync(new URL('../../docs/swarm-messages.md', import.meta.url), 'utf8');
-      const cwd = mkdtempSync(join(stack.home, 'manual-'));
-      const env = {
-        PATH: `${BIN}:${process.env.PATH}`,
-        HOME: cwd,
-        COVEY_URL: stack.url,
-        COVEY_TOKEN: owner.token,
-        AGENT: agent.id,
-      };
-      const { stdout } = await run('sh', ['-ec', /```sh\n(.*?)```/s.exec(manual)![1]], {
-        env,
-        cwd,
-      });
+      const shell = new Shell(stack, owner, { AGENT: agent.id });
+      const stdout = await shell.run(examplesOf('swarm-messages')[0]);
       assert.match(stdout, /Describe a partridge/);
       const swarm = follow((await owner.list('/api/swarms'))[0].id, owner);
       await swarm.rests();

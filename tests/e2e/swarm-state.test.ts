@@ -1,15 +1,13 @@
 // Swarms: declaring, the gate, the overlay and its replay, pausing and rehearsing.
 
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
-import { mkdtempSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
-import { promisify } from 'node:util';
 import { Gate, say } from '../fakes/scripts.ts';
 import { eventually } from '../support/eventually.ts';
 import { newAgent, newPerson, newScene, range } from '../support/fixtures.ts';
-import { BIN, ROOT } from '../support/launcher.ts';
+import { examplesOf, Shell } from '../support/manual.ts';
 import { seededRandom } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
 
@@ -62,16 +60,8 @@ describe('the state of swarms', { concurrency: true }, () => {
       owner,
       agent: { name: 'Helper', visibility: 'private' },
     });
-    const manual = readFileSync(join(ROOT, 'docs/swarms.md'), 'utf8');
-    const script = [...manual.matchAll(/^```sh\n(.*?)^```/gms)].map(([, text]) => text).join('');
-    const cwd = mkdtempSync(join(stack.home, 'example-'));
-    const env = {
-      PATH: `${BIN}:${process.env.PATH}`,
-      HOME: cwd,
-      COVEY_URL: stack.url,
-      COVEY_TOKEN: owner.token,
-    };
-    const { stdout } = await promisify(execFile)('sh', ['-ec', script], { cwd, env });
+    const shell = new Shell(stack, owner);
+    const stdout = await shell.run(examplesOf('swarms').join(''));
     assert.match(stdout, /sorter → writer, writer → outbox/);
     assert.match(stdout, /3 +add_topology_edges/);
 
@@ -95,7 +85,7 @@ describe('the state of swarms', { concurrency: true }, () => {
 
     const again = await owner.create(
       '/api/swarms/declare',
-      readFileSync(join(cwd, 'desk-now.json')),
+      readFileSync(join(shell.folder, 'desk-now.json')),
     );
     assert.deepEqual(
       stateOf(again),

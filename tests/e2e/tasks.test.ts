@@ -1,7 +1,7 @@
 // The task board: order, checks, dead letters, people, agents' tools, and restarts.
 
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { callTools, echo, Gate, refuse, say, stall } from '../fakes/scripts.ts';
@@ -9,8 +9,8 @@ import { Chat } from '../support/chat.ts';
 import type { Client } from '../support/client.ts';
 import { eventually } from '../support/eventually.ts';
 import { newPerson, newScene, range } from '../support/fixtures.ts';
-import { BIN, run } from '../support/launcher.ts';
 import { Listener } from '../support/listener.ts';
+import { examplesOf, Shell } from '../support/manual.ts';
 import { share } from '../support/sharing.ts';
 import { useStack } from '../support/stack.ts';
 import { runTools, viaUseTool } from '../support/tools.ts';
@@ -39,15 +39,7 @@ describe('tasks', () => {
 
   it("run the manual's example", async () => {
     const { ann, agent, reaches } = await newBoard();
-    const manual = readFileSync(new URL('../../docs/tasks.md', import.meta.url), 'utf8');
-    const env = {
-      PATH: `${BIN}:${process.env.PATH}`,
-      XDG_CACHE_HOME: stack.home,
-      COVEY_URL: stack.url,
-      COVEY_TOKEN: (await ann.create('/api/tokens', { name: 'cli' })).token,
-      AGENT: agent.name,
-    };
-    const { stdout } = await run('sh', ['-ec', /```sh\n(.*?)```/s.exec(manual)![1]], { env });
+    const stdout = await new Shell(stack, ann, { AGENT: agent.name }).run(examplesOf('tasks')[0]);
     assert.match(stdout, /T-2 +Write the summary/);
 
     const { result, chat_id } = await reaches({ id: 't-2' }, 'completed');

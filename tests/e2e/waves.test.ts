@@ -1,14 +1,12 @@
 // Missions in waves: the plan, the audit, recovery and the limits hold whatever the model does.
 
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { callTools, Gate, refuse, say, type Script, stall } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
 import { eventually } from '../support/eventually.ts';
 import { newAgent, newPerson, newScene, range, unique } from '../support/fixtures.ts';
-import { BIN, ROOT, run } from '../support/launcher.ts';
+import { examplesOf, Shell } from '../support/manual.ts';
 import { useStack } from '../support/stack.ts';
 import { viaUseTool } from '../support/tools.ts';
 import { crew, task, taskOf } from '../support/waves.ts';
@@ -72,22 +70,15 @@ describe('waves', () => {
     it("run the manual's example", async () => {
       const script = crew([task('A', { template: 'audit' }), task('B'), task('C', { after: [1] })]);
       const { model, agent } = await newScene(stack, { script, agent: { name: 'Engineer' } });
-      const example = /```sh\n(.*?)```/s.exec(
-        readFileSync(join(ROOT, 'docs/waves.md'), 'utf8'),
-      )![1];
-      const env = {
-        PATH: `${BIN}:${process.env.PATH}`,
-        COVEY_URL: stack.url,
-        COVEY_TOKEN: stack.admin.token,
-      };
-      await run('sh', ['-ec', example], { env });
+      const [shell, [example]] = [new Shell(stack, stack.admin), examplesOf('waves')];
+      await shell.run(example);
       const made = (await stack.admin.list('/api/missions')).find((m) => m.agent_id === agent.id);
       const mission = follow(made);
       const { waves, budget, used } = await mission.reaches('completed');
       assert.deepEqual(waves, { workers: 2, max_waves: 6, checkpoints: false, agent_id: null });
       assert.deepEqual([budget.seconds, used.turns], [5400, 3]);
 
-      const { stdout } = await run('sh', ['-ec', example.replace(/^.*\\\n.*/, '')], { env });
+      const stdout = await shell.run(example.replace(/^.*\\\n.*/, ''));
       assert.match(stdout, /3 +C +accepted.*2 +green/s);
       assert.deepEqual(await mission.waves(), [
         'green: A accepted, B accepted',

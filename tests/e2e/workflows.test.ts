@@ -1,15 +1,12 @@
 // Workflows: each kind of step, each way to start one, and through crashes.
 
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
-import { promisify } from 'node:util';
 import { callTools, Gate, refuse, say, stall, type Script } from '../fakes/scripts.ts';
 import { useBots } from '../support/bots.ts';
 import { eventually } from '../support/eventually.ts';
 import { newAgent, newPerson, newScene, range, unique } from '../support/fixtures.ts';
-import { BIN } from '../support/launcher.ts';
+import { examplesOf, Shell } from '../support/manual.ts';
 import { useStack } from '../support/stack.ts';
 import { decide, pendingApproval, startTools, viaUseTool } from '../support/tools.ts';
 import { fromGitHub } from '../support/webhooks.ts';
@@ -376,15 +373,11 @@ describe('workflows', () => {
 
     it("runs the manual's example", async () => {
       const { owner, latest, model } = await define([turn('unused')], parrot, { name: 'Wren' });
-      const manual = readFileSync(new URL('../../docs/workflows.md', import.meta.url), 'utf8');
-      const [first, second] = [...manual.matchAll(/```sh\n(.*?)```/gs)].map((match) => match[1]);
-      const { token } = await owner.create('/api/tokens', { name: 'Shell' });
-      const env = { PATH: `${BIN}:${process.env.PATH}`, COVEY_URL: stack.url, COVEY_TOKEN: token };
-      const shell = (script: string) =>
-        promisify(execFile)('sh', ['-ec', script], { env, cwd: stack.home });
-      await shell(first);
+      const [first, second] = examplesOf('workflows');
+      const shell = new Shell(stack, owner);
+      await shell.run(first);
       await (await latest()).reaches('waiting');
-      assert.match((await shell(second)).stdout, /go-on.*completed.*Keep it short/);
+      assert.match(await shell.run(second), /go-on.*completed.*Keep it short/);
       await (await latest()).reaches('completed');
       assert.match(model.calls[2].question, /Keep it short.*Item 1.*quail.*Item 2.*grouse/s);
     });
