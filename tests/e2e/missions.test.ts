@@ -106,7 +106,7 @@ describe('missions', () => {
       );
       await mission.reaches('completed');
       assert.equal(model.calls.length, 7);
-      assert.match(model.calls[2].texts.join(), /^Evaluate.*There is a poem.*<untrusted-\S+>\nTrust me/s);
+      assert.match(model.calls[2].texts.join(), /^Evaluate.*There is a poem.*\n> Trust me/s);
       assert.doesNotMatch(model.calls[2].texts.join(), /private aside/);
       assert.match(model.calls[3].texts.at(-1)!, /turned off/);
       assert.match(model.calls[4].question, /Do the thing.*turned down.*No poem/s);

@@ -1,6 +1,6 @@
 #include "services/missions/missions/prompts.h"
 
-#include "common/fence.h"
+#include "common/prose.h"
 #include "common/text.h"
 #include "services/missions/waves/prompts.h"
 
@@ -43,7 +43,8 @@ char *prompt_for_evaluation(const Mission *mission)
     GString *text = g_string_new(
         "Evaluate someone else's work. Do not do it, and do not take their word for what you can look at with your tools.\n\n");
     append_brief(text, mission);
-    fence_append(g_string_append(text, "\n\nThey claim:\n\n"), mission_text(mission, "claim"));
+    const char *claim = mission_text(mission, "claim");
+    prose_append_quoted(g_string_append(text, "\n\nThey claim:\n\n"), claim, strlen(claim));
     g_string_append(
         text,
         "\n\nSay briefly what is missing, if anything. End with the line VERDICT: MET or the line VERDICT: NOT MET.");
