@@ -109,15 +109,25 @@ CREATE TABLE blockers (
 );
 CREATE INDEX blockers_of ON blockers (blocker_id);
 
--- The status of a node that is neither held nor begun.
+-- The status of a node that is neither held nor begun. In a lane, one whose mission is not running
+-- lets the others pass, and then waits for whichever of them is under way.
 CREATE FUNCTION status_in_line(n nodes) RETURNS node_status STABLE LANGUAGE plpgsql AS $$
 BEGIN
     RETURN CASE WHEN
         EXISTS (SELECT FROM blockers JOIN nodes b ON b.id = blocker_id
                 WHERE node_id = n.id AND b.status <> 'completed')
-        OR EXISTS (SELECT FROM nodes WHERE (graph_id, lane) = (n.graph_id, n.lane)
-                   AND number < n.number AND finished_at IS NULL)
-        THEN 'blocked' ELSE 'ready' END;
+        OR (n.lane IS NOT NULL AND (
+            EXISTS (SELECT FROM nodes o WHERE (graph_id, lane) = (n.graph_id, n.lane)
+                AND number < n.number AND finished_at IS NULL AND NOT is_suspended(o))
+            OR EXISTS (SELECT FROM nodes WHERE graph_id = n.graph_id AND status IN ('running', 'checking')
+                AND lane = n.lane AND id <> n.id)))
+    THEN 'blocked' ELSE 'ready' END;
+END $$;
+
+CREATE FUNCTION first_in_lane(graph uuid, wanted text) RETURNS uuid STABLE STRICT LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (SELECT id FROM nodes n WHERE (graph_id, lane) = (graph, wanted) AND finished_at IS NULL
+        AND NOT is_suspended(n) ORDER BY number LIMIT 1);
 END $$;
 
 -- Why an open node is no longer wanted; NULL if it is. A mission that has reached a cap may go on,

@@ -46,6 +46,15 @@ void graph_wake_mission(Db *db, const char *mission_id)
              "UPDATE graphs SET due_at = now() WHERE id IN (SELECT graph_id FROM nodes"
              " WHERE mission_id = $1 AND finished_at IS NULL) RETURNING id, owner_id",
              DB_ARGS(mission_id), graph_announce);
+    /* Its nodes give up their places in their lanes, or take them again. */
+    db_defer(db,
+             "WITH lanes AS (SELECT DISTINCT graph_id, lane FROM nodes"
+             "  WHERE mission_id = $1 AND finished_at IS NULL AND lane IS NOT NULL)"
+             " UPDATE nodes n SET status = status_in_line(n) WHERE id = ANY (array("
+             "  SELECT first_in_lane(graph_id, lane) FROM lanes UNION ALL"
+             "  SELECT id FROM lanes JOIN nodes USING (graph_id, lane) WHERE status = 'ready'))"
+             " AND status IN ('blocked', 'ready')",
+             DB_ARGS(mission_id), NULL);
 }
 
 void graph_set_paused(const Graph *graph, bool paused)

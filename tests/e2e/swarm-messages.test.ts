@@ -422,6 +422,37 @@ describe('messages in a swarm', () => {
       );
     });
 
+    it("lets others pass a paused mission's messages, one at a time", async () => {
+      const gate = new Gate();
+      const swarm = await newSwarm({ a: turns(stall('Hm'), say('Passed.'), gate.hold()) });
+      const { agent, model } = await newScene(stack, {
+        script: stall('Thinking'),
+        agent: { tools: { swarms_send: 'allow' } },
+      });
+      const send = (text: string) => viaUseTool('swarms_send', { id: swarm.id, to: 'a', text });
+      model.next(callTools(send('One.'), send('Two.')));
+      const { id } = await stack.admin.create('/api/missions', { agent_id: agent.id, goal: 'Ask.' });
+      const act = (verb: string) => stack.admin.expect(200, 'POST', `/api/missions/${id}/${verb}`);
+      await Promise.all([model.call(1), swarm.model.call(0)]);
+      for (const text of ['Three.', 'Four.']) await swarm.send('a', text);
+
+      await act('pause');
+      await swarm.model.call(2);
+      await act('start');
+      await swarm.send('a', 'Five.'); // which takes a step
+      assert.deepEqual(
+        (await swarm.messages()).map(({ status }) => status),
+        ['queued', 'queued', 'completed', 'running', 'queued'],
+      );
+      gate.open();
+      await swarm.rests();
+      assert.deepEqual(
+        swarm.model.calls.map(({ question }) => /.*(One|Two|Three|Four|Five)\./s.exec(question)![1]),
+        ['One', 'Three', 'Four', 'One', 'Two', 'Five'],
+      );
+      await act('cancel');
+    });
+
     it('answers through the gateway where the first message came from, while that is linked', async () => {
       const bot = await newBot('slack');
       const [ann, sender] = [await newPerson(stack), bot.fake.person()];

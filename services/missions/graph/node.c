@@ -80,8 +80,7 @@ static void line_up_followers(const Graph *graph, const char *id)
     db_defer(graph->db,
              "UPDATE nodes n SET status = status_in_line(n) WHERE id = ANY (array("
              " SELECT node_id FROM blockers WHERE blocker_id = $1 UNION ALL"
-             " (SELECT id FROM nodes WHERE graph_id = $2 AND finished_at IS NULL"
-             "  AND lane = (SELECT lane FROM nodes WHERE id = $1) ORDER BY number LIMIT 1)))"
+             " SELECT first_in_lane($2, lane) FROM nodes WHERE id = $1))"
              " AND status IN ('blocked', 'ready') AND status <> status_in_line(n)",
              DB_ARGS(id, graph->id.text), NULL);
     graph_wake(graph);
@@ -183,7 +182,7 @@ bool node_interrupt(const Graph *graph, const char *id, GError **error)
         " error = 'It was interrupted.', failure = NULL"
         " WHERE id = $1 AND status IN ('running', 'checking')",
         DB_ARGS(id), NULL);
-    graph_wake(graph);
+    line_up_followers(graph, id);
     return true;
 }
 
