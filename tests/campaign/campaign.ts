@@ -2,15 +2,15 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '../support/eventually.ts';
-import { isAlive } from '../support/processes.ts';
 import { LEFTOVERS } from './checker/leftovers.ts';
+import { Daemons } from './daemons.ts';
 import { connectionFaults } from './faults/connections.ts';
 import { diskFaults } from './faults/disk.ts';
 import { platformFaults } from './faults/platforms.ts';
 import { processFaults } from './faults/processes.ts';
 import { providerFaults } from './faults/providers.ts';
 import { Traffic } from './traffic.ts';
-import { COPIES, type Plan, type World } from './world.ts';
+import type { Plan, World } from './world.ts';
 
 const FAULTS = {
   ...processFaults,
@@ -40,27 +40,18 @@ function pace({ messages, faults }: Plan, accepted: number, struck: number) {
   return Math.max(Math.min(needed, 1.5 * even), even / 2, LEAST_RATE);
 }
 
-/** Each copy's process, once all of them run. */
-const roll = ({ stack }: World) =>
-  eventually(() =>
-    Object.values(COPIES)
-      .flat()
-      .map((name) => ({ name, pid: stack.launcher.pidOf(name) })),
-  );
-
 async function strike(world: World, traffic: Traffic, kind: string, number: number) {
-  const copies = await roll(world);
+  const dice = world.dice(`fault/${number}`);
+  const daemons = await Daemons.find(world.stack);
+  await sleep(dice.between(100, 400));
   const began = Date.now();
-  const detail = await FAULTS[kind](world, world.dice(`fault/${number}`));
+  const detail = await FAULTS[kind](world, dice, daemons);
   world.journal.write('fault', { kind, detail, began });
   const ended = Date.now();
   await traffic.recovered();
-
-  const victims = /^(kill|stop)-/.test(kind) ? detail.split(' ') : [];
-  for (const { name, pid } of copies)
-    if (!isAlive(pid) && !victims.includes(name))
-      world.journal.write('broke', { what: `${name} ended by itself after ${kind}` });
-  return `${kind} (${detail}): recovered in ${((Date.now() - ended) / 1000).toFixed(1)} s`;
+  for (const name of daemons.crashed())
+    world.journal.write('broke', { what: `${name} ended by itself after ${kind}` });
+  return `${kind} (${detail}): went on after ${((Date.now() - ended) / 1000).toFixed(1)} s`;
 }
 
 /** Gives what no client waits for its time to end. What is left then, the checker reports. */

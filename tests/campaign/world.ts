@@ -3,6 +3,7 @@
 import { newAgent, newPerson, newProvider, type Person } from '../support/fixtures.ts';
 import { Stack } from '../support/stack.ts';
 import { Caller } from './caller.ts';
+import { SERVICES } from './daemons.ts';
 import { Dice } from './dice.ts';
 import { Effects } from './effects.ts';
 import { Journal } from './journal.ts';
@@ -27,15 +28,6 @@ export interface Plan {
   /** How long a client waits for any one thing. */
   patienceMs?: number;
 }
-
-export const COPIES = {
-  chat: ['chat-1', 'chat-2'],
-  connectors: ['connectors-1', 'connectors-2'],
-  scheduler: ['scheduler', 'scheduler-2'],
-  missions: ['missions', 'missions-2'],
-  storage: ['storage', 'storage-2'],
-  sandbox: ['sandbox'],
-};
 
 export interface Member {
   person: Person;
@@ -96,7 +88,7 @@ export class World {
   }
 
   private get env() {
-    const copies = Object.entries(COPIES)
+    const copies = Object.entries(SERVICES)
       .filter(([, names]) => names.length > 1)
       .map(([service, { length }]) => [`COVEY_${service.toUpperCase()}_COPIES`, String(length)]);
     return {

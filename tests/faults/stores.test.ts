@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { answerTo, drip } from '../fakes/scripts.ts';
+import { answerTo, drip, Gate } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
 import { eventually } from '../support/eventually.ts';
 import { dialogue, newBusyScene, newScene, range } from '../support/fixtures.ts';
+import { descendants, signal } from '../support/processes.ts';
 import { seededRandom } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
 
@@ -115,6 +116,47 @@ describe('losing a part of the stack', () => {
     }
     await chat.ended(first.run_id);
     assert.deepEqual(await chat.texts(), dialogue('first'));
+  });
+
+  /** Kills PostgreSQL just after the step that ends one task and starts the next. */
+  async function crashAfterStep() {
+    const { launcher, admin } = stack;
+    const { agent, model } = await newScene(stack);
+    const gate = new Gate();
+    model.next(gate.hold());
+    const task = { title: 'Once', agent_id: agent.id, status: 'queued' };
+    const first = await admin.create('/api/tasks', task);
+    const { id } = await admin.create('/api/tasks', { ...task, blocked_by: [first.id] });
+    await model.call(0);
+    const thaw = launcher.freeze('missions');
+    gate.open();
+    await eventually(
+      async () => !(await stack.sql('SELECT FROM runs WHERE finished_at IS NULL'))[0],
+    );
+
+    // A step does not wait for the disk, and without these three nothing else writes it there.
+    await Promise.all([launcher.down('chat-1'), launcher.down('scheduler')]);
+    const [writer] = await stack.sql(
+      `SELECT pid FROM pg_stat_activity WHERE backend_type = 'walwriter'`,
+    );
+    signal(writer.pid, 'SIGSTOP');
+    thaw();
+    const runOf = async () =>
+      (await stack.sql('SELECT run_id FROM nodes WHERE id = $1', id))[0].run_id;
+    const queued = await eventually(runOf);
+    const pid = launcher.pidOf('postgres');
+    for (const each of [{ pid }, ...descendants(pid)]) signal(each.pid, 'SIGKILL');
+
+    await launcher.up('chat-1', 'scheduler');
+    await eventually(async () => (await admin.get(`/api/tasks/${id}`)).status === 'completed');
+    await stack.ready();
+    assert.equal(model.calls.length, 2);
+    return { wasLost: (await runOf()) !== queued };
+  }
+
+  it("takes a graph's step again that PostgreSQL lost, and runs each task once", async () => {
+    // A stray commit, such as autovacuum's, can take the step to the disk after all.
+    assert.ok((await crashAfterStep()).wasLost || (await crashAfterStep()).wasLost);
   });
 
   it('answers every accepted message once while parts are killed at random', async () => {

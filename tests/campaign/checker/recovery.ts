@@ -33,8 +33,24 @@ export function recoveries({ journal }: Evidence) {
   });
 }
 
+/**
+ * While a copy hangs, so do the requests that nginx gives it. So this goes by the database: how
+ * long after the hang's start the last plain turn from before it ended.
+ */
+export function takeovers({ journal, arrivals, runs }: Evidence) {
+  const plain = new Set(journal.sent.filter(({ path }) => path === 'chat').map(({ tag }) => tag));
+  const ids = new Set(arrivals.filter(({ tag }) => plain.has(tag)).map(({ id }) => id));
+  return journal.fault
+    .filter(({ kind }) => kind === 'hang-chat')
+    .map((fault) => {
+      const held = runs.filter(({ id, began }) => ids.has(id) && began < fault.began);
+      const end = held.reduce((last, { ended }) => Math.max(last, ended), fault.began);
+      return { ...fault, ms: end - fault.began, slowest: 'taking over its runs' };
+    });
+}
+
 export const recovery: Rule = (evidence) =>
-  recoveries(evidence)
+  [...recoveries(evidence), ...takeovers(evidence)]
     .filter(({ ms }) => ms > RECOVERY_MS)
     .map(
       ({ kind, detail, ms, slowest }) =>

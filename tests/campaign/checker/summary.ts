@@ -3,7 +3,7 @@
 import { isLabelled } from './deliveries.ts';
 import { countEffects } from './effects.ts';
 import { groupBy, type Evidence } from './evidence.ts';
-import { recoveries } from './recovery.ts';
+import { recoveries, takeovers } from './recovery.ts';
 import { sum, tally } from './shares.ts';
 
 const seconds = (ms: number) => `${(ms / 1000).toFixed(1)} s`;
@@ -38,6 +38,7 @@ export function* summary(evidence: Evidence) {
   for (const [kind, own] of [...groupBy(faults, ({ kind }) => kind)].sort())
     yield spread(kind, own);
   yield spread('all', faults);
+  yield spread("from a hang's start", takeovers(evidence));
 
   const shown = journal.shown.flatMap(({ texts }) => texts);
   const interrupted = messages.filter(({ text }) => text.includes('outcome unknown'));

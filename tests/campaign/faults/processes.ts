@@ -1,78 +1,68 @@
 // Faults of processes: kills, freezes and graceful stops, and an emptied Redis.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { descendants, signal } from '../../support/processes.ts';
-import { COPIES, type World } from '../world.ts';
+import { signal } from '../../support/processes.ts';
+import { RECOVERY_MS } from '../checker/recovery.ts';
+import { DAEMONS, SERVICES, STORES, type Daemons } from '../daemons.ts';
 import { spell, type Fault, type Faults } from './fault.ts';
 
-const STORES = { postgres: ['postgres'], redis: ['redis'] };
-const DAEMONS = { ...COPIES, ...STORES, nginx: ['nginx'] };
-
-/** Those whose leases lapse if they are frozen for long, and what renews them. */
+/** Leases lapse if one of these is frozen for long. */
 const LEASED = ['chat', 'connectors', 'missions', 'postgres'];
-
-/**
- * PostgreSQL's and nginx's own children go with them. So PostgreSQL loses what it has not yet
- * written, as in a power cut: each commit that did not wait for the disk.
- */
-function signalAll({ stack }: World, daemon: string, name: NodeJS.Signals) {
-  const pid = stack.launcher.pidOf(daemon);
-  const children = daemon === 'postgres' || daemon === 'nginx' ? descendants(pid) : [];
-  const pids = [pid, ...children.map((child) => child.pid)];
-  for (const each of pids) signal(each, name);
-  return pids;
-}
 
 const kill =
   (copies: string[]): Fault =>
-  async (world, dice) => {
+  async (_, dice, daemons) => {
     const victims = dice.oneIn(3) ? copies : [dice.pick(copies)];
-    for (const daemon of victims) signalAll(world, daemon, 'SIGKILL');
+    for (const name of victims) daemons.signal(name, 'SIGKILL');
     return victims.join(' and ');
   };
 
+async function freezeFor(daemons: Daemons, name: string, ms: number) {
+  daemons.signal(name, 'SIGSTOP');
+  await sleep(ms);
+  daemons.signal(name, 'SIGCONT');
+  return `${name} for ${ms} ms`;
+}
+
 const freeze =
-  (copies: string[], hasLeases: boolean): Fault =>
-  async (world, dice) => {
-    const daemon = dice.pick(copies);
-    const ms = dice.between(500, 2500) + (hasLeases && !dice.oneIn(3) ? world.leaseMs : 0);
-    const pids = signalAll(world, daemon, 'SIGSTOP');
-    await sleep(ms);
-    for (const pid of pids) signal(pid, 'SIGCONT');
-    return `${daemon} for ${ms} ms`;
+  (copies: string[], kind: string): Fault =>
+  ({ leaseMs }, dice, daemons) => {
+    const isLong = LEASED.includes(kind) && !dice.oneIn(3);
+    return freezeFor(daemons, dice.pick(copies), dice.between(500, 2500) + (isLong ? leaseMs : 0));
   };
 
-const each = (verb: string, daemons: Record<string, string[]>, make) =>
+const each = (verb: string, kinds: Record<string, string[]>, make: typeof freeze) =>
   Object.fromEntries(
-    Object.entries(daemons).map(([name, copies]) => [
-      `${verb}-${name}`,
-      make(copies, LEASED.includes(name)),
-    ]),
+    Object.entries(kinds).map(([kind, copies]) => [`${verb}-${kind}`, make(copies, kind)]),
   );
 
 export const processFaults: Faults = {
   ...each('kill', DAEMONS, kill),
-  ...each('freeze', { ...COPIES, ...STORES }, freeze),
+  ...each('freeze', { ...SERVICES, ...STORES }, freeze),
+
+  /** For longer than recovery may take, so its runs must go on without it, whatever it has locked. */
+  'hang-chat': (_, dice, daemons) =>
+    freezeFor(daemons, dice.pick(SERVICES.chat), RECOVERY_MS + 1000),
 
   /** The second comes while Covey is recovering from the first. */
-  async 'kill-two'(world, dice) {
+  async 'kill-two'(_, dice, daemons) {
     const [first, second] = dice.shuffled(Object.values(DAEMONS).flat());
-    signalAll(world, first, 'SIGKILL');
+    daemons.signal(first, 'SIGKILL');
     await spell(dice);
-    signalAll(world, second, 'SIGKILL');
+    daemons.signal(second, 'SIGKILL');
     return `${first} and then ${second}`;
   },
 
   /** The other goes on answering, so whatever repeats a broken request gets through at once. */
-  async 'kill-nginx-worker'({ stack }, dice) {
-    signal(dice.pick(descendants(stack.launcher.pidOf('nginx'))).pid, 'SIGKILL');
+  async 'kill-nginx-worker'(_, dice, daemons) {
+    signal(dice.pick(daemons.childrenOf('nginx')), 'SIGKILL');
     return 'one of two';
   },
 
-  async 'stop-service'(world, dice) {
-    const daemon = dice.pick(Object.values(COPIES).flat());
-    signalAll(world, daemon, 'SIGTERM');
-    return daemon;
+  async 'stop-service'(_, dice, daemons) {
+    const name = dice.pick(Object.values(SERVICES).flat());
+    daemons.signal(name, 'SIGTERM');
+    return name;
   },
 
   async 'empty-redis'({ stack }) {

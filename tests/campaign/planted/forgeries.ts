@@ -142,6 +142,7 @@ export const FORGERIES: Record<RuleName, Forgery[]> = {
     [/several places/, (e) => e.journal.prompt.push({ tags: [tagFor(1, 1), tagFor(2, 2)], at: 0 })],
   ],
   recovery: [
+    [/taking over/, (e) => [(e.journal.fault[0].kind = 'hang-chat'), (served(e).run.ended += 1e6)]],
     [/\(chat\) took/, (e) => (served(e).settled.at = e.journal.fault[0].at + 1e6)],
     [
       /a new message \(mcp\)/,

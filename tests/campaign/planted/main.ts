@@ -13,7 +13,7 @@ const BUILT =
 const SIZE = { FAULTS: '2', MESSAGES: '500', PATIENCE: '20', MINUTES: '1' };
 
 async function build(copy: string, { file, edit: [before, after] }: Bug) {
-  const source = readFileSync(join(ROOT, file), 'utf8');
+  const source = readFileSync(join(copy, file), 'utf8');
   const pieces = source.split(before);
   if (pieces.length !== 2) throw new Error(`${file} should have this once: ${before}`);
   writeFileSync(join(copy, file), pieces.join(after));
