@@ -10,7 +10,9 @@ import { BUGS, type Bug } from './bugs.ts';
 const SOURCES = 'Makefile mk common services cli migrations skills docs deploy extensions';
 const BUILT =
   'build/obj build/lib build/bin build/manual.txt build/openapi.json build/openapi.json.lines';
-const SIZE = { FAULTS: '2', MESSAGES: '500', PATIENCE: '20', MINUTES: '1' };
+const SIZE = { FAULTS: '2', MESSAGES: '300', PATIENCE: '20', MINUTES: '1' };
+/** Two faults may both miss the moment at which a bug shows. */
+const SEEDS = ['1', '2', '3'];
 
 async function build(copy: string, { file, edit: [before, after] }: Bug) {
   const source = readFileSync(join(copy, file), 'utf8');
@@ -22,12 +24,13 @@ async function build(copy: string, { file, edit: [before, after] }: Bug) {
 }
 
 /** Gives the violations that the checker printed under that rule. */
-async function violationsOf(copy: string, { rule, kinds, paths }: Bug) {
+async function violationsOf(copy: string, { rule, kinds, paths }: Bug, SEED: string) {
   const places = { COVEY_BIN: join(copy, 'build/bin'), RECORD: join(copy, 'record') };
   const env = {
     ...process.env,
     ...SIZE,
     ...places,
+    SEED,
     KINDS: kinds,
     PATHS: `^(${paths})`,
     SCRATCH_DISK: '',
@@ -35,6 +38,14 @@ async function violationsOf(copy: string, { rule, kinds, paths }: Bug) {
   const campaign = [...process.execArgv, join(ROOT, 'tests/campaign/main.ts')];
   const { stdout } = await run(process.execPath, campaign, { env }).catch((failure) => failure);
   return RegExp(`^BROKEN ${rule}:.*\\n((?: .*\\n)*)`, 'm').exec(stdout)?.[1].split('\n') ?? [];
+}
+
+async function hunt(copy: string, bug: Bug) {
+  await build(copy, bug);
+  for (const seed of SEEDS) {
+    const found = (await violationsOf(copy, bug, seed)).find((line) => bug.says.test(line));
+    if (found) return `by "${bug.rule}", at seed ${seed}: ${found.trim()}`;
+  }
 }
 
 const only = process.argv[2] ?? '*';
@@ -48,10 +59,8 @@ try {
     cwd: ROOT,
   });
   for (const name of names) {
-    const bug = BUGS[name];
-    await build(copy, bug);
-    const caught = (await violationsOf(copy, bug)).find((line) => bug.says.test(line));
-    console.log(caught ? `caught ${name}, by "${bug.rule}": ${caught.trim()}` : `MISSED ${name}`);
+    const caught = await hunt(copy, BUGS[name]);
+    console.log(caught ? `caught ${name} ${caught}` : `MISSED ${name}`);
     if (!caught) missed++;
   }
 } finally {
