@@ -18,6 +18,7 @@ static const Allowance allowances[] = {
     { "agents create", OWNED("agents"), 200, .what = "agents" },
     { "budgets create", OWNED("budgets") " AND NOT by_admin AND mission_id IS NULL", 100,
       .what = "budgets" },
+    { "connectors create", OWNED("connectors") " AND kind <> 'webhook'", 50, .what = "connectors" },
     { "projects create", OWNED("projects"), 500, .what = "projects" },
     { "providers create", OWNED("providers"), 50, .what = "providers" },
     { "rooms create", OWNED("rooms"), 200, "rooms", .binds_admins = true },
@@ -25,6 +26,8 @@ static const Allowance allowances[] = {
       .what = "schedules that are active or paused" },
     { "secrets create", OWNED("secrets"), 200, "secrets", .binds_admins = true },
     { "share-links create", OWNED("share_links") UNEXPIRED, 1000, .what = "share links" },
+    /* Each is a row more in the outbox for every event, and a thread. */
+    { "subscriptions create", OWNED("subscriptions"), 20, "subscriptions", .binds_admins = true },
     { "swarms create", SWARMS },
     { "swarms declare", SWARMS },
     { "swarms rehearse", SWARMS },

@@ -62,6 +62,8 @@ void failure_explain(const PGresult *result, GError **error)
              cause ? cause : "connection lost");
     else if (g_str_has_prefix(state, "22"))
         fail(error, APP_ERROR_INVALID, "A value is malformed or out of range.");
+    else if (g_str_equal(state, "54000")) /* a key that is too long for its index, most often */
+        fail(error, APP_ERROR_INVALID, "A name or other value is too long to store.");
     else
         fail(error, APP_ERROR_INTERNAL, "PostgreSQL error %s: %s", state, cause);
 }

@@ -1,9 +1,10 @@
 // Input past a limit is refused with the limit's name. `make test-limits` tries what is just under.
 
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { describe, it } from 'node:test';
 import { inputWith, nameOf, placesIn, type Place } from '../support/bounds.ts';
-import { newPerson, range } from '../support/fixtures.ts';
+import { newPerson, newScene, range } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
 import { attempt, newWorld } from '../support/world.ts';
 
@@ -81,6 +82,13 @@ describe('limits', () => {
     await member.create('/api/providers', input);
     await stack.admin.patch(`/api/users/${member.id}`, { role: 'admin' });
     await member.create('/api/providers', input);
+  });
+
+  it("refuse a tool's name that is too long to store", async () => {
+    const { agent } = await newScene(stack);
+    await stack.admin.create('/api/mcp-servers', { name: 'long', command: ['true'], enabled: false });
+    const tools = { [`mcp_long_${randomBytes(4000).toString('hex')}`]: 'off' };
+    assert.match(await stack.admin.refused(422, 'PATCH', `/api/agents/${agent.id}`, { tools }), /too long/);
   });
 
   it('let large uploads take turns, and lose none', async () => {

@@ -2,9 +2,12 @@
 
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
+import type { IncomingMessage } from 'node:http';
 import { join } from 'node:path';
 import { before, describe, it } from 'node:test';
 import { Chat } from '../support/chat.ts';
+import { open } from '../support/client.ts';
+import { eventually } from '../support/eventually.ts';
 import { newPerson, newScene, unique, type Person } from '../support/fixtures.ts';
 import { ROOT } from '../support/launcher.ts';
 import { useStack } from '../support/stack.ts';
@@ -53,6 +56,28 @@ describe('a member may keep', () => {
       Workflows: ['workflows', { definition: `{name: ${name}, steps: [{id: a, approval: b}]}` }],
     };
   }
+
+  it('2,000 event streams, and more once those are closed', async () => {
+    const member = await newPerson(stack);
+    const { path } = await Chat.create(member, scene.agent.id);
+    const listen = (i: number) => open(`${stack.url}${i % 2 ? path : '/api'}/events`, 'GET', member.headers);
+    const streams: IncomingMessage[] = [];
+    try {
+      while (streams.length < 2000) streams.push(await listen(streams.length));
+      assert.ok(streams.every(({ statusCode }) => statusCode === 200));
+      assert.match(await member.refused(429, 'GET', '/api/events'), /2000 event streams/);
+    } finally {
+      for (const stream of streams) stream.destroy();
+    }
+    await eventually(async () => (await listen(0)).destroy().statusCode === 200, 'room', 60_000);
+  });
+
+  it('50 connectors beside their subscriptions', async () => {
+    const member = await newPerson(stack);
+    const { Connectors, Subscriptions } = makers(member, '');
+    for (const [noun, input] of [Subscriptions, ...Array(50).fill(Connectors)])
+      await member.create(`/api/${noun}`, input);
+  });
 
   assert.ok(STATED.length > 15);
   for (const [, what, number] of STATED)

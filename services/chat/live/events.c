@@ -1,6 +1,7 @@
 /* events.c - The event streams of a chat and of a person. */
 #include "services/chat/live/backlog.h"
 #include "services/chat/live/frames.h"
+#include "services/chat/live/ticket.h"
 #include "services/chat/live/watch.h"
 #include "services/chat/operations.h"
 
@@ -12,8 +13,9 @@ static bool write_event(Stream *stream, const char *name, const json_t *event, c
     return true;
 }
 
-static void write_opening(Stream *stream, const Cursor *cursor, void *open_runs)
+static void write_opening(Stream *stream, const Cursor *cursor, void *data)
 {
+    const json_t *open_runs = ((const Ticket *)data)->open_runs;
     frames_begin(stream);
     /* Proxies hold headers back until some of the body comes. */
     frames_keep_alive(stream);
@@ -30,7 +32,7 @@ static const Renderer renderer = {
     .begin = write_opening,
     .event = write_event,
     .keep_alive = write_keep_alive,
-    .free = json_release,
+    .free = ticket_free,
 };
 
 /* A browser that reconnects sends the header, and still has the older id in its URL. */
@@ -40,7 +42,7 @@ static const char *last_event_id(const Request *request)
     return *header ? header : request_text(request, "after");
 }
 
-static bool find_start(Request *request, Listener *listener, GError **error)
+static bool find_start(Request *request, Listener *listener, Ticket *ticket, GError **error)
 {
     const char *owner_id = request->user.text;
     const char *chat_id = request->id.text;
@@ -56,25 +58,34 @@ static bool find_start(Request *request, Listener *listener, GError **error)
                     "Last-Event-ID must be the id of an event in this chat.");
 
     listener->cursor = now;
-    listener->data = backlog_open_runs(request->db, chat_id, error);
-    return listener->data != NULL;
+    ticket->open_runs = backlog_open_runs(request->db, chat_id, error);
+    return ticket->open_runs != NULL;
 }
 
 static json_t *watch_chat(Request *request, GError **error)
 {
+    g_autoptr(Ticket) ticket = ticket_new(request, error);
+    if (!ticket)
+        return NULL;
     g_autoptr(Watch) watch = watch_open(request, request->id.text);
     Listener listener = { .renderer = &renderer };
-    if (!find_start(request, &listener, error))
+    if (!find_start(request, &listener, ticket, error))
         return NULL;
 
+    listener.data = g_steal_pointer(&ticket);
     listener.stream = request_detach(request);
     watch_start(g_steal_pointer(&watch), &listener);
     return json_null();
 }
 
-static json_t *watch_person(Request *request, GError **error G_GNUC_UNUSED)
+static json_t *watch_person(Request *request, GError **error)
 {
-    const Listener listener = { .stream = request_detach(request), .renderer = &renderer };
+    Ticket *ticket = ticket_new(request, error);
+    if (!ticket)
+        return NULL;
+    const Listener listener = { .stream = request_detach(request),
+                                .renderer = &renderer,
+                                .data = ticket };
     watch_start(watch_open(request, NULL), &listener);
     return json_null();
 }

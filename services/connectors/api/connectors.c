@@ -10,8 +10,6 @@
 #include "services/connectors/platform.h"
 #include "services/connectors/station.h"
 
-enum { MAX_CONNECTORS_EACH = 50 };
-
 /* Those that `users me` manages. Outbound webhooks are rows too, with operations of their own. */
 #define FROM_MANAGED                                                                               \
     " FROM connectors k JOIN users me ON may_manage(k, me.id) AND k.kind <> 'webhook'"
@@ -180,17 +178,6 @@ static bool read_api_base(const Request *request, char **api_base, GError **erro
                              "api_base must be an http or https address, with no query.");
 }
 
-static bool check_count(Request *request, GError **error)
-{
-    g_autoptr(PGresult) rows =
-        db_query(request->db, "SELECT count(*) FROM connectors WHERE owner_id = $1",
-                 DB_ARGS(request->user.text), error);
-    if (rows && request->access < ACCESS_ADMIN && row_int(rows, 0, "count") >= MAX_CONNECTORS_EACH)
-        return fail(error, APP_ERROR_TOO_MANY, "A member may have at most %d connectors.",
-                    MAX_CONNECTORS_EACH);
-    return rows != NULL;
-}
-
 static char *format_senders(const Request *request)
 {
     const json_t *senders = json_object_get(request->input, "allow_senders");
@@ -216,7 +203,7 @@ static json_t *create_connector(Request *request, GError **error)
     const Platform *platform = given_platform(request, error);
     if (!platform || !read_api_base(request, &api_base, error) ||
         !seal_credentials(request, platform, NULL, id.text, &sealed, error) ||
-        !check_agent(request, request->user.text, error) || !check_count(request, error))
+        !check_agent(request, request->user.text, error))
         return NULL;
 
     g_autofree char *senders = format_senders(request);

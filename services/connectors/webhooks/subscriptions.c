@@ -8,9 +8,6 @@
 #include "services/connectors/webhooks/operations.h"
 #include "services/connectors/webhooks/sender.h"
 
-/* Each is a row more in the outbox for every event, and a thread. */
-enum { MAX_SUBSCRIPTIONS_EACH = 20 };
-
 #define SELECT_SUBSCRIPTIONS                                                                          \
     "SELECT s.id, s.owner_id, k.name, s.url, to_json(s.events) AS events, k.enabled, outbox.pending," \
     " coalesce(outbox.error, (SELECT error FROM deliveries WHERE connector_id = s.id"                 \
@@ -88,22 +85,11 @@ static bool read_input(const Request *request, char **url, GError **error)
     return true;
 }
 
-static bool check_count(Request *request, GError **error)
-{
-    g_autoptr(PGresult) rows =
-        db_query(request->db, "SELECT count(*) FROM subscriptions WHERE owner_id = $1",
-                 DB_ARGS(request->user.text), error);
-    if (rows && row_int(rows, 0, "count") >= MAX_SUBSCRIPTIONS_EACH)
-        return fail(error, APP_ERROR_TOO_MANY, "A person may have at most %d subscriptions.",
-                    MAX_SUBSCRIPTIONS_EACH);
-    return rows != NULL;
-}
-
 static json_t *create_subscription(Request *request, GError **error)
 {
     g_autofree char *url = NULL;
     json_auto_t *secrets = secrets_from_request(request, SCHEME_STANDARD, NULL, error);
-    if (!secrets || !read_input(request, &url, error) || !check_count(request, error))
+    if (!secrets || !read_input(request, &url, error))
         return NULL;
 
     const Id id = id_new();
