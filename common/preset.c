@@ -209,6 +209,7 @@ const Preset presets[] = {
         .key_url = "https://console.x.ai",
         .key_variable = "XAI_API_KEY",
         .models = xai_models,
+        .quirks = QUIRK_THINKS_PAST_LIMIT,
     },
     {
         .kind = "groq",
@@ -298,6 +299,7 @@ const Preset presets[] = {
         .hint = "Models on your own machine. Covey can download them for you.",
         .format = FORMAT_CHAT,
         .base_url = "http://localhost:11434/v1",
+        .quirks = QUIRK_SPEAKS_OLLAMA,
         .local = true,
     },
     {

@@ -47,6 +47,8 @@ typedef enum {
     QUIRK_REASONED_CALLS = 1 << 5, /* with tools, each reply needs its reasoning_content */
     QUIRK_PLAIN_SCHEMAS = 1 << 6,  /* it knows only part of JSON Schema */
     QUIRK_SPEAKS_GEMINI = 1 << 7,  /* less its /openai, its address takes Gemini's own format */
+    QUIRK_THINKS_PAST_LIMIT = 1 << 8, /* the output limit does not cover reasoning */
+    QUIRK_SPEAKS_OLLAMA = 1 << 9,     /* less its /v1, its address takes Ollama's own format */
 } Quirk;
 
 /* Where a provider's list of models gives prices, as dotted paths into each entry. */

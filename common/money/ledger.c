@@ -18,9 +18,9 @@ static char *format_entry(const Charge *charge, Tokens tokens, bool estimated, i
         (json_int_t)tokens.cache_write, "output_tokens", (json_int_t)tokens.output,
         "reasoning_tokens", (json_int_t)tokens.reasoning, "nano_usd",
         (json_int_t)price_of(&charge->prices, tokens), "unpriced",
-        !charge->prices.known && tokens.input + tokens.output > 0, "estimated", estimated,
-        "milliseconds", (json_int_t)milliseconds, "created_at", "now", "own_provider",
-        charge->own_provider, "sponsor_id", charge->sponsor_id, "mission_id", charge->mission_id);
+        price_is_unknown(&charge->prices, tokens), "estimated", estimated, "milliseconds",
+        (json_int_t)milliseconds, "created_at", "now", "own_provider", charge->own_provider,
+        "sponsor_id", charge->sponsor_id, "mission_id", charge->mission_id);
     return json_format(entry);
 }
 

@@ -1,7 +1,6 @@
 #include "services/chat/aside.h"
 
 #include "common/endpoint.h"
-#include "common/settings.h"
 #include "common/text.h"
 #include "services/chat/meter.h"
 
@@ -43,6 +42,7 @@ static bool call_metered(Db *db, const Aside *aside, const PGresult *rows, Reply
         .messages = &(PromptMessage){ .role = PROMPT_USER, .text = aside->text },
         .n_messages = 1,
         .max_output_tokens = MIN(aside->max_output_tokens, model_max ?: G_MAXINT64),
+        .context_tokens = row_int(rows, 0, "context_tokens"),
     };
     g_auto(Cancel) never = { 0 };
     Meter meter = {
@@ -57,26 +57,14 @@ static bool call_metered(Db *db, const Aside *aside, const PGresult *rows, Reply
             .project_id = aside->project_id,
             .provider_id = row_text(rows, 0, "provider_id"),
         },
-        .limits = { .context_tokens = row_int(rows, 0, "context_tokens"),
+        .preset = endpoint.preset,
+        .limits = { .context_tokens = prompt.context_tokens,
                     .model_max_output = model_max },
         /* This is also how long the reservation lasts. */
         .wait_ms = MAX_MS,
         .cancel = aside->cancel ?: &never,
     };
-    if (!meter_reserve(&meter, &prompt, error))
-        return false;
-
-    const ModelCall call = {
-        .endpoint = &endpoint,
-        .prompt = &prompt,
-        .cancel = aside->cancel,
-        .silence_ms = settings.model_silence_ms,
-        .total_ms = MAX_MS,
-    };
-    int64_t start = g_get_monotonic_time();
-    bool whole = model_call(&call, reply, error);
-    meter_settle(&meter, &prompt, reply, whole, -time_left_ms(start));
-    return whole;
+    return meter_call(&meter, &endpoint, &prompt, reply, error);
 }
 
 char *aside_ask(Db *db, const Aside *aside, GError **error)

@@ -1,5 +1,7 @@
 #include "services/chat/cost.h"
 
+#include <math.h>
+
 enum { TOKENS_PER_FILE = 1500, TOKENS_PER_CALL = 10 };
 
 /* Upper bounds. A token is at least a byte, and a provider adds some of its own around each part.
@@ -113,22 +115,33 @@ int64_t cost_most_output(int64_t max_output, int64_t likely_input, const PromptL
     return MAX(most, SMALLEST_OUTPUT);
 }
 
+Tokens cost_tokens_reported(const Usage *usage)
+{
+    return (Tokens){
+        .input = usage->input_tokens,
+        .cached = usage->cached_tokens,
+        .cache_write = usage->cache_write_tokens,
+        .output = usage->output_tokens,
+        .reasoning = usage->reasoning_tokens,
+        .billed = llround(CLAMP(usage->billed_usd, 0, G_MAXINT) * NANO_PER_USD),
+    };
+}
+
 Tokens cost_tokens_used(const Prompt *prompt, const Reply *reply, bool whole, bool *estimated)
 {
     const Usage *usage = &reply->usage;
-    Tokens tokens = { usage->input_tokens, usage->cached_tokens, usage->cache_write_tokens,
-                      usage->output_tokens, usage->reasoning_tokens };
+    Tokens tokens = cost_tokens_reported(usage);
     int64_t thought = estimate_tokens(reply->reasoning->len);
     int64_t written =
         estimate_tokens(reply->text->len) + thought + estimate_calls(reply->tool_calls);
     if (prompt->max_output_tokens > 0)
         written = MIN(written, prompt->max_output_tokens);
 
-    /* Anthropic counts the input as it begins, and the output only as it ends. */
-    *estimated = usage->reported ? !whole && written > tokens.output : whole || reply->billable;
+    const bool counts_lag = usage->is_early || written > tokens.output;
+    *estimated = usage->reported ? !whole && counts_lag : whole || reply->billable;
     if (*estimated) {
         tokens.input = usage->reported ? tokens.input : cost_estimate_prompt(prompt);
-        tokens.output = written;
+        tokens.output = MAX(tokens.output, written);
         tokens.reasoning = thought;
     }
     return tokens;

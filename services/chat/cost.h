@@ -36,5 +36,7 @@ typedef struct {
 int64_t cost_estimate_request(const RequestSize *size);
 int64_t cost_most_request(const RequestSize *size);
 
+Tokens cost_tokens_reported(const Usage *usage);
+
 /* The provider's counts or, where a call that reached it has none or broke off, an estimate. */
 Tokens cost_tokens_used(const Prompt *prompt, const Reply *reply, bool whole, bool *estimated);

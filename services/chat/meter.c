@@ -1,10 +1,13 @@
 #include "services/chat/meter.h"
 
 #include "common/metrics.h"
+#include "common/settings.h"
 
 enum {
     LEAST_OUTPUT = 128,      /* a reply shorter than this is not worth its prompt */
     DEAD_CALL_OUTPUT = 4096, /* about what a model writes before anyone notices that we are gone */
+    UNLIMITED_REASONING = 32000, /* allowed for where no limit covers it */
+    THOUGHTS_PER_SECOND = 100,   /* tokens; an estimate for reasoning that is not shown */
     FIRST_PAUSE_MS = 10,
     LONGEST_PAUSE_MS = 320,
     DATABASE_PATIENCE_MS = 60000,
@@ -18,15 +21,21 @@ Prices meter_prices(const Preset *preset, const PGresult *rows, int row)
                        row_number(rows, row, "cached_usd_per_mtok", PRICE_UNKNOWN));
 }
 
+static int64_t output_past_limit(const Meter *meter)
+{
+    const bool is_unlimited = meter->preset && meter->preset->quirks & QUIRK_THINKS_PAST_LIMIT;
+    return is_unlimited ? UNLIMITED_REASONING : 0;
+}
+
 Need meter_need(const Meter *meter, int64_t most_input, int64_t likely_input, int64_t max_output)
 {
-    int64_t most_output = cost_most_output(max_output, likely_input, &meter->limits);
+    int64_t limit = cost_most_output(max_output, likely_input, &meter->limits);
     return (Need){
         .most_input = most_input,
-        .least_output = MIN(most_output, LEAST_OUTPUT),
-        .most_output = most_output,
+        .least_output = MIN(limit, LEAST_OUTPUT) + output_past_limit(meter),
+        .most_output = limit + output_past_limit(meter),
         .estimate.input = likely_input,
-        .estimate.output = MIN(most_output, DEAD_CALL_OUTPUT),
+        .estimate.output = MIN(limit, DEAD_CALL_OUTPUT),
         .timeout_ms = meter->wait_ms,
     };
 }
@@ -49,11 +58,14 @@ bool meter_reserve_need(Meter *meter, const Need *need, int64_t *max_output, GEr
 {
     const int64_t until = time_after_ms(meter->wait_ms);
     meter->charge.id = id_new();
+    meter->charge.prices.long_rate = long_rate_of(meter->charge.model);
+    meter->most_output = need->most_output;
 
     for (int64_t pause_ms = FIRST_PAUSE_MS;; pause_ms = MIN(pause_ms * 2, LONGEST_PAUSE_MS)) {
         g_autoptr(GError) cause = NULL;
-        int64_t paid_for = 0;
-        Reserved reserved = ledger_reserve(meter->db, &meter->charge, need, &paid_for, &cause);
+        Reserved reserved =
+            ledger_reserve(meter->db, &meter->charge, need, &meter->most_output, &cause);
+        const int64_t paid_for = meter->most_output - output_past_limit(meter);
         if (reserved == RESERVE_CAPPED)
             *max_output = MIN(*max_output ?: paid_for, paid_for);
         if (reserved == RESERVE_UNCAPPED || reserved == RESERVE_CAPPED)
@@ -96,16 +108,35 @@ static void settle(const Meter *meter, Tokens tokens, bool estimated, int64_t mi
     }
 }
 
+static bool thinks_unseen(const Meter *meter)
+{
+    const PresetModel *known =
+        meter->preset ? preset_find_model(meter->preset, meter->charge.model) : NULL;
+    return (known && known->thinking == THINKING_EFFORT) || output_past_limit(meter) > 0;
+}
+
+/* Reasoning is paid for although at most a summary of it arrives. Otherwise a call that is stopped,
+ * or times out, while its model thinks would cost only its input. */
+static Tokens add_unseen_thought(const Meter *meter, Tokens tokens, int64_t milliseconds)
+{
+    const int64_t by_time = MIN(milliseconds * THOUGHTS_PER_SECOND / 1000, meter->most_output);
+    const int64_t unseen = thinks_unseen(meter) ? MAX(by_time - tokens.output, 0) : 0;
+    tokens.output += unseen;
+    tokens.reasoning += unseen;
+    return tokens;
+}
+
 Spend meter_charge(const Meter *meter, Tokens used, bool estimated, bool whole,
                    int64_t milliseconds)
 {
-    const Tokens tokens = tokens_checked(used);
+    const Tokens tokens =
+        tokens_checked(estimated ? add_unseen_thought(meter, used, milliseconds) : used);
     settle(meter, tokens, estimated, milliseconds);
     const Spend spend = {
         .input_tokens = tokens.input,
         .output_tokens = tokens.output,
         .nano_usd = price_of(&meter->charge.prices, tokens),
-        .unpriced = !meter->charge.prices.known && tokens.input + tokens.output > 0,
+        .unpriced = price_is_unknown(&meter->charge.prices, tokens),
     };
     metrics_count(whole ? COUNT_CALLS_ANSWERED : COUNT_CALLS_UNFINISHED, 1);
     metrics_count(COUNT_CALL_MS, milliseconds);
@@ -121,4 +152,23 @@ Spend meter_settle(const Meter *meter, const Prompt *prompt, const Reply *reply,
     bool estimated = false;
     const Tokens used = cost_tokens_used(prompt, reply, whole, &estimated);
     return meter_charge(meter, used, estimated, whole, milliseconds);
+}
+
+bool meter_call(Meter *meter, const Endpoint *endpoint, Prompt *prompt, Reply *reply,
+                GError **error)
+{
+    if (!meter_reserve(meter, prompt, error))
+        return false;
+
+    const ModelCall call = {
+        .endpoint = endpoint,
+        .prompt = prompt,
+        .cancel = meter->cancel,
+        .silence_ms = settings.model_silence_ms,
+        .total_ms = meter->wait_ms,
+    };
+    const int64_t start = g_get_monotonic_time();
+    const bool whole = model_call(&call, reply, error);
+    meter_settle(meter, prompt, reply, whole, -time_left_ms(start));
+    return whole;
 }

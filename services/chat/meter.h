@@ -13,12 +13,14 @@ Prices meter_prices(const Preset *preset, const PGresult *rows, int row);
 typedef struct {
     Db *db;
     Charge charge;
+    const Preset *preset; /* of the provider; NULL if the model writes nothing */
     PromptLimits limits;
     int64_t wait_ms; /* the longest to wait for other calls' reservations */
     Cancel *cancel;
     /* Told why, once, if that takes more than a moment. False gives the call up. May be NULL. */
     bool (*waiting)(const char *why, void *data);
     void *data;
+    int64_t most_output; /* set by reserving: the tokens that were allowed for */
 } Meter;
 
 /* Gives the charge its id and, under a cap, lowers the prompt's output limit to what is reserved.
@@ -30,7 +32,13 @@ bool meter_reserve(Meter *meter, Prompt *prompt, GError **error);
 Spend meter_settle(const Meter *meter, const Prompt *prompt, const Reply *reply, bool whole,
                    int64_t milliseconds);
 
-/* The same two for a call that has no prompt and writes nothing, such as an embedding. */
+/* Reserves, calls and settles, for a caller with nothing to do between them. wait_ms also bounds
+ * the call. Returns as model_call() does, or false if nothing could be reserved. */
+bool meter_call(Meter *meter, const Endpoint *endpoint, Prompt *prompt, Reply *reply,
+                GError **error);
+
+/* Reserving and settling, for a call that has no prompt and writes nothing, such as an embedding.
+ */
 bool meter_hold(Meter *meter, const Need *need, GError **error);
 Spend meter_charge(const Meter *meter, Tokens used, bool estimated, bool whole,
                    int64_t milliseconds);

@@ -113,8 +113,7 @@ static json_t *discover(const Target *target, GError **error)
     return models ? page_whole(models) : NULL;
 }
 
-static bool call_metered(const Target *target, Prompt *prompt, Reply *reply, int64_t *milliseconds,
-                         GError **error)
+static bool call_metered(const Target *target, Prompt *prompt, Reply *reply, GError **error)
 {
     g_auto(Cancel) never = { 0 };
     Meter meter = {
@@ -127,18 +126,11 @@ static bool call_metered(const Target *target, Prompt *prompt, Reply *reply, int
             .user_id = target->request->user.text,
             .provider_id = request_text(target->request, "provider_id"),
         },
+        .preset = target->endpoint.preset,
         .wait_ms = TEST_MS,
         .cancel = &never,
     };
-    if (!meter_reserve(&meter, prompt, error))
-        return false;
-
-    const ModelCall call = { .endpoint = &target->endpoint, .prompt = prompt, .total_ms = TEST_MS };
-    int64_t start = g_get_monotonic_time();
-    bool whole = model_call(&call, reply, error);
-    *milliseconds = -time_left_ms(start);
-    meter_settle(&meter, prompt, reply, whole, *milliseconds);
-    return whole;
+    return meter_call(&meter, &target->endpoint, prompt, reply, error);
 }
 
 static json_t *greet(const Target *target, GError **error)
@@ -155,13 +147,13 @@ static json_t *greet(const Target *target, GError **error)
         .max_output_tokens = TEST_OUTPUT_TOKENS,
     };
     g_autoptr(Reply) reply = reply_new();
-    int64_t milliseconds = 0;
-    if (!call_metered(target, &prompt, reply, &milliseconds, error))
+    const int64_t start = g_get_monotonic_time();
+    if (!call_metered(target, &prompt, reply, error))
         return NULL;
 
     g_autofree char *shown = text_summary(reply->text->str, SHOWN_CHARS);
     return json_pack("{s:s, s:s, s:I}", "model", target->model, "reply", shown, "milliseconds",
-                     (json_int_t)milliseconds);
+                     (json_int_t)-time_left_ms(start));
 }
 
 static json_t *discover_models(Request *request, GError **error)

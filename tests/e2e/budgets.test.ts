@@ -2,7 +2,9 @@
 
 import assert from 'node:assert/strict';
 import { afterEach, before, describe, it } from 'node:test';
+import { setTimeout as delay } from 'node:timers/promises';
 import { countTokens, promptTokens, type Call } from '../fakes/call.ts';
+import { frame } from '../fakes/format.ts';
 import { formatNames } from '../fakes/model.ts';
 import { Gate, refuse, stall, type Script } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
@@ -363,6 +365,65 @@ describe('budgets', () => {
     );
     assert.ok(rows.every(({ nano_usd }) => nano_usd > 0));
   });
+
+  it("holds a long prompt to the cap at its maker's higher rate", async () => {
+    // Past 100,000 tokens, this model costs five times its listed price.
+    const id = 'claude-haiku-5-5';
+    const { chat, model, budget } = await cappedScene(5, { ids: [id], ...byOutput({ id }) });
+    model.next((call) => {
+      call.say('Done.');
+      call.finish({ input: 100_001, output: call.outputLimit });
+    });
+    await chat.ended((await chat.send('7 '.repeat(50_001))).run_id);
+    assert.deepEqual([model.calls[0].outputLimit, (await reread(budget)).spent_usd], [1000, 5]);
+  });
+
+  it('charges what a provider says it billed, if that is more than its prices give', async () => {
+    const bills = [
+      { cost: 0.5, is_byok: false, cost_details: { upstream_inference_cost: 0.5 } },
+      { cost: 0.25, is_byok: true, cost_details: { upstream_inference_cost: 2 } },
+      { cost_in_usd_ticks: 3e10 },
+      { cost: 700 }, // in nobody knows what
+    ];
+    const { chat, model, agent } = await newScene(stack, byOutput());
+    for (const bill of bills) {
+      model.next((call) => {
+        call.say('Done.');
+        call.raw(frame({ usage: { prompt_tokens: 5, completion_tokens: 1, ...bill } }));
+        call.hangUp();
+      });
+      await chat.ended((await chat.send('Hi')).run_id);
+    }
+    const charged = (await entries(agent)).map(({ nano_usd }) => nano_usd / NANO);
+    assert.deepEqual(charged, [0.5, 2.25, 3, 0.001]);
+  });
+
+  it('reserves for reasoning that xAI leaves out of the output limit', async () => {
+    const { chat, model } = await cappedScene(33, {
+      provider: { ...byOutput().provider, kind: 'xai' },
+    });
+    await chat.ended((await chat.send('Hi')).run_id);
+    assert.equal(model.calls[0].outputLimit, 1000);
+  });
+
+  for (const [format, id] of [
+    ['responses', 'gpt-6.2-sol'],
+    ['anthropic', 'claude-sonnet-5-5'],
+  ] as const)
+    it(`charges for the time that ${id} thought unseen before it was stopped`, async () => {
+      const options = { format, ids: [id], agent: { max_output_tokens: 20 } };
+      const { chat, model, agent } = await newScene(stack, options);
+      model.next(async (call) => {
+        call.raw('');
+        await call.closed;
+      });
+      const { run_id } = await chat.send('Think');
+      await model.call(0);
+      await delay(250); // at 100 tokens a second, enough for the limit
+      await chat.cancel(run_id);
+      const row = await eventually(async () => (await entries(agent))[0]);
+      assert.deepEqual([row.estimated, row.output_tokens], [true, 20]);
+    });
 
   it('enters a refused call, at no cost', async () => {
     const { chat, agent, model } = await cappedScene(1, {});

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { afterEach, beforeEach, describe, it } from 'node:test';
-import { die, stall } from '../fakes/scripts.ts';
+import { die, stall, type Script } from '../fakes/scripts.ts';
 import { FakeVendor } from '../fakes/vendor.ts';
 import { steps } from '../support/coding.ts';
 import { eventually } from '../support/eventually.ts';
@@ -12,6 +12,7 @@ import { useStack } from '../support/stack.ts';
 import { decide, pendingApproval } from '../support/tools.ts';
 
 const MESSAGES = '/v1/messages';
+const COMPLETIONS = '/v1/chat/completions';
 const ASK = { model: 'm', max_tokens: 5000, stream: true, messages: [] };
 /** A dollar for 1,000 tokens of output. */
 const BY_OUTPUT = { input_usd_per_mtok: 0, output_usd_per_mtok: 1000 };
@@ -29,7 +30,11 @@ describe('the model relay', () => {
     ['anthropic', MESSAGES, MESSAGES],
     ['openai', '/v1/responses', '/v1/responses'],
     ['openai-compatible', '/v1/chat/completions', '/v1/chat/completions'],
-    ['google', '/v1beta/models/m:streamGenerateContent?alt=sse', '/v1beta/models/m:generateContent'],
+    [
+      'google',
+      '/v1beta/models/m:streamGenerateContent?alt=sse',
+      '/v1beta/models/m:generateContent',
+    ],
   ] as const)
     it(`meters ${path}, streamed or not`, async () => {
       vendor.script = (call) => {
@@ -125,6 +130,45 @@ describe('the model relay', () => {
     assert.deepEqual(vendor.calls.map((call) => call.outputLimit).sort(), [2000, 5000, 5000]);
     const spent = (await turn.ledger()).reduce((sum, row) => sum + Number(row.nano_usd), 0);
     assert.equal(spent, 12e9);
+  });
+
+  it('holds a call to a cap under whichever name its server knows the limit', async () => {
+    const ask = post(COMPLETIONS, { ...ASK, max_tokens: undefined, max_completion_tokens: 5000 });
+    const likeOllama: Script = (call) => call.finish({ output: call.body.max_tokens ?? 9000 });
+    const likeOpenAI: Script = (call) =>
+      call.body.max_tokens
+        ? call.refuse(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
+        : call.finish({ output: call.body.max_completion_tokens ?? 9000 });
+    for (vendor.script of [likeOllama, likeOpenAI]) {
+      const scene = await newRelayScene(stack, vendor, 'openai-compatible', BY_OUTPUT);
+      await scene.cap(2);
+      const { lines, rows } = await scene.run(ask);
+      assert.match(lines[0], / 200 0$/);
+      assert.deepEqual(
+        rows.map(({ nano_usd }) => Number(nano_usd)),
+        [2e9],
+      );
+    }
+  });
+
+  it('passes on or refuses what would change the answer, and does not drop it', async () => {
+    const compatible = await newRelayScene(stack, vendor, 'openai-compatible');
+    const kept = { logit_bias: { 7: -100 }, provider: { data_collection: 'deny' } };
+    const { lines } = await compatible.run(
+      post(COMPLETIONS, { ...ASK, n: 2 }),
+      post(COMPLETIONS, { ...ASK, web_search_options: {} }),
+      post(COMPLETIONS, { ...ASK, ...kept, n: 1, service_tier: 'priority' }),
+    );
+    assert.match(lines[0], /`n`.* 400 0$/);
+    assert.match(lines[1], /`web_search_options`.* 400 0$/);
+    const stream_options = { include_usage: true };
+    assert.deepEqual(vendor.calls[0].body, { ...ASK, ...kept, stream_options });
+
+    const instruction = { parts: [{ text: 'Be brief.' }] };
+    const google = await newRelayScene(stack, vendor, 'google');
+    const path = '/v1beta/models/m:streamGenerateContent?alt=sse';
+    await google.run(post(path, { system_instruction: instruction }));
+    assert.deepEqual(vendor.calls[1].body, { systemInstruction: instruction });
   });
 
   it('refuses a model without a price under a cap', async () => {

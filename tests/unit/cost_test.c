@@ -91,13 +91,31 @@ static void test_tokens_used(void)
         Tokens tokens;
         bool estimated;
     } cases[] = {
-        { { true, 9, 5, 1, 3, 2 }, true, true, true, 0, { 9, 5, 1, 3, 2 }, false },
-        { { false }, true, true, true, 0, { 2, 0, 0, 4, 1 }, true },
-        { { false }, false, true, true, 3, { 2, 0, 0, 3, 1 }, true },
-        { { false }, false, true, false, 0, { 2, 0, 0, 0, 0 }, true },
-        { { false }, false, false, false, 0, { 0 }, false },
-        { { true, 9, 5, 0, 1, 0 }, false, true, true, 0, { 9, 5, 0, 4, 1 }, true },
-        { { true, 9, 0, 0, 50, 0 }, false, true, true, 0, { 9, 0, 0, 50, 0 }, false },
+        { { true, 9, 5, 1, 3, 2, .billed_usd = 0.25 },
+          .whole = true,
+          .billable = true,
+          .has_begun = true,
+          .tokens = { 9, 5, 1, 3, 2, 250000000 } },
+        { .whole = true,
+          .billable = true,
+          .has_begun = true,
+          .tokens = { 2, .output = 4, 1 },
+          .estimated = true },
+        { .billable = true,
+          .has_begun = true,
+          .limit = 3,
+          .tokens = { 2, .output = 3, 1 },
+          .estimated = true },
+        { .billable = true, .tokens.input = 2, .estimated = true },
+        { .billable = false },
+        { { true, 9, .output_tokens = 1 },
+          .has_begun = true,
+          .tokens = { 9, .output = 4, 1 },
+          .estimated = true },
+        { { true, 9, .output_tokens = 1, .is_early = true },
+          .tokens = { 9, .output = 1 },
+          .estimated = true },
+        { { true, 9, .output_tokens = 50 }, .has_begun = true, .tokens = { 9, .output = 50 } },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const Prompt prompt = { .system = "12345678", .max_output_tokens = cases[i].limit };

@@ -21,6 +21,17 @@ static void test_sums(void)
     g_assert_cmpint(price_of(&tiny, (Tokens){ .input = 1000 }), ==, 100);
 }
 
+static void test_long_prompts(void)
+{
+    Prices prices = prices_from(2, 10, 0.5);
+    prices.long_rate = long_rate_of("openai/gpt-6.2-sol");
+    g_assert_cmpint(price_of(&prices, (Tokens){ .input = 272000, .output = 100 }), ==,
+                    272000 * 2000 + 100 * 10000);
+    g_assert_cmpint(price_of(&prices, (Tokens){ .input = 272001, .cached = 1, .output = 100 }), ==,
+                    272000 * 4000 + 1000 + 100 * 15000);
+    g_assert_cmpint(long_rate_of("claude-sonnet-5-5").above, ==, 0);
+}
+
 static void test_unknown_is_not_free(void)
 {
     const Prices unknown[] = { prices_from(-1, 0, 0), prices_from(0, -1, 0) };
@@ -46,7 +57,10 @@ static double any_price(void)
 
 static Prices any_prices(void)
 {
-    return prices_from(any_price(), any_price(), g_test_rand_bit() ? any_price() : -1);
+    const char *models[] = { "plain", "gpt-5.5", "claude-haiku-5-5" };
+    Prices prices = prices_from(any_price(), any_price(), g_test_rand_bit() ? any_price() : -1);
+    prices.long_rate = long_rate_of(models[g_test_rand_int_range(0, G_N_ELEMENTS(models))]);
+    return prices;
 }
 
 static int64_t any_claim(void)
@@ -60,7 +74,8 @@ static void test_bound_holds(void)
 {
     for (int round = 0; round < ROUNDS; round++) {
         const Prices prices = any_prices();
-        const Tokens claimed = { any_claim(), any_claim(), any_claim(), any_claim(), any_claim() };
+        const Tokens claimed = { any_claim(), any_claim(), any_claim(),
+                                 any_claim(), any_claim(), .billed = 0 };
         const Tokens tokens = tokens_checked(claimed);
         g_assert_cmpint(tokens.cached + tokens.cache_write, <=, tokens.input);
         g_assert_cmpint(tokens.reasoning, <=, tokens.output);
@@ -108,6 +123,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/price/each-token-is-priced-once", test_sums);
+    g_test_add_func("/price/long-prompts-cost-more", test_long_prompts);
     g_test_add_func("/price/unknown-is-not-free", test_unknown_is_not_free);
     g_test_add_func("/price/no-count-exceeds-its-bound", test_bound_holds);
     g_test_add_func("/price/affordable-is-the-most-that-fits",

@@ -5,7 +5,7 @@
 void metering_start(Stint *stint)
 {
     Turn *turn = stint->turn;
-    ModelRelayCall call = {
+    const ModelRelayCall call = {
         .folder = turn->lineup->folder,
         .relay = stint->seat.id,
         .meter = turn_meter(turn, false),
@@ -13,7 +13,6 @@ void metering_start(Stint *stint)
         .cancel = turn->cancel,
         .max_ms = turn_ms_left(turn),
     };
-    call.meter.waiting = NULL; /* only the run's own thread may report */
     if (preset_is_called(call.candidate->endpoint.preset))
         stint->relay = model_relay_start(&call);
 }

@@ -118,7 +118,8 @@ static void add_thinking(json_t *body, const Composer *composer, int64_t max_tok
 static json_t *compose(Composer *composer)
 {
     const Prompt *prompt = composer->prompt;
-    json_int_t max_tokens = prompt->max_output_tokens ?: DEFAULT_MAX_TOKENS;
+    const int64_t model_max = prompt->model_max_output ?: DEFAULT_MAX_TOKENS;
+    json_int_t max_tokens = prompt->max_output_tokens ?: MIN(model_max, DEFAULT_MAX_TOKENS);
     json_t *body =
         json_pack("{ss sb sI}", "model", prompt->model, "stream", true, "max_tokens", max_tokens);
     if (prompt->effort && composer_use(composer, EXTRA_EFFORT))
@@ -230,8 +231,10 @@ static void read_event(Assembly *assembly, json_t *event)
         read_block(assembly, index, json_object_get(event, "content_block"));
     } else if (g_str_equal(type, "message_start")) {
         read_message(assembly, json_object_get(event, "message"));
+        assembly->reply->usage.is_early = true;
     } else if (g_str_equal(type, "message_delta")) {
         anthropic_read_usage(&assembly->reply->usage, json_object_get(event, "usage"));
+        assembly->reply->usage.is_early = false;
         read_stop_reason(assembly, json_object_get(event, "delta"));
     } else if (g_str_equal(type, "message_stop") || g_str_equal(type, "message")) {
         read_message(assembly, event);

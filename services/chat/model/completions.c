@@ -13,6 +13,8 @@ enum {
 
 enum { NO_INDEX = -1 };
 
+#define XAI_TICKS_PER_USD 1e10
+
 static const char *const reasoning_fields[] = { "reasoning_content", "reasoning", "thinking" };
 
 /* Reading reasoning and text */
@@ -202,6 +204,20 @@ static void read_choice(Assembly *assembly, const json_t *choice)
     assembly->stopped = assembly->stopped || (whole && json_is_object(delta));
 }
 
+/* OpenRouter's price depends on the host that it picks. With a key of the customer's own, its cost
+ * is only a fee on top of that host's. Others have a "cost" too, in units of their own. */
+static double read_bill(const json_t *counts)
+{
+    const json_t *has_own_key = json_object_get(counts, "is_byok");
+    if (!has_own_key)
+        return json_number_value(json_object_get(counts, "cost_in_usd_ticks")) / XAI_TICKS_PER_USD;
+
+    const json_t *details = json_object_get(counts, "cost_details");
+    const double upstream = json_number_value(json_object_get(details, "upstream_inference_cost"));
+    return json_number_value(json_object_get(counts, "cost")) +
+           (json_is_true(has_own_key) ? upstream : 0);
+}
+
 bool completions_read_usage(Usage *usage, const json_t *chunk)
 {
     const json_t *counts = json_object_get(chunk, "usage");
@@ -221,6 +237,7 @@ bool completions_read_usage(Usage *usage, const json_t *chunk)
     usage->reasoning_tokens =
         token_count(json_object_get(counts, "completion_tokens_details"), "reasoning_tokens")
             ?: output - token_count(counts, "completion_tokens");
+    usage->billed_usd = read_bill(counts);
     return true;
 }
 

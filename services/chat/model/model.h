@@ -59,6 +59,8 @@ typedef struct {
     int64_t max_output_tokens; /* 0 leaves it to the provider, where the format allows */
     const char *effort;        /* "low", "medium" or "high"; NULL for the model's default */
     const char *cache_key;     /* the same for calls that share a prefix; may be NULL */
+    int64_t context_tokens;    /* these two are the model's sizes, or 0 if unknown */
+    int64_t model_max_output;
 } Prompt;
 
 typedef struct {
@@ -68,6 +70,8 @@ typedef struct {
     int64_t cache_write_tokens;
     int64_t output_tokens; /* the next included */
     int64_t reasoning_tokens;
+    double billed_usd; /* what the provider says that the call cost; 0 if it does not */
+    bool is_early;     /* counted as the reply began, so the output is still to come */
 } Usage;
 
 /* text and reasoning only ever grow, by whole characters, so they can be shown as they arrive.

@@ -66,7 +66,8 @@ const Dialect dialect_anthropic = {
     .fields = NAMES("model", "messages", "system", "tools", "tool_choice", "stream", "max_tokens",
                     "thinking", "output_config", "output_format", "context_management",
                     "cache_control", "metadata", "stop_sequences", "temperature", "top_k", "top_p"),
-    .stored_fields = NAMES("container", "mcp_servers", "thread.previous_message_id"),
+    .refused_fields =
+        NAMES("container", "mcp_servers", "thread.previous_message_id", "inference_geo"),
     .is_local_tool = is_local_tool,
     .tame = tame,
     .read_limit = read_limit,

@@ -18,10 +18,11 @@ typedef struct {
     const char *key_prefix;     /* of the header that carries the key */
     const char *const *headers; /* the program's that are sent on */
 
-    /* Of a request's fields, only the first are sent on. The second would bring in content that the
-     * provider has stored, and are refused; a dot leads into an object. Any other is dropped. */
+    /* Of a request's fields, only the first are sent on. The second have a cost that cannot be
+     * reserved, and the answer would be wrong without them, so they are refused; a dot leads into
+     * an object. Any other is dropped. */
     const char *const *fields;
-    const char *const *stored_fields;
+    const char *const *refused_fields;
     /* Whether the program itself runs an entry of the list of tools. */
     bool (*is_local_tool)(const json_t *tool);
     /* Puts right what would cost more than the model's prices, or hide the counts. */
@@ -29,6 +30,9 @@ typedef struct {
 
     int64_t (*read_limit)(const json_t *body); /* on output; 0 if there is none */
     void (*set_limit)(json_t *body, int64_t limit);
+
+    /* Changes a request as a provider's complaint asks. True if it did. May be NULL. */
+    bool (*amend)(json_t *body, const char *complaint);
 
     /* Takes one event of a stream, or a whole response. True if that held the final counts. */
     bool (*read_usage)(Usage *usage, const json_t *event);
@@ -52,4 +56,11 @@ static inline void keep_only(json_t *object, const char *const *names)
     json_object_foreach_safe (object, next, key, value)
         if (!g_strv_contains(names, key))
             json_object_del(object, key);
+}
+
+/* False if the object has no such member. */
+static inline bool rename_member(json_t *object, const char *from, const char *to)
+{
+    return json_object_set(object, to, json_object_get(object, from)) == 0 &&
+           json_object_del(object, from) == 0;
 }

@@ -91,8 +91,6 @@ static void pass_failure(const Exchange *exchange, HttpTransfer *transfer, GStri
                                                  "the key in the provider's settings in Covey."));
         return;
     }
-    while (body->len < MAX_ERROR_BYTES && http_read(transfer, body, NULL) > 0)
-        continue;
     scrub(exchange, body);
     GString *response = begin_response(exchange, transfer);
     append_chunk(response, body->str, MIN(body->len, MAX_ERROR_BYTES));
@@ -184,6 +182,10 @@ static bool forward(const Exchange *exchange, const Order *order, Receipt *recei
     }
     receipt->billable = status_is_success(http_status(transfer));
     if (!receipt->billable) {
+        while (bytes->len < MAX_ERROR_BYTES && http_read(transfer, bytes, NULL) > 0)
+            continue;
+        if (order->dialect->amend && order->dialect->amend(order->body, bytes->str))
+            return forward(exchange, order, receipt, error);
         pass_failure(exchange, transfer, bytes);
         return true;
     }
@@ -196,7 +198,6 @@ static bool forward(const Exchange *exchange, const Order *order, Receipt *recei
 
 /* Money */
 
-/* Sets need, with the output that has been paid for. */
 static bool reserve(Exchange *exchange, Order *order, Need *need, GError **error)
 {
     const int64_t asked = order->dialect->read_limit(order->body);
@@ -207,7 +208,6 @@ static bool reserve(Exchange *exchange, Order *order, Need *need, GError **error
         return false;
     if (limit > 0)
         order->dialect->set_limit(order->body, limit);
-    need->most_output = limit ?: need->most_output;
     return true;
 }
 
@@ -219,7 +219,7 @@ static void settle(Exchange *exchange, const Order *order, const Need *need, Rec
     if (estimated) {
         const int64_t output = receipt.tokens.output ?: order->streams ? 0 : need->estimate.output;
         receipt.tokens.input = receipt.tokens.input ?: order->likely_input;
-        receipt.tokens.output = MIN(output, need->most_output);
+        receipt.tokens.output = MIN(output, exchange->meter.most_output);
     }
     exchange->spend = meter_charge(&exchange->meter, receipt.tokens, estimated, receipt.counted,
                                    -time_left_ms(began));

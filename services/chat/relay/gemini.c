@@ -9,12 +9,17 @@ static bool is_local_tool(const json_t *tool)
     return json_object_size(tool) == (json_object_get(tool, "functionDeclarations") ? 1 : 0);
 }
 
-/* What is left out asks for several candidates, or for images and speech. */
+/* Gemini takes each name in two spellings. What is left out asks for images and speech. */
 static void tame(json_t *body, const Preset *preset G_GNUC_UNUSED)
 {
+    rename_member(body, "system_instruction", "systemInstruction");
+    rename_member(body, "tool_config", "toolConfig");
+    rename_member(body, "safety_settings", "safetySettings");
+    rename_member(body, "generation_config", CONFIG);
     keep_only(json_object_get(body, CONFIG),
               NAMES("maxOutputTokens", "thinkingConfig", "responseMimeType", "responseSchema",
-                    "responseJsonSchema", "stopSequences", "seed", "temperature", "topK", "topP"));
+                    "responseJsonSchema", "stopSequences", "seed", "temperature", "topK", "topP",
+                    "presencePenalty", "frequencyPenalty", "responseLogprobs", "logprobs"));
 }
 
 static int64_t read_limit(const json_t *body)
@@ -62,7 +67,7 @@ const Dialect dialect_gemini = {
     .headers = (const char *const[]){ NULL },
     .fields =
         NAMES("contents", "systemInstruction", "tools", "toolConfig", "safetySettings", CONFIG),
-    .stored_fields = NAMES("cachedContent", "cached_content"),
+    .refused_fields = NAMES("cachedContent", "cached_content", CONFIG ".candidateCount"),
     .is_local_tool = is_local_tool,
     .tame = tame,
     .read_limit = read_limit,

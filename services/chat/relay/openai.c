@@ -35,13 +35,18 @@ static int64_t read_completion_limit(const json_t *body)
     return token_count(body, "max_completion_tokens") ?: token_count(body, "max_tokens");
 }
 
-/* Servers know one name or the other, so the program's choice stands. */
+/* A server that knows only the older name ignores the newer without a word, whereas one that wants
+ * the newer says so. */
 static void set_completion_limit(json_t *body, int64_t limit)
 {
-    const bool has_new_name = json_object_get(body, "max_completion_tokens") != NULL;
-    json_object_del(body, "max_tokens");
-    json_object_set_new(body, has_new_name ? "max_completion_tokens" : "max_tokens",
-                        json_integer(limit));
+    json_object_del(body, "max_completion_tokens");
+    json_object_set_new(body, "max_tokens", json_integer(limit));
+}
+
+static bool amend_completion(json_t *body, const char *complaint)
+{
+    return strstr(complaint, "max_completion_tokens") &&
+           rename_member(body, "max_tokens", "max_completion_tokens");
 }
 
 /* Some servers give running counts with every chunk. */
@@ -61,12 +66,18 @@ const Dialect dialect_completions = {
     .fields = NAMES("model", "messages", "tools", "tool_choice", "parallel_tool_calls", "stream",
                     "max_tokens", "max_completion_tokens", "reasoning", "reasoning_effort",
                     "thinking", "response_format", "verbosity", "prompt_cache_key", "stop", "seed",
-                    "temperature", "top_p", "frequency_penalty", "presence_penalty", "user"),
-    .stored_fields = (const char *const[]){ NULL },
+                    "temperature", "top_p", "frequency_penalty", "presence_penalty", "user",
+                    "stream_options", "functions", "function_call", "logit_bias", "logprobs",
+                    "top_logprobs", "moderation", "safety_identifier",
+                    /* Other servers' own. */
+                    "top_k", "min_p", "repetition_penalty", "chat_template_kwargs",
+                    "enable_thinking", "provider"),
+    .refused_fields = NAMES("n", "audio", "web_search_options", "search_parameters", "plugins"),
     .is_local_tool = is_local_tool,
     .tame = tame_completion,
     .read_limit = read_completion_limit,
     .set_limit = set_completion_limit,
+    .amend = amend_completion,
     .read_usage = read_completion_usage,
     .written_keys = NAMES("content", "reasoning", "reasoning_content", "arguments"),
     .list_model = list_model,
@@ -109,8 +120,9 @@ const Dialect dialect_responses = {
     .headers = NAMES("x-openai-internal-codex-responses-lite"),
     .fields = NAMES("model", "input", "instructions", "tools", "tool_choice", "parallel_tool_calls",
                     "stream", "max_output_tokens", "reasoning", "include", "text", "truncation",
-                    "prompt_cache_key", "temperature", "top_p", "user"),
-    .stored_fields = NAMES("previous_response_id", "conversation", "prompt"),
+                    "prompt_cache_key", "temperature", "top_p", "user", "store", "top_logprobs",
+                    "moderation", "safety_identifier"),
+    .refused_fields = NAMES("previous_response_id", "conversation", "prompt", "background"),
     .is_local_tool = is_local_tool,
     .tame = tame_response,
     .read_limit = read_response_limit,

@@ -95,26 +95,27 @@ static json_t *parse_body(const json_t *head, GBytes *bytes, GError **error)
     return g_steal_pointer(&body);
 }
 
-static bool has_field(const json_t *value, const char *path)
+/* Null, false and a count of one ask for nothing. */
+static bool asks_for(const json_t *value, const char *path)
 {
     g_auto(GStrv) names = g_strsplit(path, ".", -1);
     for (char **name = names; *name; name++)
         value = json_object_get(value, *name);
-    return value && !json_is_null(value);
+    return value && !json_is_null(value) && !json_is_false(value) && json_integer_value(value) != 1;
 }
 
 static bool check_fields(const Order *order, const char *model, GError **error)
 {
     if (!strchr(order->route->path, '*') && !json_has_text(order->body, "model", model))
         return refuse_model(model, error);
-    for (const char *const *name = order->dialect->stored_fields; *name; name++)
-        if (has_field(order->body, *name))
+    for (const char *const *name = order->dialect->refused_fields; *name; name++)
+        if (asks_for(order->body, *name))
             return fail(error, APP_ERROR_FORBIDDEN,
                         "Covey cannot tell what `%s` would cost, so a request may not have it.",
                         *name);
     /* Some servers take 1 or "true" for true, and would stream without being asked for counts. */
-    return !has_field(order->body, "stream") ||
-           json_is_boolean(json_object_get(order->body, "stream")) ||
+    const json_t *stream = json_object_get(order->body, "stream");
+    return !stream || json_is_null(stream) || json_is_boolean(stream) ||
            fail(error, APP_ERROR_MALFORMED, "`stream` must be true or false.");
 }
 
@@ -129,8 +130,8 @@ bool order_read(Order *order, const Endpoint *endpoint, const char *model, const
     if (!order->body || !check_fields(order, model, error))
         return false;
 
-    keep_only(order->body, order->dialect->fields);
     order->dialect->tame(order->body, endpoint->preset);
+    keep_only(order->body, order->dialect->fields);
     order->streams = order->route->streams || json_get_bool(order->body, "stream");
 
     RequestSize size = { .bytes = (int64_t)g_bytes_get_size(body) };

@@ -83,9 +83,12 @@ static void serve_one(ModelRelay *relay)
         .folder = &relay->call.folder,
         .request = &request,
         .candidate = relay->call.candidate,
-        .meter = { db, relay->call.meter.charge, relay->call.meter.limits, ms_left(relay),
-                   .cancel = &relay->calling },
+        .meter = relay->call.meter,
     };
+    exchange.meter.db = db;
+    exchange.meter.wait_ms = ms_left(relay);
+    exchange.meter.cancel = &relay->calling;
+    exchange.meter.waiting = NULL; /* only the run's own thread may report */
     g_autoptr(GError) error = NULL;
     exchange_serve(&exchange, &error);
     /* First, since a program that is refused may end its turn at once. */

@@ -9,7 +9,7 @@
 typedef struct {
     Folder folder;
     Id relay;    /* the process's SandboxCommand.model_relay */
-    Meter meter; /* for its charge, which must name a run and a lease, and the model's limits */
+    Meter meter; /* each call gets a copy; its charge must name a run and a lease */
     const Candidate *candidate;
     Cancel *cancel; /* the run's */
     int64_t max_ms; /* after which every call is cut off */

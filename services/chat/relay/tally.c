@@ -83,9 +83,7 @@ bool tally_finish(Tally *tally, Tokens *tokens)
     else
         read_json(tally, tally->body->str, tally->body->len);
 
-    const Usage *usage = &tally->usage;
-    *tokens = (Tokens){ usage->input_tokens, usage->cached_tokens, usage->cache_write_tokens,
-                        usage->output_tokens, usage->reasoning_tokens };
+    *tokens = cost_tokens_reported(&tally->usage);
     if (!tally->is_final)
         tokens->output =
             MAX(tokens->output, (tally->written + BYTES_PER_TOKEN - 1) / BYTES_PER_TOKEN);

@@ -108,6 +108,7 @@ Meter turn_meter(Turn *turn, bool is_summary)
             .run_id = turn->run->id.text,
             .lease = turn->run->lease.text,
         },
+        .preset = candidate->endpoint.preset,
         .limits = {
             .tool_bytes = lineup->tool_bytes,
             .counted_input = is_summary ? 0 : history_counted_tokens(turn->history),
@@ -151,6 +152,8 @@ bool turn_call_model(Turn *turn, Prompt *prompt, Reply *reply, ModelUse *use, GE
         return false;
     }
     prompt->model = candidate->model;
+    prompt->context_tokens = candidate->context_tokens;
+    prompt->model_max_output = candidate->model_max_output;
     Meter meter = turn_meter(turn, use->is_summary);
     if (!meter_reserve(&meter, prompt, error))
         return false;
