@@ -366,6 +366,19 @@ describe('memory', () => {
     assert.deepEqual(model.refusals, []);
   });
 
+  it('stops sending back reasoning that may quote what has been forgotten', async () => {
+    const { owner, model, chat, fact, remember, ask } = await setUp();
+    const memory = await remember(fact);
+    model.next((call) => {
+      call.think(`I recall: ${fact}`);
+      call.say('Noted.');
+    });
+    await ask(chat, QUESTION);
+    assert.equal(count(await ask(chat, 'Hi'), fact), 2);
+    await owner.delete(`/api/memories/${memory.id}`);
+    assert.equal(count(await ask(chat, 'Hi'), fact), 0);
+  });
+
   it('reflects when asked, and changes nothing without a yes', async () => {
     const { owner, model, agent, chat, remember, newChat, sent } = await setUp();
     const cli = new Cli({ COVEY_URL: stack.url, COVEY_TOKEN: owner.token });

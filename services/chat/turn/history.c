@@ -379,12 +379,10 @@ int64_t history_counted_tokens(const History *history)
     return 0;
 }
 
-/* Reasoning that is tied to all that came before it is no good once something recalled has left. */
 static char *replay_key_at(const History *history, const Candidate *candidate, int row)
 {
-    bool is_marked = history->additions && candidate->replay_needs_prefix && row >= 0;
-    return g_strconcat(candidate->replay_key ?: "", is_marked ? history->additions[row].mark : NULL,
-                       NULL);
+    const char *mark = history->additions && row >= 0 ? history->additions[row].mark : NULL;
+    return g_strconcat(candidate->replay_key ?: "", mark, NULL);
 }
 
 char *history_replay_key(const History *history, const Candidate *candidate)
@@ -392,15 +390,29 @@ char *history_replay_key(const History *history, const Candidate *candidate)
     return replay_key_at(history, candidate, PQntuples(history->rows) - 1);
 }
 
+/* Reasoning may quote what was recalled, so it leaves the prompt with that. Only the turn under way
+ * keeps it, where the provider can take it: some refuse that turn's calls without. */
+static bool may_replay(const History *history, const Candidate *candidate, int row)
+{
+    const PGresult *rows = history->rows;
+    const char *made_under = row_text(rows, row, "replay_key");
+    if (!made_under || !candidate->replay_key)
+        return false;
+    if (!candidate->replay_needs_prefix &&
+        row_int(rows, row, "turn") == row_int(rows, PQntuples(rows) - 1, "turn"))
+        return g_str_has_prefix(made_under, candidate->replay_key);
+
+    g_autofree char *key = replay_key_at(history, candidate, row);
+    return g_str_equal(key, made_under);
+}
+
 void history_fill(History *history, const Candidate *candidate, Prompt *prompt)
 {
     const PGresult *rows = history->rows;
     g_autofree PromptMessage *shown = g_new(PromptMessage, history_length(history));
     for (int row = 0; row < PQntuples(rows); row++) {
-        const char *made_under = row_text(rows, row, "replay_key");
-        g_autofree char *key = made_under ? replay_key_at(history, candidate, row) : NULL;
         shown[row] = as_shown(history, row);
-        if (key && g_str_equal(key, made_under))
+        if (may_replay(history, candidate, row))
             shown[row].replay = contents_at(history->contents, row)->replay;
     }
     g_array_set_size(history->prompt, 0);

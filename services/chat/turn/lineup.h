@@ -14,7 +14,7 @@ typedef struct {
     const char *provider_id;
     const char *model;
     char *replay_key;          /* equal only where this model's earlier reasoning is still good */
-    bool replay_needs_prefix;  /* it also needs every earlier message to be the same */
+    bool replay_needs_prefix;  /* it is refused if anything before it has changed */
     int64_t context_tokens;    /* 0 if unknown */
     int64_t max_output_tokens; /* 0 for no limit of ours */
     int64_t model_max_output;  /* 0 if unknown */
