@@ -6,7 +6,7 @@ import { Chat } from '../support/chat.ts';
 import { Cli } from '../support/cli.ts';
 import { Crew, spawn, waitFor } from '../support/crew.ts';
 import { eventually } from '../support/eventually.ts';
-import { newPerson, newScene, range, unique } from '../support/fixtures.ts';
+import { newAgent, newPerson, newScene, range, unique } from '../support/fixtures.ts';
 import { Listener } from '../support/listener.ts';
 import { addServer, fakeCommand } from '../support/mcp.ts';
 import { useStack } from '../support/stack.ts';
@@ -340,6 +340,22 @@ describe('local models', () => {
       stack.admin.refused(status, 'POST', `${path}/pulls`, { model });
     assert.match(await refusal(429, 'm4'), /at most 4/);
     assert.match(await refusal(422, 'two words'), /such as/);
+  });
+
+  it('get the whole prompt or refuse it, in the context that is set for them', async (t) => {
+    const { fake, path } = await newServer(t);
+    const provider = await stack.admin.patch(path, { models: [{ id: 'tiny' }] });
+    const chat = await Chat.create(stack.admin, (await newAgent(stack.admin, provider)).id);
+    const long = 'word '.repeat(4000);
+    const { run_id } = await chat.send(long);
+    assert.match((await chat.ended(run_id, 'failed')).error, /raise the model's context window/);
+
+    await stack.admin.patch(path, { models: [{ id: 'tiny', context_tokens: 16384 }] });
+    await chat.ended((await chat.send(long)).run_id);
+    assert.deepEqual(
+      fake.heard.map((texts) => texts.at(-1)?.startsWith(long.trim())),
+      [true],
+    );
   });
 
   it('are only for who may change the provider, at addresses open to them', async (t) => {

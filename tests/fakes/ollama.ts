@@ -5,9 +5,10 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { sendJson } from './call.ts';
+import { countTokens, sendJson } from './call.ts';
 
 const LAYER_BYTES = [4_000_000_000, 1000];
+const DEFAULT_CONTEXT = 4096;
 
 /** A download that has got to the middle of its first layer, and waits to be told what happens. */
 export interface Download {
@@ -23,6 +24,8 @@ export class FakeOllama {
   readonly library = new Set(['tiny:latest', 'tiny:8b', 'team/other:latest']);
   readonly installed = new Set<string>();
   readonly downloads = new Set<Download>();
+  /** For each chat that it answered, the texts that fitted into the context. */
+  readonly heard: string[][] = [];
   private readonly server = createServer((request, response) => this.route(request, response));
 
   static async start() {
@@ -44,6 +47,7 @@ export class FakeOllama {
   private async route(request: IncomingMessage, response: ServerResponse) {
     const [route, body] = [`${request.method} ${request.url}`, await text(request)];
     if (route === 'GET /api/tags') return sendJson(response, 200, { models: this.tags() });
+    if (route === 'POST /api/chat') return this.chat(JSON.parse(body), response);
     if (!['POST /api/pull', 'DELETE /api/delete'].includes(route))
       return response.writeHead(404).end('404 page not found');
     if (!body) return sendJson(response, 400, { error: 'missing request body' });
@@ -55,6 +59,24 @@ export class FakeOllama {
     if (request.method === 'POST') return this.pull(model, response);
     if (this.installed.delete(model)) return response.end();
     sendJson(response, 404, { error: `model '${given}' not found` });
+  }
+
+  /** Unless it is told not to, it makes room by dropping the oldest messages. */
+  private chat({ messages, tools = [], truncate = true, options }, response: ServerResponse) {
+    const texts: string[] = messages.map(({ content }) => content);
+    const size = () => countTokens(JSON.stringify(tools) + texts.join(''));
+    const context = options?.num_ctx ?? DEFAULT_CONTEXT;
+    while (truncate && size() > context && texts.length > 2) texts.splice(1, 1);
+    if (!truncate && size() > context)
+      return sendJson(response, 400, { error: 'the input length exceeds the context length' });
+
+    this.heard.push(texts);
+    const lines = [
+      { message: { role: 'assistant', content: 'Heard.' }, done: false },
+      { done: true, done_reason: 'stop', prompt_eval_count: size(), eval_count: 2 },
+    ];
+    response.writeHead(200, { 'content-type': 'application/x-ndjson' });
+    response.end(lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
   }
 
   private tags() {

@@ -11,6 +11,9 @@
         .role = PROMPT_ASSISTANT, .text = (words)                                                  \
     }
 
+#define PNG_URL "'data:image/png;base64,YWJj'"
+#define PDF_URL "'data:application/pdf;base64,YWJj'"
+
 static json_t *compose(const char *kind, const Prompt *prompt)
 {
     const Endpoint endpoint = { .preset = preset_find(kind) };
@@ -25,18 +28,31 @@ static void check(const char *kind, const Prompt *prompt, const char *member, co
 
 static void test_settings(void)
 {
-    const Prompt prompt = { "m", "Be kind.", .max_output_tokens = 5, .effort = "low",
-                            .cache_key = "c" };
-    check(
-        "vllm", &prompt, NULL,
-        "{'model':'m','stream':true,'stream_options':{'include_usage':true},'max_tokens':5,'reasoning_effort':'low','messages':[{'role':'system','content':'Be kind.'}]}");
-    check(
-        "openai", &prompt, NULL,
-        "{'model':'m','stream':true,'store':false,'include':['reasoning.encrypted_content'],'reasoning':{'effort':'low','summary':'auto'},'max_output_tokens':16,'prompt_cache_key':'c','instructions':'Be kind.','input':[]}");
-    check(
-        "anthropic", &prompt, NULL,
-        "{'model':'m','stream':true,'max_tokens':5,'thinking':{'type':'adaptive','display':'summarized'},'output_config':{'effort':'low'},'cache_control':{'type':'ephemeral'},'system':["
-        "{'type':'text','text':'Be kind.','cache_control':{'type':'ephemeral'}}],'messages':[]}");
+    const Prompt prompt = { "m",
+                            "Be kind.",
+                            .max_output_tokens = 5,
+                            .effort = "low",
+                            .cache_key = "c",
+                            .context_tokens = 9000 };
+    check("vllm", &prompt, NULL,
+          "{'model':'m','stream':true,'stream_options':{'include_usage':true},"
+          " 'max_tokens':5,'reasoning_effort':'low',"
+          " 'messages':[{'role':'system','content':'Be kind.'}]}");
+    check("openai", &prompt, NULL,
+          "{'model':'m','stream':true,'store':false,'prompt_cache_key':'c',"
+          " 'max_output_tokens':16,'reasoning':{'effort':'low','summary':'auto'},"
+          " 'include':['reasoning.encrypted_content'],"
+          " 'instructions':'Be kind.','input':[]}");
+    check("anthropic", &prompt, NULL,
+          "{'model':'m','stream':true,'cache_control':{'type':'ephemeral'},"
+          " 'max_tokens':5,'output_config':{'effort':'low'},"
+          " 'thinking':{'type':'adaptive','display':'summarized'},"
+          " 'system':[{'type':'text','text':'Be kind.','cache_control':{'type':'ephemeral'}}],"
+          " 'messages':[]}");
+    check("ollama", &prompt, NULL,
+          "{'model':'m','truncate':false,'shift':false,"
+          " 'options':{'num_ctx':9000,'num_predict':5},'think':'low',"
+          " 'messages':[{'role':'system','content':'Be kind.'}]}");
 }
 
 static void test_defaults(void)
@@ -44,9 +60,11 @@ static void test_defaults(void)
     const Prompt prompt = { "m", .system = " " };
     check("mistral", &prompt, NULL, "{'model':'m','stream':true,'messages':[]}");
     check("openai", &prompt, "reasoning", NULL);
-    check(
-        "anthropic", &prompt, NULL,
-        "{'model':'m','stream':true,'max_tokens':32000,'cache_control':{'type':'ephemeral'},'messages':[]}");
+    check("ollama", &prompt, "options", "{}");
+    check("anthropic", &prompt, NULL,
+          "{'model':'m','stream':true,'cache_control':{'type':'ephemeral'},"
+          " 'max_tokens':32000,'messages':[]}");
+    check("anthropic", &(Prompt){ "m", .model_max_output = 8192 }, "max_tokens", "8192");
 }
 
 static void test_settings_follow_the_model(void)
@@ -80,14 +98,9 @@ static void test_roles_alternate(void)
           "{'type':'message','role':'assistant','content':'c\\n\\nd'},"
           "{'type':'message','role':'user','content':'e'}]");
     check("anthropic", &prompt, "messages",
-          "[{'role':'user','content':["
-          "{'type':'text','text':'a'},"
-          "{'type':'text','text':'b'}]},"
-          "{'role':'assistant','content':["
-          "{'type':'text','text':'c'},"
-          "{'type':'text','text':'d'}]},"
-          "{'role':'user','content':["
-          "{'type':'text','text':'e'}]}]");
+          "[{'role':'user','content':[{'type':'text','text':'a'},{'type':'text','text':'b'}]},"
+          " {'role':'assistant','content':[{'type':'text','text':'c'},{'type':'text','text':'d'}]},"
+          " {'role':'user','content':[{'type':'text','text':'e'}]}]");
 }
 
 static void test_files(void)
@@ -97,23 +110,24 @@ static void test_files(void)
                                  { "b.pdf", "application/pdf", bytes } };
     const PromptMessage messages[] = { { PROMPT_USER, "", files, .n_files = 2 }, USER("See") };
     const Prompt prompt = { "m", .messages = messages, .n_messages = 2 };
-    check(
-        "vllm", &prompt, "messages",
-        "[{'role':'user','content':["
-        "{'type':'image_url','image_url':{'url':'data:image/png;base64,YWJj'}},"
-        "{'type':'file','file':{'filename':'b.pdf','file_data':'data:application/pdf;base64,YWJj'}},"
-        "{'type':'text','text':'See'}]}]");
+    check("vllm", &prompt, "messages",
+          "[{'role':'user','content':["
+          "  {'type':'image_url','image_url':{'url':" PNG_URL "}},"
+          "  {'type':'file','file':{'filename':'b.pdf','file_data':" PDF_URL "}},"
+          "  {'type':'text','text':'See'}]}]");
     check("openai", &prompt, "input",
           "[{'type':'message','role':'user','content':["
-          "{'type':'input_image','image_url':'data:image/png;base64,YWJj','detail':'auto'},"
-          "{'type':'input_file','filename':'b.pdf','file_data':'data:application/pdf;base64,YWJj'},"
-          "{'type':'input_text','text':'See'}]}]");
-    check(
-        "anthropic", &prompt, "messages",
-        "[{'role':'user','content':["
-        "{'type':'image','source':{'type':'base64','media_type':'image/png','data':'YWJj'}},"
-        "{'type':'document','source':{'type':'base64','media_type':'application/pdf','data':'YWJj'}},"
-        "{'type':'text','text':'See'}]}]");
+          "  {'type':'input_image','image_url':" PNG_URL ",'detail':'auto'},"
+          "  {'type':'input_file','filename':'b.pdf','file_data':" PDF_URL "},"
+          "  {'type':'input_text','text':'See'}]}]");
+    check("anthropic", &prompt, "messages",
+          "[{'role':'user','content':["
+          "  {'type':'image','source':{'type':'base64','media_type':'image/png','data':'YWJj'}},"
+          "  {'type':'document',"
+          "   'source':{'type':'base64','media_type':'application/pdf','data':'YWJj'}},"
+          "  {'type':'text','text':'See'}]}]");
+    check("ollama", &prompt, "messages",
+          "[{'role':'user','images':['YWJj'],'content':'See\\n" FILE_LEFT_OUT "'}]");
 }
 
 static void check_replay(const char *kind, const char *replay, const char *expected)
@@ -148,8 +162,8 @@ static void test_reasoning_goes_back_unchanged(void)
 static void test_requests_grow_only_at_the_end(void)
 {
     const PromptMessage messages[] = { USER("a"), ASSISTANT("b"), USER("c") };
-    for (const char *const *kind = (const char *[]){ "vllm", "openai", "anthropic", NULL }; *kind;
-         kind++) {
+    const char *const kinds[] = { "vllm", "openai", "anthropic", "ollama", NULL };
+    for (const char *const *kind = kinds; *kind; kind++) {
         Prompt prompt = { "m", "Be kind.", messages, 1, .effort = "high", .cache_key = "c" };
         json_auto_t *first = compose(*kind, &prompt);
         prompt.n_messages = G_N_ELEMENTS(messages);

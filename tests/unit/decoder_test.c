@@ -26,10 +26,12 @@
 #define REASON(reason) EVENT("message_delta", "'delta':{'stop_reason':'" reason "'}")
 #define MESSAGE_STOP DATA("{'type':'message_stop'}")
 
+#define LINE(members) "{'message':{" members "},'done':false}\n"
+
 /* What is left out is expected to be empty. */
 typedef struct {
-    const char *name; /* begins with the preset's kind */
-    const char *body;
+    const char *name;       /* begins with the preset's kind */
+    const char *pieces[16]; /* of the body, which are joined */
     const char *text;
     const char *reasoning;
     const char *calls; /* a line each: name and arguments */
@@ -42,171 +44,265 @@ typedef struct {
 
 static const Case cases[] = {
     { "/vllm/reads-text-and-usage",
-      ": ping\n\n" DATA("{'choices':[]}") SAY("Hé") DATA("keep-alive") SAY("llo") FINISH("stop") DATA(
-          "{'choices':[],'usage':{'prompt_tokens':9,'completion_tokens':2,'prompt_tokens_details':{'cached_tokens':4,'cache_write_tokens':3}}}")
-          DONE SAY("late"),
-      "Héllo", .usage = { 9, 4, 3, 2 } },
+      { ": ping\n\n" DATA("{'choices':[]}"), SAY("Hé"), DATA("keep-alive"), SAY("llo"),
+        FINISH("stop"),
+        DATA("{'choices':[],'usage':{'prompt_tokens':9,'completion_tokens':2,"
+             "'prompt_tokens_details':{'cached_tokens':4,'cache_write_tokens':3}}}"),
+        DONE, SAY("late") },
+      .text = "Héllo",
+      .usage = { 9, 4, 3, 2 } },
     { "/vllm/counts-reasoning-that-only-the-total-holds",
-      FINISH("stop") DATA(
-          "{'usage':{'prompt_tokens':5,'completion_tokens':2,'total_tokens':20,'prompt_cache_hit_tokens':99}}"),
+      { FINISH("stop"), DATA("{'usage':{'prompt_tokens':5,'completion_tokens':2,'total_tokens':20,"
+                             "'prompt_cache_hit_tokens':99}}") },
       .usage = { 5, 5, 0, 15 } },
-    { "/vllm/usage-alone-is-an-end", SAY("a") DATA("{'choices':[],'usage':{'prompt_tokens':1}}"),
-      "a", .usage = { 1 } },
-    { "/vllm/notes-the-output-limit", SAY("a") FINISH("length"), "a", .truncated = true },
-    { "/vllm/repairs-bad-text", SAY("a\\u0000b\\ud800c\xFF") STOP,
+    { "/vllm/usage-alone-is-an-end",
+      { SAY("a"), DATA("{'choices':[],'usage':{'prompt_tokens':1}}") },
+      .text = "a",
+      .usage = { 1 } },
+    { "/vllm/notes-the-output-limit",
+      { SAY("a"), FINISH("length") },
+      .text = "a",
+      .truncated = true },
+    { "/vllm/repairs-bad-text",
+      { SAY("a\\u0000b\\ud800c\xFF"), STOP },
       .text = "a\uFFFDb\uFFFDc\uFFFD" },
     { "/vllm/splits-glued-events",
-      "data: {'choices':[{'delta':{'content':'}{'}}]}{'choices':[{'finish_reason':'stop'}]}",
+      { "data: {'choices':[{'delta':{'content':'}{'}}]}{'choices':[{'finish_reason':'stop'}]}" },
       .text = "}{" },
     { "/vllm/reads-a-whole-body",
-      "\uFEFF {\n'choices':[{'message':{'content':'<think>a</think>b','tool_calls':[{" FUNCTION(
-          "f", "") "},{" FUNCTION("f", "") "}]}}]}",
-      "b", "a", .calls = "f {}\nf {}\n" },
+      { "\uFEFF {\n'choices':[{'message':{'content':'<think>a</think>b',"
+        "'tool_calls':[{'function':{'name':'f'}},{'function':{'name':'f'}}]}}]}" },
+      .text = "b",
+      .reasoning = "a",
+      .calls = "f {}\nf {}\n" },
     { "/vllm/reads-an-array-of-chunks",
-      "[{'choices':[{'delta':{'content':'a'}}]},\n{'choices':[{'finish_reason':'stop'}]}]",
+      { "[{'choices':[{'delta':{'content':'a'}}]},\n{'choices':[{'finish_reason':'stop'}]}]" },
       .text = "a" },
     { "/vllm/reads-lookalike-events-by-their-meaning",
-      SAY("a") SAY("\\'b\\n") DELTA("'content':null") SAY("c")
-          DELTA("'content':'d','reasoning':'e'") DELTA("'content':'f','reasoning':'e'")
-              DELTA("'role':'g','content':'g'") DELTA("'role':'x','content':'g'") DELTA(
-                  "'role':'h','content':'\\u0068'") DELTA("'role':'x','content':'\\u0068'") STOP,
-      "a\"b\ncdfgghh", "ee", .replay = "{'reasoning':'ee'}" },
-    { "/vllm/shows-a-refusal", DELTA("'refusal':'No.'") STOP, .text = "No." },
+      { SAY("a"), SAY("\\'b\\n"), DELTA("'content':null"), SAY("c"),
+        DELTA("'content':'d','reasoning':'e'"), DELTA("'content':'f','reasoning':'e'"),
+        DELTA("'role':'g','content':'g'"), DELTA("'role':'x','content':'g'"),
+        DELTA("'role':'h','content':'\\u0068'"), DELTA("'role':'x','content':'\\u0068'"), STOP },
+      .text = "a\"b\ncdfgghh",
+      .reasoning = "ee",
+      .replay = "{'reasoning':'ee'}" },
+    { "/vllm/shows-a-refusal", { DELTA("'refusal':'No.'"), STOP }, .text = "No." },
     { "/vllm/replays-the-field-that-reasoning-came-in",
-      DELTA("'reasoning':'a','reasoning_content':null") DELTA("'reasoning':'b'") SAY("c") STOP, "c",
-      "ab", .replay = "{'reasoning':'ab'}" },
-    { "/vllm/reads-doubled-reasoning-once", DELTA("'reasoning':'a','reasoning_content':'a'") STOP,
-      "", "a", .replay = "{'reasoning_content':'a'}" },
-    { "/deepseek/replays-empty-reasoning", DELTA("'reasoning_content':''") SAY("a") STOP, "a",
+      { DELTA("'reasoning':'a','reasoning_content':null"), DELTA("'reasoning':'b'"), SAY("c"),
+        STOP },
+      .text = "c",
+      .reasoning = "ab",
+      .replay = "{'reasoning':'ab'}" },
+    { "/vllm/reads-doubled-reasoning-once",
+      { DELTA("'reasoning':'a','reasoning_content':'a'"), STOP },
+      .reasoning = "a",
+      .replay = "{'reasoning_content':'a'}" },
+    { "/deepseek/replays-empty-reasoning",
+      { DELTA("'reasoning_content':''"), SAY("a"), STOP },
+      .text = "a",
       .replay = "{'reasoning_content':''}" },
     { "/openrouter/joins-reasoning-details",
-      DELTA("'reasoning':'a','reasoning_details':[{'type':'reasoning.text','text':'a','index':0}]")
-          DELTA(
-              "'reasoning':'b','reasoning_details':[{'type':'reasoning.text','text':'b','signature':'s','index':0},{'type':'reasoning.encrypted','data':'x'},{'type':'reasoning.encrypted','data':'y'}]")
-              STOP,
-      "", "ab",
-      .replay =
-          "{'reasoning_details':[{'type':'reasoning.text','text':'ab','signature':'s','index':0},{'type':'reasoning.encrypted','data':'x'},{'type':'reasoning.encrypted','data':'y'}]}" },
+      { DELTA("'reasoning':'a','reasoning_details':[{'type':'reasoning.text',"
+              "'text':'a','index':0}]"),
+        DELTA("'reasoning':'b','reasoning_details':[{'type':'reasoning.text',"
+              "'text':'b','signature':'s','index':0},{'type':'reasoning.encrypted',"
+              "'data':'x'},{'type':'reasoning.encrypted','data':'y'}]"),
+        STOP },
+      .reasoning = "ab",
+      .replay = "{'reasoning_details':[{'type':'reasoning.text','text':'ab',"
+                "'signature':'s','index':0},{'type':'reasoning.encrypted',"
+                "'data':'x'},{'type':'reasoning.encrypted','data':'y'}]}" },
     { "/mistral/reads-content-in-parts",
-      DELTA(
-          "'content':[{'type':'thinking','thinking':[{'type':'text','text':'a'}]},{'type':'text','text':'b'}]")
-          STOP,
-      "b", "a",
+      { DELTA("'content':[{'type':'thinking','thinking':[{'type':'text',"
+              "'text':'a'}]},{'type':'text','text':'b'}]"),
+        STOP },
+      .text = "b",
+      .reasoning = "a",
       .replay = "{'content':[{'type':'thinking','thinking':[{'type':'text','text':'a'}]}]}" },
 
     { "/vllm/gathers-interleaved-calls",
-      CALL("'index':3,'id':'a'," FUNCTION("f", "{")) CALL("'index':7,'id':'b'," FUNCTION("g", "{ "))
-          CALL("'index':3,'id':''," FUNCTION("", "}")) CALL("'index':7," FUNCTION("", "}")) STOP,
+      { CALL("'index':3,'id':'a'," FUNCTION("f", "{")),
+        CALL("'index':7,'id':'b'," FUNCTION("g", "{ ")),
+        CALL("'index':3,'id':''," FUNCTION("", "}")), CALL("'index':7," FUNCTION("", "}")), STOP },
       .calls = "f {}\ng { }\n" },
     { "/vllm/keeps-calls-at-one-index-apart",
-      CALL("'index':0,'id':'a'," FUNCTION("f", "{"))
-          CALL("'index':0,'id':'b'," FUNCTION("f", "{ }"))
-              CALL("'index':0,'id':'a'," FUNCTION("", "}")) STOP,
+      { CALL("'index':0,'id':'a'," FUNCTION("f", "{")),
+        CALL("'index':0,'id':'b'," FUNCTION("f", "{ }")),
+        CALL("'index':0,'id':'a'," FUNCTION("", "}")), STOP },
       .calls = "f {}\nf { }\n" },
     { "/google/keeps-calls-without-index-or-id-apart",
-      CALL("'id':''," FUNCTION("f", "{}")) CALL("'id':''," FUNCTION("f", "{ }"))
-          CALL(FUNCTION("g", "")) CALL(FUNCTION("h", "")) STOP,
+      { CALL("'id':''," FUNCTION("f", "{}")), CALL("'id':''," FUNCTION("f", "{ }")),
+        CALL(FUNCTION("g", "")), CALL(FUNCTION("h", "")), STOP },
       .calls = "f {}\nf { }\ng {}\nh {}\n" },
     { "/vllm/does-not-double-a-repeated-name",
-      CALL("'index':0," FUNCTION("get", "")) CALL("'index':0," FUNCTION("_it", "")) CALL(
-          "'index':0," FUNCTION("get_it", "{")) CALL("'index':0," FUNCTION("get_it", "}")) STOP,
+      { CALL("'index':0," FUNCTION("get", "")), CALL("'index':0," FUNCTION("_it", "")),
+        CALL("'index':0," FUNCTION("get_it", "{")), CALL("'index':0," FUNCTION("get_it", "}")),
+        STOP },
       .calls = "get_it {}\n" },
     { "/vllm/follows-indexes-that-count-fragments",
-      CALL("'index':0," FUNCTION("f", "{")) CALL("'index':1," FUNCTION("", "}")) STOP,
+      { CALL("'index':0," FUNCTION("f", "{")), CALL("'index':1," FUNCTION("", "}")), STOP },
       .calls = "f {}\n" },
     { "/vllm/takes-arguments-as-an-object",
-      CALL("'function':{'name':'f','arguments':{'a':1}}") STOP, .calls = "f {\"a\":1}\n" },
+      { CALL("'function':{'name':'f','arguments':{'a':1}}"), STOP },
+      .calls = "f {\"a\":1}\n" },
     { "/vllm/marks-calls-cut-off-by-the-limit",
-      CALL("'index':0," FUNCTION("f", "{}")) CALL("'index':1," FUNCTION("g", "{")) FINISH("length"),
-      .calls = "f {}\ng {\n", .truncated = true },
+      { CALL("'index':0," FUNCTION("f", "{}")), CALL("'index':1," FUNCTION("g", "{")),
+        FINISH("length") },
+      .calls = "f {}\ng {\n",
+      .truncated = true },
 
-    { "/vllm/fails-without-an-end", SAY("a ") SAY("NO_MESS") CALL(FUNCTION("f", "{}")), "a ",
+    { "/vllm/fails-without-an-end",
+      { SAY("a "), SAY("NO_MESS"), CALL(FUNCTION("f", "{}")) },
+      .text = "a ",
       .failure = "ended before" },
-    { "/vllm/fails-with-only-done", SAY("a") DONE, "a", .failure = "ended before" },
-    { "/vllm/fails-on-an-empty-body", "", .failure = "ended before" },
-    { "/vllm/fails-on-comments-alone", ": wait\n\n", .failure = "ended before" },
-    { "/vllm/fails-on-half-a-body", "{'choices':[{'mess", .failure = "cut off" },
-    { "/vllm/fails-rather-than-leave-a-hole", SAY("a") DATA("{'choices':[{") SAY("c") STOP, "a",
+    { "/vllm/fails-with-only-done", { SAY("a"), DONE }, .text = "a", .failure = "ended before" },
+    { "/vllm/fails-on-an-empty-body", { "" }, .failure = "ended before" },
+    { "/vllm/fails-on-comments-alone", { ": wait\n\n" }, .failure = "ended before" },
+    { "/vllm/fails-on-half-a-body", { "{'choices':[{'mess" }, .failure = "cut off" },
+    { "/vllm/fails-rather-than-leave-a-hole",
+      { SAY("a"), DATA("{'choices':[{"), SAY("c"), STOP },
+      .text = "a",
       .failure = "garbled" },
     { "/vllm/fails-on-an-error-after-the-end",
-      SAY("a") FINISH("stop") DATA("{'error':{'code':429,'message':'Slow'}}"), "a",
+      { SAY("a"), FINISH("stop"), DATA("{'error':{'code':429,'message':'Slow'}}") },
+      .text = "a",
       .failure = "Slow" },
-    { "/vllm/fails-on-an-error-event-in-plain-text", "event: error\ndata: Out of memory\n\n",
+    { "/vllm/fails-on-an-error-event-in-plain-text",
+      { "event: error\ndata: Out of memory\n\n" },
       .failure = "Out of memory" },
-    { "/vllm/fails-on-an-abort", SAY("a") FINISH("abort") DONE, "a", .failure = "fault" },
-    { "/vllm/fails-on-a-content-filter", FINISH("content_filter"), .failure = "content rules",
+    { "/vllm/fails-on-an-abort",
+      { SAY("a"), FINISH("abort"), DONE },
+      .text = "a",
+      .failure = "fault" },
+    { "/vllm/fails-on-a-content-filter",
+      { FINISH("content_filter") },
+      .failure = "content rules",
       .code = MODEL_ERROR_REJECTED },
-    { "/vllm/fails-on-an-error-body", "{'error':'invalid model'}", .failure = "invalid model",
+    { "/vllm/fails-on-an-error-body",
+      { "{'error':'invalid model'}" },
+      .failure = "invalid model",
       .code = MODEL_ERROR_REFUSED },
-    { "/vllm/fails-on-a-web-page", "<html><title>Sign in</title>\n<p>{x}",
-      .failure = "HTTP 200: Sign in)", .code = MODEL_ERROR_REFUSED },
-    { "/vllm/fails-on-foreign-json", "{'message':'Welcome'}", .failure = "model API",
+    { "/vllm/fails-on-a-web-page",
+      { "<html><title>Sign in</title>\n<p>{x}" },
+      .failure = "HTTP 200: Sign in)",
+      .code = MODEL_ERROR_REFUSED },
+    { "/vllm/fails-on-foreign-json",
+      { "{'message':'Welcome'}" },
+      .failure = "model API",
       .code = MODEL_ERROR_REFUSED },
 
     { "/openai/reads-text-reasoning-and-calls",
-      EVENT("response.reasoning_summary_text.delta", "'delta':'a'") EVENT(
-          "response.reasoning_summary_text.done",
-          "'text':'a'") EVENT("response.reasoning_summary_text.delta", "'delta':'b'")
-          ITEM("'type':'reasoning','id':'r','summary':[],'encrypted_content':'e'") TEXT("c") TEXT(
-              "d") ITEM("'type':'message','id':'m','content':[{'text':'cd'}]")
-              ITEM("'type':'function_call','call_id':'k','name':'f','arguments':'{ }'") EVENT(
-                  "response.completed",
-                  "'response':{'output':[{'type':'message','content':[{'text':'cd'}]}],'usage':{'input_tokens':8,'input_tokens_details':{'cached_tokens':2},'output_tokens':3}}"),
-      "cd", "a\n\nb", "f { }\n",
-      "[{'type':'reasoning','id':'r','summary':[],'encrypted_content':'e'},{'type':'message','id':'m'}]",
+      { EVENT("response.reasoning_summary_text.delta", "'delta':'a'"),
+        EVENT("response.reasoning_summary_text.done", "'text':'a'"),
+        EVENT("response.reasoning_summary_text.delta", "'delta':'b'"),
+        ITEM("'type':'reasoning','id':'r','summary':[],'encrypted_content':'e'"), TEXT("c"),
+        TEXT("d"), ITEM("'type':'message','id':'m','content':[{'text':'cd'}]"),
+        ITEM("'type':'function_call','call_id':'k','name':'f','arguments':'{ }'"),
+        EVENT("response.completed",
+              "'response':{'output':[{'type':'message','content':[{'text':'cd'}]}],"
+              "'usage':{'input_tokens':8,"
+              "'input_tokens_details':{'cached_tokens':2},'output_tokens':3}}") },
+      .text = "cd",
+      .reasoning = "a\n\nb",
+      .calls = "f { }\n",
+      .replay = "[{'type':'reasoning','id':'r','summary':[],'encrypted_content':'e'},"
+                "{'type':'message','id':'m'}]",
       .usage = { 8, 2, 0, 3 } },
     { "/openai/keeps-no-reasoning-that-is-only-an-id",
-      ITEM("'type':'reasoning','id':'r'") TEXT("a") ITEM("'type':'message'") COMPLETED,
+      { ITEM("'type':'reasoning','id':'r'"), TEXT("a"), ITEM("'type':'message'"), COMPLETED },
       .text = "a" },
     { "/openai/reads-a-whole-body",
-      "{'status':'completed','output':[{'type':'reasoning','summary':[{'text':'a'}]},{'type':'message','content':[{'text':'b'}]},{'type':'function_call','name':'f'}]}",
-      "b", "a", .calls = "f {}\n" },
+      { "{'status':'completed','output':[{'type':'reasoning',"
+        "'summary':[{'text':'a'}]},{'type':'message',"
+        "'content':[{'text':'b'}]},{'type':'function_call','name':'f'}]}" },
+      .text = "b",
+      .reasoning = "a",
+      .calls = "f {}\n" },
     { "/openai/reads-numbered-and-padded-events",
-      PADDED(9, "'a'", "x") PADDED(10, "'\\'b\\\\'", "") PADDED(11, "'c'", "Zz-9")
-          PADDED(12, "'d','delta':'e'", "x") PADDED(13, "'f'", "x','type':'other")
-              PADDED(14, "null", "x") COMPLETED,
+      { PADDED(9, "'a'", "x"), PADDED(10, "'\\'b\\\\'", ""), PADDED(11, "'c'", "Zz-9"),
+        PADDED(12, "'d','delta':'e'", "x"), PADDED(13, "'f'", "x','type':'other"),
+        PADDED(14, "null", "x"), COMPLETED },
       .text = "a\"b\\ce" },
     { "/openai/notes-the-output-limit",
-      TEXT("a") EVENT("response.incomplete",
-                      "'response':{'incomplete_details':{'reason':'max_output_tokens'}}"),
-      "a", .truncated = true },
-    { "/openai/fails-without-an-end", TEXT("a") DONE, "a", .failure = "ended before" },
+      { TEXT("a"), EVENT("response.incomplete",
+                         "'response':{'incomplete_details':{'reason':'max_output_tokens'}}") },
+      .text = "a",
+      .truncated = true },
+    { "/openai/fails-without-an-end", { TEXT("a"), DONE }, .text = "a", .failure = "ended before" },
     { "/openai/fails-on-a-failed-response",
-      EVENT("response.failed", "'response':{'error':{'code':'context_length_exceeded'}}"),
-      .failure = "too long", .code = MODEL_ERROR_OVERFLOW },
+      { EVENT("response.failed", "'response':{'error':{'code':'context_length_exceeded'}}") },
+      .failure = "too long",
+      .code = MODEL_ERROR_OVERFLOW },
     { "/openai/fails-on-a-flat-error",
-      EVENT("error", "'code':'rate_limit_exceeded','message':'Slow'"), .failure = "rate limit" },
+      { EVENT("error", "'code':'rate_limit_exceeded','message':'Slow'") },
+      .failure = "rate limit" },
 
     { "/anthropic/reads-thinking-text-and-calls",
-      EVENT(
-          "message_start",
-          "'message':{'usage':{'input_tokens':2,'cache_read_input_tokens':5,'cache_creation_input_tokens':3,'output_tokens':1}}")
-          BLOCK(0, "'type':'thinking','thinking':''") MORE(0, "'thinking':'a'")
-              MORE(0, "'thinking':'b'") MORE(0, "'signature':'s'") BLOCK(
-                  1, "'type':'redacted_thinking','data':'x'")
-                  BLOCK(2, "'type':'thinking','thinking':''") MORE(2, "'signature':'t'") BLOCK(
-                      3, "'type':'text','text':''") MORE(3, "'text':'c'") EVENT("news", "'index':3")
-                      BLOCK(4, "'type':'tool_use','id':'k','name':'f','input':{}")
-                          MORE(4, "'partial_json':'{ '") MORE(4, "'partial_json':'}'")
-                              EVENT("message_delta",
-                                    "'usage':{'input_tokens':null,'output_tokens':7}") MESSAGE_STOP,
-      "c", "ab", "f { }\n",
-      "[{'type':'thinking','thinking':'ab','signature':'s'},{'type':'redacted_thinking','data':'x'},{'type':'thinking','thinking':'','signature':'t'}]",
+      { EVENT("message_start", "'message':{'usage':{'input_tokens':2,'cache_read_input_tokens':5,"
+                               "'cache_creation_input_tokens':3,'output_tokens':1}}"),
+        BLOCK(0, "'type':'thinking','thinking':''"), MORE(0, "'thinking':'a'"),
+        MORE(0, "'thinking':'b'"), MORE(0, "'signature':'s'"),
+        BLOCK(1, "'type':'redacted_thinking','data':'x'"),
+        BLOCK(2, "'type':'thinking','thinking':''"), MORE(2, "'signature':'t'"),
+        BLOCK(3, "'type':'text','text':''"), MORE(3, "'text':'c'"), EVENT("news", "'index':3"),
+        BLOCK(4, "'type':'tool_use','id':'k','name':'f','input':{}"),
+        MORE(4, "'partial_json':'{ '"), MORE(4, "'partial_json':'}'"),
+        EVENT("message_delta", "'usage':{'input_tokens':null,'output_tokens':7}"), MESSAGE_STOP },
+      .text = "c",
+      .reasoning = "ab",
+      .calls = "f { }\n",
+      .replay = "[{'type':'thinking','thinking':'ab','signature':'s'},"
+                "{'type':'redacted_thinking','data':'x'},{'type':'thinking',"
+                "'thinking':'','signature':'t'}]",
       .usage = { 10, 5, 3, 7 } },
     { "/anthropic/reads-a-whole-body",
-      "{'type':'message','content':[{'type':'text','text':'a'},{'type':'tool_use','name':'f','input':{'b':1}}]}",
-      "a", .calls = "f {\"b\":1}\n" },
+      { "{'type':'message','content':[{'type':'text','text':'a'},"
+        "{'type':'tool_use','name':'f','input':{'b':1}}]}" },
+      .text = "a",
+      .calls = "f {\"b\":1}\n" },
     { "/anthropic/keeps-no-unsigned-thinking",
-      BLOCK(0, "'type':'thinking','thinking':'a'") REASON("max_tokens") MESSAGE_STOP, "", "a",
+      { BLOCK(0, "'type':'thinking','thinking':'a'"), REASON("max_tokens"), MESSAGE_STOP },
+      .reasoning = "a",
       .truncated = true },
-    { "/anthropic/fails-without-an-end", MORE(0, "'text':'a'") REASON("end_turn"), "a",
+    { "/anthropic/fails-without-an-end",
+      { MORE(0, "'text':'a'"), REASON("end_turn") },
+      .text = "a",
       .failure = "ended before" },
     { "/anthropic/fails-on-overload",
-      MORE(0, "'text':'a'") "event: error\n" EVENT(
-          "error", "'error':{'type':'overloaded_error','message':'Busy'}"),
-      "a", .failure = "Busy" },
-    { "/anthropic/fails-on-a-refusal", REASON("refusal") MESSAGE_STOP, .failure = "content rules",
+      { MORE(0, "'text':'a'"),
+        "event: error\n" EVENT("error", "'error':{'type':'overloaded_error','message':'Busy'}") },
+      .text = "a",
+      .failure = "Busy" },
+    { "/anthropic/fails-on-a-refusal",
+      { REASON("refusal"), MESSAGE_STOP },
+      .failure = "content rules",
       .code = MODEL_ERROR_REJECTED },
+
+    { "/ollama/reads-thinking-text-and-calls",
+      { LINE("'thinking':'a'"), LINE("'content':'b'"), LINE("'content':'c'"),
+        LINE("'tool_calls':[{'function':{'name':'f','arguments':{'x':1}}}]"),
+        "{'done':true,'done_reason':'stop','prompt_eval_count':5,'eval_count':2}\n" },
+      .text = "bc",
+      .reasoning = "a",
+      .calls = "f {\"x\":1}\n",
+      .replay = "{'thinking':'a'}",
+      .usage = { 5, 0, 0, 2 } },
+    { "/ollama/notes-the-output-limit",
+      { "{'done':true,'done_reason':'length','prompt_eval_count':1}" },
+      .truncated = true,
+      .usage = { 1 } },
+    { "/ollama/fails-without-an-end",
+      { LINE("'content':'a'") },
+      .text = "a",
+      .failure = "ended before" },
+    { "/ollama/fails-on-an-error-line",
+      { LINE("'content':'a'"), "{'error':'Out of memory'}\n" },
+      .text = "a",
+      .failure = "Out of memory" },
+    { "/ollama/fails-on-a-web-page",
+      { "<html>\n<title>Sign in</title>\n" },
+      .failure = "Sign in",
+      .code = MODEL_ERROR_REFUSED },
 };
 
 static void check_reply(const Case *test, const Reply *reply)
@@ -224,7 +320,8 @@ static void test_case(const void *data)
 {
     const Case *test = data;
     g_auto(GStrv) path = g_strsplit(test->name, "/", 3);
-    g_autofree char *body = requote(test->body);
+    g_autofree char *joined = g_strjoinv(NULL, (char **)test->pieces);
+    g_autofree char *body = requote(joined);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
     for (int max_piece = 1; max_piece <= 4096; max_piece *= 8) {

@@ -69,6 +69,7 @@ static const char *const ordinary[] = {
     "{\"quality_score\":9,\"product\":\"kettle\"}",
     "{\"quality_score\":\"high\"}",
     "{\"confidence\":0.9}",
+    " {\"quality_score\":9}\n",
     "{\"result\": {\"isIncomplete\":true}, \"list\": [{\"quality_score\":1},\n{\"quality_score\":2}]}",
     "{\"note\": \"use <think>x</think>. NO_MESSAGE Then stop\"}",
     "The score: {\"quality_score\":9}",

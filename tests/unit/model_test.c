@@ -113,6 +113,16 @@ static void test_failures_are_told_apart(void)
         { ERROR(402, "Pay"), MODEL_ERROR_REFUSED, "out of credit", 0 },
         { "429 Busy\r\n\r\n{'error':{'code':'insufficient_quota'}}", MODEL_ERROR_REFUSED,
           "out of credit", 0 },
+        { ERROR(400, "You have reached your specified API usage limits."), MODEL_ERROR_REFUSED,
+          "spending limit", 0 },
+        { ERROR(400, "User location is not supported for the API use."), MODEL_ERROR_REFUSED,
+          "denied", 0 },
+        { "400 Bad\r\n\r\n{'error':{'code':'tool_use_failed'}}", MODEL_ERROR_TRANSIENT, "tool call",
+          0 },
+        { ERROR(400, "input length and `max_tokens` exceed context limit"), MODEL_ERROR_OVERFLOW,
+          "too long", 0 },
+        { ERROR(422, "`inputs` tokens + `max_new_tokens` must be <= 4097"), MODEL_ERROR_OVERFLOW,
+          "too long", 0 },
         { "404 No\r\n\r\nNot here", MODEL_ERROR_REFUSED, "Not here", 0 },
         { "301 Moved\r\n\r\n", MODEL_ERROR_REFUSED, "redirects", 0 },
         { "400 Bad\r\n\r\n{'error':{'type':'exceed_context_size_error'}}", MODEL_ERROR_OVERFLOW,
@@ -190,6 +200,24 @@ static void test_rejected_extras_are_left_out(void)
     fake_expect(fake, "\"max_completion_tokens\":9", "kept");
 }
 
+/* Otherwise one image would fail every later turn of a chat that moves to a model without vision.
+ */
+static void test_only_earlier_files_are_left_out(void)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new_static("PNG", 3);
+    const PromptMessage shown = { PROMPT_USER, "See", &(PromptFile){ "a.png", "image/png", bytes },
+                                  .n_files = 1 };
+    const PromptMessage messages[] = { shown, { PROMPT_ASSISTANT, .text = "A cat" }, question };
+    const char *refusal = ERROR(500, "image input is not supported");
+    g_autoptr(Fake) fake = FAKE("vllm", refusal, FAKE_OK HELLO STOP, refusal);
+
+    check_call(fake, &(Prompt){ "m", .messages = messages, .n_messages = 3 }, REPLIED, "Hello");
+    fake_expect(fake, "image_url", NULL);
+    fake_expect(fake, "The file is left out", "image_url");
+    check_call(fake, &(Prompt){ "m", .messages = messages, .n_messages = 1 }, MODEL_ERROR_REJECTED,
+               "");
+}
+
 static void test_an_extra_is_left_out_only_once(void)
 {
     g_autoptr(Fake) fake = FAKE("vllm", ERROR(400, "stream_options"), ERROR(400, "stream_options"),
@@ -237,6 +265,7 @@ int main(int argc, char **argv)
     g_test_add_func("/model/unusable-endpoints-get-no-request",
                     test_unusable_endpoints_get_no_request);
     g_test_add_func("/model/rejected-extras-are-left-out", test_rejected_extras_are_left_out);
+    g_test_add_func("/model/only-earlier-files-are-left-out", test_only_earlier_files_are_left_out);
     g_test_add_func("/model/an-extra-is-left-out-only-once", test_an_extra_is_left_out_only_once);
     g_test_add_func("/model/the-script-follows-cues", test_the_script_follows_cues);
     return g_test_run();

@@ -104,7 +104,7 @@ static const Recording recordings[] = {
       { 35, 0, 0, 74 } },
     { "groq-error-in-stream.sse",
       "openai-compatible",
-      MODEL_ERROR_REJECTED,
+      MODEL_ERROR_TRANSIENT,
       NULL,
       "42abcfd444c1",
       NULL,

@@ -190,9 +190,20 @@ static void test_bad_calls(void)
           "'{\\'raw_arguments\\':\\'[1]\\'}'");
 }
 
+static void test_ollama(void)
+{
+    const Step step = { "ollama", .replay = "{'thinking':'Hm'}" };
+    check(&step, "messages.0",
+          "{'role':'assistant','content':'','thinking':'Hm',"
+          " 'tool_calls':[{'id':'abcdefghi','function':{'name':'t','arguments':{}}}]}");
+    check(&step, "messages.1",
+          "{'role':'tool','content':'(no output)','images':['UE5H'],"
+          " 'tool_call_id':'abcdefghi','tool_name':'t'}");
+}
+
 static void test_without_tools(void)
 {
-    const Step step = { "ollama", .replay = "{'reasoning':'Hm'}", .rejected = EXTRA_TOOLS };
+    const Step step = { "ollama-cloud", .replay = "{'reasoning':'Hm'}", .rejected = EXTRA_TOOLS };
     check(&step, "tools", NULL);
     check(&step, "messages.1", "{'role':'assistant','content':'[I used the tool t: {}]'}");
     check(&step, "messages.2",
@@ -201,7 +212,7 @@ static void test_without_tools(void)
 
 static void test_without_vision(void)
 {
-    const Step step = { "ollama", .rejected = EXTRA_TOOL_FILES };
+    const Step step = { "ollama-cloud", .rejected = EXTRA_TOOL_FILES };
     check(&step, "messages.1.content",
           "'\\n[The file is left out: your model does not accept it.]'");
     check(&step, "messages.2.content", "'Hi'");
@@ -213,6 +224,7 @@ int main(int argc, char **argv)
     g_test_add_func("/tool-request/completions", test_completions);
     g_test_add_func("/tool-request/responses", test_responses);
     g_test_add_func("/tool-request/anthropic", test_anthropic);
+    g_test_add_func("/tool-request/ollama", test_ollama);
     g_test_add_func("/tool-request/anthropic-keeps-block-order", test_anthropic_keeps_order);
     g_test_add_func("/tool-request/gemini-signatures", test_gemini_signatures);
     g_test_add_func("/tool-request/gemini-schemas", test_gemini_schemas);

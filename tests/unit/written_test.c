@@ -69,7 +69,7 @@ static Reply *stream(const char *answer, size_t step, const char *streamed)
     json_auto_t *schema = json_pack("{s{s{ss} s{ss}}}", "properties", "command", "type", "string",
                                     "seconds", "type", "integer");
     const Prompt prompt = { .tools = &(PromptTool){ "shell", "", schema }, .n_tools = 1 };
-    const Endpoint endpoint = { .preset = preset_find("ollama") };
+    const Endpoint endpoint = { .preset = preset_find("ollama-cloud") };
     Reply *reply = reply_new();
     g_autoptr(Decoder) decoder = decoder_new(&endpoint, reply);
     decoder_offer_tools(decoder, &prompt);

@@ -30,6 +30,7 @@ static const struct {
     { "effort", EXTRA_EFFORT },
     { "adaptive", EXTRA_EFFORT },
     { "support thinking", EXTRA_EFFORT },
+    { "think value", EXTRA_EFFORT },
     { "encrypted content is not supported", EXTRA_ENCRYPTED },
     { "reasoning", EXTRA_REPLAY },
     { "thinking", EXTRA_REPLAY },
@@ -40,6 +41,10 @@ static const struct {
     { "image", EXTRA_TOOL_FILES },
     { "multimodal", EXTRA_TOOL_FILES },
     { " vision", EXTRA_TOOL_FILES },
+    { "image", EXTRA_EARLIER_FILES },
+    { "multimodal", EXTRA_EARLIER_FILES },
+    { " vision", EXTRA_EARLIER_FILES },
+    { "pdf", EXTRA_EARLIER_FILES },
 };
 
 bool composer_use(Composer *composer, Extra extra)
@@ -127,8 +132,7 @@ bool group_has_files(const MessageGroup *group)
 json_t *result_text(const Composer *composer, const PromptMessage *result)
 {
     if (result->n_files > 0 && composer->rejected & EXTRA_TOOL_FILES)
-        return json_sprintf("%s\n[The file is left out: your model does not accept it.]",
-                            result->text);
+        return json_sprintf("%s\n" FILE_LEFT_OUT, result->text);
     return json_string_nocheck(text_is_blank(result->text) ? "(no output)" : result->text);
 }
 

@@ -7,21 +7,24 @@
  * often from model to model, so one that is rejected by name is left out and the request sent
  * again. */
 typedef enum {
-    EXTRA_USAGE = 1 << 0,         /* asking for token counts */
-    EXTRA_CACHE = 1 << 1,         /* asking for prompt caching */
-    EXTRA_EFFORT = 1 << 2,        /* saying how hard to think */
-    EXTRA_SUMMARY = 1 << 3,       /* asking for a summary of the reasoning */
-    EXTRA_ENCRYPTED = 1 << 4,     /* asking for the reasoning in encrypted form */
-    EXTRA_REPLAY = 1 << 5,        /* earlier reasoning */
-    EXTRA_MAX_TOKENS = 1 << 6,    /* the output limit's older name, which more servers know */
-    EXTRA_TOOLS = 1 << 7,         /* tools; without them, earlier calls are told as text */
-    EXTRA_TOOL_FILES = 1 << 8,    /* images and documents in the results of tools */
-    EXTRA_LONG_IDS = 1 << 9,      /* ids of calls that are not nine letters or digits */
-    EXTRA_INTERRUPTION = 1 << 10, /* a person's message straight after the result of a tool */
-    EXTRA_THINKING = 1 << 11,     /* leaving the model free to think while it has tools */
-    EXTRA_UNSIGNED = 1 << 12,     /* calls without a thought signature */
-    EXTRA_UNREASONED = 1 << 13,   /* replies without reasoning_content, among tools */
+    EXTRA_USAGE = 1 << 0,          /* asking for token counts */
+    EXTRA_CACHE = 1 << 1,          /* asking for prompt caching */
+    EXTRA_EFFORT = 1 << 2,         /* saying how hard to think */
+    EXTRA_SUMMARY = 1 << 3,        /* asking for a summary of the reasoning */
+    EXTRA_ENCRYPTED = 1 << 4,      /* asking for the reasoning in encrypted form */
+    EXTRA_REPLAY = 1 << 5,         /* earlier reasoning */
+    EXTRA_MAX_TOKENS = 1 << 6,     /* the output limit's older name, which more servers know */
+    EXTRA_TOOLS = 1 << 7,          /* tools; without them, earlier calls are told as text */
+    EXTRA_TOOL_FILES = 1 << 8,     /* images and documents in the results of tools */
+    EXTRA_LONG_IDS = 1 << 9,       /* ids of calls that are not nine letters or digits */
+    EXTRA_INTERRUPTION = 1 << 10,  /* a person's message straight after the result of a tool */
+    EXTRA_THINKING = 1 << 11,      /* leaving the model free to think while it has tools */
+    EXTRA_UNSIGNED = 1 << 12,      /* calls without a thought signature */
+    EXTRA_UNREASONED = 1 << 13,    /* replies without reasoning_content, among tools */
+    EXTRA_EARLIER_FILES = 1 << 14, /* images and documents in messages that have been answered */
 } Extra;
+
+#define FILE_LEFT_OUT "[The file is left out: your model does not accept it.]"
 
 typedef struct {
     const Preset *preset;

@@ -133,18 +133,38 @@ void decoder_free(Decoder *decoder)
     g_free(decoder);
 }
 
-bool decoder_feed(Decoder *decoder, const char *bytes, size_t length)
+/* Reads the lines that these bytes complete. Anything but objects is left for read_body(). */
+static void feed_lines(Decoder *decoder, const char *bytes, size_t length)
+{
+    GString *body = g_string_append_len(decoder->body, bytes, (gssize)length);
+    const char *limit = body->str + body->len;
+    const char *line = body->str;
+    const char *end = memchr(limit - length, '\n', length);
+    for (; end && *line == '{'; end = memchr(line, '\n', (size_t)(limit - line))) {
+        read_objects(decoder, line, (size_t)(end - line));
+        line = end + 1;
+    }
+    decoder->pending = g_string_erase(body, 0, line - body->str)->len;
+}
+
+static void feed_events(Decoder *decoder, const char *bytes, size_t length)
 {
     decoder->pending += length;
-    if (!wants_more(decoder) || !sse_feed(decoder->sse, bytes, length))
+    if (sse_feed(decoder->sse, bytes, length) && decoder->body)
+        g_string_append_len(decoder->body, bytes, (gssize)length);
+}
+
+bool decoder_feed(Decoder *decoder, const char *bytes, size_t length)
+{
+    if (wants_more(decoder))
+        (decoder->wire->streams_lines ? feed_lines : feed_events)(decoder, bytes, length);
+    if (!wants_more(decoder))
         return false;
     if (decoder->pending > MAX_EVENT_BYTES)
         return model_fail(
             &decoder->assembly.error, MODEL_ERROR_REJECTED,
             "The provider sent more than the limit of %d MiB in one piece. Ask for less at a time.",
             MAX_EVENT_BYTES >> 20);
-    if (decoder->body)
-        g_string_append_len(decoder->body, bytes, (gssize)length);
     return true;
 }
 

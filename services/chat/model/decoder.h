@@ -1,6 +1,6 @@
 /* decoder.h - Turns the body of a successful response into a Reply, however its bytes are cut.
  *
- * The body may be an event stream, or JSON from a server that did not stream.
+ * The body may be an event stream, lines of JSON, or JSON from a server that did not stream.
  */
 #pragma once
 

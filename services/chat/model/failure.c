@@ -5,13 +5,16 @@
 
 G_DEFINE_QUARK(model - error, model_error)
 
+#define WIDEN_OLLAMA                                                                               \
+    " Ollama's is often only 4,096 tokens: raise the model's context window on its provider's page."
+
 enum { MAX_QUOTE_CHARS = 300, MIN_KEY_LENGTH = 4 };
 
 /* A cause is known by a range of statuses, or by a phrase under any status. */
 typedef struct {
     int first_status;
     int last_status;
-    const char *phrases[10];
+    const char *phrases[20];
     ModelError code;
     const char *advice;
 } Cause;
@@ -21,9 +24,9 @@ static const Cause causes[] = {
     { 402,
       402,
       { "insufficient_quota", "credit balance", "billing_error", "billing_hard_limit",
-        "spend_limit" },
+        "spend_limit", "API usage limits" },
       MODEL_ERROR_REFUSED,
-      "The provider account is out of credit. Add credit on the provider's site, or choose another model." },
+      "The provider account is out of credit, or at its spending limit. See to that on the provider's site, or choose another model." },
     { 429,
       429,
       { NULL },
@@ -33,9 +36,18 @@ static const Cause causes[] = {
       413,
       { "context_length_exceeded", "prompt is too long", "prompt too long",
         "maximum context length", "exceed_context_size", "context window", "maximum prompt length",
-        "exceeds the maximum number of tokens", "greater than the context length" },
+        "exceeds the maximum number of tokens", "greater than the context length",
+        "exceeds the context length", "longer than the context length",
+        "longer than the model's context", "exceeds the available context", "exceed context limit",
+        "maximum context limit", "input is too long", "`max_new_tokens` must be" },
       MODEL_ERROR_OVERFLOW,
       "The conversation is too long for this model. Shorten the message, start a new chat or choose a model with a larger context." },
+    /* Groq says this with a 400, though the fault is in what the model wrote. */
+    { 0,
+      -1,
+      { "tool_use_failed" },
+      MODEL_ERROR_TRANSIENT,
+      "The model wrote a tool call that its provider could not read. Try again." },
     /* Local servers say this with a 500, though trying again cannot help. */
     { 415,
       415,
@@ -44,12 +56,13 @@ static const Cause causes[] = {
       "This model cannot read that kind of attachment. Send the message without it, or choose another model." },
     { 401,
       401,
-      { "invalid_api_key", "api key not valid", "incorrect api key", "valid api key" },
+      { "invalid_api_key", "api key not valid", "incorrect api key", "valid api key",
+        "api key expired" },
       MODEL_ERROR_REFUSED,
       "The provider did not accept the API key. Check the key in the provider's settings." },
     { 403,
       403,
-      { NULL },
+      { "location is not supported" },
       MODEL_ERROR_REFUSED,
       "The provider denied access. Check that the API key may use this model." },
     { 404,
@@ -170,8 +183,10 @@ static bool report(const Endpoint *endpoint, const Cause *cause, const char *sou
                    const char *message, GError **error)
 {
     g_autofree char *said = quote(message, endpoint->api_key);
-    return model_fail(error, cause->code, "%s (%s%s%s)", cause->advice, source, *said ? ": " : "",
-                      said);
+    const bool can_widen =
+        cause->code == MODEL_ERROR_OVERFLOW && endpoint->preset->quirks & QUIRK_SPEAKS_OLLAMA;
+    return model_fail(error, cause->code, "%s%s (%s%s%s)", cause->advice,
+                      can_widen ? WIDEN_OLLAMA : "", source, *said ? ": " : "", said);
 }
 
 bool failure_from_response(const Endpoint *endpoint, int status, const GString *body,

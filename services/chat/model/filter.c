@@ -188,7 +188,14 @@ static Match match_bare(Filter *filter, const Marker *marker, size_t *end)
         return MATCH_NO;
     Match name = match_member_name(filter, marker, skip_gap(filter, *end, " \t\r\n"));
     *end = filter->at;
-    return name == MATCH_YES ? match_object(filter, marker, end) : name;
+    Match object = name == MATCH_YES ? match_object(filter, marker, end) : name;
+
+    /* One that is the whole reply is what was asked for. */
+    bool is_alone = object == MATCH_YES && !before && !filter->signalled &&
+                    !filter->raw->str[skip_gap(filter, *end, " \t\r\n")];
+    if (is_alone && filter->finished)
+        filter->plain_until = *end;
+    return is_alone ? no_or_undecided(filter) : object;
 }
 
 /* *end comes in past the opener, and goes out past all that is to be dropped. */

@@ -108,8 +108,9 @@ static GError *read_failure(const ModelCall *call, HttpTransfer *transfer, GStri
 static bool retract(Composer *composer, const GError *failure, const char *complaint)
 {
     if (failure->code != MODEL_ERROR_REJECTED)
-        composer->used &=
-            failure->code == MODEL_ERROR_OVERFLOW ? 0 : EXTRA_TOOLS | EXTRA_TOOL_FILES;
+        composer->used &= failure->code == MODEL_ERROR_OVERFLOW
+                              ? 0
+                              : EXTRA_TOOLS | EXTRA_TOOL_FILES | EXTRA_EARLIER_FILES;
     return composer_retract(composer, complaint);
 }
 

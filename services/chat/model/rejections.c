@@ -5,7 +5,7 @@
 enum { MAX_NOTES = 10000, KEPT_MINUTES = 30 };
 
 /* The fault may lie with one block of reasoning or one image, which says nothing of other chats. */
-enum { EXTRAS_OF_A_CHAT = EXTRA_REPLAY | EXTRA_TOOL_FILES };
+enum { EXTRAS_OF_A_CHAT = EXTRA_REPLAY | EXTRA_TOOL_FILES | EXTRA_EARLIER_FILES };
 
 typedef struct {
     unsigned extras;

@@ -1,5 +1,7 @@
 #include "services/chat/model/retelling.h"
 
+#include "services/chat/model/composer.h"
+
 static bool involves_tools(const Prompt *prompt)
 {
     for (size_t i = 0; i < prompt->n_messages; i++)
@@ -36,18 +38,23 @@ static PromptMessage retell_message(const PromptMessage *message, GStringChunk *
     };
 }
 
-const Prompt *retell(const Prompt *prompt, Retelling *retelling)
+static void copy_prompt(const Prompt *prompt, Retelling *retelling)
+{
+    retelling->texts = g_string_chunk_new(1024);
+    retelling->messages = g_memdup2(prompt->messages, prompt->n_messages * sizeof(PromptMessage));
+    retelling->prompt = *prompt;
+    retelling->prompt.messages = retelling->messages;
+}
+
+const Prompt *retell_without_tools(const Prompt *prompt, Retelling *retelling)
 {
     if (!involves_tools(prompt))
         return prompt;
 
-    retelling->texts = g_string_chunk_new(1024);
-    retelling->messages = g_new(PromptMessage, prompt->n_messages);
+    copy_prompt(prompt, retelling);
     for (size_t i = 0; i < prompt->n_messages; i++)
         retelling->messages[i] = retell_message(&prompt->messages[i], retelling->texts);
 
-    retelling->prompt = *prompt;
-    retelling->prompt.messages = retelling->messages;
     retelling->prompt.n_tools = 0;
     if (prompt->n_tools > 0) {
         g_autoptr(GString) system = g_string_new(prompt->system);
@@ -55,6 +62,41 @@ const Prompt *retell(const Prompt *prompt, Retelling *retelling)
             system,
             "Your model's server allows no tools, so you cannot use any. Say so if a request needs one.");
         retelling->prompt.system = g_string_chunk_insert(retelling->texts, system->str);
+    }
+    return &retelling->prompt;
+}
+
+static size_t count_answered(const Prompt *prompt)
+{
+    size_t count = prompt->n_messages;
+    while (count > 0 && prompt->messages[count - 1].role != PROMPT_ASSISTANT)
+        count--;
+    return count;
+}
+
+static bool brings_files(const PromptMessage *message)
+{
+    return message->role == PROMPT_USER && message->n_files > 0;
+}
+
+bool has_earlier_files(const Prompt *prompt)
+{
+    for (size_t i = count_answered(prompt); i-- > 0;)
+        if (brings_files(&prompt->messages[i]))
+            return true;
+    return false;
+}
+
+const Prompt *retell_without_earlier_files(const Prompt *prompt, Retelling *retelling)
+{
+    copy_prompt(prompt, retelling);
+    for (size_t i = count_answered(prompt); i-- > 0;) {
+        PromptMessage *message = &retelling->messages[i];
+        if (!brings_files(message))
+            continue;
+        g_autofree char *text = g_strconcat(message->text, "\n" FILE_LEFT_OUT, NULL);
+        message->text = g_string_chunk_insert(retelling->texts, text);
+        message->n_files = 0;
     }
     return &retelling->prompt;
 }

@@ -1,4 +1,4 @@
-/* retelling.h - A prompt for a model that is offered no tools: calls and results become text. */
+/* retelling.h - A prompt without what a model does not take, which becomes text. */
 #pragma once
 
 #include "services/chat/model/model.h"
@@ -10,8 +10,12 @@ typedef struct {
     GStringChunk *texts;
 } Retelling;
 
-/* The result lives as long as both arguments. */
-const Prompt *retell(const Prompt *prompt, Retelling *retelling);
+/* Whether a message of the person's that has been answered holds any. */
+bool has_earlier_files(const Prompt *prompt);
+
+/* The result of each lives as long as both arguments. */
+const Prompt *retell_without_tools(const Prompt *prompt, Retelling *retelling);
+const Prompt *retell_without_earlier_files(const Prompt *prompt, Retelling *retelling);
 
 void retelling_clear(Retelling *retelling);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Retelling, retelling_clear)

@@ -12,7 +12,8 @@ static const Wire *const wires[] = {
 
 const Wire *wire_of(const Endpoint *endpoint)
 {
-    return wires[endpoint->preset->format];
+    const Preset *preset = endpoint->preset;
+    return preset->quirks & QUIRK_SPEAKS_OLLAMA ? &wire_ollama : wires[preset->format];
 }
 
 static bool fits_header(const char *text)

@@ -11,6 +11,7 @@ typedef struct {
     const char *key_prefix;     /* of the header that carries the key */
     const char *version_header; /* may be NULL */
     bool caches_tools;          /* the last tool takes a mark for the prompt cache */
+    bool streams_lines;         /* of JSON, in place of server-sent events */
 
     /* Returns an entry for the request's list of tools. */
     json_t *(*describe_tool)(const PromptTool *tool);
@@ -26,6 +27,7 @@ typedef struct {
 extern const Wire wire_completions;
 extern const Wire wire_responses;
 extern const Wire wire_anthropic;
+extern const Wire wire_ollama;
 
 /* Each takes in a reply's token counts, if it is given any. The last says whether it was. */
 void anthropic_read_usage(Usage *usage, const json_t *counts);
