@@ -185,6 +185,18 @@ describe('the official OpenAI client', () => {
       assert.deepEqual([texts, model.calls.length], [Array(4).fill(answerTo('Hello')), 1]);
     });
 
+    it('does not run a one-off twice for one Idempotency-Key either', async () => {
+      const { ask, model } = await setUp();
+      const messages = [user('One'), { role: 'assistant', content: 'Two' }, user('Three')];
+      const send = (key: string) => ask({ messages }, { headers: { 'Idempotency-Key': key } });
+      const answers = await Promise.all(['a', 'a', 'b'].map(send));
+      assert.equal(answers[0].id, answers[1].id);
+      assert.deepEqual(
+        model.calls.map((call) => call.texts),
+        Array(2).fill(['One', 'Two', 'Three']),
+      );
+    });
+
     it('may hang up, and the run still finishes', async () => {
       const gate = new Gate();
       const { stream, owner, model } = await setUp({ script: gate.hold() });

@@ -1,5 +1,6 @@
 /* completions.c - OpenAI's API in front of agents. A call is a chat, a run and a listener. */
 #include "common/chat/run.h"
+#include "common/secret.h"
 #include "common/text.h"
 #include "services/chat/chats/agent_name.h"
 #include "services/chat/live/backlog.h"
@@ -144,19 +145,22 @@ static bool create_chat(Completion *call, const char *agent_id, GError **error)
         return false;
 
     g_autofree char *title = one_off ? NULL : text_summary(call->chat_name, TITLE_CHARS);
+    /* A key is known only within its chat, so a one-off that is sent again must find the same one.
+     */
+    g_autofree char *key_name = call->dedupe_key ? secret_hash(call->dedupe_key) : NULL;
     const NewChat new_chat = {
         .owner_id = call->request->user.text,
         .agent_id = agent_id,
         .title = title,
         .instructions = instructions->str,
-        .api_name = call->chat_name,
+        .api_name = call->chat_name ?: key_name,
         .one_off = one_off,
     };
     Chat chat;
     if (!chat_create(call->request->db, &new_chat, &chat, error))
         return false;
     call->chat = chat.id;
-    return !one_off || import_history(call, &chat, error);
+    return !one_off || chat.version > 0 || import_history(call, &chat, error);
 }
 
 static bool find_chat(Completion *call, GError **error)
