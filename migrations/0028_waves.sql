@@ -52,7 +52,8 @@ CREATE FUNCTION is_waiting_for_wave(m missions) RETURNS boolean STABLE
         WHERE (w.mission_id, w.wave, w.outcome) = (m.id, m.wave, 'working'));
 
 -- Whether the agent's shell would run a command for that person without asking. A check that a
--- model wrote may do no more than that.
+-- model wrote may do no more than that. This is policy_of() for that one tool, which the missions
+-- service cannot call: change the two together.
 CREATE FUNCTION has_free_shell(agent uuid, person uuid) RETURNS boolean STABLE
     RETURN coalesce((SELECT CASE
         WHEN t.policy <> 'allow' THEN false
