@@ -81,9 +81,10 @@ static void keep_header(GHashTable *headers, const struct curl_header *header)
     char *name = g_ascii_strdown(header->name, -1);
     char *value = text_from_bytes(header->value, strlen(header->value));
     const char *earlier = g_hash_table_lookup(headers, name);
-    if (earlier && g_str_equal(name, "set-cookie")) {
+    const bool is_cookie = g_str_equal(name, "set-cookie");
+    if (earlier && (is_cookie || g_str_equal(name, "www-authenticate"))) {
         g_autofree char *latest = value;
-        value = g_strconcat(earlier, "\n", latest, NULL);
+        value = g_strconcat(earlier, is_cookie ? "\n" : ", ", latest, NULL);
     }
     g_hash_table_replace(headers, name, value);
 }

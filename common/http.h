@@ -57,8 +57,8 @@ bool http_read_all(HttpTransfer *transfer, GString *out, GError **error);
 /* After a failure: if this is false, the server has had none of the request. */
 bool http_has_connected(const HttpTransfer *transfer);
 
-/* These answer once a read has succeeded. A header is NULL if absent, and borrowed; give its name
- * in lower case. Of a repeated one only the last is kept, but set-cookie has a line for each. */
+/* These answer once a read has succeeded. A header is NULL if absent, and borrowed. Name it in
+ * lower case. Only www-authenticate and set-cookie (a line each) keep more than their last. */
 int http_status(const HttpTransfer *transfer);
 const char *http_header(const HttpTransfer *transfer, const char *name);
 

@@ -62,8 +62,14 @@ static char *declared_charset(const GString *body, const char *content_type)
 static const char *web_charset(const char *declared)
 {
     static const char *const meanings[][2] = {
-        { "iso-8859-1", "windows-1252" }, { "latin1", "windows-1252" }, { "gb2312", "gb18030" },
-        { "shift_jis", "cp932" },         { "euc-kr", "cp949" },
+        { "iso-8859-1", "windows-1252" },
+        { "latin1", "windows-1252" },
+        { "gb2312", "gb18030" },
+        { "shift_jis", "cp932" },
+        { "euc-kr", "cp949" },
+        { "ks_c_5601-1987", "cp949" },
+        { "us-ascii", "windows-1252" },
+        { "gbk", "gb18030" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++)
         if (g_ascii_strcasecmp(declared, meanings[i][0]) == 0)

@@ -244,6 +244,14 @@ describe('web tools', () => {
       }
     });
 
+    it("waits out Brave's rate, and not its month's quota", async () => {
+      const paced = await search([brave(closed, key, { perSecond: 1 })], 'one', 'two');
+      assert.equal(paced.filter(({ is_error }) => !is_error).length, 2);
+      const visits = closed.visits.length;
+      assertFailed((await search([brave(closed, key, { perMonth: 0 })], 'one'))[0], /HTTP 429/);
+      assert.equal(closed.visits.length, visits + 1);
+    });
+
     it("scrubs the person's secrets from results", async () => {
       const value = unique('published-');
       await stack.admin.create('/api/secrets', { name: 'LEAKED', value, hosts: [site.url] });

@@ -68,7 +68,7 @@ export class GuardedServer {
     const { id, method, params } = (await json(request)) as Record<string, never>;
     const refuse = (status: number, why = '') => {
       const challenge = `Bearer ${why}resource_metadata="${new URL('/about', this.url)}"`;
-      response.writeHead(status, { 'www-authenticate': challenge }).end();
+      response.writeHead(status, { 'www-authenticate': [challenge, 'DPoP algs="ES256"'] }).end();
     };
     const bearer = request.headers.authorization?.slice('Bearer '.length) ?? '';
     const token = await this.authority.provider.AccessToken.find(bearer);

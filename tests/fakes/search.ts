@@ -28,7 +28,19 @@ export function searxng(site: Site, formats = ['html', 'json']) {
   return { kind: 'searxng', base_url: `${site.url}/searxng` };
 }
 
-export function brave(site: Site, api_key: string) {
+/** Its smallest plan allows one search a second. */
+export function brave(site: Site, api_key: string, { perSecond = Infinity, perMonth = 2000 } = {}) {
+  const times: number[] = [];
+  const overRate = () => {
+    const left = [
+      perSecond - times.filter((time) => Date.now() - time < 1000).length,
+      perMonth - times.length,
+    ];
+    return (
+      left.includes(0) &&
+      serve('application/json', '{}', 429, { 'x-ratelimit-remaining': left.join(', ') })
+    );
+  };
   const refusal = (code: string, detail: string) =>
     json({ type: 'ErrorResponse', error: { status: 422, code, detail } }, 422);
   const escape = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
@@ -40,6 +52,9 @@ export function brave(site: Site, api_key: string) {
       return refusal('SUBSCRIPTION_TOKEN_INVALID', 'The provided subscription token is invalid.');
     if (!query || tooLong || Number(url.searchParams.get('count')) > 20)
       return refusal('VALIDATION', 'Unable to validate request parameter(s)');
+    const tooMany = overRate();
+    if (tooMany) return tooMany;
+    times.push(Date.now());
     const result = { ...FOUND, title: escape(FOUND.title), description: `About ${escape(query)}` };
     const found = results(query, result);
     return json({ type: 'search', ...(found.length > 0 && { web: { results: found } }) });

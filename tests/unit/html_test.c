@@ -102,6 +102,7 @@ static void test_declared_charset_is_used(void)
     check_decoding("\xff\xfe\x34\x04\x30\x04", "text/html; charset=utf-8", "да");
     check_decoding("<meta charset='UTF-16'>é", "text/html", "<meta charset='UTF-16'>é");
     check_decoding("é", "text/plain; charset=none", "é");
+    check_decoding("\xe9", "text/plain; charset=US-ASCII", "é");
     check_decoding("é", NULL, "é");
     check_decoding("\x89PNG", "image/png", NULL);
 }

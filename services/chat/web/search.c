@@ -10,6 +10,8 @@
 
 enum {
     MAX_ENGINE_MS = 20 * 1000,
+    MAX_TRIES = 8,        /* as many searches as one step makes at once */
+    RATE_PAUSE_MS = 1000, /* Brave counts its rate by the second */
     MAX_ANSWER_BYTES = 2 * 1024 * 1024,
     MAX_RESULTS = 10,
     MAX_TITLE_CHARS = 200,
@@ -115,11 +117,33 @@ static char *read_answer(const Engine *engine, int status, const GString *body, 
     return list_results(engine, results);
 }
 
+/* Brave gives 429 for a month's quota too. It lists what is left of each limit, that one last. */
+static bool is_too_soon(const HttpTransfer *transfer)
+{
+    return http_status(transfer) == 429 &&
+           !g_str_has_suffix(http_header(transfer, "x-ratelimit-remaining") ?: "", " 0");
+}
+
+/* Returns the status, or 0 with error set. */
+static int fetch(const Search *search, GString *body, GError **error)
+{
+    for (int tries = 1;; tries++) {
+        g_autoptr(HttpTransfer) transfer = start(search);
+        if (!http_read_all(transfer, g_string_truncate(body, 0), error))
+            return 0;
+        if (!is_too_soon(transfer) || tries == MAX_TRIES ||
+            time_left_ms(search->deadline) < MAX_ENGINE_MS)
+            return http_status(transfer);
+        if (!cancel_sleep(search->cancel, RATE_PAUSE_MS, error))
+            return 0;
+    }
+}
+
 static char *ask(const Search *search, GError **error)
 {
-    g_autoptr(HttpTransfer) transfer = start(search);
     g_autoptr(GString) body = g_string_new(NULL);
-    if (!http_read_all(transfer, body, error))
+    const int status = fetch(search, body, error);
+    if (!status)
         return NULL;
 
     /* A refusal may quote the key. */
@@ -128,7 +152,7 @@ static char *ask(const Search *search, GError **error)
         scrubber_add(scrubber, "api_key", search->key);
     scrubber_apply(scrubber, body);
     keyring_scrub(search->keyring, body);
-    return read_answer(search->engine, http_status(transfer), body, error);
+    return read_answer(search->engine, status, body, error);
 }
 
 static char *ask_row(Search search, const PGresult *rows, int row, GError **error)
