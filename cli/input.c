@@ -2,11 +2,10 @@
 
 #include "cli/terminal.h"
 #include "common/error.h"
+#include "common/text.h"
 
 #include <bsd/readpassphrase.h>
 #include <errno.h>
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 enum { MAX_MIB = 50, MAX_BYTES = MAX_MIB << 20, CHUNK_BYTES = 1 << 16, MAX_LINE_BYTES = 8192 };
 

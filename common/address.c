@@ -73,15 +73,6 @@ static bool v6_is_public(const uint8_t *bytes)
     return in_range(bytes, &global_v6) && !in_any(bytes, special_v6, G_N_ELEMENTS(special_v6));
 }
 
-bool address_is_public(const struct sockaddr *address)
-{
-    if (address->sa_family == AF_INET)
-        return v4_is_public((const uint8_t *)&((const struct sockaddr_in *)address)->sin_addr);
-    if (address->sa_family == AF_INET6)
-        return v6_is_public(((const struct sockaddr_in6 *)address)->sin6_addr.s6_addr);
-    return false;
-}
-
 bool address_text_is_public(const char *text)
 {
     uint8_t bytes[16];

@@ -7,10 +7,7 @@
 #include <sys/socket.h>
 
 /* False for loopback, private, link-local, multicast and other special-purpose addresses, also
- * when they are wrapped in IPv6, and for any other family. */
-bool address_is_public(const struct sockaddr *address);
-
-/* The same for a numeric address; false if text is not one. */
+ * when they are wrapped in IPv6, and for text that is no numeric address. */
 bool address_text_is_public(const char *text);
 
 /* True if one of the interfaces has this address, or the one that it wraps. */

@@ -3,13 +3,13 @@
 #include "common/error.h"
 #include "common/secret.h"
 #include "common/settings_table.h"
+#include "common/text.h"
 #include "common/web/url.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 #define FILE_SUFFIX "_FILE"
-#define BOM "\xEF\xBB\xBF"
 
 static const char *given(const char *variable)
 {
@@ -35,7 +35,8 @@ static bool find_value(const char *variable, const char **value, GError **error)
     if (!g_file_get_contents(path, &content, NULL, &cause))
         return fail(error, APP_ERROR_INVALID, "%s%s: %s.", variable, FILE_SUFFIX, cause->message);
 
-    const char *text = g_strchomp(content) + (g_str_has_prefix(content, BOM) ? strlen(BOM) : 0);
+    const char *text = g_strchomp(content) +
+                       (g_str_has_prefix(content, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
     *value = *text ? g_intern_string(text) : NULL;
     return true;
 }

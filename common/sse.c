@@ -1,6 +1,6 @@
 #include "common/sse.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#include "common/text.h"
 
 struct SseParser {
     SseHandler handle;

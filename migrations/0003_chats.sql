@@ -211,10 +211,14 @@ CREATE TABLE message_attachments (
 );
 CREATE INDEX message_attachments_by_attachment ON message_attachments (attachment_id);
 
+-- As the API gives it.
+CREATE FUNCTION attachment_record(attachment uuid) RETURNS json STABLE
+    RETURN (SELECT to_json(a) FROM (SELECT id, name, media_type, octet_length(content) AS size
+                                    FROM attachments WHERE id = attachment) a);
+
 -- As a subquery, this would be set up for every statement that gives a message, though few have any.
 CREATE FUNCTION attachments_of(message uuid) RETURNS json STABLE LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN (SELECT json_agg(f) FROM (SELECT a.id, a.name, a.media_type, octet_length(a.content) AS size
-        FROM message_attachments l JOIN attachments a ON a.id = l.attachment_id
-        WHERE l.message_id = message ORDER BY l.position) f);
+    RETURN (SELECT json_agg(attachment_record(attachment_id) ORDER BY position)
+            FROM message_attachments WHERE message_id = message);
 END $$;

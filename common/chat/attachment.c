@@ -33,20 +33,20 @@ json_t *attachment_store_as(Db *db, const char *owner_id, const char *name, cons
                             GBytes *content, GError **error)
 {
     Id id = id_new();
-    return db_query_record(
+    bool stored = db_exec(
         db,
-        "INSERT INTO attachments AS a (id, owner_id, name, media_type, content)"
-        " VALUES ($1, $2, $3, $4, $5) RETURNING " ATTACHMENT_COLUMNS,
-        (DbArgs){ DB_VALUES(id.text, owner_id, name, media_type), .blob = content }, "attachment",
-        error);
+        "INSERT INTO attachments (id, owner_id, name, media_type, content) VALUES ($1, $2, $3, $4, $5)",
+        (DbArgs){ DB_VALUES(id.text, owner_id, name, media_type), .blob = content }, error);
+    return stored ? attachment_get(db, owner_id, id.text, error) : NULL;
 }
 
 json_t *attachment_get(Db *db, const char *person_id, const char *id, GError **error)
 {
-    return db_query_record(db,
-                           "SELECT " ATTACHMENT_COLUMNS
-                           " FROM attachments a WHERE id = $2 AND " SQL_SEES_ATTACHMENT,
-                           DB_ARGS(person_id, id), "attachment", error);
+    g_autoptr(PGresult) rows = db_query_one(
+        db,
+        "SELECT attachment_record(id) FROM attachments a WHERE id = $2 AND " SQL_SEES_ATTACHMENT,
+        DB_ARGS(person_id, id), "attachment", error);
+    return rows ? row_value(rows, 0, "attachment_record") : NULL;
 }
 
 /* One that is locked is being attached to a message just now. */

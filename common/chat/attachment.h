@@ -3,9 +3,6 @@
 
 #include "common/db/rows.h"
 
-/* attachments_of() in SQL gives the same, for a message. */
-#define ATTACHMENT_COLUMNS "a.id, a.name, a.media_type, octet_length(a.content) AS size"
-
 /* SQL that is true of `attachments a` if the person $1 uploaded it, or can see it in a chat. */
 #define SQL_SEES_ATTACHMENT                                                                        \
     "(a.owner_id = $1 OR EXISTS (SELECT FROM message_attachments l"                                \

@@ -98,12 +98,7 @@ void run_wake(Db *db, RunState *state);
 /* Someone has written. An answer to its question wakes it; with none, it ends. */
 bool run_hear(Db *db, RunState *state, const char *answer, GError **error);
 
-/* Gives its open calls the result why_not; the first gets answer instead, if there is one. */
-#define OVERTAKEN "Not done: the person sent a new message first. It follows."
-bool run_close_calls(Db *db, RunState *state, const char *why_not, const char *answer,
-                     GError **error);
-
-/* The same, for a run whose wait is ended by a message that does not answer it. */
+/* Closes the open calls of a run whose wait is ended by a message that does not answer it. */
 bool run_overtake(Db *db, RunState *state, GError **error);
 
 /* Before a run ends that a coding agent may still be working on, with nobody following it. */

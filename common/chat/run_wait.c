@@ -3,6 +3,7 @@
 #include "common/event.h"
 #include "common/text.h"
 
+#define OVERTAKEN "Not done: the person sent a new message first. It follows."
 #define STOPPED_MIDWAY                                                                             \
     "Stopped: the call was interrupted, outcome unknown. Check before you repeat it."
 
@@ -17,8 +18,9 @@ void run_wake(Db *db, RunState *state)
              DB_ARGS(state->id.text, DB_INT(state->chat.version), PICKUP_MS), run_announce);
 }
 
-bool run_close_calls(Db *db, RunState *state, const char *why_not, const char *answer,
-                     GError **error)
+/* Gives its open calls the result why_not; the first gets answer instead, if there is one. */
+static bool close_calls(Db *db, RunState *state, const char *why_not, const char *answer,
+                        GError **error)
 {
     g_autoptr(PGresult) calls = db_query(
         db,
@@ -58,7 +60,7 @@ void run_dismiss_coding_agent(Db *db, const RunState *state)
 bool run_overtake(Db *db, RunState *state, GError **error)
 {
     run_dismiss_coding_agent(db, state);
-    return run_close_calls(db, state, OVERTAKEN, NULL, error);
+    return close_calls(db, state, OVERTAKEN, NULL, error);
 }
 
 bool run_withdraw(Db *db, RunState *state, GError **error)
@@ -66,7 +68,7 @@ bool run_withdraw(Db *db, RunState *state, GError **error)
     if (state->progress.steps == 0)
         return true;
     approval_close(db, &state->chat, "withdrawn");
-    return run_close_calls(db, state, "Not done: the person stopped the run.", NULL, error);
+    return close_calls(db, state, "Not done: the person stopped the run.", NULL, error);
 }
 
 static void mark_completed(Db *db, RunState *state)
@@ -102,7 +104,7 @@ bool run_hear(Db *db, RunState *state, const char *answer, GError **error)
 {
     g_autofree char *quoted = answer ? text_summary(answer, QUOTED_CHARS) : NULL;
     g_autofree char *result = answer ? g_strconcat("The person answered: ", quoted, NULL) : NULL;
-    if (answer ? !run_close_calls(db, state, OVERTAKEN, result, error)
+    if (answer ? !close_calls(db, state, OVERTAKEN, result, error)
                : !run_overtake(db, state, error))
         return false;
 

@@ -8,10 +8,6 @@
 
 enum { PASSAGES_PER_STATEMENT = 500, MAX_TITLE_CHARS = 200 };
 
-#define DB_WEIGHT(weight)                                                                          \
-    g_ascii_dtostr((char[G_ASCII_DTOSTR_BUF_SIZE]){ 0 }, G_ASCII_DTOSTR_BUF_SIZE,                  \
-                   (weight) > 0 ? (weight) : 1)
-
 const char *search_kind_name(SearchKind kind)
 {
     static const char *const names[] = { "memory", "document", "page", "manual" };
@@ -51,6 +47,8 @@ static void replace(Db *db, const SearchEntry *entry, const json_t *passages, in
 {
     g_autofree char *list = json_format(passages);
     const char *kind = search_kind_name(entry->kind);
+    char weight[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_dtostr(weight, sizeof weight, entry->weight > 0 ? entry->weight : 1);
     db_defer(db,
              "DELETE FROM passages WHERE subject_id = $1 AND position >= $6 AND position < $7"
              " AND (shelf <> shelf_of($2, $3) OR title <> $4 OR (position, text) NOT IN"
@@ -71,7 +69,7 @@ static void replace(Db *db, const SearchEntry *entry, const json_t *passages, in
         " FROM put, embedding_model WHERE (SELECT true FROM embeddings WHERE passage_id = put.id) IS NULL"
         " ON CONFLICT DO NOTHING RETURNING true",
         DB_ARGS(entry->subject_id, kind, audience_of(entry), entry->title, list, entry->owner_id,
-                DB_WEIGHT(entry->weight), DB_BOOL(entry->fades)),
+                weight, DB_BOOL(entry->fades)),
         announce);
 }
 
@@ -95,17 +93,4 @@ void search_put(Db *db, const SearchEntry *entry)
         } while (*rest && json_array_size(passages) < PASSAGES_PER_STATEMENT);
         replace(db, &titled, passages, from, *rest ? position : INT32_MAX);
     } while (*rest);
-}
-
-void search_weigh(Db *db, const char *subject_id, double weight, bool fades)
-{
-    db_defer(db,
-             "UPDATE passages SET weight = $2, fades_from = CASE WHEN $3 THEN now() END"
-             " WHERE subject_id = $1",
-             DB_ARGS(subject_id, DB_WEIGHT(weight), DB_BOOL(fades)), NULL);
-}
-
-void search_remove(Db *db, const char *subject_id)
-{
-    db_defer(db, "DELETE FROM passages WHERE subject_id = $1", DB_ARGS(subject_id), NULL);
 }

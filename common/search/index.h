@@ -41,8 +41,3 @@ typedef struct {
 /* Replaces what the subject had. Passages that have not changed keep their ids, owners and
  * embeddings. */
 void search_put(Db *db, const SearchEntry *entry);
-
-/* Changes those two alone, as when a memory is pinned or reinforced. */
-void search_weigh(Db *db, const char *subject_id, double weight, bool fades);
-
-void search_remove(Db *db, const char *subject_id);

@@ -45,7 +45,7 @@ double vector_cosine(const Vector *a, const Vector *b)
     return xy ? xy / sqrt((double)xx * yy) : 0;
 }
 
-size_t vector_signature_size(const Vector *vector)
+static size_t signature_size(const Vector *vector)
 {
     return (g_bytes_get_size((Vector *)vector) + 63) / 64 * sizeof(uint64_t);
 }
@@ -54,8 +54,8 @@ GBytes *vector_signature(const Vector *vector)
 {
     size_t size = 0;
     const int8_t *parts = parts_of(vector, &size);
-    uint8_t *bits = g_malloc0(vector_signature_size(vector));
+    uint8_t *bits = g_malloc0(signature_size(vector));
     for (size_t i = 0; i < size; i++)
         bits[i / 8] |= (uint8_t)((parts[i] > 0) << (i % 8));
-    return g_bytes_new_take(bits, vector_signature_size(vector));
+    return g_bytes_new_take(bits, signature_size(vector));
 }

@@ -16,5 +16,4 @@ double vector_cosine(const Vector *a, const Vector *b);
 
 /* A signature has a bit for each dimension's sign, in whole 64-bit words. The fewer bits two of
  * them differ in, the closer their vectors tend to be. */
-size_t vector_signature_size(const Vector *vector);
 GBytes *vector_signature(const Vector *vector);

@@ -44,7 +44,7 @@ describe('the master key', () => {
   it('has every sealed column in its table', async () => {
     const columns = await stack.sql(`SELECT table_name, column_name FROM information_schema.columns
       WHERE table_schema = 'public' AND column_name LIKE 'sealed%'`);
-    const table = fs.readFileSync(join(ROOT, 'common/sealed.c'), 'utf8');
+    const table = fs.readFileSync(join(ROOT, 'services/storage/upkeep/sealed.c'), 'utf8');
     assert.ok(columns.length > 0);
     for (const { table_name, column_name } of columns)
       assert.ok(table.includes(`{ "${table_name}", "${column_name}",`), table_name);

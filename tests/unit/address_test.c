@@ -8,13 +8,8 @@ static void check(const char *addresses, bool is_public)
 {
     g_auto(GStrv) list = g_strsplit(addresses, " ", -1);
     for (char **text = list; *text; text++) {
-        struct sockaddr_in v4 = { .sin_family = AF_INET };
-        struct sockaddr_in6 v6 = { .sin6_family = AF_INET6 };
-        bool is_v4 = inet_pton(AF_INET, *text, &v4.sin_addr) == 1;
-        g_assert_true(is_v4 || inet_pton(AF_INET6, *text, &v6.sin6_addr) == 1);
-
-        const void *address = is_v4 ? (const void *)&v4 : &v6;
-        if (address_is_public(address) != is_public || address_text_is_public(*text) != is_public)
+        g_assert_true(g_hostname_is_ip_address(*text));
+        if (address_text_is_public(*text) != is_public)
             g_test_fail_printf("%s is misjudged", *text);
     }
 }
@@ -44,7 +39,7 @@ static void test_wrapped_addresses_are_judged_by_what_they_wrap(void)
 
 static void test_other_things_are_refused(void)
 {
-    g_assert_false(address_is_public(&(struct sockaddr){ .sa_family = AF_UNIX }));
+    g_assert_false(address_is_permitted(&(struct sockaddr){ .sa_family = AF_UNIX }));
     g_assert_false(address_text_is_public("example.com"));
     g_assert_false(address_text_is_public(""));
 }

@@ -1,5 +1,6 @@
 /* runs.c - Operations on runs. */
 #include "common/api/page.h"
+#include "common/api/sideline.h"
 #include "common/sandbox/sandbox.h"
 #include "common/text.h"
 #include "services/chat/chats/records.h"
@@ -8,7 +9,7 @@
 #define FROM_VISIBLE_RUN                                                                           \
     " FROM runs r JOIN chats c ON c.id = r.chat_id WHERE r.id = $2 AND may(c, $1, 'view')"
 
-enum { OUTPUT_BYTES = 32 * 1024, MAX_ASKING = 8 };
+enum { OUTPUT_BYTES = 32 * 1024 };
 
 static const Shape list_query = {
     .fields = FIELDS({ "status", FIELD_TEXT, .optional = true, .choices = "queued running waiting",
@@ -85,22 +86,17 @@ static char *read_tail(SandboxReading reading)
     return text ?: g_strdup("");
 }
 
-/* Each call holds a request thread, and a frozen sandbox must not get them all. */
 static json_t *show_output(Request *request, GError **error)
 {
-    static int n_asking;
     g_autoptr(PGresult) rows =
         db_query_one(request->db, "SELECT folder_of(c) AS folder" FROM_VISIBLE_RUN,
                      DB_ARGS(request->user.text, request->id.text), "run", error);
-    if (!rows)
+    if (!rows || !sideline_begin(request, error))
         return NULL;
 
     const SandboxReading reading = { .folder.id = id_from(row_text(rows, 0, "folder")),
                                      .job = request->id };
-    g_autofree char *text = g_atomic_int_add(&n_asking, 1) < MAX_ASKING ? read_tail(reading) : NULL;
-    g_atomic_int_add(&n_asking, -1);
-    if (!text)
-        return fail_null(error, APP_ERROR_TOO_MANY, "The sandbox is busy. Try again in a moment.");
+    g_autofree char *text = read_tail(reading);
     return json_pack("{s:s}", "text", text);
 }
 

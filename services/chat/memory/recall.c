@@ -1,8 +1,8 @@
 #include "services/chat/memory/recall.h"
 
-#include "common/knowledge/citation.h"
 #include "common/memory/memory.h"
 #include "services/chat/search/ask.h"
+#include "services/chat/search/citation.h"
 
 enum { TURN_HITS = 6, CALL_HITS = 20 };
 

@@ -1,8 +1,8 @@
 /* knowledge.c - People's search of documents and the wiki. */
 #include "common/api/page.h"
-#include "common/knowledge/citation.h"
 #include "services/chat/operations.h"
 #include "services/chat/search/ask.h"
+#include "services/chat/search/citation.h"
 
 static const Shape passage_shape = {
     .name = "Passage",

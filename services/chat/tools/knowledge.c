@@ -4,11 +4,11 @@
  * A result is stored with the chat, which may later be shared, so it only counts passages. The
  * history adds them, each under its citation, for whoever may read them. */
 #include "common/db/rows.h"
-#include "common/knowledge/citation.h"
 #include "common/search/passage.h"
 #include "common/text.h"
 #include "services/chat/memory/doubt.h"
 #include "services/chat/memory/recall.h"
+#include "services/chat/search/citation.h"
 #include "services/chat/tools/policy.h"
 #include "services/chat/tools/tables.h"
 

@@ -22,11 +22,6 @@ static GMutex lock;
 static GHashTable *entries; /* name -> ToolEntry; operations are added as they are first used */
 static GPtrArray *listed;
 
-const char *registry_effect_name(ToolEffect effect)
-{
-    return effect_names[effect];
-}
-
 ToolEffect registry_effect(const char *name)
 {
     ToolEffect effect = TOOL_READS;

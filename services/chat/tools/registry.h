@@ -26,6 +26,5 @@ const ToolEntry *registry_built_in(const char *name);
 /* Any thread may call it. An unknown name is APP_ERROR_NOT_FOUND. */
 const ToolEntry *registry_find(Db *db, const char *name, GError **error);
 
-/* The catalogue's word for an effect, and the other way round. */
-const char *registry_effect_name(ToolEffect effect);
+/* The effect that the catalogue has this word for. */
 ToolEffect registry_effect(const char *name);

@@ -2,12 +2,11 @@
 
 #include "common/secret.h"
 #include "common/settings.h"
+#include "common/text.h"
 #include "services/storage/backup/disk.h"
 
 #include <bsd/readpassphrase.h>
 #include <fcntl.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { MIN_CHARS = 8, MAX_BYTES = 4096 };
 
@@ -33,7 +32,8 @@ static char *read_file(const char *path, GError **error)
         disk_fail(error, "Cannot read the passphrase from %s", path);
         return NULL;
     }
-    const char *line = g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + 3 : text;
+    const char *line =
+        g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
     if (length > MAX_BYTES || !g_utf8_validate(text, length, NULL))
         return fail_null(error, APP_ERROR_INVALID, "%s must be UTF-8 text of at most %d bytes.",
                          path, MAX_BYTES);

@@ -5,7 +5,6 @@
 #include "common/backend/link.h"
 #include "common/maintenance.h"
 #include "common/migrate.h"
-#include "common/sealed.h"
 #include "common/settings.h"
 #include "services/storage/backup/afar.h"
 #include "services/storage/backup/credentials.h"
@@ -17,6 +16,7 @@
 #include "services/storage/backup/swap.h"
 #include "services/storage/backup/tables.h"
 #include "services/storage/backup/tree.h"
+#include "services/storage/upkeep/sealed.h"
 
 #define STILL_KEPT                                                                                 \
     "What the last restore replaced is still kept. First bring it back with "                      \

@@ -190,7 +190,6 @@ static json_t *read_text(Request *request, GError **error)
         "document", error);
 }
 
-/* Whatever the file holds, a browser must not run it as one of our pages. */
 static json_t *download_document(Request *request, GError **error)
 {
     g_autoptr(PGresult) row = db_query_one(
@@ -202,10 +201,8 @@ static json_t *download_document(Request *request, GError **error)
     if (!row)
         return NULL;
 
-    g_autofree char *name = g_uri_escape_string(row_text(row, 0, "name"), NULL, false);
-    g_autofree char *disposition = g_strconcat("attachment; filename*=UTF-8''", name, NULL);
     g_autoptr(GBytes) content = row_bytes(row, 0, "content");
-    request_add_header(request, "Content-Disposition", disposition);
+    request_name_file(request, row_text(row, 0, "name"), false);
     request_answer(request, 200, "application/octet-stream", g_bytes_get_data(content, NULL),
                    g_bytes_get_size(content));
     return json_null();

@@ -1,6 +1,6 @@
 /* audit.c - Reading the audit log. common/audit.c writes it. */
-#include "common/csv.h"
 #include "services/storage/operations.h"
+#include "services/storage/records/csv.h"
 #include "services/storage/records/report.h"
 
 #define AUDIT_FILTERS                                                                              \

@@ -1,7 +1,7 @@
 #include "services/storage/records/report.h"
 
-#include "common/csv.h"
 #include "common/text.h"
+#include "services/storage/records/csv.h"
 #include "services/storage/records/download.h"
 
 enum { MAX_VALUES = 16, MAX_COLUMNS = 32, BATCH_ROWS = 5000 };

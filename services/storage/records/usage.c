@@ -1,6 +1,6 @@
 /* usage.c - Reading the ledger: row by row, and added up. */
-#include "common/csv.h"
 #include "services/storage/operations.h"
+#include "services/storage/records/csv.h"
 #include "services/storage/records/report.h"
 
 enum { DEFAULT_DAYS = 30 };

@@ -5,10 +5,10 @@
 #include "common/installation.h"
 #include "common/maintenance.h"
 #include "common/migrate.h"
-#include "common/sealed.h"
 #include "common/secret.h"
 #include "common/settings.h"
 #include "services/storage/backup/sql.h"
+#include "services/storage/upkeep/sealed.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "common/knowledge/citation.h"
+#include "services/chat/search/citation.h"
 
 #include "common/db/rows.h"
 #include "common/settings.h"
@@ -12,7 +12,8 @@ static char *link_to(const SearchHit *hit)
                            hit->position + g_utf8_strlen(hit->text, -1));
 }
 
-void citation_append(GString *out, const SearchHit *hit, int page)
+/* page is 0 if it has none. */
+static void append_citation(GString *out, const SearchHit *hit, int page)
 {
     g_string_append_c(out, '[');
     for (const char *c = hit->title; *c; c++) {
@@ -50,7 +51,7 @@ json_t *citation_describe(Db *db, const SearchHit *hit, GError **error)
 
     g_autofree char *link = link_to(hit);
     g_autoptr(GString) citation = g_string_new(NULL);
-    citation_append(citation, hit, page);
+    append_citation(citation, hit, page);
     json_object_update_new(record,
                            json_pack("{s:s, s:s, s:o?}", "link", link, "citation", citation->str,
                                      "page", page ? json_integer(page) : NULL));

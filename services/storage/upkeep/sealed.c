@@ -1,8 +1,15 @@
-#include "common/sealed.h"
+#include "services/storage/upkeep/sealed.h"
 
 #include "common/secret.h"
 
-const SealedColumn sealed_columns[] = {
+typedef struct {
+    const char *table;
+    const char *column;
+    const char *record; /* the column that it is bound to, which also tells the rows apart */
+} SealedColumn;
+
+/* A test fails if a column named sealed_… is missing from it. */
+static const SealedColumn sealed_columns[] = {
     { "providers", "sealed_key", "id" },
     { "search_engines", "sealed_key", "id" },
     { "secrets", "sealed_value", "id" },

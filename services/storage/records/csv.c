@@ -1,4 +1,4 @@
-#include "common/csv.h"
+#include "services/storage/records/csv.h"
 
 #include <stdbool.h>
 

@@ -1,16 +1,7 @@
-/* sealed.h - Every column that holds text sealed under the master key. */
+/* sealed.h - Puts every column that holds sealed text under another master key. */
 #pragma once
 
 #include "common/db/plain.h"
-
-typedef struct {
-    const char *table;
-    const char *column;
-    const char *record; /* the column that it is bound to, which also tells the rows apart */
-} SealedColumn;
-
-/* Up to a zeroed row. A test fails if a column named sealed_… is missing from it. */
-extern const SealedColumn sealed_columns[];
 
 typedef struct {
     const char *from; /* NULL if it is lost, or if nothing is sealed yet */
