@@ -11,8 +11,8 @@
 #include "services/storage/backup/unpacker.h"
 
 #define AFAR_PREFIX "backends/" /* then PROJECT/, a number and one of these: */
-#define AFAR_BATCH ".tar"       /* small files, links and folders */
-#define AFAR_PART ".part"       /* "OFFSET/MODE/TIME/PATH", a NUL, and some of a large file */
+#define AFAR_BATCH ".tar"       /* a PIECE_BATCH of pieces.h */
+#define AFAR_PART ".part"       /* a PIECE_PART */
 #define AFAR_END ".end"         /* empty: all of the project came before it */
 
 /* Where a project's files wait until the whole archive has been verified. */
