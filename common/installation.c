@@ -43,14 +43,10 @@ static bool check_key(const Installation *found, GError **error)
                 "`covey rotate-key --lost`.");
 }
 
-/* The connection check ends the transaction of a killed copy even while it waits for a lock. */
 static bool begin(PGconn *pg, size_t *applied, GError **error)
 {
-    return plain_exec(pg,
-                      "BEGIN ISOLATION LEVEL READ COMMITTED;"
-                      "SET LOCAL client_connection_check_interval = '1s'",
-                      DB_NO_ARGS, error) &&
-           maintenance_wait(pg, error) && migrate_count(pg, applied, error);
+    return plain_exec(pg, "BEGIN", DB_NO_ARGS, error) && maintenance_wait(pg, error) &&
+           migrate_count(pg, applied, error);
 }
 
 static bool prepare_upgrade(PGconn *pg, size_t applied, BeforeMigration before, GError **error)

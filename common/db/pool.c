@@ -1,23 +1,38 @@
 #include "common/db/pool.h"
 
 #include "common/cancel.h"
+#include "common/db/plain.h"
 #include "common/installation.h"
 #include "common/lanes.h"
 #include "common/settings.h"
 
 #include <poll.h>
 
-enum { MAX_WAIT_MS = 20000 };
+enum { MAX_WAIT_MS = 20000, OLDEST_VERSION = 15 };
+
+/* Undoes what a server, database or role may have been set to. An answer must not come before its
+ * commit is on the disk, and a backup or migration takes as long as it takes. transaction_timeout
+ * came with PostgreSQL 17. The connection check frees the locks of a killed process, even in a
+ * long statement. */
+static const char any_session[] =
+    "SET timezone = 'UTC'; SET datestyle = 'ISO';"
+    "SET default_transaction_isolation = 'read committed';"
+    "SET statement_timeout = 0; SET lock_timeout = 0;"
+    "SET idle_in_transaction_session_timeout = 0; SET idle_session_timeout = 0;"
+    "SET client_connection_check_interval = '1s';"
+    "SELECT set_config('transaction_timeout', '0', false)"
+    " WHERE current_setting('transaction_timeout', true) <> '0';"
+    "SELECT set_config('synchronous_commit', 'on', false)"
+    " WHERE current_setting('synchronous_commit') = 'off'";
 
 /* Every statement is written for an index. Planning each once, and never as a scan, keeps a plan
  * made while a table was empty right for when it is full. The idle limit frees the locks of a
  * frozen service. */
-static const char session_settings[] = "SET timezone = 'UTC'; SET datestyle = 'ISO';"
-                                       "SET default_transaction_isolation = 'read committed';"
-                                       "SET plan_cache_mode = force_generic_plan;"
-                                       "SET enable_seqscan = off; SET jit = off;"
-                                       "SET statement_timeout = '30s';"
-                                       "SET idle_in_transaction_session_timeout = '5s'";
+static const char pooled_session[] = "SET plan_cache_mode = force_generic_plan;"
+                                     "SET enable_seqscan = off; SET jit = off;"
+                                     "SET statement_timeout = '30s';"
+                                     "SET idle_in_transaction_session_timeout = '5s';"
+                                     "SET client_connection_check_interval = 0";
 
 typedef struct {
     GCond admitted;
@@ -34,6 +49,15 @@ static struct {
 static void log_notice(void *data G_GNUC_UNUSED, const PGresult *notice)
 {
     g_debug("PostgreSQL: %s", PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY));
+}
+
+static bool set_up(PGconn *pg, const char *session, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (plain_exec(pg, session, DB_NO_ARGS, &cause))
+        return true;
+    g_warning("cannot set up a PostgreSQL session: %s", cause->message);
+    return fail(error, APP_ERROR_UNAVAILABLE, "The database is not ready. Try again shortly.");
 }
 
 PGconn *pool_connect(GError **error)
@@ -62,22 +86,24 @@ PGconn *pool_connect(GError **error)
         return fail_null(error, APP_ERROR_UNAVAILABLE,
                          "The database cannot be reached. Try again shortly.");
     }
+    const int version = PQserverVersion(pg) / 10000;
+    if (version < OLDEST_VERSION)
+        return fail_null(
+            error, APP_ERROR_INVALID,
+            "Covey needs PostgreSQL %d or later, and DATABASE_URL leads to version %d.",
+            OLDEST_VERSION, version);
+
     PQsetNoticeReceiver(pg, log_notice, NULL);
-    return g_steal_pointer(&pg);
+    return set_up(pg, any_session, error) ? g_steal_pointer(&pg) : NULL;
 }
 
 static Connection *connection_new(GError **error)
 {
     g_autoptr(PGconn) pg = pool_connect(error);
-    if (!pg || !installation_attend(pg, error))
+    if (!pg || !installation_attend(pg, error) || !set_up(pg, pooled_session, error))
         return NULL;
+    PQenterPipelineMode(pg); /* which fails only if a result is unread */
 
-    g_autoptr(PGresult) result = PQexec(pg, session_settings);
-    if (PQresultStatus(result) != PGRES_COMMAND_OK || !PQenterPipelineMode(pg)) {
-        g_warning("cannot set up a PostgreSQL session: %s", PQerrorMessage(pg));
-        return fail_null(error, APP_ERROR_UNAVAILABLE,
-                         "The database is not ready. Try again shortly.");
-    }
     Connection *connection = g_new0(Connection, 1);
     connection->pg = g_steal_pointer(&pg);
     connection->prepared = g_hash_table_new_full(NULL, NULL, NULL, g_free);

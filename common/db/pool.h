@@ -13,7 +13,7 @@ typedef struct {
     bool swollen; /* it has carried something huge, and libpq never shrinks its buffers */
 } Connection;
 
-/* A plain connection of the caller's own. */
+/* A plain connection of the caller's own, with no time limits. */
 PGconn *pool_connect(GError **error);
 
 /* Waits in that lane for a free connection. With no lane, it does not wait. */

@@ -216,6 +216,18 @@ describe('operating', () => {
       assert.match(await doctor(1), /failure +database +fsync is off.*\n +Turn it on/);
     });
 
+    it('waits for the disk and sets its own time limits, whatever the database is set to', async (t) => {
+      await stack.sql(`ALTER DATABASE covey SET synchronous_commit = off;
+        ALTER DATABASE covey SET lock_timeout = '1h';
+        ALTER TABLE audit_log ADD session text
+          DEFAULT current_setting('synchronous_commit') || ' ' || current_setting('lock_timeout')`);
+      t.after(() => stack.sql('ALTER DATABASE covey RESET ALL; ALTER TABLE audit_log DROP session'));
+      const { id, email } = await newPerson(stack);
+      await stack.resetLink(email);
+      const entries = await stack.sql('SELECT session FROM audit_log WHERE subject_id = $1', id);
+      assert.deepEqual(entries, [{ session: 'on 0' }]);
+    });
+
     it('names a copy that is frozen', async (t) => {
       t.after(stack.launcher.freeze('missions'));
       const text = JSON.stringify((await report()).findings);

@@ -95,7 +95,7 @@ bool backup_command(char **arguments, GError **error)
         (!options.no_secrets && !passphrase_choose(options.passphrase_file, &passphrase, error)))
         return false;
 
-    g_autoptr(PGconn) pg = sql_connect(error);
+    g_autoptr(PGconn) pg = pool_connect(error);
     if (!pg || !sql_take_turn(pg, true, error))
         return false;
     g_autoptr(Output) output = path ? output_open(path, error) : shelf_open(SHELF_MANUAL, error);

@@ -103,7 +103,7 @@ bool restore_preview(EnvelopeReader *envelope, GError **error)
     if (!read_to_end(&restore, error))
         return false;
 
-    restore.pg = sql_connect(error);
+    restore.pg = pool_connect(error);
     g_autofree char *live = restore.pg && look(&restore, error)
                                 ? swap_count_rows(restore.pg, &restore.schemas.live, error)
                                 : NULL;
@@ -234,7 +234,7 @@ bool restore_apply(EnvelopeReader *envelope, GError **error)
     if (!stores_check_host(error) || !read_manifest(&restore, envelope, error) || !swap_tidy(error))
         return false;
 
-    restore.pg = sql_connect(error);
+    restore.pg = pool_connect(error);
     bool is_ready =
         restore.pg && sql_take_turn(restore.pg, true, error) && look(&restore, error) &&
         (restore.schemas.displaced.migration == 0 || fail(error, APP_ERROR_CONFLICT, STILL_KEPT)) &&
@@ -258,7 +258,7 @@ bool restore_backend(EnvelopeReader *envelope, const char *backend, GError **err
     g_auto(Restore) restore = restore_new();
     if (!read_manifest(&restore, envelope, error))
         return false;
-    restore.pg = sql_connect(error);
+    restore.pg = pool_connect(error);
     return restore.pg && sql_take_turn(restore.pg, true, error) && link_visit(restore.pg, error) &&
            afar_load(restore.pg, restore.unpacker, backend, error) &&
            sql_audit(restore.pg, "backups restore", json_get_text(restore.manifest, "created_at"),

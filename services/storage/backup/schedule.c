@@ -39,7 +39,7 @@ bool backup_before_migration(size_t applied, GError **error)
         return fail(error, APP_ERROR_UNAVAILABLE,
                     "The host that has the files has yet to back the database up and upgrade it.");
     g_message("taking a backup before upgrading the database from migration %zu", applied);
-    g_autoptr(PGconn) pg = sql_connect(error);
+    g_autoptr(PGconn) pg = pool_connect(error);
     /* A migration that fails is tried at each start, and must not push earlier upgrades' out. */
     g_autofree char *kind = g_strdup_printf(SHELF_UPGRADE "-%zu", applied);
     json_auto_t *summary =
@@ -123,7 +123,7 @@ static bool take_if_due(Db *db, GError **error)
     g_autoptr(PGresult) seen = find_due(db, error);
     if (PQntuples(seen) == 0)
         return seen != NULL;
-    g_autoptr(PGconn) pg = sql_connect(error);
+    g_autoptr(PGconn) pg = pool_connect(error);
     if (!pg || !sql_take_turn(pg, false, NULL))
         return pg != NULL;
     g_autoptr(PGresult) due = find_due(db, error);

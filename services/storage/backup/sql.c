@@ -31,20 +31,6 @@ bool sql_audit(PGconn *pg, const char *action, const char *made_at, GError **err
                       DB_ARGS(id_new().text, action, made_at), error);
 }
 
-/* The connection check frees the locks of a killed command, even in a long statement. */
-PGconn *sql_connect(GError **error)
-{
-    g_autoptr(PGconn) pg = pool_connect(error);
-    bool is_ready = pg && plain_exec(pg,
-                                     "SET statement_timeout = 0; SET lock_timeout = 0;"
-                                     "SET idle_in_transaction_session_timeout = 0;"
-                                     "SET idle_session_timeout = 0; SET timezone = 'UTC';"
-                                     "SET default_transaction_isolation = 'read committed';"
-                                     "SET client_connection_check_interval = '1s'",
-                                     DB_NO_ARGS, error);
-    return is_ready ? g_steal_pointer(&pg) : NULL;
-}
-
 /* A second is long enough for those who only look at the lock. */
 bool sql_take_turn(PGconn *pg, bool wait, GError **error)
 {

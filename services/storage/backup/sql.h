@@ -15,9 +15,6 @@ bool sql_use_schema(PGconn *pg, const char *schema, GError **error);
 /* Enters a deed of the command line in the current schema's audit log. made_at may be NULL. */
 bool sql_audit(PGconn *pg, const char *action, const char *made_at, GError **error);
 
-/* A connection without the time limits that a role or database may have been given. */
-PGconn *sql_connect(GError **error);
-
 /* Makes the caller the only backup or restore, on any host, until pg closes; meanwhile no folder is
  * deleted. Unless it is to wait, another's turn is APP_ERROR_UNAVAILABLE. */
 bool sql_take_turn(PGconn *pg, bool wait, GError **error);

@@ -105,7 +105,7 @@ bool swap_back(PGconn *pg, const Schemas *schemas, GError **error)
 /* It asks the database afresh, since a commit that seemed to fail may have gone through. */
 bool swap_tidy(GError **error)
 {
-    g_autoptr(PGconn) pg = sql_connect(error);
+    g_autoptr(PGconn) pg = pool_connect(error);
     Schemas schemas;
     return pg && sql_take_turn(pg, true, error) && plain_exec(pg, "BEGIN", DB_NO_ARGS, error) &&
            swap_look(pg, &schemas, error) && plain_exec(pg, "COMMIT", DB_NO_ARGS, error) &&

@@ -7,7 +7,7 @@
 
 static PGconn *begin(Schemas *schemas, GError **error)
 {
-    g_autoptr(PGconn) pg = stores_check_host(error) ? sql_connect(error) : NULL;
+    g_autoptr(PGconn) pg = stores_check_host(error) ? pool_connect(error) : NULL;
     if (!pg || !sql_take_turn(pg, true, error) || !plain_exec(pg, "BEGIN", DB_NO_ARGS, error) ||
         !swap_look(pg, schemas, error))
         return NULL;

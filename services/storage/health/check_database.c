@@ -1,7 +1,7 @@
 /* check_database.c - Whether PostgreSQL is set up to keep what Covey has acknowledged. */
 #include "services/storage/health/checks.h"
 
-enum { OLDEST_VERSION = 15, BUSY_PERCENT = 90 };
+enum { BUSY_PERCENT = 90 };
 
 static const struct {
     const char *name; /* also its column */
@@ -11,8 +11,6 @@ static const struct {
     { "fsync", FINDING_FAILURE, "a power cut can ruin the database" },
     { "full_page_writes", FINDING_WARNING,
       "a power cut can ruin the database, unless it is on ZFS or the like" },
-    { "synchronous_commit", FINDING_FAILURE,
-      "a crash can lose messages that Covey has acknowledged" },
     { "autovacuum", FINDING_WARNING, "tables will grow and slow down without end" },
 };
 
@@ -23,7 +21,6 @@ void check_database(const Survey *survey, Findings *findings)
         survey->db,
         "SELECT current_setting('server_version_num')::integer / 10000 AS version,"
         " current_setting('fsync') AS fsync, current_setting('full_page_writes') AS full_page_writes,"
-        " current_setting('synchronous_commit') AS synchronous_commit,"
         " current_setting('autovacuum') AS autovacuum, (SELECT max(number) FROM migrations) AS migration,"
         " current_setting('max_connections')::integer AS most_connections,"
         " (SELECT sum(numbackends) FROM pg_stat_database) AS connections",
@@ -33,11 +30,6 @@ void check_database(const Survey *survey, Findings *findings)
         return;
     }
 
-    int version = (int)row_int(rows, 0, "version");
-    if (version < OLDEST_VERSION)
-        findings_add(findings, FINDING_WARNING, "Upgrade it.",
-                     "This is PostgreSQL %d, and Covey is tested from %d on.", version,
-                     OLDEST_VERSION);
     for (size_t i = 0; i < G_N_ELEMENTS(needed); i++)
         if (g_str_equal(row_text(rows, 0, needed[i].name), "off"))
             findings_add(findings, needed[i].state, "Turn it on in PostgreSQL's settings.",
@@ -49,6 +41,6 @@ void check_database(const Survey *survey, Findings *findings)
         findings_add(findings, FINDING_WARNING,
                      "Raise PostgreSQL's max_connections, or lower COVEY_DB_POOL.",
                      "%d of its %d connections are in use.", used, most);
-    findings_conclude(findings, "PostgreSQL %d, at migration %s. Commits reach the disk.", version,
-                      row_text(rows, 0, "migration"));
+    findings_conclude(findings, "PostgreSQL %s, at migration %s. Commits reach the disk.",
+                      row_text(rows, 0, "version"), row_text(rows, 0, "migration"));
 }
