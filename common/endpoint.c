@@ -3,6 +3,8 @@
 #include "common/secret.h"
 #include "common/text.h"
 
+#include <math.h>
+
 enum { MAX_TOKENS = 100 * 1000 * 1000, MAX_PRICE = 10 * 1000 };
 
 #define SIZE_FIELD(name, text)                                                                     \
@@ -32,9 +34,10 @@ static json_t *size_json(int tokens)
     return tokens > 0 ? json_integer(tokens) : json_null();
 }
 
+/* One that was worked out from a price for each token is a hair off. */
 static json_t *price_json(double price)
 {
-    return price >= 0 ? json_real(price) : json_null();
+    return price >= 0 ? json_real(round(price * 1e9) / 1e9) : json_null();
 }
 
 json_t *model_record(const PresetModel *model)

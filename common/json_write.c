@@ -55,10 +55,14 @@ void json_append_text(GString *out, const char *text, size_t length)
     g_string_append_c(out, '"');
 }
 
+/* With the fewest digits that read back as the same number. */
 void json_append_real(GString *out, double number)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    g_ascii_formatd(text, sizeof text, "%.15g", number);
+    static const char *const formats[] = { "%.15g", "%.16g", "%.17g" };
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (g_ascii_strtod(g_ascii_formatd(text, sizeof text, formats[i], number), NULL) == number)
+            break;
     g_string_append(out, isfinite(number) ? text : "null");
     if (isfinite(number) && !strpbrk(text, ".e"))
         g_string_append(out, ".0");

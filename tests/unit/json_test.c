@@ -60,9 +60,9 @@ static void test_errors_do_not_quote_the_input(void)
 
 static void test_prices_print_as_typed(void)
 {
-    json_auto_t *prices = json_pack("[f, f]", 0.1, 2.75);
+    json_auto_t *prices = json_pack("[f, f, f]", 0.1, 2.75, 1700000000.123456);
     g_autofree char *text = json_format(prices);
-    g_assert_cmpstr(text, ==, "[0.1,2.75]");
+    g_assert_cmpstr(text, ==, "[0.1,2.75,1700000000.123456]");
 }
 
 int main(int argc, char **argv)
