@@ -147,7 +147,7 @@ CREATE TABLE indexed_manual (
 CREATE TRIGGER unindex AFTER DELETE ON indexed_manual REFERENCING OLD TABLE AS gone
     EXECUTE FUNCTION unindex();
 
--- The team's embedding model. Each one chosen has a new id, and vectors go with it.
+-- The team's embedding model. Each one chosen has a new id.
 CREATE TABLE embedding_model (
     id uuid PRIMARY KEY,
     provider_id uuid NOT NULL REFERENCES providers ON DELETE CASCADE,
@@ -162,7 +162,7 @@ CREATE UNIQUE INDEX embedding_model_one ON embedding_model ((true));
 
 CREATE TABLE embeddings (
     passage_id bigint PRIMARY KEY REFERENCES passages ON DELETE CASCADE,
-    model_id uuid NOT NULL REFERENCES embedding_model ON DELETE CASCADE,
+    model_id uuid NOT NULL, -- an earlier model's count for nothing, and the embedder deletes them
     shelf text COLLATE "C" NOT NULL,
     number bigint GENERATED ALWAYS AS IDENTITY, -- in the order of commits: writers lock the model
     signature bytea NOT NULL,                   -- a bit for each dimension: its sign

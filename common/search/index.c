@@ -66,7 +66,8 @@ static void replace(Db *db, const SearchEntry *entry, const json_t *passages, in
         "  ON CONFLICT (subject_id, position) DO UPDATE SET"
         "   weight = excluded.weight, fades_from = excluded.fades_from RETURNING id, owner_id)"
         " INSERT INTO embedding_backlog SELECT put.id, coalesce(owner_id, chosen_by)"
-        " FROM put, embedding_model WHERE (SELECT true FROM embeddings WHERE passage_id = put.id) IS NULL"
+        " FROM put, embedding_model e"
+        " WHERE (SELECT model_id FROM embeddings WHERE passage_id = put.id) IS DISTINCT FROM e.id"
         " ON CONFLICT DO NOTHING RETURNING true",
         DB_ARGS(entry->subject_id, kind, audience_of(entry), entry->title, list, entry->owner_id,
                 weight, DB_BOOL(entry->fades)),

@@ -309,6 +309,29 @@ describe('search', () => {
       await stack.sql('DELETE FROM passages WHERE subject_id = $1', person.id);
     });
 
+    it('changes or clears the model without waiting for the old vectors to go', async () => {
+      const person = await withMemories(CAR);
+      await caughtUp();
+      const holder = await stack.connect();
+      const whileHeld = async (change: () => Promise<unknown>) => {
+        await holder.query('BEGIN; SELECT FROM embeddings FOR UPDATE');
+        await change();
+        assert.equal((await status()).embedded, 0);
+        assert.deepEqual(await find(person, 'blue'), [CAR]);
+        await holder.query('COMMIT');
+      };
+
+      await whileHeld(() => choose('embed-large'));
+      await caughtUp();
+      assert.deepEqual(await find(person, 'car'), [CAR]);
+      assert.equal((await status()).embedded, await count('embeddings'));
+
+      await whileHeld(() => stack.admin.delete('/api/embeddings'));
+      await eventually(async () => (await count('embeddings')) === 0);
+      await choose('embed-small');
+      await caughtUp();
+    });
+
     it('waits for a budget without holding up others', async () => {
       const person = await newPerson(stack);
       const cap = { scope: 'user', scope_id: person.id, period: 'day', usd: 0 };

@@ -36,7 +36,7 @@ static json_t *show_choice(Request *request, GError **error)
     return db_query_record(
         request->db,
         "SELECT provider_id, model, dimensions, usd_per_mtok,"
-        " (SELECT count(*) FROM embeddings) AS embedded,"
+        " (SELECT count(*) FROM embeddings WHERE model_id = e.id) AS embedded,"
         " (SELECT count(*) FROM embedding_backlog WHERE passage_id > unqueued_to)"
         "  + (SELECT count(*) FROM passages WHERE id <= unqueued_to AND " SQL_LACKS_EMBEDDING
         ") AS waiting,"
@@ -101,7 +101,8 @@ static bool try_out(Choice *choice, GError **error)
 
 static void announce(const PGresult *model)
 {
-    bus_publish(NEWS_PASSAGES, "", row_text(model, 0, "id"), NULL);
+    if (PQntuples(model) > 0)
+        bus_publish(NEWS_PASSAGES, "", row_text(model, 0, "id"), NULL);
 }
 
 /* The same model keeps its vectors. Nobody adds passages meanwhile, so each is either left for the
@@ -137,7 +138,7 @@ static json_t *set_choice(Request *request, GError **error)
 
 static json_t *clear_choice(Request *request, GError **error G_GNUC_UNUSED)
 {
-    db_defer(request->db, "DELETE FROM embedding_model", DB_NO_ARGS, NULL);
+    db_defer(request->db, "DELETE FROM embedding_model RETURNING id", DB_NO_ARGS, announce);
     db_defer(request->db, "DELETE FROM embedding_backlog", DB_NO_ARGS, NULL);
     return json_null();
 }

@@ -31,17 +31,25 @@ typedef struct {
     GPtrArray *vectors; /* for each row; NULL for one that the model rejects */
 } Batch;
 
-/* Queues some of the passages that were there when the model was chosen. Gives a row if any were
- * left to look at. */
+/* Queues some of the passages that were there when the model was chosen, and deletes what an
+ * earlier model made of them. Gives a row if any were left to look at. */
 static const char queue_sql[] =
     "WITH model AS (SELECT * FROM embedding_model WHERE unqueued_to > 0 FOR NO KEY UPDATE),"
     " step AS (SELECT array(SELECT id FROM passages WHERE id <= unqueued_to ORDER BY id DESC LIMIT $1::integer)"
-    "  AS ids, chosen_by FROM model),"
-    " queued AS (INSERT INTO embedding_backlog SELECT id, coalesce(owner_id, chosen_by) FROM step,"
+    "  AS ids, id, chosen_by FROM model),"
+    " queued AS (INSERT INTO embedding_backlog SELECT p.id, coalesce(owner_id, chosen_by) FROM step e,"
     "  LATERAL (SELECT id, owner_id FROM passages WHERE id = ANY (ids) AND " SQL_LACKS_EMBEDDING
     "   FOR KEY SHARE) p"
-    "  ON CONFLICT (passage_id) DO UPDATE SET owner_id = excluded.owner_id, due_at = now())"
+    "  ON CONFLICT (passage_id) DO UPDATE SET owner_id = excluded.owner_id, due_at = now()"
+    "  RETURNING passage_id),"
+    " dropped AS (DELETE FROM embeddings WHERE passage_id = ANY (array(TABLE queued)))"
     " UPDATE embedding_model SET unqueued_to = coalesce(ids[$1] - 1, 0) FROM step RETURNING true";
+
+/* With no model, deletes some vectors. One that a model replaces meanwhile has a new number. */
+static const char discard_sql[] =
+    "DELETE FROM embeddings e USING (SELECT passage_id, number FROM embeddings"
+    "  WHERE NOT EXISTS (TABLE embedding_model) LIMIT $1)  gone"
+    " WHERE (e.passage_id, e.number) = (gone.passage_id, gone.number) RETURNING true";
 
 static const char claim_sql[] =
     "WITH claimed AS (UPDATE embedding_backlog SET due_at = now() + $2 * interval '1 second'"
@@ -59,7 +67,8 @@ static const char store_sql[] =
     "  SELECT id, $1, shelf, decode(signature, 'base64'), decode(vector, 'base64')"
     "  FROM json_to_recordset($2) AS v (id bigint, signature text, vector text), LATERAL"
     "   (SELECT shelf FROM passages WHERE id = v.id FOR KEY SHARE SKIP LOCKED) p"
-    "  ON CONFLICT (passage_id) DO UPDATE SET vector = excluded.vector RETURNING passage_id)"
+    "  ON CONFLICT (passage_id) DO UPDATE SET model_id = $1, number = DEFAULT,"
+    "   signature = excluded.signature, vector = excluded.vector RETURNING passage_id)"
     " DELETE FROM embedding_backlog WHERE passage_id = ANY (array(TABLE stored))";
 
 static char *base64_of(GBytes *bytes)
@@ -186,6 +195,12 @@ static Round work_on(Db *db, const EmbeddingModel *model, const PGresult *rows)
     return !error || error_is(error, APP_ERROR_OVER_BUDGET) ? ROUND_WORKED : ROUND_FAILED;
 }
 
+static Round discard_some(Db *db)
+{
+    g_autoptr(PGresult) deleted = db_query(db, discard_sql, DB_ARGS(DB_INT(QUEUE_STEP)), NULL);
+    return PQntuples(deleted) > 0 ? ROUND_WORKED : ROUND_IDLE;
+}
+
 static Round do_round(Db *db)
 {
     g_auto(EmbeddingModel) model = { 0 };
@@ -194,7 +209,7 @@ static Round do_round(Db *db)
     if (!chosen || !embedding_model_read(&model, chosen, NULL))
         return ROUND_FAILED;
     if (!model.name)
-        return ROUND_IDLE;
+        return discard_some(db);
 
     g_autoptr(PGresult) queued = db_query(db, queue_sql, DB_ARGS(DB_INT(QUEUE_STEP)), NULL);
     g_autoptr(PGresult) rows =

@@ -4,9 +4,11 @@
  */
 #pragma once
 
-/* Whether a row of `passages` is yet to be embedded. Those of chats never are. */
+/* Whether a row of `passages` is yet to be embedded by `embedding_model e`. Those of chats never
+ * are. */
 #define SQL_LACKS_EMBEDDING                                                                        \
-    "message_id IS NULL AND (SELECT true FROM embeddings WHERE passage_id = passages.id) IS NULL"
+    "message_id IS NULL AND (SELECT model_id FROM embeddings WHERE passage_id = passages.id)"      \
+    " IS DISTINCT FROM e.id"
 
 /* Call before bus_start(). */
 void embedder_start(void);
