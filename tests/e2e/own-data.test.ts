@@ -13,6 +13,7 @@ import {
 import { join } from 'node:path';
 import { before, describe, it } from 'node:test';
 import { Gate, refuse } from '../fakes/scripts.ts';
+import { useBots } from '../support/bots.ts';
 import { Chat } from '../support/chat.ts';
 import { Cli } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
@@ -325,6 +326,7 @@ async function newLife(stack: Stack) {
 
 describe("a person's own data", () => {
   const stack = useStack();
+  const newBot = useBots(stack);
   let life: Awaited<ReturnType<typeof newLife>>;
 
   before(async () => {
@@ -491,6 +493,27 @@ describe("a person's own data", () => {
 
     const { password } = admin;
     assert.match(await admin.refused(409, 'POST', '/api/me/erase', { password }), /last/);
+  });
+
+  it('is erased by an admin if they are a guest, who is then no longer let in', async () => {
+    const { admin } = stack;
+    const { id, fake, ask, settled } = await newBot('discord');
+    const [leaver, stayer] = [fake.person(), fake.person()];
+    const connector = `/api/connectors/${id}`;
+    await admin.patch(connector, { allow_senders: [leaver, stayer] });
+    await ask(fake.dm(leaver), leaver, 'Parting words');
+    await ask(fake.dm(stayer), stayer, 'Lasting words');
+    await settled();
+
+    const senders = () => admin.list(`/api/identities?connector_id=${id}`);
+    const guest = (await senders()).find(({ sender_id }) => sender_id === leaver);
+    await admin.expect(204, 'POST', `/api/users/${guest.user_id}/erase`);
+    const dump = await stack.dump();
+    assert.ok(!dump.includes('Parting words') && dump.includes('Lasting words'));
+    assert.ok(!dump.includes(leaver));
+    assert.deepEqual((await admin.get(connector)).allow_senders, [stayer]);
+    assert.equal((await senders()).length, 1);
+    await admin.refused(404, 'GET', `/api/users/${guest.user_id}`);
   });
 
   it('is erased on their email address if they have no password', async () => {

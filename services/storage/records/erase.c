@@ -55,11 +55,13 @@ static void forget_chat_words(Db *db, const char *user_id)
  * ceremony: a script may have made a great many. */
 static bool delete_chats(Db *db, const char *user_id, GError **error)
 {
-    /* A direct message's address tells who they are on that platform. */
+    /* A direct message's address tells who they are on that platform, unless it is another's now.
+     */
     db_defer(
         db,
         "DELETE FROM conversations WHERE NOT is_group AND id IN (SELECT r.conversation_id"
-        " FROM chats c JOIN runs r ON r.chat_id = c.id WHERE c.owner_id = $1 AND c.connector_id IS NOT NULL)",
+        " FROM chats c JOIN runs r ON r.chat_id = c.id WHERE c.owner_id = $1 AND c.connector_id IS NOT NULL)"
+        " AND NOT EXISTS (SELECT FROM identities WHERE id = identity_id AND user_id <> $1)",
         DB_ARGS(user_id), NULL);
     forget_chat_words(db, user_id); /* or they would be counted down, chat by chat */
     if (!for_each(db,
@@ -167,7 +169,10 @@ static const char *const last_statements[] = {
 
     "DELETE FROM connectors WHERE owner_id = $1",
     "DELETE FROM webhooks WHERE owner_id = $1",
-    "DELETE FROM identities WHERE user_id = $1",
+    "UPDATE connectors k SET allow_senders = array_remove(allow_senders, sender_id)"
+    " FROM identities i WHERE i.connector_id = k.id AND i.guest_id = $1",
+    "DELETE FROM identities WHERE coalesce(user_id, guest_id) = $1",
+    "UPDATE identities SET guest_id = NULL WHERE guest_id = $1",
     "DELETE FROM missions WHERE owner_id = $1",
     "DELETE FROM workflows WHERE owner_id = $1",
     "DELETE FROM workflow_acceptances WHERE owner_id = $1",
@@ -200,7 +205,8 @@ static const char *const last_statements[] = {
     "DELETE FROM share_links WHERE owner_id = $1",
     "DELETE FROM notifications WHERE owner_id = $1",
     "DELETE FROM budgets WHERE user_id = $1 OR (owner_id = $1 AND NOT by_admin)",
-    "UPDATE users SET name = 'Erased person', email = id || '@erased.invalid', role = 'viewer',"
+    "UPDATE users SET name = 'Erased person', role = least(role, 'viewer'),"
+    " email = CASE WHEN role <> 'guest' THEN id || '@erased.invalid' END,"
     " password_hash = NULL, deactivated_at = coalesce(deactivated_at, now()), erased_at = now(),"
     " time_zone = NULL WHERE id = $1",
 };
@@ -268,14 +274,28 @@ static json_t *erase_account(Request *request, GError **error)
     return erased ? json_null() : NULL;
 }
 
-static json_t *erase_user(Request *request, GError **error)
+static bool erase_if_deactivated(Request *request, GError **error)
 {
     json_auto_t *person = lock_person(request->db, request->id.text, error);
-    if (person && json_has_text(person, "status", "erased"))
-        return json_null();
-    if (person && !json_has_text(person, "status", "deactivated"))
-        return fail_null(error, APP_ERROR_CONFLICT, "Deactivate that person first.");
-    return person && delete_records(request->db, request->id.text, error) ? json_null() : NULL;
+    if (!person || json_has_text(person, "status", "erased"))
+        return person != NULL;
+    if (!json_has_text(person, "status", "deactivated"))
+        return fail(error, APP_ERROR_CONFLICT, "Deactivate that person first.");
+    return delete_records(request->db, request->id.text, error);
+}
+
+static json_t *erase_user(Request *request, GError **error)
+{
+    /* A guest cannot be deactivated. This lock holds back their next message instead. */
+    db_defer(request->db, "SELECT FROM identities WHERE guest_id = $1 FOR UPDATE",
+             DB_ARGS(request->id.text), NULL);
+    g_autoptr(PGresult) guest = db_query(
+        request->db, "SELECT FROM users WHERE id = $1 AND role = 'guest' FOR NO KEY UPDATE",
+        DB_ARGS(request->id.text), error);
+    bool erased =
+        guest && (PQntuples(guest) > 0 ? delete_records(request->db, request->id.text, error)
+                                       : erase_if_deactivated(request, error));
+    return erased ? json_null() : NULL;
 }
 
 const Operation erase_operations[] = {
@@ -286,6 +306,7 @@ const Operation erase_operations[] = {
                     { "email", FIELD_EMAIL, .optional = true, .max = 254,
                       .about = "Your email address instead, if you have no password." }) },
     { "POST", "/api/users/{id}/erase", "users erase", ACCESS_ADMIN, erase_user,
-      "Erase a deactivated person and everything of theirs, for good", .transaction = true },
+      "Erase a guest or a deactivated person, and everything of theirs, for good",
+      .transaction = true },
     { 0 },
 };

@@ -1,6 +1,7 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { useState } from 'react';
-import { useCanWrite } from '../account/me';
+import { useCanWrite, useMe } from '../account/me';
+import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Connector, Identity } from '../api/types';
 import { useName } from '../sharing/people';
@@ -33,6 +34,11 @@ async function remove(identity: Identity) {
   if (identity.standing === 'linked')
     await unwrap(api.DELETE('/api/identities/{id}', byId(identity.id)));
   await setAllowed(identity, false);
+}
+
+async function erase(guestId: string) {
+  await unwrap(api.POST('/api/users/{id}/erase', byId(guestId)));
+  await refresh('connectors');
 }
 
 export function Senders({ connector }: { connector: Connector }) {
@@ -70,7 +76,8 @@ function Sender({ identity, isOpen }: { identity: Identity; isOpen: boolean }) {
   const isLinked = standing === 'linked';
   const person = useName(isLinked && user_id ? user_id : undefined);
   const canChange = useCanWrite() && (isLinked || !isOpen);
-  const [asking, setAsking] = useState<'admit' | 'remove'>();
+  const erasable = useMe().role === 'admin' && !isLinked ? user_id : null;
+  const [asking, setAsking] = useState<'admit' | 'remove' | 'erase'>();
   const close = () => setAsking(undefined);
 
   return (
@@ -84,6 +91,25 @@ function Sender({ identity, isOpen }: { identity: Identity; isOpen: boolean }) {
         <Button small onClick={() => setAsking(standing === 'stranger' ? 'admit' : 'remove')}>
           {standing === 'stranger' ? 'Let in as a guest' : 'Remove'}
         </Button>
+      )}
+      {erasable && (
+        <Button small onClick={() => setAsking('erase')}>
+          Erase
+        </Button>
+      )}
+      {asking === 'erase' && erasable && (
+        <FormDialog
+          danger
+          title={`Erase “${name}”?`}
+          submitLabel="Erase"
+          onSubmit={() => erase(erasable)}
+          onClose={close}
+        >
+          <p className="soft">
+            Their chats and files, and their turns in groups, are deleted from Covey for good. What
+            is on the chat platform stays there.
+          </p>
+        </FormDialog>
       )}
       {asking === 'admit' && (
         <FormDialog
