@@ -9,7 +9,7 @@ CREATE TABLE boards (
 -- What a task has beyond its node.
 CREATE TABLE tasks (
     id uuid PRIMARY KEY REFERENCES nodes ON DELETE CASCADE,
-    assignee_id uuid REFERENCES users, -- a person; an agent is on the node
+    assignee_id uuid REFERENCES users ON DELETE SET NULL, -- a person; an agent is on the node
     labels jsonb NOT NULL,
     template text
 );

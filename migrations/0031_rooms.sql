@@ -18,7 +18,7 @@ CREATE INDEX rooms_owner ON rooms (owner_id, id);
 -- Its owner is among them.
 CREATE TABLE room_people (
     room_id uuid NOT NULL REFERENCES rooms ON DELETE CASCADE,
-    user_id uuid NOT NULL REFERENCES users,
+    user_id uuid NOT NULL REFERENCES users ON DELETE CASCADE,
     PRIMARY KEY (room_id, user_id)
 );
 CREATE INDEX room_people_by_user ON room_people (user_id, room_id);

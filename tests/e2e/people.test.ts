@@ -105,6 +105,18 @@ describe('people', () => {
       await invite({ email: withdrawn.email });
     });
 
+    it('can be withdrawn from someone who was given a task and a place in a room', async () => {
+      const { admin } = stack;
+      const { id } = await invite();
+      const project = await admin.create('/api/projects', { name: 'Shop', visibility: 'team' });
+      const assignment = { title: 'Settle in', board_id: project.id, user_id: id };
+      const task = await admin.create('/api/tasks', assignment);
+      const { agent } = await newScene(stack);
+      await admin.create('/api/rooms', { name: 'Lobby', agent_ids: [agent.id], user_ids: [id] });
+      await admin.delete(`/api/users/${id}`);
+      assert.equal((await admin.get(`/api/tasks/${task.id}`)).user_id, null);
+    });
+
     it('is no way back in for the admin who made it', async () => {
       const leaver = await addPerson(stack, 'admin');
       const spare = await invite({ role: 'admin' }, leaver);
