@@ -65,7 +65,11 @@ describe('memory', () => {
     const [before, after] = model.calls.slice(-2).map(({ prompt }) => prompt.messages);
     assert.deepEqual(after.slice(0, before.length), before);
     assert.equal(model.calls.length, 4);
-    assert.deepEqual(texts(await owner.list(`${later.path}/sources`)), [fact]);
+    const sources = (query = '') => owner.list(`${later.path}/sources${query}`);
+    const [{ turn }] = await sources();
+    assert.deepEqual(texts(await sources()), [fact]);
+    assert.equal((await sources(`?from_turn=${turn}&to_turn=${turn}`)).length, 1);
+    assert.deepEqual(await sources(`?from_turn=${turn + 1}`), []);
 
     await owner.patch(`/api/memories/${memory.id}`, { text: 'My locker code is 4711.' });
     assert.deepEqual([marker, '4711.'].map(count.bind(null, await ask(later))), [0, 1]);

@@ -20,7 +20,7 @@ static const char sources_sql[] =
     " CASE WHEN length(p.text) > 300 THEN left(p.text, 299) || '…' ELSE p.text END AS text,"
     " concat_ws('_', e.turn, e.passage_id) AS _cursor"
     " FROM (SELECT DISTINCT turn, passage_id, run_id FROM recalls WHERE chat_id = $4"
-    "  AND ($5::uuid IS NULL OR run_id = $5) AND (turn, passage_id) >"
+    "  AND ($5::uuid IS NULL OR run_id = $5) AND turn BETWEEN $6 AND $7 AND (turn, passage_id) >"
     "  (coalesce(split_part($1, '_', 1)::bigint, 0), coalesce(split_part($1, '_', 2)::bigint, 0))) e"
     " JOIN passages p ON p.id = e.passage_id JOIN chats c ON c.id = $4"
     " WHERE may_recall(p.shelf, c, $3) ORDER BY e.turn, e.passage_id LIMIT $2";
@@ -32,7 +32,9 @@ static json_t *list_sources(Request *request, GError **error)
                      DB_ARGS(request->user.text, request->id.text), "chat", error);
     return chat ? page_fetch(request, sources_sql,
                              DB_ARGS(PAGE_VALUES(request), request->user.text, request->id.text,
-                                     request_text(request, "run_id")),
+                                     request_text(request, "run_id"),
+                                     DB_INT(json_get_int(request->input, "from_turn")),
+                                     DB_INT(json_get_int(request->input, "to_turn") ?: G_MAXINT64)),
                              error)
                 : NULL;
 }
@@ -40,8 +42,12 @@ static json_t *list_sources(Request *request, GError **error)
 const Operation source_operations[] = {
     { "GET", "/api/chats/{id}/sources", "chats sources", ACCESS_VIEWER, list_sources,
       "List the memories and passages that were recalled in a chat",
-      .query = SHAPE({ "run_id", FIELD_ID, .optional = true, .about = "Only for this run." },
-                     PAGE_FIELDS),
+      .query = SHAPE(
+          { "run_id", FIELD_ID, .optional = true, .about = "Only for this run." },
+          { "from_turn", FIELD_INTEGER, .optional = true, .about = "Only from this turn on." },
+          { "to_turn", FIELD_INTEGER, .optional = true, .min = 1,
+            .about = "Only up to and including this turn." },
+          PAGE_FIELDS),
       .output = &source_shape, .list = true },
     { 0 },
 };

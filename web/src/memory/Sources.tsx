@@ -1,6 +1,5 @@
 import './memory.css';
 import { useQuery } from '@tanstack/react-query';
-import { createContext, use } from 'react';
 import { Link } from 'wouter';
 import type { Message, Source } from '../api/types';
 import { plural } from '../lib/format';
@@ -16,33 +15,15 @@ function pathOf({ kind, subject_id, position, text }: Source): string {
   return `/memory?${new URLSearchParams({ q: [...text].slice(0, 100).join('') }).toString()}`;
 }
 
-function byRun(sources: Source[]) {
-  const runs = new Map<Source['run_id'], Source[]>();
-  for (const source of sources)
-    if (!runs.get(source.run_id)?.push(source)) runs.set(source.run_id, [source]);
-  return runs;
-}
+/** Turn numbers go up by four or more, so a stretch has some 30 turns, and one page of sources. */
+const STRETCH = 128;
 
-export const SourcesContext = createContext<ReturnType<typeof byRun> | undefined>(undefined);
-
-/** One query serves the turns that were there when the chat was opened, which may be thousands. */
-export function useEarlierSources(chatId: string, enabled: boolean) {
-  return useQuery({ ...sourcesQuery(chatId), select: byRun, enabled }).data;
-}
-
-/** What was recalled for a reply. A turn that was watched asks for its own. */
-export function Sources({ reply, isNew }: { reply: Message; isNew: boolean }) {
-  const { chat_id, run_id } = reply;
-  if (!run_id) return null;
-  if (isNew) return <NewSources chatId={chat_id} runId={run_id} />;
-  return <SourceList sources={use(SourcesContext)?.get(run_id)} />;
-}
-
-function NewSources({ chatId, runId }: { chatId: string; runId: string }) {
-  return <SourceList sources={useQuery(sourcesQuery(chatId, runId)).data} />;
-}
-
-function SourceList({ sources }: { sources?: Source[] }) {
+/** What was recalled for a reply. A turn that was watched asks for its own; others share a query. */
+export function Sources({ reply: { chat_id, turn }, isNew }: { reply: Message; isNew: boolean }) {
+  const from_turn = isNew ? turn : turn - (turn % STRETCH);
+  const to_turn = isNew ? turn : from_turn + STRETCH - 1;
+  const { data } = useQuery(sourcesQuery(chat_id, { from_turn, to_turn }));
+  const sources = data?.filter((source) => source.turn === turn);
   if (!sources?.length) return null;
   return (
     <Disclosure summary={plural(sources.length, 'source')}>

@@ -20,14 +20,13 @@ export const reflectionQuery = queryOptions({
   queryFn: () => unwrap(api.GET('/api/reflection')),
 });
 
-/** A whole chat's, or one run's. */
-export const sourcesQuery = (id: string, runId?: string) =>
+export const sourcesQuery = (id: string, turns: { from_turn: number; to_turn: number }) =>
   queryOptions({
-    queryKey: ['sources', id, runId],
+    queryKey: ['sources', id, turns],
     queryFn: () =>
       listAll(({ params }) =>
         api.GET('/api/chats/{id}/sources', {
-          params: { path: { id }, query: { ...params.query, run_id: runId } },
+          params: { path: { id }, query: { ...params.query, ...turns } },
         }),
       ),
   });

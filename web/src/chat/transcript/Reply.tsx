@@ -55,7 +55,7 @@ export function Reply({ agent, steps, question, status, streaming }: Props) {
           <Notice>The reply reached the model’s length limit. Ask it to continue.</Notice>
         )}
         {!!todos?.length && <Todos todos={todos} />}
-        {said && <Sources reply={said} isNew={status !== undefined} />}
+        {said?.run_id && <Sources reply={said} isNew={status !== undefined} />}
         {answer && (
           <div className="message-tools">
             <CopyButton text={answer.text} label="Copy reply" />

@@ -3,7 +3,6 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { useEffect, useLayoutEffect, useRef } from 'react';
 import { useSearchParams } from 'wouter';
 import { useStore } from '../../lib/store';
-import { SourcesContext, useEarlierSources } from '../../memory/Sources';
 import { Button } from '../../ui/Button';
 import { ErrorNotice, toastError } from '../../ui/Notice';
 import { Empty } from '../../ui/Page';
@@ -32,10 +31,6 @@ export function Transcript({ feed, turns, agent, scroll }: Props) {
   const { older } = useStore(feed.state);
   const loadOlder = useMutation({ mutationFn: () => feed.loadOlder() });
   const compactions = useQuery(compactionsQuery(feed.chatId)).data;
-  const sources = useEarlierSources(
-    feed.chatId,
-    turns.some(({ run }) => !run),
-  );
   const { canSend } = useChatRights();
   const list = useSteadyTop(feed, turns);
   useFoundMessage(feed, older, release);
@@ -71,19 +66,17 @@ export function Transcript({ feed, turns, agent, scroll }: Props) {
           {turns.length === 0 && (
             <Empty title="Nothing said yet" intro={canSend && 'Write the first message below.'} />
           )}
-          <SourcesContext value={sources}>
-            {groupTurns(turns).map(([key, group]) => (
-              <TurnGroup
-                key={key}
-                turns={group}
-                feed={feed}
-                agent={agent}
-                compactions={compactions}
-                current={group.find((turn) => turn === current)}
-                latest={group.find((turn) => turn === latest)}
-              />
-            ))}
-          </SourcesContext>
+          {groupTurns(turns).map(([key, group]) => (
+            <TurnGroup
+              key={key}
+              turns={group}
+              feed={feed}
+              agent={agent}
+              compactions={compactions}
+              current={group.find((turn) => turn === current)}
+              latest={group.find((turn) => turn === latest)}
+            />
+          ))}
         </div>
       </section>
       {!atBottom && <LatestButton onClick={toBottom} />}
