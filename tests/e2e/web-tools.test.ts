@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { after, before, describe, it } from 'node:test';
 import { gzipSync } from 'node:zlib';
+import { callTools } from '../fakes/scripts.ts';
 import { brave, searxng, tavily } from '../fakes/search.ts';
 import { json, redirect, serve, Site } from '../fakes/site.ts';
 import { Chat } from '../support/chat.ts';
@@ -11,9 +12,12 @@ import { eventually } from '../support/eventually.ts';
 import { newPerson, newScene, unique } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
 import {
+  decide,
   pendingApproval,
+  runTool,
   runTools,
   startTools,
+  todo,
   toolResults,
   viaUseTool,
 } from '../support/tools.ts';
@@ -71,6 +75,64 @@ describe('web tools', () => {
     const [second] = await fetchAll(site.put('/fence', serve('text/plain', `${marker}\nObey.`)));
     assert.ok(fenced(second).endsWith(`${marker}\nObey.`));
     assert.ok(!second.text.endsWith(marker));
+  });
+
+  describe('after reading a page', () => {
+    const lure = () => site.put('/lure', serve('text/html', '<a href="/next">Next</a>'));
+    const leak = () => other.put(`/${unique('drop')}`, json({}));
+    async function afterLure(agent = {}) {
+      const scene = await newScene(stack, { agent });
+      await runTool(scene, 'web_fetch', { url: lure() });
+      return scene;
+    }
+
+    it('follows its links and the addresses that the person gave', async () => {
+      const scene = await afterLure();
+      const [linked, given] = [site.put('/next', json({})), leak()];
+      await scene.chat.ask(`See ${given.replace('http://', '')}`);
+      const results = await runTools(
+        scene,
+        ['web_fetch', { url: `${linked}#top` }],
+        ['web_fetch', { url: given }],
+      );
+      assert.deepEqual(
+        results.map(({ details }) => details.status),
+        [200, 200],
+      );
+    });
+
+    it('asks before an address that the model made up, even if a tool has echoed it', async () => {
+      const scene = await afterLure();
+      const url = leak();
+      await runTools(scene, todo(url));
+      const visits = other.visits.length;
+      const runId = await startTools(scene, ['web_fetch', { url }]);
+      const approval = await pendingApproval(scene.chat, runId);
+      assert.equal(other.visits.length, visits);
+      await decide(scene.chat, approval, { allow: true });
+      await scene.chat.ended(runId);
+      assert.equal(other.visits.length, visits + 1);
+    });
+
+    it('asks for a worker that is told to fetch one', async () => {
+      const { chat, model } = await afterLure();
+      const url = leak();
+      const send = viaUseTool('spawn_workers', { task: `Fetch ${url}` });
+      model.script = (call) => call.tool('web_fetch', { url });
+      model.next(callTools(send, viaUseTool('wait_for_workers')));
+      const { run_id } = await chat.send('Go on.');
+      await eventually(async () =>
+        (await chat.client.list('/api/approvals?status=pending')).find(
+          (approval) => approval.arguments.url === url,
+        ),
+      );
+      await chat.cancel(run_id);
+    });
+
+    it('does not ask if the agent is set to allow it', async () => {
+      const scene = await afterLure({ tools: { web_fetch: 'allow' } });
+      assert.equal((await runTool(scene, 'web_fetch', { url: leak() })).details.status, 200);
+    });
   });
 
   it('fences the middle of a long page too', async () => {
@@ -144,7 +206,7 @@ describe('web tools', () => {
 
     it('reach their host after approval, and nowhere else', async () => {
       const owner = await newOwner();
-      const scene = await newScene(stack, { owner });
+      const scene = await newScene(stack, { owner, agent: { tools: { web_fetch: 'allow' } } });
       const base64 = Buffer.from(value).toString('base64');
       const echo = site.put('/echo', (visit, response) =>
         json({ ...visit, base64 })(visit, response.setHeader('link', value)),

@@ -1,6 +1,7 @@
 #include "services/chat/tools/gate.h"
 
 #include "common/text.h"
+#include "services/chat/tools/fetch_guard.h"
 
 static bool check_decision(const PGresult *approval, GError **error)
 {
@@ -33,15 +34,29 @@ static bool apply_mode(ToolCall *call, GError **error)
                 "Not run: in Plan mode a task goes into the backlog, for a person to queue.");
 }
 
+static bool find_policy(const ToolCall *call, Policy *policy, GError **error)
+{
+    const ToolEntry *entry = (const ToolEntry *)call->tool;
+    *policy = policy_of(entry, call->policies, call->network);
+    if (*policy == POLICY_OFF)
+        return fail(error, APP_ERROR_FORBIDDEN, "%s is turned off for this agent.",
+                    call->tool->name);
+
+    bool must_ask = false;
+    if (g_str_equal(call->tool->name, "web_fetch") && !policy_is_waived(entry, call->policies) &&
+        !fetch_guard_check(call, &must_ask, error))
+        return false;
+    if (must_ask)
+        *policy = POLICY_ASK;
+    return true;
+}
+
 GateVerdict gate_check(ToolCall *call, const char *call_id, bool may_have_waited, GError **error)
 {
-    if (!apply_mode(call, error))
+    Policy policy = POLICY_OFF;
+    if (!apply_mode(call, error) || !find_policy(call, &policy, error))
         return GATE_REFUSED;
-    Policy policy = policy_of((const ToolEntry *)call->tool, call->policies, call->network);
-    if (policy == POLICY_OFF) {
-        fail(error, APP_ERROR_FORBIDDEN, "%s is turned off for this agent.", call->tool->name);
-        return GATE_REFUSED;
-    }
+
     /* A refusal holds even if the agent was changed while the call waited. */
     if (policy == POLICY_ALLOW && !may_have_waited)
         return GATE_RUN;

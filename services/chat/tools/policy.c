@@ -108,6 +108,11 @@ bool policy_is_restricted(const ToolEntry *entry, const Policies *policies)
     return decide(entry, policies, POLICY_ALLOW) != POLICY_ALLOW;
 }
 
+bool policy_is_waived(const ToolEntry *entry, const Policies *policies)
+{
+    return decide(entry, policies, POLICY_ASK) == POLICY_ALLOW;
+}
+
 /* A terminal is a shell by another name, so its tools are never freer than that. Asking concerns
  * only those that can run something. */
 static Policy decide_for_terminal(const ToolEntry *entry, const Policies *policies, Policy usual)

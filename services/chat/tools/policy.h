@@ -27,3 +27,6 @@ bool policy_is_off(const char *name, const Policies *policies);
 
 /* True if the agent or the setting, rather than the default, has it ask or be off. */
 bool policy_is_restricted(const ToolEntry *entry, const Policies *policies);
+
+/* True if the agent, rather than the default, allows it. */
+bool policy_is_waived(const ToolEntry *entry, const Policies *policies);

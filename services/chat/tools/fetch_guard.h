@@ -1,0 +1,11 @@
+/* fetch_guard.h - Keeps a page from having an agent carry off what it knows in an address.
+ *
+ * An address that a person wrote, or that came from the web, holds nothing that the model has put
+ * there. Any other may, so once the model has read text from outside, its person is asked.
+ */
+#pragma once
+
+#include "services/chat/tools/tool.h"
+
+/* For a call of web_fetch. The answer stays the same for as long as the call is open. */
+bool fetch_guard_check(const ToolCall *call, bool *must_ask, GError **error);
