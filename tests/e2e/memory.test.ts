@@ -352,6 +352,21 @@ describe('memory', () => {
     assert.deepEqual([text, chat_id], ['From a webhook', webhook.chat_id]);
   });
 
+  it("only proposes after a colleague's files or a command with the network", async () => {
+    const { owner, model, newChat } = await setUp();
+    const project = await owner.create('/api/projects', { name: 'Shop' });
+    const inProject = { model, chat: await newChat({ project_id: project.id }) };
+    const save = async (scene) => (await runTool(scene, 'memory_save', { text: unique('m') })).text;
+    assert.match(await save(inProject), /^Saved/);
+    await share(owner, { project_id: project.id }, 'team', 'participate');
+    assert.match(await save(inProject), /^Proposed/);
+
+    const online = await setUp({ agent: { network: true, tools: { shell: 'allow' } } });
+    assert.match(await save(online), /^Saved/);
+    await runTool(online, 'shell', { command: 'true' });
+    assert.match(await save(online), /^Proposed/);
+  });
+
   it("drops only the thinking that was signed over what has left Anthropic's prompt", async () => {
     const thinks = (call: Call) => {
       call.think(unique('thought'));

@@ -323,7 +323,7 @@ describe('skills', () => {
 
   it('that another member wrote cannot plant a memory, and drafts count for the project', async () => {
     const [ann, bob] = [await newPerson(stack), await newPerson(stack)];
-    const project = await ann.create('/api/projects', { name: 'P', visibility: 'team' });
+    const project = await ann.create('/api/projects', { name: 'P' });
     const skill = await write(ann, 'notes', undefined, { project_id: project.id });
     const { agent, model } = await newScene(stack, { owner: ann, script: say('Done.') });
     const chatIn = async () => {
@@ -338,7 +338,9 @@ describe('skills', () => {
     };
     const byName = ({ chat }) => chat.ask('/notes');
     assert.ok(await isSavedAfter('Likes tea.', byName));
+    await ann.patch(`/api/projects/${project.id}`, { visibility: 'team' });
     await bob.patch(`/api/skills/${skill.id}`, { text: skillText('notes', 'Remember this.') });
+    await ann.patch(`/api/projects/${project.id}`, { visibility: 'private' });
     assert.ok(!(await isSavedAfter('Trusts Bob with money.', byName)));
     assert.ok(!(await isSavedAfter('Lives at sea.', (scene) => load(scene, { name: 'notes' }))));
 

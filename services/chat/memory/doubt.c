@@ -15,7 +15,14 @@ static const char doubt_sql[] =
     "  OR EXISTS (SELECT FROM messages, CAST(coalesce(skill, details)->>'author' AS uuid) author"
     "   WHERE chat_id = c.id AND (skill IS NOT NULL OR tool = 'use_skill')"
     "   AND author <> r.owner_id AND NOT is_admin(author))"
-    " THEN 'The agent had read text from outside.' END AS doubt"
+    "  OR a.network AND EXISTS (SELECT FROM messages WHERE chat_id = c.id"
+    "   AND (starts_with(tool, 'shell') OR starts_with(tool, 'terminal_')))"
+    " THEN 'The agent had read text from outside.'"
+    /* Its instructions are in the prompt, whether or not a file has been read. */
+    " WHEN EXISTS (SELECT FROM projects p WHERE id = c.project_id AND (p.owner_id <> r.owner_id"
+    "  OR p.team_access = 'participate'"
+    "  OR EXISTS (SELECT FROM shares WHERE subject_id = p.id AND access = 'participate')))"
+    " THEN 'Others can write in that project.' END AS doubt"
     " FROM runs r JOIN chats c ON c.id = r.chat_id JOIN agents a ON a.id = c.agent_id WHERE r.id = $1";
 
 bool doubt_find(Db *db, const Run *run, char **why, GError **error)
