@@ -71,3 +71,11 @@ void approval_forget_always(Db *db, const char *owner_id, const char *chat_id)
              "UPDATE approvals SET always = false WHERE owner_id = $1 AND chat_id = $2 AND always",
              DB_ARGS(owner_id, chat_id), NULL);
 }
+
+void approval_forget_for_other_agent(Db *db, const char *chat_id, const char *agent_id)
+{
+    db_defer(db,
+             "UPDATE approvals SET always = false WHERE chat_id = $1 AND always"
+             " AND (SELECT agent_id FROM chats WHERE id = $1) IS DISTINCT FROM $2",
+             DB_ARGS(chat_id, agent_id), NULL);
+}

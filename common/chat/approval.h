@@ -32,3 +32,6 @@ bool approval_decide(Db *db, const char *owner_id, const char *id, const Decisio
 
 /* Makes the chat ask again about the tools that were allowed for always. Needs a transaction. */
 void approval_forget_always(Db *db, const char *owner_id, const char *chat_id);
+
+/* The same for everyone, before a locked chat is given this agent, unless it has it already. */
+void approval_forget_for_other_agent(Db *db, const char *chat_id, const char *agent_id);

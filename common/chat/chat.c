@@ -1,5 +1,6 @@
 #include "common/chat/chat.h"
 
+#include "common/chat/approval.h"
 #include "common/chat/attachment.h"
 #include "common/chat/run_work.h"
 #include "common/redis/bus.h"
@@ -170,6 +171,9 @@ bool chat_edit(Db *db, const char *owner_id, const char *id, const ChatEdit *edi
     if ((edit->agent_id && !lock_agent(db, owner_id, edit->agent_id, error)) ||
         !lock_own_chat(db, owner_id, id, error))
         return false;
+
+    if (edit->agent_id)
+        approval_forget_for_other_agent(db, id, edit->agent_id);
 
     /* A name belongs to the pair of person and agent, so it does not follow to another agent. */
     db_defer(

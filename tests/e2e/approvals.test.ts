@@ -5,7 +5,7 @@ import { describe, it } from 'node:test';
 import type { Call } from '../fakes/call.ts';
 import { callTools, Gate } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
-import { newPerson, newScene, range, type SceneOptions } from '../support/fixtures.ts';
+import { newAgent, newPerson, newScene, range, type SceneOptions } from '../support/fixtures.ts';
 import { useStack, type Stack } from '../support/stack.ts';
 import {
   agentCreation,
@@ -54,6 +54,18 @@ describe('approvals', () => {
     assert.deepEqual((await client.get(`${path}/grants`)).items, [{ tool: 'agents_create' }]);
     await client.delete(`${path}/grants`);
     await pendingApproval(scene.chat, await startTools(scene, agentCreation(scene).use));
+  });
+
+  it('forgets "always" when the chat is given another agent', async () => {
+    const { chat, agent, provider, approval, runId } = await newAskingScene(stack);
+    await decide(chat, approval, { allow: true, always: true });
+    await chat.ended(runId);
+    const grantsWith = async ({ id }) => {
+      await chat.client.patch(chat.path, { agent_id: id });
+      return (await chat.client.get(`${chat.path}/grants`)).items.length;
+    };
+    assert.equal(await grantsWith(agent), 1);
+    assert.equal(await grantsWith(await newAgent(stack.admin, provider)), 0);
   });
 
   it('remembers "always" for that tool in that chat alone', async () => {
