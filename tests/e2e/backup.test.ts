@@ -206,6 +206,7 @@ describe('backups', () => {
     assert.deepEqual(await contents(stack), saved);
     assert.deepEqual(await rules(stack), migrated);
     assert.equal(stores(stack).length, 2);
+    assert.deepEqual(await stack.sql("SELECT FROM pg_namespace WHERE nspname ~ 'staged'"), []);
     assert.equal(await shell(LISTING), listing);
     await stack.admin.browser.refused(401, 'GET', '/api/me');
     const byTrigrams = await world.owner.get(`/api/passages?kind=memory&q=${world.marker.slice(2)}`);

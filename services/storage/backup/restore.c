@@ -1,5 +1,5 @@
-/* All of a restore's work on the database is one transaction, and its files go into a new store
- * that only that transaction names. Until the commit, the live data is only read. */
+/* A restore loads its rows and swaps them in within one transaction, and its files go into a new
+ * store that only that transaction names. Until the commit, the live data is only read. */
 #include "services/storage/backup/restore.h"
 
 #include "common/backend/link.h"
@@ -116,16 +116,18 @@ bool restore_preview(EnvelopeReader *envelope, GError **error)
     return true;
 }
 
+/* The empty schema is committed first: PostgreSQL refuses a value that the same transaction has
+ * added to an enum. */
 static bool stage_database(Restore *restore, GError **error)
 {
     PGconn *pg = restore->pg;
     const char *staged = restore->schemas.staged;
     progress_stage(&restore->progress, "Staging the database");
     return plain_exec(pg, "BEGIN", DB_NO_ARGS, error) &&
-           sql_generate(pg, "SELECT format('CREATE SCHEMA %I', $1::text)", DB_ARGS(staged),
-                        error) &&
-           sql_use_schema(pg, staged, error) &&
+           swap_make_staged(pg, &restore->schemas, error) && sql_use_schema(pg, staged, error) &&
            migrate_schema(pg, (size_t)json_get_int(restore->manifest, "migration"), error) &&
+           plain_exec(pg, "COMMIT AND CHAIN", DB_NO_ARGS, error) &&
+           sql_use_schema(pg, staged, error) &&
            tables_load(pg, json_object_get(restore->manifest, "database"), restore->unpacker,
                        error) &&
            migrate_schema(pg, migrate_latest(), error);

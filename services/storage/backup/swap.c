@@ -82,11 +82,23 @@ static bool rename_schema(PGconn *pg, const char *from, const char *to, GError *
                         DB_ARGS(from, to), error);
 }
 
+static bool drop_schema(PGconn *pg, const char *name, GError **error)
+{
+    return sql_generate(pg, "SELECT format('DROP SCHEMA IF EXISTS %I CASCADE', $1::text)",
+                        DB_ARGS(name), error);
+}
+
+bool swap_make_staged(PGconn *pg, const Schemas *schemas, GError **error)
+{
+    return drop_schema(pg, schemas->staged, error) &&
+           sql_generate(pg, "SELECT format('CREATE SCHEMA %I', $1::text)", DB_ARGS(schemas->staged),
+                        error);
+}
+
 bool swap_drop(PGconn *pg, const Schema *schema, GError **error)
 {
     return stores_mark_spare(&schema->installation.store, error) &&
-           sql_generate(pg, "SELECT format('DROP SCHEMA IF EXISTS %I CASCADE', $1::text)",
-                        DB_ARGS(schema->name), error);
+           drop_schema(pg, schema->name, error);
 }
 
 bool swap_in_staged(PGconn *pg, const Schemas *schemas, GError **error)
@@ -108,7 +120,8 @@ bool swap_tidy(GError **error)
     g_autoptr(PGconn) pg = pool_connect(error);
     Schemas schemas;
     return pg && sql_take_turn(pg, true, error) && plain_exec(pg, "BEGIN", DB_NO_ARGS, error) &&
-           swap_look(pg, &schemas, error) && plain_exec(pg, "COMMIT", DB_NO_ARGS, error) &&
+           swap_look(pg, &schemas, error) && drop_schema(pg, schemas.staged, error) &&
+           plain_exec(pg, "COMMIT", DB_NO_ARGS, error) &&
            stores_tidy(&schemas.live.installation.store, &schemas.displaced.installation.store,
                        error);
 }

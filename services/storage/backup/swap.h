@@ -1,6 +1,6 @@
 /* swap.h - The three schemas of a restore, and how they change places.
  *
- * The staged one exists only inside the restore's transaction. Each schema's `installation` names
+ * The staged one has rows only inside the restore's transaction. Each schema's `installation` names
  * its store, so one commit swaps files and rows together.
  */
 #pragma once
@@ -28,10 +28,14 @@ char *swap_count_rows(PGconn *pg, const Schema *schema, GError **error);
 /* Fails if the live schema holds what is not Covey's, which would be swapped away with it. */
 bool swap_check_alone(PGconn *pg, const Schemas *schemas, GError **error);
 
+/* Makes the staged one anew, and empty. */
+bool swap_make_staged(PGconn *pg, const Schemas *schemas, GError **error);
+
 /* These join the caller's transaction; the first two need maintenance. Run swap_tidy() after. */
 bool swap_in_staged(PGconn *pg, const Schemas *schemas, GError **error);
 bool swap_back(PGconn *pg, const Schemas *schemas, GError **error);
 bool swap_drop(PGconn *pg, const Schema *schema, GError **error);
 
-/* Takes a turn on a connection of its own, and deletes the stores that are no longer needed. */
+/* Takes a turn on a connection of its own, and deletes a staged schema, and the stores that are no
+ * longer needed. */
 bool swap_tidy(GError **error);

@@ -32,20 +32,20 @@ static bool send_parts(PGconn *pg, const char *table, Unpacker *unpacker, GError
     return true;
 }
 
-/* TRUNCATE removes what a migration seeded. It makes the table's files anew, so an empty one is
- * spared it. The rows can be written frozen, since this transaction made the table. */
-static bool copy_in(PGconn *pg, const char *table, const json_t *columns, Unpacker *unpacker,
-                    GError **error)
+/* TRUNCATE removes what a migration seeded, and lets the rows be written frozen. It makes the
+ * table's files anew, so a small one that is empty is spared it. */
+static bool copy_in(PGconn *pg, const char *table, const json_t *columns, bool is_large,
+                    Unpacker *unpacker, GError **error)
 {
     g_autofree char *names = json_format(columns);
-    g_autoptr(PGresult) statement =
-        plain_query(pg,
-                    "SELECT format(CASE WHEN pg_relation_size(quote_ident($1)) > 0"
-                    " THEN 'TRUNCATE %1$I.%2$I;' ELSE '' END ||"
-                    " 'COPY %1$I.%2$I (%3$s) FROM STDIN (FORMAT binary, FREEZE)', current_schema(),"
-                    " $1::text, string_agg(quote_ident(name), ', ' ORDER BY place))"
-                    " FROM json_array_elements_text($2) WITH ORDINALITY c (name, place)",
-                    DB_ARGS(table, names), error);
+    g_autoptr(PGresult) statement = plain_query(
+        pg,
+        "SELECT format(CASE WHEN $3 OR pg_relation_size(quote_ident($1)) > 0"
+        " THEN 'TRUNCATE %1$I.%2$I; COPY %1$I.%2$I (%3$s) FROM STDIN (FORMAT binary, FREEZE)'"
+        " ELSE 'COPY %1$I.%2$I (%3$s) FROM STDIN (FORMAT binary)' END, current_schema(),"
+        " $1::text, string_agg(quote_ident(name), ', ' ORDER BY place))"
+        " FROM json_array_elements_text($2) WITH ORDINALITY c (name, place)",
+        DB_ARGS(table, names, DB_BOOL(is_large)), error);
     if (!statement)
         return false;
     g_autoptr(PGresult) begun = PQexec(pg, PQgetvalue(statement, 0, 0));
@@ -88,10 +88,10 @@ static bool load_table(PGconn *pg, const char *table, const json_t *columns, Unp
     g_autofree char *prefix = prefix_of(table);
     const Entry *first_part = unpacker_entry(unpacker, prefix);
     if (!first_part || first_part->size < LARGE_BYTES)
-        return copy_in(pg, table, columns, unpacker, error);
+        return copy_in(pg, table, columns, false, unpacker, error);
 
     g_autoptr(PGresult) indexes = drop_indexes(pg, table, error);
-    return indexes && copy_in(pg, table, columns, unpacker, error) &&
+    return indexes && copy_in(pg, table, columns, true, unpacker, error) &&
            sql_run_all(pg, indexes, error);
 }
 
