@@ -18,6 +18,7 @@
 #include <glib-unix.h>
 #include <malloc.h>
 #include <openssl/crypto.h>
+#include <sodium.h>
 #include <sys/signalfd.h>
 #include <sysexits.h>
 
@@ -170,6 +171,8 @@ int service_run(const Service *service, int argc, char **argv)
 {
     /* Threads outlive main(), and libpq and libcurl use OpenSSL on them. */
     OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
+    if (sodium_init() < 0)
+        return EX_SOFTWARE;
     if (argc > 1)
         return run_word(service, argv + 1);
 

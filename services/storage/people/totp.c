@@ -37,8 +37,17 @@ char *totp_uri(const char *secret, const char *email)
     return g_strdup_printf("otpauth://totp/Covey:%s?secret=%s&issuer=Covey", account, secret);
 }
 
+static void *start_liboath(void *data G_GNUC_UNUSED)
+{
+    oath_init();
+    return NULL;
+}
+
 int64_t totp_step(const char *secret, const char *typed, int64_t unix_seconds)
 {
+    static GOnce started = G_ONCE_INIT;
+    g_once(&started, start_liboath, NULL);
+
     g_autofree char *code = bare(typed);
     g_autofree char *key = NULL;
     size_t key_size = 0;
