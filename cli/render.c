@@ -263,19 +263,34 @@ char *render_record(const json_t *record, size_t width)
 
 /* ---- JSON ---- */
 
+/* Seventeen digits would write 0.1 as 0.10000000000000001, so they are a last resort. */
+static char *dump(const json_t *value, size_t flags)
+{
+    g_autofree char *text = json_dumps(value, flags | JSON_REAL_PRECISION(15));
+    json_auto_t *read_back = json_loads(text, JSON_DECODE_ANY, NULL);
+    return json_equal(read_back, value) ? g_steal_pointer(&text) : json_dumps(value, flags);
+}
+
+static void append_escape(GString *out, gunichar character)
+{
+    g_autofree gunichar2 *units = g_ucs4_to_utf16(&character, 1, NULL, NULL, NULL);
+    for (const gunichar2 *unit = units; *unit; unit++)
+        g_string_append_printf(out, "\\u%04X", *unit);
+}
+
 char *render_json(const json_t *value, bool indented)
 {
-    size_t layout = indented ? JSON_INDENT(2) : JSON_COMPACT;
-    g_autofree char *text = json_dumps(value, layout | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    g_autofree char *text =
+        dump(value, JSON_ENCODE_ANY | (indented ? JSON_INDENT(2) : JSON_COMPACT));
     GString *out = g_string_sized_new(strlen(text) + 1);
 
     /* Jansson escapes only the controls below the space; terminals also obey those after "~",
      * and hide or reorder text for the format characters. */
     for (const char *at = text; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
-        bool is_format = character <= G_MAXUINT16 && g_unichar_type(character) == G_UNICODE_FORMAT;
+        bool is_format = g_unichar_type(character) == G_UNICODE_FORMAT;
         if (is_format || (character > '~' && g_unichar_iscntrl(character)))
-            g_string_append_printf(out, "\\u%04X", character);
+            append_escape(out, character);
         else
             g_string_append_unichar(out, character);
     }

@@ -73,9 +73,9 @@ static void test_record(void)
 
 static void test_json(void)
 {
-    json_auto_t *value = parse("['\\u001b\\u007f\\u009bü']");
+    json_auto_t *value = parse("['\\u001b\\u007f\\u009bü\\udb40\\udc41', 1700000000.123456]");
     g_autofree char *text = render_json(value, false);
-    g_assert_cmpstr(text, ==, "[\"\\u001B\\u007F\\u009Bü\"]\n");
+    g_assert_cmpstr(text, ==, "[\"\\u001B\\u007F\\u009Bü\\uDB40\\uDC41\",1700000000.123456]\n");
 }
 
 /* Feeds [[event, data], ...] to a reply for the run "r", and checks the screen and the outcome. */
