@@ -58,17 +58,23 @@ static const char *short_subject(const json_t *record)
     return g_str_has_prefix(subject, prefix) ? subject + strlen(prefix) : subject;
 }
 
-static bool is_exactly(const json_t *record, const char *name)
-{
-    return json_has_text(record, "id", name) || json_has_text(record, "email", name) ||
-           (*name && g_str_equal(name_of(record), name));
-}
-
-static bool is_roughly(const json_t *record, const char *name)
+static bool is_identified_by(const json_t *record, const char *name)
 {
     g_autofree char *typed = g_strstrip(g_utf8_casefold(name, -1));
-    g_autofree char *actual = g_utf8_casefold(short_subject(record) ?: name_of(record), -1);
-    return *typed && (g_str_equal(typed, actual) || json_has_text(record, "email", typed));
+    return json_has_text(record, "id", name) || json_has_text(record, "email", typed);
+}
+
+static bool is_alike(const char *name, const char *actual)
+{
+    g_autofree char *typed = g_strstrip(g_utf8_casefold(name, -1));
+    g_autofree char *folded = g_utf8_casefold(actual, -1);
+    return *typed && g_str_equal(typed, folded);
+}
+
+/* Letter case settles nothing: a colleague may share a "site" beside one's own "Site". */
+static bool is_called(const json_t *record, const char *name)
+{
+    return is_alike(name, name_of(record)) || is_alike(name, short_subject(record) ?: "");
 }
 
 static json_t *those_that(bool (*match)(const json_t *, const char *), const json_t *records,
@@ -124,9 +130,9 @@ static bool is_running(const json_t *record, const char *name G_GNUC_UNUSED)
 
 json_t *lookup_pick(const json_t *records, const char *noun, const char *name, GError **error)
 {
-    json_auto_t *exact = those_that(is_exactly, records, name);
-    json_auto_t *rough = those_that(is_roughly, records, name);
-    const json_t *found = json_array_size(exact) > 0 ? exact : rough;
+    json_auto_t *identified = those_that(is_identified_by, records, name);
+    json_auto_t *called = those_that(is_called, records, name);
+    const json_t *found = json_array_size(identified) > 0 ? identified : called;
     /* A terminal that has ended gives up its name to one that runs. */
     json_auto_t *running = those_that(is_running, found, "");
     if (g_str_equal(noun, "terminals") && json_array_size(running) > 0)

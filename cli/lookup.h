@@ -9,8 +9,8 @@ json_t *lookup_all(Client *client, const char *noun, GError **error);
 /* Every agent that the caller may use, as a new array; having none is a WORKSPACE_ERROR. */
 json_t *lookup_agents(Client *client, GError **error);
 
-/* Looks for an id, a name, a title, an email or a budget's subject, and then for one in another
- * letter case. With no name, it takes the only record. The result is borrowed. Finding none is a
+/* Looks for an id or an email, and then for a name, a title or a budget's subject in any letter
+ * case. With no name, it takes the only record. The result is borrowed. Finding none is a
  * WORKSPACE_ERROR, and several is APP_ERROR_INVALID. */
 json_t *lookup_pick(const json_t *records, const char *noun, const char *name, GError **error);
 

@@ -61,17 +61,10 @@ static json_t *member(const Spec *spec, const json_t *object, const char *key)
     return reference ? part(spec, reference) : value;
 }
 
-static bool lists(const json_t *array, const char *text)
-{
-    for (size_t i = 0; i < json_array_size(array); i++)
-        if (g_strcmp0(json_string_value(json_array_get(array, i)), text) == 0)
-            return true;
-    return false;
-}
-
 static bool allows(const json_t *schema, const char *type)
 {
-    return json_has_text(schema, "type", type) || lists(json_object_get(schema, "type"), type);
+    return json_has_text(schema, "type", type) ||
+           json_list_has(json_object_get(schema, "type"), type);
 }
 
 static FieldType type_of(const json_t *schema)
@@ -202,7 +195,7 @@ static void add_body(const Spec *spec, Operation *operation, const json_t *schem
     for (void *at = json_object_iter(properties); at; at = json_object_iter_next(properties, at)) {
         const char *name = json_object_iter_key(at);
         Field field = field_from(spec, name, member(spec, properties, name), IN_BODY);
-        field.required = lists(json_object_get(schema, "required"), name);
+        field.required = json_list_has(json_object_get(schema, "required"), name);
         /* A description beside a reference is lost when that is followed. */
         field.description =
             json_get_text(json_object_iter_value(at), "description") ?: field.description;

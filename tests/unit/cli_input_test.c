@@ -53,7 +53,7 @@ static void test_agents(void)
     json_auto_t *agents = json_pack("[{ss ss}, {ss ss}, {ss ss}]", "id", "1", "name", "Émile", "id",
                                     "2", "name", "Wren", "id", "3", "name", "WREN");
     assert_picks(agents, "3", "3", STATUS_OK);
-    assert_picks(agents, "Wren", "2", STATUS_OK);
+    assert_picks(agents, "Wren", NULL, STATUS_USAGE);
     assert_picks(agents, "éMILE ", "1", STATUS_OK);
     assert_picks(agents, "wren", NULL, STATUS_USAGE);
     assert_picks(agents, NULL, NULL, STATUS_USAGE);
