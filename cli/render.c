@@ -222,7 +222,8 @@ static char *render_rows(const json_t *items, size_t width)
     return g_string_free(out, false);
 }
 
-static char *render_nested(const json_t *value, size_t width)
+/* A list of one is shown as a record, which cuts nothing, but usage is a table however short. */
+static char *render_nested(const char *name, const json_t *value, size_t width)
 {
     size_t inner = width > strlen(INDENT) ? width - strlen(INDENT) : width;
     if (json_object_size(value) > 0)
@@ -230,14 +231,15 @@ static char *render_nested(const json_t *value, size_t width)
     const json_t *first = json_array_get(value, 0);
     if (json_object_size(first) == 0)
         return NULL;
-    return json_array_size(value) == 1 ? render_record(first, inner) : render_rows(value, inner);
+    bool as_record = json_array_size(value) == 1 && !g_str_equal(name, "groups");
+    return as_record ? render_record(first, inner) : render_rows(value, inner);
 }
 
 static void append_member(GString *out, const char *name, const json_t *value, size_t name_width,
                           size_t width)
 {
     g_autofree char *label = one_line(name);
-    g_autofree char *nested = render_nested(value, width);
+    g_autofree char *nested = render_nested(name, value, width);
     if (nested) {
         g_string_append_printf(out, "%s:\n" INDENT, label);
         append_hanging(out, nested, strlen(INDENT));

@@ -193,7 +193,7 @@ describe('records', () => {
 
       await ann.delete(`/api/agents/${agent.id}`);
       assert.deepEqual(sums(await ann.get('/api/usage?by=agent')), [['A deleted agent', 1, usd]]);
-      assert.match(await cliOf(ann).text('usage', 'show', '--by', 'project'), /label +Hidden\n/);
+      assert.match(await cliOf(ann).text('usage', 'show', '--by', 'project'), /^ +LABEL .*\n +Hidden /m);
     });
 
     it("gives the ledger's own sums, however much has been added up in advance", async (t) => {
