@@ -74,7 +74,7 @@ char *bundle_clean_path(const char *path, GError **error)
 
 bool bundle_is_clutter(const char *name)
 {
-    static const char *const names[] = { ".git",      "__MACOSX",    ".DS_Store",
+    static const char *const names[] = { ".git",      ".env",        "__MACOSX", ".DS_Store",
                                          "Thumbs.db", "__pycache__", NULL };
     return g_strv_contains(names, name) || g_str_has_prefix(name, "._");
 }

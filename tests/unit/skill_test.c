@@ -80,6 +80,7 @@ static void test_outermost(void)
     add_text(bundle, "a/Skill.MD", "---\ndescription: a\n---\n");
     add_text(bundle, "a/example/SKILL.md", "No skill.");
     add_text(bundle, "a-b/notes", "");
+    add_text(bundle, "a/.env", "KEY=mine");
     add_text(bundle, "__MACOSX/a/SKILL.md", "No skill.");
     g_assert_true(bundle_finish(bundle, NULL));
 
