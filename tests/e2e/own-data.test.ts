@@ -228,7 +228,7 @@ async function newLife(stack: Stack) {
   const botToken = unique('bot-');
   const connector = await ann.create('/api/connectors', {
     kind: 'discord',
-    name: marker,
+    name: "The team's bot",
     agent_id: agent.id,
     credentials: { bot_token: botToken },
     api_base: model.baseUrl,
@@ -514,6 +514,30 @@ describe("a person's own data", () => {
     assert.deepEqual((await admin.get(connector)).allow_senders, [stayer]);
     assert.equal((await senders()).length, 1);
     await admin.refused(404, 'GET', `/api/users/${guest.user_id}`);
+  });
+
+  it("leaves the team's connector, with its guests' chats, to another admin", async () => {
+    const { admin } = stack;
+    const { id, fake, ask, settled } = await newBot('telegram');
+    const [leaver, guest] = [await newPerson(stack, 'admin'), fake.person()];
+    await ask(fake.dm(guest), guest, 'Before');
+    await settled();
+    await stack.sql('UPDATE connectors SET owner_id = $2 WHERE id = $1', id, leaver.id);
+
+    await leaver.expect(204, 'POST', '/api/me/erase', { password: leaver.password });
+    const kept = await stack.sql('SELECT owner_id, sealed_credentials FROM connectors WHERE id = $1', id);
+    assert.deepEqual(kept, [{ owner_id: admin.id, sealed_credentials: null }]);
+    await admin.patch(`/api/connectors/${id}`, { credentials: fake.input.credentials });
+    await ask(fake.dm(guest), guest, 'After');
+    assert.equal((await stack.sql('SELECT FROM chats WHERE connector_id = $1', id)).length, 1);
+  });
+
+  it("takes a member's connector along", async () => {
+    const member = await newPerson(stack);
+    const agent = await newAgent(member, life.teamProvider);
+    const { id } = await member.create('/api/connectors', { kind: 'discord', agent_id: agent.id });
+    await member.expect(204, 'POST', '/api/me/erase', { password: member.password });
+    assert.deepEqual(await stack.sql('SELECT FROM connectors WHERE id = $1', id), []);
   });
 
   it('is erased on their email address if they have no password', async () => {

@@ -129,15 +129,11 @@ static const char *const last_statements[] = {
     "DELETE FROM agents WHERE owner_id = $1",
 
     /* The team's skills stay the team's. */
-    "UPDATE skills SET owner_id = (SELECT id FROM users"
-    "  WHERE role = 'admin' AND status = 'active' AND id <> $1 ORDER BY id LIMIT 1)"
-    " WHERE owner_id = $1 AND scope = 'team'",
+    "UPDATE skills SET owner_id = heir_of($1, NULL) WHERE owner_id = $1 AND scope = 'team'",
     "DELETE FROM skills WHERE owner_id = $1",
 
     /* The team's providers pass to the longest-serving admin. */
-    "UPDATE providers SET owner_id = (SELECT id FROM users"
-    "  WHERE role = 'admin' AND status = 'active' AND id <> $1 ORDER BY id LIMIT 1)"
-    " WHERE owner_id = $1 AND visibility = 'team'",
+    "UPDATE providers SET owner_id = heir_of($1, NULL) WHERE owner_id = $1 AND visibility = 'team'",
     "DELETE FROM providers p"
     " WHERE owner_id = $1 AND NOT EXISTS (SELECT FROM agent_models WHERE provider_id = p.id)",
     /* What is left was once the team's. Agents still name it, though none can use it. */
@@ -145,9 +141,7 @@ static const char *const last_statements[] = {
     " WHERE owner_id = $1",
 
     /* So do its MCP servers. */
-    "UPDATE mcp_servers SET owner_id = (SELECT id FROM users"
-    "  WHERE role = 'admin' AND status = 'active' AND id <> $1 ORDER BY id LIMIT 1)"
-    " WHERE owner_id = $1 AND scope = 'team'",
+    "UPDATE mcp_servers SET owner_id = heir_of($1, NULL) WHERE owner_id = $1 AND scope = 'team'",
     "DELETE FROM mcp_servers WHERE owner_id = $1",
     "DELETE FROM mcp_grants WHERE owner_id = $1",
     "DELETE FROM mcp_connections WHERE owner_id = $1",
@@ -167,6 +161,11 @@ static const char *const last_statements[] = {
     " AND (SELECT shelf NOT LIKE '%/' || $1 FROM passages WHERE id = passage_id)",
     "UPDATE embedding_model SET chosen_by = heir_of($1, NULL) WHERE chosen_by = $1",
 
+    /* The team's connectors keep their guests and links, and wait for credentials that the person
+     * has not seen. */
+    "UPDATE connectors k SET owner_id = heir_of($1, NULL), sealed_credentials = NULL,"
+    " identity = NULL, cursor = NULL, revision = revision + 1"
+    " WHERE owner_id = $1 AND may_manage(k, heir_of($1, NULL))",
     "DELETE FROM connectors WHERE owner_id = $1",
     "DELETE FROM webhooks WHERE owner_id = $1",
     "UPDATE connectors k SET allow_senders = array_remove(allow_senders, sender_id)"
