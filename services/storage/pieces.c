@@ -14,9 +14,14 @@ typedef struct {
 static bool run(const Pieces *pieces, const char *const *argv, GBytes *input, SandboxResult *result,
                 GError **error)
 {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (pieces->in_home)
+        g_strv_builder_add_many(builder, "env", "--chdir=" SANDBOX_HOME, NULL);
+    g_strv_builder_addv(builder, (const char **)argv);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
     const SandboxCommand command = {
         .folder = pieces->folder,
-        .argv = argv,
+        .argv = (const char *const *)words,
         .input = input,
         .max_output = SANDBOX_MAX_OUTPUT_BYTES,
         .read_only = true,

@@ -15,6 +15,7 @@ typedef enum {
 /* Every path begins with "./", and need not be text. */
 typedef struct {
     Folder folder;
+    bool in_home;           /* its home is read, and not its files */
     Cancel *cancel;         /* may be NULL */
     bool copies_hard_links; /* so each name in a batch has content */
     bool (*take)(PieceKind kind, const GString *piece, void *data, GError **error);

@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { FakeEngine } from '../fakes/engine.ts';
+import { callTools, stall } from '../fakes/scripts.ts';
 import { Host, startRogue } from '../support/backends.ts';
 import { Chat } from '../support/chat.ts';
 import { Cli } from '../support/cli.ts';
@@ -289,6 +290,25 @@ describe('backends', () => {
     assert.equal(await shell(lost, describe), before);
     assert.match(await shell(live, 'cat note restored-*/note'), /new\nold/);
     await shell(lost, 'chmod -R u+w .');
+  });
+
+  it("backs up a project's home, and the work of a task that is not merged", async () => {
+    const archive = join(hosts.remote.home, 'work.backup');
+    const scene = await sceneOn(backends.remote);
+    const shell = async (command) => (await runTool(scene, 'shell', { command })).text;
+    await shell('git init -q; echo first >a; git add a; git commit -qm A; echo setting >~/.rc');
+    const { model, agent } = await newScene(stack);
+    const steps = [callTools(['shell', { command: 'echo draft >a' }]), stall()];
+    model.script = (call) => steps.shift()!(call);
+    const fields = { board_id: scene.project.id, agent_id: agent.id, status: 'queued' };
+    await stack.admin.create('/api/tasks', { title: 'Draft', ...fields });
+    await eventually(() => steps.length === 0, 'the draft');
+
+    await stack.operate(['backup', '--no-secrets', archive]);
+    await shell('find . ~ -mindepth 1 -delete');
+    await stack.operate(['restore', archive, '--backend', backends.remote.name, '--yes']);
+    assert.match(await shell('cat a ~/.rc restored-*/a'), /first\nsetting\ndraft/);
+    await stack.admin.delete(`/api/projects/${scene.project.id}`);
   });
 
   it('fails a backup, and the doctor, by the name of a backend that is down', async () => {

@@ -10,17 +10,19 @@
 #include "services/storage/backup/tree.h"
 #include "services/storage/backup/unpacker.h"
 
-#define AFAR_PREFIX "backends/" /* then PROJECT/, a number and one of these: */
-#define AFAR_BATCH ".tar"       /* a PIECE_BATCH of pieces.h */
-#define AFAR_PART ".part"       /* a PIECE_PART */
-#define AFAR_END ".end"         /* empty: all of the project came before it */
+/* A piece is in PROJECT/, PROJECT/TREE/ or PROJECT/home/. Its name is a number and an ending. */
+#define AFAR_PREFIX "backends/"
+#define AFAR_HOME "home"
+#define AFAR_BATCH ".tar" /* a PIECE_BATCH of pieces.h */
+#define AFAR_PART ".part" /* a PIECE_PART */
+#define AFAR_END ".end"   /* empty: all of that folder came before it */
 
 /* Where a project's files wait until the whole archive has been verified. */
 #define AFAR_STAGE ".covey-restoring"
 
 enum { AFAR_MAX_PIECE_BYTES = 48 * 1024 * 1024 }; /* it must fit a command's input */
 
-/* Returns [{id, backend}], as of any migration. */
+/* Returns [{id, backend, trees}], as of any migration. */
 json_t *afar_list(PGconn *pg, GError **error);
 
 typedef struct {

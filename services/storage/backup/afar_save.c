@@ -8,8 +8,10 @@ enum { CAUSE_CHARS = 300 };
 typedef struct {
     const AfarSaving *saving;
     Id id;
-    int n_pieces;
-    bool is_spoilt; /* the archive, and not only this project's part in it */
+    const json_t *trees;
+    const char *part; /* being saved: a tree's id, AFAR_HOME, or NULL for its files */
+    int n_pieces;     /* of that part */
+    bool is_spoilt;   /* the archive, and not only this project's part in it */
 } Project;
 
 json_t *afar_list(PGconn *pg, GError **error)
@@ -20,8 +22,9 @@ json_t *afar_list(PGconn *pg, GError **error)
         return table ? json_array() : NULL;
     g_autoptr(PGresult) rows = plain_query(
         pg,
-        "SELECT coalesce(json_agg(json_build_object('id', p.id, 'backend', b.name) ORDER BY b.id),"
-        " '[]') AS list FROM projects p JOIN backends b ON b.number = p.backend",
+        "SELECT coalesce(json_agg(json_build_object('id', p.id, 'backend', b.name, 'trees',"
+        "  ARRAY(SELECT id FROM worktrees WHERE project_id = p.id AND files = 'whole'))"
+        " ORDER BY b.id), '[]') AS list FROM projects p JOIN backends b ON b.number = p.backend",
         DB_NO_ARGS, error);
     return rows ? row_value(rows, 0, "list") : NULL;
 }
@@ -29,8 +32,9 @@ json_t *afar_list(PGconn *pg, GError **error)
 static bool add_entry(Project *project, const char *ending, const char *bytes, size_t length,
                       GError **error)
 {
+    g_autofree char *place = g_strjoin("/", project->id.text, project->part, NULL);
     g_autofree char *name =
-        g_strdup_printf(AFAR_PREFIX "%s/%06d%s", project->id.text, ++project->n_pieces, ending);
+        g_strdup_printf(AFAR_PREFIX "%s/%06d%s", place, ++project->n_pieces, ending);
     project->is_spoilt = !packer_add(project->saving->packer, name, bytes, length, error);
     return !project->is_spoilt;
 }
@@ -43,11 +47,15 @@ static bool add_piece(PieceKind kind, const GString *piece, void *project, GErro
                      error);
 }
 
-static bool save_project(Project *project, GError **error)
+static bool save_part(Project *project, const char *part, GError **error)
 {
+    project->part = part;
+    project->n_pieces = 0;
+    bool in_home = g_strcmp0(part, AFAR_HOME) == 0;
     g_autoptr(GString) unread = g_string_new(NULL);
     Pieces pieces = {
-        .folder.id = project->id,
+        .folder = { .id = project->id, .tree = id_from(part && !in_home ? part : "") },
+        .in_home = in_home,
         .cancel = project->saving->cancel,
         .take = add_piece,
         .data = project,
@@ -64,6 +72,18 @@ static bool save_project(Project *project, GError **error)
     return is_whole && (project->n_pieces == 0 || add_entry(project, AFAR_END, "", 0, error));
 }
 
+/* The files come first, to be restored while their folder is still empty. The home comes last,
+ * since its caches are the likeliest to be too many. */
+static bool save_project(Project *project, GError **error)
+{
+    if (!save_part(project, NULL, error))
+        return false;
+    for (size_t i = 0; i < json_array_size(project->trees); i++)
+        if (!save_part(project, json_string_value(json_array_get(project->trees, i)), error))
+            return false;
+    return save_part(project, AFAR_HOME, error);
+}
+
 static void note_missing(const AfarSaving *saving, const char *backend, const char *cause)
 {
     g_autofree char *brief = text_summary(cause, CAUSE_CHARS);
@@ -76,7 +96,8 @@ bool afar_save(const AfarSaving *saving, const json_t *projects, GError **error)
     for (size_t i = 0; i < json_array_size(projects); i++) {
         const json_t *listed = json_array_get(projects, i);
         const char *backend = json_get_text(listed, "backend");
-        Project project = { saving, .id = id_from(json_get_text(listed, "id")) };
+        Project project = { saving, .id = id_from(json_get_text(listed, "id")),
+                            .trees = json_object_get(listed, "trees") };
         int number = folder_backend(&project.id);
         g_autoptr(GError) cause = NULL;
         if (saving->obstacle)
