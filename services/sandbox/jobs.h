@@ -22,8 +22,8 @@ typedef struct {
     char origin[2 * sizeof(Id)];
     JobKind kind;
     enum { JOB_WAITING, JOB_RUNNING, JOB_ENDED } state;
-    bool stopped;
-    int stop_fd; /* becomes readable when the job is to stop */
+    _Atomic bool stopped; /* its own thread reads this without the lock */
+    int stop_fd;          /* becomes readable when the job is to stop */
     Outcome outcome;
 } Job;
 
