@@ -9,6 +9,7 @@
 #include "common/api/server.h"
 #include "common/catalogue.h"
 #include "common/copy.h"
+#include "common/heap.h"
 #include "common/log.h"
 #include "common/maintenance.h"
 #include "common/redis/bus.h"
@@ -16,7 +17,6 @@
 #include "common/settings.h"
 
 #include <glib-unix.h>
-#include <malloc.h>
 #include <openssl/crypto.h>
 #include <sodium.h>
 #include <sys/signalfd.h>
@@ -159,14 +159,6 @@ static int run_word(const Service *service, char **words)
     return !words[1] && g_str_equal(words[0], "probe") ? probe() : print_usage(service);
 }
 
-/* By default, the heap gives back what a page of records took and faults it in for the next, which
- * also interrupts every other thread. Larger blocks are still returned at once. */
-static void keep_small_blocks(void)
-{
-    mallopt(M_MMAP_THRESHOLD, MIB);
-    mallopt(M_TRIM_THRESHOLD, MIB);
-}
-
 int service_run(const Service *service, int argc, char **argv)
 {
     /* Threads outlive main(), and libpq and libcurl use OpenSSL on them. */
@@ -176,7 +168,7 @@ int service_run(const Service *service, int argc, char **argv)
     if (argc > 1)
         return run_word(service, argv + 1);
 
-    keep_small_blocks();
+    heap_tune();
     g_autofree char *program = g_strconcat("covey-", service->name, NULL);
     g_set_prgname(program);
     log_init(service->name);
