@@ -1,6 +1,17 @@
 # The C build. Wildcards find the sources, so a new file needs no line here.
 
-ifdef SANITIZE
+THREADED := build/threads
+
+ifeq ($(SANITIZE),threads)
+# tests/threads/ shows ThreadSanitizer what GLib and Jansson do: see wrap.h and containers.h there.
+OUT := $(THREADED)
+CC := clang
+MODE_CFLAGS := -O1 -fsanitize=thread -fno-omit-frame-pointer -fno-pie -gline-tables-only \
+    -Wno-unused-variable -include tests/threads/containers.h
+MODE_LDFLAGS := -fsanitize=thread -no-pie \
+    $(shell sed -nE 's/^WRAP\((\w+)\);/-Wl,--wrap=\1/p' tests/threads/*.c)
+MODE_LIBS := -l:libglib-2.0.a -lpcre2-8
+else ifdef SANITIZE
 # Clang, because libFuzzer needs it and one set of objects then serves every kind of test.
 # Not position-independent, because Clang 14's ASan crashes under newer kernels' wider ASLR.
 OUT := $(SANITIZED)
@@ -25,7 +36,8 @@ LIBRARY_LIBS = $(eval LIBRARY_LIBS := $(shell pkg-config --libs $(LIBRARIES)))$(
 OPENAPI := $(OUT)/openapi.json
 LANGUAGE_FLAGS = -std=gnu11 -I. -D_GNU_SOURCE -DOPENAPI_PATH='"$(OPENAPI)"' $(LIBRARY_CFLAGS)
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wvla -Wstrict-prototypes -Wformat-security
-LINK = $(CC) -pthread $(MODE_LDFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LIBRARY_LIBS) -lwslay -lunistring -lm
+LINK = $(CC) -pthread $(MODE_LDFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) \
+    -Wl,--as-needed $(MODE_LIBS) $(LIBRARY_LIBS) -lwslay -lunistring -lm
 
 # $(call files,FOLDERS,PATTERNS) lists what matches, at any depth.
 files = $(foreach path,$(wildcard $(1:=/*)),$(call files,$(path),$2) $(filter $2,$(path)))
@@ -34,7 +46,7 @@ objects = $(patsubst %.c,$(OUT)/obj/%.o,$(call files,$1,%.c))
 SERVICES := $(patsubst services/%/main.c,$(OUT)/bin/covey-%,$(wildcard services/*/main.c))
 CLI := $(if $(wildcard cli/main.c),$(OUT)/bin/covey)
 INSIDE := $(OUT)/bin/covey-inside $(OUT)/bin/covey-parse
-C_FOLDERS := common services cli tests/unit tests/fuzz
+C_FOLDERS := common services cli tests/unit tests/fuzz tests/threads
 
 # Each program, less its main.c, is also an archive for tests to link. Common comes last.
 archive = $(OUT)/lib/lib$(notdir $1).a
@@ -80,10 +92,18 @@ $(SERVICES): $(OUT)/bin/covey-%: $(OUT)/obj/services/%/main.o $(OUT)/lib/lib%.a 
 	@echo "  link  $@"
 	@$(LINK)
 
+ifeq ($(SANITIZE),threads)
+$(SERVICES) $(CLI): $(call objects,tests/threads)
+
+# These have one thread each, and run under a sandbox's limits.
+$(INSIDE): $(OUT)/bin/%: build/bin/%
+	@install -D $< $@
+else
 $(INSIDE): $(OUT)/bin/covey-%: $(OUT)/obj/services/sandbox/%/main.o $(call archive,sandbox) $(COMMON)
 	@mkdir -p $(@D)
 	@echo "  link  $@"
 	@$(LINK)
+endif
 
 $(OUT)/bin/covey: $(OUT)/obj/cli/main.o $(call archive,cli) $(COMMON)
 	@mkdir -p $(@D)

@@ -75,5 +75,6 @@ set_service_variables() {
     # For a sanitized build. GLib's own allocator would hide faults from it.
     export ASAN_OPTIONS=${ASAN_OPTIONS:-}:log_path=$LAUNCH_LOG/sanitizer.$name
     export UBSAN_OPTIONS=print_stacktrace=1:${UBSAN_OPTIONS:-}:log_path=$LAUNCH_LOG/sanitizer.$name
+    export TSAN_OPTIONS=${TSAN_OPTIONS:-}:log_path=$LAUNCH_LOG/sanitizer.$name
     export G_SLICE=always-malloc
 }
