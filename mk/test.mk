@@ -12,6 +12,7 @@ ON_SANITIZED := COVEY_BIN="$(CURDIR)/$(SANITIZED)/bin"
 
 .PHONY: test test-unit fuzz test-e2e test-browser test-live test-compose test-conformance bench
 .PHONY: test-faults test-planted test-coding-agents test-packages release-stack sanitized-stack
+.PHONY: test-threads test-soak
 
 test: ## Run the unit, fuzz, end-to-end and browser tests
 	@tests/run-suites test-unit fuzz test-e2e+test-browser
@@ -35,6 +36,14 @@ test-faults: release-stack ## Run the fault campaign and its checker; SEED, FAUL
 
 test-planted: release-stack ## Plant bugs in a copy of Covey, and see the campaign's checker catch each; ONLY=name
 	@cd tests && npx tsx campaign/planted/main.ts '$(ONLY)'
+
+test-threads: release-stack ## The end-to-end tests under ThreadSanitizer; FILES="e2e/a.test.ts" picks some
+	@$(BUILD) SANITIZE=threads programs
+	@cd tests && COVEY_BIN="$(CURDIR)/$(THREADED)/bin" \
+	    threads/run $(or $(FILES),threads/*.test.ts e2e/*.test.ts faults/*.test.ts)
+
+test-soak: release-stack ## See that nothing grows over TURNS (200,000) turns on the release build
+	@cd tests && npx tsx --test --test-reporter=spec soak/*.test.ts
 
 test-live: release-stack ## Chat in Chromium with the real model at LIVE_URL (LIVE_MODEL, LIVE_KEY)
 	@cd tests && npm run --silent live

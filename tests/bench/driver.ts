@@ -16,7 +16,7 @@ export class Driver {
   ) {}
 
   /** POSTs the body, or GETs without one. Anything but success throws. */
-  async open(path: string, body?: object, moreHeaders = {}) {
+  async open(path: string, body?: object, moreHeaders = {}, method = body ? 'POST' : 'GET') {
     const isRaw = Buffer.isBuffer(body);
     const headers = {
       ...(this.token && { authorization: `Bearer ${this.token}` }),
@@ -24,7 +24,7 @@ export class Driver {
       ...this.headers,
       ...moreHeaders,
     };
-    const options = { agent: this.agent, method: body ? 'POST' : 'GET', headers };
+    const options = { agent: this.agent, method, headers };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       request(this.url + path, options, resolve)
         .on('error', reject)
@@ -41,6 +41,10 @@ export class Driver {
 
   async drain(path: string) {
     await finished((await this.open(path)).resume());
+  }
+
+  async remove(path: string) {
+    await finished((await this.open(path, undefined, {}, 'DELETE')).resume());
   }
 
   socket(path: string) {

@@ -6,16 +6,19 @@ function inspect(pid: number) {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
     const [, name, state, parent] = /\((.*)\) (\S) (\d+)/s.exec(stat) ?? [];
-    return state === 'Z' ? undefined : { pid, name, parent: Number(parent) };
+    return { pid, name, parent: Number(parent), isZombie: state === 'Z' };
   } catch {
     return undefined;
   }
 }
 
-export const isAlive = (pid: number) => inspect(pid) !== undefined;
+export const isAlive = (pid: number) => inspect(pid)?.isZombie === false;
 
 /** The living descendants of a process, parents before their children. */
-export function descendants(root: number) {
+export const descendants = (root: number) => offspring(root).filter(({ isZombie }) => !isZombie);
+
+/** The same, with those that have ended and not been reaped. */
+export function offspring(root: number) {
   const all = readdirSync('/proc').flatMap((entry) => inspect(Number(entry)) ?? []);
   const found = all.filter(({ parent }) => parent === root);
   for (const { pid } of found) found.push(...all.filter(({ parent }) => parent === pid));
