@@ -21,7 +21,7 @@ export interface Gauge {
 }
 
 /** Without files and shared memory, which fill as the database does, up to a set size. */
-function ownKiB(pid: number) {
+export function ownKiB(pid: number) {
   const rollup = readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8');
   return sum([...rollup.matchAll(/^(?:Pss_Anon|SwapPss): +(\d+)/gm)].map(([, kib]) => Number(kib)));
 }

@@ -3,12 +3,16 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Driver } from '../bench/driver.ts';
 import { askFor } from '../bench/mock.ts';
+import { eventually } from '../support/eventually.ts';
 import { range, unique } from '../support/fixtures.ts';
-import { GAUGES, judge, SAMPLES, SERVICES } from './gauges.ts';
+import type { Conversation } from './conversation.ts';
+import { GAUGES, judge, ownKiB, SAMPLES, SERVICES } from './gauges.ts';
 import { Town } from './town.ts';
 import { VISITS } from './visits.ts';
 
+/** Memory takes about 50,000 turns to warm up, so a short run may find the chat service rising. */
 const TURNS = Number(process.env.TURNS ?? 200_000);
 
 /** Covey looks for listeners who have left every 6 s. */
@@ -40,6 +44,20 @@ async function leak(town: Town, round: number) {
   await stack.redis('SETRANGE', unique('leak'), '100000', 'x');
 }
 
+/** Leaves 75 runs waiting for their model, and gives what cancels them. */
+async function pileUp(town: Town, api: Driver) {
+  const runs: [Conversation, string][] = [];
+  while (runs.length < 75) {
+    const chat = await town.open(api, 'stalling');
+    const runId = await chat.send('word '.repeat(4000));
+    await chat.until(runId, (run) => run.hasBegun);
+    runs.push([chat, runId]);
+  }
+  return async () => {
+    for (const [chat, runId] of runs) await chat.cancel(runId).finally(() => chat.hangUp());
+  };
+}
+
 describe('the soak', () => {
   it('notices leaks that are planted', () =>
     Town.use(async (town) => {
@@ -51,6 +69,16 @@ describe('the soak', () => {
       ];
       for (const name of planted) assert.ok(risen.includes(name), `${name} should have risen`);
       assert.ok(!risen.some((name) => name.startsWith('scheduler')), 'Nothing was planted there');
+    }));
+
+  it('gives back most of the memory that a burst took', () =>
+    Town.use(async (town) => {
+      const kib = () => ownKiB(town.stack.launcher.pidOf('chat-1'));
+      const before = kib();
+      const cancellers = await Promise.all(town.people.map((api) => pileUp(town, api)));
+      const taken = kib() - before;
+      await Promise.all(cancellers.map((cancel) => cancel()));
+      await eventually(() => kib() - before < taken / 3, `most of ${taken} KiB to be given back`);
     }));
 
   it(`leaves everything level after ${TURNS} turns`, () => {
