@@ -79,6 +79,10 @@ describe('connectors', () => {
     await tab.button('Remove', tab.dialog).click();
     await tab.sees('Not let in');
     assert.deepEqual((await stack.admin.get(`/api${path}`)).allow_senders, []);
+
+    await tab.button('Erase').click();
+    await tab.button('Erase', tab.dialog).click();
+    await tab.page.getByText('Not let in').waitFor({ state: 'detached' });
   });
 
   it("link a member's account only once they have seen whose code it is", async (test) => {
