@@ -178,11 +178,13 @@ describe('an agent at work', () => {
     await stack.admin.patch(path, { tools: { wait: 'off' } });
     await page.getByText('Tools', { exact: true }).click();
     await tab.field('Ask', tab.field('write_todos')).check();
+    await tab.field('Let it open any address without asking').check();
     await page.getByText('Expert settings').click();
     await tab.fill({ 'Most steps': '12' });
     await tab.button('Save').click();
     await eventually(() => page.url().endsWith('/agents'));
     const { tools, network, max_steps } = await stack.admin.get(path);
-    assert.deepEqual([tools, network, max_steps], [{ wait: 'off', write_todos: 'ask' }, true, 12]);
+    assert.deepEqual(tools, { wait: 'off', write_todos: 'ask', web_fetch: 'allow' });
+    assert.deepEqual([network, max_steps], [true, 12]);
   });
 });

@@ -122,6 +122,7 @@ static Policy decide_for_terminal(const ToolEntry *entry, const Policies *polici
     return shell == POLICY_ASK && !entry->tool.uses_network ? own : MAX(shell, own);
 }
 
+/* has_free_shell(), in SQL, must agree with this about `shell`. */
 Policy policy_of(const ToolEntry *entry, const Policies *policies, bool network)
 {
     const Tool *tool = &entry->tool;

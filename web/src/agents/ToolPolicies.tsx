@@ -3,6 +3,7 @@ import { api, unwrap } from '../api/client';
 import type { Agent, Tool } from '../api/types';
 import { ExtensionPolicies } from '../extensions/ExtensionPolicies';
 import { ServerPolicies } from '../mcp/ServerPolicies';
+import { CheckField } from '../ui/Field';
 import { Loaded } from '../ui/Loaded';
 import { type Policy, PolicyRow } from './PolicyRow';
 
@@ -66,6 +67,14 @@ export function ToolPolicies({ network, hasCodingAgent, value, onValue }: Props)
             web_fetch keeps it from doing the like.
           </p>
         </fieldset>
+      )}
+      {(value.web_fetch ?? 'allow') === 'allow' && (
+        <CheckField
+          label="Let it open any address without asking"
+          hint="Otherwise, once it has read the web, it asks before an address that it made up: that could carry what it knows to a stranger."
+          value={value.web_fetch === 'allow'}
+          onValue={(isFree) => choose('web_fetch', 'allow', isFree ? undefined : 'allow')}
+        />
       )}
       <ServerPolicies value={value} onChoose={choose} />
       <ExtensionPolicies value={value} onChoose={choose} />
