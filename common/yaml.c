@@ -12,6 +12,8 @@ typedef struct {
     const YamlSource *source;
     yaml_parser_t parser;
     yaml_event_t event; /* the one being looked at */
+    const char *bytes;
+    size_t length;
     int n_values;
     GError **error;
 } Reader;
@@ -35,6 +37,19 @@ static void *refuse(Reader *reader, const char *fault, const char *advice)
                      advice);
 }
 
+/* libyaml's own words say nothing of the slips that copying from a page or a chat makes. */
+static const char *advice_on(const Reader *reader, const char *problem)
+{
+    static const char no_break_space[] = "\u00A0";
+    if (memmem(reader->bytes, reader->length, no_break_space, strlen(no_break_space)))
+        return " It holds no-break spaces, which YAML does not take for spaces: retype them.";
+    if (!strstr(problem, "cannot start any token"))
+        return "";
+    return g_strstr_len(reader->bytes, (gssize)MIN(reader->length, 8), "```")
+               ? " Remove the lines of ``` around it."
+               : " Indent with spaces, not tabs, and quote text that begins with @, % or `.";
+}
+
 static bool advance(Reader *reader)
 {
     yaml_event_delete(&reader->event);
@@ -43,13 +58,12 @@ static bool advance(Reader *reader)
 
     const char *problem = reader->parser.problem ?: "it is too large";
     if (reader->parser.error == YAML_READER_ERROR)
-        return fail(reader->error, APP_ERROR_MALFORMED, "%s is not UTF-8 text: at byte %zu, %s.",
-                    reader->source->subject, reader->parser.problem_offset + 1, problem);
+        return fail(reader->error, APP_ERROR_MALFORMED,
+                    "%s is not plain UTF-8 text: at byte %zu, %s.", reader->source->subject,
+                    reader->parser.problem_offset + 1, problem);
     return fail(reader->error, APP_ERROR_MALFORMED, "%s is not YAML: in line %zu, %s.%s",
                 reader->source->subject, line_of(reader, reader->parser.problem_mark), problem,
-                strstr(problem, "cannot start any token")
-                    ? " Indent with spaces, not tabs, and quote text that begins with @, % or `."
-                    : "");
+                advice_on(reader, problem));
 }
 
 /* Caller frees. */
@@ -162,7 +176,9 @@ json_t *yaml_parse_part(const char *bytes, size_t length, const YamlSource *sour
         return fail_null(error, APP_ERROR_INVALID, "%s may say %%TAG at most %d times.",
                          source->subject, MAX_TAG_DIRECTIVES);
 
-    g_auto(Reader) reader = { .source = source, .error = error };
+    g_auto(Reader) reader = {
+        .source = source, .bytes = bytes ?: "", .length = length, .error = error
+    };
     yaml_parser_initialize(&reader.parser);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)(bytes ?: ""), length);
 
