@@ -86,9 +86,16 @@ describe('limits', () => {
 
   it("refuse a tool's name that is too long to store", async () => {
     const { agent } = await newScene(stack);
-    await stack.admin.create('/api/mcp-servers', { name: 'long', command: ['true'], enabled: false });
+    await stack.admin.create('/api/mcp-servers', {
+      name: 'long',
+      command: ['true'],
+      enabled: false,
+    });
     const tools = { [`mcp_long_${randomBytes(4000).toString('hex')}`]: 'off' };
-    assert.match(await stack.admin.refused(422, 'PATCH', `/api/agents/${agent.id}`, { tools }), /too long/);
+    assert.match(
+      await stack.admin.refused(422, 'PATCH', `/api/agents/${agent.id}`, { tools }),
+      /too long/,
+    );
   });
 
   it('let large uploads take turns, and lose none', async () => {

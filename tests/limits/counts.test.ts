@@ -60,7 +60,8 @@ describe('a member may keep', () => {
   it('2,000 event streams, and more once those are closed', async () => {
     const member = await newPerson(stack);
     const { path } = await Chat.create(member, scene.agent.id);
-    const listen = (i: number) => open(`${stack.url}${i % 2 ? path : '/api'}/events`, 'GET', member.headers);
+    const listen = (i: number) =>
+      open(`${stack.url}${i % 2 ? path : '/api'}/events`, 'GET', member.headers);
     const streams: IncomingMessage[] = [];
     try {
       while (streams.length < 2000) streams.push(await listen(streams.length));

@@ -26,21 +26,19 @@ const ENDING = /_(cancel|close|stop|erase|logout|password|engage|remove|leave|re
 const HASHING = /^(account_(login|password|erase|.*totp)|users_create|links_redeem|setup_finish)$/;
 
 const ends = ({ method, operationId }) => method === 'DELETE' || ENDING.test(operationId);
+const isFinal = ({ operationId }) => ['stop_engage', 'account_erase'].includes(operationId);
 const reads = ({ method }) => method === 'GET';
 const isEndless = ({ operationId }) => ['chats_events', 'events_watch'].includes(operationId);
 
-/** These would turn the rest into refusals: for a cap, a missing agent, the stop or no caller. */
+/** These would turn the rest into refusals, for a cap or a missing record. */
 const LAST = [
   'budgets_create',
   'budgets_update',
+  'projects_delete',
   'agents_delete',
   'providers_delete',
-  'stop_engage',
-  'stop_lift',
-  'account_erase',
 ];
-const lateness = (operation) =>
-  LAST.indexOf(operation.operationId) * 2 + Number(operation.method === 'DELETE');
+const lateness = ({ operationId }) => LAST.indexOf(operationId);
 
 describe('Schemathesis', () => {
   let stack: Stack;
@@ -106,10 +104,15 @@ describe('Schemathesis', () => {
 
   it('reads all that back', () => exercise('get', reads));
 
-  it('ends and deletes', async () => {
+  // Each phase goes through all of a stage's operations, so what must come later is a stage.
+  it('ends', async () => {
     await stack.stop().finally(start);
-    await exercise('delete', ends);
+    await exercise('end', (op) => op.method === 'POST' && ends(op) && !isFinal(op));
   });
+
+  it('deletes', () => exercise('delete', (op) => op.method === 'DELETE'));
+
+  it('stops everything, and erases its own person', () => exercise('final', isFinal));
 
   it('got past the checks of most operations', (t) => {
     const all = [...statuses.values()].flat();
@@ -118,6 +121,7 @@ describe('Schemathesis', () => {
     const missed = [...statuses].filter(([, got]) => !got.some((status) => status < 400));
     t.diagnostic(`${statuses.size - missed.length} of ${statuses.size} succeeded at least once`);
     for (const [name, got] of missed) t.diagnostic(`${name} gave only ${[...new Set(got)].join()}`);
+    assert.ok(all.filter((status) => status === 401).length <= all.length / 4, 'It lost its token');
     assert.ok(OPERATIONS || missed.length < statuses.size / 4);
   });
 });
