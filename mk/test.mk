@@ -13,6 +13,7 @@ ON_SANITIZED := COVEY_BIN="$(CURDIR)/$(SANITIZED)/bin"
 .PHONY: test test-unit fuzz test-e2e test-browser test-live test-compose test-conformance bench
 .PHONY: test-faults test-planted test-coding-agents test-packages release-stack sanitized-stack
 .PHONY: test-threads test-soak
+.PHONY: test-limits test-schema
 
 test: ## Run the unit, fuzz, end-to-end and browser tests
 	@tests/run-suites test-unit fuzz test-e2e+test-browser
@@ -44,6 +45,13 @@ test-threads: release-stack ## The end-to-end tests under ThreadSanitizer; FILES
 
 test-soak: release-stack ## See that nothing grows over TURNS (200,000) turns on the release build
 	@cd tests && npx tsx --test --test-reporter=spec soak/*.test.ts
+
+test-limits: release-stack ## Try each limit from both sides, under caps on CPU time and memory
+	@cd tests && npx tsx --test --test-concurrency=1 --test-reporter=spec limits/*.test.ts
+
+test-schema: release-stack ## As root: run Schemathesis on every operation; OPERATIONS, EXAMPLES (25), SEED
+	@deploy/install-packages test-schema
+	@tests/schema/run
 
 test-live: release-stack ## Chat in Chromium with the real model at LIVE_URL (LIVE_MODEL, LIVE_KEY)
 	@cd tests && npm run --silent live
