@@ -3,7 +3,10 @@
 #include "common/error.h"
 #include "common/text.h"
 
-G_DEFINE_QUARK(model - error, model_error)
+GQuark model_error_quark(void)
+{
+    return g_quark_from_static_string("covey-model-error");
+}
 
 #define WIDEN_OLLAMA                                                                               \
     " Ollama's is often only 4,096 tokens: raise the model's context window on its provider's page."
