@@ -1,9 +1,7 @@
 import { userFields } from '../api/fields';
-import { TextField } from '../ui/Field';
+import { TextField, type Bound } from '../ui/Field';
 
-type Binding = { value: string; onValue: (value: string) => void };
-
-export function NewPasswordField(props: Binding & { label: string }) {
+export function NewPasswordField(props: Bound & { label: string }) {
   const { minLength } = userFields.password;
   return (
     <TextField
@@ -17,7 +15,7 @@ export function NewPasswordField(props: Binding & { label: string }) {
   );
 }
 
-export function CurrentPasswordField(props: Binding) {
+export function CurrentPasswordField(props: Bound) {
   return (
     <TextField
       label="Current password"
@@ -30,11 +28,7 @@ export function CurrentPasswordField(props: Binding) {
 }
 
 /** What every new account needs. */
-export function AccountFields({
-  bind,
-}: {
-  bind: (name: 'name' | 'email' | 'password') => Binding;
-}) {
+export function AccountFields({ bind }: { bind: (name: 'name' | 'email' | 'password') => Bound }) {
   return (
     <>
       <TextField label="Name" required autoFocus {...bind('name')} />

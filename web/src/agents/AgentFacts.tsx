@@ -1,4 +1,5 @@
 import type { Agent } from '../api/types';
+import { Facts } from '../ui/Facts';
 import { Section } from '../ui/Page';
 
 /** An agent's settings, for someone who may not change them. */
@@ -14,14 +15,7 @@ export function AgentFacts({ agent }: { agent: Agent }) {
   };
   return (
     <Section title="Settings" intro="Only its owner can change these.">
-      <dl className="facts stack">
-        {Object.entries(facts).map(([name, value]) => (
-          <div key={name}>
-            <dt className="hint">{name}</dt>
-            <dd>{value || 'None'}</dd>
-          </div>
-        ))}
-      </dl>
+      <Facts of={facts} />
     </Section>
   );
 }

@@ -1,9 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
 import { History } from 'lucide-react';
-import { Redirect } from 'wouter';
 import { useCanWrite } from '../account/me';
 import { providersQuery } from '../providers/queries';
 import { LinkButton } from '../ui/Button';
+import { Missing } from '../ui/Found';
 import { Loaded, Loading } from '../ui/Loaded';
 import { Empty, Page } from '../ui/Page';
 import { AgentFacts } from './AgentFacts';
@@ -14,7 +14,7 @@ import { agentsQuery } from './queries';
 
 const BACK = { href: '/agents', label: 'Agents' };
 
-/** `id` is an agent's, or "new". */
+/** Without an id, it makes one. */
 export default function AgentPage({ id }: { id: string }) {
   const canWrite = useCanWrite();
   const providers = useQuery(providersQuery);
@@ -22,7 +22,8 @@ export default function AgentPage({ id }: { id: string }) {
   const agent = agents.data?.find((agent) => agent.id === id);
 
   if (agents.isLoading) return <Loading />;
-  if (!agent && (id !== 'new' || !canWrite)) return <Redirect to="/agents" replace />;
+  if (id && !agent)
+    return <Loaded query={agents}>{() => <Missing noun="agent" list="/agents" />}</Loaded>;
   if (agent && (agent.access !== 'owner' || !canWrite)) {
     const chat = canWrite && agent.access === 'participate' && (
       <LinkButton tone="primary" href={`/?agent=${agent.id}`}>

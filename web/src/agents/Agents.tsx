@@ -10,7 +10,8 @@ import { Avatar } from '../ui/Bird';
 import { LinkButton } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { Loaded } from '../ui/Loaded';
-import { Badge, Empty, Page, RecordRow } from '../ui/Page';
+import { Badge, Empty, Page } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
 import { agentsQuery } from './queries';
 
 export default function Agents() {

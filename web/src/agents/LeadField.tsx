@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { SelectField } from '../ui/Field';
+import { NamedOptions, SelectField } from '../ui/Field';
 import { agentsQuery } from './queries';
 
 interface Props {
@@ -20,11 +20,7 @@ export function LeadField({ agentId, value, onValue }: Props) {
       onValue={(id) => onValue(id || null)}
     >
       <option value="">Nobody</option>
-      {others.map(({ id, name }) => (
-        <option key={id} value={id}>
-          {name}
-        </option>
-      ))}
+      <NamedOptions of={others} />
     </SelectField>
   );
 }

@@ -24,6 +24,15 @@ export function byId(id: string) {
   return { params: { path: { id } } };
 }
 
+/** The options of a call whose body is a file's bytes. The API's types call those a string. */
+export function asBytes(bytes: Blob | string) {
+  return {
+    body: '',
+    bodySerializer: () => bytes,
+    headers: { 'Content-Type': 'application/octet-stream' },
+  };
+}
+
 interface Page<Item> {
   items: Item[];
   next: string | null;
@@ -52,4 +61,9 @@ export function paged<Item>(getPage: (cursor?: string) => Promise<Answer<Page<It
     queryFn: ({ pageParam }: { pageParam?: string }) => unwrap(getPage(pageParam)),
     getNextPageParam: (page: Page<Item>) => page.next,
   };
+}
+
+/** What an infinite query has read so far, as one list. */
+export function itemsOf<Item>(data: { pages: { items: Item[] }[] } | undefined): Item[] {
+  return data?.pages.flatMap(({ items }) => items) ?? [];
 }

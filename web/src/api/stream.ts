@@ -9,7 +9,7 @@ const LONGEST_RETRY_MS = 10_000;
 /** Three missed keep-alives. */
 const SILENCE_MS = 45_000;
 
-export interface Listener {
+interface Listener {
   /** Asked before each connection, so that it can name the place to resume from. */
   url(): string;
   onEvent(event: EventSourceMessage): void;

@@ -1,6 +1,6 @@
 import './audit.css';
 import { useInfiniteQuery } from '@tanstack/react-query';
-import { useMe } from '../account/me';
+import { browserZone, useMe } from '../account/me';
 import { api, paged, unwrap } from '../api/client';
 import { DownloadButton } from '../ui/DownloadButton';
 import { Loaded } from '../ui/Loaded';
@@ -19,13 +19,17 @@ const OWN = {
   back: { href: '/settings', label: 'Settings' },
 };
 
+export default function AuditLog() {
+  return <Entries />;
+}
+
 /** The team's entries, or only one's `own`. */
-export default function AuditLog({ own }: { own?: boolean }) {
+export function Entries({ own }: { own?: boolean }) {
   const me = useMe();
   const query = {
     ...useFilters(),
     ...(own && { user_id: me.id }),
-    time_zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+    time_zone: browserZone(),
   };
   const entries = useInfiniteQuery({
     queryKey: ['audit', query],

@@ -117,7 +117,7 @@ function Steps({ kind }: { kind: BackendKind }) {
   return (
     <>
       <p className="soft">{kind.about}</p>
-      <ol className="backend-steps">
+      <ol className="guide">
         {kind.steps.map(({ text, command }, place) => (
           <li key={text}>
             {text}

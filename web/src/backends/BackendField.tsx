@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { SelectField } from '../ui/Field';
+import { NamedOptions, SelectField } from '../ui/Field';
 import { backendsQuery } from './queries';
 
 interface Props {
@@ -20,11 +20,7 @@ export function BackendField(props: Props) {
         {...props}
       >
         <option value="">This server</option>
-        {choices.map(({ id, name }) => (
-          <option key={id} value={id}>
-            {name}
-          </option>
-        ))}
+        <NamedOptions of={choices} />
       </SelectField>
     )
   );

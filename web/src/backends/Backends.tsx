@@ -3,22 +3,18 @@ import { useQuery } from '@tanstack/react-query';
 import { Plus, Server, Stethoscope } from 'lucide-react';
 import { useState } from 'react';
 import type { Backend, BackendKind } from '../api/types';
+import { plural } from '../lib/format';
 import { Button } from '../ui/Button';
 import { CopyBox } from '../ui/CopyBox';
 import { Loaded } from '../ui/Loaded';
 import { ErrorNotice, Notice } from '../ui/Notice';
-import { Badge, Emblem, Page, RecordRow } from '../ui/Page';
+import { Badge, Page } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
 import { BackendDialog } from './BackendDialog';
 import { DeleteBackend } from './DeleteBackend';
 import { backendsQuery, checkQuery, kindsQuery } from './queries';
 
 const CLOSED = { everyone: '', admins: 'Admins only', nobody: 'Closed' };
-
-const picture = (
-  <Emblem>
-    <Server />
-  </Emblem>
-);
 
 export default function Backends() {
   const kinds = useQuery(kindsQuery).data ?? [];
@@ -29,7 +25,7 @@ export default function Backends() {
       intro="Where projects keep their files and run their commands. Every one isolates them in the same way."
       action={
         <Button tone="primary" icon={Plus} onClick={() => setOpen({})}>
-          Add a backend
+          Add backend
         </Button>
       }
     >
@@ -37,7 +33,7 @@ export default function Backends() {
         {(all) => (
           <ul className="records">
             <RecordRow
-              picture={picture}
+              icon={Server}
               name="This server"
               badges={<Badge>Default</Badge>}
               detail="The built-in sandbox, under bubblewrap. It also has people’s own folders."
@@ -68,12 +64,12 @@ function BackendRow({ backend, kind, onEdit }: RowProps) {
   const { id, name, settings, projects, open_to } = backend;
   const check = useQuery(checkQuery(id));
   const outcome = check.isFetching ? undefined : check.data;
-  const count = `${projects ?? 0} project${projects === 1 ? '' : 's'}`;
+  const count = plural(projects ?? 0, 'project');
 
   return (
     <>
       <RecordRow
-        picture={picture}
+        icon={Server}
         name={name}
         badges={
           <>

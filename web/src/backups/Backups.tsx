@@ -8,7 +8,8 @@ import { Button } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { Loaded } from '../ui/Loaded';
 import { ErrorNotice, Notice } from '../ui/Notice';
-import { Badge, Emblem, Page, RecordRow, Section } from '../ui/Page';
+import { Badge, Page, Section } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
 import { ScheduleForm } from './ScheduleForm';
 
 const POLL_MS = 1000;
@@ -28,11 +29,7 @@ function BackupRow({ backup }: { backup: Backup }) {
   }
   return (
     <RecordRow
-      picture={
-        <Emblem>
-          <Archive />
-        </Emblem>
-      }
+      icon={Archive}
       name={formatMoment(backup.created_at)}
       badges={
         <>

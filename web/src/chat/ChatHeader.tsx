@@ -1,4 +1,3 @@
-import { useQuery } from '@tanstack/react-query';
 import {
   Ellipsis,
   Folder,
@@ -16,7 +15,7 @@ import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Agent, Chat } from '../api/types';
 import { lazyPart } from '../lib/lazy';
-import { projectsQuery } from '../projects/queries';
+import { useProjectName } from '../projects/queries';
 import { ShareButton } from '../sharing/ShareButton';
 import { DraftDialog } from '../skills/DraftDialog';
 import { IconButton } from '../ui/Button';
@@ -36,8 +35,7 @@ import { useChatRights } from './rights';
 const WorkersDialog = lazyPart(() => import('../workers/WorkersDialog'));
 
 export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent | undefined }) {
-  const projects = useQuery({ ...projectsQuery, enabled: chat.project_id !== null }).data;
-  const project = projects?.find(({ id }) => id === chat.project_id);
+  const project = useProjectName(chat.project_id);
   const { canManage, canSend } = useChatRights();
   return (
     <div className="chat-header">
@@ -46,7 +44,7 @@ export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent | undefin
         {project && (
           <p className="chat-parent hint">
             <Folder role="img" aria-label="Project" />
-            <span className="truncate">{project.name}</span>
+            <span className="truncate">{project}</span>
           </p>
         )}
         {chat.connector_id && (

@@ -1,16 +1,13 @@
-import {
-  type InfiniteData,
-  useInfiniteQuery,
-  type UseInfiniteQueryResult,
-} from '@tanstack/react-query';
+import { useInfiniteQuery, type UseInfiniteQueryResult } from '@tanstack/react-query';
 import { GitBranch, Users } from 'lucide-react';
 import { Fragment } from 'react';
 import { useCanWrite } from '../account/me';
+import { itemsOf } from '../api/client';
 import type { Chat } from '../api/types';
 import { useRunsThatNeedMe } from '../inbox/queries';
 import { Button } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
-import { NavLink } from '../ui/NavLink';
+import { NavLink } from '../shell/NavLink';
 import { chatsQuery, chatTitle, sharedChatsQuery } from './queries';
 
 const DAY_MS = 86_400_000;
@@ -26,12 +23,10 @@ function periodOf(chat: Chat): string {
   return days <= 7 ? 'Past week' : 'Earlier';
 }
 
-const select = (data: InfiniteData<{ items: Chat[] }>) => data.pages.flatMap((page) => page.items);
-
 const useWaitingChats = () => new Set(useRunsThatNeedMe().map((run) => run.chat_id));
 
 export function ChatList({ onNavigate }: Props) {
-  const query = useInfiniteQuery({ ...chatsQuery, select });
+  const query = useInfiniteQuery({ ...chatsQuery, select: itemsOf });
   const waiting = useWaitingChats();
   const canWrite = useCanWrite();
   return (
@@ -58,7 +53,7 @@ export function ChatList({ onNavigate }: Props) {
 }
 
 export function SharedChatList({ onNavigate }: Props) {
-  const query = useInfiniteQuery({ ...sharedChatsQuery, select });
+  const query = useInfiniteQuery({ ...sharedChatsQuery, select: itemsOf });
   const waiting = useWaitingChats();
   if (!query.data?.length) return null;
   return (

@@ -14,6 +14,7 @@ import { useFolderOf } from '../workspace/frame/folder';
 import { workspaceOpen } from '../workspace/frame/open';
 import { ChatHeader } from './ChatHeader';
 import { ChatMode } from './ChatMode';
+import { ChatNotes } from './ChatNotes';
 import { Composer } from './composer/Composer';
 import { draftOf } from './composer/draft';
 import { MissingChat } from './MissingChat';
@@ -38,7 +39,7 @@ export function ChatPage({ id }: { id: string }) {
     () => ({ id: agent_id ?? '', name: agent_name ?? 'Agent' }),
     [agent_id, agent_name],
   );
-  const { canSend, canManage, canCancel, isMine } = useRights(access);
+  const { canSend, canCancel, isMine } = useRights(access);
 
   const [feed] = useState(() => new Feed(id));
   useEffect(() => feed.start(), [feed]);
@@ -89,31 +90,8 @@ export function ChatPage({ id }: { id: string }) {
           )}
           {!chat.data && turns && <ErrorNotice error={chat.error} />}
           {offline && <Notice>Reconnecting… Replies carry on, and will appear here.</Notice>}
-          {chat.data?.agent_id === null && (
-            <Notice>
-              This chat’s agent was deleted.{' '}
-              {canManage ? 'Choose another at the top to go on.' : 'Its owner can choose another.'}
-            </Notice>
-          )}
-          {chat.data && !canSend && (
-            <p className="view-only hint">You can read this chat, but not write in it.</p>
-          )}
-          {canSend && chat.data?.connector_name && (
-            <p className="hint">
-              What you write here is answered only here, not on {chat.data.connector_name}.
-            </p>
-          )}
-          {canSend && waiting && !isMine(current) && (
-            <p className="hint">
-              Sending a message ends this wait. It does not answer or approve for anyone else.
-            </p>
-          )}
-          {canSend && waiting && isMine(current) && current.waiting_for !== 'answer' && (
-            <p className="hint">
-              Sending a message skips{' '}
-              {current.waiting_for === 'approval' ? 'the call that awaits approval' : 'the wait'}.
-            </p>
-          )}
+
+          {chat.data && <ChatNotes chat={chat.data} waiting={waiting ? current : undefined} />}
           {canSend && (
             <Composer
               draft={draftOf(me.id, id)}

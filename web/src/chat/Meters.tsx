@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import type { Chat } from '../api/types';
-import { formatCount, formatUsd } from '../lib/format';
+import { formatCost, formatCount } from '../lib/format';
 import { lazyPart } from '../lib/lazy';
 import { Button } from '../ui/Button';
 
@@ -41,11 +41,6 @@ export function Meters({ chat }: { chat: Chat }) {
 /** A coding agent keeps its context to itself, so its chat has a cost and no count. */
 export const isContextKnown = ({ context_used, usd, unpriced }: Chat) =>
   context_used > 0 || !(usd > 0 || unpriced);
-
-export function formatCost({ usd, unpriced }: Pick<Chat, 'usd' | 'unpriced'>): string {
-  if (!unpriced) return formatUsd(usd);
-  return usd > 0 ? `${formatUsd(usd)}+` : 'Unpriced';
-}
 
 function Ring({ percent }: { percent: number }) {
   return (

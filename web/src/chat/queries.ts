@@ -1,27 +1,19 @@
 import { infiniteQueryOptions, queryOptions } from '@tanstack/react-query';
 import { cache, refresh } from '../api/cache';
-import { api, byId, listAll, unwrap } from '../api/client';
+import { api, byId, listAll, paged, unwrap } from '../api/client';
 import type { Input } from '../api/types';
 
 export const chatsQuery = infiniteQueryOptions({
   queryKey: ['chats'],
-  queryFn: ({ pageParam }) =>
-    unwrap(api.GET('/api/chats', { params: { query: { cursor: pageParam } } })),
-  initialPageParam: undefined as string | undefined,
-  getNextPageParam: (page) => page.next,
+  ...paged((cursor) => api.GET('/api/chats', { params: { query: { cursor } } })),
 });
 
 /** Other people's chats. A few at first, since they stand above one's own. */
 export const sharedChatsQuery = infiniteQueryOptions({
   queryKey: ['chats', 'shared'],
-  queryFn: ({ pageParam: cursor }) =>
-    unwrap(
-      api.GET('/api/chats', {
-        params: { query: { shared: true, cursor, limit: cursor ? 50 : 5 } },
-      }),
-    ),
-  initialPageParam: undefined as string | undefined,
-  getNextPageParam: (page) => page.next,
+  ...paged((cursor) =>
+    api.GET('/api/chats', { params: { query: { shared: true, cursor, limit: cursor ? 50 : 5 } } }),
+  ),
 });
 
 export const chatQuery = (id: string) =>

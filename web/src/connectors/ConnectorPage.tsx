@@ -1,15 +1,13 @@
-import { useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query';
-import { Power } from 'lucide-react';
+import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import { Link } from 'wouter';
 import { useCanWrite } from '../account/me';
-import type { Connector } from '../api/types';
+import { itemsOf } from '../api/client';
 import { chatTitle } from '../chat/queries';
 import { formatMoment } from '../lib/format';
-import { Button } from '../ui/Button';
 import { Found } from '../ui/Found';
 import { MoreButton } from '../ui/MoreButton';
-import { toastError } from '../ui/Notice';
 import { Page, Section } from '../ui/Page';
+import { PowerButton } from '../ui/PowerButton';
 import { ConnectorSettings } from './ConnectorSettings';
 import { Deliveries } from './Deliveries';
 import { HealthLine } from './Health';
@@ -17,7 +15,7 @@ import { connectorQuery, groupChatsQuery, updateConnector } from './queries';
 import { Senders } from './Senders';
 import { SetUp } from './SetUp';
 
-export function ConnectorPage({ id }: { id: string }) {
+export default function ConnectorPage({ id }: { id: string }) {
   const query = useQuery(connectorQuery(id));
   const canWrite = useCanWrite();
   return (
@@ -26,7 +24,14 @@ export function ConnectorPage({ id }: { id: string }) {
         <Page
           title={connector.name}
           back={{ href: '/connectors', label: 'Connectors' }}
-          action={canWrite && <PowerButton connector={connector} />}
+          action={
+            canWrite && (
+              <PowerButton
+                enabled={connector.enabled}
+                onEnable={(enabled) => updateConnector(id, { enabled })}
+              />
+            )
+          }
         >
           <HealthLine connector={connector} />
           {canWrite && <SetUp connector={connector} />}
@@ -44,21 +49,9 @@ export function ConnectorPage({ id }: { id: string }) {
   );
 }
 
-function PowerButton({ connector: { id, enabled } }: { connector: Connector }) {
-  const toggle = useMutation({
-    mutationFn: () => updateConnector(id, { enabled: !enabled }),
-    onError: toastError,
-  });
-  return (
-    <Button icon={Power} busy={toggle.isPending} onClick={() => toggle.mutate()}>
-      {enabled ? 'Turn off' : 'Turn on'}
-    </Button>
-  );
-}
-
 function GroupChats({ connectorId }: { connectorId: string }) {
   const query = useInfiniteQuery(groupChatsQuery(connectorId));
-  const chats = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  const chats = itemsOf(query.data);
   if (chats.length === 0) return null;
   return (
     <Section

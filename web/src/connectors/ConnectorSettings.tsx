@@ -1,18 +1,18 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { useLocation } from 'wouter';
+import { AgentField } from '../agents/AgentField';
 import { usableAgentsQuery } from '../agents/queries';
 import { cache } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Connector } from '../api/types';
+import { splitWords } from '../lib/text';
 import { RoomField } from '../rooms/RoomField';
-import { Button } from '../ui/Button';
-import { DeleteDialog } from '../ui/DeleteButton';
+import { DeleteButton } from '../ui/DeleteButton';
 import { SelectField, TextArea, TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { toast } from '../ui/Notice';
 import { Disclosure, Section } from '../ui/Page';
-import { AgentField } from './AgentField';
 import { connectorsQuery, updateConnector } from './queries';
 
 const valuesOf = ({ name, agent_id, room_id, transport, allow_senders }: Connector) => ({
@@ -37,7 +37,7 @@ export function ConnectorSettings({ connector }: { connector: Connector }) {
   const save = useMutation({
     mutationFn: async () => {
       const { guests, room, ...rest } = edits;
-      const allow_senders = guests?.split(/[\s,;]+/).filter(Boolean);
+      const allow_senders = guests === undefined ? undefined : splitWords(guests);
       const room_id = room === '' ? null : room;
       await updateConnector(connector.id, { ...rest, room_id, allow_senders });
       setEdits({});
@@ -86,7 +86,6 @@ export function ConnectorSettings({ connector }: { connector: Connector }) {
 
 function Delete({ connector: { id, name } }: { connector: Connector }) {
   const [, navigate] = useLocation();
-  const [asking, setAsking] = useState(false);
 
   async function remove() {
     await unwrap(api.DELETE('/api/connectors/{id}', byId(id)));
@@ -95,14 +94,9 @@ function Delete({ connector: { id, name } }: { connector: Connector }) {
   }
 
   return (
-    <>
-      <Button onClick={() => setAsking(true)}>Delete connector</Button>
-      {asking && (
-        <DeleteDialog name={name} onDelete={remove} onClose={() => setAsking(false)}>
-          The bot stops answering, and what it has yet to deliver is dropped. Its guests’ chats and
-          files are erased. People with accounts keep theirs.
-        </DeleteDialog>
-      )}
-    </>
+    <DeleteButton label="Delete connector" name={name} onDelete={remove}>
+      The bot stops answering, and what it has yet to deliver is dropped. Its guests’ chats and
+      files are erased. People with accounts keep theirs.
+    </DeleteButton>
   );
 }

@@ -1,19 +1,21 @@
+import './connectors.css';
 import { useQuery } from '@tanstack/react-query';
 import { MessagesSquare, Plus } from 'lucide-react';
 import { useState } from 'react';
 import { Link } from 'wouter';
 import { useCanWrite } from '../account/me';
 import type { Connector } from '../api/types';
-import { Button, LinkButton } from '../ui/Button';
+import { Button } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
-import { Emblem, Empty, Page, RecordRow } from '../ui/Page';
+import { Empty, Page } from '../ui/Page';
+import { OpenButton, RecordRow } from '../ui/Record';
 import { describeHealth, StatusBadge } from './Health';
 import { NewConnector } from './NewConnector';
 import { connectorsQuery, platformsQuery, usePlatformLabel } from './queries';
 
 const anyOf = new Intl.ListFormat('en-GB', { type: 'disjunction' });
 
-export function Connectors() {
+export default function Connectors() {
   const connectors = useQuery(connectorsQuery);
   const platforms = useQuery(platformsQuery).data;
   const places = platforms ? anyOf.format(platforms.map(({ label }) => label)) : 'a chat platform';
@@ -61,18 +63,16 @@ function ConnectorRow({ connector }: { connector: Connector }) {
   const label = usePlatformLabel(connector.kind);
   return (
     <RecordRow
-      picture={
-        <Emblem>
-          <MessagesSquare />
-        </Emblem>
-      }
+      icon={MessagesSquare}
       name={connector.name}
       badges={<StatusBadge connector={connector} />}
       detail={`${label} · ${describeHealth(connector)}`}
     >
-      <LinkButton small href={`/connectors/${connector.id}`}>
-        {connector.status === 'incomplete' ? 'Set up' : 'Open'}
-      </LinkButton>
+      <OpenButton
+        href={`/connectors/${connector.id}`}
+        name={connector.name}
+        label={connector.status === 'incomplete' ? 'Set up' : 'Open'}
+      />
     </RecordRow>
   );
 }

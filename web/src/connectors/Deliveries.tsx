@@ -1,13 +1,16 @@
+import './connectors.css';
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { useCanWrite } from '../account/me';
+import { itemsOf } from '../api/client';
 import type { Delivery } from '../api/types';
 import { capitalize, formatMoment } from '../lib/format';
 import { LinkButton } from '../ui/Button';
 import { SelectField } from '../ui/Field';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
-import { Badge, RecordRow, Section } from '../ui/Page';
+import { Badge, Section } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
 import { deliveriesQuery } from './queries';
 import { RetryButton } from './RetryButton';
 import { DELIVERY_STATUSES } from './statuses';
@@ -15,7 +18,7 @@ import { DELIVERY_STATUSES } from './statuses';
 export function Deliveries({ connectorId }: { connectorId: string }) {
   const [status, setStatus] = useState<Delivery['status'] | ''>('');
   const query = useInfiniteQuery(deliveriesQuery(connectorId, status || undefined));
-  const deliveries = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  const deliveries = itemsOf(query.data);
   return (
     <Section title="Deliveries" intro="The last 30 days. Their text is not shown here.">
       {(status || deliveries.length > 0 || query.isPending) && (
@@ -53,7 +56,6 @@ function DeliveryRow({ delivery }: { delivery: Delivery }) {
   const nextTry = error && due_at && `Next try: ${formatMoment(due_at)}`;
   return (
     <RecordRow
-      picture={null}
       name={delivery.event ?? capitalize(kind)}
       badges={<Badge tone={DELIVERY_STATUSES[status].tone}>{DELIVERY_STATUSES[status].name}</Badge>}
       detail={[formatMoment(created_at), error, nextTry].filter(Boolean).join(' · ')}

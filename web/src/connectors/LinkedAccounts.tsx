@@ -7,7 +7,8 @@ import type { Identity } from '../api/types';
 import { Button, LinkButton } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { toastError } from '../ui/Notice';
-import { Emblem, RecordRow, Section } from '../ui/Page';
+import { Section } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
 import { usePlatformLabel } from './queries';
 
 export function LinkedAccounts() {
@@ -56,11 +57,7 @@ function LinkedAccount({ identity }: { identity: Identity }) {
   });
   return (
     <RecordRow
-      picture={
-        <Emblem>
-          <MessagesSquare />
-        </Emblem>
-      }
+      icon={MessagesSquare}
       name={name}
       detail={[...new Set([platform, connector_name, sender_id])].join(' · ')}
     >

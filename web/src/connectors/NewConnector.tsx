@@ -1,6 +1,8 @@
+import './connectors.css';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Link, useLocation } from 'wouter';
 import { useMe } from '../account/me';
+import { AgentField } from '../agents/AgentField';
 import { usableAgentsQuery } from '../agents/queries';
 import { api, unwrap } from '../api/client';
 import type { Agent, Platform } from '../api/types';
@@ -13,7 +15,6 @@ import { TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { Loaded } from '../ui/Loaded';
 import { Disclosure } from '../ui/Page';
-import { AgentField } from './AgentField';
 import { platformsQuery } from './queries';
 
 export function NewConnector({ onClose }: { onClose: () => void }) {

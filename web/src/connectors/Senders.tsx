@@ -10,7 +10,8 @@ import { FormDialog } from '../ui/Dialog';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
 import { Notice } from '../ui/Notice';
-import { Badge, Emblem, RecordRow, Section } from '../ui/Page';
+import { Badge, Section } from '../ui/Page';
+import { Emblem, RecordRow } from '../ui/Record';
 import { sendersQuery, updateConnector } from './queries';
 
 const ANYONE = '*';

@@ -1,3 +1,4 @@
+import './connectors.css';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { CircleAlert, CircleCheck, ExternalLink, Stethoscope } from 'lucide-react';
 import { useState } from 'react';

@@ -11,7 +11,7 @@ interface Props {
   onClose: () => void;
 }
 
-function Facts({ extension: { asks, tools, digest } }: Pick<Props, 'extension'>) {
+function Contents({ extension: { asks, tools, digest } }: Pick<Props, 'extension'>) {
   return (
     <>
       <Asks asks={asks} />
@@ -36,7 +36,7 @@ export function Details({ extension, onClose }: Props) {
     return (
       <Dialog kind="wide" title={title} onClose={onClose}>
         <div className="stack">
-          <Facts extension={extension} />
+          <Contents extension={extension} />
         </div>
       </Dialog>
     );
@@ -54,7 +54,7 @@ export function Details({ extension, onClose }: Props) {
         values={fields}
         onValues={setFields}
       />
-      <Facts extension={extension} />
+      <Contents extension={extension} />
     </FormDialog>
   );
 }

@@ -6,11 +6,11 @@ import { useCanWrite } from '../account/me';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Extension } from '../api/types';
-import { ToolboxPage } from '../toolbox/ToolboxPage';
 import { Button } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { Loaded } from '../ui/Loaded';
-import { Badge, Emblem, Empty, RecordRow } from '../ui/Page';
+import { Badge, Empty, Page } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
 import { Details } from './Details';
 import { InstallButton } from './Install';
 import { Panel } from './Panel';
@@ -20,7 +20,7 @@ export default function Extensions() {
   const canWrite = useCanWrite();
   const extensions = useQuery(extensionsQuery);
   return (
-    <ToolboxPage
+    <Page
       title="Extensions"
       intro="Packages that add tools, skills and panels, and can check what goes in and out of a chat. They run in the sandbox."
       action={canWrite && extensions.data && <InstallButton installed={extensions.data} />}
@@ -46,7 +46,7 @@ export default function Extensions() {
           )
         }
       </Loaded>
-    </ToolboxPage>
+    </Page>
   );
 }
 
@@ -64,11 +64,7 @@ function Row({ extension }: { extension: Extension }) {
 
   return (
     <RecordRow
-      picture={
-        <Emblem>
-          <Puzzle />
-        </Emblem>
-      }
+      icon={Puzzle}
       name={name}
       badges={
         <>

@@ -3,7 +3,7 @@ import { Upload } from 'lucide-react';
 import { useRef, useState } from 'react';
 import { useMe } from '../account/me';
 import { refresh } from '../api/cache';
-import { api, byId, unwrap } from '../api/client';
+import { api, asBytes, byId, unwrap } from '../api/client';
 import type { Extension, ExtensionReview } from '../api/types';
 import { Button } from '../ui/Button';
 import { FormDialog } from '../ui/Dialog';
@@ -11,14 +11,7 @@ import { CheckField } from '../ui/Field';
 import { toastError } from '../ui/Notice';
 import { Asks, ConnectionFields, Digest, type Values } from './parts';
 
-const review = (file: File) =>
-  unwrap(
-    api.POST('/api/extensions/review', {
-      body: '',
-      bodySerializer: () => file,
-      headers: { 'Content-Type': 'application/octet-stream' },
-    }),
-  );
+const review = (file: File) => unwrap(api.POST('/api/extensions/review', asBytes(file)));
 
 export function InstallButton({ installed }: { installed: Extension[] }) {
   const picker = useRef<HTMLInputElement>(null);

@@ -1,7 +1,7 @@
 import { useInfiniteQuery, useMutation } from '@tanstack/react-query';
 import { Link } from 'wouter';
 import { refresh } from '../api/cache';
-import { api, unwrap } from '../api/client';
+import { api, itemsOf, paged, unwrap } from '../api/client';
 import { formatMoment } from '../lib/format';
 import { Button } from '../ui/Button';
 import { MoreButton } from '../ui/MoreButton';
@@ -12,11 +12,8 @@ import { useUnread } from './queries';
 export function useNotifications() {
   return useInfiniteQuery({
     queryKey: ['notifications', 'all'],
-    queryFn: ({ pageParam: cursor }) =>
-      unwrap(api.GET('/api/notifications', { params: { query: { cursor } } })),
-    initialPageParam: undefined as string | undefined,
-    getNextPageParam: (page) => page.next,
-    select: (data) => data.pages.flatMap((page) => page.items),
+    ...paged((cursor) => api.GET('/api/notifications', { params: { query: { cursor } } })),
+    select: itemsOf,
   });
 }
 

@@ -1,7 +1,6 @@
 import { useState } from 'react';
-import { useMe } from '../account/me';
 import { refresh } from '../api/cache';
-import { api, unwrap } from '../api/client';
+import { api, asBytes, unwrap } from '../api/client';
 import { FormDialog } from '../ui/Dialog';
 import { TextField } from '../ui/Field';
 import { FileChoice } from '../ui/FileChoice';
@@ -14,9 +13,7 @@ async function upload(file: File, place: string) {
   await unwrap(
     api.POST('/api/documents', {
       params: { query: { name: file.name, ...scopeOf(place) } },
-      headers: { 'Content-Type': 'application/octet-stream' },
-      body: '',
-      bodySerializer: () => file,
+      ...asBytes(file),
     }),
   );
 }
@@ -57,7 +54,7 @@ export function UploadDialog({ files, onFiles }: UploadProps) {
         onFiles={onFiles}
         hint={`PDF, DOCX, Markdown, text, HTML or CSV, up to ${MAX_MIB} MiB.`}
       />
-      <PlaceField value={place} onValue={setPlace} offersTeam={useMe().role === 'admin'} />
+      <PlaceField value={place} onValue={setPlace} />
     </FormDialog>
   );
 }
@@ -82,7 +79,7 @@ export function AddressDialog({ onClose }: { onClose: () => void }) {
         value={url}
         onValue={setUrl}
       />
-      <PlaceField value={place} onValue={setPlace} offersTeam={useMe().role === 'admin'} />
+      <PlaceField value={place} onValue={setPlace} />
     </FormDialog>
   );
 }

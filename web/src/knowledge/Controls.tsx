@@ -83,9 +83,7 @@ function EditDialog({ document, onClose }: Props & { onClose: () => void }) {
   return (
     <FormDialog title="Edit document" submitLabel="Save" onSubmit={save} onClose={onClose}>
       <TextField label="Title" required {...bind('title')} />
-      {document.owner_id === me.id && (
-        <PlaceField {...bind('place')} offersTeam={me.role === 'admin'} />
-      )}
+      {document.owner_id === me.id && <PlaceField {...bind('place')} />}
     </FormDialog>
   );
 }

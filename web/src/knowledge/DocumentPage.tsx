@@ -1,7 +1,9 @@
+import './knowledge.css';
 import { useQuery } from '@tanstack/react-query';
 import { useSearchParams } from 'wouter';
 import type { KnowledgeDocument } from '../api/types';
 import { LinkButton } from '../ui/Button';
+import { Found } from '../ui/Found';
 import { Loaded } from '../ui/Loaded';
 import { Notice } from '../ui/Notice';
 import { Page } from '../ui/Page';
@@ -15,9 +17,9 @@ const WINDOW = 30_000;
 const LEAD = 3000;
 const PASSAGE = 600;
 
-export function DocumentPage({ id }: { id: string }) {
+export default function DocumentPage({ id }: { id: string }) {
   return (
-    <Loaded query={useQuery(documentQuery(id))}>
+    <Found noun="document" list="/documents" query={useQuery(documentQuery(id))}>
       {(document) => (
         <Page
           title={document.title}
@@ -43,7 +45,7 @@ export function DocumentPage({ id }: { id: string }) {
           {document.read_at && <Text document={document} />}
         </Page>
       )}
-    </Loaded>
+    </Found>
   );
 }
 

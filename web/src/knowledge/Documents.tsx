@@ -4,19 +4,19 @@ import { useState } from 'react';
 import { useCanWrite } from '../account/me';
 import type { KnowledgeDocument } from '../api/types';
 import { useFileDrop } from '../chat/composer/uploads';
-import { Button, LinkButton } from '../ui/Button';
+import { Button } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
-import { Emblem, Empty, RecordRow } from '../ui/Page';
+import { Empty, Page } from '../ui/Page';
+import { OpenButton, RecordRow } from '../ui/Record';
 import { AddressDialog, UploadDialog } from './AddDialogs';
 import { DeleteDocument } from './Controls';
-import { KnowledgeFrame } from './KnowledgeFrame';
 import { PlaceBadge } from './place';
 import { documentsQuery } from './queries';
 import { Searchable } from './Searchable';
 import { describe, Status } from './Status';
 
-export function Documents() {
+export default function Documents() {
   const documents = useInfiniteQuery(documentsQuery);
   const canWrite = useCanWrite();
   const [files, setFiles] = useState<File[]>();
@@ -35,7 +35,7 @@ export function Documents() {
   );
   const isEmpty = !documents.data?.pages[0]?.items.length;
   return (
-    <KnowledgeFrame
+    <Page
       title="Documents"
       intro="Agents answer from these, and cite them."
       action={!isEmpty && add}
@@ -64,14 +64,14 @@ export function Documents() {
       </Loaded>
       {files && <UploadDialog files={files} onFiles={setFiles} />}
       {addsAddress && <AddressDialog onClose={() => setAddsAddress(false)} />}
-    </KnowledgeFrame>
+    </Page>
   );
 }
 
 function DocumentRow({ document }: { document: KnowledgeDocument }) {
   return (
     <RecordRow
-      picture={<Emblem>{document.url ? <Globe /> : <FileText />}</Emblem>}
+      icon={document.url ? Globe : FileText}
       name={document.title}
       badges={
         <>
@@ -81,9 +81,7 @@ function DocumentRow({ document }: { document: KnowledgeDocument }) {
       }
       detail={document.error ?? [describe(document), document.note].filter(Boolean).join(' · ')}
     >
-      <LinkButton small href={`/documents/${document.id}`}>
-        Open
-      </LinkButton>
+      <OpenButton href={`/documents/${document.id}`} name={document.title} />
       {document.may_change && <DeleteDocument document={document} />}
     </RecordRow>
   );

@@ -1,6 +1,7 @@
-// Who a document or a page is for. A place is `private`, `team` or a project's id.
+// Who a document, page, memory or skill is for. A place is `private`, `team` or a project's id.
 import { useQuery } from '@tanstack/react-query';
-import { projectsQuery } from '../projects/queries';
+import { useMe } from '../account/me';
+import { projectsQuery, useProjectName } from '../projects/queries';
 import { SelectField } from '../ui/Field';
 import { Badge } from '../ui/Page';
 
@@ -19,15 +20,18 @@ export function scopeOf(place: string) {
 
 interface Props {
   label?: string;
+  hint?: string;
   value: string;
   onValue: (place: string) => void;
-  offersTeam: boolean;
+  /** Otherwise only an admin is offered the whole team. */
+  teamIsOpen?: boolean;
 }
 
-export function PlaceField({ label = 'Who it is for', offersTeam, ...bound }: Props) {
+export function PlaceField({ label = 'Who it is for', teamIsOpen, ...field }: Props) {
+  const offersTeam = useMe().role === 'admin' || teamIsOpen;
   const projects = useQuery(projectsQuery).data?.filter(({ access }) => access !== 'view');
   return (
-    <SelectField label={label} {...bound}>
+    <SelectField label={label} {...field}>
       <option value="private">Only you</option>
       {projects?.map(({ id, name }) => (
         <option key={id} value={id}>
@@ -40,7 +44,7 @@ export function PlaceField({ label = 'Who it is for', offersTeam, ...bound }: Pr
 }
 
 export function PlaceBadge({ scope, project_id }: Placed) {
-  const project = useQuery(projectsQuery).data?.find(({ id }) => id === project_id);
+  const project = useProjectName(project_id);
   if (scope === 'private') return null;
-  return <Badge>{scope === 'team' ? 'Team' : (project?.name ?? 'Project')}</Badge>;
+  return <Badge>{scope === 'team' ? 'Team' : (project ?? 'Project')}</Badge>;
 }

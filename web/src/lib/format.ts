@@ -8,10 +8,17 @@ export const formatMoment = (time: string) => moment.format(new Date(time));
 export const capitalize = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-/** A turn often costs less than a cent, so small sums keep more digits. */
+/** A turn often costs less than a cent, so small sums keep more digits, unless they are whole cents. */
 export function formatUsd(usd: number): string {
   if (usd > 0 && usd < 0.0001) return '<$0.0001';
-  return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+  const digits = usd < 0.1 ? usd.toFixed(4).replace(/00$/, '') : usd.toFixed(2);
+  return `$${digits}`;
+}
+
+/** A sum that may leave out calls to a model with no price. */
+export function formatCost({ usd, unpriced }: { usd: number; unpriced: boolean }): string {
+  if (!unpriced) return formatUsd(usd);
+  return usd > 0 ? `${formatUsd(usd)}+` : 'Unpriced';
 }
 
 export function formatBytes(bytes: number): string {

@@ -27,6 +27,13 @@ export function useOneAtATime() {
   };
 }
 
+/** The fields of `after` that are not as they were `before`. */
+export function differences<Fields extends object>(before: Fields, after: Fields) {
+  const differs = ([name, value]: [string, unknown]) =>
+    JSON.stringify(value) !== JSON.stringify(before[name as keyof Fields]);
+  return Object.fromEntries(Object.entries(after).filter(differs)) as Partial<Fields>;
+}
+
 /**
  * A form's values, with functions that change some, bind a field to one, and give those that were
  * edited. An update sends only the edited ones, so that it undoes no change made elsewhere.
@@ -39,11 +46,6 @@ export function useFields<Values extends object>(initial: Values) {
     value: values[name],
     onValue: (value: Values[Name]) => setValues((old) => ({ ...old, [name]: value })),
   });
-  const edited = () =>
-    Object.fromEntries(
-      Object.entries(values).filter(
-        ([name, value]) => JSON.stringify(value) !== JSON.stringify(first[name as keyof Values]),
-      ),
-    ) as Partial<Values>;
+  const edited = () => differences(first, values);
   return { values, change, bind, edited };
 }

@@ -1,6 +1,6 @@
 import './mcp.css';
 import { useMutation, useQuery } from '@tanstack/react-query';
-import { Power, RefreshCw } from 'lucide-react';
+import { RefreshCw } from 'lucide-react';
 import { useState } from 'react';
 import { useLocation } from 'wouter';
 import { useCanWrite } from '../account/me';
@@ -8,12 +8,15 @@ import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { McpServer } from '../api/types';
 import { firstSentence } from '../lib/format';
-import { Button, LinkButton } from '../ui/Button';
-import { DeleteDialog } from '../ui/DeleteButton';
+import { Button } from '../ui/Button';
+import { DeleteButton } from '../ui/DeleteButton';
 import { FormDialog } from '../ui/Dialog';
+import { Missing } from '../ui/Found';
 import { Loaded } from '../ui/Loaded';
 import { Notice, toast, toastError } from '../ui/Notice';
-import { Badge, Empty, Page, RecordRow, Section } from '../ui/Page';
+import { Badge, Page, Section } from '../ui/Page';
+import { PowerButton } from '../ui/PowerButton';
+import { RecordRow } from '../ui/Record';
 import { Connect } from './Connect';
 import { joinCommand, splitPairs } from './lines';
 import { HOME, serversQuery, serverToolsQuery } from './queries';
@@ -24,16 +27,7 @@ export default function ServerPage({ id }: { id: string }) {
     <Loaded query={useQuery(serversQuery)}>
       {(all) => {
         const server = all.find((other) => other.id === id);
-        return server ? (
-          <Details server={server} />
-        ) : (
-          <Empty
-            as="h1"
-            title="No such server"
-            intro="It was removed, or is someone else’s."
-            action={<LinkButton href={HOME}>Go to MCP servers</LinkButton>}
-          />
-        );
+        return server ? <Details server={server} /> : <Missing noun="server" list={HOME} />;
       }}
     </Loaded>
   );
@@ -42,25 +36,18 @@ export default function ServerPage({ id }: { id: string }) {
 function Details({ server }: { server: McpServer }) {
   const { id, name, description, enabled, error } = server;
   const canWrite = useCanWrite();
-  const toggle = useMutation({
-    mutationFn: () =>
-      unwrap(api.PATCH('/api/mcp-servers/{id}', { ...byId(id), body: { enabled: !enabled } })),
-    onSuccess: () => refresh('mcp-servers'),
-    onError: toastError,
-  });
+
+  async function enable(enabled: boolean) {
+    await unwrap(api.PATCH('/api/mcp-servers/{id}', { ...byId(id), body: { enabled } }));
+    await refresh('mcp-servers');
+  }
+
   return (
     <Page
       title={name}
       intro={description}
       back={{ href: HOME, label: 'MCP servers' }}
-      action={
-        canWrite &&
-        server.can_edit && (
-          <Button icon={Power} busy={toggle.isPending} onClick={() => toggle.mutate()}>
-            {enabled ? 'Turn off' : 'Turn on'}
-          </Button>
-        )
-      }
+      action={canWrite && server.can_edit && <PowerButton enabled={enabled} onEnable={enable} />}
     >
       {!enabled && <Notice>This server is turned off.</Notice>}
       {error && (
@@ -83,7 +70,7 @@ function whoseCredentials({ has_own_credentials, has_credentials, scope }: McpSe
 
 function Connection({ server }: { server: McpServer }) {
   const [, navigate] = useLocation();
-  const [dialog, setDialog] = useState<'edit' | 'delete' | 'credentials'>();
+  const [dialog, setDialog] = useState<'edit' | 'credentials'>();
   const close = () => setDialog(undefined);
 
   async function remove() {
@@ -99,7 +86,11 @@ function Connection({ server }: { server: McpServer }) {
       </p>
       {useCanWrite() && (
         <div className="row end wrap">
-          {server.can_edit && <Button onClick={() => setDialog('delete')}>Delete server</Button>}
+          {server.can_edit && (
+            <DeleteButton label="Delete server" name={server.name} onDelete={remove}>
+              Agents lose its tools. Its files and everyone’s credentials for it are deleted.
+            </DeleteButton>
+          )}
           {(server.scope === 'team' || server.has_own_credentials) && (
             <Button onClick={() => setDialog('credentials')}>Your credentials</Button>
           )}
@@ -108,11 +99,6 @@ function Connection({ server }: { server: McpServer }) {
       )}
       {dialog === 'edit' && <EditServer server={server} onClose={close} />}
       {dialog === 'credentials' && <OwnCredentials server={server} onClose={close} />}
-      {dialog === 'delete' && (
-        <DeleteDialog name={server.name} onDelete={remove} onClose={close}>
-          Agents lose its tools. Its files and everyone’s credentials for it are deleted.
-        </DeleteDialog>
-      )}
     </Section>
   );
 }
@@ -172,7 +158,6 @@ function Tools({ server: { id } }: { server: McpServer }) {
               {items.map(({ name, own_name, description, read_only }) => (
                 <RecordRow
                   key={name}
-                  picture={null}
                   name={own_name}
                   badges={read_only && <Badge>Read-only</Badge>}
                   detail={firstSentence(description)}

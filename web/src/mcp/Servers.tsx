@@ -3,10 +3,11 @@ import { Globe, Plus, SquareTerminal } from 'lucide-react';
 import { useState } from 'react';
 import { useCanWrite } from '../account/me';
 import type { McpServer } from '../api/types';
-import { ToolboxPage } from '../toolbox/ToolboxPage';
-import { Button, LinkButton } from '../ui/Button';
+import { plural } from '../lib/format';
+import { Button } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
-import { Badge, Emblem, Empty, RecordRow } from '../ui/Page';
+import { Badge, Empty, Page } from '../ui/Page';
+import { OpenButton, RecordRow } from '../ui/Record';
 import { HOME, serversQuery } from './queries';
 import { NewServer } from './ServerForm';
 
@@ -14,7 +15,7 @@ export default function Servers() {
   const servers = useQuery(serversQuery);
   const [adding, setAdding] = useState(false);
   return (
-    <ToolboxPage
+    <Page
       title="MCP servers"
       intro="Give your agents the tools of other services and programs."
       action={
@@ -42,15 +43,14 @@ export default function Servers() {
         }
       </Loaded>
       {adding && <NewServer onClose={() => setAdding(false)} />}
-    </ToolboxPage>
+    </Page>
   );
 }
 
 function Row({ id, name, description, url, scope, enabled, error, tool_count }: McpServer) {
-  const tools = `${String(tool_count)} ${tool_count === 1 ? 'tool' : 'tools'}`;
   return (
     <RecordRow
-      picture={<Emblem>{url ? <Globe /> : <SquareTerminal />}</Emblem>}
+      icon={url ? Globe : SquareTerminal}
       name={name}
       badges={
         <>
@@ -59,11 +59,9 @@ function Row({ id, name, description, url, scope, enabled, error, tool_count }: 
           {enabled && error && <Badge tone="bad">Needs attention</Badge>}
         </>
       }
-      detail={[tools, description].filter(Boolean).join(' · ')}
+      detail={[plural(tool_count, 'tool'), description].filter(Boolean).join(' · ')}
     >
-      <LinkButton small href={`${HOME}/${id}`}>
-        Open<span className="unseen"> {name}</span>
-      </LinkButton>
+      <OpenButton href={`${HOME}/${id}`} name={name} />
     </RecordRow>
   );
 }

@@ -4,14 +4,14 @@ import { Plus } from 'lucide-react';
 import { useState } from 'react';
 import { useSearchParams } from 'wouter';
 import { useCanWrite } from '../account/me';
+import { itemsOf } from '../api/client';
 import type { Memory } from '../api/types';
-import { KnowledgeFrame } from '../knowledge/KnowledgeFrame';
 import { useSettled } from '../lib/hooks';
 import { Button } from '../ui/Button';
 import { SelectField, TextField } from '../ui/Field';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
-import { Empty } from '../ui/Page';
+import { Empty, Page } from '../ui/Page';
 import { MemoryDialog } from './MemoryDialog';
 import { MemoryRow } from './MemoryRow';
 import { Proposals } from './Proposals';
@@ -31,7 +31,7 @@ export default function Memories() {
     ...(shown === 'pinned' ? { pinned: true } : { scope: shown || undefined }),
   };
   const query = useInfiniteQuery({ ...memoriesQuery(filter), placeholderData: keepPreviousData });
-  const memories = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  const memories = itemsOf(query.data);
   const isEmpty =
     memories.length === 0 && !words && !filter.q && !shown && !query.isPlaceholderData;
   const add = canWrite && (
@@ -41,7 +41,7 @@ export default function Memories() {
   );
 
   return (
-    <KnowledgeFrame
+    <Page
       title="Memory"
       intro="Short facts that agents recall when they bear on your message."
       action={!isEmpty && add}
@@ -89,6 +89,6 @@ export default function Memories() {
       </Loaded>
       {canWrite && <Reflection />}
       {open && <MemoryDialog {...open} onClose={() => setOpen(undefined)} />}
-    </KnowledgeFrame>
+    </Page>
   );
 }

@@ -1,22 +1,19 @@
-import { useQuery } from '@tanstack/react-query';
 import { useMe } from '../account/me';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Memory } from '../api/types';
-import { scopeOf } from '../knowledge/place';
+import { PlaceField, placeOf, scopeOf } from '../knowledge/place';
 import { useFields } from '../lib/hooks';
-import { projectsQuery } from '../projects/queries';
 import { FormDialog } from '../ui/Dialog';
-import { CheckField, SelectField, TextArea } from '../ui/Field';
+import { CheckField, TextArea } from '../ui/Field';
 
 const MAX_LENGTH = 1000;
 
 export function MemoryDialog({ memory, onClose }: { memory?: Memory; onClose: () => void }) {
   const me = useMe();
-  const projects = useQuery(projectsQuery).data?.filter(({ access }) => access !== 'view');
   const { values, bind, edited } = useFields({
     text: memory?.text ?? '',
-    place: memory?.project_id ?? memory?.scope ?? 'private',
+    place: memory ? placeOf(memory) : 'private',
     pinned: memory?.pinned ?? false,
   });
 
@@ -47,15 +44,7 @@ export function MemoryDialog({ memory, onClose }: { memory?: Memory; onClose: ()
         {...bind('text')}
       />
       {(!memory || memory.owner_id === me.id) && (
-        <SelectField label="Recalled for" {...bind('place')}>
-          <option value="private">Only you</option>
-          {projects?.map(({ id, name }) => (
-            <option key={id} value={id}>
-              Everyone in {name}
-            </option>
-          ))}
-          {me.role === 'admin' && <option value="team">The whole team</option>}
-        </SelectField>
+        <PlaceField label="Recalled for" {...bind('place')} />
       )}
       <CheckField
         label="Pinned"

@@ -1,3 +1,4 @@
+import './missions.css';
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import type { BurnPoint, Mission } from '../api/types';

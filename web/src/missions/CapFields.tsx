@@ -1,3 +1,4 @@
+import './missions.css';
 import type { Mission } from '../api/types';
 import { DurationField } from '../autonomy/DurationField';
 import { NumberField } from '../ui/Field';

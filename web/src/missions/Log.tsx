@@ -1,3 +1,4 @@
+import './missions.css';
 import { useInfiniteQuery } from '@tanstack/react-query';
 import {
   CircleDot,
@@ -9,6 +10,7 @@ import {
   TriangleAlert,
   Waves,
 } from 'lucide-react';
+import { itemsOf } from '../api/client';
 import { formatMoment } from '../lib/format';
 import { Markdown } from '../markdown/Markdown';
 import { MoreButton } from '../ui/MoreButton';
@@ -57,7 +59,7 @@ export function Milestones({ id }: { id: string }) {
 
 export function Reports({ id }: { id: string }) {
   const query = useInfiniteQuery(reportsQuery(id));
-  const reports = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  const reports = itemsOf(query.data);
   if (reports.length === 0 && !query.error) return null;
   return (
     <Section title="Reports">

@@ -1,3 +1,4 @@
+import './missions.css';
 import { useQuery } from '@tanstack/react-query';
 import { MessageSquare } from 'lucide-react';
 import { useCanWrite } from '../account/me';
@@ -5,9 +6,9 @@ import { agentsQuery } from '../agents/queries';
 import type { Mission } from '../api/types';
 import { useDestinations } from '../autonomy/DestinationField';
 import { every } from '../autonomy/duration';
-import { Facts } from '../autonomy/Facts';
 import { capitalize, formatMoment } from '../lib/format';
 import { LinkButton } from '../ui/Button';
+import { Facts } from '../ui/Facts';
 import { Found } from '../ui/Found';
 import { Notice } from '../ui/Notice';
 import { Page, Section } from '../ui/Page';
@@ -23,7 +24,7 @@ const TONES: Partial<Record<Mission['status'], 'success' | 'error'>> = {
   failed: 'error',
 };
 
-export function MissionPage({ id }: { id: string }) {
+export default function MissionPage({ id }: { id: string }) {
   const query = useQuery(missionQuery(id));
   const canWrite = useCanWrite();
   return (

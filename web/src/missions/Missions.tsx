@@ -1,27 +1,28 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { Plus, Target } from 'lucide-react';
 import { useCanWrite } from '../account/me';
+import { itemsOf } from '../api/client';
 import type { Mission } from '../api/types';
-import { AutonomyPage } from '../autonomy/AutonomyPage';
 import { firstSentence, formatMoment, plural } from '../lib/format';
 import { LinkButton } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
-import { Emblem, Empty, RecordRow } from '../ui/Page';
+import { Empty, Page } from '../ui/Page';
+import { OpenButton, RecordRow } from '../ui/Record';
 import { StatusBadge } from '../ui/Status';
 import { formatUsed } from './measures';
 import { missionsQuery } from './queries';
 
-export function Missions() {
+export default function Missions() {
   const query = useInfiniteQuery(missionsQuery);
-  const missions = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  const missions = itemsOf(query.data);
   const add = useCanWrite() && (
     <LinkButton tone="primary" icon={Plus} href="/missions/new">
       New mission
     </LinkButton>
   );
   return (
-    <AutonomyPage
+    <Page
       title="Missions"
       intro="An agent works towards a goal, turn after turn, within your caps."
       action={missions.length > 0 && add}
@@ -46,7 +47,7 @@ export function Missions() {
           )
         }
       </Loaded>
-    </AutonomyPage>
+    </Page>
   );
 }
 
@@ -56,18 +57,12 @@ function MissionRow({ mission }: { mission: Mission }) {
   const why = status === 'paused' && reason ? [firstSentence(reason)] : [];
   return (
     <RecordRow
-      picture={
-        <Emblem>
-          <Target />
-        </Emblem>
-      }
+      icon={Target}
       name={title}
       badges={<StatusBadge status={mission.status} />}
       detail={[formatMoment(changed_at), ...use, ...why].join(' · ')}
     >
-      <LinkButton small href={`/missions/${id}`}>
-        Open<span className="unseen"> {title}</span>
-      </LinkButton>
+      <OpenButton href={`/missions/${id}`} name={title} />
     </RecordRow>
   );
 }

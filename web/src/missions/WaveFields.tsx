@@ -1,7 +1,8 @@
+import './missions.css';
 import { useQuery } from '@tanstack/react-query';
 import { agentsQuery } from '../agents/queries';
 import type { WaveSettings } from '../api/types';
-import { CheckField, NumberField, SelectField } from '../ui/Field';
+import { CheckField, NamedOptions, NumberField, SelectField } from '../ui/Field';
 
 interface Props {
   value: WaveSettings;
@@ -44,11 +45,7 @@ export function WaveFields({ value, onValue }: Props) {
         onValue={(id) => onValue({ ...value, agent_id: id || null })}
       >
         <option value="">The mission’s own agent</option>
-        {agents.map(({ id, name }) => (
-          <option key={id} value={id}>
-            {name}
-          </option>
-        ))}
+        <NamedOptions of={agents} />
       </SelectField>
       <CheckField
         label="Checkpoints"

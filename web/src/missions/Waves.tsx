@@ -1,3 +1,4 @@
+import './missions.css';
 import { useQuery } from '@tanstack/react-query';
 import { Link } from 'wouter';
 import type { Mission, Wave } from '../api/types';

@@ -9,7 +9,7 @@ import { plural } from '../lib/format';
 import { useFields } from '../lib/hooks';
 import { shown } from '../tasks/queries';
 import { Dialog, FormDialog } from '../ui/Dialog';
-import { CheckField, SelectField } from '../ui/Field';
+import { CheckField, NamedOptions, SelectField } from '../ui/Field';
 import { Loaded } from '../ui/Loaded';
 import { ErrorNotice } from '../ui/Notice';
 import { Badge } from '../ui/Page';
@@ -122,11 +122,7 @@ function Importer({ projectId, paths, onClose }: Props & { paths: string[] }) {
       )}
       <SelectField label="Agent" {...bind('agent')}>
         <option value="">Nobody yet</option>
-        {agents.map(({ id, name }) => (
-          <option key={id} value={id}>
-            {name}
-          </option>
-        ))}
+        <NamedOptions of={agents} />
       </SelectField>
       <CheckField label="In order" hint="Each waits for the one before." {...bind('in_order')} />
       {values.agent && (

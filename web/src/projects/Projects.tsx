@@ -14,7 +14,8 @@ import { DeleteButton } from '../ui/DeleteButton';
 import { FormDialog } from '../ui/Dialog';
 import { TextField } from '../ui/Field';
 import { Loaded } from '../ui/Loaded';
-import { Emblem, Empty, Page, RecordRow } from '../ui/Page';
+import { Empty, Page } from '../ui/Page';
+import { OpenButton, RecordRow } from '../ui/Record';
 import { projectsQuery } from './queries';
 
 export default function Projects() {
@@ -68,18 +69,12 @@ function ProjectRow({ project, onEdit }: { project: Project; onEdit: () => void 
 
   return (
     <RecordRow
-      picture={
-        <Emblem>
-          <Folder />
-        </Emblem>
-      }
+      icon={Folder}
       name={project.name}
       badges={<AccessBadge {...project} />}
       detail={`Created ${formatDay(project.created_at)}${project.backend ? ` · On ${project.backend}` : ''}`}
     >
-      <LinkButton small href={`/projects/${project.id}`}>
-        Open
-      </LinkButton>
+      <OpenButton href={`/projects/${project.id}`} name={project.name} />
       {canWrite && (
         <LinkButton small href={`/?project=${project.id}`}>
           Chat

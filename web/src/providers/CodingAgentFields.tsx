@@ -1,5 +1,5 @@
 import type { Provider } from '../api/types';
-import { SelectField, TextField } from '../ui/Field';
+import { Options, SelectField, TextField, type Bound } from '../ui/Field';
 
 export type CodingAgent = NonNullable<Provider['coding_agent']>;
 
@@ -11,11 +11,6 @@ export const CODING_AGENTS: Record<CodingAgent, string> = {
   goose: 'Goose',
   custom: 'Another ACP program',
 };
-
-interface Bound<Value> {
-  value: Value;
-  onValue: (value: Value) => void;
-}
 
 interface Props {
   required: boolean;
@@ -40,11 +35,7 @@ export function CodingAgentFields({ required, program, command }: Props) {
         onValue={(value) => program.onValue(value || null)}
       >
         {!required && <option value="">None</option>}
-        {Object.entries(CODING_AGENTS).map(([name, label]) => (
-          <option key={name} value={name}>
-            {label}
-          </option>
-        ))}
+        <Options of={CODING_AGENTS} />
       </SelectField>
       {program.value && (
         <TextField

@@ -9,10 +9,11 @@ import { useFields } from '../lib/hooks';
 import { Button } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { FormDialog } from '../ui/Dialog';
-import { SelectField, TextField } from '../ui/Field';
+import { NamedOptions, SelectField, TextField } from '../ui/Field';
 import { Loaded } from '../ui/Loaded';
 import { Notice } from '../ui/Notice';
-import { Emblem, RecordRow, Section } from '../ui/Page';
+import { Section } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
 import { providersQuery } from './queries';
 
 const PROGRESS_MS = 2000;
@@ -65,15 +66,7 @@ function Chosen({ provider_id, model, embedded, waiting, error }: Choice) {
   return (
     <>
       <ul className="records">
-        <RecordRow
-          picture={
-            <Emblem>
-              <ScanSearch />
-            </Emblem>
-          }
-          name={model}
-          detail={detail.filter(Boolean).join(' · ')}
-        >
+        <RecordRow icon={ScanSearch} name={model} detail={detail.filter(Boolean).join(' · ')}>
           <DeleteButton name={model} onDelete={clear}>
             Search goes back to words alone, and all embeddings are deleted.
           </DeleteButton>
@@ -107,11 +100,7 @@ function ModelDialog({ chosen, onClose }: { chosen: Choice; onClose: () => void 
         hint="One that is shared with the team and has embedding models. It is sent everyone’s memories, documents and questions, private ones too."
         {...bind('provider_id')}
       >
-        {providers.map(({ id, name }) => (
-          <option key={id} value={id}>
-            {name}
-          </option>
-        ))}
+        <NamedOptions of={providers} />
       </SelectField>
       <TextField
         label="Model"

@@ -12,7 +12,8 @@ import { TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { Loaded } from '../ui/Loaded';
 import { toastError } from '../ui/Notice';
-import { Badge, Emblem, Page, RecordRow, Section } from '../ui/Page';
+import { Badge, Page, Section } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
 import { providersQuery } from './queries';
 
 const about = (id: string, model: string) => ({ params: { path: { id }, query: { model } } });
@@ -104,11 +105,7 @@ function Installed({ id, pulls }: { id: string; pulls: Pull[] }) {
               {all.map(({ model, bytes, parameters, quantization }) => (
                 <RecordRow
                   key={model}
-                  picture={
-                    <Emblem>
-                      <HardDrive />
-                    </Emblem>
-                  }
+                  icon={HardDrive}
                   name={model}
                   detail={[formatBytes(bytes), parameters, quantization]
                     .filter(Boolean)
@@ -144,11 +141,7 @@ function PullRow({
   });
   return (
     <RecordRow
-      picture={
-        <Emblem>
-          <Download />
-        </Emblem>
-      }
+      icon={Download}
       name={model}
       badges={error && <Badge tone="bad">Failed</Badge>}
       detail={

@@ -10,7 +10,8 @@ import { DeleteButton } from '../ui/DeleteButton';
 import { FormDialog } from '../ui/Dialog';
 import { SelectField, TextField } from '../ui/Field';
 import { Loaded } from '../ui/Loaded';
-import { Disclosure, Emblem, RecordRow, Section } from '../ui/Page';
+import { Disclosure, Section } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
 
 const KINDS: Record<SearchEngine['kind'], { label: string; keyUrl?: string }> = {
   brave: { label: 'Brave', keyUrl: 'https://api-dashboard.search.brave.com/app/keys' },
@@ -47,11 +48,7 @@ export function SearchEngines() {
               {all.map((engine) => (
                 <RecordRow
                   key={engine.id}
-                  picture={
-                    <Emblem>
-                      <Globe />
-                    </Emblem>
-                  }
+                  icon={Globe}
                   name={KINDS[engine.kind].label}
                   detail={engine.base_url}
                 >

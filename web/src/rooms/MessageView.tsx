@@ -12,7 +12,8 @@ import { Avatar } from '../ui/Bird';
 import { Button, IconButton } from '../ui/Button';
 import { Menu, MenuItem } from '../ui/Menu';
 import { Notice, toastError } from '../ui/Notice';
-import { Badge, Emblem } from '../ui/Page';
+import { Badge } from '../ui/Page';
+import { Emblem } from '../ui/Record';
 
 const OFFERED = ['👍', '👎', '❤️', '🎉', '👀', '✅'];
 

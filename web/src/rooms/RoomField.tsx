@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { useMe } from '../account/me';
-import { SelectField } from '../ui/Field';
+import { NamedOptions, SelectField } from '../ui/Field';
 import { roomsQuery } from './queries';
 
 interface Props {
@@ -26,11 +26,7 @@ export function RoomField({ connectorOwnerId, ...field }: Props) {
       {field.value && !own.some(({ id }) => id === field.value) && (
         <option value={field.value}>One of its owner’s</option>
       )}
-      {own.map(({ id, name }) => (
-        <option key={id} value={id}>
-          {name}
-        </option>
-      ))}
+      <NamedOptions of={own} />
     </SelectField>
   );
 }

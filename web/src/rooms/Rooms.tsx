@@ -3,9 +3,10 @@ import { Hash, Plus } from 'lucide-react';
 import { useState } from 'react';
 import { useCanWrite } from '../account/me';
 import { formatMoment } from '../lib/format';
-import { Button, LinkButton } from '../ui/Button';
+import { Button } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
-import { Badge, Emblem, Empty, Page, RecordRow } from '../ui/Page';
+import { Badge, Empty, Page } from '../ui/Page';
+import { OpenButton, RecordRow } from '../ui/Record';
 import { namesIn } from './members';
 import { roomsQuery } from './queries';
 import { RoomDialog } from './RoomDialog';
@@ -39,18 +40,12 @@ export default function Rooms() {
                 .map((room) => (
                   <RecordRow
                     key={room.id}
-                    picture={
-                      <Emblem>
-                        <Hash />
-                      </Emblem>
-                    }
+                    icon={Hash}
                     name={room.name}
                     badges={room.answers.length > 0 && <Badge tone="good">Answering</Badge>}
                     detail={`${namesIn(room)} · ${formatMoment(room.updated_at)}`}
                   >
-                    <LinkButton small href={`/rooms/${room.id}`}>
-                      Open<span className="unseen"> {room.name}</span>
-                    </LinkButton>
+                    <OpenButton href={`/rooms/${room.id}`} name={room.name} />
                   </RecordRow>
                 ))}
             </ul>

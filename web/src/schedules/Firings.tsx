@@ -1,3 +1,4 @@
+import './schedules.css';
 import { formatIn } from './timing';
 
 export function Firings({ items, time_zone }: { items: string[]; time_zone: string }) {

@@ -1,10 +1,13 @@
+import './schedules.css';
 import { useInfiniteQuery } from '@tanstack/react-query';
+import { itemsOf } from '../api/client';
 import type { Occurrence, Schedule } from '../api/types';
 import { DELIVERY_STATUSES } from '../connectors/statuses';
 import { LinkButton } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
-import { Badge, RecordRow, Section } from '../ui/Page';
+import { Badge, Section } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
 import { historyQuery } from './queries';
 import { formatIn } from './timing';
 
@@ -23,7 +26,7 @@ const RESULTS = {
 
 export function History({ schedule: { id, time_zone } }: { schedule: Schedule }) {
   const query = useInfiniteQuery(historyQuery(id));
-  const occurrences = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  const occurrences = itemsOf(query.data);
   return (
     <Section title="History">
       <Loaded query={query}>
@@ -58,7 +61,6 @@ function OccurrenceRow({ occurrence, zone }: { occurrence: Occurrence; zone: str
   ];
   return (
     <RecordRow
-      picture={null}
       name={formatIn(zone, due_at)}
       badges={
         <>

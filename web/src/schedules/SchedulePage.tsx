@@ -7,9 +7,9 @@ import { forget, refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Schedule } from '../api/types';
 import { useDestinations } from '../autonomy/DestinationField';
-import { Facts } from '../autonomy/Facts';
 import { Button, LinkButton } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
+import { Facts } from '../ui/Facts';
 import { Found } from '../ui/Found';
 import { Notice, toastError } from '../ui/Notice';
 import { Page, Section } from '../ui/Page';
@@ -19,7 +19,7 @@ import { History } from './History';
 import { MISSED, OVERLAP } from './policies';
 import { scheduleQuery, upcomingQuery } from './queries';
 
-export function SchedulePage({ id }: { id: string }) {
+export default function SchedulePage({ id }: { id: string }) {
   const query = useQuery(scheduleQuery(id));
   const canWrite = useCanWrite();
   return (

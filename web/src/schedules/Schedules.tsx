@@ -1,28 +1,29 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { Bell, CalendarClock, Plus, Repeat } from 'lucide-react';
 import { useCanWrite } from '../account/me';
+import { itemsOf } from '../api/client';
 import type { Schedule } from '../api/types';
-import { AutonomyPage } from '../autonomy/AutonomyPage';
 import { LinkButton } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
-import { Emblem, Empty, RecordRow } from '../ui/Page';
+import { Empty, Page } from '../ui/Page';
+import { Emblem, OpenButton, RecordRow } from '../ui/Record';
 import { Badges } from './Badges';
 import { schedulesQuery } from './queries';
 import { formatIn } from './timing';
 
 const ICONS = { schedule: <CalendarClock />, reminder: <Bell />, loop: <Repeat /> };
 
-export function Schedules() {
+export default function Schedules() {
   const query = useInfiniteQuery(schedulesQuery);
-  const schedules = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  const schedules = itemsOf(query.data);
   const add = useCanWrite() && (
     <LinkButton tone="primary" icon={Plus} href="/schedules/new">
       New schedule
     </LinkButton>
   );
   return (
-    <AutonomyPage
+    <Page
       title="Schedules"
       intro="An agent does something at the times that you choose."
       action={schedules.length > 0 && add}
@@ -47,7 +48,7 @@ export function Schedules() {
           )
         }
       </Loaded>
-    </AutonomyPage>
+    </Page>
   );
 }
 
@@ -61,9 +62,7 @@ function ScheduleRow({ schedule }: { schedule: Schedule }) {
       badges={<Badges schedule={schedule} />}
       detail={description + next}
     >
-      <LinkButton small href={`/schedules/${id}`}>
-        Open<span className="unseen"> {name}</span>
-      </LinkButton>
+      <OpenButton href={`/schedules/${id}`} name={name} />
     </RecordRow>
   );
 }

@@ -1,3 +1,4 @@
+import './schedules.css';
 import { keepPreviousData, skipToken, useQuery } from '@tanstack/react-query';
 import { api, unwrap } from '../api/client';
 import { DurationField } from '../autonomy/DurationField';
@@ -5,7 +6,7 @@ import { capitalize } from '../lib/format';
 import { useSettled } from '../lib/hooks';
 import { ZoneField } from '../settings/ZoneField';
 import { Choice } from '../ui/Choice';
-import { SelectField, TextField } from '../ui/Field';
+import { Options, SelectField, TextField, type Bound } from '../ui/Field';
 import { ErrorNotice } from '../ui/Notice';
 import { Disclosure } from '../ui/Page';
 import { Firings } from './Firings';
@@ -35,11 +36,7 @@ export function TimingFields({ value: timing, onValue }: Props) {
           // An expert starts from what the simple choices said.
           onValue={(repeat) => onValue({ ...timing, repeat, cron: cronOf(timing) || timing.cron })}
         >
-          {Object.entries(REPEATS).map(([value, name]) => (
-            <option key={value} value={value}>
-              {name}
-            </option>
-          ))}
+          <Options of={REPEATS} />
         </SelectField>
         {['daily', 'weekly', 'monthly'].includes(repeat) && (
           <TextField label="At" type="time" required {...bind('time')} />
@@ -96,7 +93,7 @@ function WeekdaysField({ value, onValue }: { value: string[]; onValue: (days: st
   );
 }
 
-function DayField(field: { value: string; onValue: (day: string) => void }) {
+function DayField(field: Bound) {
   const isLate = Number(field.value) > DAYS_IN_EVERY_MONTH;
   return (
     <SelectField

@@ -2,7 +2,7 @@ import './search.css';
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import { type KeyboardEvent, useState } from 'react';
 import { Link } from 'wouter';
-import { api, unwrap } from '../api/client';
+import { api, itemsOf, unwrap } from '../api/client';
 import { chatTitle } from '../chat/queries';
 import { formatDay } from '../lib/format';
 import { useSettled } from '../lib/hooks';
@@ -50,7 +50,7 @@ function Results({ words, onOpen }: { words: string; onOpen: () => void }) {
       ),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page.next,
-    select: (data) => data.pages.flatMap((page) => page.items),
+    select: itemsOf,
     placeholderData: keepPreviousData,
     gcTime: 0,
   });

@@ -5,12 +5,14 @@ import { refresh } from '../api/cache';
 import { api, byId, listAll, unwrap } from '../api/client';
 import type { Secret } from '../api/types';
 import { useFields } from '../lib/hooks';
+import { splitWords } from '../lib/text';
 import { Button } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { FormDialog } from '../ui/Dialog';
 import { TextField } from '../ui/Field';
 import { Loaded } from '../ui/Loaded';
-import { Emblem, RecordRow, Section } from '../ui/Page';
+import { Section } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
 
 export function Secrets() {
   const secrets = useQuery({
@@ -41,11 +43,7 @@ export function Secrets() {
               {all.map((secret) => (
                 <RecordRow
                   key={secret.id}
-                  picture={
-                    <Emblem>
-                      <LockKeyhole />
-                    </Emblem>
-                  }
+                  icon={LockKeyhole}
                   name={secret.name}
                   detail={`{{secret:${secret.name}}} · ${secret.hosts.join(', ')}`}
                 >
@@ -66,8 +64,6 @@ export function Secrets() {
   );
 }
 
-const splitHosts = (text: string) => text.split(/[\s,;]+/).filter(Boolean);
-
 function SecretDialog({ secret, onClose }: { secret?: Secret; onClose: () => void }) {
   const { values, bind, edited } = useFields({
     name: secret?.name ?? '',
@@ -78,7 +74,7 @@ function SecretDialog({ secret, onClose }: { secret?: Secret; onClose: () => voi
   const keepsValue = secret !== undefined && changes.hosts === undefined;
 
   async function save() {
-    const hosts = splitHosts(values.hosts);
+    const hosts = splitWords(values.hosts);
     await unwrap(
       secret
         ? api.PATCH('/api/secrets/{id}', {

@@ -15,7 +15,8 @@ import { SelectField, TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { Loaded } from '../ui/Loaded';
 import { Notice } from '../ui/Notice';
-import { Badge, Emblem, RecordRow, Section } from '../ui/Page';
+import { Badge, Section } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
 import { ScopesField } from './ScopesField';
 
 export function Tokens() {
@@ -66,11 +67,7 @@ function TokenRow({ token }: { token: Token }) {
   }
   return (
     <RecordRow
-      picture={
-        <Emblem>
-          <KeyRound />
-        </Emblem>
-      }
+      icon={KeyRound}
       name={token.name}
       badges={expired && <Badge tone="bad">Expired</Badge>}
       detail={facts.join(' · ')}

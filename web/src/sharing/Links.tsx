@@ -8,7 +8,7 @@ import type { ShareLink } from '../api/types';
 import { formatMoment } from '../lib/format';
 import { Button } from '../ui/Button';
 import { CopyButton } from '../ui/CopyButton';
-import { SelectField } from '../ui/Field';
+import { Options, SelectField } from '../ui/Field';
 import { ErrorNotice, toastError } from '../ui/Notice';
 
 const LIFETIMES = { 1: 'A day', 7: 'A week', 30: '30 days' };
@@ -43,11 +43,7 @@ export function Links({ chatId }: { chatId: string }) {
         <div className="row bottom">
           <SelectField label="Works for" value={days} onValue={setDays}>
             <option value="">Until revoked</option>
-            {Object.entries(LIFETIMES).map(([value, label]) => (
-              <option key={value} value={value}>
-                {label}
-              </option>
-            ))}
+            <Options of={LIFETIMES} />
           </SelectField>
           <Button icon={Link2} busy={create.isPending} onClick={() => create.mutate()}>
             Create link

@@ -2,10 +2,11 @@ import '../chat/transcript/transcript.css';
 import './sharing.css';
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { useLocationProperty } from 'wouter/use-browser-location';
-import { api, unwrap } from '../api/client';
+import { api, itemsOf, unwrap } from '../api/client';
 import { hasStatus } from '../api/error';
 import type { Output } from '../api/types';
 import { Trigger } from '../chat/transcript/Trigger';
+import { chatTitle } from '../chat/queries';
 import { formatMoment, plural } from '../lib/format';
 import { Markdown } from '../markdown/Markdown';
 import { Avatar, Logo } from '../ui/Bird';
@@ -34,14 +35,14 @@ export default function SharedChat() {
       />
     );
   }
-  const said = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  const said = itemsOf(query.data);
   return (
     <main className="shared-chat">
       <Logo />
       <Loaded query={{ ...query, data: query.data?.pages[0] }}>
         {({ title, shared_at }) => (
           <Page
-            title={title || 'Untitled chat'}
+            title={chatTitle({ title })}
             intro={`A read-only copy, as it stood on ${formatMoment(shared_at)}.`}
           >
             {said.length === 0 && <p className="soft">Nothing had been said yet.</p>}

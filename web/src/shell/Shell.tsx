@@ -3,13 +3,13 @@ import { Menu as MenuIcon, Search } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { useAdoptedZone } from '../account/me';
 import { useAlerts } from '../alerts/choice';
-import { watchChats } from '../chat/watch';
 import { useInboxCount } from '../inbox/queries';
 import { SearchDialog } from '../search/SearchDialog';
 import { Logo } from '../ui/Bird';
 import { IconButton } from '../ui/Button';
 import { Dialog } from '../ui/Dialog';
 import { StopBanner } from '../usage/StopBanner';
+import { watchHints } from './hints';
 import { Pages } from './Pages';
 import { Sidebar } from './Sidebar';
 
@@ -22,7 +22,7 @@ export function Shell() {
 
   useAdoptedZone();
   useAlerts();
-  useEffect(() => watchChats(), []);
+  useEffect(() => watchHints(), []);
   useEffect(() => {
     const onKey = (event: KeyboardEvent) => {
       if (event.key !== 'k' || !(event.ctrlKey || event.metaKey)) return;

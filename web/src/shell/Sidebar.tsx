@@ -26,9 +26,11 @@ import { forgetDrafts } from '../chat/composer/draft';
 import { MOST_COUNTED, useInboxCount } from '../inbox/queries';
 import { Logo } from '../ui/Bird';
 import { Menu, MenuItem } from '../ui/Menu';
-import { NavLink } from '../ui/NavLink';
+
 import { toastError } from '../ui/Notice';
-import { Badge, Emblem } from '../ui/Page';
+import { Badge } from '../ui/Page';
+import { Emblem } from '../ui/Record';
+import { NavLink } from './NavLink';
 
 interface Props {
   onSearch: () => void;
@@ -69,15 +71,15 @@ export function Sidebar({ onSearch, onNavigate }: Props) {
           <Bird />
           Agents
         </NavLink>
-        <NavLink href="/missions" also="/schedules" onClick={onNavigate}>
+        <NavLink href="/missions" onClick={onNavigate}>
           <Target />
           Missions and schedules
         </NavLink>
-        <NavLink href="/tasks" also={['/workflows', '/swarms', '/org-chart']} onClick={onNavigate}>
+        <NavLink href="/tasks" onClick={onNavigate}>
           <SquareKanban />
           Work
         </NavLink>
-        <NavLink href="/memory" also={['/documents', '/wiki']} onClick={onNavigate}>
+        <NavLink href="/memory" onClick={onNavigate}>
           <BookOpen />
           Knowledge
         </NavLink>
@@ -85,7 +87,7 @@ export function Sidebar({ onSearch, onNavigate }: Props) {
           <Folder />
           Projects
         </NavLink>
-        <NavLink href="/skills" also={['/mcp-servers', '/extensions']} onClick={onNavigate}>
+        <NavLink href="/skills" onClick={onNavigate}>
           <Wrench />
           Toolbox
         </NavLink>
@@ -99,7 +101,7 @@ export function Sidebar({ onSearch, onNavigate }: Props) {
             Connectors
           </NavLink>
         )}
-        <NavLink href="/usage" also="/budgets" onClick={onNavigate}>
+        <NavLink href="/usage" onClick={onNavigate}>
           <ChartColumn />
           Usage
         </NavLink>

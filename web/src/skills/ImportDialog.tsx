@@ -1,11 +1,12 @@
 import { useState } from 'react';
 import { refresh } from '../api/cache';
-import { api, unwrap } from '../api/client';
+import { api, asBytes, unwrap } from '../api/client';
+import { scopeOf } from '../knowledge/place';
 import { plural } from '../lib/format';
 import { FormDialog } from '../ui/Dialog';
 import { CheckField, SelectField, TextField } from '../ui/Field';
 import { toast } from '../ui/Notice';
-import { placeOf, ScopeField } from './ScopeField';
+import { ScopeField } from './ScopeField';
 import { uploadOf } from './upload';
 
 export function ImportDialog({ onClose }: { onClose: () => void }) {
@@ -18,7 +19,7 @@ export function ImportDialog({ onClose }: { onClose: () => void }) {
   const [replace, setReplace] = useState(false);
 
   function send() {
-    const options = { ...placeOf(scope), replace, path: path.trim() || undefined };
+    const options = { ...scopeOf(scope), replace, path: path.trim() || undefined };
     if (from === 'git')
       return api.POST('/api/skills/import-git', {
         body: { url: url.trim(), commit: commit.trim(), ...options },
@@ -26,9 +27,7 @@ export function ImportDialog({ onClose }: { onClose: () => void }) {
     const { name, body } = uploadOf(files);
     return api.POST('/api/skills/import', {
       params: { query: { name, ...options } },
-      headers: { 'Content-Type': 'application/octet-stream' },
-      body: '',
-      bodySerializer: () => body,
+      ...asBytes(body),
     });
   }
 

@@ -2,19 +2,19 @@ import './skills.css';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { useLocation } from 'wouter';
-import { useCanWrite } from '../account/me';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Skill } from '../api/types';
+import { placeOf, scopeOf } from '../knowledge/place';
 import { formatBytes } from '../lib/format';
 import { LinkButton } from '../ui/Button';
 import { TextArea } from '../ui/Field';
 import { Form } from '../ui/Form';
-import { Loaded } from '../ui/Loaded';
+import { Found } from '../ui/Found';
 import { Notice } from '../ui/Notice';
 import { Page, Section } from '../ui/Page';
 import { skillQuery } from './queries';
-import { placeOf, ScopeField } from './ScopeField';
+import { ScopeField } from './ScopeField';
 import { SkillBadges } from './SkillBadges';
 
 const BACK = { href: '/skills', label: 'Skills' };
@@ -26,9 +26,9 @@ description: What it does, and when an agent should use it.
 1. The first step.
 `;
 
+/** Without an id, it makes one. */
 export default function SkillPage({ id }: { id: string }) {
-  const canWrite = useCanWrite();
-  if (id !== 'new' || !canWrite) return <StoredSkill id={id} />;
+  if (id) return <StoredSkill id={id} />;
   return (
     <Page title="New skill" back={BACK}>
       <SkillForm />
@@ -38,7 +38,7 @@ export default function SkillPage({ id }: { id: string }) {
 
 function StoredSkill({ id }: { id: string }) {
   return (
-    <Loaded query={useQuery(skillQuery(id))}>
+    <Found noun="skill" list="/skills" query={useQuery(skillQuery(id))}>
       {(skill) => (
         <Page title={`/${skill.name}`} back={BACK}>
           <div className="row wrap">
@@ -63,20 +63,20 @@ function StoredSkill({ id }: { id: string }) {
           {skill.files.length > 0 && <Files skill={skill} />}
         </Page>
       )}
-    </Loaded>
+    </Found>
   );
 }
 
 function SkillForm({ skill }: { skill?: Skill }) {
   const [, navigate] = useLocation();
   const [text, setText] = useState(skill?.text ?? BLANK);
-  const firstScope = skill?.project_id ?? skill?.scope ?? 'private';
+  const firstScope = skill ? placeOf(skill) : 'private';
   const [scope, setScope] = useState(firstScope);
   const isDraft = skill?.status === 'draft';
 
   const save = useMutation({
     mutationFn: async () => {
-      const body = { text, ...(scope !== firstScope && placeOf(scope)) };
+      const body = { text, ...(scope !== firstScope && scopeOf(scope)) };
       await unwrap(
         skill
           ? api.PATCH('/api/skills/{id}', { ...byId(skill.id), body })

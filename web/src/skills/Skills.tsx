@@ -6,11 +6,11 @@ import { useCanWrite } from '../account/me';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { SkillSummary } from '../api/types';
-import { ToolboxPage } from '../toolbox/ToolboxPage';
 import { Button, LinkButton } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { Loaded } from '../ui/Loaded';
-import { Emblem, RecordRow } from '../ui/Page';
+import { Page } from '../ui/Page';
+import { OpenButton, RecordRow } from '../ui/Record';
 import { ImportDialog } from './ImportDialog';
 import { skillsQuery } from './queries';
 import { SkillBadges } from './SkillBadges';
@@ -33,7 +33,7 @@ export default function Skills() {
     </div>
   );
   return (
-    <ToolboxPage
+    <Page
       title="Skills"
       intro="Know-how that agents load when a task calls for it, or when you type its /name in a chat."
       action={actions}
@@ -50,7 +50,7 @@ export default function Skills() {
         )}
       </Loaded>
       {importing && <ImportDialog onClose={() => setImporting(false)} />}
-    </ToolboxPage>
+    </Page>
   );
 }
 
@@ -62,18 +62,16 @@ function SkillRow({ skill }: { skill: SkillSummary }) {
 
   return (
     <RecordRow
-      picture={
-        <Emblem>
-          <ScrollText />
-        </Emblem>
-      }
+      icon={ScrollText}
       name={`/${skill.name}`}
       badges={<SkillBadges skill={skill} />}
       detail={<span className="skill-about">{skill.description}</span>}
     >
-      <LinkButton small href={`/skills/${skill.id}`}>
-        {skill.status === 'draft' ? 'Review' : 'Open'}
-      </LinkButton>
+      <OpenButton
+        href={`/skills/${skill.id}`}
+        name={skill.name}
+        label={skill.status === 'draft' ? 'Review' : 'Open'}
+      />
       {skill.editable && (
         <DeleteButton name={skill.name} onDelete={remove}>
           Its instructions and files are removed for good.

@@ -1,18 +1,10 @@
 import './sso.css';
 import { useQuery } from '@tanstack/react-query';
 import { Building2 } from 'lucide-react';
-import { Redirect, useLocation, useSearchParams } from 'wouter';
-import { LinkButton } from '../ui/Button';
-import { Loaded } from '../ui/Loaded';
+import { useLocation } from 'wouter';
 import { Notice } from '../ui/Notice';
-import { Empty } from '../ui/Page';
+import { NO_CAUSE, useHasFailed } from './failure';
 import { offerQuery } from './queries';
-
-const NO_CAUSE = 'Single sign-on did not work. Check that cookies are allowed, and try again.';
-
-function useHasFailed(): boolean {
-  return useSearchParams()[0].get('sso') === 'failed';
-}
 
 /** Goes above a form that logs in. It leads back to this page, unless `next` names another. */
 export function SsoButton({ next }: { next?: string }) {
@@ -37,24 +29,5 @@ export function SsoButton({ next }: { next?: string }) {
         </>
       )}
     </>
-  );
-}
-
-/** What /login shows to someone who is logged in, such as an admin who is trying the settings. */
-export function SsoOutcome() {
-  const offer = useQuery(offerQuery);
-  const hasFailed = useHasFailed();
-  if (!hasFailed) return <Redirect to="/" replace />;
-  return (
-    <Loaded query={offer}>
-      {({ failure }) => (
-        <Empty
-          as="h1"
-          title="Single sign-on failed"
-          intro={failure ?? NO_CAUSE}
-          action={<LinkButton href="/">Go to the start</LinkButton>}
-        />
-      )}
-    </Loaded>
   );
 }

@@ -5,6 +5,7 @@ import { api, unwrap } from '../api/client';
 import { withLabel } from '../api/labels';
 import type { Input } from '../api/types';
 import { useFields } from '../lib/hooks';
+import { splitWords } from '../lib/text';
 import { CheckField, SelectField, TextArea, TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { Loaded } from '../ui/Loaded';
@@ -48,8 +49,6 @@ function toFields(sso: Sso) {
 type Values = ReturnType<typeof toFields>;
 type Fields = ReturnType<typeof useFields<Values>>;
 
-const words = (text: string) => text.split(/[\s,;]+/).filter(Boolean);
-
 /** A group's name may hold spaces and commas. */
 const lines = (text: string) => text.split('\n').filter((line) => line.trim());
 
@@ -59,8 +58,8 @@ function toInput(values: Values, saved: Sso): Input<'sso_update'> {
   return {
     ...values,
     client_secret: keepsSecret ? undefined : values.client_secret,
-    allowed_domains: words(values.allowed_domains),
-    extra_scopes: words(values.extra_scopes),
+    allowed_domains: splitWords(values.allowed_domains),
+    extra_scopes: splitWords(values.extra_scopes),
     admin_groups: lines(values.admin_groups),
     member_groups: lines(values.member_groups),
     viewer_groups: lines(values.viewer_groups),

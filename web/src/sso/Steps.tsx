@@ -1,10 +1,9 @@
-import './sso.css';
-import { CopyButton } from '../ui/CopyButton';
+import { CopyBox } from '../ui/CopyBox';
 import type { Guide } from './guides';
 
 export function Steps({ guide, redirectUri }: { guide: Guide; redirectUri: string }) {
   return (
-    <ol className="sso-steps">
+    <ol className="guide">
       <li>
         {guide.register}{' '}
         {guide.consoleUrl && (
@@ -15,10 +14,7 @@ export function Steps({ guide, redirectUri }: { guide: Guide; redirectUri: strin
       </li>
       <li>
         Give it this redirect address:
-        <div className="sso-address row">
-          <code className="grow">{redirectUri}</code>
-          <CopyButton text={redirectUri} label="Copy the redirect address" />
-        </div>
+        <CopyBox text={redirectUri} label="Copy the redirect address" />
       </li>
       {guide.after.map((step) => (
         <li key={step}>{step}</li>

@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { useState } from 'react';
-import { api } from '../api/client';
+import { api, asBytes } from '../api/client';
 import { Form } from '../ui/Form';
 import { SourceField } from '../ui/SourceField';
 import { RehearsalField } from './fields';
@@ -29,9 +29,7 @@ topology:
 function declare(source: string, rehearsal: boolean) {
   const answer = api.POST('/api/swarms/declare', {
     params: { query: rehearsal ? { rehearsal } : {} },
-    headers: { 'Content-Type': 'application/octet-stream' },
-    body: source,
-    bodySerializer: (body) => body,
+    ...asBytes(source),
   });
   return passGate(answer, 'Not started.');
 }

@@ -1,8 +1,9 @@
 // What has happened in a swarm: its messages, what went wrong, and how it was changed.
+import './swarms.css';
 import { useInfiniteQuery, useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { useCanWrite } from '../account/me';
-import { api, byId, unwrap } from '../api/client';
+import { api, byId, itemsOf, unwrap } from '../api/client';
 import { capitalize, formatMoment } from '../lib/format';
 import { Button } from '../ui/Button';
 import { TextArea } from '../ui/Field';
@@ -119,7 +120,7 @@ export function Messages({ swarm }: { swarm: Swarm }) {
 
 export function Problems({ id }: { id: string }) {
   const query = useInfiniteQuery(problemsQuery(id));
-  const events = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  const events = itemsOf(query.data);
   if (events.length === 0 && !query.error) return null;
   return (
     <Section title="What went wrong">
@@ -142,7 +143,7 @@ export function Problems({ id }: { id: string }) {
 
 export function Overlay({ id }: { id: string }) {
   const query = useInfiniteQuery(overlayQuery(id));
-  const changes = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  const changes = itemsOf(query.data);
   if (changes.length === 0 && !query.error) return null;
   return (
     <Section title="Changes" intro="The overlay: what was done to it since it was declared.">

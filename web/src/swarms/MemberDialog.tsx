@@ -1,11 +1,12 @@
+import './swarms.css';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { MessageSquare, X } from 'lucide-react';
 import { useState } from 'react';
 import { useCanWrite } from '../account/me';
 import { agentsQuery } from '../agents/queries';
-import { Facts } from '../autonomy/Facts';
 import { Button, IconButton, LinkButton } from '../ui/Button';
 import { Dialog, FormDialog } from '../ui/Dialog';
+import { Facts } from '../ui/Facts';
 import { ErrorNotice } from '../ui/Notice';
 import { Json } from './Json';
 import { applyOps, type Member, type Swarm } from './queries';

@@ -2,7 +2,8 @@ import { Bot, Box } from 'lucide-react';
 import { useState } from 'react';
 import { Button, LinkButton } from '../ui/Button';
 import { TextField } from '../ui/Field';
-import { Badge, Emblem, RecordRow, Section } from '../ui/Page';
+import { Badge, Section } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
 import type { Member } from './queries';
 import { statusOf } from './status';
 
@@ -55,7 +56,7 @@ function MemberRow({ member, onOpen }: { member: Member; onOpen: () => void }) {
   const { text, tone } = statusOf([member]);
   return (
     <RecordRow
-      picture={<Emblem>{kind === 'agent' ? <Bot /> : <Box />}</Emblem>}
+      icon={kind === 'agent' ? Bot : Box}
       name={name}
       badges={<Badge tone={tone}>{text}</Badge>}
       detail={describe(member)}

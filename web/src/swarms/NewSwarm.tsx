@@ -8,7 +8,7 @@ import { DeclarationForm } from './DeclarationForm';
 import type { Swarm } from './queries';
 import { SwarmForm } from './SwarmForm';
 
-export function NewSwarm() {
+export default function NewSwarm() {
   const [declares, setDeclares] = useState(false);
   const [, navigate] = useLocation();
 

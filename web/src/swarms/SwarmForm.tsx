@@ -1,6 +1,8 @@
+import './swarms.css';
 import { useMutation } from '@tanstack/react-query';
 import { Plus, X } from 'lucide-react';
 import { useState } from 'react';
+import { AgentField } from '../agents/AgentField';
 import { api } from '../api/client';
 import type { Agent } from '../api/types';
 import { ProjectField } from '../autonomy/ProjectField';
@@ -8,7 +10,7 @@ import { useFields } from '../lib/hooks';
 import { Button, IconButton } from '../ui/Button';
 import { SelectField, TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
-import { AgentField, NameField, RehearsalField } from './fields';
+import { NameField, RehearsalField } from './fields';
 import { passGate } from './gate';
 import { configOf, type Swarm } from './queries';
 
@@ -107,7 +109,6 @@ function Rows({ agents, value: rows, onValue }: RowsProps) {
         <fieldset key={place} className="swarm-row" aria-label={`Member ${place + 1}`}>
           <NameField label="Member" value={row.name} onValue={(name) => change(place, { name })} />
           <AgentField
-            label="Agent"
             agents={agents}
             value={row.agent_id}
             onValue={(agent_id) => change(place, { agent_id })}

@@ -22,7 +22,7 @@ const EDITS = [
   { label: 'Scale a group', icon: Layers, Dialog: ScaleGroup },
 ];
 
-export function SwarmPage({ id }: { id: string }) {
+export default function SwarmPage({ id }: { id: string }) {
   const query = useQuery(swarmQuery(id));
   return (
     <Found noun="swarm" list="/swarms" query={query}>

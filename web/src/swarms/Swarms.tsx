@@ -1,25 +1,26 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { Plus, Waypoints } from 'lucide-react';
 import { useCanWrite } from '../account/me';
+import { itemsOf } from '../api/client';
 import { formatMoment, plural } from '../lib/format';
 import { LinkButton } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
-import { Emblem, Empty, RecordRow } from '../ui/Page';
-import { WorkFrame } from '../work/WorkFrame';
+import { Empty, Page } from '../ui/Page';
+import { OpenButton, RecordRow } from '../ui/Record';
 import { SwarmBadges } from './Badges';
 import { swarmsQuery, type SwarmSummary } from './queries';
 
-export function Swarms() {
+export default function Swarms() {
   const query = useInfiniteQuery(swarmsQuery);
-  const swarms = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  const swarms = itemsOf(query.data);
   const add = useCanWrite() && (
     <LinkButton tone="primary" icon={Plus} href="/swarms/new">
       New swarm
     </LinkButton>
   );
   return (
-    <WorkFrame
+    <Page
       title="Swarms"
       intro="Agents that write to each other, along the edges that you draw."
       action={swarms.length > 0 && add}
@@ -44,7 +45,7 @@ export function Swarms() {
           )
         }
       </Loaded>
-    </WorkFrame>
+    </Page>
   );
 }
 
@@ -53,18 +54,12 @@ function SwarmRow({ swarm }: { swarm: SwarmSummary }) {
   const objects = n_objects > 0 ? [plural(n_objects, 'object')] : [];
   return (
     <RecordRow
-      picture={
-        <Emblem>
-          <Waypoints />
-        </Emblem>
-      }
+      icon={Waypoints}
       name={name}
       badges={<SwarmBadges swarm={swarm} />}
       detail={[plural(n_agents, 'agent'), ...objects, formatMoment(created_at)].join(' · ')}
     >
-      <LinkButton small href={`/swarms/${id}`}>
-        Open<span className="unseen"> {name}</span>
-      </LinkButton>
+      <OpenButton href={`/swarms/${id}`} name={name} />
     </RecordRow>
   );
 }

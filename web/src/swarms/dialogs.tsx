@@ -1,11 +1,12 @@
 // The dialogs that change a running swarm.
 import { useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
+import { AgentField } from '../agents/AgentField';
 import { usableAgentsQuery } from '../agents/queries';
 import { useFields } from '../lib/hooks';
 import { FormDialog } from '../ui/Dialog';
-import { CheckField, NumberField, SelectField, TextArea, TextField } from '../ui/Field';
-import { AgentField, MemberField, NameField } from './fields';
+import { CheckField, NumberField, Options, SelectField, TextArea, TextField } from '../ui/Field';
+import { MemberField, NameField } from './fields';
 import { groupsOf } from './groups';
 import { applyOps, configOf, namesIn, type Swarm } from './queries';
 
@@ -48,16 +49,11 @@ export function AddMember({ swarm, onClose }: Props) {
     <FormDialog title="Add a member" submitLabel="Add" onSubmit={add} onClose={onClose}>
       <NameField label="Name" hint="One word, which others write after @." {...bind('name')} />
       <SelectField label="Kind" value={kind} onValue={setKind}>
-        {Object.entries(KINDS).map(([key, name]) => (
-          <option key={key} value={key}>
-            {name}
-          </option>
-        ))}
+        <Options of={KINDS} />
       </SelectField>
       {kind === 'agent' && (
         <>
-          {' '}
-          <AgentField label="Agent" agents={agents} {...bind('agent')} value={agent_id} />
+          <AgentField agents={agents} {...bind('agent')} value={agent_id} />
           <TextArea
             label="Its part"
             hint="Optional. Added to the agent’s own instructions."

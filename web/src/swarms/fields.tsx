@@ -1,26 +1,8 @@
 // The fields that a swarm's forms share.
-import type { Agent } from '../api/types';
-import { CheckField, SelectField, TextField } from '../ui/Field';
-
-interface Bound<Value = string> {
-  value: Value;
-  onValue: (value: Value) => void;
-}
+import { CheckField, SelectField, TextField, type Bound } from '../ui/Field';
 
 export function NameField(field: Bound & { label: string; hint?: string }) {
   return <TextField required autoCapitalize="none" spellCheck={false} {...field} />;
-}
-
-export function AgentField({ agents, ...field }: Bound & { label: string; agents: Agent[] }) {
-  return (
-    <SelectField {...field}>
-      {agents.map(({ id, name }) => (
-        <option key={id} value={id}>
-          {name}
-        </option>
-      ))}
-    </SelectField>
-  );
 }
 
 export function MemberField({ names, ...field }: Bound & { label: string; names: string[] }) {

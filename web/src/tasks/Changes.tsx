@@ -1,7 +1,7 @@
 // What a task has done in its worktree, and where that work stands.
 import { useQuery } from '@tanstack/react-query';
 import type { Task } from '../api/types';
-import { Facts } from '../autonomy/Facts';
+import { Facts } from '../ui/Facts';
 import { Loaded } from '../ui/Loaded';
 import { Section } from '../ui/Page';
 import { Patches } from '../workspace/git/Patch';

@@ -1,6 +1,8 @@
+import './tasks.css';
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { Link } from 'wouter';
+import { itemsOf } from '../api/client';
 import type { TaskSummary } from '../api/types';
 import { MoreButton } from '../ui/MoreButton';
 import { StatusBadge } from '../ui/Status';
@@ -61,7 +63,7 @@ function Column({ filter, mayChange, stage, dragged, onDrag }: ColumnProps) {
     ...tasksQuery({ ...filter, status: statuses.join(), limit: CARDS_A_PAGE }),
     placeholderData: keepPreviousData,
   });
-  const tasks = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  const tasks = itemsOf(query.data);
   const takes =
     dragged &&
     move &&

@@ -3,9 +3,10 @@ import { api, unwrap } from '../api/client';
 import { taskFields } from '../api/fields';
 import type { Board, Task } from '../api/types';
 import { capitalize } from '../lib/format';
-import { useFields } from '../lib/hooks';
+import { differences, useFields } from '../lib/hooks';
+import { splitAt, splitWords } from '../lib/text';
 import { FormDialog } from '../ui/Dialog';
-import { CheckField, NumberField, SelectField, TextArea, TextField } from '../ui/Field';
+import { CheckField, NumberField, Options, SelectField, TextArea, TextField } from '../ui/Field';
 import { Disclosure } from '../ui/Page';
 import { AssigneeField, assigneeOf, idsOf, PRIORITIES } from './parts';
 import { shown, updateTask } from './queries';
@@ -31,33 +32,18 @@ const valuesOf = (task?: Task) => ({
 
 type Values = ReturnType<typeof valuesOf>;
 
-const split = (text: string, separator: RegExp) =>
-  text
-    .split(separator)
-    .map((word) => word.trim())
-    .filter(Boolean);
-
 function inputOf({ assignee, ...values }: Values) {
   const { agent_id = null, user_id = null } = idsOf(assignee);
   return {
     ...values,
     agent_id,
     user_id,
-    labels: split(values.labels, /[,;]/),
-    blocked_by: split(values.blocked_by, /[,;\s]/),
+    labels: splitAt(values.labels, /[,;]/),
+    blocked_by: splitWords(values.blocked_by),
     check_command: (agent_id && values.check_command) || null,
     template: (agent_id && values.template) || null,
     max_attempts: values.max_attempts ?? undefined,
   };
-}
-
-/** Sending only what differs leaves the task its owner's, if only labels or priority do. */
-function difference<Fields extends object>(before: Fields, after: Fields): Partial<Fields> {
-  return Object.fromEntries(
-    Object.entries(after).filter(
-      ([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name as keyof Fields]),
-    ),
-  ) as Partial<Fields>;
 }
 
 interface Props {
@@ -74,7 +60,8 @@ export function TaskDialog({ board, task, onClose }: Props) {
   const input = inputOf(values);
 
   function save() {
-    if (task) return updateTask(task.id, difference(inputOf(first), input));
+    // Sending only what differs leaves the task its owner's, if only labels or priority do.
+    if (task) return updateTask(task.id, differences(inputOf(first), input));
     const status = queues && values.assignee ? 'queued' : 'backlog';
     return shown(
       unwrap(api.POST('/api/tasks', { body: { ...input, board_id: board.id, status } })),
@@ -119,11 +106,7 @@ export function TaskDialog({ board, task, onClose }: Props) {
           <div className="columns">
             <SelectField label="Way of working" {...bind('template')}>
               <option value="">As the agent sees fit</option>
-              {Object.entries(TEMPLATES).map(([value, name]) => (
-                <option key={value} value={value}>
-                  {name}
-                </option>
-              ))}
+              <Options of={TEMPLATES} />
             </SelectField>
             <NumberField
               label="Most attempts"

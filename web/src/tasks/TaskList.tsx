@@ -1,5 +1,6 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import { Link } from 'wouter';
+import { itemsOf } from '../api/client';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
 import { StatusBadge } from '../ui/Status';
@@ -8,7 +9,7 @@ import { type Filter, tasksQuery } from './queries';
 
 export function TaskList({ filter, mayChange }: { filter: Filter; mayChange: boolean }) {
   const query = useInfiniteQuery({ ...tasksQuery(filter), placeholderData: keepPreviousData });
-  const tasks = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  const tasks = itemsOf(query.data);
   return (
     <Loaded query={query}>
       {() =>

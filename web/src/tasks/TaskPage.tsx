@@ -1,3 +1,4 @@
+import './tasks.css';
 import { useQuery } from '@tanstack/react-query';
 import { MessageSquare, Pencil } from 'lucide-react';
 import { useState } from 'react';
@@ -5,13 +6,13 @@ import { Link, useLocation } from 'wouter';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Board, Task } from '../api/types';
-import { Facts } from '../autonomy/Facts';
 import { formatMoment } from '../lib/format';
 import { Markdown } from '../markdown/Markdown';
 import { useName } from '../sharing/people';
 import { Button, LinkButton } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { FormDialog } from '../ui/Dialog';
+import { Facts } from '../ui/Facts';
 import { TextArea } from '../ui/Field';
 import { Found } from '../ui/Found';
 import { Notice } from '../ui/Notice';
@@ -23,7 +24,7 @@ import { assigneeName, Marks, movesFrom, moveTask, nameOfMove, useMayChange } fr
 import { boardQuery, taskQuery, updateTask } from './queries';
 import { TaskDialog } from './TaskDialog';
 
-export function TaskPage({ id }: { id: string }) {
+export default function TaskPage({ id }: { id: string }) {
   const query = useQuery(taskQuery(id));
   return (
     <Found

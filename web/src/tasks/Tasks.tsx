@@ -1,5 +1,6 @@
-import { useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query';
-import { List, Pause, Play, Plus, Settings, SquareKanban } from 'lucide-react';
+import './tasks.css';
+import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
+import { List, Plus, SquareKanban } from 'lucide-react';
 import { useState } from 'react';
 import { useSearchParams } from 'wouter';
 import { useMe } from '../account/me';
@@ -8,16 +9,15 @@ import type { Board } from '../api/types';
 import { capitalize } from '../lib/format';
 import { useFields, useSettled } from '../lib/hooks';
 import { Button } from '../ui/Button';
-import { FormDialog } from '../ui/Dialog';
-import { CheckField, NumberField, SelectField, TextField } from '../ui/Field';
+import { SelectField, TextField } from '../ui/Field';
 import { Missing } from '../ui/Found';
 import { Loaded } from '../ui/Loaded';
-import { Notice, toastError } from '../ui/Notice';
-import { Disclosure, Empty } from '../ui/Page';
-import { WorkFrame } from '../work/WorkFrame';
+import { Notice } from '../ui/Notice';
+import { Disclosure, Empty, Page } from '../ui/Page';
+import { BoardControls } from './BoardControls';
 import { Columns, STAGES } from './Columns';
 import { AssigneeField, idsOf, PRIORITIES, useMayChange } from './parts';
-import { boardQuery, boardsQuery, type Filter, tasksQuery, updateBoard } from './queries';
+import { boardQuery, boardsQuery, tasksQuery, type Filter } from './queries';
 import { TaskDialog } from './TaskDialog';
 import { TaskList } from './TaskList';
 
@@ -29,7 +29,7 @@ function useParameter(name: string): [string | null, (value: string) => void] {
   return [search.get(name), (value) => setSearch({ ...Object.fromEntries(search), [name]: value })];
 }
 
-export function Tasks() {
+export default function Tasks() {
   const me = useMe();
   const [chosen, choose] = useParameter('board');
   const id = chosen ?? me.id;
@@ -41,7 +41,7 @@ export function Tasks() {
   const mayChange = useMayChange(board);
   if (hasStatus(query.error, 404)) return <Missing noun="board" list="/tasks" />;
   return (
-    <WorkFrame
+    <Page
       title="Tasks"
       intro="A task starts once it is queued and those that it waits for are completed."
       action={
@@ -65,7 +65,7 @@ export function Tasks() {
       </div>
       <Loaded query={query}>{(board) => <BoardView key={id} board={board} />}</Loaded>
       {board && adding && <TaskDialog board={board} onClose={() => setAdding(false)} />}
-    </WorkFrame>
+    </Page>
   );
 }
 
@@ -76,73 +76,6 @@ function ViewButton() {
     <Button icon={isList ? SquareKanban : List} onClick={() => setView(isList ? 'board' : 'list')}>
       {isList ? 'Columns' : 'List'}
     </Button>
-  );
-}
-
-function BoardControls({ board }: { board: Board }) {
-  const [editing, setEditing] = useState(false);
-  const { id, paused } = board;
-  const steer = useMutation({
-    mutationFn: () => updateBoard(id, { paused: !paused }),
-    onError: toastError,
-  });
-  return (
-    <>
-      <Button icon={paused ? Play : Pause} busy={steer.isPending} onClick={() => steer.mutate()}>
-        {paused ? 'Resume' : 'Pause'}
-      </Button>
-      <Button icon={Settings} onClick={() => setEditing(true)}>
-        Settings
-      </Button>
-      {editing && <BoardDialog board={board} onClose={() => setEditing(false)} />}
-    </>
-  );
-}
-
-function BoardDialog({ board, onClose }: { board: Board; onClose: () => void }) {
-  const [width, setWidth] = useState<number | null>(board.width);
-  const [prefix, setPrefix] = useState(board.prefix);
-  const { values, bind } = useFields({
-    worktrees: board.worktrees,
-    check_command: board.check_command ?? '',
-  });
-  return (
-    <FormDialog
-      title="The board’s settings"
-      submitLabel="Save"
-      onClose={onClose}
-      onSubmit={() => updateBoard(board.id, { width: width ?? undefined, prefix, ...values })}
-    >
-      <NumberField
-        label="Width"
-        hint="How many tasks may run at once."
-        required
-        min={1}
-        value={width}
-        onValue={setWidth}
-      />
-      <TextField
-        label="Prefix"
-        hint="The letters that begin its tasks’ keys."
-        required
-        value={prefix}
-        onValue={setPrefix}
-      />
-      {board.kind !== 'own' && (
-        <CheckField
-          label="Give each task a worktree"
-          hint="In a project with a git repository, a task works on a branch of its own, and is merged when it is done."
-          {...bind('worktrees')}
-        />
-      )}
-      {board.kind !== 'own' && values.worktrees && (
-        <TextField
-          label="Check before a merge"
-          hint="A command such as make test, for tasks that have no check of their own. It must exit with 0."
-          {...bind('check_command')}
-        />
-      )}
-    </FormDialog>
   );
 }
 

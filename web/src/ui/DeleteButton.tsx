@@ -1,6 +1,6 @@
 import { Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { IconButton } from './Button';
+import { Button, IconButton } from './Button';
 import { FormDialog } from './Dialog';
 
 interface Props {
@@ -29,16 +29,17 @@ export function DeleteDialog({
   );
 }
 
-export function DeleteButton(props: Props) {
+/** Without a `label` it is an icon. */
+export function DeleteButton({ label, ...props }: Props & { label?: string }) {
   const [asking, setAsking] = useState(false);
+  const ask = () => setAsking(true);
   return (
     <>
-      <IconButton
-        small
-        label={`Delete ${props.name}`}
-        icon={Trash2}
-        onClick={() => setAsking(true)}
-      />
+      {label ? (
+        <Button onClick={ask}>{label}</Button>
+      ) : (
+        <IconButton small label={`Delete ${props.name}`} icon={Trash2} onClick={ask} />
+      )}
       {asking && <DeleteDialog {...props} onClose={() => setAsking(false)} />}
     </>
   );

@@ -7,7 +7,7 @@ interface Labelled {
   hint?: ReactNode;
 }
 
-interface Bound<Value> {
+export interface Bound<Value = string> {
   value: Value;
   onValue: (value: Value) => void;
 }
@@ -52,12 +52,14 @@ export function TextField({ label, hint, onValue, ...rest }: Props<'input', stri
   );
 }
 
-export function TextArea({ label, hint, onValue, ...rest }: Props<'textarea', string>) {
+/** It grows with its text, from `rows` lines. */
+export function TextArea({ label, hint, rows = 3, onValue, ...rest }: Props<'textarea', string>) {
   return (
     <Field label={label} hint={hint}>
       {(control) => (
         <textarea
-          rows={4}
+          rows={rows}
+          style={{ minHeight: `min(${rows}lh + 0.8rem + 2px, 50dvh)` }}
           {...control}
           {...rest}
           onChange={(event) => onValue(event.target.value)}
@@ -99,6 +101,24 @@ export function SelectField<Value extends string>({
       )}
     </Field>
   );
+}
+
+/** A SelectField's options, from their labels by value. */
+export function Options({ of }: { of: Record<string, string> }) {
+  return Object.entries(of).map(([value, label]) => (
+    <option key={value} value={value}>
+      {label}
+    </option>
+  ));
+}
+
+/** A SelectField's options, for records that may still be loading. */
+export function NamedOptions({ of }: { of: { id: string; name: string }[] | undefined }) {
+  return of?.map(({ id, name }) => (
+    <option key={id} value={id}>
+      {name}
+    </option>
+  ));
 }
 
 export function CheckField({ label, hint, value, onValue }: Labelled & Bound<boolean>) {

@@ -6,7 +6,7 @@ import { Empty } from './Page';
 
 interface Sought {
   noun: string;
-  /** The page that lists such records, whose path is their plural. */
+  /** The page that lists such records, whose path ends in their plural. */
   list: string;
   whyNot?: string;
 }
@@ -17,7 +17,11 @@ export function Missing({ noun, list, whyNot }: Sought) {
       as="h1"
       title={`No such ${noun}`}
       intro={whyNot ?? 'It was deleted, or it is someone else’s.'}
-      action={<LinkButton href={list}>See your {list.slice(1)}</LinkButton>}
+      action={
+        <LinkButton href={list}>
+          See your {list.split('/').at(-1)?.replace('mcp-', 'MCP ')}
+        </LinkButton>
+      }
     />
   );
 }

@@ -136,37 +136,3 @@ export function Badge({
 }) {
   return <span className={`badge ${tone}`}>{children}</span>;
 }
-
-interface RecordProps {
-  picture: ReactNode;
-  name: string;
-  badges?: ReactNode;
-  detail: ReactNode;
-  children?: ReactNode;
-}
-
-/** One entry of a `<ul className="records">`; its children are its buttons. */
-export function RecordRow({ picture, name, badges, detail, children }: RecordProps) {
-  return (
-    <li className="record">
-      {picture}
-      <div className="record-text">
-        <div className="row wrap">
-          <strong className="truncate">{name}</strong>
-          {badges}
-        </div>
-        <div className="hint">{detail}</div>
-      </div>
-      <div className="record-buttons">{children}</div>
-    </li>
-  );
-}
-
-/** A round picture made of an icon or an initial. */
-export function Emblem({ children }: { children: ReactNode }) {
-  return (
-    <span className="emblem" aria-hidden>
-      {children}
-    </span>
-  );
-}

@@ -9,7 +9,7 @@ import { formatUsd } from '../lib/format';
 import { projectsQuery } from '../projects/queries';
 import { directoryQuery } from '../sharing/people';
 import { FormDialog } from '../ui/Dialog';
-import { SelectField, TextField } from '../ui/Field';
+import { Options, SelectField, TextField, type Bound } from '../ui/Field';
 import { Notice } from '../ui/Notice';
 
 const PERIODS = { hour: 'Hourly', day: 'Daily', month: 'Monthly' };
@@ -18,7 +18,7 @@ export const budgetName = ({ period, subject }: Budget) =>
   `${PERIODS[period]} budget for ${subject}`;
 
 /** The cap is kept as typed, so that "0.0" can become "0.05". */
-function CapField(props: { value: string; onValue: (value: string) => void }) {
+function CapField(props: Bound) {
   return (
     <TextField
       label="Cap"
@@ -85,11 +85,7 @@ export function NewBudgetDialog({ budgets, onClose }: { budgets: Budget[]; onClo
         value={period}
         onValue={setPeriod}
       >
-        {Object.entries(PERIODS).map(([value, label]) => (
-          <option key={value} value={value}>
-            {label}
-          </option>
-        ))}
+        <Options of={PERIODS} />
       </SelectField>
       <CapField value={cap} onValue={setCap} />
       {twin && (

@@ -9,10 +9,10 @@ import { formatMoment, formatUsd } from '../lib/format';
 import { Button } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { Loaded } from '../ui/Loaded';
-import { Badge, Empty } from '../ui/Page';
+import { Badge, Empty, Page } from '../ui/Page';
 import { BudgetBar, levelOf, percentOfCap } from './BudgetBar';
 import { budgetName, CapDialog, NewBudgetDialog } from './BudgetDialogs';
-import { SpendingPage } from './SpendingPage';
+import { StopButton } from './StopButton';
 
 export default function Budgets() {
   const budgets = useQuery({
@@ -27,7 +27,11 @@ export default function Budgets() {
     </Button>
   );
   return (
-    <SpendingPage title="Budgets" intro="A model call that could pass a cap is not made.">
+    <Page
+      title="Budgets"
+      intro="A model call that could pass a cap is not made."
+      action={<StopButton />}
+    >
       <Loaded query={budgets}>
         {(all) =>
           all.length === 0 ? (
@@ -49,7 +53,7 @@ export default function Budgets() {
         }
       </Loaded>
       {adding && <NewBudgetDialog budgets={budgets.data ?? []} onClose={() => setAdding(false)} />}
-    </SpendingPage>
+    </Page>
   );
 }
 

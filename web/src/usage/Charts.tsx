@@ -1,3 +1,4 @@
+import './usage.css';
 import type { UsageGroup } from '../api/types';
 import { formatShortDay } from './days';
 import { costOf, inWords, type Measure } from './measures';

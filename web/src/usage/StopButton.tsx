@@ -1,5 +1,6 @@
 import { OctagonX } from 'lucide-react';
 import { useState } from 'react';
+import { useMe } from '../account/me';
 import { cache } from '../api/cache';
 import { api, unwrap } from '../api/client';
 import type { Input } from '../api/types';
@@ -13,8 +14,10 @@ const EFFECTS = {
   autonomous: 'Runs that no person is waiting for are cancelled and refused. Chats go on.',
 };
 
+/** Only admins have it. */
 export function StopButton() {
   const [open, setOpen] = useState(false);
+  if (useMe().role !== 'admin') return null;
   return (
     <>
       <Button icon={OctagonX} onClick={() => setOpen(true)}>

@@ -1,6 +1,7 @@
+import './usage.css';
 import { keepPreviousData, queryOptions, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
-import { useMe } from '../account/me';
+import { browserZone, useMe } from '../account/me';
 import { api, unwrap } from '../api/client';
 import type { Output, UsageTotal } from '../api/types';
 import { capitalize, plural } from '../lib/format';
@@ -8,11 +9,11 @@ import { DownloadButton } from '../ui/DownloadButton';
 import { SelectField } from '../ui/Field';
 import { Loaded } from '../ui/Loaded';
 import { Notice } from '../ui/Notice';
-import { Empty, Section } from '../ui/Page';
+import { Empty, Page, Section } from '../ui/Page';
 import { DayChart, RankChart, UsageTable } from './Charts';
-import { lastDays, TIME_ZONE } from './days';
+import { lastDays } from './days';
 import { inWords, MEASURES } from './measures';
-import { SpendingPage } from './SpendingPage';
+import { StopButton } from './StopButton';
 
 type Grouping = Output<'usage_show'>['by'];
 type View = keyof typeof MEASURES | 'tables';
@@ -23,7 +24,7 @@ const NOUNS = { day: 'day', user: 'person', agent: 'agent', model: 'model', proj
 const periodOf = (days: string[]) => ({
   from: days[0] ?? '',
   to: days.at(-1) ?? '',
-  time_zone: TIME_ZONE,
+  time_zone: browserZone(),
 });
 
 /** The answer keeps its days, because it stays on screen while another period loads. */
@@ -51,9 +52,10 @@ export default function Usage() {
   const groupings = (Object.keys(NOUNS) as Grouping[]).filter((by) => isAdmin || by !== 'user');
 
   return (
-    <SpendingPage
+    <Page
       title="Usage"
       intro={`What ${isAdmin ? 'the team’s' : 'your'} model calls have cost.`}
+      action={<StopButton />}
     >
       <div className="usage-controls row bottom wrap">
         <SelectField label="Period" value={length} onValue={setLength}>
@@ -92,7 +94,7 @@ export default function Usage() {
           )
         }
       </Loaded>
-    </SpendingPage>
+    </Page>
   );
 }
 

@@ -5,8 +5,6 @@ const short = new Intl.DateTimeFormat(undefined, {
   timeZone: 'UTC',
 });
 
-export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
-
 export const formatShortDay = (day: string) => short.format(new Date(day));
 
 /** The days that end with the reader's today, oldest first. */

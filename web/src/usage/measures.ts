@@ -1,6 +1,5 @@
 import type { UsageTotal } from '../api/types';
-import { formatCost } from '../chat/Meters';
-import { formatCount, formatUsd } from '../lib/format';
+import { formatCost, formatCount, formatUsd } from '../lib/format';
 
 /** What a chart can show of a sum of calls. */
 export interface Measure {

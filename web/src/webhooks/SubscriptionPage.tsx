@@ -7,19 +7,24 @@ import type { Subscription } from '../api/types';
 import { Deliveries } from '../connectors/Deliveries';
 import { Button } from '../ui/Button';
 import { CopyBox } from '../ui/CopyBox';
+import { Missing } from '../ui/Found';
 import { Loaded } from '../ui/Loaded';
 import { toastError } from '../ui/Notice';
 import { Section } from '../ui/Page';
-import { EndpointPage, Missing, RemoveButton, RotateButton } from './parts';
-import { subscriptionsQuery } from './queries';
+import { EndpointPage, RemoveButton, RotateButton } from './parts';
+import { HOME, subscriptionsQuery } from './queries';
 import { EditSubscription } from './SubscriptionForm';
 
-export function SubscriptionPage({ id }: { id: string }) {
+export default function SubscriptionPage({ id }: { id: string }) {
   return (
     <Loaded query={useQuery(subscriptionsQuery)}>
       {(all) => {
         const subscription = all.find((other) => other.id === id);
-        return subscription ? <Details subscription={subscription} /> : <Missing />;
+        return subscription ? (
+          <Details subscription={subscription} />
+        ) : (
+          <Missing noun="webhook" list={HOME} />
+        );
       }}
     </Loaded>
   );

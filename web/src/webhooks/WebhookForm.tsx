@@ -1,15 +1,16 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { useLocation } from 'wouter';
+import { AgentField } from '../agents/AgentField';
 import { usableAgentsQuery } from '../agents/queries';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Webhook } from '../api/types';
-import { AgentField } from '../connectors/AgentField';
 import { useFields } from '../lib/hooks';
+import { splitWords } from '../lib/text';
 import { projectsQuery } from '../projects/queries';
 import { CopyBox } from '../ui/CopyBox';
 import { Dialog, FormDialog } from '../ui/Dialog';
-import { CheckField, SelectField, TextArea, TextField } from '../ui/Field';
+import { CheckField, NamedOptions, Options, SelectField, TextArea, TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { Disclosure } from '../ui/Page';
 import { WorkflowField } from '../workflows/WorkflowField';
@@ -52,8 +53,6 @@ const useWebhookFields = (webhook?: Webhook) =>
 
 type Fields = ReturnType<typeof useWebhookFields>;
 
-const splitEvents = (text: string) => text.split(/[\s,;]+/).filter(Boolean);
-
 function MainFields({ bind, values }: Fields) {
   const agents = useQuery(usableAgentsQuery).data ?? [];
   return (
@@ -92,11 +91,7 @@ function ReachFields({ bind, values }: Fields) {
       >
         <option value="">None</option>
         {isLost && <option value={values.project_id}>One that is not shared with you</option>}
-        {projects.map(({ id, name }) => (
-          <option key={id} value={id}>
-            {name}
-          </option>
-        ))}
+        <NamedOptions of={projects} />
       </SelectField>
       <CheckField
         label="Trust its payloads"
@@ -119,7 +114,7 @@ export function NewWebhook({ onClose }: { onClose: () => void }) {
       const { events, project_id, ...rest } = fields.values;
       const { scheme, secret } = signing.values;
       const given = {
-        events: splitEvents(events),
+        events: splitWords(events),
         project_id: project_id || null,
         workflow_id: rest.workflow_id || null,
         secret: secret || undefined,
@@ -139,11 +134,7 @@ export function NewWebhook({ onClose }: { onClose: () => void }) {
       ) : (
         <Form action={create} submitLabel="Create webhook">
           <SelectField label="Signed by" {...signing.bind('scheme')}>
-            {Object.entries(SCHEMES).map(([value, name]) => (
-              <option key={value} value={value}>
-                {name}
-              </option>
-            ))}
+            <Options of={SCHEMES} />
           </SelectField>
           <MainFields {...fields} />
           <Disclosure summary="More settings">
@@ -163,7 +154,7 @@ export function EditWebhook({ webhook, onClose }: { webhook: Webhook; onClose: (
     const { events, project_id, ...rest } = fields.edited();
     const body = {
       ...rest,
-      events: events === undefined ? undefined : splitEvents(events),
+      events: events === undefined ? undefined : splitWords(events),
       workflow_id: rest.workflow_id === '' ? null : rest.workflow_id,
       project_id: project_id === '' ? null : project_id,
     };

@@ -2,24 +2,26 @@ import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { useCanWrite } from '../account/me';
 import { refresh } from '../api/cache';
-import { api, byId, unwrap } from '../api/client';
+import { api, byId, itemsOf, unwrap } from '../api/client';
 import type { Webhook, WebhookReceipt } from '../api/types';
 import { capitalize, formatMoment } from '../lib/format';
 import { Button, LinkButton } from '../ui/Button';
+import { Missing } from '../ui/Found';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
 import { Notice } from '../ui/Notice';
-import { Badge, RecordRow, Section } from '../ui/Page';
-import { EndpointPage, Missing, RemoveButton, RotateButton } from './parts';
-import { receiptsQuery, webhooksQuery } from './queries';
+import { Badge, Section } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
+import { EndpointPage, RemoveButton, RotateButton } from './parts';
+import { HOME, receiptsQuery, webhooksQuery } from './queries';
 import { Address, EditWebhook } from './WebhookForm';
 
-export function WebhookPage({ id }: { id: string }) {
+export default function WebhookPage({ id }: { id: string }) {
   return (
     <Loaded query={useQuery(webhooksQuery)}>
       {(all) => {
         const webhook = all.find((other) => other.id === id);
-        return webhook ? <Details webhook={webhook} /> : <Missing />;
+        return webhook ? <Details webhook={webhook} /> : <Missing noun="webhook" list={HOME} />;
       }}
     </Loaded>
   );
@@ -71,7 +73,7 @@ function Details({ webhook }: { webhook: Webhook }) {
 
 function Receipts({ id }: { id: string }) {
   const query = useInfiniteQuery(receiptsQuery(id));
-  const receipts = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  const receipts = itemsOf(query.data);
   return (
     <Section title="Requests" intro="Each one that starts a run has a chat of its own.">
       <Loaded query={query}>
@@ -104,7 +106,6 @@ function ReceiptRow(receipt: WebhookReceipt) {
   const state = run_status ?? outcome;
   return (
     <RecordRow
-      picture={null}
       name={event || 'Unnamed event'}
       badges={<Badge tone={TONES[state]}>{capitalize(state)}</Badge>}
       detail={[formatMoment(created_at), reason].filter(Boolean).join(' · ')}

@@ -3,9 +3,10 @@ import { ArrowDownToLine, ArrowUpFromLine, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useCanWrite } from '../account/me';
 import { formatMoment } from '../lib/format';
-import { Button, LinkButton } from '../ui/Button';
+import { Button } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
-import { Emblem, Page, RecordRow, Section } from '../ui/Page';
+import { Page, Section } from '../ui/Page';
+import { Emblem, OpenButton, RecordRow } from '../ui/Record';
 import { type Endpoint, StateBadge } from './parts';
 import { HOME, subscriptionsQuery, webhooksQuery } from './queries';
 import { NewSubscription } from './SubscriptionForm';
@@ -114,9 +115,7 @@ function Row({ endpoint, href, icon, children }: RowProps) {
       badges={<StateBadge {...endpoint} />}
       detail={children}
     >
-      <LinkButton small href={href}>
-        Open<span className="unseen"> {endpoint.name}</span>
-      </LinkButton>
+      <OpenButton href={href} name={endpoint.name} />
     </RecordRow>
   );
 }

@@ -1,19 +1,19 @@
 // What inbound and outbound webhooks have in common.
 import { useMutation } from '@tanstack/react-query';
-import { Power } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useLocation } from 'wouter';
 import { useCanWrite } from '../account/me';
 import type { Input } from '../api/types';
 import { useFields } from '../lib/hooks';
-import { Button, LinkButton } from '../ui/Button';
+import { Button } from '../ui/Button';
 import { CopyBox } from '../ui/CopyBox';
-import { DeleteDialog } from '../ui/DeleteButton';
+import { DeleteButton } from '../ui/DeleteButton';
 import { Dialog } from '../ui/Dialog';
-import { SelectField, TextField } from '../ui/Field';
+import { SelectField, TextField, type Bound } from '../ui/Field';
 import { Form } from '../ui/Form';
-import { Notice, toastError } from '../ui/Notice';
-import { Badge, Empty, Page } from '../ui/Page';
+import { Notice } from '../ui/Notice';
+import { Badge, Page } from '../ui/Page';
+import { PowerButton } from '../ui/PowerButton';
 import { HOME } from './queries';
 
 export interface Endpoint {
@@ -27,17 +27,6 @@ export function StateBadge({ enabled, problem }: Endpoint) {
   return problem && <Badge tone="bad">Needs attention</Badge>;
 }
 
-export function Missing() {
-  return (
-    <Empty
-      as="h1"
-      title="No such webhook"
-      intro="It was deleted, or is someone else’s."
-      action={<LinkButton href={HOME}>Go to Webhooks</LinkButton>}
-    />
-  );
-}
-
 interface PageProps {
   endpoint: Endpoint;
   onEnable: (enabled: boolean) => Promise<unknown>;
@@ -49,18 +38,11 @@ export function EndpointPage({
   onEnable,
   children,
 }: PageProps) {
-  const toggle = useMutation({ mutationFn: () => onEnable(!enabled), onError: toastError });
   return (
     <Page
       title={name}
       back={{ href: HOME, label: 'Webhooks' }}
-      action={
-        useCanWrite() && (
-          <Button icon={Power} busy={toggle.isPending} onClick={() => toggle.mutate()}>
-            {enabled ? 'Turn off' : 'Turn on'}
-          </Button>
-        )
-      }
+      action={useCanWrite() && <PowerButton enabled={enabled} onEnable={onEnable} />}
     >
       {!enabled && <Notice>This webhook is turned off.</Notice>}
       {problem && <Notice tone="error">{problem}</Notice>}
@@ -69,7 +51,7 @@ export function EndpointPage({
   );
 }
 
-export function SecretField(field: { value: string; onValue: (secret: string) => void }) {
+export function SecretField(field: Bound) {
   return (
     <TextField
       label="Secret"
@@ -151,7 +133,6 @@ interface RemoveProps {
 
 export function RemoveButton({ name, onDelete, children }: RemoveProps) {
   const [, navigate] = useLocation();
-  const [asking, setAsking] = useState(false);
 
   async function remove() {
     await onDelete();
@@ -159,13 +140,8 @@ export function RemoveButton({ name, onDelete, children }: RemoveProps) {
   }
 
   return (
-    <>
-      <Button onClick={() => setAsking(true)}>Delete webhook</Button>
-      {asking && (
-        <DeleteDialog name={name} onDelete={remove} onClose={() => setAsking(false)}>
-          {children}
-        </DeleteDialog>
-      )}
-    </>
+    <DeleteButton label="Delete webhook" name={name} onDelete={remove}>
+      {children}
+    </DeleteButton>
   );
 }

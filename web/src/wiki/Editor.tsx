@@ -1,26 +1,33 @@
+import './wiki.css';
 import { useMutation } from '@tanstack/react-query';
 import { useState } from 'react';
-import { useLocation, useSearchParams } from 'wouter';
-import { Words } from '../agents/versions/Changes';
+import { Redirect, useLocation, useSearchParams } from 'wouter';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { WikiPage } from '../api/types';
+import { Words } from '../diff/Words';
 import { PlaceField, scopeOf } from '../knowledge/place';
 import { useFields } from '../lib/hooks';
+import { splitAt } from '../lib/text';
 import { Button, LinkButton } from '../ui/Button';
 import { TextArea, TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { Page, Section } from '../ui/Page';
 import { byline } from './links';
+import { WithPage } from './WithPage';
 
-const splitNames = (names: string) =>
-  names
-    .split('|')
-    .map((name) => name.trim())
-    .filter(Boolean);
+/** Without an id, it makes a page. */
+export default function WikiEditor({ id }: { id: string }) {
+  if (!id) return <Editor />;
+  return (
+    <WithPage id={id}>
+      {(page) => (page.may_edit ? <Editor page={page} /> : <Redirect to={`/wiki/${id}`} replace />)}
+    </WithPage>
+  );
+}
 
-/** `page` is the latest that is known. Without it, this makes one. */
-export function Editor({ page }: { page?: WikiPage }) {
+/** `page` is the latest that is known. */
+function Editor({ page }: { page?: WikiPage }) {
   const [, navigate] = useLocation();
   const [wanted] = useSearchParams();
   const [base, setBase] = useState(page);
@@ -33,7 +40,7 @@ export function Editor({ page }: { page?: WikiPage }) {
 
   function send() {
     const { title, text, place } = values;
-    const aliases = splitNames(values.aliases);
+    const aliases = splitAt(values.aliases, '|');
     if (!base) return api.POST('/api/wiki', { body: { title, text, aliases, ...scopeOf(place) } });
     const changed = edited();
     return api.POST('/api/wiki/{id}/edit', {
@@ -58,7 +65,10 @@ export function Editor({ page }: { page?: WikiPage }) {
   const back = page ? `/wiki/${page.id}` : '/wiki';
   const isBehind = page && base && page.version !== base.version;
   return (
-    <Page title={page ? `Edit ${page.title}` : 'New page'} back={{ href: back, label: 'Back' }}>
+    <Page
+      title={page ? `Edit ${page.title}` : 'New page'}
+      back={{ href: back, label: page?.title ?? 'Wiki' }}
+    >
       <div className="card">
         <Form
           action={save}
@@ -77,7 +87,7 @@ export function Editor({ page }: { page?: WikiPage }) {
             hint="Links to these lead here too. Put | between them."
             {...bind('aliases')}
           />
-          {!page && <PlaceField {...bind('place')} offersTeam />}
+          {!page && <PlaceField {...bind('place')} teamIsOpen />}
         </Form>
       </div>
       {isBehind && !save.isPending && (

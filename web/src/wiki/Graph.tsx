@@ -1,3 +1,4 @@
+import './wiki.css';
 import { useQuery } from '@tanstack/react-query';
 import { ZoomIn, ZoomOut } from 'lucide-react';
 import { useMemo, useState } from 'react';
@@ -22,7 +23,7 @@ interface Node {
   degree: number;
 }
 
-export function Graph() {
+export default function Graph() {
   const [zoomed, setZoomed] = useState(false);
   return (
     <Page

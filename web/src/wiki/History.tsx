@@ -1,9 +1,10 @@
+import './wiki.css';
 import { useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
-import { Words } from '../agents/versions/Changes';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { WikiPage, WikiVersion } from '../api/types';
+import { Words } from '../diff/Words';
 import { Button } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
@@ -11,8 +12,13 @@ import { toastError } from '../ui/Notice';
 import { Badge, Page } from '../ui/Page';
 import { byline } from './links';
 import { pageQuery, versionsQuery } from './queries';
+import { WithPage } from './WithPage';
 
-export function History({ page }: { page: WikiPage }) {
+export default function History({ id }: { id: string }) {
+  return <WithPage id={id}>{(page) => <Versions page={page} />}</WithPage>;
+}
+
+function Versions({ page }: { page: WikiPage }) {
   const versions = useInfiniteQuery(versionsQuery(page.id));
   return (
     <Page

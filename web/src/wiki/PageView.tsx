@@ -1,3 +1,4 @@
+import './wiki.css';
 import { History, Pencil } from 'lucide-react';
 import { Link, useLocation } from 'wouter';
 import { refresh } from '../api/cache';
@@ -9,8 +10,13 @@ import { LinkButton } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { Page, Section } from '../ui/Page';
 import { byline, withLinks } from './links';
+import { WithPage } from './WithPage';
 
-export function PageView({ page }: { page: WikiPage }) {
+export default function PageView({ id }: { id: string }) {
+  return <WithPage id={id}>{(page) => <Article page={page} />}</WithPage>;
+}
+
+function Article({ page }: { page: WikiPage }) {
   const [, navigate] = useLocation();
 
   async function remove() {

@@ -1,26 +1,27 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { BookOpen, Plus, Waypoints } from 'lucide-react';
 import { useCanWrite } from '../account/me';
-import { KnowledgeFrame } from '../knowledge/KnowledgeFrame';
+import { itemsOf } from '../api/client';
 import { PlaceBadge } from '../knowledge/place';
 import { Searchable } from '../knowledge/Searchable';
 import { LinkButton } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
-import { Emblem, Empty, RecordRow } from '../ui/Page';
+import { Empty, Page } from '../ui/Page';
+import { OpenButton, RecordRow } from '../ui/Record';
 import { byline } from './links';
 import { pagesQuery } from './queries';
 
-export function Pages() {
+export default function Pages() {
   const wiki = useInfiniteQuery(pagesQuery);
-  const pages = wiki.data?.pages.flatMap(({ items }) => items) ?? [];
+  const pages = itemsOf(wiki.data);
   const add = useCanWrite() && (
     <LinkButton tone="primary" icon={Plus} href="/wiki/new">
       New page
     </LinkButton>
   );
   return (
-    <KnowledgeFrame
+    <Page
       title="Wiki"
       intro="Linked pages that people and agents both write."
       action={
@@ -48,18 +49,12 @@ export function Pages() {
                 {pages.map((page) => (
                   <RecordRow
                     key={page.id}
-                    picture={
-                      <Emblem>
-                        <BookOpen />
-                      </Emblem>
-                    }
+                    icon={BookOpen}
                     name={page.title}
                     badges={<PlaceBadge {...page} />}
                     detail={byline(page)}
                   >
-                    <LinkButton small href={`/wiki/${page.id}`}>
-                      Open
-                    </LinkButton>
+                    <OpenButton href={`/wiki/${page.id}`} name={page.title} />
                   </RecordRow>
                 ))}
               </ul>
@@ -68,6 +63,6 @@ export function Pages() {
           )
         }
       </Loaded>
-    </KnowledgeFrame>
+    </Page>
   );
 }

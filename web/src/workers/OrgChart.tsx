@@ -1,13 +1,13 @@
 import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import { agentsQuery } from '../agents/queries';
+import { itemsOf } from '../api/client';
 import type { Agent } from '../api/types';
 import { Diagram, type DiagramEdge, type DiagramNode } from '../diagram/Diagram';
 import { LinkButton } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
-import { Empty, Section } from '../ui/Page';
+import { Empty, Page, Section } from '../ui/Page';
 import { STATUSES } from '../ui/Status';
-import { WorkFrame } from '../work/WorkFrame';
 import { openWorkersQuery, recentWorkersQuery, type Worker } from './queries';
 import { WorkerList } from './WorkerList';
 
@@ -64,9 +64,9 @@ function Chart({ agents }: { agents: Agent[] }) {
 
 export default function OrgChart() {
   const recent = useInfiniteQuery(recentWorkersQuery);
-  const workers = recent.data?.pages.flatMap(({ items }) => items) ?? [];
+  const workers = itemsOf(recent.data);
   return (
-    <WorkFrame
+    <Page
       title="Org chart"
       intro="An agent may send itself as a worker, and those that report to it. Open one to choose whom it reports to."
     >
@@ -83,6 +83,6 @@ export default function OrgChart() {
           <MoreButton query={recent}>Show earlier workers</MoreButton>
         </Section>
       )}
-    </WorkFrame>
+    </Page>
   );
 }

@@ -1,11 +1,12 @@
+import './workflows.css';
 import { keepPreviousData, useMutation, useQuery } from '@tanstack/react-query';
 import { useLocation } from 'wouter';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Workflow, WorkflowTemplate } from '../api/types';
-import { Facts } from '../autonomy/Facts';
 import { useFields, useSettled } from '../lib/hooks';
 import { LinkButton } from '../ui/Button';
+import { Facts } from '../ui/Facts';
 import { CheckField, SelectField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { Loaded } from '../ui/Loaded';
@@ -25,7 +26,12 @@ const KINDS = {
   References: '{{input}}, {{a-step}}, {{a-step.field}}, {{item}}, {{index}} and {{round}}',
 };
 
-export function NewWorkflow() {
+/** Without an id, it makes one. */
+export default function WorkflowEditor({ id }: { id: string }) {
+  return id ? <EditWorkflow id={id} /> : <NewWorkflow />;
+}
+
+function NewWorkflow() {
   return (
     <Page title="New workflow" back={{ href: '/workflows', label: 'Workflows' }}>
       <Loaded query={useQuery(templatesQuery)}>
@@ -35,7 +41,7 @@ export function NewWorkflow() {
   );
 }
 
-export function EditWorkflow({ id }: { id: string }) {
+function EditWorkflow({ id }: { id: string }) {
   return (
     <Page title="Edit workflow" back={{ href: `/workflows/${id}`, label: 'The workflow' }}>
       <Loaded query={useQuery(workflowQuery(id))}>

@@ -1,3 +1,4 @@
+import './workflows.css';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { RotateCw, Square } from 'lucide-react';
 import { useState } from 'react';
@@ -20,7 +21,7 @@ import { Flow } from './Flow';
 import { runQuery, stepsQuery } from './queries';
 import { SOURCES } from './sources';
 
-export function RunPage({ id }: { id: string }) {
+export default function RunPage({ id }: { id: string }) {
   const canWrite = useCanWrite();
   const approvals = useWorkflowApprovals().filter(({ run_id }) => run_id === id);
   return (

@@ -1,8 +1,10 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
+import { itemsOf } from '../api/client';
 import { firstSentence, formatMoment } from '../lib/format';
 import { LinkButton } from '../ui/Button';
 import { MoreButton } from '../ui/MoreButton';
-import { RecordRow, Section } from '../ui/Page';
+import { Section } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
 import { StatusBadge } from '../ui/Status';
 import { runsQuery } from './queries';
 import { SOURCES } from './sources';
@@ -10,7 +12,7 @@ import { SOURCES } from './sources';
 /** The person's runs, of one workflow or of all. */
 export function Runs({ workflowId }: { workflowId?: string }) {
   const query = useInfiniteQuery(runsQuery(workflowId));
-  const runs = query.data?.pages.flatMap(({ items }) => items) ?? [];
+  const runs = itemsOf(query.data);
   if (runs.length === 0 && !query.error) return null;
   return (
     <Section title="Your runs">
@@ -18,7 +20,6 @@ export function Runs({ workflowId }: { workflowId?: string }) {
         {runs.map(({ id, name, status, source, error, created_at }) => (
           <RecordRow
             key={id}
-            picture={null}
             name={name}
             badges={<StatusBadge status={status} />}
             detail={[formatMoment(created_at), error ? firstSentence(error) : SOURCES[source]].join(

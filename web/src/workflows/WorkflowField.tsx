@@ -1,9 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
-import { SelectField } from '../ui/Field';
+import { SelectField, type Bound } from '../ui/Field';
 import { workflowsQuery } from './queries';
 
 /** Chooses between a prompt, which is the empty value, and a workflow, if there is any. */
-export function WorkflowField(field: { value: string; onValue: (id: string) => void }) {
+export function WorkflowField(field: Bound) {
   const workflows = useQuery(workflowsQuery).data ?? [];
   const isLost = field.value && !workflows.some(({ id }) => id === field.value);
   if (workflows.length === 0 && !isLost) return null;

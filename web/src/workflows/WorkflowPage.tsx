@@ -1,13 +1,14 @@
+import './workflows.css';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Pencil } from 'lucide-react';
 import { useLocation } from 'wouter';
 import { useCanWrite, useMe } from '../account/me';
+import { AgentField } from '../agents/AgentField';
 import { usableAgentsQuery } from '../agents/queries';
 import { forget, refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Workflow } from '../api/types';
 import { ProjectField } from '../autonomy/ProjectField';
-import { AgentField } from '../connectors/AgentField';
 import { useFields } from '../lib/hooks';
 import { LinkButton } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
@@ -19,7 +20,7 @@ import { Flow } from './Flow';
 import { workflowQuery } from './queries';
 import { Runs } from './Runs';
 
-export function WorkflowPage({ id }: { id: string }) {
+export default function WorkflowPage({ id }: { id: string }) {
   const me = useMe();
   const canWrite = useCanWrite();
   return (

@@ -3,12 +3,12 @@ import { Plus, Workflow } from 'lucide-react';
 import { useCanWrite } from '../account/me';
 import { LinkButton } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
-import { Badge, Emblem, Empty, RecordRow } from '../ui/Page';
-import { WorkFrame } from '../work/WorkFrame';
+import { Badge, Empty, Page } from '../ui/Page';
+import { OpenButton, RecordRow } from '../ui/Record';
 import { workflowsQuery } from './queries';
 import { Runs } from './Runs';
 
-export function Workflows() {
+export default function Workflows() {
   const query = useQuery(workflowsQuery);
   const add = useCanWrite() && (
     <LinkButton tone="primary" icon={Plus} href="/workflows/new">
@@ -16,7 +16,7 @@ export function Workflows() {
     </LinkButton>
   );
   return (
-    <WorkFrame
+    <Page
       title="Workflows"
       intro="Steps that you write once, and run from here, a chat, a schedule or a webhook."
       action={Boolean(query.data?.length) && add}
@@ -34,18 +34,12 @@ export function Workflows() {
               {workflows.map(({ id, name, description, visibility }) => (
                 <RecordRow
                   key={id}
-                  picture={
-                    <Emblem>
-                      <Workflow />
-                    </Emblem>
-                  }
+                  icon={Workflow}
                   name={name}
                   badges={visibility === 'team' && <Badge>Team</Badge>}
                   detail={description}
                 >
-                  <LinkButton small href={`/workflows/${id}`}>
-                    Open<span className="unseen"> {name}</span>
-                  </LinkButton>
+                  <OpenButton href={`/workflows/${id}`} name={name} />
                 </RecordRow>
               ))}
             </ul>
@@ -53,6 +47,6 @@ export function Workflows() {
         }
       </Loaded>
       <Runs />
-    </WorkFrame>
+    </Page>
   );
 }

@@ -2,9 +2,9 @@ import { Link } from 'wouter';
 import type { Heartbeat } from '../../api/types';
 import { useDestinations } from '../../autonomy/DestinationField';
 import { every } from '../../autonomy/duration';
-import { Facts } from '../../autonomy/Facts';
 import { TimelineButton } from '../../chat/timeline/TimelineButton';
 import { capitalize, formatMoment, plural } from '../../lib/format';
+import { Facts } from '../../ui/Facts';
 import { Notice } from '../../ui/Notice';
 import { Badge } from '../../ui/Page';
 

@@ -1,8 +1,6 @@
-import './versions.css';
 import { useQuery } from '@tanstack/react-query';
-import { type Change, diffLines, diffWordsWithSpace } from 'diff';
-import { useMemo } from 'react';
 import type { AgentVersion, Provider } from '../../api/types';
+import { Swap, Words } from '../../diff/Words';
 import { providersQuery } from '../../providers/queries';
 
 type Configuration = AgentVersion['configuration'];
@@ -27,9 +25,6 @@ const FIELD_LABELS: Record<Field, string> = {
 };
 
 const PROSE: Field[] = ['description', 'personality', 'instructions'];
-const CONTEXT_CHARACTERS = 120;
-/** More edits than this cannot be read one by one, and take quadratic time to find. */
-const LEGIBLE = { maxEditLength: 300 };
 
 function toText(of: Configuration, field: Field, providers: Provider[]): string {
   const nameOf = (id: string) =>
@@ -78,36 +73,4 @@ export function Changes({ before, after }: { before: Configuration; after: Confi
       ))}
     </dl>
   );
-}
-
-interface Pair {
-  from: string;
-  to: string;
-}
-
-function Swap({ from, to }: Pair) {
-  return (
-    <>
-      <del>{from}</del> → <ins>{to}</ins>
-    </>
-  );
-}
-
-export function Words({ from, to }: Pair) {
-  const parts = useMemo(
-    () => diffWordsWithSpace(from, to, LEGIBLE) ?? diffLines(from, to, LEGIBLE),
-    [from, to],
-  );
-  return (
-    <div className="changed-prose" tabIndex={0}>
-      {parts?.map((part, place) => <Part key={place} {...part} />) ?? <Swap from={from} to={to} />}
-    </div>
-  );
-}
-
-function Part({ value, added, removed }: Change) {
-  if (added) return <ins>{value}</ins>;
-  if (removed) return <del>{value}</del>;
-  if (value.length < 3 * CONTEXT_CHARACTERS) return value;
-  return `${value.slice(0, CONTEXT_CHARACTERS)} […] ${value.slice(-CONTEXT_CHARACTERS)}`;
 }

@@ -2,10 +2,9 @@ import './timeline.css';
 import { useQuery } from '@tanstack/react-query';
 import { api, byId, unwrap } from '../../api/client';
 import type { Run, RunStep } from '../../api/types';
-import { formatCount, formatDuration, formatUsd, plural } from '../../lib/format';
+import { formatCost, formatCount, formatDuration, formatUsd, plural } from '../../lib/format';
 import { Dialog } from '../../ui/Dialog';
 import { Loaded } from '../../ui/Loaded';
-import { formatCost } from '../Meters';
 
 const KINDS = {
   reply: { label: 'Model', colour: 'plume-0' },

@@ -1,6 +1,6 @@
 // Whatever is cached under ["folder", ID] is refetched when a hint says that its files changed.
 import { infiniteQueryOptions, queryOptions } from '@tanstack/react-query';
-import { api, paged, unwrap } from '../../api/client';
+import { api, asBytes, paged, unwrap } from '../../api/client';
 import { hasStatus } from '../../api/error';
 
 const PAGE = 200;
@@ -49,8 +49,6 @@ export const uploadFile = (id: string, into: string, file: File, replace: boolea
   unwrap(
     api.POST('/api/folders/{id}/upload', {
       ...withQuery(id, { name: file.name, into: into || '.', replace }),
-      body: '',
-      bodySerializer: () => file,
-      headers: { 'Content-Type': 'application/octet-stream' },
+      ...asBytes(file),
     }),
   );

@@ -4,8 +4,8 @@ import { useCanWrite } from '../../account/me';
 import { useTitle } from '../../lib/hooks';
 import { projectsQuery } from '../../projects/queries';
 import { LinkButton } from '../../ui/Button';
+import { Missing } from '../../ui/Found';
 import { Loaded } from '../../ui/Loaded';
-import { Empty } from '../../ui/Page';
 import { Workspace } from './Workspace';
 
 export default function ProjectPage({ id }: { id: string }) {
@@ -26,11 +26,10 @@ export default function ProjectPage({ id }: { id: string }) {
             )}
           </Workspace>
         ) : (
-          <Empty
-            as="h1"
-            title="No such project"
-            intro="It was deleted, or is not shared with you."
-            action={<LinkButton href="/projects">See your projects</LinkButton>}
+          <Missing
+            noun="project"
+            list="/projects"
+            whyNot="It was deleted, or is not shared with you."
           />
         )
       }

@@ -11,7 +11,8 @@ import { FormDialog } from '../../ui/Dialog';
 import { TextField } from '../../ui/Field';
 import { Loaded } from '../../ui/Loaded';
 import { toast } from '../../ui/Notice';
-import { Emblem, RecordRow, Section } from '../../ui/Page';
+import { Section } from '../../ui/Page';
+import { RecordRow } from '../../ui/Record';
 import { credentialsQuery } from './queries';
 
 /** A section of the settings. */
@@ -36,11 +37,7 @@ export function GitCredentials() {
               {all.map(({ id, url, username, created_at }) => (
                 <RecordRow
                   key={id}
-                  picture={
-                    <Emblem>
-                      <GitBranch />
-                    </Emblem>
-                  }
+                  icon={GitBranch}
                   name={url}
                   detail={`As ${username} · stored ${formatDay(created_at)}`}
                 >

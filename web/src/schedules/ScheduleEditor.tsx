@@ -2,6 +2,7 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { useLocation } from 'wouter';
 import { browserZone, useMe } from '../account/me';
+import { AgentField } from '../agents/AgentField';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import { scheduleFields } from '../api/fields';
@@ -10,10 +11,9 @@ import { DestinationField } from '../autonomy/DestinationField';
 import { ProjectField } from '../autonomy/ProjectField';
 import { WithAgents } from '../autonomy/WithAgents';
 import { ChatField } from '../chat/ChatField';
-import { AgentField } from '../connectors/AgentField';
 import { useFields } from '../lib/hooks';
 import { LinkButton } from '../ui/Button';
-import { SelectField, TextArea, TextField } from '../ui/Field';
+import { Options, SelectField, TextArea, TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
 import { Loaded } from '../ui/Loaded';
 import { Disclosure, Page, Section } from '../ui/Page';
@@ -23,7 +23,12 @@ import { scheduleQuery } from './queries';
 import { inputOf, newTiming, type Timing, timingOf } from './timing';
 import { TimingFields } from './TimingFields';
 
-export function NewSchedule() {
+/** Without an id, it makes one. */
+export default function ScheduleEditor({ id }: { id: string }) {
+  return id ? <EditSchedule id={id} /> : <NewSchedule />;
+}
+
+function NewSchedule() {
   return (
     <Page title="New schedule" back={{ href: '/schedules', label: 'Schedules' }}>
       <WithAgents>{(agents) => <ScheduleForm agents={agents} />}</WithAgents>
@@ -31,7 +36,7 @@ export function NewSchedule() {
   );
 }
 
-export function EditSchedule({ id }: { id: string }) {
+function EditSchedule({ id }: { id: string }) {
   return (
     <Page title="Edit schedule" back={{ href: `/schedules/${id}`, label: 'The schedule' }}>
       <Loaded query={useQuery(scheduleQuery(id))}>
@@ -98,13 +103,6 @@ function update(id: string, edited: Partial<Values>) {
   return unwrap(api.PATCH('/api/schedules/{id}', { ...byId(id), body }));
 }
 
-const optionsOf = (names: Record<string, string>) =>
-  Object.entries(names).map(([value, name]) => (
-    <option key={value} value={value}>
-      {name}
-    </option>
-  ));
-
 function ScheduleForm({ agents, schedule }: { agents: Agent[]; schedule?: Schedule }) {
   const [, navigate] = useLocation();
   const zone = useMe().time_zone ?? browserZone();
@@ -165,10 +163,10 @@ function ScheduleForm({ agents, schedule }: { agents: Agent[]; schedule?: Schedu
         <Disclosure summary="Missed and overlapping runs">
           <div className="columns">
             <SelectField label="If Covey was down" {...bind('missed')}>
-              {optionsOf(MISSED)}
+              <Options of={MISSED} />
             </SelectField>
             <SelectField label="If the last run is still going" {...bind('overlap')}>
-              {optionsOf(OVERLAP)}
+              <Options of={OVERLAP} />
             </SelectField>
           </div>
         </Disclosure>

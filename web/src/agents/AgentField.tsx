@@ -1,9 +1,9 @@
 import type { Agent } from '../api/types';
-import { SelectField } from '../ui/Field';
+import { NamedOptions, SelectField } from '../ui/Field';
 
 interface Props {
   agents: Agent[];
-  hint: string;
+  hint?: string;
   value: string;
   onValue: (id: string) => void;
 }
@@ -14,11 +14,7 @@ export function AgentField({ agents, ...field }: Props) {
       {!agents.some(({ id }) => id === field.value) && (
         <option value={field.value}>{field.value ? 'One that is not shared with you' : ''}</option>
       )}
-      {agents.map(({ id, name }) => (
-        <option key={id} value={id}>
-          {name}
-        </option>
-      ))}
+      <NamedOptions of={agents} />
     </SelectField>
   );
 }

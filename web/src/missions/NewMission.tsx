@@ -1,23 +1,21 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { useLocation } from 'wouter';
+import { AgentField } from '../agents/AgentField';
 import { refresh } from '../api/cache';
 import { api, unwrap } from '../api/client';
-import type { Agent, Mission, WaveSettings } from '../api/types';
+import type { Agent, WaveSettings } from '../api/types';
 import { DestinationField } from '../autonomy/DestinationField';
 import { ProjectField } from '../autonomy/ProjectField';
 import { WithAgents } from '../autonomy/WithAgents';
-import { AgentField } from '../connectors/AgentField';
 import { useFields } from '../lib/hooks';
-import { LinkButton } from '../ui/Button';
 import { Choice } from '../ui/Choice';
 import { CheckField } from '../ui/Field';
 import { Form } from '../ui/Form';
-import { Loaded } from '../ui/Loaded';
 import { Page, Section } from '../ui/Page';
 import { CapFields } from './CapFields';
 import { type Brief, briefOf, GoalFields, ReportField } from './MissionFields';
-import { missionQuery, templatesQuery, updateMission } from './queries';
+import { templatesQuery } from './queries';
 import { WaveFields } from './WaveFields';
 
 const BLANK: Brief = {
@@ -29,7 +27,7 @@ const BLANK: Brief = {
   budget: {},
 };
 
-export function NewMission() {
+export default function NewMission() {
   return (
     <Page title="New mission" back={{ href: '/missions', label: 'Missions' }}>
       <WithAgents>{(agents) => <NewMissionForm agents={agents} />}</WithAgents>
@@ -137,48 +135,6 @@ function NewMissionForm({ agents }: { agents: Agent[] }) {
         hint="Nothing runs until you start it."
         {...rest.bind('draft')}
       />
-    </Form>
-  );
-}
-
-export function EditMission({ id }: { id: string }) {
-  return (
-    <Page title="Edit mission" back={{ href: `/missions/${id}`, label: 'The mission' }}>
-      <Loaded query={useQuery(missionQuery(id))}>
-        {(mission) => <EditMissionForm mission={mission} />}
-      </Loaded>
-    </Page>
-  );
-}
-
-function EditMissionForm({ mission }: { mission: Mission }) {
-  const [, navigate] = useLocation();
-  const {
-    values: brief,
-    change,
-    bind,
-    edited,
-  } = useFields({ ...briefOf(mission), waves: mission.waves ?? undefined });
-  const path = `/missions/${mission.id}`;
-  const save = useMutation({
-    mutationFn: () =>
-      updateMission(mission.id, { ...edited(), title: edited().title?.trim() || undefined }),
-    onSuccess: () => navigate(path),
-  });
-  return (
-    <Form action={save} submitLabel="Save" buttons={<LinkButton href={path}>Cancel</LinkButton>}>
-      <Section title="The job">
-        <GoalFields brief={brief} onChange={change} />
-        <ReportField brief={brief} onChange={change} />
-      </Section>
-      {brief.waves && (
-        <Section title="Waves">
-          <WaveFields value={brief.waves} onValue={(waves) => change({ waves })} />
-        </Section>
-      )}
-      <Section title="Caps" intro="It stops at the first that it reaches, and must keep one.">
-        <CapFields used={mission.used} {...bind('budget')} />
-      </Section>
     </Form>
   );
 }

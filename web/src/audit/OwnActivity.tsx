@@ -1,0 +1,5 @@
+import { Entries } from './AuditLog';
+
+export default function OwnActivity() {
+  return <Entries own />;
+}
