@@ -50,6 +50,17 @@ describe('a long chat', () => {
     assert.deepEqual(await tab.questions.allTextContents(), QUESTIONS);
   });
 
+  it('goes on loading for a reader who is back at the top as each page comes', async (t) => {
+    const tab = await openChat(t);
+    await tab.sees(`You said: Question ${TURNS - 1}`);
+    await eventually(async () => (await below(tab)) < 2);
+    await scroller(tab).evaluate((box) => {
+      new MutationObserver(() => (box.scrollTop = 0)).observe(box, { childList: true, subtree: true });
+      box.scrollTop = 0;
+    });
+    await eventually(async () => (await tab.questions.count()) === TURNS, 'every page');
+  });
+
   it('holds still if older messages come while its top is not being drawn', async (t) => {
     const tab = await openChat(t);
     await tab.sees(`You said: Question ${TURNS - 1}`);

@@ -1,6 +1,6 @@
 import './transcript.css';
 import { useMutation, useQuery } from '@tanstack/react-query';
-import { useEffect, useLayoutEffect, useRef } from 'react';
+import { useEffect, useEffectEvent, useLayoutEffect, useRef } from 'react';
 import { useSearchParams } from 'wouter';
 import { useStore } from '../../lib/store';
 import { Button } from '../../ui/Button';
@@ -35,6 +35,15 @@ export function Transcript({ feed, turns, agent, scroll }: Props) {
   const list = useSteadyTop(feed, turns);
   useFoundMessage(feed, older, release);
 
+  const mayLoad = !!older && !loadOlder.isPending && !loadOlder.isError;
+  function loadIfNearTop() {
+    const top = list.current?.parentElement?.scrollTop ?? Infinity;
+    if (mayLoad && top < PREFETCH_PX) loadOlder.mutate();
+  }
+  // A reader who reached the top while a page was on its way can scroll no further to ask for the next.
+  const onLoadable = useEffectEvent(() => atBottom || loadIfNearTop());
+  useEffect(() => void onLoadable(), [mayLoad, older]);
+
   const current = turns.find(isUnfinished);
   const latest = turns.findLast(hasStarted);
   return (
@@ -44,10 +53,7 @@ export function Transcript({ feed, turns, agent, scroll }: Props) {
         className={`transcript-scroller ${atBottom ? 'stuck' : ''}`}
         aria-label="Messages"
         tabIndex={0}
-        onScroll={(event) => {
-          const ready = older && !loadOlder.isPending && !loadOlder.isError;
-          if (ready && event.currentTarget.scrollTop < PREFETCH_PX) loadOlder.mutate();
-        }}
+        onScroll={loadIfNearTop}
       >
         <div ref={list} className="turns">
           {older && (
