@@ -152,6 +152,17 @@ describe('missions', () => {
       await mission.reaches('completed');
     });
 
+    it('says why its last turn failed while it waits to try again', async () => {
+      const { mission, id } = await launch({}, refuse(401));
+      await mission.reaches('paused');
+      await stack.sql(
+        `UPDATE missions SET status = 'running', failures = 1, next_at = now() + interval '1 h'
+         WHERE id = $1`,
+        id,
+      );
+      assert.match((await mission.read()).reason, /it will try again\. .*key/);
+    });
+
     it('pauses after repeated failure, and fails when the agent gives up', async () => {
       const broken = await launch({}, refuse(401));
       assert.match((await broken.mission.reaches('paused')).reason, /failed 5 times/);

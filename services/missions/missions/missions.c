@@ -9,15 +9,17 @@
 #include "services/missions/waves/waves.h"
 
 /* A running mission has no reason on record, but it may be held up. */
-#define REASON_COLUMN                                                                                    \
-    "CASE WHEN m.status <> 'running' THEN m.reason"                                                      \
-    " WHEN m.next_at > now() AND m.failures > 0 THEN 'Its last turn failed. It will try again shortly.'" \
-    " WHEN m.next_at > now() THEN 'The agent has done nothing for some turns, so it is backing off.'"    \
-    " ELSE (SELECT CASE waiting_for WHEN 'approval' THEN 'It is waiting for your approval.'"             \
-    "  WHEN 'workers' THEN 'It is waiting for its workers.'"                                             \
-    "  WHEN 'terminals' THEN 'It is waiting for a terminal.'"                                            \
-    "  WHEN 'answer' THEN 'It is waiting for your answer.' WHEN 'timer' THEN"                            \
-    "  to_char(deadline AT TIME ZONE 'UTC', '\"It is waiting until\" YYYY-MM-DD HH24:MI \"UTC.\"') END"  \
+#define REASON_COLUMN                                                                                   \
+    "CASE WHEN m.status <> 'running' THEN m.reason"                                                     \
+    " WHEN m.next_at > now() AND m.failures > 0 THEN 'Its last turn failed, and it will try again'"     \
+    "  || COALESCE('. ' || (SELECT error FROM runs WHERE chat_id = m.chat_id AND origin_id = m.id"      \
+    "   ORDER BY turn DESC LIMIT 1), '.')"                                                              \
+    " WHEN m.next_at > now() THEN 'The agent has done nothing for some turns, so it is backing off.'"   \
+    " ELSE (SELECT CASE waiting_for WHEN 'approval' THEN 'It is waiting for your approval.'"            \
+    "  WHEN 'workers' THEN 'It is waiting for its workers.'"                                            \
+    "  WHEN 'terminals' THEN 'It is waiting for a terminal.'"                                           \
+    "  WHEN 'answer' THEN 'It is waiting for your answer.' WHEN 'timer' THEN"                           \
+    "  to_char(deadline AT TIME ZONE 'UTC', '\"It is waiting until\" YYYY-MM-DD HH24:MI \"UTC.\"') END" \
     "  FROM runs WHERE id = m.run_id) END AS reason"
 
 #define SELECT_MISSIONS                                                                            \
