@@ -13,7 +13,7 @@ describe('backends in the browser', () => {
   it('adds one by SSH, is told what is missing, makes a project on it, and abandons it', async (test) => {
     const { port, host_key } = await host.serveSsh();
     const tab = await open(test, `${stack.url}/team/backends`, { as: stack.admin });
-    await tab.button('Add a backend').click();
+    await tab.button('Add backend').click();
     await tab.sees('sudo make install-backend');
     await tab.dialog.getByText('More settings').click();
     await tab.fill({ Name: 'Big box', Host: '127.0.0.1', 'Host key': host_key, Port: `${port}` });

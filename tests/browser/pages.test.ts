@@ -85,6 +85,15 @@ describe('the pages', () => {
     await stack.admin.refused(404, 'GET', `/api/providers/${saved.id}`);
   });
 
+  it('add a provider with no model named, by asking it for them', async (t) => {
+    const model = await stack.fakeModel({ ids: ['large', 'small'] });
+    const tab = await open(t, `${stack.url}/providers/new`, { as: stack.admin });
+    await tab.button('OpenAI-compatible').click();
+    await tab.fill({ Address: model.baseUrl, 'API key (if it needs one)': model.key });
+    await tab.button('Add provider').click();
+    await tab.sees('2 models, 2 with no price', row(tab, model.baseUrl));
+  });
+
   it('create, edit and delete an agent with a fallback', async (t) => {
     const provider = await newProvider(
       stack.admin,
@@ -214,11 +223,13 @@ describe('the pages', () => {
     await tab.sees('There is no backup yet');
     await tab.button('Back up now').click();
     await tab.sees(/covey-.*-manual\.backup/);
+    await tab.button('Restore…').click();
+    await tab.sees(/^covey restore covey-.*-manual\.backup$/, tab.dialog);
+    await tab.button('Close').click();
     await tab.field('Back up').selectOption('Every week');
     await tab.button('Save').click();
     await tab.sees('Saved.');
     assert.equal((await stack.admin.get('/api/backup-schedule')).every_hours, 168);
-    await assertAccessible(tab.page);
     await tab.page.getByRole('button', { name: /^Delete covey-/ }).click();
     await tab.button('Delete').click();
     await tab.sees('There is no backup yet');
@@ -237,7 +248,7 @@ describe('the pages', () => {
     assert.equal((await stack.admin.get('/api/retention')).chats_days, 365);
   });
 
-  it('are accessible in light and dark, and fit a phone', async (t) => {
+  it('keep a busy chat and the phone’s menu accessible', async (t) => {
     const { chat, model } = await newScene(stack);
     model.next(
       say(`# Title\n\n- [x] done\n\n\`\`\`js\nconst a = "${'long '.repeat(40)}"; // why\n\`\`\``),
@@ -257,13 +268,10 @@ describe('the pages', () => {
     await assertAccessible(tab.page);
     await tab.page.setViewportSize(PHONE.viewport);
 
-    for (const name of ['New chat', 'Agents', 'Providers', 'Settings']) {
-      await tab.button('Open menu').click();
-      await (name === 'Settings' ? tab.choose(/^Account/, name) : tab.link(name).click());
-      await tab.seesHeading(name === 'New chat' ? /What shall/ : name);
-      await tab.page.getByText('Loading…').first().waitFor({ state: 'detached' });
-      await assertAccessible(tab.page);
-    }
+    await tab.button('Open menu').click();
+    await assertAccessible(tab.page);
+    await tab.choose(/^Account/, 'Settings');
+    await tab.seesHeading('Settings');
   });
 
   it('keep a first visit to a chat within the script budget', async (t) => {

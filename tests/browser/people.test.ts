@@ -42,6 +42,7 @@ describe('people and their records', () => {
     await admin.fill({ Email: email });
     await admin.field('Role').selectOption('viewer');
     const link = await makeLink(admin);
+    await admin.sees('Only this computer can reach', admin.dialog);
     await assertAccessible(admin.page);
     await admin.button('Done').click();
     await admin.sees('Invited', row(admin, email));

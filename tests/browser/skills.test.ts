@@ -23,7 +23,7 @@ describe('a skill', () => {
     await tab.field('Folder').setInputFiles(folder);
     await tab.button('Import', tab.dialog).click();
     await tab.sees('Use it for greet.');
-    await tab.link('Open').first().click();
+    await tab.link(/^Open /).first().click();
     await tab.sees('scripts/greet.sh');
 
     await tab.page.goto(`/chats/${chat.id}`);

@@ -81,7 +81,7 @@ describe('spending', () => {
   });
 
   it('under a cap, a model with no price leads to its prices, and can still be added', async (t) => {
-    const { chat, provider, model } = await newScene(stack, {
+    const { agent, chat, provider, model } = await newScene(stack, {
       provider: { models: [{ id: 'unlisted' }] },
       ids: ['unlisted'],
     });
@@ -91,6 +91,13 @@ describe('spending', () => {
       usd: 50,
     });
     t.after(() => stack.admin.expect(204, 'DELETE', `/api/budgets/${budget.id}`));
+    const member = await newPerson(stack);
+    await stack.admin.expect(200, 'PATCH', `/api/agents/${agent.id}`, { visibility: 'team' });
+    const theirs = await open(t, `${stack.url}/budgets`, { as: member });
+    await theirs.sees(`unlisted has no price, so a cap in dollars stops ${agent.name}`);
+    await theirs.sees('Ask Admin to set its prices');
+    await theirs.sees('Admin set it, and can raise it');
+
     await chat.askInVain('Hello');
     const tab = await open(t, `${stack.url}/chats/${chat.id}`, { as: stack.admin });
     tab.expectErrors(/status of 402/);

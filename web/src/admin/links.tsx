@@ -11,6 +11,7 @@ import { Button } from '../ui/Button';
 import { Dialog } from '../ui/Dialog';
 import { TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
+import { LocalOnly } from '../ui/LocalOnly';
 import { Notice } from '../ui/Notice';
 import { refreshPeople } from './queries';
 import { RoleField } from './RoleField';
@@ -79,6 +80,7 @@ function LinkDialog({ title, makeLink, onClose, children }: Props) {
             copyLabel="Copy link"
             code={location.origin + make.data.link_path}
           />
+          <LocalOnly />
           <div className="row end">
             <Button tone="primary" onClick={onClose}>
               Done

@@ -13,6 +13,9 @@ export const TOPICS: Record<string, { label: string; one?: string }> = {
   chats: { label: 'Chats', one: 'a chat' },
   projects: { label: 'Projects', one: 'a project' },
   files: { label: 'Files' },
+  git: { label: 'Git' },
+  'git-credentials': { label: 'Git credentials', one: 'a git credential' },
+  terminals: { label: 'Terminals', one: 'a terminal' },
   edits: { label: 'Turns’ edits' },
   memories: { label: 'Memories', one: 'a memory' },
   proposals: { label: 'Proposed memories', one: 'a proposed memory' },
@@ -20,6 +23,7 @@ export const TOPICS: Record<string, { label: string; one?: string }> = {
   documents: { label: 'Documents', one: 'a document' },
   wiki: { label: 'Wiki', one: 'a wiki page' },
   providers: { label: 'Providers', one: 'a provider' },
+  embeddings: { label: 'Embedding model' },
   'search-engines': { label: 'Search engines', one: 'a search engine' },
   connectors: { label: 'Connectors', one: 'a connector' },
   identities: { label: 'Chat accounts', one: 'a chat account' },
@@ -31,6 +35,13 @@ export const TOPICS: Record<string, { label: string; one?: string }> = {
   heartbeats: { label: 'Heartbeats', one: 'a heartbeat' },
   schedules: { label: 'Schedules', one: 'a schedule' },
   missions: { label: 'Missions', one: 'a mission' },
+  tasks: { label: 'Tasks', one: 'a task' },
+  boards: { label: 'Task boards', one: 'a task board' },
+  workers: { label: 'Workers', one: 'a worker' },
+  workflows: { label: 'Workflows', one: 'a workflow' },
+  'workflow-runs': { label: 'Workflow runs', one: 'a workflow run' },
+  'workflow-approvals': { label: 'Workflow approvals', one: 'a workflow’s step' },
+  rooms: { label: 'Rooms', one: 'a room' },
   swarms: { label: 'Swarms', one: 'a swarm' },
   skills: { label: 'Skills', one: 'a skill' },
   secrets: { label: 'Secrets', one: 'a secret' },
@@ -67,7 +78,15 @@ const VERBS: Record<string, Forms> = {
   call: ['use', 'used'],
   compact: ['summarise', 'summarised'],
   accept: ['accept', 'accepted'],
+  approve: ['approve', 'approved'],
   reject: ['reject', 'rejected'],
+  check: ['check', 'checked'],
+  close: ['close', 'closed'],
+  comment: ['comment on', 'commented on'],
+  leave: ['leave', 'left'],
+  spawn: ['send', 'sent'],
+  send: ['write to', 'wrote to'],
+  stop: ['stop', 'stopped'],
   cancel: ['cancel', 'cancelled'],
   retry: ['retry', 'retried'],
   set: ['set up', 'set up'],
@@ -105,7 +124,7 @@ const PHRASES: Record<string, Forms> = {
   'setup finish': ['set up Covey', 'set up Covey'],
   'account login': ['log in', 'logged in'],
   'account logout': ['log out', 'logged out'],
-  'account update': ['change their name', 'changed their name'],
+  'account update': ['change their profile', 'changed their profile'],
   'account password': ['change their password', 'changed their password'],
   'account add-totp': ['add a second factor', 'began to add a second factor'],
   'account confirm-totp': ['turn on their second factor', 'turned on their second factor'],
@@ -130,6 +149,10 @@ const PHRASES: Record<string, Forms> = {
   'files mkdir': ['make a folder', 'made a folder'],
   'files move': ['move a file', 'moved a file'],
   'files remove': ['delete a file', 'deleted a file'],
+  'embeddings set': ['choose the embedding model', 'chose the embedding model'],
+  'embeddings clear': ['remove the embedding model', 'removed the embedding model'],
+  'grants withdraw': ['stop always allowing tools', 'stopped always allowing tools'],
+  'terminals run': ['run a command in a terminal', 'ran a command in a terminal'],
   'edits undo': ['undo a turn’s edits', 'undid a turn’s edits'],
   'edits redo': ['redo a turn’s edits', 'redid a turn’s edits'],
   'skills import': ['import skills', 'imported skills'],
@@ -167,6 +190,9 @@ function phraseFromDetails(entry: AuditEntry, recipient: string): Forms | undefi
     return regular(details.active ? 'restore' : 'deactivate', person);
   if (action === 'users update' && typeof details.role === 'string')
     return regular('change', `the role of ${person} to ${details.role}`);
+  // The app sets a newcomer's time zone by itself.
+  if (action === 'account update' && !('name' in details))
+    return ['set their time zone', 'set their time zone'];
   if (action === 'tools use') return regular('use', `the tool ${String(details.tool)}`);
   if (action === 'shares set') return sharingPhrase(entry, recipient);
   if (action === 'budgets create' && typeof details.usd === 'number')

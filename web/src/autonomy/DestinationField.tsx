@@ -3,16 +3,21 @@ import { Link } from 'wouter';
 import { api, listAll } from '../api/client';
 import { SelectField } from '../ui/Field';
 
+/** Its title is only its first message, which does not say that others read along. */
+const groupName = (title: string | null) => (title ? `the group chat “${title}”` : 'a group chat');
+
 /** The conversations on chat platforms that this person may have results sent to. */
 export function useDestinations() {
   return useQuery({
     queryKey: ['conversations'],
     queryFn: () => listAll((page) => api.GET('/api/conversations', page)),
     select: (all) =>
-      all.map(({ id, connector_name, is_group, title }) => ({
-        id,
-        name: `${connector_name}: ${is_group ? title || 'a group' : 'your direct messages'}`,
-      })),
+      all
+        .toSorted((a, b) => Number(a.is_group) - Number(b.is_group))
+        .map(({ id, connector_name, is_group, title }) => ({
+          id,
+          name: `${connector_name}: ${is_group ? groupName(title) : 'your direct messages'}`,
+        })),
   }).data;
 }
 

@@ -1,11 +1,14 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Archive } from 'lucide-react';
+import { useState } from 'react';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Backup, BackupSchedule } from '../api/types';
 import { formatBytes, formatMoment } from '../lib/format';
 import { Button } from '../ui/Button';
+import { CopyBox } from '../ui/CopyBox';
 import { DeleteButton } from '../ui/DeleteButton';
+import { Dialog } from '../ui/Dialog';
 import { Loaded } from '../ui/Loaded';
 import { ErrorNotice, Notice } from '../ui/Notice';
 import { Badge, Page, Section } from '../ui/Page';
@@ -20,6 +23,33 @@ async function load() {
   const schedule = await unwrap(api.GET('/api/backup-schedule'));
   const { items } = await unwrap(api.GET('/api/backups'));
   return { schedule, backups: items };
+}
+
+function RestoreButton({ name }: { name: string }) {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <Button small onClick={() => setOpen(true)}>
+        Restore…
+      </Button>
+      {open && (
+        <Dialog kind="wide" title="Restore this backup" onClose={() => setOpen(false)}>
+          <div className="stack">
+            <p className="soft">
+              It holds everyone’s private chats, so it is restored on the server, not from here.
+              This command checks it, and says what it would replace:
+            </p>
+            <CopyBox text={`covey restore ${name}`} label="Copy the command" />
+            <p className="soft">
+              Add <code>--yes</code> to go ahead. Everyone then logs in again, and{' '}
+              <code>covey restore --undo --yes</code> brings back what was replaced. The manual’s
+              page on backups has the commands for Compose.
+            </p>
+          </div>
+        </Dialog>
+      )}
+    </>
+  );
 }
 
 function BackupRow({ backup }: { backup: Backup }) {
@@ -39,6 +69,7 @@ function BackupRow({ backup }: { backup: Backup }) {
       }
       detail={`${formatBytes(backup.bytes)} · ${backup.name}`}
     >
+      <RestoreButton name={backup.name} />
       <DeleteButton name={backup.name} onDelete={remove}>
         The file is deleted from the server.
       </DeleteButton>
@@ -54,12 +85,7 @@ function Shelf({ schedule, backups }: { schedule: BackupSchedule; backups: Backu
   return (
     <Section
       title="On the server"
-      intro={
-        <>
-          Copy them to another machine, or they are lost with this one. To go back to one, run{' '}
-          <code>covey restore NAME</code> on the server.
-        </>
-      }
+      intro="Copy them to another machine, or they are lost with this one."
       action={
         <Button busy={make.isPending || schedule.working} onClick={() => make.mutate()}>
           Back up now

@@ -17,7 +17,6 @@ import type { Agent, Chat } from '../api/types';
 import { lazyPart } from '../lib/lazy';
 import { useProjectName } from '../projects/queries';
 import { ShareButton } from '../sharing/ShareButton';
-import { DraftDialog } from '../skills/DraftDialog';
 import { IconButton } from '../ui/Button';
 import { DeleteDialog } from '../ui/DeleteButton';
 import { FormDialog } from '../ui/Dialog';
@@ -32,6 +31,7 @@ import { Meters } from './Meters';
 import { chatTitle, updateChat } from './queries';
 import { useChatRights } from './rights';
 
+const DraftDialog = lazyPart(() => import('../skills/DraftDialog'));
 const WorkersDialog = lazyPart(() => import('../workers/WorkersDialog'));
 
 export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent | undefined }) {

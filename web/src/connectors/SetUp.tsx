@@ -12,6 +12,7 @@ import { Form } from '../ui/Form';
 import { Loaded } from '../ui/Loaded';
 import { ErrorNotice } from '../ui/Notice';
 import { Disclosure, Section } from '../ui/Page';
+import { Prose } from '../ui/Prose';
 import { guideQuery, platformsQuery, updateConnector } from './queries';
 
 export function SetUp({ connector }: { connector: Connector }) {
@@ -126,7 +127,7 @@ function Findings({ findings }: { findings: Finding[] }) {
               name
             ) : (
               <>
-                <strong>{name}.</strong> {problem}
+                <strong>{name}.</strong> <Prose text={problem ?? ''} />
               </>
             )}
           </p>

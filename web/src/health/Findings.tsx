@@ -2,6 +2,7 @@ import type { HealthReport } from '../api/types';
 import { capitalize, formatMoment } from '../lib/format';
 import { Notice } from '../ui/Notice';
 import { Badge, Section } from '../ui/Page';
+import { Prose } from '../ui/Prose';
 
 /** The worst first. */
 const STATES = [
@@ -11,11 +12,6 @@ const STATES = [
   { state: 'skipped', label: 'Skipped', tone: '' },
 ] as const;
 
-/** The server puts commands between backticks. */
-function Words({ text }: { text: string }) {
-  return text.split('`').map((part, i) => (i % 2 ? <code key={i}>{part}</code> : part));
-}
-
 export function Verdict({ report: { state, findings } }: { report: HealthReport }) {
   const failures = findings.filter((finding) => finding.state === 'failure');
   if (failures.length > 0)
@@ -23,7 +19,7 @@ export function Verdict({ report: { state, findings } }: { report: HealthReport 
       <Notice tone="error">
         {failures.map(({ check, summary }) => (
           <p key={check + summary}>
-            <strong>{capitalize(check)}:</strong> <Words text={summary} />
+            <strong>{capitalize(check)}:</strong> <Prose text={summary} />
           </p>
         ))}
       </Notice>
@@ -35,7 +31,7 @@ export function Verdict({ report: { state, findings } }: { report: HealthReport 
 export function Checks({ findings }: Pick<HealthReport, 'findings'>) {
   return (
     <Section title="Checks">
-      <ul className="findings">
+      <ul className="health-checks">
         {STATES.flatMap(({ state, label, tone }) =>
           findings
             .filter((finding) => finding.state === state)
@@ -44,11 +40,11 @@ export function Checks({ findings }: Pick<HealthReport, 'findings'>) {
                 <strong>{capitalize(check)}</strong>
                 <div>
                   <p>
-                    <Words text={summary} />
+                    <Prose text={summary} />
                   </p>
                   {advice && (
                     <p className="hint">
-                      <Words text={advice} />
+                      <Prose text={advice} />
                     </p>
                   )}
                 </div>
@@ -64,7 +60,7 @@ export function Checks({ findings }: Pick<HealthReport, 'findings'>) {
 export function StuckWork({ stuck }: Pick<HealthReport, 'stuck'>) {
   return (
     <Section title="Stuck work">
-      <ul className="findings">
+      <ul className="health-checks">
         {stuck.map(({ kind, count, since, example_id, summary, advice }) => (
           <li key={kind}>
             <strong>{capitalize(kind)}</strong>

@@ -7,6 +7,7 @@ import type { Mission } from '../api/types';
 import { useDestinations } from '../autonomy/DestinationField';
 import { every } from '../autonomy/duration';
 import { capitalize, formatMoment } from '../lib/format';
+import { useProjectName } from '../projects/queries';
 import { LinkButton } from '../ui/Button';
 import { Facts } from '../ui/Facts';
 import { Found } from '../ui/Found';
@@ -22,6 +23,11 @@ import { Waves } from './Waves';
 const TONES: Partial<Record<Mission['status'], 'success' | 'error'>> = {
   completed: 'success',
   failed: 'error',
+};
+
+const LEADS: Partial<Record<Mission['status'], string>> = {
+  running: 'Held up',
+  completed: 'Why it counts as done',
 };
 
 export default function MissionPage({ id }: { id: string }) {
@@ -41,7 +47,7 @@ export default function MissionPage({ id }: { id: string }) {
         >
           {mission.reason && (
             <Notice tone={TONES[mission.status]}>
-              <strong>Why it stopped:</strong>{' '}
+              <strong>{LEADS[mission.status] ?? 'Why it stopped'}:</strong>{' '}
               <span className="milestone-text">{mission.reason}</span>
             </Notice>
           )}
@@ -52,9 +58,10 @@ export default function MissionPage({ id }: { id: string }) {
             </LinkButton>
             {canWrite && <Controls mission={mission} />}
           </div>
+          <Reports id={id} />
           {mission.waves && <Waves mission={mission} />}
           <Burn mission={mission} asOf={query.dataUpdatedAt} />
-          <Reports id={id} />
+
           <Milestones id={id} />
           <Job mission={mission} />
         </Page>
@@ -72,6 +79,7 @@ function Job({ mission }: { mission: Mission }) {
     'Success criteria': criteria,
     'Check command': check_command && <code>{check_command}</code>,
     Agent: agent?.name,
+    Project: useProjectName(mission.project_id),
     Reports: report_seconds ? capitalize(every(report_seconds)) : 'Only at the end',
     'Also sent to': destination?.name,
   };

@@ -9,6 +9,7 @@ import { DestinationField } from '../autonomy/DestinationField';
 import { ProjectField } from '../autonomy/ProjectField';
 import { WithAgents } from '../autonomy/WithAgents';
 import { useFields } from '../lib/hooks';
+import { UnpricedNotice } from '../providers/UnpricedNotice';
 import { Choice } from '../ui/Choice';
 import { CheckField } from '../ui/Field';
 import { Form } from '../ui/Form';
@@ -123,6 +124,9 @@ function NewMissionForm({ agents }: { agents: Agent[] }) {
         intro={`It stops at the first that it reaches. With all empty, it gets 50 turns and ${inWaves ? '90 minutes' : '24 hours'}.`}
       >
         <CapFields key={template.title} {...bind('budget')} />
+        {typeof brief.budget.usd === 'number' && (
+          <UnpricedNotice agents={agents.filter(({ id }) => id === agent_id)} />
+        )}
       </Section>
       <Section title="Reports">
         <div className="columns">

@@ -8,8 +8,7 @@ import { plural } from '../lib/format';
 import { Button } from '../ui/Button';
 import { ErrorNotice, Notice } from '../ui/Notice';
 import { ModelRow } from './ModelRow';
-
-const MOST_OFFERED = 12;
+import { discoverModels, MOST_OFFERED } from './queries';
 
 interface Props {
   /** The provider to ask, saved or not. */
@@ -24,14 +23,12 @@ interface Props {
 export function Models({ target, value: models, onValue, onFound }: Props) {
   const [typed, setTyped] = useState('');
   const discover = useMutation({
-    mutationFn: async () =>
-      (await unwrap(api.POST('/api/providers/discover', { body: target }))).items,
+    mutationFn: () => discoverModels(target),
   });
   // Given with each call, because those callbacks are dropped once the address has changed.
   const taking = {
     onSuccess: (found: Model[]) => {
       onFound(found.map(({ id }) => id).filter((id) => !models.some((model) => model.id === id)));
-      // A short list is taken whole; from a long one, people pick.
       if (models.length === 0 && found.length <= MOST_OFFERED) onValue(found);
     },
   };

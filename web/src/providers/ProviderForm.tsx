@@ -5,7 +5,7 @@ import { useMe } from '../account/me';
 import { VisibilityField } from '../account/Visibility';
 import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
-import type { Preset, Provider } from '../api/types';
+import type { Input, Preset, Provider } from '../api/types';
 import { useFields } from '../lib/hooks';
 import { joinCommand, splitCommand } from '../mcp/lines';
 import { CheckField, TextField } from '../ui/Field';
@@ -14,6 +14,7 @@ import { Form } from '../ui/Form';
 import { Disclosure } from '../ui/Page';
 import { type CodingAgent, CodingAgentFields } from './CodingAgentFields';
 import { Models } from './Models';
+import { discoverModels, MOST_OFFERED } from './queries';
 
 interface Props {
   preset: Preset;
@@ -24,6 +25,15 @@ interface Props {
   submitLabel: string;
   cancel: ReactNode;
   onSaved?: () => void;
+}
+
+/** For a form that is sent with no model named. */
+async function findAllModels(target: Input<'providers_discover'>) {
+  const found = await discoverModels(target);
+  if (found.length === 0) throw new Error('The provider lists no models. Add one by its name.');
+  if (found.length > MOST_OFFERED)
+    throw new Error(`The provider has ${found.length} models. Press Find models, and pick some.`);
+  return found;
 }
 
 export function ProviderForm({
@@ -68,15 +78,13 @@ export function ProviderForm({
 
   const save = useMutation({
     mutationFn: async () => {
-      if (values.models.length === 0)
-        throw new Error('Add a model first: find them, or type a name.');
       const { name, models, visibility } = provider ? edited() : values;
       const { coding_agent } = values;
       const command = coding_agent && splitCommand(values.command);
       const body = {
         ...access,
         name: name || undefined,
-        models,
+        models: models?.length === 0 ? await findAllModels(target) : models,
         visibility,
         coding_agent,
         command,

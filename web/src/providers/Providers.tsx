@@ -6,13 +6,15 @@ import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Provider } from '../api/types';
 import { plural } from '../lib/format';
+import { useName } from '../sharing/people';
 import { LinkButton } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { Loaded } from '../ui/Loaded';
-import { Empty, Page } from '../ui/Page';
-import { Emblem, RecordRow } from '../ui/Record';
+import { Badge, Empty, Page } from '../ui/Page';
+import { RecordRow } from '../ui/Record';
 import { CODING_AGENTS } from './CodingAgentFields';
 import { Embeddings } from './Embeddings';
+import { useUnpriced } from './prices';
 import { providersQuery } from './queries';
 import { SearchEngines } from './SearchEngines';
 
@@ -60,7 +62,11 @@ function ProviderRow({ provider }: { provider: Provider }) {
   const canWrite = useCanWrite();
   const program = provider.coding_agent && CODING_AGENTS[provider.coding_agent];
   const scripted = provider.kind === 'scripted' && !program;
-  const Icon = program ? SquareTerminal : Plug;
+  const icon = program ? SquareTerminal : Plug;
+  const unpriced = useUnpriced().filter((model) => model.provider.id === provider.id).length;
+  const models =
+    plural(provider.models.length, 'model') + (unpriced ? `, ${unpriced} with no price` : '');
+  const owner = useName(isMine ? undefined : provider.owner_id);
 
   async function remove() {
     await unwrap(api.DELETE('/api/providers/{id}', byId(provider.id)));
@@ -69,15 +75,18 @@ function ProviderRow({ provider }: { provider: Provider }) {
 
   return (
     <RecordRow
-      picture={<Emblem>{scripted ? <FlaskConical /> : <Icon />}</Emblem>}
+      icon={scripted ? FlaskConical : icon}
       name={provider.name}
-      badges={<VisibilityBadge visibility={provider.visibility} />}
+      badges={
+        <>
+          <VisibilityBadge visibility={provider.visibility} />
+          {!isMine && <Badge>From {owner}</Badge>}
+        </>
+      }
       detail={
         scripted
           ? 'Fixed replies for looking around. Not a real model.'
-          : [program, plural(provider.models.length, 'model'), provider.base_url]
-              .filter(Boolean)
-              .join(' · ')
+          : [program, models, provider.base_url].filter(Boolean).join(' · ')
       }
     >
       {provider.kind === 'ollama' && mayChange && canWrite && (

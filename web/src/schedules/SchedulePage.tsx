@@ -7,6 +7,7 @@ import { forget, refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Schedule } from '../api/types';
 import { useDestinations } from '../autonomy/DestinationField';
+import { useProjectName } from '../projects/queries';
 import { Button, LinkButton } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { Facts } from '../ui/Facts';
@@ -105,6 +106,7 @@ function Job({ schedule }: { schedule: Schedule }) {
   const isActive = schedule.status === 'active';
   const upcoming = useQuery({ ...upcomingQuery(schedule.id), enabled: isActive }).data;
   const agent = useQuery(agentsQuery).data?.find(({ id }) => id === schedule.agent_id);
+  const project = useProjectName(schedule.project_id);
   const destination = useDestinations()?.find(({ id }) => id === schedule.conversation_id);
   return (
     <Section title="What and when">
@@ -113,6 +115,7 @@ function Job({ schedule }: { schedule: Schedule }) {
         <Facts
           of={{
             Agent: agent?.name,
+            Project: project,
             'Also sent to': destination?.name,
             'If Covey was down': MISSED[schedule.missed],
             'If the last run is still going': !schedule.at && OVERLAP[schedule.overlap],

@@ -100,7 +100,11 @@ function NewToken({ onClose }: { onClose: () => void }) {
       {create.data ? (
         <Usage {...create.data} onClose={onClose} />
       ) : (
-        <Form action={create} submitLabel="Create token">
+        <Form
+          action={create}
+          submitLabel="Create token"
+          buttons={<Button onClick={onClose}>Cancel</Button>}
+        >
           <TextField
             label="Name"
             hint="Where you will use it, such as “laptop”."

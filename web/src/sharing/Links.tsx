@@ -9,6 +9,7 @@ import { formatMoment } from '../lib/format';
 import { Button } from '../ui/Button';
 import { CopyButton } from '../ui/CopyButton';
 import { Options, SelectField } from '../ui/Field';
+import { LocalOnly } from '../ui/LocalOnly';
 import { ErrorNotice, toastError } from '../ui/Notice';
 
 const LIFETIMES = { 1: 'A day', 7: 'A week', 30: '30 days' };
@@ -98,6 +99,7 @@ function LinkRow({ link, path }: { link: ShareLink; path?: string }) {
             <CopyButton text={location.origin + path} label="Copy link" />
           </div>
           <p className="hint">Copy it now. It is not shown again.</p>
+          <LocalOnly />
         </>
       )}
     </li>

@@ -44,7 +44,7 @@ export function Sidebar({ onSearch, onNavigate }: Props) {
   return (
     <nav className="sidebar" aria-label="Main">
       <Logo />
-      <div>
+      <div className="sidebar-links">
         {canWrite && (
           <NavLink href="/" onClick={onNavigate}>
             <SquarePen />
@@ -105,10 +105,10 @@ export function Sidebar({ onSearch, onNavigate }: Props) {
           <ChartColumn />
           Usage
         </NavLink>
-      </div>
-      <div className="sidebar-chats">
-        <SharedChatList onNavigate={onNavigate} />
-        <ChatList onNavigate={onNavigate} />
+        <div className="sidebar-chats">
+          <SharedChatList onNavigate={onNavigate} />
+          <ChatList onNavigate={onNavigate} />
+        </div>
       </div>
       <div className="sidebar-foot">
         {isAdmin && (

@@ -5,7 +5,7 @@ import { api, unwrap } from '../api/client';
 import { FormDialog } from '../ui/Dialog';
 import { TextField } from '../ui/Field';
 
-export function DraftDialog({ chatId, onClose }: { chatId: string; onClose: () => void }) {
+export default function DraftDialog({ chatId, onClose }: { chatId: string; onClose: () => void }) {
   const [, navigate] = useLocation();
   const [focus, setFocus] = useState('');
 

@@ -5,6 +5,7 @@ import { useIsOver } from '../api/outage';
 import { capitalize } from '../lib/format';
 import { Store, useStore } from '../lib/store';
 import { IconButton } from './Button';
+import { Prose } from './Prose';
 
 const icons = { info: Info, success: CircleCheck, error: CircleAlert };
 
@@ -41,7 +42,7 @@ export function ErrorNotice({ error, lead, action }: ErrorProps) {
     error && (
       <Notice tone={over ? 'info' : 'error'} action={action}>
         {lead && <strong>{lead} </strong>}
-        {over ? 'Covey is back, so you can try again.' : sentenceOf(error)}
+        {over ? 'Covey is back, so you can try again.' : <Prose text={sentenceOf(error)} />}
       </Notice>
     )
   );

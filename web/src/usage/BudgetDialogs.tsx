@@ -7,6 +7,7 @@ import { api, byId, unwrap } from '../api/client';
 import type { Budget } from '../api/types';
 import { formatUsd } from '../lib/format';
 import { projectsQuery } from '../projects/queries';
+import { UnpricedNotice } from '../providers/UnpricedNotice';
 import { directoryQuery } from '../sharing/people';
 import { FormDialog } from '../ui/Dialog';
 import { Options, SelectField, TextField, type Bound } from '../ui/Field';
@@ -54,6 +55,8 @@ export function NewBudgetDialog({ budgets, onClose }: { budgets: Budget[]; onClo
   const [id, setId] = useState(me.role === 'admin' ? '' : me.id);
   const [period, setPeriod] = useState<Budget['period']>('month');
   const [cap, setCap] = useState('');
+  const agents = useQuery(agentsQuery).data ?? [];
+  const capped = agents.find((agent) => agent.id === id);
   const twin = budgets.find((other) => (other.scope_id ?? '') === id && other.period === period);
 
   async function create() {
@@ -94,10 +97,7 @@ export function NewBudgetDialog({ budgets, onClose }: { budgets: Budget[]; onClo
           would allow no more.
         </Notice>
       )}
-      <p className="hint">
-        Under a cap, a hosted model runs only once its prices are known. Enter missing ones under
-        Providers.
-      </p>
+      <UnpricedNotice agents={capped ? [capped] : agents} />
     </FormDialog>
   );
 }

@@ -2,10 +2,13 @@ import { useQuery } from '@tanstack/react-query';
 import { Plus } from 'lucide-react';
 import { useState } from 'react';
 import { useCanWrite } from '../account/me';
+import { agentsQuery } from '../agents/queries';
 import { refresh } from '../api/cache';
 import { api, byId, listAll, unwrap } from '../api/client';
 import type { Budget } from '../api/types';
 import { formatMoment, formatUsd } from '../lib/format';
+import { UnpricedNotice } from '../providers/UnpricedNotice';
+import { useName } from '../sharing/people';
 import { Button } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { Loaded } from '../ui/Loaded';
@@ -20,6 +23,7 @@ export default function Budgets() {
     queryFn: () => listAll((page) => api.GET('/api/budgets', page)),
     staleTime: 0,
   });
+  const agents = useQuery(agentsQuery).data ?? [];
   const [adding, setAdding] = useState(false);
   const add = useCanWrite() && (
     <Button tone="primary" icon={Plus} onClick={() => setAdding(true)}>
@@ -42,6 +46,7 @@ export default function Budgets() {
             />
           ) : (
             <>
+              <UnpricedNotice agents={agents} />
               <ul className="records">
                 {all.map((budget) => (
                   <BudgetRow key={budget.id} budget={budget} />
@@ -61,6 +66,7 @@ function BudgetRow({ budget }: { budget: Budget }) {
   const [changing, setChanging] = useState(false);
   const { usd, spent_usd, reserved_usd } = budget;
   const name = budgetName(budget);
+  const setter = useName(budget.may_change ? undefined : budget.owner_id);
   const percent = Math.floor(percentOfCap(spent_usd, usd));
   const spent = `${formatUsd(spent_usd)} of ${formatUsd(usd)}`;
 
@@ -89,6 +95,7 @@ function BudgetRow({ budget }: { budget: Budget }) {
         {spent} spent
         {reserved_usd > 0 && `, and ${formatUsd(reserved_usd)} held for calls under way`}. Resets{' '}
         {formatMoment(budget.resets_at)}.
+        {!budget.may_change && ` ${setter} set it, and can raise it.`}
       </p>
       {changing && <CapDialog budget={budget} onClose={() => setChanging(false)} />}
     </li>

@@ -12,6 +12,7 @@ import { CopyBox } from '../ui/CopyBox';
 import { Dialog, FormDialog } from '../ui/Dialog';
 import { CheckField, NamedOptions, Options, SelectField, TextArea, TextField } from '../ui/Field';
 import { Form } from '../ui/Form';
+import { LocalOnly } from '../ui/LocalOnly';
 import { Disclosure } from '../ui/Page';
 import { WorkflowField } from '../workflows/WorkflowField';
 import { SecretField, SecretOnce } from './parts';
@@ -26,16 +27,11 @@ const STEPS = {
 };
 
 export function Address({ scheme, webhook_path }: Webhook) {
-  const isLocal = ['localhost', '127.0.0.1', '[::1]'].includes(location.hostname);
   return (
     <>
       <p className="soft">{STEPS[scheme]}</p>
       <CopyBox label="Copy the address" text={location.origin + webhook_path} />
-      {isLocal && (
-        <p className="hint">
-          Only this computer can reach that. Put Covey’s public address before the path.
-        </p>
-      )}
+      <LocalOnly />
     </>
   );
 }

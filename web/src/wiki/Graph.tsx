@@ -40,7 +40,11 @@ export default function Graph() {
         {(graph) => (
           <>
             {!graph.whole && <Notice>Only the pages that changed last are drawn.</Notice>}
-            <Drawing graph={graph} zoomed={zoomed} />
+            {graph.pages.length > 0 ? (
+              <Drawing graph={graph} zoomed={zoomed} />
+            ) : (
+              <p className="soft">The wiki has no pages yet.</p>
+            )}
           </>
         )}
       </Loaded>

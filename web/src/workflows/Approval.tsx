@@ -1,3 +1,4 @@
+import './workflows.css';
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { useCanWrite } from '../account/me';
@@ -30,7 +31,9 @@ export function Approval({
   return (
     <li className="card stack">
       {children}
-      <Markdown text={question} growing={false} />
+      <div className="workflow-question" role="group" aria-label="Question" tabIndex={0}>
+        <Markdown text={question} growing={false} />
+      </div>
       {useCanWrite() && (
         <>
           <TextArea label="Note" placeholder="Optional" rows={2} value={note} onValue={setNote} />

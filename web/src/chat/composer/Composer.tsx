@@ -171,9 +171,7 @@ export function Composer({
             }}
           />
           {children}
-          <span className="grow hint truncate">
-            {text === '' && 'Type / for commands and skills'}
-          </span>
+          <span className="grow hint truncate">{text === '' && '/ for commands'}</span>
           {queues && !behindOthers && ready && (
             <Button
               tone="quiet"

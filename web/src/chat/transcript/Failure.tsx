@@ -1,6 +1,9 @@
 import type { ReactNode } from 'react';
+import { lazyPart } from '../../lib/lazy';
 import { Notice } from '../../ui/Notice';
-import { Remedy } from './Remedy';
+import { Prose } from '../../ui/Prose';
+
+const Remedy = lazyPart(() => import('./Remedy'));
 
 /** A run's error has a line for each model: "Cause. Advice. (What the provider said) Effect." */
 const PARTS = /^(.*?\.)(?: |$)(.*?)(?:\((.*)\)(.*))?$/;
@@ -14,7 +17,11 @@ export function Failure({ error, children }: { error: string; children: ReactNod
           return (
             <div key={place}>
               <strong>{cause}</strong>
-              {advice && <p>{advice}</p>}
+              {advice && (
+                <p>
+                  <Prose text={advice} />
+                </p>
+              )}
               {effect && <p>{effect}</p>}
               {said && <p className="hint">{said}</p>}
             </div>

@@ -1,11 +1,10 @@
-import { useQuery } from '@tanstack/react-query';
-import { useMe } from '../../account/me';
 import { UNPRICED } from '../../api/error';
-import { providersQuery } from '../../providers/queries';
+import { useUnpriced } from '../../providers/prices';
+import { SetPrices } from '../../providers/UnpricedNotice';
 import { LinkButton } from '../../ui/Button';
 
 /** Leads to the page that a refusal for money names. A run's error is prose, with no code. */
-export function Remedy({ error }: { error: string }) {
+export default function Remedy({ error }: { error: string }) {
   return (
     <>
       {error.includes('under Budgets') && (
@@ -19,18 +18,11 @@ export function Remedy({ error }: { error: string }) {
 }
 
 function Prices({ error }: { error: string }) {
-  const me = useMe();
-  const [own, another] = (useQuery(providersQuery).data ?? []).filter(
-    ({ owner_id, models }) =>
-      owner_id === me.id &&
-      models.some(
-        ({ id, input_usd_per_mtok: input, output_usd_per_mtok: output }) =>
-          (input == null || output == null) && error.includes(id + UNPRICED),
-      ),
-  );
+  const [named, another] = useUnpriced().filter(({ model }) => error.includes(model + UNPRICED));
+  if (named && !another) return <SetPrices provider={named.provider} />;
   return (
-    <LinkButton small href={own && !another ? `/providers/${own.id}` : '/providers'}>
-      {own ? 'Set prices' : 'See providers'}
+    <LinkButton small href="/providers">
+      See providers
     </LinkButton>
   );
 }

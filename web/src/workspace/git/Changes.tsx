@@ -27,12 +27,21 @@ const SIDES = {
   },
 } as const;
 
-export function Changes({ status: { files, n_files }, ...place }: Place & { status: GitStatus }) {
+export function Changes({
+  status: { files, n_files, commit },
+  ...place
+}: Place & { status: GitStatus }) {
   // Staging such a file declares it resolved, which "Commit all" must not do unasked.
   const hasConflicts = files.some(({ unstaged }) => unstaged === 'conflicted');
   return (
     <div className="stack">
-      {n_files === 0 && <p className="soft">Nothing has changed since the last commit.</p>}
+      {n_files === 0 && (
+        <p className="soft">
+          {commit
+            ? 'Nothing has changed since the last commit.'
+            : 'There is no file to commit yet.'}
+        </p>
+      )}
       {hasConflicts && (
         <Notice>
           Some files have conflicts. Edit each until no <code>{'<<<<<<<'}</code> is left, and stage
