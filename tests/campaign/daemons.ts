@@ -46,10 +46,7 @@ export class Daemons {
       .map(Number);
   }
 
-  /**
-   * PostgreSQL's and nginx's children get it too. So a killed PostgreSQL loses what it has not yet
-   * written, which is each commit that did not wait for the disk.
-   */
+  /** PostgreSQL's and nginx's children get it too. */
   signal(name: string, which: NodeJS.Signals) {
     const children = name === 'postgres' || name === 'nginx' ? this.childrenOf(name) : [];
     for (const pid of [this.pids.get(name)!, ...children]) signal(pid, which);

@@ -47,7 +47,8 @@ export class Traffic {
     const lots = this.chosen.flatMap((path) => Array<Path>(path.weight).fill(path));
     let [owed, last] = [0, Date.now()];
     this.timer = setInterval(() => {
-      owed += ((Date.now() - last) / 1000) * (this.rate / MESSAGES_PER_ROUND);
+      // Ticks that come very late mean that the machine cannot bear this pace.
+      owed += (Math.min(Date.now() - last, 3 * TICK_MS) / 1000) * (this.rate / MESSAGES_PER_ROUND);
       last = Date.now();
       for (; owed >= 1; owed--) {
         const path = dice.pick(lots);

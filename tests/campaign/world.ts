@@ -43,6 +43,7 @@ export class World {
   caller!: Caller;
   /** One for each wire format. */
   readonly members: Member[] = [];
+  admin!: Member;
   providers: unknown[] = [];
   private meteredProvider: unknown;
 
@@ -110,6 +111,7 @@ export class World {
     const prices = { input_usd_per_mtok: 0, output_usd_per_mtok: METERED.usdPerMtok };
     const models = [{ id: this.provider.metered.ids[0], ...prices }];
     this.meteredProvider = await newProvider(admin, this.provider.metered, { models });
-    await this.platforms.start(this.stack, (await newAgent(admin, this.providers[0])).id);
+    this.admin = { person: admin, agent_id: (await newAgent(admin, this.providers[0])).id };
+    await this.platforms.start(this.stack, this.admin.agent_id);
   }
 }

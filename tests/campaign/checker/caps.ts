@@ -1,7 +1,7 @@
 // No cap was passed at any moment, by the provider's own bill or by Covey's ledger.
 
 import type { Entry } from '../journal.ts';
-import { groupBy, type Evidence, type Rule } from './evidence.ts';
+import { groupBy, repliesByRun, type Evidence, type Rule } from './evidence.ts';
 
 const monthOf = (at: number) => new Date(at).toISOString().slice(0, 7);
 
@@ -22,7 +22,8 @@ function* overspent(
   }
 }
 
-export const caps: Rule = function* ({ journal, charges, budgets, missions, runs, messages }) {
+export const caps: Rule = function* (evidence) {
+  const { journal, charges, budgets, missions, runs } = evidence;
   const set = groupBy(journal.cap, ({ payer }) => payer);
   const payers = new Map(journal.sent.map(({ tag, payer }) => [tag, payer ?? tag]));
   const bill = journal.billed.map(({ tag, nano, at }) => ({ payer: payers.get(tag)!, nano, at }));
@@ -34,10 +35,7 @@ export const caps: Rule = function* ({ journal, charges, budgets, missions, runs
   for (const { id, turns, max_turns } of missions)
     if (turns > max_turns) yield `mission ${id} had ${turns} turns of ${max_turns}`;
 
-  const replies = groupBy(
-    messages.filter(({ role }) => role === 'assistant'),
-    ({ run_id }) => run_id,
-  );
+  const replies = repliesByRun(evidence);
   for (const { id, calls } of runs) {
     const { length } = replies.get(id) ?? [];
     if (calls < length) yield `run ${id} has ${length} replies, and ${calls} calls in the ledger`;

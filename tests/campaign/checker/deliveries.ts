@@ -3,9 +3,9 @@
 
 import type { Entry } from '../journal.ts';
 import { answeredIn, placeOf, stampIn } from '../tags.ts';
-import { groupBy, indexBy, type Evidence, type Rule, type Run } from './evidence.ts';
+import { arrivalsOn, groupBy, indexBy, type Evidence, type Rule, type Run } from './evidence.ts';
 
-/** COVEY_PREVIEW_MS. A reply that took this long may have been streamed into a message that was lost track of. */
+/** A reply that took this long may have been streamed, into a message whose id Covey never got. */
 const PREVIEW_MS = 1000;
 
 export const isLabelled = (text: string) => text.includes('Sent again');
@@ -49,12 +49,8 @@ function* conversations({ journal, arrivals, runs, messages, undelivered }: Evid
   const unknown = new Set(undelivered.map(({ run_id }) => run_id));
   for (const shown of journal.shown) {
     const own = [...new Set(byPlace.get(shown.place)?.flatMap(({ id }) => byId.get(id) ?? []))];
-    yield* conversation(
-      shown,
-      own.sort((a, b) => a.turn - b.turn),
-      stamps,
-      unknown,
-    );
+    own.sort((a, b) => a.turn - b.turn);
+    yield* conversation(shown, own, stamps, unknown);
   }
   for (const { id, status, platform, error } of undelivered)
     if (status !== 'unknown' || platform !== 'telegram')
@@ -62,15 +58,9 @@ function* conversations({ journal, arrivals, runs, messages, undelivered }: Evid
 }
 
 /** An event may come again, but only as itself. */
-function* events({ journal, arrivals }: Evidence) {
-  const hooked = new Set(
-    journal.sent.filter(({ path }) => path === 'webhook').map(({ tag }) => tag),
-  );
-  const due = indexBy(
-    arrivals.filter(({ tag }) => hooked.has(tag)),
-    ({ id }) => id,
-  );
-  const heard = groupBy(journal.event, ({ run }) => run);
+function* events(evidence: Evidence) {
+  const due = indexBy(arrivalsOn(evidence, 'webhook'), ({ id }) => id);
+  const heard = groupBy(evidence.journal.event, ({ run }) => run);
   for (const run of heard.keys())
     if (!due.has(run)) yield `the subscriber heard of another's run ${run}`;
   for (const { id, status } of due.values()) {

@@ -36,7 +36,7 @@ interface Node {
   face: string;
   tag: string | null;
   title: string;
-  /** The member of a swarm that it is for. */
+  /** The member of a swarm that it is a message for. */
   member: string | null;
   status: string;
   error: string | null;
@@ -87,7 +87,8 @@ const QUERIES: Record<Exclude<keyof Evidence, 'journal'>, string> = {
       WHERE role = 'user' AND r.origin IN ('person', 'schedule') AND ${tagIn('text')} IS NOT NULL
     UNION ALL SELECT ${tagIn('title')}, id, status::text, NULL FROM nodes JOIN tasks USING (id)
       WHERE ${tagIn('title')} IS NOT NULL
-    UNION ALL SELECT ${tagIn('brief')}, id, status::text, NULL FROM nodes WHERE data->>'to' = 'first' AND data->>'kind' = 'message'
+    UNION ALL SELECT ${tagIn('brief')}, id, status::text, NULL FROM nodes
+      WHERE data->>'to' = 'first' AND data->>'kind' = 'message'
     UNION ALL SELECT ${tagIn('goal')}, id, status::text, NULL FROM missions`,
   runs: `
     SELECT id, chat_id, turn::integer, origin, origin_id, status, error, ${ms('created_at')} AS began,
@@ -98,11 +99,12 @@ const QUERIES: Record<Exclude<keyof Evidence, 'journal'>, string> = {
       is_error OR coalesce(details->>'exit_code', '0') <> '0' AS is_error
     FROM messages ORDER BY chat_id, version`,
   nodes: `
-    SELECT n.id, graph_id, face, ${tagIn("title || ' ' || brief")} AS tag, title, data->>'to' AS member, status,
-      error, attempts, run_id, EXISTS (
+    SELECT n.id, graph_id, face, ${tagIn("title || ' ' || brief")} AS tag, title, status, error, attempts, run_id,
+      CASE data->>'kind' WHEN 'message' THEN data->>'to' END AS member, EXISTS (
         SELECT FROM blockers JOIN nodes b ON b.id = blocker_id
         WHERE node_id = n.id AND n.attempts > 0 AND (b.status <> 'completed'
-          OR (SELECT finished_at FROM runs WHERE id = b.run_id) > (SELECT finished_at FROM runs WHERE id = n.run_id))) AS is_early
+          OR (SELECT finished_at FROM runs WHERE id = b.run_id)
+            > (SELECT finished_at FROM runs WHERE id = n.run_id))) AS is_early
     FROM nodes n JOIN graphs g ON g.id = graph_id`,
   missions: `
     SELECT id, turns, max_turns,
@@ -145,6 +147,20 @@ export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key) {
     else groups.set(keyOf(item), [item]);
   }
   return groups;
+}
+
+export const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
+
+/** Each run's messages from the model. */
+export function repliesByRun({ messages }: Evidence) {
+  const replies = messages.filter(({ role }) => role === 'assistant');
+  return groupBy(replies, ({ run_id }) => run_id);
+}
+
+/** The copies of the messages that were sent on one path. */
+export function arrivalsOn({ journal, arrivals }: Evidence, path: string) {
+  const tags = new Set(journal.sent.filter((sent) => sent.path === path).map(({ tag }) => tag));
+  return arrivals.filter(({ tag }) => tags.has(tag));
 }
 
 export const indexBy = <Item, Key>(items: Item[], keyOf: (item: Item) => Key) =>

@@ -1,7 +1,7 @@
 // Every accepted message has exactly one final state, in order, and fails only for a reason.
 
 import { answeredIn, placeOf } from '../tags.ts';
-import { groupBy, indexBy, type Evidence, type Rule } from './evidence.ts';
+import { groupBy, indexBy, repliesByRun, sum, type Evidence, type Rule } from './evidence.ts';
 
 const FINAL = ['completed', 'failed', 'cancelled', 'budget_exhausted'];
 
@@ -26,12 +26,9 @@ function* storedOnce({ journal, arrivals }: Evidence) {
   }
 }
 
-function* answeredOnce({ arrivals, messages }: Evidence) {
-  const replies = groupBy(
-    messages.filter(({ role }) => role === 'assistant'),
-    ({ run_id }) => run_id,
-  );
-  for (const { tag, id, status, version } of arrivals) {
+function* answeredOnce(evidence: Evidence) {
+  const replies = repliesByRun(evidence);
+  for (const { tag, id, status, version } of evidence.arrivals) {
     if (version === null || status !== 'completed') continue;
     const answers = (replies.get(id) ?? []).filter(({ text }) => answeredIn(text).includes(tag));
     if (answers.length !== 1) yield `${tag} completed with ${answers.length} answers`;
@@ -46,11 +43,7 @@ function* startedOnce({ runs, nodes, missions, occurrences }: Evidence) {
     if (length !== turns) yield `${what} ${id} counts ${turns} turns, and has ${length} runs`;
   }
   for (const [id, own] of groupBy(nodes, ({ graph_id }) => graph_id))
-    yield* expect(
-      'graph',
-      id,
-      own.reduce((sum, { attempts }) => sum + attempts, 0),
-    );
+    yield* expect('graph', id, sum(own.map(({ attempts }) => attempts)));
   for (const { id, turns, final_reports } of missions) {
     yield* expect('mission', id, turns);
     if (final_reports !== 1) yield `mission ${id} has ${final_reports} final reports`;
@@ -61,10 +54,8 @@ function* startedOnce({ runs, nodes, missions, occurrences }: Evidence) {
       if (i > 0 && Math.round(due - own[i - 1].last_due) !== every_ms)
         yield `schedule ${id} has a gap or an overlap at ${new Date(due).toISOString()}`;
   }
-  for (const [tag, hops] of groupBy(
-    nodes.filter(({ face, tag }) => face === 'swarm' && tag),
-    ({ tag }) => tag,
-  )) {
+  const messages = nodes.filter(({ member, tag }) => member && tag);
+  for (const [tag, hops] of groupBy(messages, ({ tag }) => tag)) {
     const passed = hops.filter(
       ({ member, status }) => member === 'first' && status === 'completed',
     );

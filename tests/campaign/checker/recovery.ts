@@ -2,7 +2,7 @@
 // - every message that was sent before the fault ended, and was accepted, has ended;
 // - on every path, a message that was sent after the fault ended has been served.
 
-import { indexBy, type Evidence, type Rule } from './evidence.ts';
+import { arrivalsOn, indexBy, type Evidence, type Rule } from './evidence.ts';
 
 export const RECOVERY_MS = 15_000;
 
@@ -37,9 +37,9 @@ export function recoveries({ journal }: Evidence) {
  * While a copy hangs, so do the requests that nginx gives it. So this goes by the database: how
  * long after the hang's start the last plain turn from before it ended.
  */
-export function takeovers({ journal, arrivals, runs }: Evidence) {
-  const plain = new Set(journal.sent.filter(({ path }) => path === 'chat').map(({ tag }) => tag));
-  const ids = new Set(arrivals.filter(({ tag }) => plain.has(tag)).map(({ id }) => id));
+export function takeovers(evidence: Evidence) {
+  const { journal, runs } = evidence;
+  const ids = new Set(arrivalsOn(evidence, 'chat').map(({ id }) => id));
   return journal.fault
     .filter(({ kind }) => kind === 'hang-chat')
     .map((fault) => {

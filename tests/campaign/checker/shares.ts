@@ -1,7 +1,7 @@
 // A Covey that failed everything, or was sent nothing, would keep every other rule.
 
 import { countEffects } from './effects.ts';
-import { groupBy, type Evidence, type Rule } from './evidence.ts';
+import { groupBy, sum, type Evidence, type Rule } from './evidence.ts';
 
 const LEAST_SERVED = 0.9;
 const LEAST_SERVED_ON_A_PATH = 0.75;
@@ -27,8 +27,6 @@ export function tally({ journal, arrivals }: Evidence) {
     };
   });
 }
-
-export const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
 
 export const shares: Rule = function* (evidence) {
   const paths = tally(evidence);

@@ -2,9 +2,9 @@
 
 import { isLabelled } from './deliveries.ts';
 import { countEffects } from './effects.ts';
-import { groupBy, type Evidence } from './evidence.ts';
+import { groupBy, sum, type Evidence } from './evidence.ts';
 import { recoveries, takeovers } from './recovery.ts';
-import { sum, tally } from './shares.ts';
+import { tally } from './shares.ts';
 
 const seconds = (ms: number) => `${(ms / 1000).toFixed(1)} s`;
 const row = (name: string, ...cells: unknown[]) =>

@@ -37,8 +37,19 @@ const each = (verb: string, kinds: Record<string, string[]>, make: typeof freeze
   );
 
 export const processFaults: Faults = {
-  ...each('kill', DAEMONS, kill),
+  ...each('kill', { ...SERVICES, redis: DAEMONS.redis, nginx: DAEMONS.nginx }, kill),
   ...each('freeze', { ...SERVICES, ...STORES }, freeze),
+
+  /** Its log's writer stops first, so that it loses the last commits that did not wait for the disk. */
+  async 'kill-postgres'({ stack }, _, daemons) {
+    const [writer] = await stack.sql(
+      `SELECT pid FROM pg_stat_activity WHERE backend_type = 'walwriter'`,
+    );
+    signal(writer.pid, 'SIGSTOP');
+    await sleep(500);
+    daemons.signal('postgres', 'SIGKILL');
+    return 'all of its processes';
+  },
 
   /** For longer than recovery may take, so its runs must go on without it, whatever it has locked. */
   'hang-chat': (_, dice, daemons) =>

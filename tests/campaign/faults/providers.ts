@@ -1,5 +1,6 @@
-// Models that stall, lie and throttle.
+// Models that stall, lie, refuse and throttle.
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Call } from '../../fakes/call.ts';
 import type { Dice } from '../dice.ts';
 import type { World } from '../world.ts';
@@ -7,14 +8,14 @@ import { counted, spell, type Faults } from './fault.ts';
 
 type Misdeed = (call: Call) => unknown;
 
-/** Half of the calls meet one of the misdeeds, which ends its answer. */
+/** Every call, or every other, meets one of the misdeeds, which ends its answer. */
 async function misbehave(
   { provider }: World,
   dice: Dice,
   over: Promise<unknown>,
   misdeeds: Misdeed[],
 ) {
-  const spoils = counted(dice, 2);
+  const spoils = counted(dice, dice.between(1, 2));
   provider.meddle = async (call) => {
     if (!spoils()) return false;
     await dice.pick(misdeeds)(call);
@@ -56,6 +57,13 @@ export const providerFaults: Faults = {
         return ending(call);
       }),
     ),
+
+  /** These are not tried again, so their runs fail, and people must be told. */
+  'provider-refuses': (world, dice) =>
+    misbehave(world, dice, sleep(1000), [
+      (call) => call.refuse(400, 'Invalid request.'),
+      (call) => call.refuse(401, 'Incorrect API key.'),
+    ]),
 
   'provider-throttles': (world, dice) =>
     misbehave(world, dice, spell(dice), [

@@ -26,15 +26,11 @@ export function conversationPaths(world: World): Path[] {
       const accepted: Message[] = [];
       for (let left = dice.between(1, 2); left > 0; left--) {
         const message = journal.newMessage(name, place);
-        const saying = fake.say(where, sender, message.tag, { copies: dice.oneIn(5) ? 2 : 1 });
-        // Slack gives up on a webhook after three retries.
-        if (
-          await saying.then(
-            () => false,
-            () => true,
-          )
-        )
-          break;
+        try {
+          await fake.say(where, sender, message.tag, { copies: dice.oneIn(5) ? 2 : 1 });
+        } catch {
+          break; // Slack gives up on a webhook after three retries
+        }
         message.accept();
         accepted.push(message);
       }

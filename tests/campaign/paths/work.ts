@@ -76,31 +76,28 @@ export function taskPath(world: World): Path {
   return { name: 'task', weight: 2, round };
 }
 
-/** One agent passes each message on to another. */
-export function swarmPath(world: World): Path {
-  const { members, journal, caller } = world;
-  const dice = world.dice('swarms');
-
+/** One agent passes each message on to another. Only an admin may keep so many swarms. */
+export function swarmPath({ admin: { person, agent_id }, journal, caller }: World): Path {
   const inSwarm = places(async () => {
-    const { person, agent_id } = dice.pick(members);
     const agents = ['first', 'second'].map((name) => ({ name, agent_id }));
     const input = () => ({ name: unique('s'), agents, topology: [['first', 'second']] });
     const make = () => caller.once(person.headers, 'POST', '/api/swarms', input());
     const { id } = await caller.until(make, 'a new swarm');
-    return { person, path: `/api/swarms/${id}/messages`, place: journal.newPlace() };
+    return { path: `/api/swarms/${id}/messages`, place: journal.newPlace() };
   });
 
   const round = () =>
-    inSwarm(async ({ person, path, place }) => {
+    inSwarm(async ({ path, place }) => {
       const { tag, accept, settle } = journal.newMessage('swarm', place);
       const input = { to: 'first', text: `${tag} dorelay` };
       const sent = await caller.once(person.headers, 'POST', path, input);
       if (!sent) return false;
       accept(sent.id);
       const [first, second] = await caller.watch(person.headers, path, ({ items }) => {
-        const statusAt = (name: string) =>
-          isOver(items.find(({ to, text }) => to === name && text.includes(tag))?.status);
-        const hops = [statusAt('first'), statusAt('second')];
+        const passedOn = items.find(({ to, text }) => to === 'second' && text.includes(tag));
+        const hops = [items.find(({ id }) => id === sent.id), passedOn].map((hop) =>
+          isOver(hop?.status),
+        );
         return hops[0] && (hops[0] !== 'completed' || hops[1]) ? hops : undefined;
       });
       return settle(second === 'completed', first);
