@@ -28,8 +28,12 @@ describe('a slice of the fault campaign', () => {
       leaseMs: 2000,
       journal: join(folder, 'journal.jsonl'),
     });
-    await world.start();
-    await runCampaign(world).finally(() => world.closeJournal());
+    try {
+      await world.start();
+      await runCampaign(world);
+    } finally {
+      await world.closeJournal();
+    }
     evidence = await gatherEvidence(world.journal.path, await world.stack.connect());
   });
 
