@@ -51,5 +51,12 @@ describe('worktrees in the browser', () => {
     await tab.sees('+Tea 3');
     await tab.button('Cancel task').click();
     await tab.sees('the work is on its branch');
+
+    await admin.expect(204, 'POST', `/api/projects/${id}/git/stage`, {});
+    await admin.create(`/api/projects/${id}/git/commit`, { message: 'Mine' });
+    await tab.button('Complete').click();
+    await tab.field('Its changes', tab.dialog).selectOption({ label: 'Merge them into main' });
+    await tab.dialog.getByRole('button', { name: 'Complete' }).click();
+    await tab.sees('Resolve the conflict of SHO-1');
   });
 });

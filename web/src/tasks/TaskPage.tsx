@@ -13,7 +13,7 @@ import { Button, LinkButton } from '../ui/Button';
 import { DeleteButton } from '../ui/DeleteButton';
 import { FormDialog } from '../ui/Dialog';
 import { Facts } from '../ui/Facts';
-import { TextArea } from '../ui/Field';
+import { SelectField, TextArea } from '../ui/Field';
 import { Found } from '../ui/Found';
 import { Notice } from '../ui/Notice';
 import { Page, Section } from '../ui/Page';
@@ -138,16 +138,26 @@ function Controls({ task, board }: { task: Task; board: Board }) {
 
 function CompleteDialog({ task, onClose }: { task: Task; onClose: () => void }) {
   const [result, setResult] = useState('');
+  const [changes, setChanges] = useState<'merge' | 'leave'>(task.agent_id ? 'merge' : 'leave');
+  const isUnmerged = task.merge && task.merge !== 'merged' && task.merge !== 'unchanged';
   return (
     <FormDialog
       title={`Complete ${task.key}`}
       submitLabel="Complete"
       onClose={onClose}
-      onSubmit={() => updateTask(task.id, { status: 'completed', result })}
+      onSubmit={() => updateTask(task.id, { status: 'completed', result, changes })}
     >
-      {task.check_command && <Notice>Its check will not be run.</Notice>}
-      {task.merge && task.merge !== 'merged' && task.merge !== 'unchanged' && (
-        <Notice>Its changes will not be merged. They stay on {task.branch}.</Notice>
+      {(task.check_command || isUnmerged) && <Notice>No check will be run.</Notice>}
+      {isUnmerged && (
+        <SelectField
+          label="Its changes"
+          hint="Tasks that wait for this one get them only if they are merged."
+          value={changes}
+          onValue={setChanges}
+        >
+          {task.agent_id && <option value="merge">Merge them into {task.target}</option>}
+          <option value="leave">Leave them on {task.branch}</option>
+        </SelectField>
       )}
       <TextArea
         label="Result"
