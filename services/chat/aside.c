@@ -1,6 +1,7 @@
 #include "services/chat/aside.h"
 
 #include "common/endpoint.h"
+#include "common/slots.h"
 #include "common/text.h"
 #include "services/chat/meter.h"
 
@@ -69,19 +70,19 @@ static bool call_metered(Db *db, const Aside *aside, const PGresult *rows, Reply
 
 char *aside_ask(Db *db, const Aside *aside, GError **error)
 {
-    static int n_asking;
+    static Slots asking = { .most = MAX_AT_ONCE };
     g_autoptr(PGresult) rows = read_model(db, aside, error);
     if (!rows)
         return NULL;
 
+    g_autoptr(Slot) slot = slot_take(&asking);
+    if (!slot)
+        return fail_null(error, APP_ERROR_TOO_MANY,
+                         "Covey is busy with others' requests. Try again shortly.");
+
     g_autoptr(Reply) reply = reply_new();
     g_autoptr(GError) cause = NULL;
-    if (g_atomic_int_add(&n_asking, 1) < MAX_AT_ONCE)
-        call_metered(db, aside, rows, reply, &cause);
-    else
-        fail(&cause, APP_ERROR_TOO_MANY, "Covey is busy with others' requests. Try again shortly.");
-    g_atomic_int_add(&n_asking, -1);
-
+    call_metered(db, aside, rows, reply, &cause);
     if (cause)
         return fail_null(error, cause->domain == APP_ERROR ? cause->code : APP_ERROR_UPSTREAM, "%s",
                          cause->message);

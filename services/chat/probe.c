@@ -1,6 +1,7 @@
 /* probe.c - Tries a provider, saved or not: lists its models, or has one say a word. */
 #include "common/api/page.h"
 #include "common/endpoint.h"
+#include "common/slots.h"
 #include "common/text.h"
 #include "services/chat/meter.h"
 #include "services/chat/operations.h"
@@ -87,20 +88,19 @@ static bool load_given(Target *target, GError **error)
 
 static json_t *run_probe(Request *request, Probe probe, GError **error)
 {
-    static int n_probing;
+    static Slots probing = { .most = MAX_AT_ONCE };
     g_auto(Target) target = { .request = request };
     if (request_text(request, "provider_id") ? !load_saved(&target, error)
                                              : !load_given(&target, error))
         return NULL;
 
-    g_autoptr(GError) cause = NULL;
-    json_t *result = NULL;
-    if (g_atomic_int_add(&n_probing, 1) < MAX_AT_ONCE)
-        result = probe(&target, &cause);
-    else
-        fail(&cause, APP_ERROR_TOO_MANY, "At most %d providers can be tried at once.", MAX_AT_ONCE);
-    g_atomic_int_add(&n_probing, -1);
+    g_autoptr(Slot) slot = slot_take(&probing);
+    if (!slot)
+        return fail_null(error, APP_ERROR_TOO_MANY, "At most %d providers can be tried at once.",
+                         MAX_AT_ONCE);
 
+    g_autoptr(GError) cause = NULL;
+    json_t *result = probe(&target, &cause);
     if (!result)
         fail(error, cause->domain == APP_ERROR ? cause->code : APP_ERROR_UPSTREAM, "%s",
              cause->message);

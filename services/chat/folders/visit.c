@@ -2,13 +2,14 @@
 
 #include "common/api/sideline.h"
 #include "common/sandbox/announce.h"
+#include "common/slots.h"
 
 enum {
     TIMEOUT_MS = 60 * 1000,
     MAX_BULKY = 12, /* uploads and downloads at once, which hold their files in memory */
 };
 
-static int n_bulky;
+static Slots bulky = { .most = MAX_BULKY };
 
 bool visit_check_rights(Request *request, Folder *folder, bool writes, GError **error)
 {
@@ -33,13 +34,11 @@ static bool call_if_room(const FileCall *call, FileReply *reply, GError **error)
 {
     if (!call->upload && !g_str_equal(call->verb, "download"))
         return file_call(call, NULL, reply, error);
-    bool is_done =
-        g_atomic_int_add(&n_bulky, 1) < MAX_BULKY
-            ? file_call(call, NULL, reply, error)
-            : fail(error, APP_ERROR_TOO_MANY,
-                   "%d uploads and downloads are under way. Try again in a moment.", MAX_BULKY);
-    g_atomic_int_add(&n_bulky, -1);
-    return is_done;
+    g_autoptr(Slot) slot = slot_take(&bulky);
+    if (!slot)
+        return fail(error, APP_ERROR_TOO_MANY,
+                    "%d uploads and downloads are under way. Try again in a moment.", MAX_BULKY);
+    return file_call(call, NULL, reply, error);
 }
 
 bool visit(Request *request, FileCall call, FileReply *reply, GError **error)

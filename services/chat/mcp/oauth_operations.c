@@ -4,6 +4,7 @@
  * logged in there. So a link that is passed to someone else connects nobody.
  */
 #include "common/secret.h"
+#include "common/slots.h"
 #include "services/chat/mcp/client.h"
 #include "services/chat/mcp/oauth_client.h"
 #include "services/chat/mcp/oauth_grant.h"
@@ -181,14 +182,12 @@ static json_t *come_back(Request *request, GError **error)
 
 static json_t *in_turn(Request *request, Handler handle, GError **error)
 {
-    static int n_waiting;
-    json_t *output = NULL;
-    if (g_atomic_int_add(&n_waiting, 1) < MAX_WAITING)
-        output = handle(request, error);
-    else
-        fail(error, APP_ERROR_TOO_MANY, "Too many logins are under way. Try again shortly.");
-    g_atomic_int_add(&n_waiting, -1);
-    return output;
+    static Slots waiting = { .most = MAX_WAITING };
+    g_autoptr(Slot) slot = slot_take(&waiting);
+    if (!slot)
+        return fail_null(error, APP_ERROR_TOO_MANY,
+                         "Too many logins are under way. Try again shortly.");
+    return handle(request, error);
 }
 
 static json_t *begin_login(Request *request, GError **error)

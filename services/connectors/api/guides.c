@@ -1,5 +1,6 @@
 /* guides.c - Help with setting a connector up: the platforms, each one's steps, and a check. */
 #include "common/api/page.h"
+#include "common/slots.h"
 #include "services/connectors/api/connectors.h"
 #include "services/connectors/api/operations.h"
 #include "services/connectors/connection.h"
@@ -122,19 +123,18 @@ static void check_platform(Request *request, Bot *bot, json_t *findings)
 
 static json_t *check_connector(Request *request, GError **error)
 {
-    static int n_checking;
+    static Slots checking = { .most = MAX_CHECKS_AT_ONCE };
     g_autoptr(Bot) bot = connectors_load_managed(request, error);
     if (!bot)
         return NULL;
 
-    json_auto_t *findings = json_array();
-    bool has_room = g_atomic_int_add(&n_checking, 1) < MAX_CHECKS_AT_ONCE;
-    if (has_room)
-        check_platform(request, bot, findings);
-    g_atomic_int_add(&n_checking, -1);
-    if (!has_room)
+    g_autoptr(Slot) slot = slot_take(&checking);
+    if (!slot)
         return fail_null(error, APP_ERROR_TOO_MANY, "At most %d connectors can be checked at once.",
                          MAX_CHECKS_AT_ONCE);
+
+    json_auto_t *findings = json_array();
+    check_platform(request, bot, findings);
     /* Without credentials that work, the connection is neither right nor a second fault. */
     bool may_connect = json_get_bool(json_array_get(findings, 0), "ok");
     return check_own_side(request, may_connect, findings, error)

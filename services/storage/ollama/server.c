@@ -1,5 +1,6 @@
 #include "services/storage/ollama/server.h"
 
+#include "common/slots.h"
 #include "common/text.h"
 
 enum {
@@ -69,20 +70,18 @@ static HttpTransfer *start(const Endpoint *endpoint, const char *path, const cha
 static json_t *ask(const Endpoint *endpoint, const char *method, const char *path,
                    const char *model, int *status, GError **error)
 {
-    static int n_waiting;
-    if (g_atomic_int_add(&n_waiting, 1) >= MAX_AT_ONCE) {
-        g_atomic_int_add(&n_waiting, -1);
+    static Slots waiting = { .most = MAX_AT_ONCE };
+    g_autoptr(Slot) slot = slot_take(&waiting);
+    if (!slot)
         return fail_null(error, APP_ERROR_TOO_MANY,
                          "At most %d Ollama servers can be asked at once.", MAX_AT_ONCE);
-    }
+
     const HttpRequest request = { .method = method,
                                   .max_bytes = MAX_ANSWER_BYTES,
                                   .total_ms = ANSWER_MS };
     g_autoptr(HttpTransfer) transfer = start(endpoint, path, model, request, NULL);
     g_autoptr(GString) body = g_string_new(NULL);
-    bool answered = http_read_all(transfer, body, error);
-    g_atomic_int_add(&n_waiting, -1);
-    if (!answered)
+    if (!http_read_all(transfer, body, error))
         return NULL;
     *status = http_status(transfer);
     return json_parse(body->str, body->len, NULL) ?: json_null();

@@ -2,6 +2,7 @@
 #include "common/api/page.h"
 #include "common/audit.h"
 #include "common/bundle/source.h"
+#include "common/slots.h"
 #include "common/text.h"
 #include "services/storage/operations.h"
 #include "services/storage/skills/place.h"
@@ -38,7 +39,7 @@ typedef struct {
     json_t *added;
 } Import;
 
-static int n_importing;
+static Slots importing = { .most = MAX_AT_ONCE };
 
 static bool is_skill_file(const char *name, GBytes *upload)
 {
@@ -109,13 +110,13 @@ static json_t *import_skills(Request *request, Fetch fetch, const char *source, 
     import.place.source = source;
     import.place.replaces = json_get_bool(request->input, "replace");
 
-    g_autoptr(Bundle) bundle =
-        g_atomic_int_add(&n_importing, 1) < MAX_AT_ONCE
-            ? fetch(request, error)
-            : fail_null(error, APP_ERROR_TOO_MANY, "Other imports are under way. Try again soon.");
+    g_autoptr(Slot) slot = slot_take(&importing);
+    if (!slot)
+        return fail_null(error, APP_ERROR_TOO_MANY, "Other imports are under way. Try again soon.");
+
+    g_autoptr(Bundle) bundle = fetch(request, error);
     import.bundle = bundle;
     bool imported = bundle && db_transact(request->db, add_skills, &import, error);
-    g_atomic_int_add(&n_importing, -1);
     json_auto_t *added = import.added;
     return imported ? json_incref(added) : NULL;
 }
