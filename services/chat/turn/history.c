@@ -1,14 +1,10 @@
 #include "services/chat/turn/history.h"
 
 #include "common/secret.h"
-#include "common/text.h"
-#include "common/time/zone.h"
 #include "services/chat/cost.h"
-#include "services/chat/tools/modes.h"
 #include "services/chat/turn/contents.h"
 #include "services/chat/turn/pairing.h"
-
-enum { CLOCK_EVERY_SECONDS = 15 * 60, MAX_FILES_KIB = 100 * 1024, RESERVE_RETRY_MS = 50 };
+#include "services/chat/turn/render.h"
 
 #define WHERE_HISTORY                                                                              \
     " WHERE m.chat_id = $1 AND m.turn BETWEEN $3 AND $2"                                           \
@@ -29,13 +25,6 @@ enum { CLOCK_EVERY_SECONDS = 15 * 60, MAX_FILES_KIB = 100 * 1024, RESERVE_RETRY_
     "<summary>\n%s\n</summary>\nThis summary stands for the earlier part of our chat, and includes any " \
     "work already done on the request that follows. search_history finds the exact words."
 
-#define FROM_FILES                                                                                 \
-    " FROM messages m JOIN message_attachments l ON l.message_id = m.id"                           \
-    " JOIN attachments a ON a.id = l.attachment_id" WHERE_HISTORY                                  \
-    " AND m.has_attachments AND NOT m.files_for_person"
-
-static int loaded_kib; /* of attachments, by all of this process's runs */
-
 /* What recall and a skill add to a message. Either may be private, so no summary gets it. */
 typedef struct {
     const char *text; /* the message's with it; NULL if it has none */
@@ -44,106 +33,15 @@ typedef struct {
 
 struct History {
     PGresult *rows;
-    PGresult *file_rows; /* NULL if no message has any */
     PromptMessage *messages;
-    Addition *additions; /* one for each message, or NULL */
-    PromptFile *files;   /* room for each of file_rows */
-    size_t n_files;
+    Addition *additions;   /* one for each message, or NULL */
+    Attached *attached;    /* NULL if no message has files */
     PromptMessage summary; /* with no text if there is none */
     int64_t summary_version;
     Contents *contents;
     GArray *prompt;      /* of PromptMessage */
     GStringChunk *texts; /* of the messages that differ from their rows */
-    int reserved_kib;
 };
-
-/* How far rendering has got. */
-typedef struct {
-    int file_row;
-    int64_t clock_shown;
-    const char *zone_shown;
-    Mode mode_shown;
-} Progress;
-
-/* A request holds its files several times over, so runs take turns once they add up to the most
- * that one chat may have. */
-static bool reserve(History *history, int kib, Cancel *cancel, GError **error)
-{
-    while (g_atomic_int_add(&loaded_kib, kib) + kib > MAX_FILES_KIB) {
-        g_atomic_int_add(&loaded_kib, -kib);
-        if (!cancel_sleep(cancel, RESERVE_RETRY_MS, error))
-            return false;
-    }
-    history->reserved_kib = kib;
-    return true;
-}
-
-static bool load_files(History *history, Db *db, DbArgs args, Cancel *cancel, GError **error)
-{
-    g_autoptr(PGresult) total =
-        db_query(db, "SELECT sum(octet_length(a.content)) / 1024 AS kib" FROM_FILES, args, error);
-    if (!total)
-        return false;
-    if (row_int(total, 0, "kib") > MAX_FILES_KIB) {
-        g_set_error(error, MODEL_ERROR, MODEL_ERROR_OVERFLOW,
-                    "A chat's attachments may add up to %d MiB. Start a new chat for more.",
-                    MAX_FILES_KIB / 1024);
-        return false;
-    }
-    if (!reserve(history, (int)row_int(total, 0, "kib"), cancel, error))
-        return false;
-
-    args.raw_results = true;
-    history->file_rows =
-        db_query(db,
-                 "SELECT m.id::text AS message_id, a.name, a.media_type, a.content" FROM_FILES
-                 " ORDER BY m.turn, m.version, l.position",
-                 args, error);
-    history->files = g_new0(PromptFile, (size_t)PQntuples(history->file_rows));
-    return history->file_rows != NULL;
-}
-
-static void append_text_file(GString *text, const char *name, const char *content)
-{
-    json_auto_t *quoted = json_string(name);
-    g_string_append(text, text->len > 0 ? "\n\n<attachment name=" : "<attachment name=");
-    json_append(text, quoted);
-    g_string_append(text, ">\n");
-    text_append_file(text, content);
-    g_string_append(text, "\n</attachment>");
-}
-
-static void add_files(History *history, int row, GString *text, Progress *progress)
-{
-    const PGresult *files = history->file_rows;
-    const char *id = row_text(history->rows, row, "id");
-    PromptMessage *message = &history->messages[row];
-    message->files = history->files + history->n_files;
-
-    for (int *at = &progress->file_row;
-         *at < PQntuples(files) && g_str_equal(row_text(files, *at, "message_id"), id); ++*at) {
-        const char *name = row_text(files, *at, "name");
-        const char *media_type = row_text(files, *at, "media_type");
-        if (g_str_equal(media_type, MEDIA_TEXT)) {
-            append_text_file(text, name, row_text(files, *at, "content"));
-        } else if (g_str_equal(media_type, MEDIA_OTHER)) {
-            g_string_append_printf(text, "\n\n[%s is attached, in a format that you cannot read.]",
-                                   name);
-        } else {
-            history->files[history->n_files++] =
-                (PromptFile){ name, media_type, row_bytes(files, *at, "content") };
-            message->n_files++;
-        }
-    }
-}
-
-/* The clock rides with messages, since the system prompt must not change. */
-static void append_clock(GString *text, int64_t seconds, GTimeZone *zone)
-{
-    g_autoptr(GDateTime) time = zone_time(zone, seconds);
-    g_autofree char *shown = g_date_time_format(time, "%A %F %R");
-    g_string_append_printf(text, "\n\n[Sent %s %s]", shown, g_time_zone_get_identifier(zone));
-}
 
 static void read_message(History *history, int row)
 {
@@ -159,47 +57,6 @@ static void read_message(History *history, int row)
     else
         message->role =
             g_str_equal(row_text(rows, row, "role"), "user") ? PROMPT_USER : PROMPT_ASSISTANT;
-}
-
-static void render(History *history, int row, Progress *progress)
-{
-    const PGresult *rows = history->rows;
-    PromptMessage *message = &history->messages[row];
-    int64_t sent = row_int(rows, row, "sent");
-    const char *zone = row_text(rows, row, "time_zone");
-    bool has_clock = sent > 0 && (sent - progress->clock_shown >= CLOCK_EVERY_SECONDS ||
-                                  g_strcmp0(zone, progress->zone_shown) != 0);
-    bool has_files = history->files && row_bool(rows, row, "has_attachments");
-    const char *sender = row_text(rows, row, "sender");
-    const char *mode = row_text(rows, row, "mode");
-    bool has_mode = mode && mode_named(mode) != progress->mode_shown;
-    if (!has_clock && !has_files && !sender && !has_mode)
-        return;
-
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (sender)
-        g_string_printf(text, "[%s] ", sender);
-    g_string_append(text, message->text);
-    if (has_files)
-        add_files(history, row, text, progress);
-    if (has_mode) {
-        progress->mode_shown = mode_named(mode);
-        g_string_append_printf(text, "\n\n%s", mode_guidance(progress->mode_shown));
-    }
-    if (has_clock) {
-        append_clock(text, sent, zone_or_utc(zone));
-        progress->zone_shown = zone;
-        progress->clock_shown = sent;
-    }
-    message->text = g_string_chunk_insert_len(history->texts, text->str, (gssize)text->len);
-}
-
-static bool has_attachments(const PGresult *rows)
-{
-    for (int row = 0; row < PQntuples(rows); row++)
-        if (row_bool(rows, row, "has_attachments"))
-            return true;
-    return false;
 }
 
 static History *history_new(const Summary *summary)
@@ -297,13 +154,10 @@ History *history_load(Db *db, const Run *run, const Summary *summary, History *e
     size_t n_answered = 0;
     if (history_open_step(history, run, &n_answered))
         return g_steal_pointer(&history);
-    if (has_attachments(history->rows) &&
-        !load_files(history, db, DB_ARGS(HISTORY_VALUES(run, summary)), cancel, error))
+    if (!attached_load(db, history->rows, cancel, &history->attached, error))
         return NULL;
 
-    Progress progress = { 0 };
-    for (int row = 0; row < PQntuples(history->rows); row++)
-        render(history, row, &progress);
+    render_messages(history->rows, history->attached, history->messages, history->texts);
     make_additions(history, NULL);
     return g_steal_pointer(&history);
 }
@@ -426,16 +280,12 @@ void history_fill(History *history, const Candidate *candidate, Prompt *prompt)
 
 void history_free(History *history)
 {
-    for (size_t i = 0; i < history->n_files; i++)
-        g_bytes_unref(history->files[i].bytes);
-    g_free(history->files);
+    g_clear_pointer(&history->attached, attached_free);
     g_free(history->messages);
     g_free(history->additions);
     g_string_chunk_free(history->texts);
     g_clear_pointer(&history->contents, contents_free);
     g_array_unref(history->prompt);
-    PQclear(history->file_rows);
     PQclear(history->rows);
-    g_atomic_int_add(&loaded_kib, -history->reserved_kib);
     g_free(history);
 }
