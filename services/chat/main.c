@@ -35,6 +35,7 @@ static const Operation *const operations[] = {
     git_credential_operations,
     knowledge_operations,
     mcp_server_operations,
+    mcp_tool_operations,
     mcp_login_operations,
     embedding_operations,
     manual_operations,

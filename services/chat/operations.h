@@ -29,6 +29,7 @@ extern const Operation extension_operations[];
 extern const Operation extension_install_operations[];
 extern const Operation extension_panel_operations[];
 extern const Operation mcp_server_operations[];
+extern const Operation mcp_tool_operations[];
 extern const Operation embedding_operations[];
 extern const Operation manual_operations[];
 extern const Operation terminal_operations[];
