@@ -5,7 +5,7 @@
 #include "common/http_loop.h"
 #include "common/text.h"
 
-enum { CONNECT_TIMEOUT_MS = 15000 };
+enum { CONNECT_TIMEOUT_MS = 15000, MAX_HEADER_LINES = 500 };
 
 /* The owner and the loop each hold a reference. */
 struct HttpTransfer {
@@ -17,6 +17,7 @@ struct HttpTransfer {
     struct curl_slist *request_headers;
     char cause[CURL_ERROR_SIZE];
     size_t received;
+    int n_header_lines;
     bool connected;
     int sending; /* atomic, since the owner reads it */
     bool abandoned;
@@ -103,6 +104,15 @@ static void keep_head(HttpTransfer *transfer)
         keep_header(transfer->headers, header);
 }
 
+/* curl_easy_nextheader() goes through all the headers for each, while every other transfer waits.
+ */
+static size_t count_header(char *line G_GNUC_UNUSED, size_t size G_GNUC_UNUSED, size_t length,
+                           void *data)
+{
+    HttpTransfer *transfer = data;
+    return ++transfer->n_header_lines > MAX_HEADER_LINES ? CURL_WRITEFUNC_ERROR : length;
+}
+
 static bool is_too_large(const HttpTransfer *transfer)
 {
     return transfer->request.max_bytes > 0 && transfer->received > transfer->request.max_bytes;
@@ -163,6 +173,9 @@ static void explain(const HttpTransfer *transfer, CURLcode result, GError **erro
         fail(error, APP_ERROR_UPSTREAM, "The connection broke before the answer");
     } else if (result == CURLE_SSL_PINNEDPUBKEYNOTMATCH) {
         fail(error, APP_ERROR_UPSTREAM, "Its TLS key does not have the saved fingerprint");
+    } else if (transfer->n_header_lines > MAX_HEADER_LINES) {
+        fail(error, APP_ERROR_UPSTREAM, "The response has more than %d lines of headers",
+             MAX_HEADER_LINES);
     } else if (is_too_large(transfer)) {
         fail(error, APP_ERROR_TOO_LARGE, "The response is larger than %zu bytes.",
              transfer->request.max_bytes);
@@ -194,7 +207,7 @@ static void begin(CURLM *multi, void *data)
         finish(transfer, CURLE_FAILED_INIT);
 }
 
-/* Removing a transfer during its name lookup would block the loop, and so every other transfer.
+/* Removing a transfer during its name lookup cuts that thread adrift, which is kept for timeouts.
  * One that has not connected is left for check_connection() or its timeout to end. */
 static void abandon(CURLM *multi, void *data)
 {
@@ -275,6 +288,8 @@ static void set_behaviour(HttpTransfer *transfer)
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->cause);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, count_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, check_connection);
     curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
@@ -283,6 +298,9 @@ static void set_behaviour(HttpTransfer *transfer)
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)transfer->request.total_ms);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    /* Otherwise a timeout during a name lookup blocks the loop, and so every other transfer, until
+     * the lookup ends. Its thread cleans up after itself. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
 }
 
 HttpTransfer *http_start(const HttpRequest *request, Cancel *cancel)
