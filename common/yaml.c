@@ -84,8 +84,14 @@ static json_t *typed_value(const char *text)
     return g_ascii_isdigit(text[*text == '-']) ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
 }
 
-static json_t *read_scalar(const Reader *reader)
+/* A tag is no part of the text, so `command: ! grep -q x` would run with the opposite meaning. */
+static json_t *read_scalar(Reader *reader)
 {
+    const char *tag = (const char *)reader->event.data.scalar.tag;
+    if (tag && !g_str_equal(tag, YAML_STR_TAG) && !reader->source->loose)
+        return refuse(reader, "has a YAML tag (!)",
+                      " Leave it out, or put quotes around the text.");
+
     g_autofree char *text = scalar_text(&reader->event);
     bool is_typed = reader->event.data.scalar.plain_implicit && !reader->source->loose;
     return (is_typed ? typed_value(text) : NULL) ?: json_string(text);

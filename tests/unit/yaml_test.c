@@ -37,6 +37,16 @@ static void test_ways_of_saving(void)
     expect(wide, length, json);
 }
 
+static void test_tags(void)
+{
+    static const char *const files[] = { "a: ! grep -q x", "a: !include b.yaml", "a: !!int 3" };
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autoptr(GError) error = NULL;
+        g_assert_null(yaml_parse_bytes(files[i], strlen(files[i]), &error));
+        g_assert_nonnull(strstr(error->message, "has a YAML tag (!) in line 1"));
+    }
+}
+
 static char *repeated(const char *unit, int times)
 {
     GString *text = g_string_new(NULL);
@@ -82,5 +92,6 @@ int main(int argc, char **argv)
     g_test_add_func("/yaml/types-plain-scalars", test_types);
     g_test_add_func("/yaml/reads-any-way-of-saving", test_ways_of_saving);
     g_test_add_func("/yaml/names-what-it-refuses", test_refusals);
+    g_test_add_func("/yaml/tags", test_tags);
     return g_test_run();
 }
