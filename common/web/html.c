@@ -10,7 +10,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(htmlParserCtxt, htmlFreeParserCtxt)
 
 /* libxml2 searches the open elements at each end tag, a tag's attributes at each attribute, and a
  * hash table that stops growing at each name. These bounds keep all three searches short. */
-enum { MAX_DEPTH = 512, MAX_ATTRIBUTES = 256, MAX_NAMES = 20000 };
+enum { MAX_DEPTH = 512, MAX_UNCLOSED = 1024, MAX_ATTRIBUTES = 256, MAX_NAMES = 20000 };
 enum { MAX_TEXT_BYTES = 8 * 1024 * 1024, MAX_LINK_BYTES = 2000, MAX_INDENT = 8 };
 
 typedef enum {
@@ -287,11 +287,19 @@ static int compare_tag(const void *name, const void *tag)
     return strcmp(name, ((const Tag *)tag)->name);
 }
 
+/* libxml2 knows only HTML 4, so it keeps these open, and puts in them all that follows. */
+static bool is_newer_void(const xmlChar *name)
+{
+    static const char *const names[] = { "embed", "source", "track", "wbr", NULL };
+    return g_strv_contains(names, (const char *)name);
+}
+
 static void on_start(void *data, const xmlChar *name, const xmlChar **attributes)
 {
     Walker *walker = data;
-    walker->cut |= walker->depth == MAX_DEPTH || walker->writer.text->len > MAX_TEXT_BYTES;
-    if (walker->cut)
+    walker->cut |= walker->depth == MAX_DEPTH || walker->parser->nameNr > MAX_UNCLOSED ||
+                   walker->writer.text->len > MAX_TEXT_BYTES;
+    if (walker->cut || is_newer_void(name))
         return;
 
     Element *element = &walker->open[++walker->depth];
@@ -308,10 +316,10 @@ static void on_start(void *data, const xmlChar *name, const xmlChar **attributes
         g_string_append(walker->writer.owed_marks, tag->marker);
 }
 
-static void on_end(void *data, const xmlChar *name G_GNUC_UNUSED)
+static void on_end(void *data, const xmlChar *name)
 {
     Walker *walker = data;
-    if (walker->cut || walker->depth == 0)
+    if (walker->cut || walker->depth == 0 || is_newer_void(name))
         return;
     close_element(walker, &walker->open[walker->depth]);
     walker->depth--;
@@ -320,7 +328,17 @@ static void on_end(void *data, const xmlChar *name G_GNUC_UNUSED)
 static void on_text(void *data, const xmlChar *text, int length)
 {
     Walker *walker = data;
-    if (!walker->cut && walker->n_hidden == 0)
+    if (walker->cut || walker->n_hidden > 0)
+        return;
+
+    /* To a browser, &#128; to &#159; are bytes of Windows-1252; libxml2 gives control codes. */
+    const bool is_control = length == 2 && text[0] == 0xC2 && text[1] < 0xA0;
+    g_autofree char *meant =
+        is_control ? g_convert((const char *)text + 1, 1, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL)
+                   : NULL;
+    if (meant)
+        writer_write(&walker->writer, meant);
+    else
         writer_write_len(&walker->writer, (const char *)text, (size_t)length);
 }
 

@@ -26,6 +26,8 @@ static void test_structure_is_kept(void)
     check("<p>Run:<pre><code>if (a)\r\n\r\n    b;\n</code></pre>Done",
           "Run:\n\n```\nif (a)\n\n    b;\n```\n\nDone");
     check("<meta charset=latin1><h1></h1>café", "café");
+    check("It&#146;s &#x80;5 &#150; &pound;4", "It’s €5 – £4");
+    check("<p><embed hidden src=a>Seen<ol><source><li>a</ol>", "Seen\n\n1. a");
 }
 
 static void test_links_are_absolute(void)
