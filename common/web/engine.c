@@ -12,6 +12,8 @@ static const Engine engines[] = {
         .reason = "error",
         .failures = "unresponsive_engines",
         .forbidden = "An admin must add json to search.formats in its settings.yml.",
+        .throttled = "Its limiter allows programs four searches an hour. An admin must turn off "
+                     "server.limiter, or add Covey's address to pass_ip in limiter.toml.",
     },
     {
         .kind = "brave",

@@ -25,6 +25,7 @@ typedef struct {
 
     bool html;             /* titles and snippets are HTML */
     const char *forbidden; /* what a 403 means, if the answer does not say */
+    const char *throttled; /* what a 429 means, if waiting does not help */
 } Engine;
 
 /* NULL if there is no such kind. */

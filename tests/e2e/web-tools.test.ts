@@ -314,6 +314,12 @@ describe('web tools', () => {
       assert.equal(closed.visits.length, visits + 1);
     });
 
+    it("explains SearXNG's limiter, and does not ask it again", async () => {
+      const visits = closed.visits.length;
+      assertFailed((await search([searxng(closed)], 'limited'))[0], /turn off server.limiter/);
+      assert.equal(closed.visits.length, visits + 1);
+    });
+
     it("scrubs the person's secrets from results", async () => {
       const value = unique('published-');
       await stack.admin.create('/api/secrets', { name: 'LEAKED', value, hosts: [site.url] });

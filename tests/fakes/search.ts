@@ -20,6 +20,7 @@ export function searxng(site: Site, formats = ['html', 'json']) {
     if (!formats.includes(format)) return serve('text/html', '<h1>Forbidden</h1>', 403);
     if (format === 'html') return serve('text/html', '<h1>SearXNG</h1>');
     if (!query) return json({ error: 'No query' }, 400);
+    if (query === 'limited') return serve('text/plain', 'Too Many Requests', 429);
     if (query === 'blocked') return json({ results: [], unresponsive_engines: [['a', 'CAPTCHA']] });
     const found = results(query, { ...FOUND, content: `About ${query}` });
     return json({ query, results: found, unresponsive_engines: [] });

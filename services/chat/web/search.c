@@ -102,8 +102,11 @@ static char *read_answer(const Engine *engine, int status, const GString *body, 
     if (status != 200) {
         g_autofree char *reason =
             one_line(member_at(answer, engine->reason), false, MAX_REASON_CHARS);
+        const char *advice = status == 403   ? engine->forbidden
+                             : status == 429 ? engine->throttled
+                                             : NULL;
         return fail_null(error, APP_ERROR_UPSTREAM, "It answered with HTTP %d. %s", status,
-                         status == 403 && engine->forbidden ? engine->forbidden : reason);
+                         advice ?: reason);
     }
 
     /* Brave leaves the list out when it has found nothing. */
@@ -131,7 +134,7 @@ static int fetch(const Search *search, GString *body, GError **error)
         g_autoptr(HttpTransfer) transfer = start(search);
         if (!http_read_all(transfer, g_string_truncate(body, 0), error))
             return 0;
-        if (!is_too_soon(transfer) || tries == MAX_TRIES ||
+        if (!is_too_soon(transfer) || search->engine->throttled || tries == MAX_TRIES ||
             time_left_ms(search->deadline) < MAX_ENGINE_MS)
             return http_status(transfer);
         if (!cancel_sleep(search->cancel, RATE_PAUSE_MS, error))
