@@ -164,7 +164,7 @@ const Preset presets[] = {
         .key_variable = "GEMINI_API_KEY",
         .models = google_models,
         .quirks = QUIRK_LISTS_RESOURCE_NAMES | QUIRK_SIGNED_CALLS | QUIRK_PLAIN_SCHEMAS |
-                  QUIRK_SPEAKS_GEMINI,
+                  QUIRK_SPEAKS_GEMINI | QUIRK_PDFS_AS_IMAGES,
     },
     {
         .kind = "openrouter",
@@ -198,7 +198,7 @@ const Preset presets[] = {
         .key_url = "https://console.mistral.ai/api-keys/",
         .key_variable = "MISTRAL_API_KEY",
         .models = mistral_models,
-        .quirks = QUIRK_NO_STREAM_OPTIONS | QUIRK_STRICT_CALLS,
+        .quirks = QUIRK_NO_STREAM_OPTIONS | QUIRK_STRICT_CALLS | QUIRK_DOCUMENT_URLS,
     },
     {
         .kind = "xai",

@@ -49,6 +49,8 @@ typedef enum {
     QUIRK_SPEAKS_GEMINI = 1 << 7,  /* less its /openai, its address takes Gemini's own format */
     QUIRK_THINKS_PAST_LIMIT = 1 << 8, /* the output limit does not cover reasoning */
     QUIRK_SPEAKS_OLLAMA = 1 << 9,     /* less its /v1, its address takes Ollama's own format */
+    QUIRK_DOCUMENT_URLS = 1 << 10,  /* a PDF is a document_url part; a file part needs an upload */
+    QUIRK_PDFS_AS_IMAGES = 1 << 11, /* a PDF is an image_url part; a file part is refused */
 } Quirk;
 
 /* Where a provider's list of models gives prices, as dotted paths into each entry. */

@@ -115,6 +115,12 @@ static void test_files(void)
           "  {'type':'image_url','image_url':{'url':" PNG_URL "}},"
           "  {'type':'file','file':{'filename':'b.pdf','file_data':" PDF_URL "}},"
           "  {'type':'text','text':'See'}]}]");
+    const PromptMessage document = { PROMPT_USER, "", &files[1], .n_files = 1 };
+    check("google", &(Prompt){ "m", .messages = &document, .n_messages = 1 }, "messages",
+          "[{'role':'user','content':[{'type':'image_url','image_url':{'url':" PDF_URL "}}]}]");
+    check("mistral", &(Prompt){ "m", .messages = &document, .n_messages = 1 }, "messages",
+          "[{'role':'user','content':["
+          "  {'type':'document_url','document_url':" PDF_URL ",'document_name':'b.pdf'}]}]");
     check("openai", &prompt, "input",
           "[{'type':'message','role':'user','content':["
           "  {'type':'input_image','image_url':" PNG_URL ",'detail':'auto'},"

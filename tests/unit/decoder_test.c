@@ -55,6 +55,18 @@ static const Case cases[] = {
       { FINISH("stop"), DATA("{'usage':{'prompt_tokens':5,'completion_tokens':2,'total_tokens':20,"
                              "'prompt_cache_hit_tokens':99}}") },
       .usage = { 5, 5, 0, 15 } },
+    { "/deepinfra/counts-reasoning-that-no-sum-holds",
+      { FINISH("stop"), DATA("{'usage':{'prompt_tokens':5,'completion_tokens':2,'total_tokens':7,"
+                             "'completion_tokens_details':{'reasoning_tokens':30}}}") },
+      .usage = { 5, 0, 0, 32 } },
+    { "/mistral/counts-cached-input",
+      { FINISH("stop"), DATA("{'usage':{'prompt_tokens':5,'num_cached_tokens':4}}") },
+      .usage = { 5, 4 } },
+    { "/groq/stops-a-stream-early",
+      { DATA(
+            "{'choices':[{'delta':{},'finish_reason':'stop'}],'x_groq':{'error':'over_capacity'}}"),
+        DONE },
+      .failure = "over_capacity" },
     { "/vllm/usage-alone-is-an-end",
       { SAY("a"), DATA("{'choices':[],'usage':{'prompt_tokens':1}}") },
       .text = "a",

@@ -218,6 +218,17 @@ static void test_only_earlier_files_are_left_out(void)
                "");
 }
 
+static void test_an_earlier_pdf_is_left_out(void)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new_static("PDF", 3);
+    const PromptMessage shown = { PROMPT_USER, "See",
+                                  &(PromptFile){ "a", "application/pdf", bytes }, .n_files = 1 };
+    const PromptMessage messages[] = { shown, { PROMPT_ASSISTANT, .text = "A bill" }, question };
+    g_autoptr(Fake) fake =
+        FAKE("llamacpp", ERROR(400, "unsupported content[].type"), FAKE_OK HELLO STOP);
+    check_call(fake, &(Prompt){ "m", .messages = messages, .n_messages = 3 }, REPLIED, "Hello");
+}
+
 static void test_an_extra_is_left_out_only_once(void)
 {
     g_autoptr(Fake) fake = FAKE("vllm", ERROR(400, "stream_options"), ERROR(400, "stream_options"),
@@ -268,5 +279,6 @@ int main(int argc, char **argv)
     g_test_add_func("/model/only-earlier-files-are-left-out", test_only_earlier_files_are_left_out);
     g_test_add_func("/model/an-extra-is-left-out-only-once", test_an_extra_is_left_out_only_once);
     g_test_add_func("/model/the-script-follows-cues", test_the_script_follows_cues);
+    g_test_add_func("/model/an-earlier-pdf-is-left-out", test_an_earlier_pdf_is_left_out);
     return g_test_run();
 }

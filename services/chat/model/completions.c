@@ -224,19 +224,20 @@ bool completions_read_usage(Usage *usage, const json_t *chunk)
     if (!json_is_object(counts))
         counts = json_object_get(json_object_get(chunk, "x_groq"), "usage");
     const int64_t input = token_count(counts, "prompt_tokens");
-    /* xAI and Google leave reasoning out of completion_tokens, but not out of the total. */
-    const int64_t output =
-        MAX(token_count(counts, "completion_tokens"), token_count(counts, "total_tokens") - input);
+    const int64_t written = token_count(counts, "completion_tokens");
+    const int64_t thought =
+        token_count(json_object_get(counts, "completion_tokens_details"), "reasoning_tokens");
+    /* xAI and Google leave reasoning out of completion_tokens, and DeepInfra at times out of the
+     * total too. */
+    const int64_t output = MAX(thought > written ? written + thought : written,
+                               token_count(counts, "total_tokens") - input);
     if (input + output == 0)
         return false;
 
     const json_t *details = json_object_get(counts, "prompt_tokens_details");
-    const int64_t cached =
-        token_count(details, "cached_tokens") ?: token_count(counts, "prompt_cache_hit_tokens");
+    const int64_t cached = token_count(details, "cached_tokens") ?: token_count(counts, "prompt_cache_hit_tokens") ?: token_count(counts, "num_cached_tokens");
     usage_set(usage, input, cached, token_count(details, "cache_write_tokens"), output);
-    usage->reasoning_tokens =
-        token_count(json_object_get(counts, "completion_tokens_details"), "reasoning_tokens")
-            ?: output - token_count(counts, "completion_tokens");
+    usage->reasoning_tokens = thought ?: output - written;
     usage->billed_usd = read_bill(counts);
     return true;
 }
@@ -244,7 +245,11 @@ bool completions_read_usage(Usage *usage, const json_t *chunk)
 static void read_chunk(Assembly *assembly, json_t *chunk)
 {
     const json_t *choice = json_array_get(json_object_get(chunk, "choices"), 0);
-    if (choice)
+    /* Groq says here why it stopped a stream early, beside an ordinary finish_reason. */
+    const json_t *groq = json_object_get(chunk, "x_groq");
+    if (!text_is_blank(json_get_text(groq, "error")))
+        assembly_report(assembly, groq);
+    else if (choice)
         read_choice(assembly, choice);
     /* Usage alone is what closes a stream, even from a server that gives no finish_reason. */
     bool closing = completions_read_usage(&assembly->reply->usage, chunk) && !choice;

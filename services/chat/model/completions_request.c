@@ -3,13 +3,33 @@
 #include "common/text.h"
 #include "services/chat/model/calls.h"
 
+static json_t *image_part(const PromptFile *file)
+{
+    return json_pack("{ss s{so}}", "type", "image_url", "image_url", "url",
+                     prompt_file_data_url(file));
+}
+
 static json_t *file_part(const PromptFile *file)
 {
     if (prompt_file_is_image(file))
-        return json_pack("{ss s{so}}", "type", "image_url", "image_url", "url",
-                         prompt_file_data_url(file));
+        return image_part(file);
     return json_pack("{ss s{ss so}}", "type", "file", "file", "filename", file->name, "file_data",
                      prompt_file_data_url(file));
+}
+
+static json_t *document_part(const PromptFile *file)
+{
+    if (prompt_file_is_image(file))
+        return image_part(file);
+    return json_pack("{ss so ss}", "type", "document_url", "document_url",
+                     prompt_file_data_url(file), "document_name", file->name);
+}
+
+static FilePart file_part_for(const Composer *composer)
+{
+    if (composer->preset->quirks & QUIRK_PDFS_AS_IMAGES)
+        return image_part;
+    return composer->preset->quirks & QUIRK_DOCUMENT_URLS ? document_part : file_part;
 }
 
 json_t *completions_describe_tool(const PromptTool *tool)
@@ -93,7 +113,7 @@ static json_t *add_results(json_t *messages, Composer *composer, const MessageGr
         json_array_append_new(messages, json_pack("{ss so so}", "role", "tool", "tool_call_id",
                                                   call_id(result->call_id, id_rule(composer)),
                                                   "content", result_text(composer, result)));
-        json_auto_t *files = result_files(composer, result, file_part);
+        json_auto_t *files = result_files(composer, result, file_part_for(composer));
         json_array_extend(parts, files);
     }
     if (json_array_size(parts) > 0)
@@ -129,12 +149,13 @@ static json_t *compose_messages(Composer *composer)
             if (files)
                 add_user_message(messages, composer, json_incref(files));
         } else if (files) {
-            json_auto_t *parts = group_parts(&group, "text", file_part);
+            json_auto_t *parts = group_parts(&group, "text", file_part_for(composer));
             json_array_extend(files, parts);
         } else {
             add_user_message(messages, composer,
-                             group_has_files(&group) ? group_parts(&group, "text", file_part)
-                                                     : group_text(&group));
+                             group_has_files(&group)
+                                 ? group_parts(&group, "text", file_part_for(composer))
+                                 : group_text(&group));
         }
     }
     return messages;

@@ -45,6 +45,8 @@ static const struct {
     { "multimodal", EXTRA_EARLIER_FILES },
     { " vision", EXTRA_EARLIER_FILES },
     { "pdf", EXTRA_EARLIER_FILES },
+    { "part type", EXTRA_EARLIER_FILES },      /* Gemini behind another kind */
+    { "content[].type", EXTRA_EARLIER_FILES }, /* llama.cpp */
 };
 
 bool composer_use(Composer *composer, Extra extra)
