@@ -6,7 +6,7 @@
 enum { TICKS_PER_LEASE = 6, MAX_SWEEPS = 32 };
 
 static Cancel stopping;
-static GThread *sweeper;
+static GSList *sweepers;
 
 static void run_if_due(const Sweep *sweep, int64_t *next, Db *db)
 {
@@ -35,11 +35,12 @@ static void *run_sweeps(void *data)
 
 void sweeper_start(const Sweep *sweeps)
 {
-    sweeper = g_thread_new("sweeps", run_sweeps, (void *)sweeps);
+    sweepers = g_slist_prepend(sweepers, g_thread_new("sweeps", run_sweeps, (void *)sweeps));
 }
 
 void sweeper_stop(void)
 {
     cancel_trigger(&stopping);
-    g_thread_join(sweeper);
+    for (; sweepers; sweepers = g_slist_delete_link(sweepers, sweepers))
+        g_thread_join(sweepers->data);
 }

@@ -1,4 +1,4 @@
-/* sweeper.h - A service's thread for work that is due by the clock. */
+/* sweeper.h - A service's threads for work that is due by the clock. */
 #pragma once
 
 #include "common/db/db.h"
@@ -12,6 +12,7 @@ typedef struct {
     int64_t every_ms; /* 0 for every tick, of which a lease has six */
 } Sweep;
 
-/* sweeps ends with a zeroed row. A process has one sweeper. */
+/* sweeps ends with a zeroed row. Each call starts a thread, on which a slow sweep holds up only
+ * those of its own list. Only the main thread calls these. */
 void sweeper_start(const Sweep *sweeps);
 void sweeper_stop(void);

@@ -19,12 +19,15 @@ static QueueServer *servers[4];
 
 bool engine_start(GError **error G_GNUC_UNUSED)
 {
-    static const Sweep sweeps[] = {
+    static const Sweep recovery[] = {
         { "missions", step_sweep, .every_ms = 0 },
         { "graphs", graph_sweep, .every_ms = 0 },
-        { "idle nodes", graph_sweep_idle, .every_ms = IDLE_SWEEP_MS },
         { "workers", workers_sweep, .every_ms = 0 },
         { "commands", command_sweep, .every_ms = 0 },
+        { 0 },
+    };
+    static const Sweep housekeeping[] = {
+        { "idle nodes", graph_sweep_idle, .every_ms = IDLE_SWEEP_MS },
         { "worktrees", worktree_sweep, .every_ms = 0 },
         { "graphs' chats", graph_sweep_chats, .every_ms = 0 },
         { 0 },
@@ -33,7 +36,8 @@ bool engine_start(GError **error G_GNUC_UNUSED)
     servers[1] = queue_serve(&command_queue, command_work, MAX_AT_ONCE);
     servers[2] = queue_serve(&graph_queue, step_work, MAX_STEPS);
     servers[3] = queue_serve(&worktree_queue, worktree_work, MAX_STEPS);
-    sweeper_start(sweeps);
+    sweeper_start(recovery);
+    sweeper_start(housekeeping);
     return true;
 }
 

@@ -28,8 +28,7 @@ static bool recover_when_fair(Db *db, GError **error)
 }
 
 /* A backlog is taken in slices, so as not to hold up the other sweeps. A step that fails waits for
- * the next hour: if each tick spent a timeout here, no lapsed run would ever be judged. Reports are
- * exact meanwhile. */
+ * the next hour, or each tick could spend a timeout here. Reports are exact meanwhile. */
 static bool sum_up_usage(Db *db, GError **error)
 {
     static int64_t next_at;
@@ -45,12 +44,17 @@ static bool sum_up_usage(Db *db, GError **error)
     return true;
 }
 
-static const Sweep sweeps[] = {
+/* Runs wait for these, so nothing whose time grows with the records belongs here. */
+static const Sweep recovery[] = {
     { "lapsed runs", recover_when_fair, .every_ms = 0 },
     { "untaken runs", run_reoffer, .every_ms = 0 },
     { "parked runs", run_wake_due, .every_ms = 0 },
     { "forbidden runs", run_halt, .every_ms = 0 },
     { "dead model calls", ledger_sweep, .every_ms = 0 },
+    { 0 },
+};
+
+static const Sweep housekeeping[] = {
     { "discarded folders", folder_sweep, .every_ms = 0 },
     { "unread documents", reading_sweep, .every_ms = 0 },
     { "lapsed pulls", pulls_sweep, .every_ms = 3000 },
@@ -64,6 +68,7 @@ static const Sweep sweeps[] = {
 
 bool sweeps_start(GError **error G_GNUC_UNUSED)
 {
-    sweeper_start(sweeps);
+    sweeper_start(recovery);
+    sweeper_start(housekeeping);
     return true;
 }

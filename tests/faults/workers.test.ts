@@ -69,6 +69,23 @@ for (const copies of [1, 2])
 describe('a chat service that dies', () => {
   const stack = useStack({ env: { COVEY_LEASE_MS: String(SHORT_LEASE_MS) } });
 
+  it('has its run recovered while a housekeeping sweep is stuck', async () => {
+    const { chat, model, gate, first } = await newBusyScene(stack);
+    const lock = await stack.connect();
+    try {
+      await lock.query('BEGIN; LOCK TABLE discarded_folders');
+      const stuck = "SELECT FROM pg_locks WHERE relation = 'discarded_folders'::regclass AND NOT granted";
+      await eventually(async () => (await stack.sql(stuck)).length);
+      await stack.launcher.kill('chat-1');
+      await eventually(() => model.calls.length === 2, 'the run to go on', RECOVERY_MS);
+    } finally {
+      await lock.end();
+    }
+    gate.open();
+    await stack.ready();
+    await chat.ended(first.run_id, 'completed');
+  });
+
   it('leaves no chat busy and mute', async () => {
     const { chat, first } = await newBusyScene(stack);
     await stack.launcher.kill('chat-1');
