@@ -174,6 +174,36 @@ describe('worktrees', () => {
     assert.equal(await sh('cat a count; git branch; git status --short'), 'both\n1\n* main');
   });
 
+  it('want a choice for a conflict that has no markers', async () => {
+    const { admin, scripts, sh, add, until, done, tidied } = await newProject(
+      "printf '\\0' > logo; git add .; git commit -qm Logo",
+    );
+    const working = new Gate();
+    const slow = await add('Slow', [shell("printf '\\0slow' > logo; echo slow > a"), working.hold()]);
+    await until(slow, 'chat_id', /-/);
+    await done(await add('Quick', [shell("printf '\\0quick' > logo; rm a")]));
+    const told: string[] = [];
+    const then =
+      (command: string): Script =>
+      (call) => (told.push(JSON.stringify(call.body)), shell(command)(call));
+    scripts.Resolve = [
+      ...[1, 2, 3, 4].map(() => say('Nothing to do.')),
+      then('rm a'),
+      say('Deleted.'),
+      then('git add logo'),
+    ];
+    working.open();
+
+    const { blockers } = await until(slow, 'merge', /conflict|merged/);
+    await until(blockers[0], 'merge', /kept|merged/);
+    await admin.expect(200, 'POST', `${path(blockers[0])}/retry`);
+    await done(slow);
+    await tidied();
+    assert.match(told[0]!, /a is still in conflict/);
+    assert.match(told[1]!, /logo is still in conflict/);
+    assert.equal(await sh('tail -c4 logo; test ! -e a'), 'slow');
+  });
+
   it('keep the work of a task that fails, is cancelled or is deleted, on a branch', async () => {
     const { id, admin, agent, scripts, sh, add, until, done, tidied } = await newProject();
     const failing = { check_command: 'touch litter; test -e fixed', max_attempts: 1 };

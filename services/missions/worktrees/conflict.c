@@ -27,7 +27,8 @@ static char *describe(const Node *node, const PGresult *tree, const json_t *file
         text,
         "\n\nThe merge is under way in your folder. In the markers, HEAD is that task's side, and"
         " the hash is the branch's. Edit those files so that both sides' changes"
-        " work, and leave no conflict marker. Do not abort the merge, or rebase.\n\n"
+        " work, and leave no conflict marker. A binary file, or one that a side deleted, has none:"
+        " change it, delete it, or keep it with `git add`. Do not abort the merge, or rebase.\n\n"
         "## What %s was to do\n\n%s\n\n%.*s",
         row_text(tree, 0, "key"), node->title, (int)text_fit(node->brief, QUOTED_BYTES),
         node->brief);

@@ -8,6 +8,8 @@
 #define POINTER_MODE "160000 "
 #define EDITED_PLANS "refs/covey/plans"
 
+static const char unfinished_merge[] = LOCAL_BRANCHES "covey-unfinished-merge";
+
 /* A submodule has a file for its .git, and one that is not checked out has nothing. */
 static bool has_files_of_its_own(const char *folder)
 {
@@ -94,6 +96,45 @@ static bool check_markers(const json_t *arguments, GError **error)
                                      "%s still has the markers of a conflict.", *files));
 }
 
+static bool is_newer(const char *path, const struct stat *than)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && (status.st_mtim.tv_sec == than->st_mtim.tv_sec
+                                             ? status.st_mtim.tv_nsec > than->st_mtim.tv_nsec
+                                             : status.st_mtim.tv_sec > than->st_mtim.tv_sec);
+}
+
+/* Whether a file is still one side's, as the merge left it. The entry is "MODE HASH STAGE\tPATH".
+ */
+static bool is_untouched(const char *entry)
+{
+    const char *path = strchr(entry, '\t') + 1;
+    struct stat merged;
+    if (stat(GIT_FOLDER "/MERGE_HEAD", &merged) == 0 && is_newer(path, &merged))
+        return false;
+
+    g_autofree char *link = g_file_read_link(path, NULL);
+    g_autoptr(GString) target = g_string_new(link);
+    const GitCall hash_link = { GIT_ARGUMENTS("hash-object", "--stdin"), .input = target };
+    g_autofree char *hash = git_line(link ? &hash_link : GIT("hash-object", "--", path), NULL);
+    return hash && g_str_has_prefix(strchr(entry, ' ') + 1, hash);
+}
+
+/* Where it cannot write markers, as for a binary file or one that a side deleted, git leaves one
+ * side's version. Committing that unasked would drop the other side's change. */
+static bool check_choices(GError **error)
+{
+    g_auto(GStrv) entries = git_names(GIT("ls-files", "-z", "--unmerged"), error);
+    for (char **entry = entries; entry && *entry; entry++)
+        if (is_untouched(*entry))
+            return fail(error, APP_ERROR_CONFLICT,
+                        "%s is still in conflict, though it has no markers: it holds only one "
+                        "side's version. Change it, delete it, or keep it with `git add`. "
+                        "`git status` lists any others.",
+                        strchr(*entry, '\t') + 1);
+    return entries != NULL;
+}
+
 static bool stage(const json_t *arguments, GError **error)
 {
     /* The task may have deleted its .git, which git_tree_mend() has then laid anew. */
@@ -109,14 +150,6 @@ static bool commit(const json_t *arguments, GError **error)
         return tree_commit_merge("MERGE_HEAD", message, error);
     return git_succeeds(GIT("diff", "--cached", "--quiet"), NULL) ||
            git_succeeds(GIT("commit", "--quiet", "--message", message), error);
-}
-
-static bool is_newer(const char *path, const struct stat *than)
-{
-    struct stat status;
-    return lstat(path, &status) == 0 && (status.st_mtim.tv_sec == than->st_mtim.tv_sec
-                                             ? status.st_mtim.tv_nsec > than->st_mtim.tv_nsec
-                                             : status.st_mtim.tv_sec > than->st_mtim.tv_sec);
 }
 
 /* The tree of that commit, with these files as they now are. Caller frees. */
@@ -162,9 +195,9 @@ json_t *git_tree_commit(const json_t *arguments, GError **error)
 {
     bool is_done = check_branch(json_get_text(arguments, "branch"), error) &&
                    check_original(json_get_text(arguments, "must_hold"), error) &&
-                   unstage_pointers(error) && check_nesting(error) && stage(arguments, error) &&
-                   check_markers(arguments, error) && commit(arguments, error) &&
-                   keep_edited_plans(error);
+                   unstage_pointers(error) && check_nesting(error) && check_choices(error) &&
+                   stage(arguments, error) && check_markers(arguments, error) &&
+                   commit(arguments, error) && keep_edited_plans(error);
     return is_done ? json_object() : NULL;
 }
 
@@ -206,13 +239,24 @@ static json_t *list_lines(const char *text)
     return list;
 }
 
+/* Once committed, a conflict with no markers would pass for resolved. So such a merge goes onto
+ * another branch, and a retry meets the conflict again. */
+static bool commit_as_it_is(const json_t *arguments, GError **error)
+{
+    const bool is_undecided = repository_has("MERGE_HEAD") && !check_choices(NULL);
+    if (!stage(arguments, error) || !commit(arguments, error) || !keep_edited_plans(error))
+        return false;
+    return !is_undecided ||
+           (git_succeeds(GIT("update-ref", "--create-reflog", unfinished_merge, "HEAD"), error) &&
+            git_succeeds(GIT("reset", "--quiet", "--hard", "HEAD^2"), error));
+}
+
 /* Commits all as it is, unless {is_committed}, before the tree goes. Answers {commit, strays}. */
 json_t *git_tree_close(const json_t *arguments, GError **error)
 {
-    bool is_committed =
-        json_get_bool(arguments, "is_committed") ||
-        (unstage_pointers(error) && flatten_nested_repositories(error) && stage(arguments, error) &&
-         commit(arguments, error) && keep_edited_plans(error));
+    bool is_committed = json_get_bool(arguments, "is_committed") ||
+                        (unstage_pointers(error) && flatten_nested_repositories(error) &&
+                         commit_as_it_is(arguments, error));
     g_autofree char *head = is_committed ? git_line(GIT("rev-parse", "HEAD"), error) : NULL;
     g_autoptr(GString) commits = g_string_new(NULL);
     if (!head || !add_other_branches(commits, error) || !add_stashes(commits, error))
