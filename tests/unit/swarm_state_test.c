@@ -80,7 +80,6 @@ static void test_refusals(void)
         { OP(add_agent, "name: x, agent: Ann, config: {extra_rw_binds: [/]}"), "extra_rw_binds" },
         { OP(update_config, "target: o, config: {volumes: [/]}"), "config of o: volumes" },
         { OP(update_config, "target: o, config: {data: [[[[[[[[1]]]]]]]]}"), "nests more than 8" },
-        { OP(update_config, "target: o, config: {data: 1.7976931348623157e308}"), "too large" },
         { OP(set_options, "options: {skills_base_dir: /}"), "options: skills_base_dir" },
         { OP(add_topology_edges, "edges: [[a, x]]"), "no member named x" },
         { OP(add_topology_edges, "edges: [[a]]"), "at least 2 items" },

@@ -32,9 +32,7 @@ static json_t *check_settings(const Shape *shape, const json_t *settings, GError
         return fail_null(error, APP_ERROR_INVALID, "It may take at most %d KiB.", MAX_CONFIG_KIB);
     json_auto_t *copy = json_parse_within(text, strlen(text), MAX_CONFIG_DEPTH, NULL);
     if (!copy)
-        return fail_null(error, APP_ERROR_INVALID,
-                         "It nests more than %d deep, or has a number that is too large.",
-                         MAX_CONFIG_DEPTH);
+        return fail_null(error, APP_ERROR_INVALID, "It nests more than %d deep.", MAX_CONFIG_DEPTH);
     return fits(shape, copy, error) ? g_steal_pointer(&copy) : NULL;
 }
 
