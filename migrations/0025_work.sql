@@ -78,9 +78,10 @@ CREATE TABLE nodes (
     error text, -- why it, or its last attempt, did not complete
     failure node_failure,
 
-    lease uuid, -- these three are for its command
+    lease uuid, -- these four are for its command
     deadline timestamptz,
     crashes integer NOT NULL DEFAULT 0,
+    held_up text, -- why the last try could not begin
 
     created_at timestamptz NOT NULL DEFAULT now(),
     started_at timestamptz,

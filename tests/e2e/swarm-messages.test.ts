@@ -546,4 +546,18 @@ describe('messages in a swarm', () => {
     );
     assert.equal((await stack.sql('SELECT FROM runs WHERE origin_id = $1', swarm.id)).length, 10);
   });
+
+  it('says that an object waits for the sandbox', async () => {
+    await stack.launcher.down('sandbox');
+    const objects = [{ name: 'quiet', command: 'true' }];
+    const { id } = await stack.admin.create('/api/swarms', { name: unique('swarm-'), objects });
+    const swarm = follow(id);
+    const reason = async () => (await stack.admin.get(swarm.path)).reason;
+    await swarm.send('quiet');
+    await eventually(async () => /waits for the sandbox\. \w/.test(await reason()));
+    await stack.launcher.up('sandbox');
+    await stack.ready();
+    await swarm.rests();
+    assert.equal(await reason(), null);
+  });
 });

@@ -426,4 +426,14 @@ describe('workflows', () => {
     );
     assert.equal((await run.steps()).length, 8);
   });
+
+  it('say that a command waits for the sandbox', async () => {
+    const { owner, start } = await define([turn('greet', 'Hello.', { check: 'true' })]);
+    await stack.launcher.down('sandbox');
+    const run = await start();
+    await eventually(async () => /waits for the sandbox/.test((await owner.get(run.path)).reason));
+    await stack.launcher.up('sandbox');
+    await stack.ready();
+    assert.equal((await run.reaches('completed')).reason, null);
+  });
 });

@@ -1,5 +1,6 @@
 #include "services/missions/graph/command.h"
 
+#include "common/hint.h"
 #include "common/settings.h"
 #include "services/missions/check.h"
 #include "services/missions/graph/face.h"
@@ -78,6 +79,11 @@ static void finding_clear(Finding *finding)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Finding, finding_clear)
 
+static const Face *face_of_node(const Node *node)
+{
+    return face_of(&(Graph){ .face = run_origin_named(row_text(node->rows, 0, "face")) });
+}
+
 static bool is_errand(const Node *node)
 {
     return node_is(node, "running") || node->tree_id;
@@ -139,9 +145,8 @@ static bool run(Db *db, Finding *finding, GError **error)
         return fail(error, APP_ERROR_CONFLICT, "The server stopped each time that it tried.");
 
     if (is_errand(node)) {
-        const Graph graph = { .face = run_origin_named(row_text(node->rows, 0, "face")) };
         job_hold(finding->job);
-        finding->errand = face_of(&graph)->run_errand(db, finding->job, node, error);
+        finding->errand = face_of_node(node)->run_errand(db, finding->job, node, error);
         return finding->errand != NULL;
     }
     const Check check = {
@@ -161,12 +166,28 @@ static bool is_blameless(const GError *trouble)
            error_is(trouble, APP_ERROR_UNAVAILABLE);
 }
 
+static bool hold_up(Db *db, const Finding *finding, GError **error)
+{
+    const Node *node = finding->node;
+    const char *why =
+        error_is(finding->trouble, APP_ERROR_CANCELLED) ? NULL : error_detail(finding->trouble);
+    if (!db_exec(
+            db,
+            "UPDATE nodes SET crashes = crashes - 1, lease = NULL, held_up = $3 WHERE id = $1 AND lease = $2",
+            DB_ARGS(node->id, finding->job->lease.text, why), error))
+        return false;
+    if (why && face_of_node(node)->hint)
+        hint_now(face_of_node(node)->hint, node->origin.person.text,
+                 row_text(node->rows, 0, "graph_id"));
+    return true;
+}
+
 /* If it is interrupted, it is run again once its deadline has passed. */
 static bool carry_out(Db *db, Job *job, GError **error)
 {
     PGresult *rows = db_query_one(
         db,
-        "UPDATE nodes n SET lease = $2, deadline = in_ms($3), crashes = crashes + 1"
+        "UPDATE nodes n SET lease = $2, deadline = in_ms($3), crashes = crashes + 1, held_up = NULL"
         " WHERE id = $1 AND " SQL_MAY_RUN " AND (lease IS NULL OR deadline < now())"
         " RETURNING *, (SELECT face FROM graphs WHERE id = n.graph_id), " SQL_HAS_OWNER ","
         " coalesce((SELECT folder_of(c) FROM chats c WHERE id = n.chat_id), project_id, owner_id) AS folder,"
@@ -179,9 +200,7 @@ static bool carry_out(Db *db, Job *job, GError **error)
     g_auto(Finding) finding = { .job = job, .node = node_from_rows(rows) };
     run(db, &finding, &finding.trouble);
     if (is_blameless(finding.trouble))
-        return db_exec(
-            db, "UPDATE nodes SET crashes = crashes - 1, lease = NULL WHERE id = $1 AND lease = $2",
-            DB_ARGS(job->id.text, job->lease.text), error);
+        return hold_up(db, &finding, error);
     if (error_may_pass(finding.trouble) && row_int(rows, 0, "crashes") < MAX_TRIES)
         return true;
     return record(db, &finding, error);

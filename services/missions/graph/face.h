@@ -37,6 +37,8 @@ typedef struct {
     bool (*take_errand)(const Graph *graph, const Node *node, const json_t *finding,
                         GError **error);
 
+    const char *hint; /* for pages that show why a command is held up; may be NULL */
+
     bool allows_silence; /* a turn that says nothing completes, with an empty result */
     bool heeds_blocked;  /* one that says it cannot go on, as briefs ask, fails with those words */
     bool retries_only_outages; /* a failed turn has another attempt only if its provider was down */

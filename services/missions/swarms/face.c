@@ -104,6 +104,7 @@ static bool stepped(const Graph *graph, GError **error G_GNUC_UNUSED)
 }
 
 const Face swarm_face = {
+    .hint = "swarm",
     .brief = brief,
     .act = act,
     .ended = ended,

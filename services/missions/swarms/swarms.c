@@ -2,6 +2,7 @@
 #include "common/api/page.h"
 #include "common/hint.h"
 #include "common/text.h"
+#include "services/missions/graph/command.h"
 #include "services/missions/swarms/declaration.h"
 #include "services/missions/swarms/operations.h"
 #include "services/missions/swarms/store.h"
@@ -34,7 +35,7 @@ static const Shape agent_shape = {
 const Shape swarm_shape = {
     .name = "Swarm",
     .fields = FIELDS(
-        SUMMARY_FIELDS,
+        SUMMARY_FIELDS, { HELD_UP_FIELD },
         { "seq", FIELD_INTEGER, .about = "The number of its last operation; 0 before the first." },
         { "seed_seq", FIELD_INTEGER, .about = "The last that a checkpoint took into its seed." },
         { "agents", FIELD_RECORD, .shape = &agent_shape, .list = true,
@@ -47,11 +48,11 @@ const Shape swarm_shape = {
 
 json_t *swarm_fetch(Request *request, const char *id, GError **error)
 {
-    g_autoptr(PGresult) rows =
-        db_query_one(request->db,
-                     "SELECT " SUMMARY_COLUMNS ", s.seq, s.seed_seq, s.state AS _state"
-                     " FROM swarms s JOIN graphs g USING (id) WHERE s.owner_id = $1 AND id = $2",
-                     DB_ARGS(request->user.text, id), "swarm", error);
+    g_autoptr(PGresult) rows = db_query_one(
+        request->db,
+        "SELECT " SUMMARY_COLUMNS ", s.seq, s.seed_seq, s.state AS _state, " HELD_UP_COLUMN(
+            "s.id") " FROM swarms s JOIN graphs g USING (id) WHERE s.owner_id = $1 AND id = $2",
+        DB_ARGS(request->user.text, id), "swarm", error);
     if (!rows)
         return NULL;
     json_t *swarm = row_json(rows, 0);

@@ -102,6 +102,7 @@ static bool stepped(const Graph *graph, GError **error G_GNUC_UNUSED)
 }
 
 const Face workflow_face = {
+    .hint = "workflow",
     .brief = brief,
     .act = act,
     .ended = ended,

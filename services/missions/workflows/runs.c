@@ -5,6 +5,7 @@
 #include "common/audit.h"
 #include "common/hint.h"
 #include "common/workflow/start.h"
+#include "services/missions/graph/command.h"
 #include "services/missions/graph/step.h"
 #include "services/missions/workflows/operations.h"
 #include "services/missions/workflows/plan.h"
@@ -42,7 +43,7 @@ const Shape workflow_run_shape = {
     .name = "WorkflowRun",
     .fields = FIELDS(SUMMARY_FIELDS, { "input", FIELD_TEXT, .about = "What it was given." },
                      { "result", FIELD_TEXT, .nullable = true, .about = "Its last step's." },
-                     { DEFINITION_FIELD }, { OUTLINE_FIELD }),
+                     { HELD_UP_FIELD }, { DEFINITION_FIELD }, { OUTLINE_FIELD }),
 };
 
 static const Shape step_shape = {
@@ -70,11 +71,13 @@ static const Shape step_shape = {
 
 static json_t *fetch(Request *request, const char *id, GError **error)
 {
-    return db_query_record(request->db,
-                           "SELECT " SUMMARY_COLUMNS ", input, definition, outline,"
-                           " (SELECT result FROM nodes WHERE graph_id = r.id AND number = 1)"
-                           " FROM workflow_runs r WHERE id = $1 AND owner_id = $2",
-                           DB_ARGS(id, request->user.text), "workflow run", error);
+    return db_query_record(
+        request->db,
+        "SELECT " SUMMARY_COLUMNS ", input, definition, outline, " HELD_UP_COLUMN(
+            "r.id") ","
+                    " (SELECT result FROM nodes WHERE graph_id = r.id AND number = 1)"
+                    " FROM workflow_runs r WHERE id = $1 AND owner_id = $2",
+        DB_ARGS(id, request->user.text), "workflow run", error);
 }
 
 json_t *workflow_run_answer(Request *request, const Graph *graph, GError **error)
