@@ -28,7 +28,7 @@ MODE_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack
 endif
 
 # pkg-config is asked once, on first use: by then the packages are installed.
-LIBRARIES := glib-2.0 jansson libpq libcurl libcrypto hiredis libsodium jose liboath fcgi libedit libbsd libseccomp libxml-2.0 libarchive md4c yaml-0.1
+LIBRARIES := glib-2.0 jansson libpq libcurl libcrypto hiredis libsodium jose liboath fcgi libedit libbsd libseccomp libxml-2.0 libarchive md4c yaml-0.1 zlib
 LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))))$(LIBRARY_CFLAGS)
 LIBRARY_LIBS = $(eval LIBRARY_LIBS := $(shell pkg-config --libs $(LIBRARIES)))$(LIBRARY_LIBS)

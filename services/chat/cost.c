@@ -1,5 +1,7 @@
 #include "services/chat/cost.h"
 
+#include "services/chat/pdf_pages.h"
+
 #include <math.h>
 
 enum { TOKENS_PER_FILE = 1500, TOKENS_PER_CALL = 10 };
@@ -7,6 +9,9 @@ enum { TOKENS_PER_FILE = 1500, TOKENS_PER_CALL = 10 };
 /* Upper bounds. A token is at least a byte, and a provider adds some of its own around each part.
  * The most that an image is known to count as is 48,169, by OpenAI's gpt-4o-mini. */
 enum { MOST_PER_PART = 16, MOST_TO_OFFER_TOOLS = 600, MOST_PER_IMAGE = 50000 };
+
+/* A PDF's page counts as its text and as an image. No prompt can pass its model's window. */
+enum { MOST_PER_PAGE = 8000, LARGEST_WINDOW = 1050000 };
 
 /* Output limits for a prompt that has none: if the model's own is known, and if it is not. */
 enum { GENEROUS_OUTPUT = 32000, SAFE_OUTPUT = 8192, SMALLEST_OUTPUT = 16 };
@@ -50,13 +55,21 @@ static int64_t most_for_text(const char *text)
     return text ? MOST_PER_PART + (int64_t)strlen(text) : 0;
 }
 
-/* A PDF's pages count as text and as images, and its size says little of how many there are. */
+int64_t cost_most_for_pages(const char *pdf, size_t length)
+{
+    const int64_t n_pages = pdf_most_pages(pdf, length);
+    return n_pages > 0 ? MIN(n_pages * MOST_PER_PAGE, LARGEST_WINDOW) : LARGEST_WINDOW;
+}
+
 static int64_t most_for_file(const PromptFile *file, int64_t context_tokens)
 {
-    int64_t size = (int64_t)g_bytes_get_size(file->bytes);
     if (g_str_has_prefix(file->media_type, "image/"))
         return MOST_PER_IMAGE;
-    return MOST_PER_IMAGE + (context_tokens > 0 ? MIN(size, context_tokens) : size);
+
+    size_t size = 0;
+    const char *bytes = g_bytes_get_data(file->bytes, &size);
+    const int64_t most = (int64_t)size + cost_most_for_pages(bytes ?: "", size);
+    return MOST_PER_IMAGE + (context_tokens > 0 ? MIN(most, context_tokens) : most);
 }
 
 static int64_t most_for_message(const PromptMessage *message, int64_t context_tokens)
@@ -96,7 +109,7 @@ int64_t cost_estimate_request(const RequestSize *size)
 int64_t cost_most_request(const RequestSize *size)
 {
     return MAX(size->bytes - size->image_bytes, 0) + MOST_TO_OFFER_TOOLS +
-           size->n_files * MOST_PER_IMAGE;
+           size->n_files * MOST_PER_IMAGE + MIN(size->page_tokens, LARGEST_WINDOW);
 }
 
 int64_t cost_most_output(int64_t max_output, int64_t likely_input, const PromptLimits *limits)

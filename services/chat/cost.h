@@ -22,6 +22,9 @@ typedef struct {
 /* No provider should count more input than this. */
 int64_t cost_most_input(const Prompt *prompt, const PromptLimits *limits);
 
+/* What a PDF's pages may add to a token for each of its bytes, which compression makes few. */
+int64_t cost_most_for_pages(const char *pdf, size_t length);
+
 /* A prompt's own output limit or, where that is 0 and since a cap needs one, a generous one that
  * the model takes. */
 int64_t cost_most_output(int64_t max_output, int64_t likely_input, const PromptLimits *limits);
@@ -31,6 +34,7 @@ typedef struct {
     int64_t bytes;
     int64_t image_bytes; /* among them */
     int64_t n_files;     /* images and PDFs */
+    int64_t page_tokens; /* by cost_most_for_pages() */
 } RequestSize;
 
 int64_t cost_estimate_request(const RequestSize *size);

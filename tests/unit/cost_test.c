@@ -1,5 +1,7 @@
 #include "services/chat/cost.h"
 
+#include <zlib.h>
+
 enum { ROUNDS = 2000, MAX_PARTS = 6, LONGEST = 3000 };
 
 /* Any length up to LONGEST; bytes is increased by it. */
@@ -57,6 +59,36 @@ static void test_files(void)
     g_assert_cmpint(most_with_file("application/pdf", 1000000, 0), >, 1000000);
     g_assert_cmpint(most_with_file("application/pdf", 1000000, 200000), >, 200000);
     g_assert_cmpint(most_with_file("application/pdf", 1000000, 200000), <, 300000);
+}
+
+static int64_t most_with_pdf(const GString *pdf)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new(pdf->str, pdf->len);
+    const PromptFile file = { "name", "application/pdf", bytes };
+    const PromptMessage message = { .text = "", .files = &file, .n_files = 1 };
+    const Prompt prompt = { .system = "", .messages = &message, .n_messages = 1 };
+    return cost_most_input(&prompt, &(PromptLimits){ .context_tokens = 900000 });
+}
+
+static void test_pages(void)
+{
+    g_autoptr(GString) pdf = g_string_new("%PDF-1.5 <</Type/Pages/Count 1>> <</Type /Page>>");
+    g_assert_cmpint(most_with_pdf(pdf), <, 60000);
+
+    g_autoptr(GString) pages = g_string_new(NULL);
+    for (int i = 0; i < 60; i++)
+        g_string_append(pages, "<</Type/Page/Parent 1 0 R>>");
+    char packed[200];
+    uLongf size = sizeof packed;
+    g_assert_cmpint(compress((Bytef *)packed, &size, (Bytef *)pages->str, pages->len), ==, Z_OK);
+    g_string_append(pdf, "<</Type/ObjStm/Filter/FlateDecode>>stream\r\n");
+    g_string_append_len(pdf, packed, (gssize)size);
+    g_assert_cmpint(most_with_pdf(pdf), >, 480000);
+    g_assert_cmpint(most_with_pdf(pdf), <, 600000);
+
+    g_string_append(pdf, "<</Type/ObjStm>>stream\nencrypted");
+    g_assert_cmpint(most_with_pdf(pdf), >, 900000);
+    g_assert_cmpint(most_with_pdf(g_string_assign(pdf, "<</Type/Page>> <</Count 50>>")), >, 400000);
 }
 
 static int64_t most_output(int64_t own_limit, PromptLimits limits)
@@ -139,5 +171,6 @@ int main(int argc, char **argv)
     g_test_add_func("/cost/input-bound-covers-files", test_files);
     g_test_add_func("/cost/output-limit-fits-the-model", test_output_limit);
     g_test_add_func("/cost/counts-are-believed-or-estimated", test_tokens_used);
+    g_test_add_func("/cost/pages", test_pages);
     return g_test_run();
 }

@@ -50,6 +50,14 @@ static bool refuse_media(const Walk *walk)
                 "Covey knows no price for sound or video. Files may be images, PDFs or text.");
 }
 
+/* data is base64, or a data: URL. */
+static int64_t most_for_pdf(const char *data)
+{
+    size_t length = 0;
+    g_autofree char *pdf = (char *)g_base64_decode(strchr(data, ',') ?: data, &length);
+    return cost_most_for_pages(pdf, length);
+}
+
 /* media_type may go on after its end, as in a data: URL. */
 static bool count_file(const Walk *walk, const char *media_type, const char *data)
 {
@@ -58,6 +66,7 @@ static bool count_file(const Walk *walk, const char *media_type, const char *dat
         walk->size->image_bytes += (int64_t)strlen(data);
     } else if (g_str_has_prefix(media_type, "application/pdf")) {
         walk->size->n_files++;
+        walk->size->page_tokens += most_for_pdf(data);
     } else if (!g_str_has_prefix(media_type, "text/")) {
         return refuse_media(walk);
     }
