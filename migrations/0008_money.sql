@@ -72,6 +72,7 @@ CREATE TABLE budgets (
     period budget_period NOT NULL,
     unit budget_unit NOT NULL DEFAULT 'usd',
     cap bigint NOT NULL CHECK (cap >= 0),
+    is_default boolean NOT NULL DEFAULT false, -- nobody chose it, so it lets unpriced models run
     created_at timestamptz NOT NULL DEFAULT now(),
 
     -- Running totals of the ledger and the reservations, so that a call need add up neither.
@@ -130,6 +131,7 @@ BEGIN
     usd := most_usd;
     tokens := most_tokens;
     FOR b IN SELECT * FROM budgets WHERE scope_id = ANY (scopes) AND (unit = 'tokens' OR most_usd > 0)
+             AND NOT (is_default AND entry.unpriced)
              ORDER BY id FOR NO KEY UPDATE LOOP
         caps := caps || b.id;
         IF b.unit = 'usd' THEN

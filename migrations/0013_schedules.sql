@@ -33,6 +33,8 @@ CREATE TABLE schedules (
     status text NOT NULL GENERATED ALWAYS AS (CASE
         WHEN due_at IS NULL THEN 'completed' WHEN next_at IS NULL THEN 'paused' ELSE 'active' END) STORED,
     problem text,        -- why it paused itself, or why its latest run failed
+    spent bigint NOT NULL DEFAULT 0, -- billionths of a dollar, by the runs that ended on spent_on
+    spent_on date,                   -- in UTC
     created_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX schedules_next ON schedules (next_at) WHERE next_at IS NOT NULL;

@@ -7,6 +7,7 @@
 #include <math.h>
 
 enum { TITLE_CHARS = 80, MAX_OPEN_EACH = 100 };
+enum { DEFAULT_USD = 20 };
 enum { DEFAULT_WORKERS = 4, DEFAULT_WAVES = 6, DEFAULT_WAVE_MINUTES = 90 };
 
 const Queue mission_queue = {
@@ -45,7 +46,8 @@ static void set_metered_cap(Db *db, const char *id, const char *unit, const json
         " $3::budget_unit, $4, period_began('total'), (SELECT coalesce(sum(amount_of(l, $3)), 0)"
         "  FROM ledger l WHERE mission_id = $2) FROM missions WHERE id = $2"
         " ON CONFLICT (mission_id, unit) DO UPDATE"
-        " SET refused = b.refused AND $4 <= b.cap, cap = $4, warned = least(b.warned, warning_level(b.spent, $4))",
+        " SET refused = b.refused AND $4 <= b.cap, is_default = b.is_default AND $4 = b.cap,"
+        " cap = $4, warned = least(b.warned, warning_level(b.spent, $4))",
         DB_ARGS(budget.text, id, unit, DB_INT(llround(json_number_value(given) * scale))), NULL);
 }
 
@@ -61,6 +63,14 @@ static void store_caps(Db *db, const char *id, const json_t *budget)
         DB_ARGS(id, caps), mission_announce);
     set_metered_cap(db, id, "usd", json_object_get(budget, "usd"), NANO_PER_USD);
     set_metered_cap(db, id, "tokens", json_object_get(budget, "tokens"), 1);
+}
+
+static void store_default_caps(Db *db, const char *id)
+{
+    json_auto_t *caps = json_pack("{s:i, s:i, s:i}", "usd", DEFAULT_USD, "turns",
+                                  DEFAULT_MISSION_TURNS, "seconds", DEFAULT_MISSION_HOURS * 3600);
+    store_caps(db, id, caps);
+    db_defer(db, "UPDATE budgets SET is_default = true WHERE mission_id = $1", DB_ARGS(id), NULL);
 }
 
 /* No call may settle between the sum of what has been used and the commit. A new mission has made
@@ -174,8 +184,9 @@ bool mission_create(Db *db, const NewMission *mission, Id *id, GError **error)
     if (!mission->draft)
         mission_note(db, id->text, "status", "Started.");
 
-    json_auto_t *usual = json_pack("{s:i, s:i}", "turns", DEFAULT_MISSION_TURNS, "seconds",
-                                   DEFAULT_MISSION_HOURS * 3600);
-    store_caps(db, id->text, mission_has_cap(mission->budget) ? mission->budget : usual);
+    if (mission_has_cap(mission->budget))
+        store_caps(db, id->text, mission->budget);
+    else
+        store_default_caps(db, id->text);
     return !json_is_object(mission->waves) || begin_waves(db, mission, id->text, error);
 }

@@ -79,11 +79,12 @@ Reserved ledger_reserve(Db *db, const Charge *charge, const Need *need, int64_t 
 bool ledger_check_uncapped(Db *db, const Charge *charge, GError **error)
 {
     g_autofree char *entry = format_entry(charge, (Tokens){ 0 }, true, 0);
-    g_autoptr(PGresult) caps = db_query(
-        db,
-        "SELECT id FROM budgets WHERE scope_id = ANY ((SELECT scopes_of(l)"
-        " FROM json_populate_record(NULL::ledger, $1) l)::uuid[]) ORDER BY unit, id LIMIT 1",
-        DB_ARGS(entry), error);
+    g_autoptr(PGresult) caps =
+        db_query(db,
+                 "SELECT id FROM budgets WHERE scope_id = ANY ((SELECT scopes_of(l)"
+                 " FROM json_populate_record(NULL::ledger, $1) l)::uuid[]) AND NOT is_default"
+                 " ORDER BY unit, id LIMIT 1",
+                 DB_ARGS(entry), error);
     if (PQntuples(caps) > 0)
         alerts_explain_unmetered(db, row_text(caps, 0, "id"), charge, error);
     return caps && PQntuples(caps) == 0;

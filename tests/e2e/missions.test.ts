@@ -55,6 +55,23 @@ describe('missions', () => {
     stack.sql('SELECT FROM runs WHERE origin_id = $1 AND finished_at IS NULL', id);
 
   describe('side by side', { concurrency: true }, () => {
+    it('stops at $20 by default, which an unpriced model may pass unless it was chosen', async () => {
+      async function onModel(prices: object, script: Script, fields = {}) {
+        const provider = { models: [{ id: 'fake-1', ...prices }] };
+        const { agent } = await newScene(stack, { script, provider });
+        const input = { agent_id: agent.id, goal: 'Do the thing.', ...fields };
+        return follow((await stack.admin.create('/api/missions', input)).id);
+      }
+      const dear = await onModel({ input_usd_per_mtok: 500, output_usd_per_mtok: 0 }, diligent);
+      const { budget, used } = await dear.reaches('budget_exhausted');
+      assert.equal(budget.usd, 20);
+      assert.ok(used.usd > 0 && used.usd <= 20 && used.turns < 50, JSON.stringify(used));
+
+      await (await onModel({}, claim())).reaches('completed');
+      const chosen = await onModel({}, claim(), { budget: { usd: 20 } });
+      assert.match((await chosen.reaches('paused')).reason, /no known price/);
+    });
+
     for (const [measure, cap] of Object.entries({
       usd: 0.05,
       tokens: 30_000,

@@ -80,6 +80,28 @@ describe('schedules', () => {
   const done = (count: number) => (history) => history.filter(({ run_status }) => run_status === 'completed').length >= count;
 
   describe('side by side', { concurrency: true }, () => {
+    it('pauses after spending $5 in a day, unless a budget covers it', async () => {
+      const owner = await newPerson(stack);
+      const models = [{ id: 'fake-1', input_usd_per_mtok: 10_000, output_usd_per_mtok: 0 }];
+      const scene = { owner, provider: { models }, script: say('Fine.') };
+      const schedule = await hourly((await newScene(stack, scene)).agent, { prompt: 'word '.repeat(1000) }, owner);
+      const counted = 'SELECT FROM schedules WHERE id = $1 AND spent > 5e9';
+      async function overspend(runs: number) {
+        await pass(HOUR, schedule);
+        await schedule.until(done(runs));
+        await eventually(async () => (await stack.sql(counted, schedule.id)).length);
+      }
+      await overspend(1);
+      await pass(HOUR, schedule);
+      await eventually(async () => (await schedule.read()).status === 'paused');
+      assert.match((await owner.list('/api/notifications'))[0].text, /has paused. It has spent over \$5 today/);
+
+      await schedule.act('resume');
+      await overspend(2);
+      await owner.create('/api/budgets', { scope: 'user', scope_id: owner.id, period: 'day', usd: 10_000 });
+      await overspend(3);
+    });
+
     it('agrees with cron-parser, away from clock changes', async () => {
       const pick = seededRandom('cron');
       let compared = 0;

@@ -58,7 +58,7 @@ static const Shape used_shape = {
 #define BUDGET_FIELD                                                                               \
     "budget", FIELD_RECORD,                                                                        \
         .shape = &caps_shape,                                                                      \
-        .about = "Its caps; with none, 50 turns and 24 hours. In a change, null removes one."
+        .about = "Its caps; with none, $20, 50 turns and 24 hours. In a change, null removes one."
 #define WAVES_FIELD                                                                                \
     "waves", FIELD_RECORD,                                                                         \
         .shape = &wave_settings_shape,                                                             \

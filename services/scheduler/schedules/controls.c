@@ -59,7 +59,7 @@ static json_t *resume_schedule(Request *request, GError **error)
     if (firing_is(&firing, "status", "paused")) {
         if (timing_repeats(&firing.timing))
             firing_pass_over(&firing, INT64_MAX, "skipped", "It was paused.");
-        db_defer(request->db, "UPDATE schedules SET problem = NULL WHERE id = $1",
+        db_defer(request->db, "UPDATE schedules SET problem = NULL, spent = 0 WHERE id = $1",
                  DB_ARGS(firing.id), NULL);
         firing_save(&firing, MAX(firing.due_at, firing.now));
         schedule_announce(request->db, firing.owner_id, firing.id);

@@ -1,6 +1,7 @@
 #include "services/scheduler/schedules/due.h"
 
 #include "common/settings.h"
+#include "services/scheduler/schedules/allowance.h"
 #include "services/scheduler/schedules/firing.h"
 #include "services/scheduler/schedules/outcomes.h"
 
@@ -83,6 +84,8 @@ static bool fire(Firing *firing, GError **error)
         return skip_all(firing, firing_text(firing, "held"), error);
     if (firing_text(firing, "broken"))
         return break_down(firing, firing_text(firing, "broken"), error);
+    if (row_bool(firing->rows, firing->row, "is_overspent") && timing_repeats(&firing->timing))
+        return break_down(firing, ALLOWANCE_IS_SPENT, error);
     bool runs_alone = firing_is(firing, "overlap", "skip") && timing_repeats(&firing->timing);
     if (firing->n_open >= (runs_alone ? 1 : MAX_OPEN_RUNS))
         return skip_all(firing, STILL_GOING, error);

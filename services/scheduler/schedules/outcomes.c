@@ -3,6 +3,7 @@
 #include "common/hint.h"
 #include "common/notification.h"
 #include "common/schedule/schedule.h"
+#include "services/scheduler/schedules/allowance.h"
 
 enum { LONGEST_LOOK_MS = 60 * SECOND_MS, BATCH_SIZE = 500 };
 
@@ -42,14 +43,15 @@ static bool look(Db *db, void *data G_GNUC_UNUSED, GError **error)
         "  ORDER BY o.next_at LIMIT $1 FOR NO KEY UPDATE OF o SKIP LOCKED),"
         " seen AS (UPDATE occurrences o SET next_at = CASE WHEN NOT has_ended"
         "  THEN least(now() + (now() - o.created_at) / 2, in_ms($2)) END FROM due WHERE o.id = due.id"
-        "  RETURNING o.schedule_id, o.number, due.*)"
-        " SELECT s.id, s.owner_id, seen.error, seen.status = 'failed' OR seen.status = 'completed'"
+        "  RETURNING o.schedule_id, o.run_id, o.number, due.*)"
+        " SELECT s.id, s.owner_id, seen.run_id, seen.error, seen.status = 'failed' OR seen.status = 'completed'"
         "  AND (s.problem IS NOT NULL OR count(seen.error) OVER (PARTITION BY s.id) > 0) AS matters"
         " FROM seen JOIN schedules s ON s.id = schedule_id WHERE has_ended ORDER BY s.id, number",
         DB_ARGS(DB_INT(BATCH_SIZE), DB_INT(LONGEST_LOOK_MS)), error);
 
     for (int row = 0; row < PQntuples(ended); row++) {
         const char *id = row_text(ended, row, "id");
+        allowance_charge(db, id, row_text(ended, row, "run_id"));
         if (row_bool(ended, row, "matters") &&
             !outcomes_note(db, id, row_text(ended, row, "error"), error))
             return false;
