@@ -166,6 +166,13 @@ static bool is_blameless(const GError *trouble)
            error_is(trouble, APP_ERROR_UNAVAILABLE);
 }
 
+static void tell_pages(const Node *node)
+{
+    const char *hint = face_of_node(node)->hint;
+    if (hint)
+        hint_now(hint, node->origin.person.text, row_text(node->rows, 0, "graph_id"));
+}
+
 static bool hold_up(Db *db, const Finding *finding, GError **error)
 {
     const Node *node = finding->node;
@@ -176,9 +183,8 @@ static bool hold_up(Db *db, const Finding *finding, GError **error)
             "UPDATE nodes SET crashes = crashes - 1, lease = NULL, held_up = $3 WHERE id = $1 AND lease = $2",
             DB_ARGS(node->id, finding->job->lease.text, why), error))
         return false;
-    if (why && face_of_node(node)->hint)
-        hint_now(face_of_node(node)->hint, node->origin.person.text,
-                 row_text(node->rows, 0, "graph_id"));
+    if (why)
+        tell_pages(node);
     return true;
 }
 
@@ -190,6 +196,7 @@ static bool carry_out(Db *db, Job *job, GError **error)
         "UPDATE nodes n SET lease = $2, deadline = in_ms($3), crashes = crashes + 1, held_up = NULL"
         " WHERE id = $1 AND " SQL_MAY_RUN " AND (lease IS NULL OR deadline < now())"
         " RETURNING *, (SELECT face FROM graphs WHERE id = n.graph_id), " SQL_HAS_OWNER ","
+        " (SELECT held_up IS NOT NULL FROM nodes WHERE id = $1) AS was_held_up,"
         " coalesce((SELECT folder_of(c) FROM chats c WHERE id = n.chat_id), project_id, owner_id) AS folder,"
         " project_id IS NULL OR EXISTS (SELECT FROM projects p WHERE id = n.project_id"
         "  AND may(p, n.owner_id, 'participate')) AS may_write",
@@ -201,6 +208,8 @@ static bool carry_out(Db *db, Job *job, GError **error)
     run(db, &finding, &finding.trouble);
     if (is_blameless(finding.trouble))
         return hold_up(db, &finding, error);
+    if (row_bool(rows, 0, "was_held_up"))
+        tell_pages(finding.node);
     if (error_may_pass(finding.trouble) && row_int(rows, 0, "crashes") < MAX_TRIES)
         return true;
     return record(db, &finding, error);

@@ -121,7 +121,7 @@ function NewMissionForm({ agents }: { agents: Agent[] }) {
       </Section>
       <Section
         title="Caps"
-        intro={`It stops at the first that it reaches. With all empty, it gets 50 turns and ${inWaves ? '90 minutes' : '24 hours'}.`}
+        intro={`It stops at the first that it reaches. With all empty, it gets $20, 50 turns and ${inWaves ? '90 minutes' : '24 hours'}.`}
       >
         <CapFields key={template.title} {...bind('budget')} />
         {typeof brief.budget.usd === 'number' && (

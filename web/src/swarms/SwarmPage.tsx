@@ -48,6 +48,7 @@ function LiveSwarm({ swarm }: { swarm: Swarm }) {
         </>
       }
     >
+      {swarm.reason && <Notice>{swarm.reason}</Notice>}
       {swarm.status === 'paused' && (
         <Notice>Work under way finishes. Other messages wait until it is resumed.</Notice>
       )}

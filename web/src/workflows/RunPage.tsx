@@ -42,6 +42,7 @@ export default function RunPage({ id }: { id: string }) {
           }
           action={canWrite && <Controls {...run} />}
         >
+          {run.reason && <Notice>{run.reason}</Notice>}
           {run.error && (
             <Notice tone={run.status === 'failed' ? 'error' : 'info'}>{run.error}</Notice>
           )}
