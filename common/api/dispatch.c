@@ -152,6 +152,23 @@ static void record(const Request *request, const Route *route, bool reads, int64
                             *request->user.text ? request->user.text : NULL));
 }
 
+/* nginx asks this before it stores a large body. No caller's own request has such a path. */
+static bool asks_who_calls(const Request *request)
+{
+    return g_str_equal(request_param(request, "DOCUMENT_URI"), "/caller");
+}
+
+/* What the caller may do is left to the request itself, which can say why not. */
+static bool vouch(Request *request, GError **error)
+{
+    static const Operation anything = { .name = "caller", .any_scope = true };
+    request->operation = &anything;
+    if (!auth_check(request, ACCESS_VIEWER, error))
+        return false;
+    request_answer(request, 204, NULL, NULL, 0);
+    return true;
+}
+
 void dispatch(FCGX_Request *fcgi)
 {
     g_auto(Request) request = {
@@ -167,12 +184,15 @@ void dispatch(FCGX_Request *fcgi)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(GString) allowed = g_string_new(NULL);
-    const Route *route =
-        router_find(request_param(&request, "REQUEST_METHOD"),
-                    request_param(&request, "DOCUMENT_URI"), &request.id, allowed, &error);
+    const bool is_inquiry = asks_who_calls(&request);
+    const Route *route = is_inquiry ? NULL
+                                    : router_find(request_param(&request, "REQUEST_METHOD"),
+                                                  request_param(&request, "DOCUMENT_URI"),
+                                                  &request.id, allowed, &error);
     if (error_is(error, APP_ERROR_NO_METHOD))
         request_add_header(&request, "Allow", allowed->str);
-    bool succeeded = route && perform(&request, route, &error);
+    bool succeeded =
+        is_inquiry ? vouch(&request, &error) : route && perform(&request, route, &error);
     sideline_end(&request, &error);
     if (!succeeded) {
         audit_refusal(&request, error);

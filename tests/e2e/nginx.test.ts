@@ -1,7 +1,9 @@
 // What nginx does by itself: the web app's files, limits, its own errors and choosing a copy.
 
 import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { request, type IncomingMessage } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
@@ -27,7 +29,7 @@ describe('nginx', () => {
   const announce = (path: string, bytes: number) =>
     call(path, 'POST', { 'content-length': String(bytes) });
   const upload = (bytes: number) =>
-    stack.nobody.request('POST', '/api/attachments?name=a', Buffer.alloc(bytes));
+    stack.admin.request('POST', '/api/attachments', Buffer.alloc(bytes));
 
   it('serves the app for any page, and lets only hashed files be cached', async () => {
     const page = await call('/chats/anything');
@@ -62,12 +64,77 @@ describe('nginx', () => {
   it('passes on the refusal of a large body that its service never read', async () => {
     // A service that waited for the rest of the body would give up only after 30 s.
     const answer = await Promise.race([upload(MIB), sleep(25_000, undefined, { ref: false })]);
-    assert.equal(answer?.status, 401);
+    assert.equal(answer?.status, 422);
+  });
+
+  /** Sends the headers, and leaves the body to the test. */
+  function begin(path: string, headers: Headers, localAddress = '127.0.0.1') {
+    const sending = request(stack.url + path, { method: 'POST', headers, localAddress, agent: false });
+    const answer = new Promise<IncomingMessage>((resolve) => sending.on('response', resolve)).then(read);
+    sending.on('error', () => {}).flushHeaders();
+    return { sending, answer };
+  }
+  const LARGE = { 'content-length': String(4 * MIB) };
+  const CHUNKED = { 'transfer-encoding': 'chunked' };
+
+  it("refuses a stranger's large body before it is sent", { timeout: 30_000 }, async () => {
+    for (const path of ['/api/attachments?name=a', '/api/agents', '/api/tasks', '/mcp'])
+      for (const headers of [LARGE, CHUNKED, { ...LARGE, authorization: 'Bearer wrong' }]) {
+        const { sending, answer } = begin(path, headers);
+        const refusal = await answer;
+        assert.deepEqual([refusal.status, refusal.body.title], [401, 'Unauthorized']);
+        assert.equal(refusal.headers['www-authenticate'], 'Bearer');
+        sending.destroy();
+      }
+  });
+
+  it('asks no login for the body of an operation that needs none', async () => {
+    const { paths } = (await call('/api/openapi.json')).body;
+    const publics = Object.keys(paths).filter((path) => paths[path].post?.security?.length === 0);
+    assert.ok(publics.includes('/api/login'));
+    for (const path of publics) {
+      const { sending, answer } = begin(path.replace('{id}', randomUUID()), CHUNKED);
+      sending.end('{}');
+      assert.notEqual((await answer).status, 401, `nginx/large-bodies.conf lacks ${path}`);
+    }
+  });
+
+  it('takes no large body of unstated length with a GET', async () => {
+    const get = request(`${stack.url}/api/health`, { headers: CHUNKED, agent: false });
+    const [answer] = await once(get.on('error', () => {}).end(Buffer.alloc(120_000)), 'response');
+    assert.equal((await read(answer)).status, 413);
+  });
+
+  it("stores only so many webhooks at once, and still takes the team's uploads", async (t) => {
+    const path = `/api/hooks/${randomUUID()}`;
+    const statuses: number[] = [];
+    const hold = (n: number, address: string) =>
+      range(n).map(() => {
+        const { sending, answer } = begin(path, LARGE, address);
+        void answer.then(({ status }) => statuses.push(status));
+        t.after(() => sending.destroy());
+      });
+    hold(33, '127.0.0.1');
+    await eventually(() => statuses.length > 0);
+    assert.deepEqual(statuses, [429]);
+    for (const i of range(3)) hold(32, `127.0.0.${i + 2}`);
+    hold(1, '127.0.0.9');
+    await eventually(() => statuses.length > 1);
+
+    assert.equal((await stack.nobody.request('POST', path, {})).status, 404);
+    const uploads = range(40).map(() =>
+      begin('/api/attachments?name=a%3F+b.txt', { ...stack.admin.headers, ...CHUNKED }),
+    );
+    for (const { sending } of uploads) sending.end('a'.repeat(150_000));
+    for (const { answer } of uploads) assert.equal((await answer).body.name, 'a? b.txt');
+    assert.deepEqual(statuses, [429, 429]);
   });
 
   it('answers a malformed request with a problem', async () => {
     for (const [path, status] of [
       ['/api/%', 400],
+      ['/.large/api/me', 404],
+      ['/.caller', 404],
       [`/api/${'x'.repeat(9000)}`, 414],
     ] as const) {
       const { type, body } = await call(path);
