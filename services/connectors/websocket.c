@@ -213,7 +213,7 @@ static void on_message(wslay_event_context_ptr frames G_GNUC_UNUSED,
         g_queue_push_tail(&socket->unread,
                           g_strndup((const char *)message->msg, message->msg_length));
     else if (message->opcode == WSLAY_CONNECTION_CLOSE)
-        socket->close_code = message->status_code;
+        socket->close_code = message->status_code ?: WSLAY_CODE_NO_STATUS_RCVD;
 }
 
 static void start_framing(WebSocket *socket)
@@ -253,14 +253,17 @@ WebSocket *websocket_open(const char *url, Cancel *cancel, GError **error)
 
 /* Using it */
 
-/* Reading is over once the server has closed, or has sent what wslay cannot take. */
+/* Reading is over once the server has closed, or has sent what wslay cannot take. That includes the
+ * codes past 1011, such as for a restart. */
 static bool is_open(const WebSocket *socket, GError **error)
 {
     if (socket->close_code != 0)
         return fail(error, APP_ERROR_UPSTREAM, "The server closed the connection with code %d.",
                     socket->close_code);
     if (!wslay_event_want_read(socket->frames))
-        return fail(error, APP_ERROR_UPSTREAM, "The server sent a malformed or oversized message.");
+        return fail(
+            error, APP_ERROR_UPSTREAM,
+            "The server sent a malformed or oversized message, or closed with an unknown code.");
     return !socket->broken || fail(error, APP_ERROR_UPSTREAM, "The connection was lost.");
 }
 

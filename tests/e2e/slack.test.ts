@@ -88,6 +88,24 @@ describe('Slack', { concurrency: 4 }, () => {
     assert.equal((await kept()).length, 1);
   });
 
+  it("takes a command in a DM between people for its sender's DM with the bot", async (t) => {
+    const { slack, user, dm, model, ask, connector } = await newBot(t);
+    const whispered = async (text: string) => {
+      const before = slack.whispers(user).length;
+      await slack.command(slack.dmBetweenPeople(), user, text);
+      return eventually(() => slack.whispers(user)[before]);
+    };
+    assert.match(await whispered('status'), /is idle/);
+    await ask(dm, 'one');
+    assert.match(await whispered('new'), /begins a new chat/);
+    await ask(dm, 'two');
+    assert.deepEqual(model.calls[1].texts, ['two']);
+    assert.deepEqual(
+      await stack.sql(`SELECT address->>'channel' AS channel FROM conversations WHERE connector_id = $1`, connector.id),
+      [{ channel: dm.channel }],
+    );
+  });
+
   for (const transport of ['webhook', 'connection'] as const) {
     it(`answers each mention once, in its thread, by ${transport}`, async (t) => {
       const { slack, user, dm, model, ask, texts } = await newBot(t, { transport });
@@ -378,6 +396,11 @@ describe('Slack', { concurrency: 4 }, () => {
     sockets.freeze();
     await ask(dm, 'three');
     assert.deepEqual(texts(dm), ['one', 'two', 'three'].map(answerTo));
+
+    const { opened } = sockets;
+    sockets.hangUp();
+    await eventually(() => stack.logs().includes('closed the connection with code 1005'));
+    await eventually(() => sockets.opened > opened && slack.connections === 1);
 
     sockets.disconnect('link_disabled');
     await problem(/Socket Mode was turned off/);

@@ -44,7 +44,6 @@ export class FakeSlack implements FakePlatform {
   readonly api: Api;
   private readonly transport: Transport;
   private readonly server = createServer((request, response) => this.api.serve(request, response));
-  private readonly dms = new Map<string, SlackPlace>();
   private port = 0;
   private mentions = 0;
 
@@ -98,14 +97,18 @@ export class FakeSlack implements FakePlatform {
     return id;
   }
 
-  dm(sender: string) {
-    if (!this.dms.has(sender)) this.dms.set(sender, this.newPlace('D'));
-    return this.dms.get(sender)!;
+  dm(sender: string): SlackPlace {
+    return { isGroup: false, channel: this.space.dmWith(sender) };
+  }
+
+  /** Commands can be typed there too, but the bot does not find the channel. */
+  dmBetweenPeople(): SlackPlace {
+    return { isGroup: false, channel: newId('D') };
   }
 
   /** In a channel of its own, unless it is to share that of another place. */
   group(beside?: SlackPlace): SlackPlace {
-    return beside ? { isGroup: true, channel: beside.channel } : this.newPlace('C');
+    return { isGroup: true, channel: beside?.channel ?? this.space.newChannel('C') };
   }
 
   /** Talk that is not for the bot is, in one of its threads, said to someone else. */
@@ -225,12 +228,6 @@ export class FakeSlack implements FakePlatform {
 
   close() {
     return this.setDown(true);
-  }
-
-  private newPlace(prefix: 'C' | 'D'): SlackPlace {
-    const channel = newId(prefix);
-    this.space.channels.set(channel, []);
-    return { isGroup: prefix === 'C', channel };
   }
 
   private eventFor(channel: string, message: Message) {

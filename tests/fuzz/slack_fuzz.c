@@ -17,8 +17,9 @@ static void try_payload(const json_t *payload)
         return;
     g_assert_null(event.answer);
     g_assert_nonnull(inbound->sender_id);
-    g_assert_true(
-        g_str_has_prefix(inbound->conversation, json_get_text(inbound->address, "channel")));
+    const char *channel = json_get_text(inbound->address, "channel");
+    g_assert_true((channel && g_str_has_prefix(inbound->conversation, channel)) ||
+                  (!inbound->is_group && g_str_equal(inbound->conversation, inbound->sender_id)));
     g_assert_true(g_utf8_validate(inbound->text ?: inbound->button, -1, NULL));
 }
 

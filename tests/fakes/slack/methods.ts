@@ -111,6 +111,15 @@ export const methods: Record<string, Method> = {
       return { channel: args.channel, ts: message.ts, text: message.text };
     },
   },
+  'conversations.open': {
+    args: 'users!',
+    scope: 'im:write',
+    perMinute: 50,
+    run(space, { users }) {
+      if (!space.people.has(users)) throw new Refusal('user_not_found');
+      return { channel: { id: space.dmWith(users) } };
+    },
+  },
   'conversations.history': {
     args: PAGING,
     scope: 'im:history',

@@ -112,6 +112,11 @@ export class Sockets implements Transport {
     for (const socket of this.live) socket.send(JSON.stringify({ type: 'disconnect', reason }));
   }
 
+  /** With a close frame that has no code. */
+  hangUp() {
+    for (const socket of this.live) socket.close();
+  }
+
   drop() {
     for (const socket of this.server.clients) socket.terminate();
   }

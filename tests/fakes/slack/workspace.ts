@@ -47,11 +47,13 @@ export class Workspace {
   readonly scopes = new Set([
     ...['channels', 'groups', 'im', 'mpim'].map((kind) => `${kind}:history`),
     ...['app_mentions:read', 'chat:write', 'commands', 'reactions:write', 'users:read'],
-    ...['files:read', 'files:write'],
+    ...['files:read', 'files:write', 'im:write'],
   ]);
 
   readonly people = new Map<string, string>();
   readonly channels = new Map<string, Message[]>();
+  /** Each person's channel with the bot. */
+  readonly dms = new Map<string, string>();
   readonly files = new Map<string, StoredFile>();
   readonly whispers: { user: string; text: string }[] = [];
   readonly violations: string[] = [];
@@ -65,6 +67,17 @@ export class Workspace {
   newTs() {
     this.microseconds = Math.max(this.microseconds + 1, Date.now() * 1000);
     return String(this.microseconds).replace(/\d{6}$/, '.$&');
+  }
+
+  newChannel(prefix: 'C' | 'D') {
+    const channel = newId(prefix);
+    this.channels.set(channel, []);
+    return channel;
+  }
+
+  dmWith(user: string) {
+    if (!this.dms.has(user)) this.dms.set(user, this.newChannel('D'));
+    return this.dms.get(user)!;
   }
 
   messagesIn(channel: string) {

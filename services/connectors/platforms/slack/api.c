@@ -21,6 +21,7 @@ typedef struct {
 static const Method methods[] = {
     [SLACK_AUTH_TEST] = { "auth.test", .per_minute = UNPACED },
     [SLACK_OPEN_CONNECTION] = { "apps.connections.open", .per_minute = TIER_2 },
+    [SLACK_OPEN_DM] = { "conversations.open", .per_minute = TIER_3 },
     [SLACK_POST_MESSAGE] = { "chat.postMessage", .per_minute = UNPACED, .takes_json = true,
                              .creates = true },
     [SLACK_POST_EPHEMERAL] = { "chat.postEphemeral", .per_minute = TIER_4, .takes_json = true,

@@ -10,12 +10,15 @@ static bool is_dm(const char *channel)
     return channel[0] == 'D';
 }
 
-/* thread_ts may be NULL. name tells this event from all others in the channel. */
+/* thread_ts may be NULL. name tells this event from all others in the channel. A DM goes by its
+ * person, since a command does not tell its channel. */
 static void set_place(SlackEvent *event, const char *channel, const char *thread_ts,
                       const char *name)
 {
     event->inbound.key = event->key = g_strconcat(channel, "/", name, NULL);
-    event->inbound.conversation = event->conversation = g_strjoin("/", channel, thread_ts, NULL);
+    event->inbound.conversation = event->conversation =
+        is_dm(channel) && !thread_ts ? g_strdup(event->inbound.sender_id)
+                                     : g_strjoin("/", channel, thread_ts, NULL);
     event->inbound.address = event->address =
         json_pack("{s:s, s:s*}", "channel", channel, "thread_ts", thread_ts);
     event->inbound.is_group = !is_dm(channel);
@@ -181,6 +184,12 @@ static void read_command(SlackEvent *event, const json_t *payload)
         .context = event->context,
     };
     set_place(event, channel, NULL, trigger);
+
+    /* It may have been typed to another person, where the bot cannot post. Nothing in it says. */
+    if (is_dm(channel)) {
+        json_object_del(event->address, "channel");
+        json_object_set_new(event->address, "user", json_string(user));
+    }
 }
 
 void slack_event_read(SlackEvent *event, const Bot *bot, const json_t *payload)

@@ -1,7 +1,7 @@
 /* event.h - Reads what Slack sends, which is the same by webhook and by Socket Mode.
  *
- * An address is {channel, thread_ts?}. A context is {response_url} for a slash command, and {user}
- * for a button.
+ * An address is {channel, thread_ts?}, or {user} for a DM whose channel is not known yet. A context
+ * is {response_url} for a slash command, and {user} for a button.
  */
 #pragma once
 

@@ -78,6 +78,8 @@ static bool send_content(Session *session, const char *url, GBytes *content, GEr
 /* Nobody sees the file until the last step, and Slack discards one that is left without it. */
 bool slack_upload(Session *session, json_t *address, const Upload *upload, GError **error)
 {
+    if (!slack_settle_address(session, address, error))
+        return false;
     json_auto_t *slot = slack_call(session, SLACK_BEGIN_UPLOAD,
                                    json_pack("{s:s, s:I}", "filename", upload->name, "length",
                                              (json_int_t)g_bytes_get_size(upload->bytes)),

@@ -8,6 +8,23 @@
 enum { SECTION_CHARS = 3000 };
 enum { CLOCK_SKEW_SECONDS = 5 * 60, RECALL_PAGE = 200, RECALL_PAGES = 10 };
 
+bool slack_settle_address(Session *session, json_t *address, GError **error)
+{
+    if (json_get_text(address, "channel"))
+        return true;
+    json_auto_t *answer =
+        slack_call(session, SLACK_OPEN_DM,
+                   json_pack("{s:s*}", "users", json_get_text(address, "user")), error);
+    if (!answer)
+        return false;
+    const char *channel = json_get_text(json_object_get(answer, "channel"), "id");
+    if (!channel)
+        return session_fail(session, error, PLATFORM_ERROR_RETRY,
+                            "Slack named no channel for the DM.");
+    json_object_set_new(address, "channel", json_string(channel));
+    return true;
+}
+
 /* A new object with the channel, and the thread under that name if there is one. */
 static json_t *place_of(const json_t *address, const char *thread_name)
 {
@@ -73,11 +90,13 @@ static bool answer_command(Session *session, const char *url, const Post *post, 
     return slack_send(session, &request, &response, error);
 }
 
-static bool whisper(Session *session, const json_t *address, const Post *post, GError **error)
+static bool whisper(Session *session, json_t *address, const Post *post, GError **error)
 {
     const char *response_url = json_get_text(post->context, "response_url");
     if (response_url)
         return answer_command(session, response_url, post, error);
+    if (!slack_settle_address(session, address, error))
+        return false;
 
     json_t *arguments = with_content(place_of(address, "thread_ts"), post);
     json_object_set(arguments, "user", json_object_get(post->context, "user"));
@@ -95,6 +114,8 @@ char *slack_post(Session *session, json_t *address, const Post *post, GError **e
 {
     if (post->context)
         return whisper(session, address, post, error) ? g_strdup("") : NULL;
+    if (!slack_settle_address(session, address, error))
+        return NULL;
 
     json_t *arguments = with_content(place_of(address, "thread_ts"), post);
     json_object_set_new(arguments, "mrkdwn", json_boolean(!post->plain));
@@ -110,6 +131,8 @@ char *slack_post(Session *session, json_t *address, const Post *post, GError **e
 bool slack_edit(Session *session, json_t *address, const char *message_id, const Post *post,
                 GError **error)
 {
+    if (!slack_settle_address(session, address, error))
+        return false;
     json_t *arguments =
         json_pack("{s:s, s:s, s:s, s:[], s:[]}", "channel", json_get_text(address, "channel"), "ts",
                   message_id, "parse", "none", "blocks", "attachments");
@@ -153,10 +176,14 @@ static json_t *read_page(Session *session, const json_t *address, int64_t since,
 bool slack_recall(Session *session, const json_t *address, const char *key, int64_t since,
                   char **message_id, GError **error)
 {
+    json_auto_t *settled = json_deep_copy(address);
+    if (!slack_settle_address(session, settled, error))
+        return false;
+
     Search search = { .key = key, .self = json_get_text(session->bot->identity, "user_id") };
     g_autofree char *cursor = NULL;
     for (int n_pages = 0; n_pages < RECALL_PAGES; n_pages++) {
-        json_auto_t *page = read_page(session, address, since, cursor, error);
+        json_auto_t *page = read_page(session, settled, since, cursor, error);
         if (!page)
             return false;
         search_page(&search, json_object_get(page, "messages"));
@@ -175,10 +202,12 @@ bool slack_recall(Session *session, const json_t *address, const char *key, int6
 /* At work */
 
 /* False if it is still to do. It never waits for a rate, since a reply may be next in line. */
-static bool react(const Session *session, SlackMethod method, const json_t *address, const char *ts)
+static bool react(const Session *session, SlackMethod method, json_t *address, const char *ts)
 {
     Session hasty = *session;
     hasty.optional = true;
+    if (!slack_settle_address(&hasty, address, NULL))
+        return false;
     g_autoptr(GError) cause = NULL;
     json_t *arguments = json_pack("{s:s, s:s, s:s}", "channel", json_get_text(address, "channel"),
                                   "timestamp", ts, "name", WORK_EMOJI);

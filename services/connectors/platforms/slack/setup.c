@@ -16,6 +16,7 @@ static const struct {
     { "channels:history", "message.channels" },
     { "groups:history", "message.groups" },
     { "im:history", "message.im" },
+    { "im:write", NULL },
     { "mpim:history", "message.mpim" },
     { "chat:write", NULL },
     { "commands", NULL },

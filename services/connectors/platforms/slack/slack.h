@@ -25,6 +25,8 @@ GBytes *slack_download(Session *session, const json_t *file, GError **error);
 bool slack_upload(Session *session, json_t *address, const Upload *upload, GError **error);
 
 /* messages.c */
+/* Notes its channel in an address that has only a person. */
+bool slack_settle_address(Session *session, json_t *address, GError **error);
 char *slack_post(Session *session, json_t *address, const Post *post, GError **error);
 bool slack_edit(Session *session, json_t *address, const char *message_id, const Post *post,
                 GError **error);
