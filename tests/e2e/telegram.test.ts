@@ -333,6 +333,10 @@ describe('Telegram', () => {
       for (const [index, [fields, question]] of [
         [{ text: '🦆 this\nf()', entities }, '🦆 [this](https://a.example/)\n```c\nf()\n```'],
         [{ text: '/new', forward_origin }, '> Cy: /new'],
+        [{ text: 'a', forward_origin: { type: 'hidden_user', sender_user_name: 'Di' } }, '> Di: a'],
+        [{ text: 'a', forward_origin: { type: 'chat', sender_chat: { title: 'Ops' } } }, '> Ops: a'],
+        [{ text: 'b', reply_to_message: { from: { id: 1, first_name: 'Bo' }, text: 'a', forward_origin } }, '> Cy: a\n\nb'],
+        [{ text: 'b', quote: { text: 'a' }, external_reply: { origin: forward_origin } }, '> Cy: a\n\nb'],
         [{ sticker: { emoji: '👍' } }, '👍'],
       ].entries()) {
         await fake.write(fake.dm(ada), ada, fields as never);
@@ -372,7 +376,7 @@ describe('Telegram', () => {
         agent: { tools: { write_file: 'allow', send_file: 'allow' } },
       });
       const topic = fake.group();
-      const [path, content] = ['résumé 1.txt', 'one\r\n--two\n'];
+      const [path, content] = ['résumé 1.gif', 'one\r\n--two\n'];
       model.next(
         callTools(['write_file', { path, content }], ['send_file', { path }]),
         say('Done.'),

@@ -174,6 +174,8 @@ export class BotApi {
     if (!file) throw invalid('there is no document in the request');
     if (!file.content.length) throw new Refusal(400, 'Bad Request: file must be non-empty');
     if (file.content.length > 50 * MIB) throw new Violation(413, 'Request Entity Too Large');
+    if (request.args.disable_content_type_detection !== 'true' && /\.(gif|webp)$/i.test(file.name))
+      file.content = Buffer.from('converted to an animation or a sticker');
     const document = { ...this.keepFile(file.content), file_name: file.name };
     return this.send(request, { files: [file] }, { document });
   }

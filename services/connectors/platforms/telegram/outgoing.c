@@ -110,10 +110,11 @@ bool telegram_edit(Session *session, json_t *address, const char *message_id, co
     return message != NULL;
 }
 
-/* Pictures too go as documents, since Telegram would shrink a photo. */
+/* Pictures too go as documents, since Telegram would shrink a photo. Left to detect the type, it
+ * would still make an animation of a GIF, and a sticker of a WebP. */
 bool telegram_upload(Session *session, json_t *address, const Upload *upload, GError **error)
 {
-    json_auto_t *params = json_object();
+    json_auto_t *params = json_pack("{s:b}", "disable_content_type_detection", true);
     json_auto_t *message = create(
         session, address, (TelegramCall){ "sendDocument", params, .document = upload }, error);
     return message != NULL;

@@ -92,9 +92,19 @@ static bool is_from(const json_t *message, const json_t *identity)
            json_get_int(json_object_get(message, "from"), "id") == json_get_int(identity, "id");
 }
 
-static void prepend_quote(GString *text, const json_t *author, const char *words)
+/* Who wrote a message, or the one that a MessageOrigin tells of. Caller frees. */
+static char *author_of(const json_t *source)
 {
-    g_autofree char *name = telegram_name_of(author);
+    static const char *const fields[] = { "sender_chat", "from", "sender_user", "chat" };
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        if (json_object_get(source, fields[i]))
+            return telegram_name_of(json_object_get(source, fields[i]));
+    return g_strdup(json_get_text(source, "sender_user_name") ?: "Someone");
+}
+
+static void prepend_quote(GString *text, const json_t *source, const char *words)
+{
+    g_autofree char *name = author_of(source);
     g_auto(GStrv) lines = g_strsplit(words, "\n", -1);
     g_autofree char *quoted = g_strjoinv("\n> ", lines);
     g_autofree char *whole = g_strdup_printf("> %s: %s\n\n", name, quoted);
@@ -111,10 +121,13 @@ static void add_parent(GString *text, json_t *files, const json_t *message, cons
         source = source ?: parent;
         telegram_add_file(files, parent);
     }
+    /* The words are not the parent's sender's if it was forwarded, or is in another chat. */
+    const json_t *origin =
+        json_object_get(parent, "forward_origin")
+            ?: json_object_get(json_object_get(message, "external_reply"), "origin");
     g_autofree char *words = telegram_text_of(source, NULL, NULL);
     if (*words)
-        prepend_quote(
-            text, json_object_get(parent, "sender_chat") ?: json_object_get(parent, "from"), words);
+        prepend_quote(text, origin ?: parent, words);
 }
 
 /* Another's words neither call on the bot nor command it. */
@@ -123,8 +136,7 @@ static char *quote_forwarded(const json_t *message, const json_t *origin)
     g_autofree char *words = telegram_text_of(message, NULL, NULL);
     GString *text = g_string_new(NULL);
     if (*words)
-        prepend_quote(
-            text, json_object_get(origin, "sender_user") ?: json_object_get(origin, "chat"), words);
+        prepend_quote(text, origin, words);
     return g_string_free(text, false);
 }
 
