@@ -103,6 +103,29 @@ describe('code', () => {
     assert.deepEqual(commandProcesses(stack), []);
   });
 
+  it("takes the protocol's other forms: a lone definition, and a flat outline", async () => {
+    const { onDisk, list, places } = await newProject({ 'a.ts': '\nlet a;\na;' });
+    const start = { line: 1, character: 4 };
+    const location = { uri: 'file:///project/a.ts', range: { start, end: start } };
+    const results = {
+      initialize: { capabilities: {} },
+      'textDocument/definition': location,
+      'textDocument/documentSymbol': [{ name: 'a', kind: 13, location }],
+    };
+    const script = `#!/usr/bin/env node
+      process.stdin.on('data', (bytes) => {
+        for (const body of String(bytes).split(/Content-Length: \\d+\\s+/).slice(1)) {
+          const { id, method } = JSON.parse(body);
+          const answer = JSON.stringify({ jsonrpc: '2.0', id, result: ${JSON.stringify(results)}[method] });
+          if (id) process.stdout.write('Content-Length: ' + answer.length + '\\r\\n\\r\\n' + answer);
+        }
+      });`;
+    mkdirSync(onDisk('../home/.local/bin'), { recursive: true });
+    writeFileSync(onDisk('../home/.local/bin/typescript-language-server'), script, { mode: 0o755 });
+    assert.deepEqual(await places('definition', 'a.ts', 3, 'a'), ['a.ts 2 5']);
+    assert.deepEqual(await list('outline', { path: 'a.ts' }, 'name', 'line'), ['a 2']);
+  });
+
   it('confines a server, and reports one that dies instead of finding nothing', async () => {
     const { onDisk, refusal } = await newProject({ 'a.ts': '' });
     mkdirSync(onDisk('../home/.local/bin'), { recursive: true });

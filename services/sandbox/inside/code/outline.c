@@ -15,11 +15,18 @@ static const struct {
     [14] = { "constant", false }, [22] = { "enumerator", false }, [23] = { "struct", true },
 };
 
+/* A server may answer with a flat list of SymbolInformation, whatever the client prefers. */
+static const json_t *range_of(const json_t *symbol)
+{
+    return json_object_get(symbol, "selectionRange")
+               ?: json_object_get(json_object_get(symbol, "location"), "range");
+}
+
 static void add_symbols(json_t *items, const Paper *paper, const json_t *symbols, json_t *parent)
 {
     for (size_t i = 0; i < json_array_size(symbols); i++) {
         const json_t *symbol = json_array_get(symbols, i);
-        const json_t *start = json_object_get(json_object_get(symbol, "selectionRange"), "start");
+        const json_t *start = json_object_get(range_of(symbol), "start");
         uint64_t kind = (uint64_t)json_get_int(symbol, "kind");
         kind = kind < G_N_ELEMENTS(kinds) ? kind : 0;
         json_auto_t *name = findings_text(json_get_text(symbol, "name"), NAME_CHARS);

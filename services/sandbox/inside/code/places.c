@@ -95,6 +95,8 @@ static void translate(json_t *item, const Listing *listing)
 static json_t *list_places(const Language *language, const json_t *locations)
 {
     json_t *all = json_array();
+    if (json_is_object(locations)) /* a definition may come by itself */
+        json_array_append_new(all, describe(locations));
     for (size_t i = 0; i < json_array_size(locations); i++)
         json_array_append_new(all, describe(json_array_get(locations, i)));
     json_t *findings = findings_new(all, CODE_MAX_ITEMS);
