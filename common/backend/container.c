@@ -101,9 +101,10 @@ static char *far_host(const Backend *backend)
     return url_is_loopback(url) ? NULL : g_strdup(g_uri_get_host(url));
 }
 
-static bool check_engine(const Engine *engine, bool is_local, GError **error)
+static bool check_engine(Engine *engine, bool is_local, GError **error)
 {
-    json_auto_t *info = engine_call(engine, "GET", "/info", NULL, error);
+    json_auto_t *info =
+        engine_greet(engine, error) ? engine_call(engine, "GET", "/info", NULL, error) : NULL;
     if (!info)
         return false;
     if (!json_has_text(info, "OSType", "linux"))
@@ -291,7 +292,7 @@ static bool await_sandbox(const Backend *backend, const Engine *engine, const ch
 
 static bool connect_to(const Backend *backend, Way *way, GError **error)
 {
-    const Engine engine = engine_of(backend);
+    Engine engine = engine_of(backend);
     g_autofree char *host = far_host(backend);
     g_autofree char *image =
         check_engine(&engine, !host, error)
@@ -312,7 +313,7 @@ static bool connect_to(const Backend *backend, Way *way, GError **error)
 
 static bool stop(const Backend *backend, GError **error)
 {
-    const Engine engine = engine_of(backend);
+    Engine engine = engine_of(backend);
     g_autofree char *host = far_host(backend);
     g_autofree char *name = name_of(backend);
     return check_engine(&engine, !host, error) && remove_container(&engine, name, error);

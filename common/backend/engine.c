@@ -15,7 +15,6 @@ static void report_refusal(int status, const char *body, GError **error)
          cause);
 }
 
-/* Paths name no version of the API, since no one version suits both old engines and new ones. */
 static char *exchange(const Engine *engine, const char *method, const char *path, GBytes *body,
                       GError **error)
 {
@@ -27,7 +26,8 @@ static char *exchange(const Engine *engine, const char *method, const char *path
         .max_bytes = MAX_ANSWER_BYTES,
         .total_ms = PATIENCE_MS,
     };
-    g_autoptr(HttpTransfer) transfer = internal_start(engine->url, path, request, NULL);
+    g_autofree char *versioned = g_strconcat(engine->version, path, NULL);
+    g_autoptr(HttpTransfer) transfer = internal_start(engine->url, versioned, request, NULL);
     g_autoptr(GString) bytes = g_string_new(NULL);
     if (!http_read_all(transfer, bytes, error)) {
         g_prefix_error(error, "The engine cannot be reached: ");
@@ -49,6 +49,19 @@ json_t *engine_call(const Engine *engine, const char *method, const char *path, 
     if (!text)
         return NULL;
     return *text ? json_parse(text, strlen(text), error) : json_null();
+}
+
+/* No one version suits both old engines and new ones, and paths without one are deprecated. */
+bool engine_greet(Engine *engine, GError **error)
+{
+    json_auto_t *about = engine_call(engine, "GET", "/version", NULL, error);
+    if (!about)
+        return false;
+    const char *version = json_get_text(about, "ApiVersion") ?: "";
+    if (!g_regex_match_simple("^[0-9]{1,4}\\.[0-9]{1,4}\\z", version, 0, 0))
+        return fail(error, APP_ERROR_UPSTREAM, "The engine names no version of Docker's API.");
+    g_snprintf(engine->version, sizeof engine->version, "/v%s", version);
+    return true;
 }
 
 char *engine_get_text(const Engine *engine, const char *path, GError **error)

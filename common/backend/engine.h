@@ -9,10 +9,14 @@
 typedef struct {
     const char *url; /* an HTTPS origin, or the prefix above and a path */
     HttpTrust trust;
+    char version[16]; /* what paths begin with, once engine_greet() has asked */
 } Engine;
 
 /* These block. A refusal has the engine's own message, and is APP_ERROR_NOT_FOUND or
  * APP_ERROR_CONFLICT where its status says so. */
+
+/* Comes before the others. */
+bool engine_greet(Engine *engine, GError **error);
 
 /* body may be NULL. Returns a new reference, which is null if the answer has no body. */
 json_t *engine_call(const Engine *engine, const char *method, const char *path, const json_t *body,

@@ -202,7 +202,7 @@ describe('backends', () => {
     const url = await engine.listen(join(stack.home, '..'));
     const backend = await add({ kind: 'container', url, port: await freePort() });
     assert.match(await problemOf(backend), /runs as root on Covey's own server/);
-    assert.deepEqual(engine.calls, ['GET /info']);
+    assert.deepEqual(engine.calls, ['GET /version', 'GET /v1.47/info']);
     engine.securityOptions = ['name=rootless'];
     assert.match(await problemOf(backend), /no image named covey-backend/);
 
@@ -234,6 +234,14 @@ describe('backends', () => {
       (await runTool(scene, 'shell', { command: ':', ...fields })).text;
     for (rogue.answer of [`{}\n${'x'.repeat(6e6)}`, `[${'[],'.repeat(4e5)}0]\n`])
       assert.match(await shell(), /more than it was asked for/);
+
+    // Parsed, each of these would take over 200 bytes.
+    const dense = `\n[${'{},'.repeat(1e6)}0]`;
+    rogue.answer = `{"output_bytes":${dense.length}}\n${dense}`;
+    const peakKib = () => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${stack.launcher.pidOf('chat-1')}/status`, 'utf8'))![1]);
+    const before = peakKib();
+    await stack.admin.refused(503, 'GET', `/api/projects/${scene.project.id}/git/status`);
+    assert.ok(peakKib() - before < 100 * 1024);
 
     const refusal = '\n{"error":"No.","code":1000000000}';
     rogue.answer = `{"output_bytes":${refusal.length}}\n${refusal}`;

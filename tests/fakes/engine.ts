@@ -9,6 +9,7 @@ import { text } from 'node:stream/consumers';
 import type { Host } from '../support/backends.ts';
 
 const ID = '[^/?]+';
+const VERSION = '1.47';
 
 export class FakeEngine {
   readonly calls: string[] = [];
@@ -37,7 +38,10 @@ export class FakeEngine {
     this.server.close();
   }
 
-  private async answer(call: string, body): Promise<[number, (object | string)?]> {
+  private async answer(versioned: string, body): Promise<[number, (object | string)?]> {
+    if (versioned === 'GET /version') return [200, { ApiVersion: VERSION, MinAPIVersion: '1.44' }];
+    const call = versioned.replace(` /v${VERSION}/`, ' /');
+    if (call === versioned) return [400, 'The path names no version that is supported'];
     const is = (pattern: string) => RegExp(`^${pattern}(\\?|$)`).test(call);
     if (is('GET /info')) return [200, { OSType: 'linux', SecurityOptions: this.securityOptions }];
     if (is('GET /images/.+/json'))

@@ -90,7 +90,7 @@ export const SCENES: Record<string, Scene> = {
       ['ssh --name "Big box"', 'ssh --name "SSH box"'],
       ['--host box.example.com', `--host 127.0.0.1 --port ${login.port}`],
       ['ssh-ed25519 AAAA…', login.host_key.trim()],
-      ['/run/user/1000/docker.sock', `${stack.home}/no-engine`],
+      ['/srv/engine/docker.sock', `${stack.home}/no-engine`],
       // tests/compose has an engine, and e2e/backends.test.ts an archive of a backend.
       [/^.*--name Far.*\n.*/, ''],
       [/^covey restore.*/, ''],
