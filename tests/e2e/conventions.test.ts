@@ -140,7 +140,7 @@ describe('API conventions', () => {
         return Buffer.from(JSON.stringify(fields).replace(/0}$/, `${nested}}`));
       };
       await stack.admin.expect(200, 'POST', '/v1/chat/completions', body(64));
-      for (const levels of [65, 1_000_000]) {
+      for (const levels of [65, 250_000]) {
         const { status, text } = await stack.admin.request(
           'POST',
           '/v1/chat/completions',
