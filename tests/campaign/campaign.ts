@@ -49,6 +49,7 @@ async function strike(world: World, traffic: Traffic, kind: string, number: numb
   world.journal.write('fault', { kind, detail, began });
   const ended = Date.now();
   await traffic.recovered();
+  await daemons.awaitEnded();
   for (const name of daemons.crashed())
     world.journal.write('broke', { what: `${name} ended by itself after ${kind}` });
   return `${kind} (${detail}): went on after ${((Date.now() - ended) / 1000).toFixed(1)} s`;

@@ -53,6 +53,12 @@ export class Daemons {
     if (which === 'SIGKILL' || which === 'SIGTERM') this.ended.add(name);
   }
 
+  /** One that is still draining would be found again, and its end then taken for a crash. */
+  async awaitEnded() {
+    const areGone = () => [...this.ended].every((name) => !isAlive(this.pids.get(name)!));
+    await eventually(areGone, `${[...this.ended]} to end`);
+  }
+
   /** The services that have ended since they were found, though nobody ended them. */
   crashed() {
     return Object.values(SERVICES)

@@ -20,7 +20,7 @@ export class Platforms {
   constructor(private readonly journal: Journal) {}
 
   get byName(): Record<string, FakePlatform> {
-    return { ...this.fakes };
+    return this.fakes ? this.fakes : {};
   }
 
   async start({ admin, url }: Stack, agent_id: string) {
