@@ -554,7 +554,7 @@ describe('messages in a swarm', () => {
     const swarm = follow(id);
     const reason = async () => (await stack.admin.get(swarm.path)).reason;
     await swarm.send('quiet');
-    await eventually(async () => /waits for the sandbox\. \w/.test(await reason()));
+    await eventually(async () => /waits for the sandbox.*not answering/.test(await reason()));
     await stack.launcher.up('sandbox');
     await stack.ready();
     await swarm.rests();

@@ -21,7 +21,8 @@ bool command_sweep(Db *db, GError **error);
 
 /* A graph's record says why its commands cannot begin. graph_id is SQL. */
 #define HELD_UP_COLUMN(graph_id)                                                                   \
-    "(SELECT 'A command waits for the sandbox. ' || held_up FROM nodes WHERE graph_id = " graph_id \
+    "(SELECT 'A command waits for the sandbox, and will go on by itself. Its last try got: “'"   \
+    " || held_up || '”' FROM nodes WHERE graph_id = " graph_id                                     \
     " AND status = 'checking' AND held_up IS NOT NULL LIMIT 1) AS reason"
 #define HELD_UP_FIELD                                                                              \
     "reason", FIELD_TEXT, .nullable = true, .about = "Why a command of its cannot begin."
