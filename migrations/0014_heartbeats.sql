@@ -22,6 +22,8 @@ CREATE TABLE heartbeats (
     next_at timestamptz, -- follows from all of the above, and from its wakes
 
     failures integer NOT NULL DEFAULT 0, -- in a row
+    spent bigint NOT NULL DEFAULT 0,     -- these two as for a schedule
+    spent_on date,
     last_outcome beat_outcome,
     last_at timestamptz,
     last_run_id uuid,

@@ -384,4 +384,16 @@ describe('heartbeats', () => {
     assert.match((await afterBeat(() => pass(30))).last_error, /could not use agents/);
     assert.equal(model.calls.length, 0);
   });
+
+  it('pauses after spending $5 in a day, until it is resumed', async () => {
+    const { beat, post, told, provider } = await newBeater({ checklist: `- [ ] ${'word '.repeat(1000)}` }, { person: await newPerson(stack) });
+    const price = 'UPDATE provider_models SET input_usd_per_mtok = $2 WHERE provider_id = $1';
+    await stack.sql(price, provider.id, 10_000);
+    assert.match((await beat()).paused_reason, /over \$5 today/);
+    assert.match((await told())[0], /is paused/);
+
+    await stack.sql(price, provider.id, 2);
+    await post(200, 'resume');
+    assert.equal((await beat()).paused_reason, null);
+  });
 });

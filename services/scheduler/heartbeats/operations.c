@@ -141,6 +141,8 @@ static json_t *resume_heartbeat(Request *request, GError **error)
     g_autoptr(Heartbeat) heartbeat = lock(request, error);
     if (!heartbeat)
         return NULL;
+    db_defer(request->db, "UPDATE heartbeats SET spent = 0 WHERE id = $1", DB_ARGS(heartbeat->id),
+             NULL);
     heartbeat->paused_reason = NULL;
     heartbeat->failures = 0;
     heartbeat->held_until = 0;

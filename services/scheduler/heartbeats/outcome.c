@@ -3,6 +3,7 @@
 #include "common/chat/run.h"
 #include "common/notification.h"
 #include "common/text.h"
+#include "services/scheduler/allowance.h"
 #include "services/scheduler/heartbeats/wakes.h"
 
 enum {
@@ -57,6 +58,23 @@ bool outcome_note(Db *db, Heartbeat *heartbeat, BeatOutcome outcome, const char 
     return true;
 }
 
+static bool charge(Db *db, Heartbeat *heartbeat, GError **error)
+{
+    g_autoptr(PGresult) charged =
+        db_query(db,
+                 SQL_CHARGE("heartbeats") " RETURNING every_seconds < 86400 AND " SQL_IS_OVERSPENT(
+                     "s.id") " AS is_over",
+                 DB_ARGS(heartbeat->id, heartbeat->run.text), error);
+    if (PQntuples(charged) == 0 || !row_bool(charged, 0, "is_over") || heartbeat->paused_reason)
+        return charged != NULL;
+
+    g_autofree char *path = g_strconcat("/agents/", heartbeat->id, NULL);
+    g_autofree char *text =
+        g_strdup_printf("The heartbeat of %s is paused. " ALLOWANCE_IS_SPENT, heartbeat->name);
+    heartbeat->paused_reason = ALLOWANCE_IS_SPENT;
+    return notification_add(db, heartbeat->owner_id, text, path, error);
+}
+
 bool outcome_collect(Db *db, Heartbeat *heartbeat, GError **error)
 {
     if (!heartbeat_is_beating(heartbeat))
@@ -72,6 +90,8 @@ bool outcome_collect(Db *db, Heartbeat *heartbeat, GError **error)
         return outcome_note(db, heartbeat, BEAT_ABORTED, CHAT_DELETED, error);
     if (row_bool(run, 0, "is_open"))
         return true;
+    if (!charge(db, heartbeat, error))
+        return false;
 
     const char *status = row_text(run, 0, "status");
     bool is_quiet = row_bool(run, 0, "quiet");

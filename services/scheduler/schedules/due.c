@@ -1,7 +1,7 @@
 #include "services/scheduler/schedules/due.h"
 
 #include "common/settings.h"
-#include "services/scheduler/schedules/allowance.h"
+#include "services/scheduler/allowance.h"
 #include "services/scheduler/schedules/firing.h"
 #include "services/scheduler/schedules/outcomes.h"
 

@@ -3,7 +3,7 @@
 #include "common/hint.h"
 #include "common/notification.h"
 #include "common/schedule/schedule.h"
-#include "services/scheduler/schedules/allowance.h"
+#include "services/scheduler/allowance.h"
 
 enum { LONGEST_LOOK_MS = 60 * SECOND_MS, BATCH_SIZE = 500 };
 
@@ -51,7 +51,7 @@ static bool look(Db *db, void *data G_GNUC_UNUSED, GError **error)
 
     for (int row = 0; row < PQntuples(ended); row++) {
         const char *id = row_text(ended, row, "id");
-        allowance_charge(db, id, row_text(ended, row, "run_id"));
+        db_defer(db, SQL_CHARGE("schedules"), DB_ARGS(id, row_text(ended, row, "run_id")), NULL);
         if (row_bool(ended, row, "matters") &&
             !outcomes_note(db, id, row_text(ended, row, "error"), error))
             return false;
