@@ -1,7 +1,7 @@
 /* exchange.h - One call of a sandboxed program: checked, reserved, passed on, answered, settled. */
 #pragma once
 
-#include "common/sandbox/relay_client.h"
+#include "services/chat/relay/client.h"
 #include "services/chat/turn/lineup.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "common/sandbox/relay_client.h"
+#include "services/chat/relay/client.h"
 
 #include "common/sandbox/parcel.h"
 #include "common/sandbox/relay.h"

@@ -1,6 +1,6 @@
-/* relay_client.h - How a worker takes a sandboxed program's model calls (relay.h) and answers them.
+/* client.h - How a worker takes a sandboxed program's model calls and answers them.
  *
- * Any thread may call; each call blocks.
+ * common/sandbox/relay.h has the protocol. Any thread may call; each call blocks.
  */
 #pragma once
 
