@@ -4,25 +4,43 @@
 #include "services/chat/chats/records.h"
 #include "services/chat/operations.h"
 
-/* The records of the chats that `found` selects, as the person `me` sees them. Most share an agent,
- * so each agent is looked up once. */
-#define SELECT_CHATS(found, me, more_columns)                                                            \
-    "WITH c AS MATERIALIZED (SELECT c.*, folder_of(c) AS folder_id FROM chats c WHERE " found "),"       \
-    " a AS MATERIALIZED (SELECT id, name, (SELECT p.context_tokens FROM agent_models m"                  \
-    "   JOIN provider_models p ON (p.provider_id, p.id) = (m.provider_id, m.model)"                      \
-    "   WHERE m.agent_id = agents.id AND m.position = 0)"                                                \
-    "  FROM agents WHERE id = ANY (ARRAY(SELECT agent_id FROM c)))"                                      \
-    " SELECT c.id, c.owner_id, c.agent_id, c.project_id, c.title, c.mode, c.one_off, c.parent_id,"       \
-    " c.shared AS isolated,"                                                                             \
-    " c.shared AND (c.team_access <> 'none' OR EXISTS (SELECT FROM shares WHERE chat_id = c.id))"        \
-    "  AS shared, c.connector_id, c.has_mission, c.face, c.graph_id,"                                    \
-    " access_of(c.id, c.owner_id, c.team_access, " me ") AS access, a.name AS agent_name,"               \
-    " CASE WHEN c.connector_id IS NOT NULL THEN (SELECT name FROM connectors WHERE id = c.connector_id)" \
-    "  END AS connector_name,"                                                                           \
-    " (SELECT true FROM runs WHERE chat_id = c.id AND finished_at IS NULL LIMIT 1) IS NOT NULL"          \
-    "  AS busy, c.nano_usd::float8 / 1e9 AS usd, c.unpriced, c.context_used, a.context_tokens,"          \
-    " c.folder_id, c.tree_id, c.created_at, c.updated_at" more_columns                                   \
-    " FROM c LEFT JOIN a ON a.id = c.agent_id ORDER BY c.updated_at DESC, c.id DESC"
+/* In these pieces `c` is a chat. */
+
+/* Each with how much its first model can read. Most chats share an agent, so each is looked up
+ * once. */
+#define THEIR_AGENTS                                                                               \
+    "SELECT id, name, (SELECT p.context_tokens FROM agent_models m"                                \
+    "  JOIN provider_models p ON (p.provider_id, p.id) = (m.provider_id, m.model)"                 \
+    "  WHERE m.agent_id = agents.id AND m.position = 0)"                                           \
+    " FROM agents WHERE id = ANY (ARRAY(SELECT agent_id FROM c))"
+
+/* The column `shared` stays set once others have written, though they may no longer see it. */
+#define IS_SEEN_BY_OTHERS                                                                          \
+    "c.shared AND (c.team_access <> 'none' OR EXISTS (SELECT FROM shares WHERE chat_id = c.id))"
+
+/* The CASE spares most chats the look-up. */
+#define CONNECTOR_NAME                                                                             \
+    "CASE WHEN c.connector_id IS NOT NULL"                                                         \
+    " THEN (SELECT name FROM connectors WHERE id = c.connector_id) END"
+
+/* EXISTS could be planned as a hash of every open run. */
+#define IS_BUSY                                                                                    \
+    "(SELECT true FROM runs WHERE chat_id = c.id AND finished_at IS NULL LIMIT 1) IS NOT NULL"
+
+#define CHAT_RECORD(me)                                                                            \
+    "c.id, c.owner_id, c.agent_id, c.project_id, c.title, c.mode, c.one_off, c.parent_id,"         \
+    " c.shared AS isolated, " IS_SEEN_BY_OTHERS " AS shared,"                                      \
+    " c.connector_id, c.has_mission, c.face, c.graph_id,"                                          \
+    " access_of(c.id, c.owner_id, c.team_access, " me ") AS access, a.name AS agent_name,"         \
+    " " CONNECTOR_NAME " AS connector_name, " IS_BUSY " AS busy,"                                  \
+    " c.nano_usd::float8 / 1e9 AS usd, c.unpriced, c.context_used, a.context_tokens,"              \
+    " c.folder_id, c.tree_id, c.created_at, c.updated_at"
+
+/* The records of the chats that `found` selects, as the person `me` sees them. */
+#define SELECT_CHATS(found, me, more_columns)                                                      \
+    "WITH c AS MATERIALIZED (SELECT c.*, folder_of(c) AS folder_id FROM chats c WHERE " found ")," \
+    " a AS MATERIALIZED (" THEIR_AGENTS ") SELECT " CHAT_RECORD(me) more_columns                   \
+        " FROM c LEFT JOIN a ON a.id = c.agent_id ORDER BY c.updated_at DESC, c.id DESC"
 
 #define PROJECT_FIELD                                                                              \
     "project_id", FIELD_ID, .about = "The folder that its tools work in; by default, your own."
