@@ -150,7 +150,7 @@ CREATE TRIGGER unindex AFTER DELETE ON indexed_manual REFERENCING OLD TABLE AS g
 -- The team's embedding model. Each one chosen has a new id.
 CREATE TABLE embedding_model (
     id uuid PRIMARY KEY,
-    provider_id uuid NOT NULL REFERENCES providers ON DELETE CASCADE,
+    provider_id uuid NOT NULL CONSTRAINT embedding_model_provider REFERENCES providers,
     model text NOT NULL,
     dimensions integer NOT NULL,
     usd_per_mtok numeric CHECK (usd_per_mtok >= 0),

@@ -20,6 +20,8 @@ static const struct {
     { "agents_team_name", APP_ERROR_CONFLICT, "The team already has an agent of that name." },
     { "agent_models_provider", APP_ERROR_CONFLICT,
       "An agent uses this provider. Give that agent another model first." },
+    { "embedding_model_provider", APP_ERROR_CONFLICT,
+      "Search by meaning uses this provider. Choose another embedding model, or none, first." },
     { "workflows_name", APP_ERROR_CONFLICT, "You already have a workflow of that name." },
     { "workflows_team_name", APP_ERROR_CONFLICT, "The team already has a workflow of that name." },
     { "backends_name", APP_ERROR_CONFLICT, "There is already a backend of that name." },

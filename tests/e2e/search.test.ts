@@ -348,6 +348,12 @@ describe('search', () => {
       await caughtUp();
     });
 
+    it('keeps the provider of its model', async () => {
+      const refusal = await stack.admin.refused(409, 'DELETE', `/api/providers/${provider_id}`);
+      assert.match(refusal, /Search by meaning uses this provider/);
+      assert.equal((await status()).provider_id, provider_id);
+    });
+
     it('passes what an erased admin paid for to another', async () => {
       const admin = await newPerson(stack, 'admin');
       await admin.expect(200, 'POST', '/api/embeddings', { provider_id, model: 'embed-large' });

@@ -256,6 +256,6 @@ const Operation provider_operations[] = {
       "Change a provider", .body = SHAPE(CHANGEABLE_FIELDS), .output = &provider_shape,
       .transaction = true },
     { "DELETE", "/api/providers/{id}", "providers delete", ACCESS_MEMBER, delete_provider,
-      "Remove a provider that no agent uses", .transaction = true },
+      "Remove a provider that neither an agent nor search uses", .transaction = true },
     { 0 },
 };
