@@ -427,6 +427,7 @@ describe("a person's own data", () => {
     const calls = model.calls.length;
     const { run_id } = await guest.send('In her project');
     await eventually(() => model.calls.length > calls);
+    await ann.patch(`/api/projects/${project.id}`, { visibility: 'private' });
     const spent = await stack.admin.get(`/api/usage?user_id=${ann.id}`);
     const folders = [ann.id, project.id].map((id) => join(stack.folders, id));
     assert.ok(folders.every(existsSync));
@@ -468,6 +469,63 @@ describe("a person's own data", () => {
       active: true,
     });
     assert.match(restore, /erased/);
+  });
+
+  it('passes what colleagues have worked in to one of them', async () => {
+    const [leaver, watcher, heir] = [await newPerson(stack), await newPerson(stack), await newPerson(stack)];
+    const marker = unique('marker');
+    const share = (subject: object, user_id: string, access: string) =>
+      leaver.expect(204, 'POST', '/api/shares', { ...subject, user_id, access });
+
+    const project_id = (await leaver.create('/api/projects', { name: 'Joint' })).id;
+    await share({ project_id }, watcher.id, 'view');
+    await share({ project_id }, heir.id, 'participate');
+    const task = await heir.create('/api/tasks', { board_id: project_id, title: 'Kept task' });
+    await leaver.create(`/api/tasks/${task.id}/comments`, { text: marker });
+    await leaver.create('/api/budgets', { scope: 'project', scope_id: project_id, period: 'day', usd: 5 });
+
+    const roomInput = { name: 'Joint', agent_ids: [], user_ids: [heir.id] };
+    const room = `/api/rooms/${(await leaver.create('/api/rooms', roomInput)).id}`;
+    await leaver.expect(202, 'POST', `${room}/messages`, { text: marker });
+    await heir.expect(202, 'POST', `${room}/messages`, { text: 'Kept remark' });
+
+    const agent = await newAgent(stack.admin, life.teamProvider, { visibility: 'team' });
+    const chat = await Chat.create(leaver, agent.id);
+    await share({ chat_id: chat.id }, watcher.id, 'view');
+    await share({ chat_id: chat.id }, heir.id, 'participate');
+    const heirs = new Chat(heir, chat.id);
+    await heirs.ask('Kept question');
+    await chat.ask(marker);
+    await leaver.get('/api/search?q=question');
+    await eventually(async () => (await stack.sql('SELECT FROM indexed_chats WHERE chat_id = $1', chat.id)).length);
+
+    const write = async (person: Person, name: string, visibility: string) => {
+      const definition = `{name: ${name}, steps: [{id: ask, approval: 'Well?'}]}`;
+      return `/api/workflows/${(await person.create('/api/workflows', { definition, visibility })).id}`;
+    };
+    await write(heir, 'read', 'private');
+    const [read, unread] = [await write(leaver, 'read', 'team'), await write(leaver, 'unread', 'team')];
+    await heir.expect(200, 'POST', `${read}/accept`, { version: 1 });
+
+    await leaver.expect(204, 'POST', '/api/me/erase', { password: leaver.password });
+    for (const path of [`/api/projects/${project_id}`, room, chat.path, read])
+      assert.equal((await heir.get(path)).owner_id, heir.id, path);
+    await heir.refused(404, 'GET', unread);
+    const news = await heir.list('/api/notifications');
+    assert.equal(news.filter(({ text }) => /is now yours/.test(text)).length, 4);
+    assert.equal((await watcher.get(`/api/tasks/${task.id}`)).title, 'Kept task');
+    assert.deepEqual(await stack.sql('SELECT owner_id FROM budgets WHERE project_id = $1', project_id), [{ owner_id: heir.id }]);
+    assert.deepEqual((await heir.list(`${room}/messages`)).map(({ text }) => text), ['Kept remark']);
+    await heir.patch(room, { name: 'Mine' });
+    assert.equal((await heir.list('/api/search?q=question'))[0].chat_id, chat.id);
+    await heirs.ask('And on it goes');
+    await stack.admin.refused(404, 'GET', `/api/projects/${project_id}`);
+
+    const dump = await stack.dump();
+    assert.ok(!dump.includes(marker));
+    const naming = dump.split('\nCOPY public.').filter((table) => table.includes(leaver.id));
+    const tables = naming.map((table) => table.split(' ')[0]).filter((name) => name !== 'discarded_folders');
+    assert.deepEqual(tables, ['audit_log', 'ledger', 'users']);
   });
 
   it('is erased by an admin only after deactivation, and never the last admin', async () => {

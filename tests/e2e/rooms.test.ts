@@ -177,6 +177,17 @@ describe('a room', { concurrency: 4 }, () => {
     assert.deepEqual(await after(number), ['Covey: Wren was stopped.']);
   });
 
+  it('goes on under another of its people when its owner is erased', async () => {
+    const { ann, bob, ask, post, path, provider } = await newRoom();
+    await ask(bob, '@Wren hello');
+    await ann.expect(204, 'POST', '/api/me/erase', { password: ann.password });
+    await bob.patch(path, { agent_ids: [(await newAgent(bob, provider, { name: 'Lark' })).id] });
+    await post(bob, '@Lark hello');
+    const texts = async () => (await bob.list(`${path}/messages`)).map(({ text }) => text).sort();
+    await eventually(async () => (await texts()).length === 4);
+    assert.deepEqual(await texts(), ['@Lark hello', '@Wren hello', 'I am Lark.', 'I am Wren.']);
+  });
+
   it('is for its members alone, and forgets one who is erased', async () => {
     const { ann, bob, ask, post, model, path, messages, agents } = await newRoom();
     await ask(bob, '@Wren my word is medlar');

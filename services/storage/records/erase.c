@@ -1,7 +1,7 @@
 /* erase.c - Removes everything of a person's, in one transaction.
  *
- * Their row stays, emptied, so that the ledger and the audit log still add up. This is the one
- * module that writes to the tables of others.
+ * Their row stays, emptied, so that the ledger and the audit log still add up. With bequeath.c,
+ * this is the one module that writes to the tables of others.
  */
 #include "common/audit.h"
 #include "common/chat/run.h"
@@ -13,6 +13,7 @@
 #include "services/storage/people/links.h"
 #include "services/storage/people/tokens.h"
 #include "services/storage/people/users.h"
+#include "services/storage/records/bequeath.h"
 #include "services/storage/sso/identities.h"
 
 /* Does something to a record, in the name of user_id. */
@@ -128,15 +129,16 @@ static const char *const last_statements[] = {
     "DELETE FROM schedules WHERE owner_id = $1",
     "DELETE FROM agents WHERE owner_id = $1",
 
-    /* The team's skills stay the team's. */
-    "UPDATE skills SET owner_id = heir_of($1, NULL) WHERE owner_id = $1 AND scope = 'team'",
+    /* The team's skills stay the team's, and a project's the project's. */
+    "UPDATE skills SET owner_id = heir_of($1, project_id) WHERE owner_id = $1 AND scope <> 'private'",
     "DELETE FROM skills WHERE owner_id = $1",
 
     /* The team's providers pass to the longest-serving admin. */
     "UPDATE providers SET owner_id = heir_of($1, NULL) WHERE owner_id = $1 AND visibility = 'team'",
     "DELETE FROM providers p"
-    " WHERE owner_id = $1 AND NOT EXISTS (SELECT FROM agent_models WHERE provider_id = p.id)",
-    /* What is left was once the team's. Agents still name it, though none can use it. */
+    " WHERE owner_id = $1 AND NOT EXISTS (SELECT FROM agent_models WHERE provider_id = p.id)"
+    " AND NOT EXISTS (SELECT FROM embedding_model WHERE provider_id = p.id)",
+    /* What is left was once the team's. Agents or search still name it, though none can use it. */
     "UPDATE providers SET name = 'Erased provider', base_url = NULL, sealed_key = NULL"
     " WHERE owner_id = $1",
 
@@ -215,7 +217,8 @@ static bool delete_records(Db *db, const char *user_id, GError **error)
 {
     /* However much they have, it must go. */
     db_defer(db, "SET LOCAL statement_timeout = '1h'", DB_NO_ARGS, NULL);
-    if (!stop_runs(db, user_id, error) || !delete_chats(db, user_id, error) ||
+    if (!bequeath(db, user_id, error) || !stop_runs(db, user_id, error) ||
+        !delete_chats(db, user_id, error) ||
         !for_each(db,
                   "SELECT id, $1::uuid AS user_id FROM chats c WHERE " SQL_OPEN_TO_OTHERS
                   " AND (SELECT true FROM messages WHERE chat_id = c.id AND owner_id = $1 LIMIT 1)"

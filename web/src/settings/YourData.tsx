@@ -54,8 +54,12 @@ function Erase({ onClose }: { onClose: () => void }) {
       onClose={onClose}
     >
       <p className="soft">
-        This deletes your chats, agents, projects, files and secrets, even those you have shared,
-        and your turns in other people’s chats. It cannot be undone, so export first.
+        This deletes your messages, your agents and all that is private to you. It cannot be undone,
+        so export first.
+      </p>
+      <p className="soft">
+        Colleagues keep their own words and work. The projects, rooms, chats and workflows that they
+        use with you pass to one of them, with all the files in them.
       </p>
       <p className="soft">
         Your spending and audit entries stay, under “Erased person”, with their IP addresses.
