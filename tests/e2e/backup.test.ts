@@ -43,6 +43,15 @@ async function contents(stack: Stack) {
   return stack.sql(`${queries.join(' UNION ALL ')} ORDER BY 1, 2`);
 }
 
+/** Checks what a restore made of the event that was waiting in an inbox, and removes that. */
+async function takeStruckEvent(stack: Stack) {
+  assert.deepEqual(await stack.sql('DELETE FROM inbox RETURNING event'), [{ event: null }]);
+  const [newest] = await stack.sql(
+    'DELETE FROM notifications WHERE id = (SELECT id FROM notifications ORDER BY 1 DESC LIMIT 1) RETURNING text',
+  );
+  assert.match(newest.text, /waiting \(1\).*not answered now/);
+}
+
 /** The indexes and constraints, which a restore drops and makes again. */
 const rules = (stack: Stack) =>
   stack.sql(`SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'
@@ -96,6 +105,10 @@ describe('backups', () => {
     await long.ask('Hello');
     await stack.sql("UPDATE messages SET text = repeat('long ', 30000) WHERE chat_id = $1", long.id);
     saved = await contents(stack);
+    await stack.sql(
+      `INSERT INTO inbox (connector_id, key, conversation_id, event) VALUES ($1, 'waiting', $1, '{}')`,
+      world.ids.connectors,
+    );
     const { stdout, stderr } = await stack.operate(['backup', sealed], PASSPHRASE);
     assert.equal(stdout, `${sealed}\n`);
     assert.match(stderr, /Saving files: .*\n.* holds 3 people.* and 10 files.*\nIt is encrypted/);
@@ -203,6 +216,7 @@ describe('backups', () => {
     const later = await contents(stack);
     const migrated = await rules(stack);
     await restore(stack, [sealed], PASSPHRASE);
+    await takeStruckEvent(stack);
     assert.deepEqual(await contents(stack), saved);
     assert.deepEqual(await rules(stack), migrated);
     assert.equal(stores(stack).length, 2);
@@ -385,6 +399,7 @@ describe('backups', () => {
     fs.createReadStream(sealed).pipe(restoring.child.stdin!);
     await restoring;
     await other.restart();
+    await takeStruckEvent(other);
     assert.deepEqual(await contents(other), saved);
     const chat = new Chat(other.nobody.with(stack.admin.headers), scene.chat.id);
     assert.equal(await shell(LISTING, chat), listing);

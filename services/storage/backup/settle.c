@@ -2,6 +2,11 @@
 
 #include "services/storage/backup/sql.h"
 
+/* How an id that is made now begins, as in id_new(). Lists are in the order of ids. */
+#define ID_START                                                                                   \
+    "regexp_replace(lpad(to_hex((date_part('epoch', now()) * 1000)::bigint), 12, '0'),"            \
+    " '(.{8})(.{4})', '\\1-\\2-7')"
+
 /* What was under way has most likely been done since, and must not be done twice. So it ends where
  * people can see it and ask again. A run that waits for a person does nothing without them, and
  * stays. Leases lapse, and reservations are charged, as after any crash. */
@@ -21,6 +26,16 @@ static const char end_work[] =
     "UPDATE deliveries SET status = 'unknown', finished_at = now(),"
     " error = 'Covey was restored from a backup that was made before this was sent.'"
     " WHERE status = 'pending';"
+
+    /* The keys stay, so that an event which its platform sends again is still known. */
+    "WITH struck AS (UPDATE inbox SET event = NULL WHERE event IS NOT NULL RETURNING connector_id)"
+    " INSERT INTO notifications (id, owner_id, text, path)"
+    " SELECT overlay(gen_random_uuid()::text PLACING id_start FROM 1)::uuid, k.owner_id,"
+    "  format('Covey was restored from a backup. Messages to “%s” that were then waiting (%s) have"
+    " most likely been answered since, so they are not answered now.', k.name, count(*)),"
+    "  '/connectors/' || k.id"
+    " FROM struck JOIN connectors k ON k.id = connector_id, " ID_START " id_start"
+    " GROUP BY k.id, id_start;"
 
     /* Or trying several backups in a row would rotate the older ones away. */
     "UPDATE backup_schedule SET last_at = now(), retry_at = NULL, asked = false, problem = NULL";
