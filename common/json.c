@@ -4,6 +4,8 @@
 #include "common/json_count.h"
 #include "common/text.h"
 
+#include <errno.h>
+
 enum { ESCAPE_LENGTH = 6 }; /* \uXXXX */
 
 /* The code unit of the \u escape that starts at text, or -1. */
@@ -43,12 +45,44 @@ static void replace_bad_escapes(char *text)
     }
 }
 
+static const char *skip_string(const char *quote)
+{
+    const char *at = quote + 1;
+    while (*at && *at != '"')
+        at += at[0] == '\\' && at[1] ? 2 : 1;
+    return *at ? at + 1 : at;
+}
+
+static bool is_huge_integer(const char *number, size_t length)
+{
+    char *end = NULL;
+    errno = 0;
+    g_ascii_strtoll(number, &end, 10);
+    return errno == ERANGE && end == number + length;
+}
+
+/* Jansson refuses a whole document for one integer beyond 64 bits, such as the `maximum` in many
+ * tools' schemas. With a fraction it is read as JavaScript reads it. Caller frees. */
+static char *widen_huge_integers(const char *text)
+{
+    GString *widened = g_string_new(NULL);
+    for (const char *at = text, *end = NULL; *at; at = end) {
+        size_t n_digits = strspn(at, "0123456789+-.eE");
+        end = *at == '"' ? skip_string(at) : at + MAX(n_digits, 1);
+        g_string_append_len(widened, at, end - at);
+        if (n_digits > 0 && is_huge_integer(at, n_digits))
+            g_string_append(widened, ".0");
+    }
+    return g_string_free(widened, false);
+}
+
 static json_t *parse_repaired(const char *bytes, size_t length, json_error_t *cause)
 {
     g_autofree char *text = text_from_bytes(bytes, length);
     replace_bad_escapes(text);
     size_t skipped = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    return json_loads(text + skipped, JSON_DECODE_ANY, cause);
+    g_autofree char *widened = widen_huge_integers(text + skipped);
+    return json_loads(widened, JSON_DECODE_ANY, cause);
 }
 
 bool json_fits_depth(json_t *value, int levels)

@@ -84,7 +84,9 @@ static json_t *value_json(const PGresult *rows, int row, int column)
         return json_real(g_ascii_strtod(text, NULL));
     case TYPE_JSON:
     case TYPE_JSONB:
-        return json_loadb(text, length, JSON_DECODE_ANY, NULL);
+        /* jsonb writes 1e30 out as an integer, which needs the repairing parser. */
+        return json_loadb(text, length, JSON_DECODE_ANY, NULL)
+                   ?: json_parse_within(text, length, JSON_PARSER_MAX_DEPTH, NULL);
     case TYPE_TIMESTAMPTZ:
         return json_stringn_nocheck(time, format_time(time, text));
     default:

@@ -1,3 +1,4 @@
+#include "common/db/rows.h"
 #include "common/error.h"
 #include "common/json.h"
 
@@ -65,6 +66,28 @@ static void test_prices_print_as_typed(void)
     g_assert_cmpstr(text, ==, "[0.1,2.75,1700000000.123456]");
 }
 
+static void test_huge_integers_are_rounded(void)
+{
+    const char json[] = "[18446744073709551615, -9223372036854775809, 9223372036854775807,"
+                        " 0.10000000000000000000000, true, \"\\\" 18446744073709551615\"]";
+    json_auto_t *value = json_parse(json, strlen(json), NULL);
+    g_autofree char *text = json_format(value);
+    g_assert_cmpstr(text, ==,
+                    "[1.8446744073709552e+19,-9.223372036854776e+18,9223372036854775807,"
+                    "0.1,true,\"\\\" 18446744073709551615\"]");
+}
+
+static void test_jsonb_may_hold_huge_numbers(void)
+{
+    enum { JSONB = 3802 };
+    char stored[] = "1000000000000000000000000000000";
+    g_autoptr(PGresult) rows = PQmakeEmptyPGresult(NULL, PGRES_TUPLES_OK);
+    PQsetResultAttrs(rows, 1, &(PGresAttDesc){ .name = "data", .typid = JSONB });
+    PQsetvalue(rows, 0, 0, stored, (int)strlen(stored));
+    json_auto_t *value = row_value(rows, 0, "data");
+    g_assert_cmpfloat(json_number_value(value), ==, 1e30);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -74,5 +97,7 @@ int main(int argc, char **argv)
     g_test_add_func("/json/nesting-is-limited", test_nesting_is_limited);
     g_test_add_func("/json/errors-do-not-quote-the-input", test_errors_do_not_quote_the_input);
     g_test_add_func("/json/prices-print-as-typed", test_prices_print_as_typed);
+    g_test_add_func("/json/huge-integers-are-rounded", test_huge_integers_are_rounded);
+    g_test_add_func("/json/jsonb-may-hold-huge-numbers", test_jsonb_may_hold_huge_numbers);
     return g_test_run();
 }
