@@ -4,6 +4,7 @@
 #include "common/api/listener.h"
 #include "common/api/sideline.h"
 
+#include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -89,6 +90,8 @@ bool server_start(const char *socket_path, GError **error)
     if (server.listener < 0)
         return false;
     FCGX_Init();
+    /* libfcgi's own handler would leave the process alive, but never accepting again. */
+    (void)signal(SIGUSR1, SIG_DFL);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server.lock);
     return fill_posts(N_THREADS, error);
 }

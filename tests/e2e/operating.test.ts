@@ -101,6 +101,11 @@ describe('operating', () => {
       assert.match(await cli.text('metrics', 'show'), /^covey_redis_up 1$/m);
     });
 
+    it('count a copy again after a stray SIGUSR1, which must not leave it deaf', async () => {
+      await stack.launcher.kill('chat-1', 'SIGUSR1');
+      await eventually(async () => sum(await scrape(), 'covey_copies{service="chat"}') === 2);
+    });
+
     it('never go down when a copy restarts', async () => {
       const counters = async () =>
         new Map(
