@@ -5,6 +5,7 @@
 #include "common/redis/bus.h"
 #include "common/redis/redis.h"
 #include "common/settings.h"
+#include "common/threads.h"
 
 #include <sys/socket.h>
 
@@ -116,7 +117,7 @@ static void start_jobs(QueueServer *server)
             job_free(job);
         } else {
             give_place(server, job);
-            g_thread_pool_push(server->threads, job, NULL);
+            threads_push(server->threads, job);
         }
     }
 }
@@ -160,7 +161,7 @@ Job *queue_reserve(const Queue *queue, const Id *id, const Id *lane)
 void job_begin(Job *job, void *claim)
 {
     job->claim = claim;
-    g_thread_pool_push(job->server->threads, job, NULL);
+    threads_push(job->server->threads, job);
 }
 
 static void add_job(QueueServer *server, const char *lane, const char *id)

@@ -3,6 +3,7 @@
 #include "common/error.h"
 
 #include <fcntl.h>
+#include <signal.h>
 
 enum { DEFAULT_PORT = 6379, MAX_BATCH = 512, MAX_UNSENT = 50000 };
 
@@ -116,6 +117,12 @@ static bool take_batch(GPtrArray *commands)
 
 static void *run_sender(void *data G_GNUC_UNUSED)
 {
+    /* hiredis uses write(), so a Redis that has restarted would otherwise end a command. */
+    sigset_t broken_pipe;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, NULL);
+
     g_autoptr(redisContext) redis = NULL;
     for (bool more = true; more;) {
         g_autoptr(GPtrArray) commands =

@@ -1,6 +1,7 @@
 #include "services/chat/endpoint/relay.h"
 
 #include "common/api/auth.h"
+#include "common/threads.h"
 #include "services/chat/live/background.h"
 #include "services/chat/tools/platform.h"
 
@@ -120,5 +121,5 @@ void relay_start(Request *request, const Caller *caller, const ToolEntry *entry,
         .response = g_string_new(NULL),
     };
     relay->stream = request_detach(request);
-    g_thread_pool_push(pool(), relay, NULL);
+    threads_push(pool(), relay);
 }

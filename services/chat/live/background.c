@@ -1,5 +1,7 @@
 #include "services/chat/live/background.h"
 
+#include "common/threads.h"
+
 enum { MAX_THREADS = 4 };
 
 typedef struct {
@@ -36,5 +38,5 @@ void background_run(void (*work)(Db *db, void *data), void (*done)(void *data), 
         threads = g_thread_pool_new(perform, NULL, MAX_THREADS, false, NULL);
 
     const Task task = { work, done, data };
-    g_thread_pool_push(threads, g_memdup2(&task, sizeof task), NULL);
+    threads_push(threads, g_memdup2(&task, sizeof task));
 }

@@ -4,6 +4,7 @@
 #include "common/chat/chat.h"
 #include "common/redis/bus.h"
 #include "common/sandbox/sandbox.h"
+#include "common/threads.h"
 
 static void stop_commands(void *data, void *pool_data G_GNUC_UNUSED)
 {
@@ -19,7 +20,7 @@ static void on_abandoned(const BusNews *news)
     static GThreadPool *thread;
     if (!thread)
         thread = g_thread_pool_new(stop_commands, NULL, 1, false, NULL);
-    g_thread_pool_push(thread, json_loads(news->body, 0, NULL), NULL);
+    threads_push(thread, json_loads(news->body, 0, NULL));
 }
 
 void leftovers_init(void)

@@ -4,6 +4,7 @@
 #include "common/settings.h"
 #include "common/text.h"
 #include "services/storage/backup/disk.h"
+#include "services/storage/people/password.h"
 
 #include <bsd/readpassphrase.h>
 #include <fcntl.h>
@@ -112,7 +113,9 @@ bool passphrase_unlock(EnvelopeReader *envelope, const char *file, GError **erro
     if (!file && isatty(STDERR_FILENO))
         given = ask("The archive's passphrase: ");
 
-    return (given && try_text(envelope, given)) ||
+    if (given && try_text(envelope, given))
+        return true;
+    return password_check_room(error) &&
            fail(error, APP_ERROR_INVALID,
                 "The passphrase is %s. Give it in COVEY_BACKUP_PASSPHRASE or with "
                 "--passphrase-file. For a backup that Covey took by itself without one, "

@@ -57,9 +57,11 @@ static bool check_login_password(Request *request, const PGresult *person, GErro
     g_auto(Guess) guess = is_own_browser(request, hash)
                               ? guess_from_own_browser(request)
                               : guess_at_login(request, row_text(person, 0, "email"));
-    if (!guess_begin(&guess, error))
+    bool matches = false;
+    if (!guess_begin(&guess, error) ||
+        !password_compare(request_text(request, "password"), hash, &matches, error))
         return false;
-    if (!password_matches(request_text(request, "password"), hash))
+    if (!matches)
         return fail(error, APP_ERROR_UNAUTHENTICATED, WRONG_LOGIN);
     guess_forgive(&guess);
     return true;
@@ -140,9 +142,10 @@ bool account_check_password(Request *request, const char *password, GError **err
                     "You have no password. To get one, ask an admin for a reset link.");
 
     g_auto(Guess) guess = guess_from_inside(request);
-    if (!guess_begin(&guess, error))
+    bool matches = false;
+    if (!guess_begin(&guess, error) || !password_compare(password, hash, &matches, error))
         return false;
-    if (!password_matches(password, hash))
+    if (!matches)
         return fail(error, APP_ERROR_FORBIDDEN, "The current password is wrong.");
     guess_forgive(&guess);
     return true;

@@ -3,6 +3,9 @@
 #include "common/error.h"
 
 #include <sodium.h>
+#include <sys/mman.h>
+
+#define SHORT_OF_MEMORY "The server is short of memory. Try again."
 
 enum { MAX_AT_ONCE = 2 };
 
@@ -43,20 +46,30 @@ char *password_hash(const char *password, GError **error)
     password_leave();
 
     if (result < 0)
-        return fail_null(error, APP_ERROR_UNAVAILABLE, "The server is short of memory. Try again.");
+        return fail_null(error, APP_ERROR_UNAVAILABLE, SHORT_OF_MEMORY);
     return g_strdup(hash);
 }
 
-bool password_matches(const char *password, const char *hash)
+bool password_check_room(GError **error)
 {
+    const size_t size = crypto_pwhash_MEMLIMIT_INTERACTIVE;
+    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return (room != MAP_FAILED && munmap(room, size) == 0) ||
+           fail(error, APP_ERROR_UNAVAILABLE, SHORT_OF_MEMORY);
+}
+
+bool password_compare(const char *password, const char *hash, bool *matches, GError **error)
+{
+    *matches = false;
     if (!hash) {
-        g_free(password_hash(password, NULL));
-        return false;
+        g_autofree char *unused = password_hash(password, error);
+        return unused != NULL;
     }
     g_autofree char *text = normalised(password);
 
     password_enter();
-    int result = crypto_pwhash_str_verify(hash, text, strlen(text));
+    *matches = crypto_pwhash_str_verify(hash, text, strlen(text)) == 0;
+    bool compared = *matches || password_check_room(error);
     password_leave();
-    return result == 0;
+    return compared;
 }
