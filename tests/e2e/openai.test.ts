@@ -243,6 +243,16 @@ describe('the official OpenAI client', () => {
       await assert.rejects(stream().then(textOf), /No such thing/);
     });
 
+    it('is told that a budget is spent, in a way that no client retries', async () => {
+      const { owner, ask, stream, model } = await setUp();
+      const budget = { scope: 'user', scope_id: owner.id, period: 'day', usd: 0.0001 };
+      await owner.create('/api/budgets', budget);
+      const code = 'insufficient_quota';
+      await assert.rejects(ask(), { status: 402, type: code, code, message: /daily budget/ });
+      await assert.rejects(stream().then(textOf), { code });
+      assert.equal(model.calls.length, 0);
+    });
+
     it("does not add the same message to a chat again by the client's own retries", async () => {
       const { owner, body, model } = await setUp({ script: refuse(400) });
       await assert.rejects(connect(owner.token, 2).chat.completions.create({ ...body, user: 'u' }));

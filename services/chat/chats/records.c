@@ -70,6 +70,7 @@ const Shape run_shape = {
         { "status", FIELD_TEXT, .choices = "queued running waiting completed failed cancelled",
           .about = "The last three are final." },
         { "error", FIELD_TEXT, .nullable = true, .about = "Why it failed." },
+        { "over_budget", FIELD_BOOLEAN, .about = "True if it failed because a cap ruled it out." },
         { "notice", FIELD_TEXT, .nullable = true,
           .about = "Why it is taking longer, what it asks, or why Covey cancelled it." },
         { "waiting_for", FIELD_TEXT, .nullable = true, .choices = RUN_WAITS,

@@ -50,14 +50,17 @@ static void answer_free(void *data)
 json_t *answer_error(const GError *error, int *status)
 {
     *status = error_is(error, APP_ERROR_INVALID) ? 400 : error_status(error);
+    const char *type = *status >= 500 ? "server_error" : "invalid_request_error";
     const char *code = NULL;
-    if (*status == 401)
+    /* OpenAI's own name for it, without the 429 that its clients would retry. */
+    if (error_is(error, APP_ERROR_OVER_BUDGET))
+        type = code = "insufficient_quota";
+    else if (*status == 401)
         code = "invalid_api_key";
     else if (g_str_has_prefix(error->message, "No such model"))
         code = "model_not_found";
     return json_pack("{s:{s:s, s:s, s:n, s:s?}}", "error", "message", error_detail(error), "type",
-                     *status >= 500 ? "server_error" : "invalid_request_error", "param", "code",
-                     code);
+                     type, "param", "code", code);
 }
 
 /* The message is stored and Covey has done its own retrying: an SDK's would ask it twice. */
@@ -162,6 +165,8 @@ static void finish_whole(Stream *stream, Answer *answer, const json_t *run)
 
 static bool take_run(Stream *stream, Answer *answer, const json_t *run)
 {
+    if (json_get_bool(run, "over_budget"))
+        return end_in_error(stream, answer, APP_ERROR_OVER_BUDGET, json_get_text(run, "error"));
     if (json_has_text(run, "status", "failed"))
         return end_in_error(stream, answer, APP_ERROR_UPSTREAM, json_get_text(run, "error"));
     if (json_has_text(run, "status", "cancelled"))
