@@ -12,7 +12,6 @@ typedef struct {
 
 #define OWNED(table) "SELECT count(*) FROM " table " WHERE owner_id = $1"
 #define UNEXPIRED " AND coalesce(expires_at > now(), true)"
-#define SWARMS OWNED("swarms"), 100, .what = "swarms"
 
 static const Allowance allowances[] = {
     { "agents create", OWNED("agents"), 200, .what = "agents" },
@@ -28,9 +27,6 @@ static const Allowance allowances[] = {
     { "share-links create", OWNED("share_links") UNEXPIRED, 1000, .what = "share links" },
     /* Each is a row more in the outbox for every event, and a thread. */
     { "subscriptions create", OWNED("subscriptions"), 20, "subscriptions", .binds_admins = true },
-    { "swarms create", SWARMS },
-    { "swarms declare", SWARMS },
-    { "swarms rehearse", SWARMS },
     { "tokens create", OWNED("tokens") UNEXPIRED, 200, .what = "API tokens" },
     { "webhooks create", OWNED("webhooks"), 200, .what = "webhooks" },
     { "workflows create", OWNED("workflows"), 200, .what = "workflows" },
