@@ -158,8 +158,12 @@ json_t *git_parse_branches(const GString *bytes)
     g_auto(GStrv) lines = g_strsplit(bytes->str, "\n", -1);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_add(seen, "HEAD");
-    for (char **line = lines; *line && **line && json_array_size(branches) < GIT_MAX_BRANCHES;
-         line++) {
+    /* However many there are, a place is kept for the current one. */
+    size_t room = GIT_MAX_BRANCHES - (*bytes->str == '*' || strstr(bytes->str, "\n*"));
+    for (char **line = lines; *line && **line; line++) {
+        room += **line == '*';
+        if (json_array_size(branches) == room)
+            continue;
         const char *local = after_prefix(*line + 1, LOCAL_BRANCHES);
         const char *name = local ?: after_prefix(*line + 1, REMOTE_BRANCHES);
         if (name && g_hash_table_add(seen, (char *)name))
