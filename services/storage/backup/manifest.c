@@ -79,7 +79,7 @@ void manifest_tell(const json_t *summary)
         g_message(
             "Files and folders left out, being unreadable, %d levels deep or among too many hard links: %" G_GINT64_FORMAT
             ".",
-            TREE_MAX_DEPTH, left_out);
+            TREE_MAX_LEVELS, left_out);
 }
 
 bool manifest_check_whole(const json_t *summary, GError **error)

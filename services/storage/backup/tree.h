@@ -11,8 +11,9 @@
 #define TREE_PREFIX "folders/"
 
 enum {
-    TREE_MAX_DEPTH = 200,   /* each level holds a descriptor */
     TREE_MOUNTED_DEPTH = 2, /* the sandbox mounts FOLDER/files by name, so these are never links */
+    TREE_MAX_LEVELS = 200,  /* below that, as a person counts them; each holds a descriptor */
+    TREE_MAX_DEPTH = TREE_MOUNTED_DEPTH + TREE_MAX_LEVELS,
 };
 
 typedef struct {
