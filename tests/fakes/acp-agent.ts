@@ -19,6 +19,12 @@ const update = (sessionId, update) =>
 const chunk = (kind, text) => ({ sessionUpdate: kind, content: { type: 'text', text } });
 const kept = (sessionId) => `${process.env.HOME}/${sessionId}`;
 
+/** With `stretch`, each text in the update is repeated, past what a prompt could hold. */
+const stretched = ({ update, stretch = 1 }) =>
+  JSON.parse(JSON.stringify(update), (key, value) =>
+    key === 'text' && stretch > 1 ? value.repeat(stretch) : value,
+  );
+
 async function mayRun(sessionId, toolCall) {
   const id = randomUUID();
   const kinds = ['allow_always', 'allow_once', 'reject_always', 'reject_once'];
@@ -46,7 +52,7 @@ async function takeTurn({ sessionId, prompt }) {
   for (const step of JSON.parse(/Steps: (.*)/.exec(plan)?.[1] ?? '[]')) {
     for (let n = 0; n < (step.times ?? 1); n++) {
       if (step.say) say(step.say);
-      if (step.update) update(sessionId, step.update);
+      if (step.update) update(sessionId, stretched(step));
     }
     if (step.think) update(sessionId, chunk('agent_thought_chunk', step.think));
     if (step.sh) await run(sessionId, step);

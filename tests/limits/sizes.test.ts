@@ -1,9 +1,8 @@
-// The manual's limits on size, each just under and far over. Those on commands, replies and
-// platforms are tried beside their features, in e2e/.
+// The manual's limits on the size of what people send, each just under and far over.
 
 import assert from 'node:assert/strict';
 import { randomBytes, randomUUID } from 'node:crypto';
-import { before, describe, it } from 'node:test';
+import { before, describe } from 'node:test';
 import { say } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
 import { wordXml, zipOf } from '../support/documents.ts';
@@ -13,50 +12,25 @@ import { newAgent, newPerson, newScene, range, unique } from '../support/fixture
 import { settled } from '../support/knowledge.ts';
 import { packed, skillText } from '../support/skills.ts';
 import { useStack } from '../support/stack.ts';
-import { holdTo, STUCK_MS, type Cap } from './gauge.ts';
-
-const KIB = 1024;
-const MIB = 1024 * KIB;
+import { STUCK_MS } from './gauge.ts';
+import { KIB, MIB, trialsOn } from './trials.ts';
 
 const PROSE = 'The quail sleep in a ring, with their tails to the middle.\n';
 const prose = (bytes: number) => Buffer.alloc(bytes, PROSE);
 
 describe('a limit', () => {
   const stack = useStack();
+  const { holds, post } = trialsOn(stack);
   let scene: Awaited<ReturnType<typeof newScene>>;
 
   before(async () => {
     scene = await newScene(stack, { script: say('Done.'), contextTokens: 4_000_000 });
   });
 
-  /** Gives what was made, or throws the cause of the refusal. */
-  async function post(path: string, body?: unknown) {
-    const response = await stack.admin.request('POST', path, body);
-    if (response.status >= 400) throw new Error(response.text);
-    return response.body;
-  }
-
   async function read(name: string, bytes: Buffer) {
     const { id } = await post(`/api/documents?name=${name}`, bytes);
     const { error } = await settled(stack.admin, { id }, STUCK_MS);
     if (error) throw new Error(error);
-  }
-
-  /** The work must succeed at the first size, and be refused at the second for that cause. */
-  function holds(
-    what: string,
-    [under, over]: number[],
-    cause: RegExp,
-    work: (size: number) => Promise<unknown>,
-    cap: Partial<Cap> = {},
-  ) {
-    it(`holds for ${what}`, async (t) => {
-      const most = { cpuMs: 2000, mib: 64, ...cap };
-      t.diagnostic(`under: ${await holdTo(stack, most, [[`${under}`, () => work(under)]])}`);
-      const refusal = () => assert.rejects(work(over), cause);
-      const quick = { ...most, cpuMs: Math.min(most.cpuMs, 3000) };
-      t.diagnostic(`over: ${await holdTo(stack, quick, [[`${over}`, refusal]])}`);
-    });
   }
 
   const newProject = async () => (await post('/api/projects', { name: 'a' })).id;
