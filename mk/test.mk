@@ -46,7 +46,7 @@ test-threads: release-stack ## The end-to-end tests under ThreadSanitizer; FILES
 test-soak: release-stack ## See that nothing grows over TURNS (200,000) turns on the release build
 	@cd tests && npx tsx --test --test-reporter=spec soak/*.test.ts
 
-test-limits: release-stack ## Try each limit from both sides, under caps on CPU time and memory
+test-limits: release-stack ## Try limits from both sides, under caps on CPU time and memory
 	@cd tests && npx tsx --test --test-concurrency=1 --test-reporter=spec limits/*.test.ts
 
 test-schema: release-stack ## As root: run Schemathesis on every operation; OPERATIONS, EXAMPLES (25), SEED
