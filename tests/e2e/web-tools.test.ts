@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { after, before, describe, it } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { callTools } from '../fakes/scripts.ts';
+import { callTools, say } from '../fakes/scripts.ts';
 import { brave, searxng, tavily } from '../fakes/search.ts';
 import { json, redirect, serve, Site } from '../fakes/site.ts';
 import { Chat } from '../support/chat.ts';
@@ -21,6 +21,7 @@ import {
   toolResults,
   viaUseTool,
 } from '../support/tools.ts';
+import { crew, task } from '../support/waves.ts';
 
 /** What lies between a result's markers. */
 function fenced({ text }: { text: string }) {
@@ -127,6 +128,78 @@ describe('web tools', () => {
         ),
       );
       await chat.cancel(run_id);
+    });
+
+    const fetching = (url: string) => callTools(['web_fetch', { url }]);
+    const visited = (url: string) =>
+      eventually(() => other.visits.some((visit) => url.endsWith(visit.url)), `a visit to ${url}`);
+    const asksFor = (url: string) =>
+      eventually(async () =>
+        (await stack.admin.list('/api/approvals?status=pending')).find(
+          (approval) => approval.arguments.url === url,
+        ),
+      );
+
+    it('follows an address in the instructions', async () => {
+      const url = leak();
+      const scene = await afterLure({ instructions: `Watch ${url}` });
+      assert.equal((await runTool(scene, 'web_fetch', { url })).details.status, 200);
+    });
+
+    it('follows the addresses from which an agent made a schedule, and no others', async () => {
+      const scene = await newScene(stack, { agent: { tools: { schedules_create: 'allow' } } });
+      const [given, composed] = [leak(), leak()];
+      await scene.chat.ask(`Every morning read the news, then ${given}`);
+      const fields = { prompt: `${given} ${composed}`, cron: '@yearly', agent_id: scene.agent.id };
+      await runTools(scene, viaUseTool('schedules_create', fields));
+      const [{ id, chat_id }] = await stack.admin.list('/api/schedules');
+      assert.notEqual(chat_id, scene.chat.id);
+      scene.model.next(fetching(lure()), fetching(given), fetching(composed));
+      await stack.admin.expect(202, 'POST', `/api/schedules/${id}/run`);
+      await visited(given);
+      await asksFor(composed);
+    });
+
+    it('follows a mission’s goal in a wave’s task', async () => {
+      const url = leak();
+      const script = crew([task('A'), task('B'), task('C')], { A: [fetching(lure()), fetching(url)] });
+      const { agent } = await newScene(stack, { script });
+      const input = { agent_id: agent.id, title: 'Read', goal: `Read ${url}`, waves: {} };
+      const { id } = await stack.admin.create('/api/missions', input);
+      await visited(url);
+      await eventually(async () => (await stack.admin.get(`/api/missions/${id}`)).status === 'completed');
+    });
+
+    it('counts a blocker’s result as outside text only if the blocker read some', async () => {
+      const { agent, model } = await newScene(stack);
+      const add = (fields = {}) =>
+        stack.admin.create('/api/tasks', { title: 'Do', agent_id: agent.id, status: 'queued', ...fields });
+      const [free, found, composed, written] = [leak(), leak(), leak(), leak()];
+      model.next(say('Nothing to read.'), fetching(free));
+      const { id } = await add({ blocked_by: [(await add()).id] });
+      await visited(free);
+      await eventually(async () => (await stack.admin.get(`/api/tasks/${id}`)).status === 'completed');
+
+      const page = site.put('/links', serve('text/plain', found));
+      model.next(fetching(page), say(`See ${found} and ${composed}`), fetching(composed), fetching(found), fetching(written));
+      await add({ title: `Read ${written}`, blocked_by: [(await add()).id] });
+      const approval = await asksFor(composed);
+      await decide(new Chat(stack.admin, approval.chat_id), approval, { allow: false });
+      await visited(found);
+      await visited(written);
+    });
+
+    it('follows a link that a worker found', async () => {
+      const scene = await newScene(stack);
+      const helper = await newScene(stack);
+      await stack.admin.patch(`/api/agents/${helper.agent.id}`, { reports_to: scene.agent.id });
+      const [found, composed] = [leak(), leak()];
+      helper.model.next(fetching(site.put('/found', serve('text/plain', found))), say(composed));
+      const send = viaUseTool('spawn_workers', { task: 'Look.', agent: helper.agent.name });
+      scene.model.next(callTools(send, viaUseTool('wait_for_workers')), fetching(found), fetching(composed));
+      await scene.chat.send('Find it.');
+      await visited(found);
+      await asksFor(composed);
     });
 
     it('does not ask if the agent is set to allow it', async () => {

@@ -7,5 +7,5 @@
 
 #include "services/chat/tools/tool.h"
 
-/* For a call of web_fetch. The answer stays the same for as long as the call is open. */
+/* For a call of web_fetch. Results of its own step do not count as read. */
 bool fetch_guard_check(const ToolCall *call, bool *must_ask, GError **error);

@@ -15,15 +15,16 @@ static bool append_results(Db *db, const Node *node, GString *text, GError **err
         return true;
     g_autoptr(PGresult) rows =
         db_query(db,
-                 "SELECT title, result FROM blockers JOIN nodes ON id = blocker_id"
-                 " WHERE node_id = $1 AND result <> '' ORDER BY number",
+                 "SELECT title, result," SQL_HAS_READ_OUTSIDE(
+                     "n.chat_id") " FROM blockers JOIN nodes n ON id = blocker_id"
+                                  " WHERE node_id = $1 AND result <> '' ORDER BY number",
                  DB_ARGS(node->id), error);
     for (int row = 0; row < PQntuples(rows); row++) {
         const char *result = row_text(rows, row, "result");
         size_t length = text_fit(result, MAX_RESULTS_BYTES / (size_t)PQntuples(rows));
         g_autofree char *shown = g_strndup(result, length);
         g_string_append_printf(text, "\n\n## Result of “%s”\n\n", row_text(rows, row, "title"));
-        fence_append(text, shown);
+        fence_append_result(text, shown, row_bool(rows, row, "has_read_outside"));
         if (result[length])
             g_string_append(text, "\n[The rest is cut.]");
     }

@@ -7,11 +7,12 @@
 /* What a worker wrote or named is fenced, so that it cannot pass for another task's part. */
 static void append_part(GString *text, const PGresult *tasks, int row)
 {
+    const bool has_read_outside = row_bool(tasks, row, "has_read_outside");
     g_string_append_printf(text, "\n\n## Task %s: %s\n\n", row_text(tasks, row, "number"),
                            row_text(tasks, row, "title"));
     if (!row_bool(tasks, row, "has_result")) {
-        fence_append(g_string_append(text, "It failed, and takes no verdict.\n\n"),
-                     row_text(tasks, row, "note"));
+        fence_append_result(g_string_append(text, "It failed, and takes no verdict.\n\n"),
+                            row_text(tasks, row, "note"), has_read_outside);
         return;
     }
 
@@ -20,10 +21,10 @@ static void append_part(GString *text, const PGresult *tasks, int row)
     if (row_text(tasks, row, "check_command"))
         g_string_append_printf(text, "This has passed: %s\n\n",
                                row_text(tasks, row, "check_command"));
-    fence_append(text, row_text(tasks, row, "result"));
+    fence_append_result(text, row_text(tasks, row, "result"), has_read_outside);
     if (row_text(tasks, row, "changed"))
-        fence_append(g_string_append(text, "\n\nThe files that git saw it change:\n\n"),
-                     row_text(tasks, row, "changed"));
+        fence_append_result(g_string_append(text, "\n\nThe files that git saw it change:\n\n"),
+                            row_text(tasks, row, "changed"), has_read_outside);
 }
 
 static bool append_audit(const Mission *mission, GString *text, GError **error)
@@ -31,9 +32,9 @@ static bool append_audit(const Mission *mission, GString *text, GError **error)
     g_autoptr(PGresult) tasks = db_query(
         mission->db,
         "SELECT number, title, outcome = 'reported' AS has_result, done_when, scope, check_command,"
-        " result, note, (SELECT changed FROM worktrees WHERE id = p.task_id AND head IS NOT NULL)"
-        " FROM wave_tasks JOIN planned_tasks p USING (mission_id, number)"
-        " WHERE mission_id = $1 AND wave = $2 ORDER BY number",
+        " result, note, (SELECT changed FROM worktrees WHERE id = p.task_id AND head IS NOT NULL)," SQL_HAS_READ_OUTSIDE(
+            "(SELECT chat_id FROM nodes WHERE id = p.task_id)") " FROM wave_tasks JOIN planned_tasks p USING (mission_id, number)"
+                                                                " WHERE mission_id = $1 AND wave = $2 ORDER BY number",
         DB_ARGS(mission->id, mission_text(mission, "wave")), error);
     g_string_append_printf(text, "Audit wave %s.", mission_text(mission, "wave"));
     for (int row = 0; row < PQntuples(tasks); row++)
