@@ -229,6 +229,27 @@ static void test_an_earlier_pdf_is_left_out(void)
     check_call(fake, &(Prompt){ "m", .messages = messages, .n_messages = 3 }, REPLIED, "Hello");
 }
 
+static void test_files_outlast_other_failures(void)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new_static("PNG", 3);
+    const PromptMessage shown = { PROMPT_USER, "See", &(PromptFile){ "a.png", "image/png", bytes },
+                                  .n_files = 1 };
+    const PromptMessage later[] = { shown, { PROMPT_ASSISTANT, .text = "A cat" }, question };
+    g_autoptr(Fake) fake = FAKE("vllm", ERROR(429, "Too many images"), ERROR(503, "No pdf worker"),
+                                ERROR(400, "tool_use_failed: open a.pdf"), ERROR(400, "Bad image"),
+                                FAKE_OK HELLO STOP);
+    for (int i = 0; i < 3; i++)
+        check_call(fake, &(Prompt){ "m", .messages = later, .n_messages = 3 },
+                   MODEL_ERROR_TRANSIENT, "");
+
+    json_auto_t *calls = json_pack("[{ss ss ss}]", "id", "c", "name", "look", "arguments", "{}");
+    const PromptMessage midway[] = { shown,
+                                     { PROMPT_ASSISTANT, "", .tool_calls = calls },
+                                     { PROMPT_TOOL, "Seen", .call_id = "c" } };
+    check_call(fake, &(Prompt){ "m", .messages = midway, .n_messages = 3 }, MODEL_ERROR_REJECTED,
+               "");
+}
+
 static void test_an_extra_is_left_out_only_once(void)
 {
     g_autoptr(Fake) fake = FAKE("vllm", ERROR(400, "stream_options"), ERROR(400, "stream_options"),
@@ -280,5 +301,6 @@ int main(int argc, char **argv)
     g_test_add_func("/model/an-extra-is-left-out-only-once", test_an_extra_is_left_out_only_once);
     g_test_add_func("/model/the-script-follows-cues", test_the_script_follows_cues);
     g_test_add_func("/model/an-earlier-pdf-is-left-out", test_an_earlier_pdf_is_left_out);
+    g_test_add_func("/model/files-outlast-other-failures", test_files_outlast_other_failures);
     return g_test_run();
 }

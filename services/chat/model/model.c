@@ -104,13 +104,12 @@ static GError *read_failure(const ModelCall *call, HttpTransfer *transfer, GStri
     return failure;
 }
 
-/* Servers without tools or vision say so under any status: llama.cpp 500, OpenRouter 404. */
+/* Servers without tools say so under any status: llama.cpp 500, OpenRouter 404. So do those without
+ * vision, but failure.c knows their words for a rejection; any other error may mention a file. */
 static bool retract(Composer *composer, const GError *failure, const char *complaint)
 {
     if (failure->code != MODEL_ERROR_REJECTED)
-        composer->used &= failure->code == MODEL_ERROR_OVERFLOW
-                              ? 0
-                              : EXTRA_TOOLS | EXTRA_TOOL_FILES | EXTRA_EARLIER_FILES;
+        composer->used &= failure->code == MODEL_ERROR_OVERFLOW ? 0 : EXTRA_TOOLS;
     return composer_retract(composer, complaint);
 }
 

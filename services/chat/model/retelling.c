@@ -66,9 +66,12 @@ const Prompt *retell_without_tools(const Prompt *prompt, Retelling *retelling)
     return &retelling->prompt;
 }
 
+/* The replies after the person's last message are steps of the present turn. */
 static size_t count_answered(const Prompt *prompt)
 {
     size_t count = prompt->n_messages;
+    while (count > 0 && prompt->messages[count - 1].role != PROMPT_USER)
+        count--;
     while (count > 0 && prompt->messages[count - 1].role != PROMPT_ASSISTANT)
         count--;
     return count;

@@ -10,7 +10,7 @@ typedef struct {
     GStringChunk *texts;
 } Retelling;
 
-/* Whether a message of the person's that has been answered holds any. */
+/* Whether the person's messages of earlier turns hold any. */
 bool has_earlier_files(const Prompt *prompt);
 
 /* The result of each lives as long as both arguments. */
