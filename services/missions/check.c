@@ -4,6 +4,8 @@
 #include "common/sandbox/sandbox.h"
 #include "common/text.h"
 
+#define CUT_OFF "The sandbox stopped answering while the command ran."
+
 enum { CHECK_MS = 10 * 60 * 1000, SHOWN_BYTES = 3000 };
 
 void verdict_clear(Verdict *verdict)
@@ -24,6 +26,32 @@ static char *describe_failure(const Check *check, const SandboxResult *result)
     return g_strdup_printf("The %s exited with %d.\n%s", name, result->exit_code, end);
 }
 
+/* A sandbox that is down and one that goes down fail a call alike, so an empty command goes first.
+ */
+static bool run_if_up(const SandboxCommand *command, Cancel *cancel, SandboxResult *result,
+                      GError **error)
+{
+    SandboxCommand probe = *command;
+    probe.argv = (const char *[]){ "true", NULL };
+    probe.input = NULL;
+    g_auto(SandboxResult) ignored = { 0 };
+    if (!sandbox_run(&probe, cancel, &ignored, error))
+        return false;
+
+    g_autoptr(GError) cause = NULL;
+    if (sandbox_run(command, cancel, result, &cause))
+        return true;
+    if (error_is(cause, APP_ERROR_UNAVAILABLE))
+        return fail(error, APP_ERROR_UPSTREAM, CUT_OFF);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+bool check_was_cut_off(const GError *error)
+{
+    return error_is(error, APP_ERROR_UPSTREAM) && g_str_equal(error->message, CUT_OFF);
+}
+
 bool check_run(const Check *check, Job *job, Verdict *verdict, GError **error)
 {
     g_autoptr(GBytes) input =
@@ -40,7 +68,7 @@ bool check_run(const Check *check, Job *job, Verdict *verdict, GError **error)
     };
     g_auto(SandboxResult) result = { 0 };
     job_hold(job);
-    if (!sandbox_run(&command, &job->cancel, &result, error))
+    if (!run_if_up(&command, &job->cancel, &result, error))
         return false;
 
     if (result.exit_code != 0 || result.limit_hit)

@@ -22,5 +22,9 @@ typedef struct {
 void verdict_clear(Verdict *verdict);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Verdict, verdict_clear)
 
-/* Holds the job's lease meanwhile. Fails only if the command could not run. */
+/* Holds the job's lease meanwhile. Fails only if the command could not run, and with
+ * APP_ERROR_UNAVAILABLE only if it never began. */
 bool check_run(const Check *check, Job *job, Verdict *verdict, GError **error);
+
+/* Whether it failed because the sandbox went down under the command. */
+bool check_was_cut_off(const GError *error);

@@ -1,14 +1,14 @@
 // The task board: order, checks, dead letters, people, agents' tools, and restarts.
 
 import assert from 'node:assert/strict';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { callTools, echo, Gate, refuse, say, stall } from '../fakes/scripts.ts';
 import { Chat } from '../support/chat.ts';
 import type { Client } from '../support/client.ts';
 import { eventually } from '../support/eventually.ts';
-import { newPerson, newScene, range } from '../support/fixtures.ts';
+import { newPerson, newProvider, newScene, range } from '../support/fixtures.ts';
 import { Listener } from '../support/listener.ts';
 import { examplesOf, Shell } from '../support/manual.ts';
 import { share } from '../support/sharing.ts';
@@ -287,6 +287,29 @@ describe('tasks', () => {
     await stack.launcher.up('sandbox');
     await stack.ready();
     assert.equal((await reaches(task, 'completed')).attempts, 1);
+  });
+
+  it('fail when the sandbox keeps going down under their check', async () => {
+    const { add, reaches } = await newBoard();
+    const task = await add('Fatal', { check_command: 'echo >> tries; sleep 600' });
+    const tries = join(stack.folders, task.owner_id, 'files/tries');
+    for (const count of [1, 2]) {
+      await eventually(() => existsSync(tries) && statSync(tries).size === count);
+      if (count === 1) await stack.sql('UPDATE nodes SET crashes = crashes + 2 WHERE id = $1', task.id);
+      await stack.launcher.down('sandbox');
+      await stack.launcher.up('sandbox');
+      await stack.ready();
+    }
+    assert.match((await reaches(task, 'failed')).error, /stopped answering while the command ran/);
+  });
+
+  it('try again after an outage, though the fallback is retired', async () => {
+    const { ann, agent, add, reaches, model } = await newBoard();
+    const retired = await newProvider(stack.admin, await stack.fakeModel({ script: refuse(404) }));
+    const fallbacks = [{ provider_id: retired.id, model: retired.models[0].id }];
+    await ann.patch(`/api/agents/${agent.id}`, { fallbacks });
+    model.next(refuse(529), refuse(529), refuse(529));
+    assert.equal((await reaches(await add('Patient'), 'completed')).attempts, 2);
   });
 
   it('have their check ended by the emergency stop, and run again after it', async () => {

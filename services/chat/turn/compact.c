@@ -264,6 +264,7 @@ static bool find_another_way(Turn *turn, const GError *cause)
     }
     if (error_is(cause, APP_ERROR_UPSTREAM) || turn->position + 1 == turn->lineup->n_candidates)
         return false;
+    turn->met_outage |= g_error_matches(cause, MODEL_ERROR, MODEL_ERROR_TRANSIENT);
     turn->position++;
     turn->proven_tokens = 0;
     return true;

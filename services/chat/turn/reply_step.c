@@ -128,7 +128,7 @@ static bool report_failure(Turn *turn, const GError *cause, RunReport *report)
     report->outcome = OUTCOME_FAILED;
     report->cause = turn->causes->str;
     report->is_over_budget = error_is(cause, APP_ERROR_OVER_BUDGET);
-    if (model_error_is(cause, MODEL_ERROR_TRANSIENT))
+    if (turn->met_outage)
         report->provider_fault = "passing";
     else if (model_error_is(cause, MODEL_ERROR_REFUSED))
         report->provider_fault = "lasting";
@@ -166,6 +166,7 @@ static bool give_up_model(Turn *turn, const GError *cause, RunReport *report)
         g_string_append_printf(turn->causes, "%s%s: ", turn->causes->len > 0 ? "\n" : "",
                                turn_candidate(turn)->model);
     g_string_append(turn->causes, cause->message);
+    turn->met_outage |= model_error_is(cause, MODEL_ERROR_TRANSIENT);
     if (turn->position + 1 == lineup->n_candidates)
         return report_failure(turn, cause, report);
 

@@ -22,6 +22,7 @@ typedef struct {
     int tries;       /* of that model, in this step */
     int n_cut_off;   /* replies in a row whose calls hit the output limit */
     GString *causes; /* why the models before it were given up */
+    bool met_outage; /* one was given up for a fault that may pass */
 
     bool must_compact; /* at the agent's wish, or after an overflow */
     int n_compactions; /* attempts since the last reply */

@@ -6,7 +6,7 @@
 #include "services/missions/graph/face.h"
 #include "services/missions/graph/step.h"
 
-/* Of one during which this service dies, or hits a bug of its own. */
+/* Of one during which the sandbox or this service dies, or this hits a bug of its own. */
 enum { MAX_TRIES = 4 };
 
 #define SQL_IS_DUE "status IN ('running', 'checking') AND (status = 'checking' OR run_id IS NULL)"
@@ -210,7 +210,8 @@ static bool carry_out(Db *db, Job *job, GError **error)
         return hold_up(db, &finding, error);
     if (row_bool(rows, 0, "was_held_up"))
         tell_pages(finding.node);
-    if (error_may_pass(finding.trouble) && row_int(rows, 0, "crashes") < MAX_TRIES)
+    const bool may_pass = error_may_pass(finding.trouble) || check_was_cut_off(finding.trouble);
+    if (may_pass && row_int(rows, 0, "crashes") < MAX_TRIES)
         return true;
     return record(db, &finding, error);
 }
