@@ -106,10 +106,11 @@ int64_t cost_estimate_request(const RequestSize *size)
 }
 
 /* JSON's own marks make up for the tokens that a provider adds around each part. */
-int64_t cost_most_request(const RequestSize *size)
+int64_t cost_most_request(const RequestSize *size, int64_t context_tokens)
 {
-    return MAX(size->bytes - size->image_bytes, 0) + MOST_TO_OFFER_TOOLS +
-           size->n_files * MOST_PER_IMAGE + MIN(size->page_tokens, LARGEST_WINDOW);
+    const int64_t pdfs = size->pdf_bytes + MIN(size->page_tokens, LARGEST_WINDOW);
+    return MAX(size->bytes - size->image_bytes - size->pdf_bytes, 0) + MOST_TO_OFFER_TOOLS +
+           size->n_files * MOST_PER_IMAGE + (context_tokens > 0 ? MIN(pdfs, context_tokens) : pdfs);
 }
 
 int64_t cost_most_output(int64_t max_output, int64_t likely_input, const PromptLimits *limits)

@@ -33,12 +33,13 @@ int64_t cost_most_output(int64_t max_output, int64_t likely_input, const PromptL
 typedef struct {
     int64_t bytes;
     int64_t image_bytes; /* among them */
+    int64_t pdf_bytes;   /* likewise */
     int64_t n_files;     /* images and PDFs */
     int64_t page_tokens; /* by cost_most_for_pages() */
 } RequestSize;
 
 int64_t cost_estimate_request(const RequestSize *size);
-int64_t cost_most_request(const RequestSize *size);
+int64_t cost_most_request(const RequestSize *size, int64_t context_tokens);
 
 Tokens cost_tokens_reported(const Usage *usage);
 

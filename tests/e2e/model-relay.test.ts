@@ -151,6 +151,21 @@ describe('the model relay', () => {
     }
   });
 
+  it('lets a program pick no host, and reserves at most the window for a PDF', async () => {
+    const prices = { input_usd_per_mtok: 1, output_usd_per_mtok: 0, context_tokens: 100_000 };
+    const scene = await newRelayScene(stack, vendor, 'openai-compatible', prices);
+    await scene.cap(0.5);
+    const uncountable = { type: 'file', file: { file_data: 'data:application/pdf;base64,YWJj' } };
+    const { lines } = await scene.run(
+      post(COMPLETIONS, { ...ASK, provider: { order: ['dear'] } }),
+      post(COMPLETIONS, { ...ASK, provider: { sort: 'throughput', zdr: true } }),
+      post(COMPLETIONS, { ...ASK, messages: [{ role: 'user', content: [uncountable] }] }),
+    );
+    assert.match(lines[0], /`provider.order`.* 400 0$/);
+    assert.deepEqual(vendor.calls[0].body.provider, { zdr: true });
+    assert.match(lines[2], / 200 0$/);
+  });
+
   it('passes on or refuses what would change the answer, and does not drop it', async () => {
     const compatible = await newRelayScene(stack, vendor, 'openai-compatible');
     const kept = { logit_bias: { 7: -100 }, provider: { data_collection: 'deny' } };

@@ -24,7 +24,7 @@ static void check_order(const char *kind, const json_t *head, GBytes *body)
     const Endpoint endpoint = { preset_find(kind), .base_url = BASE_URL };
     g_auto(Order) order = { 0 };
     g_autoptr(GError) error = NULL;
-    if (!order_read(&order, &endpoint, "m", head, body, &error)) {
+    if (!order_read(&order, &endpoint, "m", 200000, head, body, &error)) {
         g_assert_true(g_utf8_validate(error->message, -1, NULL));
         return;
     }

@@ -66,6 +66,7 @@ static bool count_file(const Walk *walk, const char *media_type, const char *dat
         walk->size->image_bytes += (int64_t)strlen(data);
     } else if (g_str_has_prefix(media_type, "application/pdf")) {
         walk->size->n_files++;
+        walk->size->pdf_bytes += (int64_t)strlen(data);
         walk->size->page_tokens += most_for_pdf(data);
     } else if (!g_str_has_prefix(media_type, "text/")) {
         return refuse_media(walk);

@@ -229,8 +229,8 @@ bool exchange_serve(Exchange *exchange, GError **error)
 {
     const Candidate *candidate = exchange->candidate;
     g_auto(Order) order = { 0 };
-    if (!order_read(&order, &candidate->endpoint, candidate->model, exchange->request->head,
-                    exchange->request->body, error))
+    if (!order_read(&order, &candidate->endpoint, candidate->model, candidate->context_tokens,
+                    exchange->request->head, exchange->request->body, error))
         return false;
     if (!order.route) {
         list_model(exchange, order.dialect);

@@ -23,8 +23,18 @@ static json_t *list_model(const char *model)
 
 /* Chat Completions */
 
+/* OpenRouter's hosts differ in price. A program may ask for privacy or a ceiling, and pick none. */
+static void tame_routing(json_t *body)
+{
+    json_t *routing = json_object_get(body, "provider");
+    keep_only(routing, NAMES("data_collection", "zdr", "max_price"));
+    if (json_object_size(routing) == 0)
+        json_object_del(body, "provider");
+}
+
 static void tame_completion(json_t *body, const Preset *preset)
 {
+    tame_routing(body);
     json_object_del(body, "stream_options");
     if (json_get_bool(body, "stream") && !(preset->quirks & QUIRK_NO_STREAM_OPTIONS))
         json_object_set_new(body, "stream_options", json_pack("{s:b}", "include_usage", true));
@@ -72,7 +82,9 @@ const Dialect dialect_completions = {
                     /* Other servers' own. */
                     "top_k", "min_p", "repetition_penalty", "chat_template_kwargs",
                     "enable_thinking", "provider"),
-    .refused_fields = NAMES("n", "audio", "web_search_options", "search_parameters", "plugins"),
+    .refused_fields =
+        NAMES("n", "audio", "web_search_options", "search_parameters", "plugins", "provider.order",
+              "provider.only", "provider.ignore", "provider.quantizations"),
     .is_local_tool = is_local_tool,
     .tame = tame_completion,
     .read_limit = read_completion_limit,

@@ -119,8 +119,8 @@ static bool check_fields(const Order *order, const char *model, GError **error)
            fail(error, APP_ERROR_MALFORMED, "`stream` must be true or false.");
 }
 
-bool order_read(Order *order, const Endpoint *endpoint, const char *model, const json_t *head,
-                GBytes *body, GError **error)
+bool order_read(Order *order, const Endpoint *endpoint, const char *model, int64_t context_tokens,
+                const json_t *head, GBytes *body, GError **error)
 {
     if (!find_route(order, endpoint, model, head, error))
         return false;
@@ -137,7 +137,7 @@ bool order_read(Order *order, const Endpoint *endpoint, const char *model, const
     RequestSize size = { .bytes = (int64_t)g_bytes_get_size(body) };
     if (!content_check(order->dialect, order->body, &size, error))
         return false;
-    order->most_input = cost_most_request(&size);
-    order->likely_input = cost_estimate_request(&size);
+    order->most_input = cost_most_request(&size, context_tokens);
+    order->likely_input = MIN(cost_estimate_request(&size), order->most_input);
     return true;
 }

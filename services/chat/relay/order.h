@@ -22,6 +22,7 @@ typedef struct {
 void order_clear(Order *order);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Order, order_clear)
 
-/* head is {method, target, headers}. A failure's message is for the person behind the program. */
-bool order_read(Order *order, const Endpoint *endpoint, const char *model, const json_t *head,
-                GBytes *body, GError **error);
+/* context_tokens is 0 if the window is not known. head is {method, target, headers}. A failure's
+ * message is for the person behind the program. */
+bool order_read(Order *order, const Endpoint *endpoint, const char *model, int64_t context_tokens,
+                const json_t *head, GBytes *body, GError **error);
