@@ -7,6 +7,10 @@
 
 enum { CONNECT_TIMEOUT_MS = 15000, MAX_HEADER_LINES = 500 };
 
+/* Each of Covey's nginxes closes an idle connection after 75 s. curl may take a closed one for
+ * alive, and a request that is sent only once would then fail. */
+enum { MAX_IDLE_SECONDS = 60 };
+
 /* The owner and the loop each hold a reference. */
 struct HttpTransfer {
     HttpRequest request; /* only its numbers, flags and body are valid */
@@ -251,6 +255,11 @@ static void set_request(HttpTransfer *transfer, const HttpRequest *request)
         curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_public_socket);
         curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
     }
+    /* Nobody knows how soon a stranger's server closes a kept connection. */
+    if (request->public_only && request->once) {
+        curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, 1L);
+        curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, 1L);
+    }
 }
 
 static void set_pem(CURL *easy, CURLoption option, const char *pem)
@@ -297,6 +306,7 @@ static void set_behaviour(HttpTransfer *transfer)
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)transfer->request.total_ms);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, (long)MAX_IDLE_SECONDS);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     /* Otherwise a timeout during a name lookup blocks the loop, and so every other transfer, until
      * the lookup ends. Its thread cleans up after itself. */

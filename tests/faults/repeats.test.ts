@@ -26,7 +26,7 @@ describe('a kept connection that breaks', () => {
     const post = (url: string) => viaUseTool('http_request', { method: 'POST', url, body: 'x' });
     const [opened, paid] = await runTools(
       await newScene(stack, allowed),
-      post(site.put('/open', serve('text/plain', 'Open'))),
+      viaUseTool('http_request', { method: 'GET', url: site.put('/open', serve('text/plain', 'Open')) }),
       post(site.put('/pay', (_, response) => response.socket?.resetAndDestroy())),
     );
     assert.deepEqual([opened.is_error, paid.is_error], [false, true]);
@@ -34,6 +34,18 @@ describe('a kept connection that breaks', () => {
       site.visits.map(({ url }) => url.pathname),
       ['/open', '/pay'],
     );
+  });
+
+  it('does not fail a post, which takes a fresh one', async () => {
+    const used = new Set();
+    const url = site.put('/brief', (visit, response) => {
+      if (visit.method === 'POST' && used.has(response.socket)) return response.socket?.destroy();
+      used.add(response.socket);
+      return response.end('Fine');
+    });
+    const calls = ['GET', 'POST', 'POST'].map((method) => viaUseTool('http_request', { method, url }));
+    const results = await runTools(await newScene(stack, allowed), ...calls);
+    assert.deepEqual(results.map(({ is_error }) => is_error), [false, false, false]);
   });
 
   it("does not make an agent's operation run twice", async () => {
