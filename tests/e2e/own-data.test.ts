@@ -528,6 +528,19 @@ describe("a person's own data", () => {
     assert.deepEqual(tables, ['audit_log', 'ledger', 'users']);
   });
 
+  it('passes nothing to someone who has never logged in', async () => {
+    const leaver = await newPerson(stack);
+    const email = `${unique('invited')}@example.com`;
+    await stack.admin.create('/api/users', { email, name: 'Invited', role: 'member', password: unique('password-') });
+    const [{ id }] = await stack.sql('SELECT id FROM users WHERE email = $1', email);
+    const project_id = (await leaver.create('/api/projects', { name: 'Unseen' })).id;
+    await leaver.expect(204, 'POST', '/api/shares', { project_id, user_id: id, access: 'participate' });
+
+    await leaver.expect(204, 'POST', '/api/me/erase', { password: leaver.password });
+    assert.deepEqual(await stack.sql('SELECT FROM projects WHERE id = $1', project_id), []);
+    await stack.admin.delete(`/api/users/${id}`);
+  });
+
   it('is erased by an admin only after deactivation, and never the last admin', async () => {
     const { admin } = stack;
     const dan = await newPerson(stack, 'admin');
@@ -576,8 +589,11 @@ describe("a person's own data", () => {
 
   it("leaves the team's connector, with its guests' chats, to another admin", async () => {
     const { admin } = stack;
-    const { id, fake, ask, settled } = await newBot('telegram');
+    const { id, fake, ask, link, settled } = await newBot('telegram');
     const [leaver, guest] = [await newPerson(stack, 'admin'), fake.person()];
+    const accounts = [fake.person(), fake.person()];
+    for (const sender of accounts) await link(leaver, sender);
+    await admin.patch(`/api/connectors/${id}`, { allow_senders: [...accounts, guest] });
     await ask(fake.dm(guest), guest, 'Before');
     await settled();
     await stack.sql('UPDATE connectors SET owner_id = $2 WHERE id = $1', id, leaver.id);
@@ -585,6 +601,7 @@ describe("a person's own data", () => {
     await leaver.expect(204, 'POST', '/api/me/erase', { password: leaver.password });
     const kept = await stack.sql('SELECT owner_id, sealed_credentials FROM connectors WHERE id = $1', id);
     assert.deepEqual(kept, [{ owner_id: admin.id, sealed_credentials: null }]);
+    assert.deepEqual((await admin.get(`/api/connectors/${id}`)).allow_senders, [guest]);
     await admin.patch(`/api/connectors/${id}`, { credentials: fake.input.credentials });
     await ask(fake.dm(guest), guest, 'After');
     assert.equal((await stack.sql('SELECT FROM chats WHERE connector_id = $1', id)).length, 1);

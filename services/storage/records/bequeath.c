@@ -5,10 +5,12 @@
 #include "common/db/rows.h"
 #include "common/notification.h"
 
-/* The id of the fittest colleague that meets a condition, or NULL. */
+/* The id of the fittest colleague that meets a condition, or NULL. Someone who has never logged in
+ * can still be withdrawn, and so must own nothing. */
 #define HEIR(condition, preferred)                                                                 \
     "(SELECT u.id FROM users u WHERE u.id <> $1 AND u.role <> 'guest' AND u.erased_at IS NULL"     \
-    " AND " condition " ORDER BY u.status = 'active' DESC, u.role > 'viewer' DESC, " preferred     \
+    " AND u.last_login_at IS NOT NULL AND " condition                                              \
+    " ORDER BY u.status = 'active' DESC, u.role > 'viewer' DESC, " preferred                       \
     " u.role DESC, u.id LIMIT 1)"
 
 #define PROJECT_HEIR HEIR("may(p, u.id, 'view')", "may(p, u.id, 'participate') DESC,")

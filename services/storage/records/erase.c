@@ -170,8 +170,11 @@ static const char *const last_statements[] = {
     " WHERE owner_id = $1 AND may_manage(k, heir_of($1, NULL))",
     "DELETE FROM connectors WHERE owner_id = $1",
     "DELETE FROM webhooks WHERE owner_id = $1",
-    "UPDATE connectors k SET allow_senders = array_remove(allow_senders, sender_id)"
-    " FROM identities i WHERE i.connector_id = k.id AND i.guest_id = $1",
+    /* They may have several accounts on one platform. */
+    "UPDATE connectors k SET allow_senders = array(SELECT sender FROM unnest(allow_senders) sender"
+    "  WHERE sender <> ALL (theirs))"
+    " FROM (SELECT connector_id, array_agg(sender_id) AS theirs FROM identities"
+    "  WHERE $1 IN (user_id, guest_id) GROUP BY connector_id) i WHERE i.connector_id = k.id",
     "DELETE FROM identities WHERE coalesce(user_id, guest_id) = $1",
     "UPDATE identities SET guest_id = NULL WHERE guest_id = $1",
     "DELETE FROM missions WHERE owner_id = $1",
