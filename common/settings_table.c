@@ -118,7 +118,9 @@ const Setting settings_table[] = {
       .about = "Processes and threads" },
     { "COVEY_SANDBOX_FILE_MB", NUMBER(sandbox_file_mb, 1024, 1, 1048576),
       .about = "Size of any one file" },
-    { "COVEY_SANDBOX_OUTPUT_KB", NUMBER(sandbox_output_kb, 4096, 1, 65536), .about = "Output" },
+    { "COVEY_SANDBOX_OUTPUT_KB", NUMBER(sandbox_output_kb, 4096, 1, 65536),
+      .about =
+          "Output. Covey's services read this one, and it holds on every [backend](backends.md#limits-and-upgrades)" },
     { "COVEY_SANDBOX_SECONDS", NUMBER(sandbox_seconds, 1800, 1, 3600),
       .about = "The most time that an agent may ask for, up to 3600" },
     { "COVEY_SANDBOX_BACKGROUND_SECONDS", NUMBER(sandbox_background_seconds, 14400, 1, 604800),

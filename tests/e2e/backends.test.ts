@@ -2,7 +2,8 @@
 
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { statSync, truncateSync, writeFileSync } from 'node:fs';
 import { request } from 'node:https';
 import { join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
@@ -47,7 +48,7 @@ describe('backends', () => {
   }
 
   before(async () => {
-    [remoteFields, sshFields] = await Promise.all([hosts.remote.serve(), hosts.ssh.serveSsh()]);
+    [remoteFields, sshFields] = await Promise.all([hosts.remote.serve({ COVEY_SANDBOX_OUTPUT_KB: '1' }), hosts.ssh.serveSsh()]);
     backends.remote = await add(remoteFields);
     backends.ssh = await add(sshFields);
     hosts.ssh.authorize(backends.ssh);
@@ -177,6 +178,11 @@ describe('backends', () => {
     const stored = JSON.stringify(await stack.sql('SELECT * FROM backends'));
     for (const text of [shown, stored, stack.logs()])
       assert.doesNotMatch(text, RegExp(`${remoteFields.key}|PRIVATE KEY`));
+  });
+
+  it("remote: has this Covey's limit on output, and not its own", async () => {
+    const { text } = await runTool(await sceneOn(backends.remote), 'shell', { command: 'yes' });
+    assert.match(text, /output limit of 4.0\sMiB/);
   });
 
   it('refuses bad settings by name', async () => {
@@ -316,6 +322,19 @@ describe('backends', () => {
     await shell('find . ~ -mindepth 1 -delete');
     await stack.operate(['restore', archive, '--backend', backends.remote.name, '--yes']);
     assert.match(await shell('cat a ~/.rc restored-*/a'), /first\nsetting\ndraft/);
+
+    // The tree goes between two pieces of a long file. Each command sets its folder's mode.
+    const folder = join(hosts.remote.store(backends.remote), scene.project.id);
+    const tree = join(folder, readdirSync(folder).find((name) => name.startsWith('files-'))!);
+    writeFileSync(join(tree, 'long'), '');
+    truncateSync(join(tree, 'long'), 2 ** 32);
+    const backup = stack.operate(['backup', '--no-secrets', `${archive}.2`]);
+    const changes = new Set();
+    await eventually(() => changes.add(statSync(tree).ctimeMs).size > 3, 'the first pieces');
+    renameSync(tree, join(folder, 'removed'));
+    await backup;
+    const { stderr } = await stack.operate(['restore', `${archive}.2`, '--backend', backends.remote.name, '--yes']);
+    assert.match(stderr, /Only some files of the task[^]*The files of the home/);
     await stack.admin.delete(`/api/projects/${scene.project.id}`);
   });
 

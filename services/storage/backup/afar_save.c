@@ -3,7 +3,7 @@
 #include "services/storage/backup/afar.h"
 #include "services/storage/pieces.h"
 
-enum { CAUSE_CHARS = 300 };
+enum { CAUSE_CHARS = 300, REMOVAL_PATIENCE_MS = 60 * 1000, REMOVAL_CHECK_MS = 200 };
 
 typedef struct {
     const AfarSaving *saving;
@@ -72,6 +72,34 @@ static bool save_part(Project *project, const char *part, GError **error)
     return is_whole && (project->n_pieces == 0 || add_entry(project, AFAR_END, "", 0, error));
 }
 
+/* While a sandbox removes a tree, it stops that tree's commands and is unavailable to new ones. */
+static bool is_removed(const Project *project, const char *tree)
+{
+    const SandboxCommand command = {
+        .folder = { .id = project->id, .tree = id_from(tree) },
+        .argv = (const char *[]){ "true", NULL },
+        .read_only = true,
+        .needs_folder = true,
+    };
+    const int64_t deadline = time_after_ms(REMOVAL_PATIENCE_MS);
+    for (;;) {
+        g_auto(SandboxResult) result = { 0 };
+        g_autoptr(GError) cause = NULL;
+        sandbox_run(&command, project->saving->cancel, &result, &cause);
+        if (!error_is(cause, APP_ERROR_UNAVAILABLE) || g_get_monotonic_time() > deadline)
+            return error_is(cause, APP_ERROR_NOT_FOUND);
+        g_usleep(REMOVAL_CHECK_MS * G_TIME_SPAN_MILLISECOND);
+    }
+}
+
+/* Its task may end meanwhile. What was read by then stays, and is not marked as whole. */
+static bool save_tree(Project *project, const char *tree, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    return save_part(project, tree, &cause) || (!project->is_spoilt && is_removed(project, tree)) ||
+           fail(error, cause->code, "%s", cause->message);
+}
+
 /* The files come first, to be restored while their folder is still empty. The home comes last,
  * since its caches are the likeliest to be too many. */
 static bool save_project(Project *project, GError **error)
@@ -79,7 +107,7 @@ static bool save_project(Project *project, GError **error)
     if (!save_part(project, NULL, error))
         return false;
     for (size_t i = 0; i < json_array_size(project->trees); i++)
-        if (!save_part(project, json_string_value(json_array_get(project->trees, i)), error))
+        if (!save_tree(project, json_string_value(json_array_get(project->trees, i)), error))
             return false;
     return save_part(project, AFAR_HOME, error);
 }
