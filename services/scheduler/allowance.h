@@ -6,17 +6,18 @@
 
 #define ALLOWANCE_IS_SPENT                                                                         \
     "It has spent over $" ALLOWANCE_USD                                                            \
-    " today. Resume it to allow as much again, or set a budget for yourself or its agent, which then applies instead."
+    " today outside any budget. Resume it to allow as much again. To allow more, set a budget that covers it, and then resume it."
 
 #define SQL_TODAY "(now() AT TIME ZONE 'UTC')::date"
 
-/* For a row `s` of either. The team's budget would not cover a member's own provider. */
-#define SQL_IS_OVERSPENT(agent_id)                                                                 \
+/* For a row `s` of either. A budget that its owner has set since covers all that it can spend. */
+#define SQL_IS_OVERSPENT                                                                           \
     "(s.spent > " ALLOWANCE_USD " * 1e9 AND s.spent_on = " SQL_TODAY                               \
-    " AND NOT EXISTS (SELECT FROM budgets WHERE scope_id IN (s.owner_id, " agent_id ")))"
+    " AND NOT EXISTS (SELECT FROM budgets WHERE scope_id = s.owner_id AND unit = 'usd'))"
 
 /* Charges the row $1, as `s`, for the run $2 and the work that it has started. The run has ended,
- * and may be a workflow's. */
+ * and may be a workflow's. Calls under a budget are left out, but a mission's cap is none: each run
+ * could start another mission. */
 #define SQL_CHARGE(table)                                                                          \
     "WITH turns AS (SELECT $2::uuid AS id UNION SELECT r.id FROM chats c"                          \
     "  JOIN runs r ON r.chat_id = c.id WHERE c.graph_id = $2),"                                    \
@@ -24,5 +25,7 @@
     "  AND root_id = ANY (array(TABLE turns)))"                                                    \
     " UPDATE " table " s SET spent_on = " SQL_TODAY ","                                            \
     " spent = cost + CASE spent_on WHEN " SQL_TODAY " THEN spent ELSE 0 END"                       \
-    " FROM (SELECT sum(nano_usd) AS cost FROM ledger WHERE run_id = ANY (array(TABLE caused))) l"  \
+    " FROM (SELECT sum(nano_usd) AS cost FROM ledger e WHERE run_id = ANY (array(TABLE caused))"   \
+    "  AND NOT EXISTS (SELECT FROM budgets b WHERE b.scope_id = ANY (scopes_of(e))"                \
+    "   AND b.unit = 'usd' AND b.mission_id IS NULL)) l"                                           \
     " WHERE id = $1 AND cost > 0"

@@ -79,6 +79,29 @@ describe('schedules', () => {
   const brief = (history) => history.map(({ outcome, count }) => `${outcome} ${count}`);
   const done = (count: number) => (history) => history.filter(({ run_status }) => run_status === 'completed').length >= count;
 
+  it("counts no call that the team's or a project's budget covers towards $5 a day", async () => {
+    const owner = await newPerson(stack);
+    const models = [{ id: 'fake-1', input_usd_per_mtok: 10_000, output_usd_per_mtok: 0 }];
+    const { agent, provider } = await newScene(stack, { owner, provider: { models }, script: say('Fine.') });
+    const project_id = (await owner.create('/api/projects', { name: 'Capped' })).id;
+    const schedule = await hourly(agent, { prompt: 'word '.repeat(1000), project_id }, owner);
+    const open = 'SELECT FROM occurrences WHERE schedule_id = $1 AND next_at IS NOT NULL';
+    let runs = 0;
+    async function isOverUnder(scope: object) {
+      const budget = await stack.admin.create('/api/budgets', { ...scope, period: 'day', usd: 10_000 });
+      await pass(HOUR, schedule);
+      await schedule.until(done(++runs));
+      await eventually(async () => (await stack.sql(open, schedule.id)).length === 0);
+      await stack.admin.delete(`/api/budgets/${budget.id}`);
+      return (await stack.sql('SELECT FROM schedules WHERE id = $1 AND spent > 5e9', schedule.id)).length > 0;
+    }
+    assert.equal(await isOverUnder({ scope: 'team' }), false);
+    assert.equal(await isOverUnder({ scope: 'project', scope_id: project_id }), false);
+
+    await stack.sql("UPDATE providers SET owner_id = $2, visibility = 'private' WHERE id = $1", provider.id, owner.id);
+    assert.equal(await isOverUnder({ scope: 'team' }), true);
+  });
+
   describe('side by side', { concurrency: true }, () => {
     it('pauses after spending $5 in a day, unless a budget covers it', async () => {
       const owner = await newPerson(stack);

@@ -62,8 +62,8 @@ static bool charge(Db *db, Heartbeat *heartbeat, GError **error)
 {
     g_autoptr(PGresult) charged =
         db_query(db,
-                 SQL_CHARGE("heartbeats") " RETURNING every_seconds < 86400 AND " SQL_IS_OVERSPENT(
-                     "s.id") " AS is_over",
+                 SQL_CHARGE("heartbeats") " RETURNING every_seconds < 86400 AND " SQL_IS_OVERSPENT
+                                          " AS is_over",
                  DB_ARGS(heartbeat->id, heartbeat->run.text), error);
     if (PQntuples(charged) == 0 || !row_bool(charged, 0, "is_over") || heartbeat->paused_reason)
         return charged != NULL;

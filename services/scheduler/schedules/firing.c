@@ -28,14 +28,13 @@ const char firing_sql[] =
     "  WHEN s.project_id IS NOT NULL AND NOT EXISTS (SELECT FROM projects p WHERE p.id = s.project_id AND may(p, s.owner_id, 'view'))"
     "   THEN 'Its project was deleted or is no longer shared.'"
     "  WHEN s.workflow_id IS NOT NULL THEN workflow_problem(s.workflow_id, s.owner_id, s.agent_id)"
-    "  END AS broken, " SQL_IS_OVERSPENT(
-        "a.id") " AS is_overspent, " TIMING_COLUMNS
-                " FROM schedules s JOIN users u ON u.id = s.owner_id LEFT JOIN chats c ON c.id = s.chat_id"
-                " LEFT JOIN agents a ON a.id = coalesce(c.agent_id, s.agent_id)"
-                " LEFT JOIN conversations v ON v.id = s.conversation_id"
-                " LEFT JOIN LATERAL (SELECT id FROM identities i WHERE i.connector_id = v.connector_id"
-                "  AND s.owner_id IN (i.user_id, i.guest_id) AND may_act_as(i.id, s.owner_id) LIMIT 1) sender ON true"
-                " WHERE s.id = ANY ($1::uuid[]) ORDER BY s.chat_id, s.next_at";
+    "  END AS broken, " SQL_IS_OVERSPENT " AS is_overspent, " TIMING_COLUMNS
+    " FROM schedules s JOIN users u ON u.id = s.owner_id LEFT JOIN chats c ON c.id = s.chat_id"
+    " LEFT JOIN agents a ON a.id = coalesce(c.agent_id, s.agent_id)"
+    " LEFT JOIN conversations v ON v.id = s.conversation_id"
+    " LEFT JOIN LATERAL (SELECT id FROM identities i WHERE i.connector_id = v.connector_id"
+    "  AND s.owner_id IN (i.user_id, i.guest_id) AND may_act_as(i.id, s.owner_id) LIMIT 1) sender ON true"
+    " WHERE s.id = ANY ($1::uuid[]) ORDER BY s.chat_id, s.next_at";
 
 /* A row of the occurrences table. */
 typedef struct {
