@@ -161,7 +161,7 @@ static bool asks_who_calls(const Request *request)
 /* What the caller may do is left to the request itself, which can say why not. */
 static bool vouch(Request *request, GError **error)
 {
-    static const Operation anything = { .name = "caller", .any_scope = true };
+    static const Operation anything = { .path = "/caller", .name = "caller", .any_scope = true };
     request->operation = &anything;
     if (!auth_check(request, ACCESS_VIEWER, error))
         return false;

@@ -11,7 +11,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import { open, read, type Headers } from '../support/client.ts';
 import { eventually } from '../support/eventually.ts';
-import { newScene, range } from '../support/fixtures.ts';
+import { newPerson, newScene, range } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
 
 const MIB = 1024 * 1024;
@@ -86,6 +86,16 @@ describe('nginx', () => {
         assert.equal(refusal.headers['www-authenticate'], 'Bearer');
         sending.destroy();
       }
+  });
+
+  it('audits the refusal of a large body from a caller who has no role', async () => {
+    const { id, token } = await newPerson(stack);
+    await stack.sql("UPDATE users SET role = 'guest', email = NULL WHERE id = $1", id);
+    const { sending, answer } = begin('/api/agents', { ...LARGE, authorization: `Bearer ${token}` });
+    await answer;
+    sending.destroy();
+    const entries = await stack.sql('SELECT action FROM audit_log WHERE user_id = $1 AND action = $2', id, 'caller');
+    assert.deepEqual(entries, [{ action: 'caller' }]);
   });
 
   it('asks no login for the body of an operation that needs none', async () => {
