@@ -48,9 +48,9 @@ bool mission_command(Db *db, const RunRequest *request, const char *rest, GStrin
     Id id;
     g_string_printf(
         answer,
-        "This chat now has a mission, capped at %d turns and %d hours. It ends when a separate "
+        "This chat now has a mission, capped at $%d, %d turns and %d hours. It ends when a separate "
         "evaluation agrees that the goal is reached. Type `/goal stop` to cancel it, or open Missions in "
         "Covey to follow it and change its caps.",
-        DEFAULT_MISSION_TURNS, DEFAULT_MISSION_HOURS);
+        DEFAULT_MISSION_USD, DEFAULT_MISSION_TURNS, DEFAULT_MISSION_HOURS);
     return mission_create(db, &mission, &id, error);
 }

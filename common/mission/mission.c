@@ -7,7 +7,6 @@
 #include <math.h>
 
 enum { TITLE_CHARS = 80, MAX_OPEN_EACH = 100 };
-enum { DEFAULT_USD = 20 };
 enum { DEFAULT_WORKERS = 4, DEFAULT_WAVES = 6, DEFAULT_WAVE_MINUTES = 90 };
 
 const Queue mission_queue = {
@@ -67,7 +66,7 @@ static void store_caps(Db *db, const char *id, const json_t *budget)
 
 static void store_default_caps(Db *db, const char *id)
 {
-    json_auto_t *caps = json_pack("{s:i, s:i, s:i}", "usd", DEFAULT_USD, "turns",
+    json_auto_t *caps = json_pack("{s:i, s:i, s:i}", "usd", DEFAULT_MISSION_USD, "turns",
                                   DEFAULT_MISSION_TURNS, "seconds", DEFAULT_MISSION_HOURS * 3600);
     store_caps(db, id, caps);
     db_defer(db, "UPDATE budgets SET is_default = true WHERE mission_id = $1", DB_ARGS(id), NULL);

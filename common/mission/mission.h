@@ -14,7 +14,8 @@ extern const Queue mission_queue;
 #define RETURNING_MISSION " RETURNING id, owner_id"
 void mission_announce(const PGresult *rows);
 
-enum { MAX_GOAL_CHARS = 20000, DEFAULT_MISSION_TURNS = 50, DEFAULT_MISSION_HOURS = 24 };
+enum { MAX_GOAL_CHARS = 20000 };
+enum { DEFAULT_MISSION_USD = 20, DEFAULT_MISSION_TURNS = 50, DEFAULT_MISSION_HOURS = 24 };
 
 typedef struct {
     const char *owner_id;

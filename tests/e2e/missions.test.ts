@@ -263,6 +263,7 @@ describe('missions', () => {
       const dm = bot.fake.dm(sender);
       bot.model.next(claim('The haiku is written.'), say('Chatter.'), say('VERDICT: MET'));
       await bot.fake.say(dm, sender, '/goal Write a haiku');
+      await bot.hears(dm, /capped at \$20, 50 turns and 24 hours/);
       await bot.hears(dm, /is complete.*The haiku is written/s);
       assert.doesNotMatch(
         bot.fake
