@@ -387,6 +387,22 @@ describe('worktrees', () => {
     );
   });
 
+  it('show the same diff before, while and after a tree is put away', async () => {
+    const { admin, add, tidied } = await newProject();
+    const task = await add('Stop', [shell('echo new > a'), stall()]);
+    const read = async () => (await admin.get(`${path(task)}/diff`)).diff;
+    await eventually(async () => (await read()).includes('+new'));
+    const diff = await read();
+
+    let isGone = false;
+    async function keepReading() {
+      while (!isGone) assert.equal(await read(), diff);
+    }
+    const cancelling = admin.patch(path(task), { status: 'cancelled' }).then(tidied);
+    await Promise.all([keepReading(), keepReading(), cancelling.finally(() => (isGone = true))]);
+    assert.equal(await read(), diff);
+  });
+
   it('wait for a sandbox that is down, and say so', async () => {
     const { admin, sh, add, until, done } = await newProject();
     const bare = await admin.create('/api/projects', { name: 'Bare' });
