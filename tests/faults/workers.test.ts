@@ -226,3 +226,23 @@ describe('a lease', () => {
       assert.equal(model.calls.length, 2);
     });
 });
+
+describe('a worker whose run has been taken from it between two steps', () => {
+  const stack = useStack();
+
+  it('calls no model', async () => {
+    const { model, chat } = await newScene(stack);
+    // Loading the agent, which comes before the transcript, has to wait for this.
+    const blocker = await stack.connect();
+    await blocker.query('BEGIN; LOCK TABLE agent_tools');
+    const { run_id } = await chat.send('Hello');
+    const waiting = "SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock'";
+    await eventually(async () => (await stack.sql(waiting)).length > 0);
+    const take = 'UPDATE runs SET lease = gen_random_uuid(), deadline = in_ms(500) WHERE id = $1';
+    await blocker.query(take, [run_id]);
+    await blocker.query('COMMIT');
+
+    assert.equal((await chat.reply(run_id)).text, answerTo('Hello'));
+    assert.equal(model.calls.length, 1);
+  });
+});

@@ -119,8 +119,10 @@ static PGresult *fetch_rows(Db *db, const Run *run, const Summary *summary, int6
         "  WHEN 'private' THEN NOT (SELECT shared FROM chats WHERE id = $1)"
         "  ELSE (SELECT u.role <> 'guest' FROM runs r JOIN users u ON u.id = r.owner_id"
         "   WHERE r.chat_id = $1 AND r.turn = $2) END THEN m.skill->>'text' END AS skill"
+        ", (SELECT lease = $9 FROM runs WHERE id = $8) AS is_held"
         " FROM messages m" WHERE_HISTORY " ORDER BY m.turn, m.version",
-        DB_ARGS(HISTORY_VALUES(run, summary), DB_INT(known_version)), error);
+        DB_ARGS(HISTORY_VALUES(run, summary), DB_INT(known_version), run->id.text, run->lease.text),
+        error);
 }
 
 /* Consumes earlier, and so lets go of its attachments before any more are asked for. */
@@ -133,6 +135,10 @@ static History *load_stored(Db *db, const Run *run, const Summary *summary, Hist
     history->rows = fetch_rows(db, run, summary, known ? contents_version(known) : -1, error);
     if (!history->rows)
         return NULL;
+    /* A worker that wakes from a freeze would take its successor's reply for something to answer.
+     */
+    if (history_length(history) > 0 && !row_bool(history->rows, 0, "is_held"))
+        return fail_null(error, APP_ERROR_CANCELLED, "The run is no longer this worker's.");
     history->contents = contents_read(history->rows, known);
     if (!history->contents) /* an older message has come into the history */
         return load_stored(db, run, summary, NULL, error);
