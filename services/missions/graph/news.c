@@ -31,7 +31,9 @@ static bool take_failure(const Graph *graph, const PGresult *rows, int row, GErr
     const char *fault = row_text(rows, row, "provider_fault");
     if (g_strcmp0(fault, "lasting") == 0)
         return node_fail(graph, id, "refused", cause, error);
-    if (!fault && face_of(graph)->retries_only_outages)
+    if (fault)
+        return node_meet_outage(graph, id, cause, error);
+    if (face_of(graph)->retries_only_outages)
         return node_fail(graph, id, "run", cause, error);
     return node_fail_attempt(graph, id, "run", cause, error);
 }

@@ -6,6 +6,9 @@
 /* In units of COVEY_RETRY_MS: half a minute by default, doubling up to about four hours. */
 enum { FIRST_PAUSE = 60, MAX_DOUBLINGS = 9 };
 
+/* Most outages of a provider are over in seconds, so the first pause for one is five. */
+enum { OUTAGE_PAUSE = 10 };
+
 Node *node_from_rows(PGresult *rows)
 {
     Node *node = g_new(Node, 1);
@@ -149,21 +152,33 @@ bool node_abandon(const Graph *graph, const char *id, const char *cause, GError 
 
 /* Going back in line */
 
-bool node_fail_attempt(const Graph *graph, const char *id, const char *failure, const char *cause,
-                       GError **error)
+static bool fail_attempt(const Graph *graph, const char *id, const char *failure, const char *cause,
+                         int64_t first_pause, GError **error)
 {
     g_autoptr(PGresult) again = db_query(
         graph->db,
         "UPDATE nodes SET status = 'ready', failure = $2, error = $3, result = NULL, lease = NULL,"
-        " next_at = now() + ($4::bigint << least(attempts - 1, $5)) * interval '1 ms'"
+        " next_at = now() + interval '1 ms' * CASE WHEN attempts <= 1 THEN $6"
+        "  ELSE $4::bigint << least(attempts - 1, $5) END"
         " WHERE id = $1 AND status IN ('running', 'checking') AND attempts < max_attempts RETURNING id",
         DB_ARGS(id, failure, cause, DB_INT((int64_t)FIRST_PAUSE * settings.retry_ms),
-                DB_INT(MAX_DOUBLINGS)),
+                DB_INT(MAX_DOUBLINGS), DB_INT(first_pause * settings.retry_ms)),
         error);
     if (PQntuples(again) == 0)
         return again && node_fail(graph, id, failure, cause, error);
     graph_wake(graph);
     return true;
+}
+
+bool node_fail_attempt(const Graph *graph, const char *id, const char *failure, const char *cause,
+                       GError **error)
+{
+    return fail_attempt(graph, id, failure, cause, FIRST_PAUSE, error);
+}
+
+bool node_meet_outage(const Graph *graph, const char *id, const char *cause, GError **error)
+{
+    return fail_attempt(graph, id, "run", cause, OUTAGE_PAUSE, error);
 }
 
 bool node_interrupt(const Graph *graph, const char *id, GError **error)

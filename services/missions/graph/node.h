@@ -66,6 +66,9 @@ bool node_abandon(const Graph *graph, const char *id, const char *cause, GError 
 bool node_fail_attempt(const Graph *graph, const char *id, const char *failure, const char *cause,
                        GError **error);
 
+/* The same for a turn whose provider's fault may pass, which is tried again sooner. */
+bool node_meet_outage(const Graph *graph, const char *id, const char *cause, GError **error);
+
 /* Stops an attempt that is under way, and does not count it. The node goes back in line. */
 bool node_interrupt(const Graph *graph, const char *id, GError **error);
 
