@@ -43,7 +43,6 @@ export class World {
   caller!: Caller;
   /** One for each wire format. */
   readonly members: Member[] = [];
-  admin!: Member;
   providers: unknown[] = [];
   private meteredProvider: unknown;
 
@@ -111,7 +110,6 @@ export class World {
     const prices = { input_usd_per_mtok: 0, output_usd_per_mtok: METERED.usdPerMtok };
     const models = [{ id: this.provider.metered.ids[0], ...prices }];
     this.meteredProvider = await newProvider(admin, this.provider.metered, { models });
-    this.admin = { person: admin, agent_id: (await newAgent(admin, this.providers[0])).id };
-    await this.platforms.start(this.stack, this.admin.agent_id);
+    await this.platforms.start(this.stack, (await newAgent(admin, this.providers[0])).id);
   }
 }

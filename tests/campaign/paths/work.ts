@@ -76,18 +76,20 @@ export function taskPath(world: World): Path {
   return { name: 'task', weight: 2, round };
 }
 
-/** One agent passes each message on to another. Only an admin may keep so many swarms. */
-export function swarmPath({ admin: { person, agent_id }, journal, caller }: World): Path {
+/** One agent passes each message on to another. Nobody may keep so many swarms alone. */
+export function swarmPath({ members, journal, caller }: World): Path {
+  let made = 0;
   const inSwarm = places(async () => {
+    const { person, agent_id } = members[made++ % members.length];
     const agents = ['first', 'second'].map((name) => ({ name, agent_id }));
     const input = () => ({ name: unique('s'), agents, topology: [['first', 'second']] });
     const make = () => caller.once(person.headers, 'POST', '/api/swarms', input());
     const { id } = await caller.until(make, 'a new swarm');
-    return { path: `/api/swarms/${id}/messages`, place: journal.newPlace() };
+    return { person, path: `/api/swarms/${id}/messages`, place: journal.newPlace() };
   });
 
   const round = () =>
-    inSwarm(async ({ path, place }) => {
+    inSwarm(async ({ person, path, place }) => {
       const { tag, accept, settle } = journal.newMessage('swarm', place);
       const input = { to: 'first', text: `${tag} dorelay` };
       const sent = await caller.once(person.headers, 'POST', path, input);
