@@ -228,14 +228,17 @@ bool completions_read_usage(Usage *usage, const json_t *chunk)
     const int64_t thought =
         token_count(json_object_get(counts, "completion_tokens_details"), "reasoning_tokens");
     /* xAI and Google leave reasoning out of completion_tokens, and DeepInfra at times out of the
-     * total too. */
-    const int64_t output = MAX(thought > written ? written + thought : written,
-                               token_count(counts, "total_tokens") - input);
+     * total too. OpenRouter, which states a cost, only estimates reasoning, and may overshoot. */
+    const bool is_left_out = thought > written && !json_object_get(counts, "cost");
+    const int64_t output =
+        MAX(is_left_out ? written + thought : written, token_count(counts, "total_tokens") - input);
     if (input + output == 0)
         return false;
 
     const json_t *details = json_object_get(counts, "prompt_tokens_details");
-    const int64_t cached = token_count(details, "cached_tokens") ?: token_count(counts, "prompt_cache_hit_tokens") ?: token_count(counts, "num_cached_tokens");
+    const int64_t hits =
+        token_count(counts, "prompt_cache_hit_tokens") ?: token_count(counts, "num_cached_tokens");
+    const int64_t cached = token_count(details, "cached_tokens") ?: hits;
     usage_set(usage, input, cached, token_count(details, "cache_write_tokens"), output);
     usage->reasoning_tokens = thought ?: output - written;
     usage->billed_usd = read_bill(counts);
