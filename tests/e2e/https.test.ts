@@ -178,6 +178,8 @@ describe('with a domain', () => {
   });
 
   it('starts with the certificate that it has', async () => {
+    // First, or a renewal could replace the certificate and the failure noted below.
+    await stack.launcher.stop();
     const { serialNumber } = new X509Certificate(
       fs.readFileSync(join(folder(), 'certificate.pem')),
     );
@@ -187,7 +189,7 @@ describe('with a domain', () => {
     const chain = await chainForServices();
     assert.equal(new X509Certificate(chain).serialNumber, serialNumber);
     assert.doesNotMatch(chain, /PRIVATE KEY/);
-    assert.match(stack.launcher.output, /The present one is valid until/);
+    await eventually(() => stack.logs('certificate').includes('The present one is valid until'));
   });
 });
 
