@@ -15,6 +15,7 @@ import { after, before, describe, it } from 'node:test';
 import { connect, type ConnectionOptions } from 'node:tls';
 import { answerTo } from '../fakes/scripts.ts';
 import { open, read } from '../support/client.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '../support/eventually.ts';
 import { newBusyScene } from '../support/fixtures.ts';
 import { cleanEnv, freePort, ROOT, run, type Env } from '../support/launcher.ts';
@@ -180,6 +181,8 @@ describe('with a domain', () => {
   it('starts with the certificate that it has', async () => {
     // First, or a renewal could replace the certificate and the failure noted below.
     await stack.launcher.stop();
+    // The launcher tells its own run's lines from earlier ones by the second.
+    await sleep(1000);
     const { serialNumber } = new X509Certificate(
       fs.readFileSync(join(folder(), 'certificate.pem')),
     );
@@ -189,7 +192,7 @@ describe('with a domain', () => {
     const chain = await chainForServices();
     assert.equal(new X509Certificate(chain).serialNumber, serialNumber);
     assert.doesNotMatch(chain, /PRIVATE KEY/);
-    await eventually(() => stack.logs('certificate').includes('The present one is valid until'));
+    assert.match(stack.launcher.output, /The present one is valid until/);
   });
 });
 
