@@ -17,8 +17,8 @@
 
 static void append_escaped(GString *out, const json_t *value)
 {
-    g_autofree char *json = json_is_string(value) ? NULL : json_format(value);
-    g_string_append_uri_escaped(out, json ? json : json_string_value(value), NULL, false);
+    g_autofree char *text = json_format_plain(value);
+    g_string_append_uri_escaped(out, text, NULL, false);
 }
 
 static bool fill_path(GString *target, json_t *values, GError **error)

@@ -336,9 +336,8 @@ static bool run_slash_command(Session *session, const char *entry, GError **erro
     if (!skills)
         return false;
     g_autofree char *wanted = skill_name_in_command(entry);
-    for (size_t i = 0; i < json_array_size(skills); i++)
-        if (json_has_text(json_array_get(skills, i), "name", wanted))
-            return take_turn(session, entry, error);
+    if (json_list_find(skills, "name", wanted))
+        return take_turn(session, entry, error);
 
     g_autofree char *guess = suggest(parts[0], names);
     return fail(error, APP_ERROR_INVALID, "There is no command %s.%s", parts[0],

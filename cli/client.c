@@ -194,8 +194,7 @@ static GBytes *make_body(const Request *request)
 {
     if (!request->json)
         return request->bytes ? g_bytes_ref(request->bytes) : NULL;
-    char *text = json_format(request->json);
-    return g_bytes_new_take(text, strlen(text));
+    return json_format_bytes(request->json);
 }
 
 Response *client_open(Client *client, const Request *request, GError **error)

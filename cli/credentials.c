@@ -1,5 +1,6 @@
 #include "cli/credentials.h"
 
+#include "common/address.h"
 #include "common/error.h"
 #include "common/json.h"
 #include "common/text.h"
@@ -10,12 +11,6 @@
 #define DEFAULT_URL "http://127.0.0.1:8470"
 
 enum { HTTP_PORT = 80, HTTPS_PORT = 443, PRIVATE_FOLDER = 0700, PRIVATE_FILE = 0600 };
-
-static bool is_this_machine(const char *host)
-{
-    return g_str_equal(host, "localhost") || g_str_equal(host, "::1") ||
-           (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host));
-}
 
 char *credentials_origin(const char *address, GError **error)
 {
@@ -30,7 +25,7 @@ char *credentials_origin(const char *address, GError **error)
         return fail_null(error, APP_ERROR_INVALID,
                          "`%s` is not an address such as https://covey.example.com.", address);
 
-    bool secure = has_scheme ? g_str_has_prefix(url, "https://") : !is_this_machine(host);
+    bool secure = has_scheme ? g_str_has_prefix(url, "https://") : !address_host_is_loopback(host);
     int port = g_uri_get_port(uri);
     if (port == (secure ? HTTPS_PORT : HTTP_PORT))
         port = -1;

@@ -59,8 +59,7 @@ static HttpTransfer *start(Exchange *exchange)
     mcp_add_headers(headers, exchange->request);
     g_ptr_array_add(headers, NULL);
 
-    char *text = json_format(exchange->request);
-    g_autoptr(GBytes) body = g_bytes_new_take(text, strlen(text));
+    g_autoptr(GBytes) body = json_format_bytes(exchange->request);
     g_autofree char *url = g_strconcat(client->url, "/mcp", NULL);
     const HttpRequest request = { "POST", url, (const char *const *)headers->pdata, body,
                                   .once = true };

@@ -3,7 +3,6 @@
 #include "cli/render.h"
 #include "cli/terminal.h"
 #include "common/error.h"
-#include "common/text.h"
 
 static void print_rendered(char *owned)
 {
@@ -85,16 +84,10 @@ void output_answer(json_t *answer, const json_t *columns, bool as_json)
     }
 }
 
-static json_t *text_value(const char *bytes)
-{
-    g_autofree char *text = text_from_bytes(bytes, strlen(bytes));
-    return json_string(text);
-}
-
 static json_t *event_value(const SseEvent *event)
 {
     json_t *value = json_parse(event->data, event->length, NULL);
-    return value ? value : text_value(event->data);
+    return value ? value : json_from_string(event->data);
 }
 
 static bool print_event(const SseEvent *event, void *data G_GNUC_UNUSED)
@@ -108,8 +101,8 @@ static bool print_event(const SseEvent *event, void *data G_GNUC_UNUSED)
 
 static bool print_event_as_json(const SseEvent *event, void *data G_GNUC_UNUSED)
 {
-    json_auto_t *line = json_pack("{s:o, s:o, s:o}", "event", text_value(event->name), "id",
-                                  text_value(event->id), "data", event_value(event));
+    json_auto_t *line = json_pack("{s:o, s:o, s:o}", "event", json_from_string(event->name), "id",
+                                  json_from_string(event->id), "data", event_value(event));
     print_rendered(render_json(line, false));
     return !ferror(stdout);
 }

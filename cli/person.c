@@ -79,19 +79,12 @@ static bool send_decision(Client *client, const char *id, const json_t *decision
     return true;
 }
 
-static const json_t *approval_of(const json_t *approvals, const char *run_id)
-{
-    for (size_t i = 0; i < json_array_size(approvals); i++)
-        if (json_has_text(json_array_get(approvals, i), "run_id", run_id))
-            return json_array_get(approvals, i);
-    return NULL;
-}
-
 bool person_approve(Person *person, Client *client, const Reply *reply, GError **error)
 {
     const Request request = { .method = "GET", .path = "/api/approvals?status=pending&limit=200" };
     json_auto_t *pending = client_call_all(client, &request, false, error);
-    const json_t *approval = approval_of(json_object_get(pending, "items"), reply->run_id);
+    const json_t *approval =
+        json_list_find(json_object_get(pending, "items"), "run_id", reply->run_id);
     const char *id = json_get_text(approval, "id");
     if (!id)
         return pending != NULL;

@@ -81,6 +81,12 @@ bool address_text_is_public(const char *text)
     return inet_pton(AF_INET6, text, bytes) == 1 && v6_is_public(bytes);
 }
 
+bool address_host_is_loopback(const char *host)
+{
+    return g_str_equal(host, "localhost") || g_str_equal(host, "::1") ||
+           (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host));
+}
+
 static bool is_same(const struct sockaddr *address, const uint8_t *bytes, bool is_v4)
 {
     if (!address || address->sa_family != (is_v4 ? AF_INET : AF_INET6))

@@ -10,6 +10,9 @@
  * when they are wrapped in IPv6, and for text that is no numeric address. */
 bool address_text_is_public(const char *text);
 
+/* True if a URL's host plainly names this machine. Nothing is looked up. */
+bool address_host_is_loopback(const char *host);
+
 /* True if one of the interfaces has this address, or the one that it wraps. */
 bool address_text_is_among(const char *text, const struct ifaddrs *interfaces);
 

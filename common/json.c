@@ -130,12 +130,26 @@ json_t *json_parse(const char *bytes, size_t length, GError **error)
     return json_parse_within(bytes, length, JSON_MAX_DEPTH, error);
 }
 
+json_t *json_from_bytes(const char *bytes, size_t length)
+{
+    g_autofree char *text = text_from_bytes(bytes, length);
+    return json_string(text);
+}
+
 bool json_list_has(const json_t *list, const char *text)
 {
     for (size_t i = 0; i < json_array_size(list); i++)
         if (g_strcmp0(json_string_value(json_array_get(list, i)), text) == 0)
             return true;
     return false;
+}
+
+json_t *json_list_find(const json_t *list, const char *key, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_has_text(json_array_get(list, i), key, text))
+            return json_array_get(list, i);
+    return NULL;
 }
 
 void json_release(void *value)

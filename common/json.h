@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum { JSON_MAX_DEPTH = 64 };
 
@@ -29,6 +30,20 @@ json_t *json_written(const GString *text);
 
 /* The value as a new string. Caller frees with g_free(). */
 char *json_format(const json_t *value);
+
+/* The same, except that a string gives its text, with no quotes. */
+char *json_format_plain(const json_t *value);
+
+/* The value as the body of a request, or NULL if it is NULL. */
+GBytes *json_format_bytes(const json_t *value);
+
+/* A new string value, by text_from_bytes()'s rule. */
+json_t *json_from_bytes(const char *bytes, size_t length);
+
+static inline json_t *json_from_string(const char *bytes)
+{
+    return json_from_bytes(bytes, strlen(bytes));
+}
 
 /* An object's member. These give NULL, 0 or false if the object or member is missing or of another
  * type. Text is borrowed from the object. */
@@ -56,6 +71,9 @@ static inline bool json_has_text(const json_t *object, const char *key, const ch
 
 /* True if list is an array that holds this text. */
 bool json_list_has(const json_t *list, const char *text);
+
+/* The first object in list whose member is this text, or NULL. It is borrowed. */
+json_t *json_list_find(const json_t *list, const char *key, const char *text);
 
 /* For containers that own references. */
 void json_release(void *value);

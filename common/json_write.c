@@ -128,6 +128,20 @@ char *json_format(const json_t *value)
     return g_string_free(out, false);
 }
 
+char *json_format_plain(const json_t *value)
+{
+    return json_is_string(value) ? g_strdup(json_string_value(value)) : json_format(value);
+}
+
+GBytes *json_format_bytes(const json_t *value)
+{
+    if (!value)
+        return NULL;
+    GString *out = g_string_new(NULL);
+    json_append(out, value);
+    return g_string_free_to_bytes(out);
+}
+
 json_t *json_written(const GString *text)
 {
     json_t *value = json_object();

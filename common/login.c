@@ -34,12 +34,6 @@ bool login_begin(Request *request, const char *user_id, GError **error)
     return true;
 }
 
-static void announce(const PGresult *ended)
-{
-    if (PQntuples(ended) > 0)
-        auth_announce_revocation();
-}
-
 bool login_end(Request *request, GError **error)
 {
     g_autofree char *hash = cookie_hash(request);
@@ -52,7 +46,7 @@ bool login_end(Request *request, GError **error)
 
     auth_set_cookie(request, "", 0);
     db_defer(request->db, "DELETE FROM logins WHERE hash = $1 RETURNING true", DB_ARGS(hash),
-             announce);
+             auth_announce_removed);
     return true;
 }
 
@@ -60,13 +54,13 @@ void login_end_others(Request *request)
 {
     g_autofree char *hash = cookie_hash(request);
     db_defer(request->db, "DELETE FROM logins WHERE owner_id = $1 AND hash <> $2 RETURNING true",
-             DB_ARGS(request->user.text, hash), announce);
+             DB_ARGS(request->user.text, hash), auth_announce_removed);
 }
 
 void login_end_all(Db *db, const char *user_id)
 {
     db_defer(db, "DELETE FROM logins WHERE owner_id = $1 RETURNING true", DB_ARGS(user_id),
-             announce);
+             auth_announce_removed);
 }
 
 bool login_sweep(Db *db, GError **error)

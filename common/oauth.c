@@ -11,8 +11,8 @@ static HttpTransfer *start(const ProviderCall *call)
 {
     g_autofree char *authorization =
         call->authorization ? g_strconcat("Authorization: ", call->authorization, NULL) : NULL;
-    char *text = call->json ? json_format(call->json) : g_strdup(call->form);
-    g_autoptr(GBytes) body = text ? g_bytes_new_take(text, strlen(text)) : NULL;
+    g_autoptr(GBytes) body = !call->json && call->form ? g_bytes_new(call->form, strlen(call->form))
+                                                       : json_format_bytes(call->json);
     const char *type = call->json ? "Content-Type: application/json"
                                   : "Content-Type: application/x-www-form-urlencoded";
 

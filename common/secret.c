@@ -1,6 +1,7 @@
 #include "common/secret.h"
 
 #include "common/error.h"
+#include "common/json.h"
 
 #include <sodium.h>
 
@@ -125,6 +126,18 @@ char *secret_seal(const char *text, const char *record_id)
 char *secret_open(const char *sealed, const char *record_id)
 {
     return unseal(&keys, sealed, record_id);
+}
+
+char *secret_seal_json(const json_t *value, const char *record_id)
+{
+    g_autofree char *text = json_format(value);
+    return secret_seal(text, record_id);
+}
+
+json_t *secret_open_json(const char *sealed, const char *record_id)
+{
+    g_autofree char *text = sealed ? secret_open(sealed, record_id) : NULL;
+    return text ? json_loads(text, 0, NULL) : NULL;
 }
 
 char *secret_reseal(const char *sealed, const char *record_id, const char *from, const char *to)

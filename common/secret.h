@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <jansson.h>
 #include <stdbool.h>
 
 /* Call once, before the rest. The key is 64 hexadecimal digits. */
@@ -24,6 +25,10 @@ char *secret_seal(const char *text, const char *record_id);
 
 /* NULL if it was altered, or sealed under another master key. */
 char *secret_open(const char *sealed, const char *record_id);
+
+/* The same two for an object. Here sealed may be NULL, which gives NULL. */
+char *secret_seal_json(const json_t *value, const char *record_id);
+json_t *secret_open_json(const char *sealed, const char *record_id);
 
 /* The rest take master keys of their own, and need no secret_init(). */
 

@@ -255,3 +255,9 @@ void auth_announce_revocation(void)
 {
     bus_publish(NEWS_CREDENTIALS, "", "", NULL);
 }
+
+void auth_announce_removed(const PGresult *rows)
+{
+    if (PQntuples(rows) > 0)
+        auth_announce_revocation();
+}

@@ -28,6 +28,9 @@ json_t *auth_recheck(Db *db, const json_t *credentials, GError **error);
 #define NEWS_CREDENTIALS "credentials"
 void auth_announce_revocation(void);
 
+/* The same as a DbCommitted, for a statement that returns a row for each that it removed. */
+void auth_announce_removed(const PGresult *rows);
+
 /* "public", "viewer", "member" or "admin". */
 const char *auth_level_name(Access access);
 

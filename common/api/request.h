@@ -59,6 +59,12 @@ static inline const char *request_text(const Request *request, const char *name)
     return json_get_text(request->input, name);
 }
 
+/* A boolean field as a statement's parameter; NULL if it is absent. */
+static inline const char *request_flag(const Request *request, const char *name)
+{
+    return db_flag(request->input, name);
+}
+
 /* value must be ours, or encoded so that it cannot hold a line break. */
 void request_add_header(Request *request, const char *name, const char *value);
 

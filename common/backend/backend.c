@@ -22,9 +22,9 @@ void backend_read(const PGresult *rows, Backend *backend)
         .settings = row_value(rows, 0, "settings"),
         .is_unused = row_bool(rows, 0, "is_unused"),
     };
-    g_autofree char *text = secret_open(row_text(rows, 0, "sealed_secrets"), backend->id.text);
-    json_auto_t *secrets = text ? json_parse(text, strlen(text), NULL) : json_object();
-    json_object_update(backend->settings, secrets);
+    json_auto_t *secrets = secret_open_json(row_text(rows, 0, "sealed_secrets"), backend->id.text);
+    if (secrets)
+        json_object_update(backend->settings, secrets);
 }
 
 void backend_clear(Backend *backend)

@@ -43,8 +43,7 @@ static char *exchange(const Engine *engine, const char *method, const char *path
 json_t *engine_call(const Engine *engine, const char *method, const char *path, const json_t *body,
                     GError **error)
 {
-    char *sent = body ? json_format(body) : NULL;
-    g_autoptr(GBytes) bytes = sent ? g_bytes_new_take(sent, strlen(sent)) : NULL;
+    g_autoptr(GBytes) bytes = json_format_bytes(body);
     g_autofree char *text = exchange(engine, method, path, bytes, error);
     if (!text)
         return NULL;

@@ -30,5 +30,12 @@ json_t *row_written(const PGresult *rows, int row);
 json_t *rows_written(const PGresult *rows, int n_rows);
 json_t *rows_written_backwards(const PGresult *rows, int n_rows);
 
+/* An object's boolean member as a statement's parameter; NULL if it is absent. */
+static inline const char *db_flag(const json_t *object, const char *key)
+{
+    const json_t *flag = json_object_get(object, key);
+    return flag ? DB_BOOL(json_is_true(flag)) : NULL;
+}
+
 /* db_query_one(), then row_json(). */
 json_t *db_query_record(Db *db, const char *sql, DbArgs args, const char *what, GError **error);

@@ -41,11 +41,6 @@ Prices prices_from(double input, double output, double cached);
 /* By the model's name, whoever sells it. */
 LongRate long_rate_of(const char *model);
 
-static inline bool prices_are_free(const Prices *prices)
-{
-    return prices->known && prices->input + prices->cached + prices->output == 0;
-}
-
 /* Counts come from outside, so this holds them to what could be true. */
 Tokens tokens_checked(Tokens tokens);
 

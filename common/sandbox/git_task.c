@@ -5,12 +5,6 @@
 
 enum { TIMEOUT_MS = 120 * 1000, MAX_ANSWER_BYTES = 16 * 1024 * 1024 };
 
-static GBytes *encode(const json_t *arguments)
-{
-    char *text = json_format(arguments);
-    return g_bytes_new_take(text, strlen(text));
-}
-
 GBytes *git_task_input(const GitTask *task, GError **error)
 {
     json_auto_t *input = db_query_record(task->db,
@@ -21,7 +15,7 @@ GBytes *git_task_input(const GitTask *task, GError **error)
     if (!input)
         return NULL;
     json_object_update_missing(input, (json_t *)task->arguments);
-    return encode(input);
+    return json_format_bytes(input);
 }
 
 /* The number comes from another host, which need not be honest. */
@@ -72,7 +66,7 @@ static json_t *run(const GitTask *task, GBytes *input, bool read_only, GError **
 
 json_t *git_read(const GitTask *task, GError **error)
 {
-    g_autoptr(GBytes) input = encode(task->arguments);
+    g_autoptr(GBytes) input = json_format_bytes(task->arguments);
     return run(task, input, true, error);
 }
 

@@ -17,14 +17,13 @@ Bot *bot_from_row(const PGresult *rows, GError **error)
     if (!platform)
         return NULL;
 
-    /* Credentials that were sealed under another master key count as missing. */
-    g_autofree char *credentials = sealed ? secret_open(sealed, id) : NULL;
     Bot *bot = g_new(Bot, 1);
     *bot = (Bot){
         .id = id_from(id),
         .owner = id_from(row_text(rows, 0, "owner_id")),
         .platform = platform,
-        .credentials = credentials ? json_loads(credentials, 0, NULL) : NULL,
+        /* Those that were sealed under another master key count as missing. */
+        .credentials = secret_open_json(sealed, id),
         .identity = row_value(rows, 0, "identity"),
         .api_base = g_strdup(row_text(rows, 0, "api_base") ?: platform->api_base),
         .webhook_url =

@@ -36,11 +36,13 @@ static void test_unknown_is_not_free(void)
 {
     const Prices unknown[] = { prices_from(-1, 0, 0), prices_from(0, -1, 0) };
     for (size_t i = 0; i < G_N_ELEMENTS(unknown); i++)
-        g_assert_false(unknown[i].known || prices_are_free(&unknown[i]));
+        g_assert_false(unknown[i].known);
     const Prices nothing = prices_from(0, 0, -1);
     const Prices only_cached = prices_from(0, 0, 1);
-    g_assert_true(prices_are_free(&nothing));
-    g_assert_false(prices_are_free(&only_cached));
+    const Tokens tokens = { .input = 20, .cached = 10, .output = 10 };
+    g_assert_true(nothing.known);
+    g_assert_cmpint(price_of(&nothing, tokens), ==, 0);
+    g_assert_cmpint(price_of(&only_cached, tokens), >, 0);
 }
 
 /* Spread over the orders of magnitude, with 0 and the largest among them. */

@@ -104,14 +104,6 @@ static Installed *plan(const Installing *installing, GError **error)
                : NULL;
 }
 
-static bool has_tool(const json_t *tools, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(tools); i++)
-        if (json_has_text(json_array_get(tools, i), "name", name))
-            return true;
-    return false;
-}
-
 static json_t *try_program(const Installing *installing, GError **error)
 {
     const Request *request = installing->request;
@@ -129,7 +121,7 @@ static json_t *try_program(const Installing *installing, GError **error)
     for (size_t i = 0; i < json_array_size(hooks); i++) {
         g_autofree char *tool =
             g_strconcat(MCP_HOOK_PREFIX, json_string_value(json_array_get(hooks, i)), NULL);
-        if (!has_tool(tools, tool))
+        if (!json_list_find(tools, "name", tool))
             return fail_null(error, APP_ERROR_INVALID,
                              "It declares a hook, but lists no tool %s. Nothing was changed.",
                              tool);

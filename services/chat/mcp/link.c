@@ -1,5 +1,6 @@
 #include "services/chat/mcp/link.h"
 
+#include "common/secret.h"
 #include "services/chat/mcp/servers.h"
 
 /* A shorter value would be found in ordinary text. */
@@ -93,7 +94,7 @@ static json_t *open_credentials(const PGresult *row, GError **error)
     const char *sealed = own ? own : row_text(row, 0, "_sealed");
     if (!sealed)
         return json_object();
-    json_t *credentials = mcp_credentials_open(sealed, row_text(row, 0, own ? "_id" : "id"));
+    json_t *credentials = secret_open_json(sealed, row_text(row, 0, own ? "_id" : "id"));
     if (!credentials)
         fail(
             error, APP_ERROR_CONFLICT,

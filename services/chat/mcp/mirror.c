@@ -65,8 +65,8 @@ void mirror_add_headers(GPtrArray *headers, const json_t *schema, const json_t *
         if (json_is_object(value)) {
             mirror_add_headers(headers, property, value);
         } else if (value && !json_is_null(value) && is_token(name)) {
-            g_autofree char *written = json_is_string(value) ? NULL : json_format(value);
-            g_autofree char *encoded = mcp_header_encode(written ?: json_string_value(value));
+            g_autofree char *text = json_format_plain(value);
+            g_autofree char *encoded = mcp_header_encode(text);
             g_ptr_array_add(headers, g_strdup_printf("Mcp-Param-%s: %s", name, encoded));
         }
     }

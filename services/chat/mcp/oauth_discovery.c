@@ -60,8 +60,7 @@ static char *check_address(const OAuthParty *party, const char *text, const char
 static bool probe(const OAuthParty *party, char **challenge, GError **error)
 {
     json_auto_t *message = mcp_request(1, "tools/list", NULL);
-    char *text = json_format(message);
-    g_autoptr(GBytes) body = g_bytes_new_take(text, strlen(text));
+    g_autoptr(GBytes) body = json_format_bytes(message);
     const HttpRequest request = {
         .method = "POST",
         .url = party->url,

@@ -37,7 +37,7 @@ json_t *grant_ensure(Db *db, const OAuthParty *party, GError **error)
 
 json_t *grant_terms(const json_t *grant)
 {
-    return tokens_open(json_get_text(grant, "sealed_tokens"), json_get_text(grant, "id"));
+    return secret_open_json(json_get_text(grant, "sealed_tokens"), json_get_text(grant, "id"));
 }
 
 bool grant_note_challenge(Db *db, const OAuthParty *party, const char *challenge, GError **error)
@@ -53,7 +53,7 @@ bool grant_begin(Db *db, const json_t *grant, const char *state, const json_t *t
 {
     const char *id = json_get_text(grant, "id");
     g_autofree char *hash = secret_hash(state);
-    g_autofree char *sealed = tokens_seal(terms, id);
+    g_autofree char *sealed = secret_seal_json(terms, id);
     return db_exec(db,
                    "UPDATE mcp_grants SET state_hash = $2, sealed_attempt = $3, begun_at = now()"
                    " WHERE id = $1",
@@ -72,7 +72,7 @@ json_t *grant_resume(Db *db, const char *person_id, const char *state, GError **
     if (!rows)
         return NULL;
     json_t *terms = PQntuples(rows) > 0
-                        ? tokens_open(row_text(rows, 0, "_sealed"), row_text(rows, 0, "id"))
+                        ? secret_open_json(row_text(rows, 0, "_sealed"), row_text(rows, 0, "id"))
                         : NULL;
     if (!terms)
         return fail_null(error, APP_ERROR_NOT_FOUND,
@@ -97,7 +97,7 @@ bool grant_finish(Db *db, const OAuthParty *party, const json_t *attempt, GError
 {
     const char *id = json_get_text(attempt, "id");
     const json_t *terms = json_object_get(attempt, "terms");
-    g_autofree char *sealed = tokens_seal(terms, id);
+    g_autofree char *sealed = secret_seal_json(terms, id);
     g_autoptr(PGresult) rows =
         db_query_one(db,
                      "UPDATE mcp_grants SET sealed_tokens = $2, scope = $3, challenge = NULL,"
@@ -122,7 +122,7 @@ bool grant_claim(Db *db, const json_t *grant, bool *claimed, GError **error)
 bool grant_release(Db *db, const json_t *grant, const json_t *terms, GError **error)
 {
     const char *id = json_get_text(grant, "id");
-    g_autofree char *sealed = terms ? tokens_seal(terms, id) : NULL;
+    g_autofree char *sealed = terms ? secret_seal_json(terms, id) : NULL;
     return db_exec(db,
                    "UPDATE mcp_grants SET sealed_tokens = $3, renewing_until = NULL"
                    " WHERE id = $1 AND sealed_tokens = $2",

@@ -1,7 +1,5 @@
 #include "services/chat/mcp/oauth_tokens.h"
 
-#include "common/secret.h"
-
 enum { MARGIN_SECONDS = 60, MAX_LIFE_SECONDS = 365 * 24 * 60 * 60 };
 
 static int64_t now(void)
@@ -61,16 +59,4 @@ bool tokens_are_due(const json_t *terms)
 {
     int64_t renew_at = json_get_int(terms, "renew_at");
     return renew_at > 0 && renew_at <= now();
-}
-
-char *tokens_seal(const json_t *terms, const char *grant_id)
-{
-    g_autofree char *text = json_format(terms);
-    return secret_seal(text, grant_id);
-}
-
-json_t *tokens_open(const char *sealed, const char *grant_id)
-{
-    g_autofree char *text = sealed ? secret_open(sealed, grant_id) : NULL;
-    return text ? json_parse(text, strlen(text), NULL) : NULL;
 }

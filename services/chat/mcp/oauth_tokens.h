@@ -13,8 +13,3 @@ bool tokens_request(const OAuthParty *party, json_t *terms, GString *form, GErro
 
 /* Whether the access token has run out, or nearly. */
 bool tokens_are_due(const json_t *terms);
-
-/* Terms as they are stored in a grant, and back. sealed may be NULL, and opening gives NULL if they
- * are absent or unreadable. Callers free both. */
-char *tokens_seal(const json_t *terms, const char *grant_id);
-json_t *tokens_open(const char *sealed, const char *grant_id);

@@ -87,8 +87,7 @@ static HttpTransfer *start(const Remote *remote, const json_t *message, const ch
 {
     g_autoptr(GPtrArray) headers = list_headers(remote, message);
     add_header(headers, "Last-Event-ID", last_event);
-    char *text = message ? json_format(message) : NULL;
-    g_autoptr(GBytes) body = text ? g_bytes_new_take(text, strlen(text)) : NULL;
+    g_autoptr(GBytes) body = json_format_bytes(message);
     const HttpRequest request = {
         .method = message ? "POST" : "GET",
         .url = remote->url,

@@ -69,15 +69,8 @@ bool mcp_credentials_seal(const json_t *server, json_t *credentials, const char 
         g_prefix_error(error, "credentials: ");
         return false;
     }
-    g_autofree char *text = json_format(clean);
-    *sealed = json_object_size(clean) > 0 ? secret_seal(text, record_id) : NULL;
+    *sealed = json_object_size(clean) > 0 ? secret_seal_json(clean, record_id) : NULL;
     return true;
-}
-
-json_t *mcp_credentials_open(const char *sealed, const char *record_id)
-{
-    g_autofree char *text = secret_open(sealed, record_id);
-    return text ? json_loads(text, 0, NULL) : NULL;
 }
 
 json_t *mcp_server_load(Db *db, const char *id, GError **error)
@@ -89,7 +82,7 @@ json_t *mcp_server_load(Db *db, const char *id, GError **error)
         return NULL;
     json_t *server = row_json(rows, 0);
     const char *sealed = row_text(rows, 0, "_sealed");
-    json_t *credentials = sealed ? mcp_credentials_open(sealed, id) : NULL;
+    json_t *credentials = secret_open_json(sealed, id);
     json_object_set_new(server, "credentials", credentials ? credentials : json_object());
     return server;
 }

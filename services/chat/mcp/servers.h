@@ -33,9 +33,6 @@ bool mcp_server_has_moved(const json_t *old, const json_t *server);
 bool mcp_credentials_seal(const json_t *server, json_t *credentials, const char *record_id,
                           char **sealed, GError **error);
 
-/* NULL if they do not open. */
-json_t *mcp_credentials_open(const char *sealed, const char *record_id);
-
 bool mcp_server_delete(Db *db, const char *id, GError **error);
 
 /* Ends its processes, if the sandbox answers. A changed server gets new ones in any case. */

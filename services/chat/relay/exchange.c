@@ -154,8 +154,7 @@ static GStrv list_headers(const Exchange *exchange, const Dialect *dialect)
 static HttpTransfer *start_transfer(const Exchange *exchange, const Order *order)
 {
     g_auto(GStrv) headers = list_headers(exchange, order->dialect);
-    char *text = json_format(order->body);
-    g_autoptr(GBytes) body = g_bytes_new_take(text, strlen(text));
+    g_autoptr(GBytes) body = json_format_bytes(order->body);
     const HttpRequest request = {
         .method = "POST",
         .url = order->url,

@@ -89,8 +89,7 @@ static json_t *post(const EmbedCall *call, const json_t *texts, bool *billable, 
 {
     const Endpoint *endpoint = &call->model->endpoint;
     json_auto_t *input = json_pack("{s:s, s:O}", "model", call->model->name, "input", texts);
-    char *text = json_format(input);
-    g_autoptr(GBytes) bytes = g_bytes_new_take(text, strlen(text));
+    g_autoptr(GBytes) bytes = json_format_bytes(input);
     const HttpRequest request = {
         .method = "POST",
         .body = bytes,

@@ -13,9 +13,9 @@ static void append_query(GString *path, json_t *fields)
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (fields, name, value) {
-        g_autofree char *written = json_is_string(value) ? NULL : json_format(value);
+        g_autofree char *text = json_format_plain(value);
         g_string_append_printf(path, "%c%s=", separator, name);
-        g_string_append_uri_escaped(path, written ?: json_string_value(value), NULL, false);
+        g_string_append_uri_escaped(path, text, NULL, false);
         separator = '&';
     }
 }
@@ -34,8 +34,7 @@ static HttpTransfer *send_request(const PlatformRequest *call)
     if (g_str_equal(entry->method, "GET")) {
         append_query(path, fields);
     } else {
-        char *text = json_format(fields);
-        body = g_bytes_new_take(text, strlen(text));
+        body = json_format_bytes(fields);
     }
 
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();

@@ -45,8 +45,7 @@ static HttpTransfer *start(const Search *search)
     if (engine->body) {
         json_auto_t *fields = json_loads(engine->body, 0, NULL);
         json_object_set_new(fields, "query", json_string(search->query));
-        char *text = json_format(fields);
-        body = g_bytes_new_take(text, strlen(text));
+        body = json_format_bytes(fields);
         headers[key_header ? 2 : 1] = "Content-Type: application/json";
     }
 

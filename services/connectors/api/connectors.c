@@ -130,8 +130,7 @@ static bool seal_credentials(const Request *request, const Platform *platform, c
         g_prefix_error(error, "credentials: ");
         return false;
     }
-    g_autofree char *text = json_format(credentials);
-    *sealed = secret_seal(text, id);
+    *sealed = secret_seal_json(credentials, id);
     return true;
 }
 
@@ -255,7 +254,6 @@ static json_t *update_connector(Request *request, GError **error)
         !seal_credentials(request, bot->platform, bot->credentials, id, &sealed, error))
         return NULL;
 
-    const json_t *enabled = json_object_get(request->input, "enabled");
     g_autofree char *senders = format_senders(request);
     db_defer(
         request->db,
@@ -271,8 +269,7 @@ static json_t *update_connector(Request *request, GError **error)
         " identity = CASE WHEN $2 IS NULL THEN identity END, cursor = CASE WHEN $2 IS NULL THEN cursor END,"
         " revision = revision + 1, problem = NULL, contact_at = NULL, forged_at = NULL"
         " WHERE id = $1 AND ($2::text IS NOT NULL OR $3 <> transport OR $4 <> enabled)" RETURNING_CONNECTOR,
-        DB_ARGS(id, sealed, request_text(request, "transport"),
-                enabled ? DB_BOOL(json_is_true(enabled)) : NULL),
+        DB_ARGS(id, sealed, request_text(request, "transport"), request_flag(request, "enabled")),
         station_restart);
     return get_connector(request, error);
 }

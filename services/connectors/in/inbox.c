@@ -9,7 +9,7 @@
 enum { MAX_NAME_BYTES = 300 };
 
 /* A version 8 UUID, so that an event can be filed with no look-up. */
-Id inbox_conversation_id(const Bot *bot, const char *conversation)
+static Id conversation_id(const Bot *bot, const char *conversation)
 {
     g_autofree char *name = g_strconcat(bot->id.text, conversation, NULL);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
@@ -54,7 +54,7 @@ bool inbox_add(Db *db, const Bot *bot, const Inbound *inbound, GError **error)
         return true;
 
     rush_count_event();
-    const Id conversation = inbox_conversation_id(bot, inbound->conversation);
+    const Id conversation = conversation_id(bot, inbound->conversation);
     g_autoptr(PGresult) added =
         db_query(db,
                  "INSERT INTO inbox (connector_id, key, conversation_id, album, event)"
@@ -74,8 +74,8 @@ bool inbox_add(Db *db, const Bot *bot, const Inbound *inbound, GError **error)
 bool inbox_move_conversation(Db *db, const Bot *bot, const char *from, const char *to,
                              const json_t *address, GError **error)
 {
-    const Id former = inbox_conversation_id(bot, from);
-    const Id latter = inbox_conversation_id(bot, to);
+    const Id former = conversation_id(bot, from);
+    const Id latter = conversation_id(bot, to);
     g_autofree char *text = json_format(address);
     return db_exec(
         db,

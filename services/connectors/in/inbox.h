@@ -40,6 +40,3 @@ bool inbox_add(Db *db, const Bot *bot, const Inbound *inbound, GError **error);
  * harmless. */
 bool inbox_move_conversation(Db *db, const Bot *bot, const char *from, const char *to,
                              const json_t *address, GError **error);
-
-/* The id of the bot's conversation of that name. */
-Id inbox_conversation_id(const Bot *bot, const char *conversation);

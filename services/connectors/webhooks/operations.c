@@ -1,18 +1,21 @@
 #include "services/connectors/webhooks/operations.h"
 
+#include "common/secret.h"
+
 const Shape rotation_input = {
     .fields = FIELDS(GIVEN_SECRET_FIELD,
                      { "overlap_minutes", FIELD_INTEGER, .fallback = "0", .max = 7 * 24 * 60,
                        .about = "For how long the old secret works too." }),
 };
 
-json_t *secrets_from_request(const Request *request, Scheme scheme, const json_t *replaced,
+json_t *secrets_from_request(const Request *request, Scheme scheme, const char *replaced,
                              GError **error)
 {
     json_t *secrets = signing_new_secrets(scheme, request_text(request, "secret"), error);
+    json_auto_t *old = secret_open_json(replaced, request->id.text);
     int64_t minutes = json_get_int(request->input, "overlap_minutes");
-    if (secrets && replaced && minutes > 0)
-        signing_keep_old(secrets, replaced, time(NULL) + minutes * 60);
+    if (secrets && old && minutes > 0)
+        signing_keep_old(secrets, old, time(NULL) + minutes * 60);
     return secrets;
 }
 

@@ -24,9 +24,9 @@ extern const Operation subscription_operations[];
 
 extern const Shape rotation_input;
 
-/* The secrets that a request with a GIVEN_SECRET_FIELD, or a rotation_input, asks for. replaced may
- * be NULL. */
-json_t *secrets_from_request(const Request *request, Scheme scheme, const json_t *replaced,
+/* The secrets that a request with a GIVEN_SECRET_FIELD, or a rotation_input, asks for. replaced is
+ * what its record holds now, sealed; it may be NULL. */
+json_t *secrets_from_request(const Request *request, Scheme scheme, const char *replaced,
                              GError **error);
 
 /* Adds the secret to a record, which may be NULL, and returns that. */
@@ -34,10 +34,3 @@ json_t *secrets_show(json_t *record, const json_t *secrets);
 
 /* A request's `events` as JSON text, to be freed; NULL if it has none. */
 char *events_from_request(const Request *request);
-
-/* A boolean field as a statement's parameter; NULL if it is absent. */
-static inline const char *request_flag(const Request *request, const char *name)
-{
-    const json_t *flag = json_object_get(request->input, name);
-    return flag ? DB_BOOL(json_is_true(flag)) : NULL;
-}

@@ -235,7 +235,7 @@ static bool authenticate(const Arrival *arrival, Scheme scheme, const SignedRequ
                          GError **error)
 {
     const char *id = setting(arrival, "id");
-    json_auto_t *secrets = signing_open(setting(arrival, "sealed_secrets"), id);
+    json_auto_t *secrets = secret_open_json(setting(arrival, "sealed_secrets"), id);
     if (!secrets)
         return fail(error, APP_ERROR_CONFLICT,
                     "This webhook's secret was sealed under another master key. Replace it.");

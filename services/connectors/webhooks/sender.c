@@ -1,6 +1,7 @@
 #include "services/connectors/webhooks/sender.h"
 
 #include "common/notification.h"
+#include "common/secret.h"
 #include "services/connectors/station.h"
 #include "services/connectors/webhooks/signing.h"
 
@@ -82,7 +83,7 @@ static bool send_event(Session *session, const PGresult *subscription, const Pos
                        GError **error)
 {
     json_auto_t *secrets =
-        signing_open(row_text(subscription, 0, "sealed_credentials"), session->bot->id.text);
+        secret_open_json(row_text(subscription, 0, "sealed_credentials"), session->bot->id.text);
     if (!secrets)
         return session_fail(session, error, PLATFORM_ERROR_UNAUTHORIZED,
                             "The secret was sealed under another master key. Replace it.");

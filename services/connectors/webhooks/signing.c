@@ -58,18 +58,6 @@ void signing_keep_old(json_t *secrets, const json_t *replaced, int64_t until)
     json_object_set_new(secrets, "old_until", json_integer(until));
 }
 
-char *signing_seal(const json_t *secrets, const char *record_id)
-{
-    g_autofree char *text = json_format(secrets);
-    return secret_seal(text, record_id);
-}
-
-json_t *signing_open(const char *sealed, const char *record_id)
-{
-    g_autofree char *text = secret_open(sealed, record_id);
-    return text ? json_loads(text, 0, NULL) : NULL;
-}
-
 static void add_bytes(crypto_auth_hmacsha256_state *state, GBytes *bytes)
 {
     crypto_auth_hmacsha256_update(state, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));

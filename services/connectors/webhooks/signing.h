@@ -29,11 +29,6 @@ json_t *signing_new_secrets(Scheme scheme, const char *given, GError **error);
 /* Lets the secret that these replace work too, until then. */
 void signing_keep_old(json_t *secrets, const json_t *replaced, int64_t until);
 
-char *signing_seal(const json_t *secrets, const char *record_id);
-
-/* NULL if they were sealed under another master key. */
-json_t *signing_open(const char *sealed, const char *record_id);
-
 /* The value of the scheme's header: a signature for each secret in force, between spaces. */
 char *signing_sign(Scheme scheme, const json_t *secrets, const SignedRequest *request, int64_t now);
 

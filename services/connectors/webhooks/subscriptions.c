@@ -3,6 +3,7 @@
 #include "common/api/page.h"
 #include "common/event.h"
 #include "common/outbox.h"
+#include "common/secret.h"
 #include "common/web/url.h"
 #include "services/connectors/station.h"
 #include "services/connectors/webhooks/operations.h"
@@ -93,7 +94,7 @@ static json_t *create_subscription(Request *request, GError **error)
         return NULL;
 
     const Id id = id_new();
-    g_autofree char *sealed = signing_seal(secrets, id.text);
+    g_autofree char *sealed = secret_seal_json(secrets, id.text);
     g_autofree char *events = events_from_request(request);
     db_defer(
         request->db,
@@ -162,12 +163,12 @@ static json_t *rotate_secret(Request *request, GError **error)
     g_autoptr(PGresult) own = lock_own(request, error);
     if (!own)
         return NULL;
-    json_auto_t *replaced = signing_open(row_text(own, 0, "sealed_credentials"), id);
-    json_auto_t *secrets = secrets_from_request(request, SCHEME_STANDARD, replaced, error);
+    json_auto_t *secrets = secrets_from_request(request, SCHEME_STANDARD,
+                                                row_text(own, 0, "sealed_credentials"), error);
     if (!secrets)
         return NULL;
 
-    g_autofree char *sealed = signing_seal(secrets, id);
+    g_autofree char *sealed = secret_seal_json(secrets, id);
     db_defer(request->db, "UPDATE connectors SET sealed_credentials = $2 WHERE id = $1",
              DB_ARGS(id, sealed), NULL);
     return secrets_show(get_subscription(request, error), secrets);

@@ -1,6 +1,7 @@
 /* webhooks.c - The webhooks table, as its owner sets it. */
 #include "common/api/page.h"
 #include "common/api/reference.h"
+#include "common/secret.h"
 #include "common/text.h"
 #include "common/workflow/start.h"
 #include "services/connectors/webhooks/operations.h"
@@ -114,7 +115,7 @@ static json_t *create_webhook(Request *request, GError **error)
         return NULL;
 
     const Id id = id_new();
-    g_autofree char *sealed = signing_seal(secrets, id.text);
+    g_autofree char *sealed = secret_seal_json(secrets, id.text);
     g_autofree char *events = events_from_request(request);
     db_defer(
         request->db,
@@ -177,13 +178,12 @@ static json_t *rotate_secret(Request *request, GError **error)
         DB_ARGS(request->user.text, id), "webhook", error);
     if (!rows)
         return NULL;
-    json_auto_t *replaced = signing_open(row_text(rows, 0, "sealed_secrets"), id);
-    json_auto_t *secrets =
-        secrets_from_request(request, scheme_named(row_text(rows, 0, "scheme")), replaced, error);
+    json_auto_t *secrets = secrets_from_request(request, scheme_named(row_text(rows, 0, "scheme")),
+                                                row_text(rows, 0, "sealed_secrets"), error);
     if (!secrets)
         return NULL;
 
-    g_autofree char *sealed = signing_seal(secrets, id);
+    g_autofree char *sealed = secret_seal_json(secrets, id);
     db_defer(request->db, "UPDATE webhooks SET sealed_secrets = $2, forged_at = NULL WHERE id = $1",
              DB_ARGS(id, sealed), NULL);
     return secrets_show(get_webhook(request, error), secrets);

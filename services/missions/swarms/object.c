@@ -56,9 +56,7 @@ bool object_write_input(const Graph *graph, const Node *node, GString *text, GEr
 static char *text_of(const json_t *output, const char *key)
 {
     const json_t *value = json_object_get(output, key);
-    if (!value || json_is_null(value))
-        return NULL;
-    return json_is_string(value) ? g_strdup(json_string_value(value)) : json_format(value);
+    return value && !json_is_null(value) ? json_format_plain(value) : NULL;
 }
 
 static bool send_one(Outgoing *outgoing, const char *to, const json_t *output, const char *key,

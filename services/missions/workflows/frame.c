@@ -51,7 +51,7 @@ static char *whole_value(const Frame *frame, const char *name, Author *author, G
     }
     if (!frame_find_step(frame, name)) {
         *author = g_str_equal(name, "item") ? (Author)json_get_int(data, "item_author") : BY_PERSON;
-        return value_text(json_object_get(data, name));
+        return json_format_plain(json_object_get(data, name));
     }
     *author = BY_AGENT;
     return query_text(frame,

@@ -107,7 +107,7 @@ static bool copy_test(const json_t *written, const char *key, json_t *step, GErr
         const json_t *wanted = json_object_get(test, *comparison);
         if (json_object_size(test) != 2 || !of || !reference_is_valid(of) || !is_scalar(wanted))
             continue;
-        g_autofree char *text = value_text(wanted);
+        g_autofree char *text = json_format_plain(wanted);
         json_object_set_new(
             step, "test",
             json_pack("{s:s, s:s, s:s}", "of", of, "comparison", *comparison, "text", text));

@@ -53,11 +53,6 @@ bool template_fill(const char *template, Resolver resolve, void *data, GString *
 
 /* Fields and items */
 
-char *value_text(const json_t *value)
-{
-    return json_is_string(value) ? g_strdup(json_string_value(value)) : json_format(value);
-}
-
 /* The content of its first code block, where models like to put what was asked for; or all of it.
  */
 static char *unwrap(const char *text)
@@ -80,7 +75,7 @@ char *value_field(const char *text, const char *path)
             json_is_array(part) && g_ascii_string_to_unsigned(*key, 10, 0, G_MAXINT, &index, NULL);
         part = is_index ? json_array_get(part, index) : json_object_get(part, *key);
     }
-    return part ? value_text(part) : NULL;
+    return part ? json_format_plain(part) : NULL;
 }
 
 /* As "Here they are:" does, above a bullet. */
@@ -108,7 +103,7 @@ static json_t *texts_of(const json_t *array)
 {
     json_t *items = json_array();
     for (size_t i = 0; i < json_array_size(array) && i <= MAX_ITEMS; i++) {
-        g_autofree char *item = value_text(json_array_get(array, i));
+        g_autofree char *item = json_format_plain(json_array_get(array, i));
         json_array_append_new(items, json_string(item));
     }
     return items;

@@ -32,6 +32,3 @@ extern const char *const comparisons[];
 
 /* Letter case does not count, nor do space and Markdown's marks at either end. */
 bool value_passes(const char *text, const char *comparison, const char *wanted);
-
-/* A string as it is, and anything else as JSON. Caller frees. */
-char *value_text(const json_t *value);

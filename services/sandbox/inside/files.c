@@ -1,6 +1,5 @@
 #include "services/sandbox/inside/files.h"
 
-#include "common/text.h"
 #include "services/sandbox/inside/files_disk.h"
 #include "services/sandbox/inside/files_verbs.h"
 
@@ -59,8 +58,7 @@ void file_answer_clear(FileAnswer *answer)
 
 static void set_text(json_t *object, const char *key, const char *bytes, size_t length)
 {
-    g_autofree char *text = text_from_bytes(bytes, length);
-    json_object_set_new(object, key, json_string(text));
+    json_object_set_new(object, key, json_from_bytes(bytes, length));
 }
 
 static bool print_answer(const FileAnswer *answer, const GError *error)

@@ -1,18 +1,11 @@
 /* files_person.c - The verbs behind a person's tree and editor. */
 #include "common/sandbox/files.h"
-#include "common/text.h"
 #include "services/sandbox/inside/files_disk.h"
 #include "services/sandbox/inside/files_replace.h"
 #include "services/sandbox/inside/files_verbs.h"
 #include "services/sandbox/inside/history.h"
 
 #include <fcntl.h>
-
-static json_t *json_text(const char *bytes)
-{
-    g_autofree char *text = text_from_bytes(bytes, strlen(bytes));
-    return json_string(text);
-}
 
 static const char *kind_of(mode_t mode)
 {
@@ -38,8 +31,8 @@ bool files_browse(const json_t *arguments, FileAnswer *answer, GError **error)
     for (size_t i = first; i < end; i++)
         if (fstatat(folder, names->pdata[i], &status, AT_SYMLINK_NOFOLLOW) == 0)
             json_array_append_new(
-                items, json_pack("{s:o, s:s, s:I}", "name", json_text(names->pdata[i]), "kind",
-                                 kind_of(status.st_mode), "bytes",
+                items, json_pack("{s:o, s:s, s:I}", "name", json_from_string(names->pdata[i]),
+                                 "kind", kind_of(status.st_mode), "bytes",
                                  (json_int_t)(S_ISREG(status.st_mode) ? status.st_size : 0)));
     answer->data = json_pack("{s:o, s:o}", "items", items, "next",
                              end < names->len ? json_sprintf("%zu", end) : json_null());
@@ -59,7 +52,7 @@ static json_t *describe_file(const char *path, const GString *content, int64_t b
 {
     const char *problem = find_problem(content);
     g_autofree char *version = problem ? NULL : disk_hash(content);
-    json_t *file = json_pack("{s:o, s:I, s:s?}", "path", json_text(path), "bytes",
+    json_t *file = json_pack("{s:o, s:I, s:s?}", "path", json_from_string(path), "bytes",
                              (json_int_t)bytes, "version", version);
     if (has_text) {
         g_autoptr(GString) text = problem ? NULL : content_for_editor(content);

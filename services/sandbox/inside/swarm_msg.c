@@ -38,12 +38,6 @@ static const Verb *find_verb(const char *name)
     return NULL;
 }
 
-static json_t *as_text(const char *bytes, size_t length)
-{
-    g_autofree char *text = text_from_bytes(bytes, length);
-    return json_string(text);
-}
-
 /* Reads no more than a question can hold, which is then refused for its length. */
 static json_t *read_file(const char *path, GError **error)
 {
@@ -70,7 +64,7 @@ static json_t *read_text(char **words, GError **error)
         return words[1] && !words[2] ? read_file(words[1], error)
                                      : fail_null(error, APP_ERROR_MALFORMED, "%s", usage);
     g_autofree char *joined = g_strjoinv(" ", words);
-    return as_text(joined, strlen(joined));
+    return json_from_string(joined);
 }
 
 static json_t *ask(const Verb *verb, char **words, GError **error)
@@ -80,7 +74,7 @@ static json_t *ask(const Verb *verb, char **words, GError **error)
 
     json_auto_t *question = json_pack("{s:s}", "swarm", verb->name);
     if (verb->has_target)
-        json_object_set_new(question, "to", as_text(words[0], strlen(words[0])));
+        json_object_set_new(question, "to", json_from_string(words[0]));
     if (verb->has_text &&
         json_object_set_new(question, "text", read_text(words + verb->has_target, error)) < 0)
         return NULL;

@@ -81,8 +81,7 @@ static void store_settings(Db *db, const Backend *backend)
         json_object_del(plain, *name);
     }
     g_autofree char *plain_text = json_format(plain);
-    g_autofree char *secret_text = json_format(secrets);
-    g_autofree char *sealed = secret_seal(secret_text, backend->id.text);
+    g_autofree char *sealed = secret_seal_json(secrets, backend->id.text);
     db_defer(db, "UPDATE backends SET settings = $2, sealed_secrets = $3 WHERE id = $1",
              DB_ARGS(backend->id.text, plain_text, sealed), NULL);
 }

@@ -26,10 +26,10 @@ json_t *listing_get(Db *db, GError **error)
 json_t *listing_find(Db *db, const char *id, GError **error)
 {
     json_auto_t *list = listing_get(db, error);
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_has_text(json_array_get(list, i), "id", id))
-            return json_incref(json_array_get(list, i));
-    return list ? fail_null(error, APP_ERROR_NOT_FOUND, "No such backup.") : NULL;
+    if (!list)
+        return NULL;
+    return json_incref(json_list_find(list, "id", id))
+               ?: fail_null(error, APP_ERROR_NOT_FOUND, "No such backup.");
 }
 
 bool listing_delete(Db *db, const char *id, GError **error)

@@ -149,10 +149,9 @@ static json_t *get_memory(Request *request, GError **error)
 
 static json_t *update_memory(Request *request, GError **error)
 {
-    const json_t *pinned = json_object_get(request->input, "pinned");
     const MemoryChange change = {
         .text = request_text(request, "text"),
-        .pinned = pinned ? DB_BOOL(json_is_true(pinned)) : NULL,
+        .pinned = request_flag(request, "pinned"),
         .place = place_of(request),
     };
     return memory_change(request->db, request->user.text, request->id.text, &change, error)

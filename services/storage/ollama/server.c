@@ -56,8 +56,7 @@ static HttpTransfer *start(const Endpoint *endpoint, const char *path, const cha
     g_autofree char *key =
         endpoint->api_key ? g_strconcat("Authorization: Bearer ", endpoint->api_key, NULL) : NULL;
     json_auto_t *fields = model ? json_pack("{s:s}", "model", model) : NULL;
-    char *text = fields ? json_format(fields) : NULL;
-    g_autoptr(GBytes) body = text ? g_bytes_new_take(text, strlen(text)) : NULL;
+    g_autoptr(GBytes) body = json_format_bytes(fields);
 
     request.url = url;
     request.headers = (const char *[]){ "Content-Type: application/json", key, NULL };

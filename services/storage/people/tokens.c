@@ -49,30 +49,16 @@ static const Shape scope_shape = {
                      { "about", FIELD_TEXT, .about = "What it allows." }),
 };
 
-static void announce(const PGresult *revoked)
-{
-    if (PQntuples(revoked) > 0)
-        auth_announce_revocation();
-}
-
 void token_revoke_all(Db *db, const char *user_id)
 {
     db_defer(db, "DELETE FROM tokens WHERE owner_id = $1 RETURNING true", DB_ARGS(user_id),
-             announce);
+             auth_announce_removed);
 }
 
 static json_t *list_scopes(Request *request, GError **error)
 {
     json_t *scopes = scope_list(request->db, error);
     return scopes ? page_whole(scopes) : NULL;
-}
-
-static bool is_listed(const json_t *scopes, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(scopes); i++)
-        if (json_has_text(json_array_get(scopes, i), "name", name))
-            return true;
-    return false;
 }
 
 static bool check_scopes(Db *db, const json_t *wanted, GError **error)
@@ -83,7 +69,7 @@ static bool check_scopes(Db *db, const json_t *wanted, GError **error)
     json_auto_t *known = scope_list(db, error);
     for (size_t i = 0; known && i < json_array_size(wanted); i++) {
         const char *name = json_string_value(json_array_get(wanted, i));
-        if (!is_listed(known, name))
+        if (!json_list_find(known, "name", name))
             return fail(
                 error, APP_ERROR_INVALID,
                 "scopes[%zu] is not a scope. Give each name by itself; /api/scopes lists them.", i);
@@ -185,7 +171,7 @@ static json_t *delete_token(Request *request, GError **error)
 {
     json_t *record = get_token(request, error);
     db_defer(request->db, "DELETE FROM tokens WHERE owner_id = $1 AND id = $2 RETURNING true",
-             DB_ARGS(request->user.text, request->id.text), announce);
+             DB_ARGS(request->user.text, request->id.text), auth_announce_removed);
     return record;
 }
 

@@ -39,7 +39,6 @@ json_t *user_lock(Db *db, const char *id, GError **error)
 
 json_t *user_update(Db *db, const char *id, const json_t *changes, GError **error)
 {
-    const json_t *active = json_object_get(changes, "active");
     const char *zone = json_get_text(changes, "time_zone");
     if (zone && !zone_find(zone, error))
         return NULL;
@@ -51,7 +50,7 @@ json_t *user_update(Db *db, const char *id, const json_t *changes, GError **erro
         " time_zone = CASE WHEN $6 THEN $7 ELSE time_zone END"
         " WHERE id = $1 AND role <> 'guest' RETURNING " USER_COLUMNS,
         DB_ARGS(id, json_get_text(changes, "name"), json_get_text(changes, "email"),
-                json_get_text(changes, "role"), active ? DB_BOOL(json_is_true(active)) : NULL,
+                json_get_text(changes, "role"), db_flag(changes, "active"),
                 DB_BOOL(json_object_get(changes, "time_zone")), zone),
         "person", error);
 }

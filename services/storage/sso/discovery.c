@@ -1,5 +1,6 @@
 #include "services/storage/sso/discovery.h"
 
+#include "common/address.h"
 #include "common/text.h"
 #include "common/web/url.h"
 #include "services/storage/sso/call.h"
@@ -11,17 +12,12 @@
 static GMutex lock;
 static Discovery *latest;
 
-static bool is_loopback(const char *host)
-{
-    return g_str_equal(host, "localhost") || g_str_equal(host, "::1") ||
-           (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host));
-}
-
 /* Whoever can alter this traffic can log in as anyone, so only loopback may go without TLS. */
 static char *clean_url(const char *text)
 {
     g_autoptr(GUri) url = text ? url_parse(text, NULL, NULL) : NULL;
-    if (!url || !(g_str_equal(g_uri_get_scheme(url), "https") || is_loopback(g_uri_get_host(url))))
+    if (!url || !(g_str_equal(g_uri_get_scheme(url), "https") ||
+                  address_host_is_loopback(g_uri_get_host(url))))
         return NULL;
     return url_format(url);
 }

@@ -63,9 +63,9 @@ static void append_form(GString *body, json_t *arguments)
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (arguments, name, value) {
-        g_autofree char *json = json_is_string(value) ? NULL : json_format(value);
+        g_autofree char *text = json_format_plain(value);
         g_string_append_printf(body, "%s%s=", body->len > 0 ? "&" : "", name);
-        g_string_append_uri_escaped(body, json ?: json_string_value(value), NULL, false);
+        g_string_append_uri_escaped(body, text, NULL, false);
     }
 }
 

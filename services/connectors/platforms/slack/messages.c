@@ -76,8 +76,7 @@ static bool answer_command(Session *session, const char *url, const Post *post, 
 {
     json_auto_t *message = with_content(
         json_pack("{s:s, s:b}", "response_type", "ephemeral", "mrkdwn", !post->plain), post);
-    char *text = json_format(message);
-    g_autoptr(GBytes) body = g_bytes_new_take(text, strlen(text));
+    g_autoptr(GBytes) body = json_format_bytes(message);
     const PlatformRequest request = {
         .method = "POST",
         .url = url,

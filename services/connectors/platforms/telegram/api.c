@@ -70,9 +70,8 @@ static bool explain(Session *session, const TelegramCall *call, int status, cons
 static GBytes *encode(const TelegramCall *call, char **header)
 {
     if (!call->document) {
-        char *text = call->params ? json_format(call->params) : g_strdup("{}");
         *header = g_strdup("Content-Type: application/json");
-        return g_bytes_new_take(text, strlen(text));
+        return json_format_bytes(call->params) ?: g_bytes_new_static("{}", 2);
     }
     json_auto_t *fields = json_object();
     const char *name = NULL;

@@ -22,12 +22,6 @@ static const char *take_field(Fields *fields)
     return field;
 }
 
-static json_t *text_of(const char *bytes)
-{
-    g_autofree char *text = text_from_bytes(bytes, strlen(bytes));
-    return json_string(text);
-}
-
 static const char *after_prefix(const char *text, const char *prefix)
 {
     return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : NULL;
@@ -45,12 +39,12 @@ static void read_header(json_t *status, const char *header)
 {
     const char *value = NULL;
     if ((value = after_prefix(header, "# branch.oid ")) && !g_str_equal(value, "(initial)")) {
-        json_object_set_new(status, "commit", text_of(value));
+        json_object_set_new(status, "commit", json_from_string(value));
     } else if ((value = after_prefix(header, "# branch.head ")) &&
                !g_str_equal(value, "(detached)")) {
-        json_object_set_new(status, "branch", text_of(value));
+        json_object_set_new(status, "branch", json_from_string(value));
     } else if ((value = after_prefix(header, "# branch.upstream "))) {
-        json_object_set_new(status, "upstream", text_of(value));
+        json_object_set_new(status, "upstream", json_from_string(value));
     } else if ((value = after_prefix(header, "# branch.ab +"))) {
         char *rest = NULL;
         json_object_set_new(status, "ahead", json_integer(g_ascii_strtoll(value, &rest, 10)));
@@ -97,8 +91,9 @@ static json_t *describe_file(const char *entry, const char *path, const char *ol
         staged = change_name(entry[2]);
         unstaged = change_name(entry[3]);
     }
-    return json_pack("{s:o, s:o?, s:s?, s:s?}", "path", text_of(path), "old_path",
-                     old_path ? text_of(old_path) : NULL, "staged", staged, "unstaged", unstaged);
+    return json_pack("{s:o, s:o?, s:s?, s:s?}", "path", json_from_string(path), "old_path",
+                     old_path ? json_from_string(old_path) : NULL, "staged", staged, "unstaged",
+                     unstaged);
 }
 
 json_t *git_parse_status(const GString *bytes)
@@ -140,7 +135,7 @@ json_t *git_parse_log(const GString *bytes)
     json_t *commits = json_array();
     for (Fields fields = { bytes->str, bytes->str + bytes->len }; fields.next < fields.end;) {
         json_t *commit = json_object();
-        json_object_set_new(commit, "commit", text_of(take_field(&fields)));
+        json_object_set_new(commit, "commit", json_from_string(take_field(&fields)));
         json_object_set_new(commit, "author", short_text_of(take_field(&fields)));
         json_object_set_new(commit, "email", short_text_of(take_field(&fields)));
         json_object_set_new(commit, "time", time_of(take_field(&fields)));
@@ -168,8 +163,8 @@ json_t *git_parse_branches(const GString *bytes)
         const char *name = local ?: after_prefix(*line + 1, REMOTE_BRANCHES);
         if (name && g_hash_table_add(seen, (char *)name))
             json_array_append_new(branches,
-                                  json_pack("{s:o, s:b, s:b}", "name", text_of(name), "current",
-                                            **line == '*', "remote_only", !local));
+                                  json_pack("{s:o, s:b, s:b}", "name", json_from_string(name),
+                                            "current", **line == '*', "remote_only", !local));
     }
     return branches;
 }

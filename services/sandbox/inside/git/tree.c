@@ -1,7 +1,6 @@
 #include "services/sandbox/inside/git/tree.h"
 
 #include "common/sandbox/git.h"
-#include "common/text.h"
 #include "services/sandbox/inside/git/extras.h"
 #include "services/sandbox/inside/git/run.h"
 #include "services/sandbox/inside/git/verbs.h"
@@ -60,10 +59,8 @@ bool tree_commit_merge(const char *tip, const char *message, GError **error)
 json_t *tree_list_files(GStrv names)
 {
     json_t *list = json_array();
-    for (char **name = names; name && *name && json_array_size(list) < GIT_MAX_CONFLICTS; name++) {
-        g_autofree char *text = text_from_bytes(*name, strlen(*name));
-        json_array_append_new(list, json_string(text));
-    }
+    for (char **name = names; name && *name && json_array_size(list) < GIT_MAX_CONFLICTS; name++)
+        json_array_append_new(list, json_from_string(*name));
     return list;
 }
 
