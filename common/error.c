@@ -14,6 +14,15 @@ bool fail(GError **error, AppError code, const char *format, ...)
     return false;
 }
 
+const char *error_budget_refusal(const GError *error)
+{
+    if (error_is(error, APP_ERROR_OVER_BUDGET))
+        return "cap";
+    if (error_is(error, APP_ERROR_MISSION_SPENT))
+        return "mission_cap";
+    return error_is(error, APP_ERROR_UNPRICED) ? "unpriced" : NULL;
+}
+
 int error_status(const GError *error)
 {
     static const int statuses[] = {
@@ -24,7 +33,8 @@ int error_status(const GError *error)
         [APP_ERROR_NO_METHOD] = 405,       [APP_ERROR_CONFLICT] = 409,
         [APP_ERROR_UPSTREAM] = 502,        [APP_ERROR_UNAVAILABLE] = 503,
         [APP_ERROR_CANCELLED] = 409,       [APP_ERROR_CODE_REQUIRED] = 401,
-        [APP_ERROR_OVER_BUDGET] = 402,
+        [APP_ERROR_OVER_BUDGET] = 402,     [APP_ERROR_MISSION_SPENT] = 402,
+        [APP_ERROR_UNPRICED] = 402,
     };
     return error->domain == APP_ERROR ? statuses[error->code] : 500;
 }

@@ -27,10 +27,13 @@ typedef enum {
     APP_ERROR_UPSTREAM,        /* an outside service failed */
     APP_ERROR_UNAVAILABLE,     /* a part of Covey is down; trying again may work */
     APP_ERROR_CANCELLED,       /* the work was called off */
+    APP_ERROR_MISSION_SPENT,   /* the cap of the mission that it is for rules it out */
+    APP_ERROR_UNPRICED,        /* a cap applies, and the model has no known price */
 } AppError;
 
-/* The one failure that clients must tell from others of its status has a problem type. */
+/* The failures that clients must tell from others of their status have a problem type. */
 #define PROBLEM_CODE_REQUIRED "/problems/code-required"
+#define PROBLEM_UNPRICED "/problems/unpriced"
 
 /* Sets an APP_ERROR and returns false. */
 bool fail(GError **error, AppError code, const char *format, ...) G_GNUC_PRINTF(3, 4);
@@ -48,6 +51,10 @@ static inline bool error_may_pass(const GError *error)
 {
     return error_is(error, APP_ERROR_UNAVAILABLE) || error_is(error, APP_ERROR_INTERNAL);
 }
+
+/* Which of BUDGET_REFUSALS error is; NULL for any other error, and for none. */
+#define BUDGET_REFUSALS "cap mission_cap unpriced"
+const char *error_budget_refusal(const GError *error);
 
 /* The HTTP status that stands for error, and the text that its caller may read. */
 int error_status(const GError *error);

@@ -116,7 +116,7 @@ CREATE TABLE runs (
     notice text,
     error text,
     provider_fault provider_fault,
-    over_budget boolean NOT NULL DEFAULT false,
+    budget_refusal text CHECK (budget_refusal IN ('cap', 'mission_cap', 'unpriced')),
     partial_text text NOT NULL DEFAULT '',
     input_tokens bigint NOT NULL DEFAULT 0,
     output_tokens bigint NOT NULL DEFAULT 0,

@@ -5,11 +5,13 @@
 
 static const Shape problem_shape = {
     .name = "Problem",
-    .fields = FIELDS(
-        { "type", FIELD_TEXT, .about = "about:blank, or " PROBLEM_CODE_REQUIRED " at login." },
-        { "title", FIELD_TEXT, .about = "The status in words." },
-        { "status", FIELD_INTEGER, .about = "The HTTP status." },
-        { "detail", FIELD_TEXT, .about = "The cause, and what to do about it." }),
+    .fields =
+        FIELDS({ "type", FIELD_TEXT,
+                 .about = "about:blank; " PROBLEM_CODE_REQUIRED " at login; or " PROBLEM_UNPRICED
+                          " if a budget refuses a model for lack of a price." },
+               { "title", FIELD_TEXT, .about = "The status in words." },
+               { "status", FIELD_INTEGER, .about = "The HTTP status." },
+               { "detail", FIELD_TEXT, .about = "The cause, and what to do about it." }),
 };
 
 static json_t *content(const char *media_type, json_t *schema)

@@ -65,13 +65,18 @@ static const char *reason_phrase(int status)
     return "Internal Server Error";
 }
 
+static const char *problem_type(const GError *error)
+{
+    if (error_is(error, APP_ERROR_CODE_REQUIRED))
+        return PROBLEM_CODE_REQUIRED;
+    return error_is(error, APP_ERROR_UNPRICED) ? PROBLEM_UNPRICED : "about:blank";
+}
+
 json_t *response_problem(const GError *error)
 {
     int status = error_status(error);
-    const char *type =
-        error_is(error, APP_ERROR_CODE_REQUIRED) ? PROBLEM_CODE_REQUIRED : "about:blank";
-    return json_pack("{s:s, s:s, s:i, s:s}", "type", type, "title", reason_phrase(status), "status",
-                     status, "detail", error_detail(error));
+    return json_pack("{s:s, s:s, s:i, s:s}", "type", problem_type(error), "title",
+                     reason_phrase(status), "status", status, "detail", error_detail(error));
 }
 
 void response_begin(GString *out, int status, const char *media_type)

@@ -1,5 +1,6 @@
 #include "common/chat/chain.h"
 
+#include "common/chat/undone.h"
 #include "common/notification.h"
 
 static bool tell_of_cut(Db *db, const PGresult *run, const char *what, GError **error)
@@ -17,10 +18,10 @@ bool chain_extend(Db *db, const PGresult *run, const char *what, int *depth, GEr
     *depth = (int)row_int(run, 0, "depth") + 1;
     return *depth <= MAX_CHAIN_DEPTH ||
            (tell_of_cut(db, run, what, error) &&
-            fail(
-                error, APP_ERROR_FORBIDDEN,
-                "Not done: agents have set one another going %d times in a row. The person has been told.",
-                MAX_CHAIN_DEPTH));
+            fail(error, APP_ERROR_FORBIDDEN,
+                 NOT_DONE ": agents have set one another going %d times in a row."
+                          " The person has been told.",
+                 MAX_CHAIN_DEPTH));
 }
 
 bool chain_depth_after(Db *db, const char *run_id, const char *what, int *depth, GError **error)

@@ -1,5 +1,7 @@
 #include "common/chat/message.h"
 
+#include "common/chat/undone.h"
+
 bool message_check_size(const char *text, GError **error)
 {
     return strlen(text) <= MAX_MESSAGE_BYTES ||
@@ -34,12 +36,23 @@ static char *format_unless_empty(const json_t *value)
     return json_array_size(value) + json_object_size(value) > 0 ? json_format(value) : NULL;
 }
 
+static char *format_details(const NewMessage *message)
+{
+    const char *undone = message->is_error ? undone_kind(message->text) : NULL;
+    if (!undone)
+        return format_unless_empty(message->details);
+    json_auto_t *details = json_pack("{s:s}", "undone", undone);
+    if (message->details)
+        json_object_update_missing(details, (json_t *)message->details);
+    return json_format(details);
+}
+
 Id message_add(Db *db, Chat *chat, const NewMessage *message)
 {
     Id id = id_new();
     int64_t version = ++chat->version;
     g_autofree char *tool_calls = format_unless_empty(message->tool_calls);
-    g_autofree char *details = format_unless_empty(message->details);
+    g_autofree char *details = format_details(message);
     g_autofree char *skill = format_unless_empty(message->skill);
 
     link_attachments(db, chat, &id, message->attachment_ids);

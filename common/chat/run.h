@@ -14,7 +14,7 @@ enum { MAX_QUEUED_MESSAGES = 1000, COLLECT_MS = 1500 };
 /* A run's record, from `runs r`. */
 #define RUN_COLUMNS                                                                                \
     "r.id, r.chat_id, r.owner_id AS user_id, r.autonomous, r.origin, r.origin_id, r.quiet,"        \
-    " r.turn, r.status, r.error, r.over_budget, r.notice, r.partial_text, r.retried,"              \
+    " r.turn, r.status, r.error, r.budget_refusal, r.notice, r.partial_text, r.retried,"           \
     " r.nano_usd::float8 / 1e9 AS usd, r.unpriced, r.input_tokens, r.output_tokens,"               \
     " r.waiting_for, CASE WHEN r.status = 'waiting' THEN r.deadline END AS wakes_at, r.steps,"     \
     " r.created_at, r.started_at, r.finished_at,"                                                  \

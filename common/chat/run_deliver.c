@@ -49,7 +49,7 @@ void run_deliver_failure(Db *db, const RunState *state, const RunReport *report)
     g_autoptr(PGresult) account =
         db_query(db, "SELECT FROM users WHERE id = $1 AND role <> 'guest'",
                  DB_ARGS(state->chat.person.text), NULL);
-    const char *for_guest = report->is_over_budget
+    const char *for_guest = report->budget_refusal
                                 ? "A budget does not allow it. Tell whoever runs this bot."
                                 : "Try again later, or tell whoever runs this bot.";
     run_deliver_notice(db, state, "I could not answer. ",

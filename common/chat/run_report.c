@@ -105,7 +105,7 @@ static void update_run(Db *db, const RunState *state, const RunReport *report)
         db,
         "UPDATE runs r SET status = $2::run_status, version = $3, draft = $4, crashes = $5,"
         " notice = CASE $2 WHEN 'cancelled' THEN notice ELSE $6 END,"
-        " error = $7, provider_fault = $20, over_budget = $21, partial_text = coalesce($8, ''),"
+        " error = $7, provider_fault = $20, budget_refusal = $21, partial_text = coalesce($8, ''),"
         " input_tokens = input_tokens + $9, output_tokens = output_tokens + $10,"
         " nano_usd = nano_usd + $11, unpriced = unpriced OR $12,"
         " steps = $13, worked_ms = $14, started_call = nullif($15, ''), waiting_for = $16,"
@@ -123,7 +123,7 @@ static void update_run(Db *db, const RunState *state, const RunReport *report)
                 waiting ? waits[report->wait.kind] : NULL,
                 run_is(state, "queued") ? PICKUP_MS : wake_ms, DB_BOOL(run_has_ended(state)),
                 DB_INT(settings.lease_ms), run_is(state, "failed") ? report->provider_fault : NULL,
-                DB_BOOL(run_is(state, "failed") && report->is_over_budget)),
+                run_is(state, "failed") ? report->budget_refusal : NULL),
         run_announce);
 }
 

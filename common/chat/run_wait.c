@@ -1,11 +1,12 @@
 /* run_wait.c - How a parked run's wait ends, and what becomes of calls that a run leaves open. */
 #include "common/chat/run_state.h"
+#include "common/chat/undone.h"
 #include "common/event.h"
 #include "common/text.h"
 
-#define OVERTAKEN "Not done: the person sent a new message first. It follows."
+#define OVERTAKEN UNDONE_SKIPPED " It follows."
 #define STOPPED_MIDWAY                                                                             \
-    "Stopped: the call was interrupted, outcome unknown. Check before you repeat it."
+    UNDONE_MIDWAY "the call was interrupted, outcome unknown. Check before you repeat it."
 
 enum { QUOTED_CHARS = 4000 };
 
@@ -68,7 +69,7 @@ bool run_withdraw(Db *db, RunState *state, GError **error)
     if (state->progress.steps == 0)
         return true;
     approval_close(db, &state->chat, "withdrawn");
-    return close_calls(db, state, "Not done: the person stopped the run.", NULL, error);
+    return close_calls(db, state, UNDONE_STOPPED, NULL, error);
 }
 
 static void mark_completed(Db *db, RunState *state)

@@ -77,7 +77,7 @@ typedef struct {
     ModelUse call;
     const char *partial_text;   /* what had been streamed */
     const char *cause;          /* why it is taking longer, or failed */
-    bool is_over_budget;        /* if failed */
+    const char *budget_refusal; /* if failed: from error_budget_refusal() */
     const char *provider_fault; /* if failed: "passing", "lasting" or NULL */
     bool leaves_history;        /* if failed: what is unanswered would make later turns fail too */
 

@@ -45,7 +45,7 @@ void alerts_explain_refusal(Db *db, const char *budget_id, const Charge *charge,
 
     g_autofree char *budget = name_budget(rows, 0);
     if (!charge->prices.known && g_str_equal(row_text(rows, 0, "unit"), "usd")) {
-        fail(error, APP_ERROR_OVER_BUDGET,
+        fail(error, APP_ERROR_UNPRICED,
              "%s has no known price, so it cannot run under the %s. Give it an input and an output "
              "price on its provider's page, under Providers, or in `models` of /api/providers.",
              charge->model, budget);
@@ -58,7 +58,7 @@ void alerts_explain_refusal(Db *db, const char *budget_id, const Charge *charge,
         /* This is how its service tells this from any other failure. */
         if (db_exec(db, "UPDATE budgets SET refused = true WHERE id = $1", DB_ARGS(budget_id),
                     error))
-            fail(error, APP_ERROR_OVER_BUDGET,
+            fail(error, APP_ERROR_MISSION_SPENT,
                  "The %s has %s left, and the next model call must reserve at least %s.", budget,
                  left, wanted);
         return;

@@ -3,7 +3,7 @@
 
 #include "common/money/ledger.h"
 
-/* These set error: to APP_ERROR_OVER_BUDGET, unless the database fails. */
+/* These set error: to an error_budget_refusal(), unless the database fails. */
 void alerts_explain_refusal(Db *db, const char *budget_id, const Charge *charge, int64_t needed,
                             GError **error);
 void alerts_explain_wait(Db *db, const char *budget_id, const Charge *charge, GError **error);

@@ -36,7 +36,7 @@ typedef struct {
 } Need;
 
 typedef enum {
-    RESERVE_FAILED, /* error is set: APP_ERROR_OVER_BUDGET, or the database's */
+    RESERVE_FAILED, /* error is set: an error_budget_refusal(), or the database's */
     RESERVE_LATER,  /* only other calls' reservations are in the way; error says under which cap */
     RESERVE_UNCAPPED,
     RESERVE_CAPPED, /* the call must keep to max_output */

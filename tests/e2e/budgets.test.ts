@@ -269,8 +269,9 @@ describe('budgets', () => {
       [[true, 0]],
     );
     await allow('user', stack.admin.id, 100);
-    const { error } = await chat.askInVain('Capped');
+    const { error, budget_refusal } = await chat.askInVain('Capped');
     assert.match(error, /fake-1 has no known price.*under Providers/);
+    assert.equal(budget_refusal, 'unpriced');
     const test = { provider_id: provider.id };
     assert.match(await stack.admin.refused(402, 'POST', '/api/providers/test', test), /no known/);
     assert.equal(model.calls.length, 1);

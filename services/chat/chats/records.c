@@ -47,7 +47,9 @@ const Shape message_shape = {
           .about = "The call that a tool's message answers." },
         { "tool", FIELD_TEXT, .nullable = true, .about = "The tool that was called." },
         { "is_error", FIELD_BOOLEAN, .about = "True if the call failed or was not made." },
-        { "details", FIELD_ANY, .about = "More about the result, such as a diff; or null." },
+        { "details", FIELD_ANY,
+          .about =
+              "More about the result, such as a diff, or `undone` for why it was not made; or null." },
         { "trimmed", FIELD_BOOLEAN, .about = "True if the whole result is longer than text." },
         CREATED_FIELD),
 };
@@ -70,7 +72,8 @@ const Shape run_shape = {
         { "status", FIELD_TEXT, .choices = "queued running waiting completed failed cancelled",
           .about = "The last three are final." },
         { "error", FIELD_TEXT, .nullable = true, .about = "Why it failed." },
-        { "over_budget", FIELD_BOOLEAN, .about = "True if it failed because a cap ruled it out." },
+        { "budget_refusal", FIELD_TEXT, .nullable = true, .choices = BUDGET_REFUSALS,
+          .about = "Set if it failed because a budget ruled it out." },
         { "notice", FIELD_TEXT, .nullable = true,
           .about = "Why it is taking longer, what it asks, or why Covey cancelled it." },
         { "waiting_for", FIELD_TEXT, .nullable = true, .choices = RUN_WAITS,

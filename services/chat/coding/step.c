@@ -101,7 +101,7 @@ static bool give_up(Stint *stint, const GError *cause)
         scrubber_apply(stint->scrubber, words);
     report.outcome = OUTCOME_FAILED;
     report.cause = words->str;
-    report.is_over_budget = error_is(cause, APP_ERROR_OVER_BUDGET);
+    report.budget_refusal = error_budget_refusal(cause);
     return stint_report(stint, &report);
 }
 

@@ -53,7 +53,7 @@ json_t *answer_error(const GError *error, int *status)
     const char *type = *status >= 500 ? "server_error" : "invalid_request_error";
     const char *code = NULL;
     /* OpenAI's own name for it, without the 429 that its clients would retry. */
-    if (error_is(error, APP_ERROR_OVER_BUDGET))
+    if (error_budget_refusal(error))
         type = code = "insufficient_quota";
     else if (*status == 401)
         code = "invalid_api_key";
@@ -165,7 +165,7 @@ static void finish_whole(Stream *stream, Answer *answer, const json_t *run)
 
 static bool take_run(Stream *stream, Answer *answer, const json_t *run)
 {
-    if (json_get_bool(run, "over_budget"))
+    if (json_get_text(run, "budget_refusal"))
         return end_in_error(stream, answer, APP_ERROR_OVER_BUDGET, json_get_text(run, "error"));
     if (json_has_text(run, "status", "failed"))
         return end_in_error(stream, answer, APP_ERROR_UPSTREAM, json_get_text(run, "error"));

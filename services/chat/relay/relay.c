@@ -67,7 +67,7 @@ static void record(ModelRelay *relay, const Spend *spend, const GError *error)
     relay->spend.output_tokens += spend->output_tokens;
     relay->spend.nano_usd += spend->nano_usd;
     relay->spend.unpriced |= spend->unpriced;
-    if (!relay->refusal && error_is(error, APP_ERROR_OVER_BUDGET))
+    if (!relay->refusal && error_budget_refusal(error))
         relay->refusal = g_error_copy(error);
 }
 

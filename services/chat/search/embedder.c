@@ -166,7 +166,7 @@ static void note_failure(Db *db, const Batch *batch, const GError *cause)
         "UPDATE embedding_backlog SET due_at = least(now(), (SELECT min(due_at) FROM embedding_backlog))"
         " - interval '1 second' WHERE passage_id = ANY (string_to_array($1, ',')::bigint[])",
         DB_ARGS(ids->str), NULL);
-    if (error_is(cause, APP_ERROR_OVER_BUDGET))
+    if (error_budget_refusal(cause))
         db_exec(db,
                 "UPDATE embedding_backlog SET due_at = now() + $2 * interval '1 second'"
                 " WHERE owner_id = $1 AND due_at <= now()",
@@ -192,7 +192,7 @@ static Round work_on(Db *db, const EmbeddingModel *model, const PGresult *rows)
     if (!embed_batch(db, &batch, &error) || !db_transact(db, store, &batch, &error))
         note_failure(db, &batch, error);
     g_clear_pointer(&batch.vectors, g_ptr_array_unref);
-    return !error || error_is(error, APP_ERROR_OVER_BUDGET) ? ROUND_WORKED : ROUND_FAILED;
+    return !error || error_budget_refusal(error) ? ROUND_WORKED : ROUND_FAILED;
 }
 
 static Round discard_some(Db *db)

@@ -1,5 +1,6 @@
 #include "services/chat/tools/gate.h"
 
+#include "common/chat/undone.h"
 #include "common/text.h"
 #include "services/chat/tools/fetch_guard.h"
 
@@ -10,12 +11,11 @@ static bool check_decision(const PGresult *approval, GError **error)
     if (g_str_equal(status, "allowed"))
         return true;
     if (!g_str_equal(status, "refused"))
-        return fail(error, APP_ERROR_FORBIDDEN,
-                    "Not run: the request for approval expired unanswered. Tell the person so.");
+        return fail(error, APP_ERROR_FORBIDDEN, UNDONE_EXPIRED " unanswered. Tell the person so.");
     if (text_is_blank(reason))
         return fail(error, APP_ERROR_FORBIDDEN,
-                    "Not run: the person refused. Do not try to do it another way.");
-    return fail(error, APP_ERROR_FORBIDDEN, "Not run: the person refused, saying: %s", reason);
+                    UNDONE_REFUSED ". Do not try to do it another way.");
+    return fail(error, APP_ERROR_FORBIDDEN, UNDONE_REFUSED ", saying: %s", reason);
 }
 
 static bool apply_mode(ToolCall *call, GError **error)
@@ -31,7 +31,7 @@ static bool apply_mode(ToolCall *call, GError **error)
     /* An operation runs in another service, which knows nothing of the limit. */
     return !entry->method || json_has_text(call->arguments, "status", "backlog") ||
            fail(error, APP_ERROR_FORBIDDEN,
-                "Not run: in Plan mode a task goes into the backlog, for a person to queue.");
+                NOT_RUN ": in Plan mode a task goes into the backlog, for a person to queue.");
 }
 
 static bool find_policy(const ToolCall *call, Policy *policy, GError **error)

@@ -1,5 +1,6 @@
 #include "services/chat/tools/modes.h"
 
+#include "common/chat/undone.h"
 #include "common/error.h"
 #include "common/sandbox/files.h"
 
@@ -94,8 +95,8 @@ Leave mode_leave(Mode mode, const char *tool, bool only_reads, GError **error)
     const ToolGroup *group = group_of(tool);
     if (group->leave[mode] == LEAVE_NONE)
         fail(error, APP_ERROR_FORBIDDEN,
-             "Not run: %s mode does not allow %s. Do not try another way. If it is needed, ask the"
-             " person to change the chat's mode.",
+             NOT_RUN ": %s mode does not allow %s. Do not try another way. If it is needed, ask the"
+                     " person to change the chat's mode.",
              modes[mode].title, group->what);
     return group->leave[mode];
 }

@@ -1,6 +1,7 @@
 #include "services/chat/turn/call.h"
 
 #include "common/api/validate.h"
+#include "common/chat/undone.h"
 #include "common/secret.h"
 #include "common/text.h"
 #include "services/chat/cost.h"
@@ -77,7 +78,7 @@ static bool resolve(Call *call, const char *name, GError **error)
     if (check_arguments(call, entry->schema, &cause))
         return true;
     g_autofree char *schema = json_format(entry->schema);
-    return fail(error, APP_ERROR_INVALID, "Not run: %s\n%s takes %s", cause->message, call->name,
+    return fail(error, APP_ERROR_INVALID, NOT_RUN ": %s\n%s takes %s", cause->message, call->name,
                 schema);
 }
 
@@ -88,7 +89,7 @@ static bool read_call(Call *call, const json_t *written, GError **error)
     call->name = text_summary(name, NAME_CHARS);
     call->arguments = text_is_blank(text) ? json_object() : json_parse(text, strlen(text), error);
     if (!call->arguments) {
-        g_prefix_error(error, "Not run: the arguments must be one JSON object. ");
+        g_prefix_error(error, NOT_RUN ": the arguments must be one JSON object. ");
         return false;
     }
     if (!resolve(call, name, error))

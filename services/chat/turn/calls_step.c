@@ -1,5 +1,6 @@
 /* calls_step.c - The step in which a reply's tool calls are made, in order, read-only ones
  * together. */
+#include "common/chat/undone.h"
 #include "common/log.h"
 #include "common/settings.h"
 #include "common/text.h"
@@ -60,7 +61,7 @@ static void admit(const Step *step, Call *call)
         verdict = GATE_REFUSED;
     call->tool_call.max_ms = turn_ms_left(turn);
     if (verdict != GATE_REFUSED && call->tool_call.max_ms <= 0) {
-        fail(&call->error, APP_ERROR_TOO_MANY, "Not run: the run's time is up.");
+        fail(&call->error, APP_ERROR_TOO_MANY, NOT_RUN ": the run's time is up.");
         verdict = GATE_REFUSED;
     }
     call->is_admitted = verdict == GATE_RUN;

@@ -1,5 +1,6 @@
 #include "services/chat/turn/hooked.h"
 
+#include "common/chat/undone.h"
 #include "common/fence.h"
 #include "common/text.h"
 #include "services/chat/extensions/hooks.h"
@@ -144,7 +145,7 @@ bool hooked_before_tool(Call *call)
     json_auto_t *event = json_pack("{s:s, s:O}", "tool", call->name, "arguments", call->arguments);
     if (hooks_ask(&hooks, HOOK_BEFORE_TOOL, event, &call->error))
         return true;
-    g_prefix_error(&call->error, "Not run. ");
+    g_prefix_error(&call->error, NOT_RUN ". ");
     return false;
 }
 

@@ -1,11 +1,12 @@
 /* reply_step.c - The step in which the model speaks: one call, and what to do if it fails. */
+#include "common/chat/undone.h"
 #include "common/settings.h"
 #include "common/text.h"
 #include "services/chat/turn/compact.h"
 #include "services/chat/turn/hooked.h"
 
 #define CUT_OFF                                                                                    \
-    "Not run: the call was cut off at the output limit. Make it again in smaller pieces."
+    NOT_RUN ": the call was cut off at the output limit. Make it again in smaller pieces."
 
 enum {
     TRIES_PER_MODEL = 3,
@@ -127,7 +128,7 @@ static bool report_failure(Turn *turn, const GError *cause, RunReport *report)
 
     report->outcome = OUTCOME_FAILED;
     report->cause = turn->causes->str;
-    report->is_over_budget = error_is(cause, APP_ERROR_OVER_BUDGET);
+    report->budget_refusal = error_budget_refusal(cause);
     if (turn->met_outage)
         report->provider_fault = "passing";
     else if (model_error_is(cause, MODEL_ERROR_REFUSED))

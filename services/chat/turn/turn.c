@@ -71,7 +71,7 @@ bool turn_abandon(Turn *turn, const GError *cause)
     const RunReport report = {
         .outcome = OUTCOME_FAILED,
         .cause = cause->message,
-        .is_over_budget = error_is(cause, APP_ERROR_OVER_BUDGET),
+        .budget_refusal = error_budget_refusal(cause),
         .leaves_history = cause->domain == MODEL_ERROR,
     };
     return turn_report(turn, &report);

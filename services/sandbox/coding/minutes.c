@@ -1,13 +1,14 @@
 #include "services/sandbox/coding/minutes.h"
 
+#include "common/chat/undone.h"
 #include "common/id.h"
 #include "common/mcp/protocol.h"
 #include "common/text.h"
 #include "services/sandbox/coding/action.h"
 
 #define STILL_RUNNING "It is still running, and is shown again when it has ended."
-#define UNFINISHED "Stopped: the turn ended before this call had a result."
-#define ONLY_FOR_GOOD "Not run: the coding agent offered no way to allow it just this once."
+#define UNFINISHED UNDONE_MIDWAY "the turn ended before this call had a result."
+#define ONLY_FOR_GOOD NOT_RUN ": the coding agent offered no way to allow it just this once."
 
 enum {
     MAX_CALLS = 1000, /* that have not been written down to their end */

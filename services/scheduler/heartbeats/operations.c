@@ -5,6 +5,7 @@
 #include "common/audit.h"
 #include "common/chat/chain.h"
 #include "common/chat/run.h"
+#include "common/chat/undone.h"
 #include "common/heartbeat/settings.h"
 #include "common/schedule/alarm.h"
 #include "common/text.h"
@@ -182,7 +183,7 @@ static bool add_wake(Db *db, void *data, GError **error)
         return false;
     if (request->by_agent && g_str_equal(request->run.text, heartbeat->run.text))
         return fail(error, APP_ERROR_FORBIDDEN,
-                    "Not done: a beat cannot wake its own agent. Deal with it now.");
+                    NOT_DONE ": a beat cannot wake its own agent. Deal with it now.");
     if (!wakes_add(db, heartbeat, request_text(request, "text"), waking->depth, error))
         return false;
 
