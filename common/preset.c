@@ -114,7 +114,7 @@ static const PresetModel deepinfra_models[] = {
 
 static const PresetModel requesty_models[] = { UNPRICED_MODEL("anthropic/claude-sonnet-4-6"),
                                                { 0 } };
-static const PresetModel tokenmix_models[] = { UNPRICED_MODEL("claude-sonnet-4-6"), { 0 } };
+static const PresetModel tokenmix_models[] = { UNPRICED_MODEL("claude-sonnet-4.6"), { 0 } };
 static const PresetModel ollama_cloud_models[] = { UNPRICED_MODEL("gpt-oss:120b"), { 0 } };
 static const PresetModel hermes_models[] = { UNPRICED_MODEL("hermes-agent"), { 0 } };
 static const PresetModel openclaw_models[] = { UNPRICED_MODEL("openclaw/default"), { 0 } };
@@ -128,6 +128,8 @@ static const ListedPrices openrouter_prices = { "pricing.prompt", "pricing.compl
                                                 "pricing.input_cache_read", 1, false };
 static const ListedPrices requesty_prices = { "input_price", "output_price", "cached_price", 1,
                                               false };
+static const ListedPrices nebius_prices = { "pricing.prompt", "pricing.completion",
+                                            "pricing.input_cache_read", 1, true };
 static const ListedPrices together_prices = { "pricing.input", "pricing.output",
                                               "pricing.cached_input", 1e6, true };
 
@@ -175,7 +177,7 @@ const Preset presets[] = {
         .key_url = "https://openrouter.ai/keys",
         .key_variable = "OPENROUTER_API_KEY",
         .models = openrouter_models,
-        .quirks = QUIRK_CLAUDE_CACHE,
+        .quirks = QUIRK_CLAUDE_CACHE | QUIRK_CUTS_PROMPTS,
         .listed_prices = &openrouter_prices,
     },
     {
@@ -226,8 +228,8 @@ const Preset presets[] = {
         .label = "Together AI",
         .hint = "Hosted open models.",
         .format = FORMAT_CHAT,
-        .base_url = "https://api.together.xyz/v1",
-        .key_url = "https://api.together.xyz/settings/api-keys",
+        .base_url = "https://api.together.ai/v1",
+        .key_url = "https://api.together.ai/settings/api-keys",
         .key_variable = "TOGETHER_API_KEY",
         .models = together_models,
         .listed_prices = &together_prices,
@@ -248,9 +250,11 @@ const Preset presets[] = {
         .hint = "Hosted open models.",
         .format = FORMAT_CHAT,
         .base_url = "https://api.tokenfactory.nebius.com/v1",
-        .key_url = "https://studio.nebius.com/settings/api-keys",
+        .key_url = "https://tokenfactory.nebius.com/?modals=create-api-key",
         .key_variable = "NEBIUS_API_KEY",
         .models = nebius_models,
+        .quirks = QUIRK_LISTS_TERSELY,
+        .listed_prices = &nebius_prices,
     },
     {
         .kind = "deepinfra",
@@ -268,9 +272,10 @@ const Preset presets[] = {
         .hint = "Models from many makers, with one key.",
         .format = FORMAT_CHAT,
         .base_url = "https://router.requesty.ai/v1",
-        .key_url = "https://app.requesty.ai/router",
+        .key_url = "https://app.requesty.ai/api-keys",
         .key_variable = "REQUESTY_API_KEY",
         .models = requesty_models,
+        .quirks = QUIRK_AUTO_CACHE,
         .listed_prices = &requesty_prices,
     },
     {
@@ -279,7 +284,7 @@ const Preset presets[] = {
         .hint = "Models from many makers, with one key.",
         .format = FORMAT_CHAT,
         .base_url = "https://api.tokenmix.ai/v1",
-        .key_url = "https://tokenmix.ai",
+        .key_url = "https://tokenmix.ai/dashboard/keys",
         .key_variable = "TOKENMIX_API_KEY",
         .models = tokenmix_models,
     },
@@ -329,7 +334,7 @@ const Preset presets[] = {
     {
         .kind = "hermes",
         .label = "Hermes Agent",
-        .hint = "A Hermes agent with its API server switched on.",
+        .hint = "A Hermes agent with its API server on. Its API_SERVER_KEY is the key.",
         .format = FORMAT_CHAT,
         .base_url = "http://127.0.0.1:8642/v1",
         .local = true,

@@ -51,6 +51,9 @@ typedef enum {
     QUIRK_SPEAKS_OLLAMA = 1 << 9,     /* less its /v1, its address takes Ollama's own format */
     QUIRK_DOCUMENT_URLS = 1 << 10,  /* a PDF is a document_url part; a file part needs an upload */
     QUIRK_PDFS_AS_IMAGES = 1 << 11, /* a PDF is an image_url part; a file part is refused */
+    QUIRK_CUTS_PROMPTS = 1 << 12,   /* unless told not to, it drops what overflows a small window */
+    QUIRK_AUTO_CACHE = 1 << 13,    /* it caches Claude's prompts only if asked, in Requesty's way */
+    QUIRK_LISTS_TERSELY = 1 << 14, /* its list of models has sizes and prices only if asked */
 } Quirk;
 
 /* Where a provider's list of models gives prices, as dotted paths into each entry. */

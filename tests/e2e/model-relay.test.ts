@@ -168,7 +168,7 @@ describe('the model relay', () => {
 
   it('passes on or refuses what would change the answer, and does not drop it', async () => {
     const compatible = await newRelayScene(stack, vendor, 'openai-compatible');
-    const kept = { logit_bias: { 7: -100 }, provider: { data_collection: 'deny' } };
+    const kept = { logit_bias: { 7: -100 }, provider: { data_collection: 'deny', require_parameters: true } };
     const { lines } = await compatible.run(
       post(COMPLETIONS, { ...ASK, n: 2 }),
       post(COMPLETIONS, { ...ASK, web_search_options: {} }),

@@ -73,6 +73,10 @@ static void test_settings_follow_the_model(void)
     check("openrouter", &(Prompt){ .model = "anthropic/x" }, "cache_control",
           "{'type':'ephemeral'}");
     check("openrouter", &(Prompt){ .model = "openai/x" }, "cache_control", NULL);
+    check("openrouter", &(Prompt){ .model = "openai/x" }, "plugins",
+          "[{'id':'context-compression','enabled':false}]");
+    check("requesty", &(Prompt){ .model = "vertex/claude-x" }, "requesty", "{'auto_cache':true}");
+    check("requesty", &(Prompt){ .model = "openai/x" }, "requesty", NULL);
 
     Prompt prompt = { "claude-haiku-4-5-20251001", .effort = "medium" };
     check("anthropic", &prompt, "thinking", "{'type':'enabled','budget_tokens':8192}");

@@ -62,6 +62,14 @@ static const Case cases[] = {
     { "/mistral/counts-cached-input",
       { FINISH("stop"), DATA("{'usage':{'prompt_tokens':5,'num_cached_tokens':4}}") },
       .usage = { 5, 4 } },
+    { "/together/counts-cached-input",
+      { FINISH("eos"), DATA("{'usage':{'prompt_tokens':5,'cached_tokens':4}}") },
+      .usage = { 5, 4 } },
+    { "/requesty/counts-cache-writes-and-notes-the-output-limit",
+      { FINISH("max_tokens"), DATA("{'usage':{'prompt_tokens':9,'prompt_tokens_details':"
+                                   "{'cached_tokens':4,'caching_tokens':3}}}") },
+      .usage = { 9, 4, 3 },
+      .truncated = true },
     { "/groq/stops-a-stream-early",
       { DATA(
             "{'choices':[{'delta':{},'finish_reason':'stop'}],'x_groq':{'error':'over_capacity'}}"),

@@ -41,6 +41,12 @@ static void test_listed_sizes_and_prices_are_taken(void)
         "[{'id':'a','type':'chat','pricing':{'input':0.2,'output':0}},{'id':'b','type':'rerank'}]");
     check(together, "[['a',null,null,0.2,null,null]]");
 
+    g_autoptr(Fake) nebius = FAKE(
+        "nebius", FAKE_OK
+        "{'data':[{'id':'a','context_length':9,'architecture':{'modality':'text+image->text'},'pricing':{'prompt':'0.000003','completion':'0'}},{'id':'bge','architecture':{'modality':'text->embedding'}}]}");
+    check(nebius, "[['a',9,null,3.0,null,null]]");
+    fake_expect(nebius, "GET /base/models?verbose=true ", NULL);
+
     g_autoptr(Fake) unknown_units =
         FAKE("openai-compatible",
              FAKE_OK "{'data':[{'id':'models/a','max_model_len':8,'pricing':{'prompt':2}}]}");

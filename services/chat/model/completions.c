@@ -178,7 +178,7 @@ static void read_finish(Assembly *assembly, const json_t *choice)
     if (text_is_blank(reason))
         return;
     assembly->stopped = true;
-    if (g_str_has_suffix(reason, "length"))
+    if (g_str_has_suffix(reason, "length") || g_str_equal(reason, "max_tokens")) /* Requesty */
         assembly->reply->truncated = true;
     else if (g_str_has_prefix(reason, "content_filter"))
         failure_filtered(assembly_error(assembly));
@@ -218,6 +218,17 @@ static double read_bill(const json_t *counts)
            (json_is_true(has_own_key) ? upstream : 0);
 }
 
+/* Beside OpenAI's place, there are DeepSeek's, Mistral's and Together's. */
+static int64_t count_cached(const json_t *counts)
+{
+    int64_t cached = token_count(json_object_get(counts, "prompt_tokens_details"), "cached_tokens");
+    static const char *const names[] = { "prompt_cache_hit_tokens", "num_cached_tokens",
+                                         "cached_tokens" };
+    for (size_t i = 0; cached == 0 && i < G_N_ELEMENTS(names); i++)
+        cached = token_count(counts, names[i]);
+    return cached;
+}
+
 bool completions_read_usage(Usage *usage, const json_t *chunk)
 {
     const json_t *counts = json_object_get(chunk, "usage");
@@ -236,10 +247,9 @@ bool completions_read_usage(Usage *usage, const json_t *chunk)
         return false;
 
     const json_t *details = json_object_get(counts, "prompt_tokens_details");
-    const int64_t hits =
-        token_count(counts, "prompt_cache_hit_tokens") ?: token_count(counts, "num_cached_tokens");
-    const int64_t cached = token_count(details, "cached_tokens") ?: hits;
-    usage_set(usage, input, cached, token_count(details, "cache_write_tokens"), output);
+    const int64_t stored = /* the second name is Requesty's */
+        token_count(details, "cache_write_tokens") ?: token_count(details, "caching_tokens");
+    usage_set(usage, input, count_cached(counts), stored, output);
     usage->reasoning_tokens = thought ?: output - written;
     usage->billed_usd = read_bill(counts);
     return true;

@@ -161,6 +161,17 @@ static json_t *compose_messages(Composer *composer)
     return messages;
 }
 
+static void ask_for_caching(Composer *composer, json_t *body)
+{
+    const char *model = composer->prompt->model;
+    const unsigned quirks = composer->preset->quirks;
+    if (quirks & QUIRK_CLAUDE_CACHE && g_str_has_prefix(model, "anthropic/") &&
+        composer_use(composer, EXTRA_CACHE))
+        json_object_set_new(body, "cache_control", json_pack("{ss}", "type", "ephemeral"));
+    if (quirks & QUIRK_AUTO_CACHE && strstr(model, "/claude"))
+        json_object_set_new(body, "requesty", json_pack("{sb}", "auto_cache", true));
+}
+
 json_t *completions_compose(Composer *composer)
 {
     const Prompt *prompt = composer->prompt;
@@ -169,9 +180,10 @@ json_t *completions_compose(Composer *composer)
 
     if (!(quirks & QUIRK_NO_STREAM_OPTIONS) && composer_use(composer, EXTRA_USAGE))
         json_object_set_new(body, "stream_options", json_pack("{sb}", "include_usage", true));
-    if (quirks & QUIRK_CLAUDE_CACHE && g_str_has_prefix(prompt->model, "anthropic/") &&
-        composer_use(composer, EXTRA_CACHE))
-        json_object_set_new(body, "cache_control", json_pack("{ss}", "type", "ephemeral"));
+    ask_for_caching(composer, body);
+    if (quirks & QUIRK_CUTS_PROMPTS)
+        json_object_set_new(body, "plugins",
+                            json_pack("[{ss sb}]", "id", "context-compression", "enabled", false));
     if (prompt->n_tools > 0 && !composer_use(composer, EXTRA_THINKING))
         json_object_set_new(body, "reasoning_effort", json_string("none"));
     else if (prompt->effort && composer_use(composer, EXTRA_EFFORT))

@@ -68,7 +68,10 @@ static bool can_chat(const json_t *entry, const char *id)
 {
     const json_t *stated =
         follow(entry, "capabilities.completion_chat") ?: follow(entry, "supports_chat");
-    return !json_is_false(stated) && writes_text(follow(entry, "architecture.output_modalities")) &&
+    const char *flow = json_string_value(follow(entry, "architecture.modality")); /* in->out */
+    const char *made = flow ? strstr(flow, "->") : NULL;
+    return !json_is_false(stated) && (!made || strstr(made, "text")) &&
+           writes_text(follow(entry, "architecture.output_modalities")) &&
            !names_other_purpose(id) && !names_other_purpose(json_get_text(entry, "type"));
 }
 
@@ -129,7 +132,10 @@ static void add_models(json_t *by_id, const Preset *preset, const json_t *entrie
 static json_t *fetch_page(const Endpoint *endpoint, const char *after, GError **error)
 {
     g_autofree char *cursor = after ? g_uri_escape_string(after, NULL, false) : NULL;
-    g_autofree char *path = g_strjoin("?after_id=", wire_of(endpoint)->models_path, cursor, NULL);
+    const char *list = endpoint->preset->quirks & QUIRK_LISTS_TERSELY
+                           ? "/models?verbose=true"
+                           : wire_of(endpoint)->models_path;
+    g_autofree char *path = g_strjoin("?after_id=", list, cursor, NULL);
     const HttpRequest request = { .method = "GET",
                                   .max_bytes = MAX_PAGE_BYTES,
                                   .total_ms = PAGE_MS };

@@ -10,6 +10,9 @@ GQuark model_error_quark(void)
 
 #define WIDEN_OLLAMA                                                                               \
     " Ollama's is often only 4,096 tokens: raise the model's context window on its provider's page."
+#define NO_CREDIT                                                                                  \
+    "The provider account is out of credit, or at its spending limit. See to that on the provider's site, or choose another model."
+#define FILTERED_ADVICE "under its content rules. Reword the message, or choose another model."
 
 enum { MAX_QUOTE_CHARS = 300, MIN_KEY_LENGTH = 4 };
 
@@ -17,7 +20,7 @@ enum { MAX_QUOTE_CHARS = 300, MIN_KEY_LENGTH = 4 };
 typedef struct {
     int first_status;
     int last_status;
-    const char *phrases[20];
+    const char *phrases[24];
     ModelError code;
     const char *advice;
 } Cause;
@@ -29,7 +32,8 @@ static const Cause causes[] = {
       { "insufficient_quota", "credit balance", "billing_error", "billing_hard_limit",
         "spend_limit", "API usage limits" },
       MODEL_ERROR_REFUSED,
-      "The provider account is out of credit, or at its spending limit. See to that on the provider's site, or choose another model." },
+      NO_CREDIT },
+    { 412, 412, { NULL }, MODEL_ERROR_REFUSED, NO_CREDIT }, /* Requesty's spending limit */
     { 429,
       429,
       { NULL },
@@ -37,12 +41,28 @@ static const Cause causes[] = {
       "The provider's rate limit was reached. Wait a little, then try again." },
     { 413,
       413,
-      { "context_length_exceeded", "prompt is too long", "prompt too long",
-        "maximum context length", "exceed_context_size", "context window", "maximum prompt length",
-        "exceeds the maximum number of tokens", "greater than the context length",
-        "exceeds the context length", "longer than the context length",
-        "longer than the model's context", "exceeds the available context", "exceed context limit",
-        "maximum context limit", "input is too long", "`max_new_tokens` must be" },
+      { "context_length_exceeded",
+        "prompt is too long",
+        "prompt too long",
+        "maximum context length",
+        "exceed_context_size",
+        "context window",
+        "maximum prompt length",
+        "exceeds the maximum number of tokens",
+        "greater than the context length",
+        "exceeds the context length",
+        "longer than the context length",
+        "longer than the model's context",
+        "exceeds the available context",
+        "exceed context limit",
+        "maximum context limit",
+        "input is too long",
+        "`max_new_tokens` must be",
+        "less than the context length",
+        "larger context length",
+        "cannot truncate prompt",
+        "maximum model length",
+        "context length is only" },
       MODEL_ERROR_OVERFLOW,
       "The conversation is too long for this model. Shorten the message, start a new chat or choose a model with a larger context." },
     /* Groq says this with a 400, though the fault is in what the model wrote. */
@@ -57,6 +77,12 @@ static const Cause causes[] = {
       { "input is not supported", "image input" },
       MODEL_ERROR_REJECTED,
       "This model cannot read that kind of attachment. Send the message without it, or choose another model." },
+    /* OpenRouter says this with a 403, though the key is good. */
+    { 0,
+      -1,
+      { "input was flagged", "content_policy_violation", "request blocked:" },
+      MODEL_ERROR_REJECTED,
+      "The provider refused the request " FILTERED_ADVICE },
     { 401,
       401,
       { "invalid_api_key", "api key not valid", "incorrect api key", "valid api key",
@@ -130,8 +156,9 @@ static const json_t *error_object(const json_t *document)
 
 static char *error_labels(const json_t *object)
 {
+    const char *openrouter_type = json_get_text(json_object_get(object, "metadata"), "error_type");
     return g_strjoin(" ", json_get_text(object, "type") ?: "", json_get_text(object, "code") ?: "",
-                     NULL);
+                     openrouter_type, NULL);
 }
 
 static char *error_message(const json_t *object)
@@ -239,7 +266,6 @@ bool failure_from_transfer(const GError *cause, GError **error)
 
 bool failure_filtered(GError **error)
 {
-    return model_fail(
-        error, MODEL_ERROR_REJECTED,
-        "The provider stopped the reply under its content rules. Reword the message, or choose another model.");
+    return model_fail(error, MODEL_ERROR_REJECTED,
+                      "The provider stopped the reply " FILTERED_ADVICE);
 }

@@ -23,11 +23,13 @@ static json_t *list_model(const char *model)
 
 /* Chat Completions */
 
-/* OpenRouter's hosts differ in price. A program may ask for privacy or a ceiling, and pick none. */
+/* OpenRouter's hosts differ in price. A program may ask for privacy, features or a ceiling, and
+ * pick none. */
 static void tame_routing(json_t *body)
 {
     json_t *routing = json_object_get(body, "provider");
-    keep_only(routing, NAMES("data_collection", "zdr", "max_price"));
+    keep_only(routing, NAMES("data_collection", "zdr", "enforce_distillable_text",
+                             "require_parameters", "max_price"));
     if (json_object_size(routing) == 0)
         json_object_del(body, "provider");
 }
