@@ -47,7 +47,7 @@ describe('knowledge', () => {
         'word/document.xml': wordXml(
           'document',
           paragraph('Urlaub', '<w:pStyle w:val="berschrift1"/>') +
-            paragraph('A &amp; B', '<w:numPr/>') +
+            paragraph('A &amp; B', '<w:numPr><w:numId w:val="1"/></w:numPr>') +
             '<w:p><w:del><w:r><w:delText>struck</w:delText></w:r></w:del></w:p>' +
             `<w:tbl><w:tr><w:tc>${paragraph('x')}</w:tc><w:tc>${paragraph('y')}</w:tc></w:tr></w:tbl>`,
         ),
@@ -78,6 +78,30 @@ describe('knowledge', () => {
       );
     });
 
+    it('from Word keeps the meaning of what is stored as markup', async () => {
+      const run = (text: string, format = '') => `<w:r><w:rPr>${format}</w:rPr><w:t>${text}</w:t></w:r>`;
+      const raised = (text: string) => run(text, '<w:vertAlign w:val="superscript"/>');
+      const symbol = (font: string, code: string) => `<w:r><w:sym w:font="${font}" w:char="${code}"/></w:r>`;
+      const list = (id: number) => `<w:numPr><w:numId w:val="${id}"/></w:numPr>`;
+      // Covey goes by local names, so one prefix serves for every namespace.
+      const emoji = `<w:AlternateContent><w:Choice><w:symEx w:char="1F60A"/></w:Choice><w:Fallback>${run('😊')}</w:Fallback></w:AlternateContent>`;
+      const paragraphs = [
+        [run('5 ') + symbol('Symbol', 'F06D') + run('g'), '5 μg'],
+        [symbol('Wingdings', 'F0FE') + symbol('Webdings', '21') + emoji, '☑\ufffd😊'],
+        [run('10') + raised('1') + raised('2') + run(' on the 1') + raised('st'), '10^12 on the 1st'],
+        [`<w:f><w:num>${run('1')}</w:num><w:den>${run('2')}</w:den></w:f><w:sup/>`, '(1)/(2)'],
+        [`<w:ruby><w:rt>${run('とう')}</w:rt><w:rubyBase>${run('東')}</w:rubyBase></w:ruby>`, '東'],
+        [`<w:pPr>${list(0)}</w:pPr>${run('No item')}`, 'No item'],
+        [`<w:pPr><w:pPrChange>${list(1)}</w:pPrChange></w:pPr>${run('Once one')}`, 'Once one'],
+        [`${run('re')}<w:del><w:r><w:noBreakHyphen/></w:r></w:del>${run('sign')}`, 'resign'],
+      ];
+      const body = paragraphs.map(([xml]) => `<w:p>${xml}</w:p>`).join('') + '<w:altChunk/>';
+      const ann = await newPerson(stack);
+      const document = await addDocument(ann, 'a.docx', zipOf({ 'Word/Document.xml': wordXml('document', body) }));
+      assert.deepEqual((await textOf(ann, document)).trim().split('\n\n'), paragraphs.map(([, text]) => text));
+      assert.match(document.note, /only Word can unpack/);
+    });
+
     it('that cannot be read says why', async () => {
       const ann = await newPerson(stack);
       const key = `<${'ab'.repeat(32)}>`;
@@ -90,6 +114,7 @@ describe('knowledge', () => {
         ['cut.pdf', '%PDF-1.4\n1 0', /damaged/],
         ['fake.pdf', '<html>Log in', /is not one/],
         ['bomb.docx', zipOf({ 'word/document.xml': endless }, 100), /more than 100 MiB/],
+        ['page.docx', zipOf({ 'word/document.xml': wordXml('document', '<w:altChunk/>') }), /Open it in Word/],
         ['entities.docx', zipOf({ 'word/document.xml': entities }), /damaged/],
         ['old.doc', Buffer.from('d0cf11e0a1b11ae1', 'hex'), /encrypted, or in an old format/],
         ['sheet.xlsx', zipOf({ 'xl/workbook.xml': '<a/>' }), /spreadsheet as CSV/],

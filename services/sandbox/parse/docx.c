@@ -1,6 +1,7 @@
 /* docx.c - Reads a Word document's body and notes as text, with Markdown's headings and lists. */
 #include "common/web/writer.h"
 #include "services/sandbox/parse/parse.h"
+#include "services/sandbox/parse/symbols.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -11,6 +12,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_read_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(xmlTextReader, xmlFreeTextReader)
 
 #define DAMAGED "This DOCX file is damaged, and cannot be read."
+#define UNREAD_CHUNK                                                                               \
+    "It holds a web page or another document that only Word can unpack. Open it in Word and save it, to have that read."
+#define LIST_MARK "- "
 
 /* Word writes about ten bytes of markup for each of text. */
 enum { MAX_PART_MIB = 100, MAX_PART_BYTES = MAX_PART_MIB * 1024 * 1024 };
@@ -26,6 +30,22 @@ static const struct {
     { "word/endnotes.xml", false },
 };
 
+/* A second copy of a text box, a symbol or moved text; what a tracked change has deleted, or the
+ * formatting that it has replaced; and the reading that is printed above an Asian word. */
+static const char *const skipped[] = {
+    "Fallback", "moveFrom", "del", "pPrChange", "rPrChange", "rt", NULL,
+};
+
+/* An equation has these as structure alone, so that a half would otherwise read as twelve. */
+static const struct {
+    const char *name;
+    const char *before;
+    const char *after;
+} math_signs[] = {
+    { "num", "(", ")" }, { "den", "/(", ")" }, { "sup", "^(", ")" }, { "sub", "_(", ")" },
+    { "d", "(", ")" },   { "rad", "√(", ")" }, { "deg", "[", "]" },
+};
+
 typedef struct {
     Archive *archive;
     size_t n_unpacked; /* of this part */
@@ -36,12 +56,20 @@ typedef struct {
     int n_rows;        /* that are open */
     bool begins_row;
     bool in_text;
+    bool is_raised;  /* the open run is a superscript */
+    bool was_raised; /* so was the last text */
+    bool has_chunk;
     Writer writer;
 } Reader;
 
+static const char *local_name(const Reader *reader)
+{
+    return (const char *)xmlTextReaderConstLocalName(reader->xml) ?: "";
+}
+
 static bool is_named(const Reader *reader, const char *name)
 {
-    return g_strcmp0((const char *)xmlTextReaderConstLocalName(reader->xml), name) == 0;
+    return g_str_equal(local_name(reader), name);
 }
 
 /* By its local name, since strict and transitional files differ in their namespaces. */
@@ -59,9 +87,14 @@ static char *copy_attribute(const Reader *reader, const char *name)
 static void name_style(Reader *reader)
 {
     static const char *const marks[][2] = {
-        { "title", "# " },       { "heading 1", "# " },    { "heading 2", "## " },
-        { "heading 3", "### " }, { "heading 4", "#### " }, { "heading 5", "##### " },
-        { "list bullet", "- " }, { "list number", "- " },
+        { "title", "# " },
+        { "heading 1", "# " },
+        { "heading 2", "## " },
+        { "heading 3", "### " },
+        { "heading 4", "#### " },
+        { "heading 5", "##### " },
+        { "list bullet", LIST_MARK },
+        { "list number", LIST_MARK },
     };
     g_autofree char *name = copy_attribute(reader, "val");
     for (size_t i = 0; reader->style && i < G_N_ELEMENTS(marks); i++)
@@ -74,6 +107,47 @@ static void mark_paragraph(Reader *reader, const char *mark)
 {
     if (mark && reader->n_rows == 0 && reader->writer.owed_marks->len == 0)
         g_string_append(reader->writer.owed_marks, mark);
+}
+
+/* The list 0 is none, and undoes the list of the paragraph's style. */
+static void join_list(Reader *reader)
+{
+    g_autofree char *list = copy_attribute(reader, "val");
+    if (!g_str_equal(list, "0"))
+        mark_paragraph(reader, LIST_MARK);
+    else if (g_str_equal(reader->writer.owed_marks->str, LIST_MARK))
+        g_string_truncate(reader->writer.owed_marks, 0);
+}
+
+static void write_symbol(Reader *reader)
+{
+    g_autofree char *font = copy_attribute(reader, "font");
+    g_autofree char *code = copy_attribute(reader, "char");
+    char bytes[6];
+    const int length = g_unichar_to_utf8(symbol_character(font, code), bytes);
+    writer_write_len(&reader->writer, bytes, (size_t)length);
+}
+
+static void write_math_sign(Reader *reader, bool opens)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(math_signs); i++)
+        if (is_named(reader, math_signs[i].name) && !xmlTextReaderIsEmptyElement(reader->xml))
+            writer_write(&reader->writer, opens ? math_signs[i].before : math_signs[i].after);
+}
+
+/* A power that follows a number gets a sign, or a million would read as 106. An ordinal's "st"
+ * needs none. */
+static void write_text(Reader *reader, const char *text)
+{
+    Writer *writer = &reader->writer;
+    const bool follows_digit = writer->text->len > 0 && !writer->owed_space &&
+                               writer->owed_newlines == 0 &&
+                               g_ascii_isdigit(writer->text->str[writer->text->len - 1]);
+    if (reader->is_raised && !reader->was_raised && follows_digit &&
+        g_unichar_isgraph(g_utf8_get_char(text)) && !g_unichar_isalpha(g_utf8_get_char(text)))
+        writer_write(writer, "^");
+    reader->was_raised = reader->is_raised;
+    writer_write(writer, text);
 }
 
 /* A table's row stays on one line. */
@@ -89,6 +163,11 @@ static void open_element(Reader *reader)
 {
     if (is_named(reader, "t")) {
         reader->in_text = true;
+    } else if (is_named(reader, "r")) {
+        reader->is_raised = false;
+    } else if (is_named(reader, "vertAlign")) {
+        g_autofree char *place = copy_attribute(reader, "val");
+        reader->is_raised = g_str_equal(place, "superscript");
     } else if (is_named(reader, "p") || is_named(reader, "tbl")) {
         g_string_truncate(reader->writer.owed_marks, 0);
         break_line(reader, 2);
@@ -105,8 +184,12 @@ static void open_element(Reader *reader)
         writer_write(&reader->writer, " ");
     } else if (is_named(reader, "noBreakHyphen")) {
         writer_write(&reader->writer, "-");
-    } else if (is_named(reader, "numPr")) {
-        mark_paragraph(reader, "- ");
+    } else if (is_named(reader, "sym") || is_named(reader, "symEx")) {
+        write_symbol(reader);
+    } else if (is_named(reader, "altChunk")) {
+        reader->has_chunk = true;
+    } else if (is_named(reader, "numId")) {
+        join_list(reader);
     } else if (is_named(reader, "pStyle")) {
         g_autofree char *style = copy_attribute(reader, "val");
         mark_paragraph(reader, g_hash_table_lookup(reader->marks, style));
@@ -115,6 +198,8 @@ static void open_element(Reader *reader)
         reader->style = copy_attribute(reader, "styleId");
     } else if (is_named(reader, "name")) {
         name_style(reader);
+    } else {
+        write_math_sign(reader, true);
     }
 }
 
@@ -123,6 +208,10 @@ static void close_element(Reader *reader)
     reader->in_text = false;
     if (is_named(reader, "tr"))
         reader->n_rows--;
+    else if (is_named(reader, "style"))
+        g_clear_pointer(&reader->style, g_free); /* a form's field has a name too */
+    else
+        write_math_sign(reader, false);
 }
 
 /* Takes in the current node and moves on. Returns what xmlTextReaderRead() does. */
@@ -132,8 +221,7 @@ static int step(Reader *reader)
     case XML_READER_TYPE_DOCUMENT_TYPE: /* Word writes none, and entities can expand */
         return -1;
     case XML_READER_TYPE_ELEMENT:
-        /* Each holds a second copy: of a text box, or of text that was moved. */
-        if (is_named(reader, "Fallback") || is_named(reader, "moveFrom"))
+        if (g_strv_contains(skipped, local_name(reader)))
             return xmlTextReaderNext(reader->xml);
         open_element(reader);
         if (xmlTextReaderIsEmptyElement(reader->xml))
@@ -144,7 +232,7 @@ static int step(Reader *reader)
         break;
     default:
         if (reader->in_text && xmlTextReaderHasValue(reader->xml))
-            writer_write(&reader->writer, (const char *)xmlTextReaderConstValue(reader->xml) ?: "");
+            write_text(reader, (const char *)xmlTextReaderConstValue(reader->xml) ?: "");
     }
     return xmlTextReaderRead(reader->xml);
 }
@@ -185,6 +273,13 @@ static bool read_entry(Reader *reader, struct archive_entry *entry, GError **err
     return status >= 0 || fail(error, APP_ERROR_INVALID, DAMAGED);
 }
 
+/* The names of parts have no letter case. */
+static bool is_part(struct archive_entry *entry, size_t part)
+{
+    g_autofree char *name = g_ascii_strdown(archive_entry_pathname(entry) ?: "", -1);
+    return g_pattern_match_simple(parts[part].pattern, name);
+}
+
 static bool read_part(Reader *reader, const GString *bytes, size_t part, GError **error)
 {
     g_autoptr(Archive) archive = archive_read_new();
@@ -197,7 +292,7 @@ static bool read_part(Reader *reader, const GString *bytes, size_t part, GError 
     int status = ARCHIVE_OK;
     while ((status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK ||
            status == ARCHIVE_WARN)
-        if (g_pattern_match_simple(parts[part].pattern, archive_entry_pathname(entry) ?: ""))
+        if (is_part(entry, part))
             return read_entry(reader, entry, error);
 
     if (status != ARCHIVE_EOF)
@@ -208,7 +303,7 @@ static bool read_part(Reader *reader, const GString *bytes, size_t part, GError 
                 "CSV, and slides as PDF.");
 }
 
-bool parse_docx(const GString *bytes, GString *text, GError **error)
+bool parse_docx(const GString *bytes, Parsed *parsed, GError **error)
 {
     g_autoptr(GHashTable) marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Reader reader = { .marks = marks, .writer = writer_make() };
@@ -218,6 +313,11 @@ bool parse_docx(const GString *bytes, GString *text, GError **error)
 
     g_free(reader.style);
     g_autofree char *written = writer_finish(&reader.writer);
-    g_string_append(text, written);
-    return was_read;
+    g_string_append(parsed->text, written);
+    if (!was_read || !reader.has_chunk)
+        return was_read;
+    if (!*written)
+        return fail(error, APP_ERROR_INVALID, UNREAD_CHUNK);
+    parsed->note = g_strdup(UNREAD_CHUNK);
+    return true;
 }

@@ -119,7 +119,7 @@ static bool read_format(const Source *source, Parsed *parsed, GError **error)
     if (g_str_equal(parsed->format, "rtf"))
         return fail(error, APP_ERROR_INVALID, "This is an RTF file. %s", KNOWN_FORMATS);
     if (g_str_equal(parsed->format, "docx"))
-        return parse_docx(bytes, parsed->text, error);
+        return parse_docx(bytes, parsed, error);
     if (g_str_equal(parsed->format, "pdf"))
         return memmem(bytes->str, MIN(bytes->len, PDF_HEAD_BYTES), "%PDF-", strlen("%PDF-"))
                    ? parse_pdf(bytes, parsed, error)

@@ -26,5 +26,5 @@ bool parse_document(const Source *source, Parsed *parsed, GError **error);
 
 /* The formats. Each appends to the text, and may stop once that is past PARSE_MAX_TEXT_BYTES. */
 bool parse_pdf(const GString *bytes, Parsed *parsed, GError **error);
-bool parse_docx(const GString *bytes, GString *text, GError **error);
+bool parse_docx(const GString *bytes, Parsed *parsed, GError **error);
 bool parse_csv(const char *table, GString *text, GError **error);
