@@ -29,6 +29,15 @@ static HttpTransfer *start(const ProviderCall *call)
     return http_start(&request, NULL);
 }
 
+/* Okta refuses an unknown client in the form of its own API. */
+static void rename_okta_error(json_t *answer)
+{
+    if (!json_get_text(answer, "errorCode") || json_object_get(answer, "error"))
+        return;
+    json_object_set(answer, "error", json_object_get(answer, "errorCode"));
+    json_object_set(answer, "error_description", json_object_get(answer, "errorSummary"));
+}
+
 json_t *oauth_call(const ProviderCall *call, int *status, GError **error)
 {
     g_autoptr(HttpTransfer) transfer = start(call);
@@ -42,6 +51,8 @@ json_t *oauth_call(const ProviderCall *call, int *status, GError **error)
                          cause->message);
 
     json_auto_t *answer = json_parse(body->str, body->len, NULL);
+    if (got >= 400)
+        rename_okta_error(answer);
     if (got != 200 && got != 201 && !(call->may_refuse && json_get_text(answer, "error")))
         return fail_null(error, APP_ERROR_UPSTREAM, "%s answered with status %d.", call->url, got);
     if (!json_is_object(answer))

@@ -377,6 +377,12 @@ describe('single sign-on', () => {
       await Promise.all(stuck);
     });
 
+    it('names an unknown client that is refused in Okta’s form', async () => {
+      const refusal = json({ errorCode: 'invalid_client', errorSummary: 'Unknown to us.' }, 400);
+      liar.story = { metadata: { token_endpoint: liar.put('/okta', refusal) } };
+      assert.match((await check()).problem, /client_id or client_secret: Unknown to us/);
+    });
+
     it('leaves no secret or token in an answer, a log or the database', async () => {
       const secret = liar.client.client_secret;
       const quoting = json({ error: 'invalid_client', error_description: `Not ${secret}` }, 401);

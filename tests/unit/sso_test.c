@@ -57,6 +57,8 @@ static void test_only_a_vouched_address_counts(void)
           "viewer" },
         /* Entra */
         { "", "'xms_edov':true", NULL, "viewer" },
+        { "", "'xms_edov':'1'", NULL, "viewer" },
+        { "", "'xms_edov':'0'", NULL, "does not vouch" },
         { "", "'xms_edov':false", "'email':'al@a.test'", "does not vouch" },
         { "'trust_email':true", "", NULL, "viewer" },
         { "'trust_email':true", "'email':null,'preferred_username':'al@a.test'", NULL, "no plain" },

@@ -15,10 +15,11 @@ static const struct {
     { "viewer", "viewer_groups" },
 };
 
-/* Some providers, such as Cognito, write a truth as text. */
+/* Some providers write a truth as text: Cognito as "true", and Entra at times as "1". */
 static bool affirms(const json_t *claims, const char *name)
 {
-    return json_get_bool(claims, name) || json_has_text(claims, name, "true");
+    return json_get_bool(claims, name) || json_has_text(claims, name, "true") ||
+           json_has_text(claims, name, "1");
 }
 
 /* Entra has no email_verified, but an optional claim of its own. */
