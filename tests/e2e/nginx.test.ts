@@ -51,6 +51,17 @@ describe('nginx', () => {
     }
   });
 
+  it('compresses for a proxy too', async () => {
+    const script = /\/assets\/[^"]+\.js/.exec((await call('/')).text)![0];
+    for (const path of [script, '/api/openapi.json']) {
+      const socket = connect(Number(new URL(stack.url).port), '127.0.0.1');
+      socket.write(`GET ${path} HTTP/1.0\r\nVia: 1.1 proxy\r\nAccept-Encoding: gzip\r\n\r\n`);
+      const [head] = await once(socket, 'data');
+      socket.destroy();
+      assert.match(String(head), /^Content-Encoding: gzip/m, path);
+    }
+  });
+
   it('refuses a large body before it is sent, and names the limit', async () => {
     const json = await announce('/api/agents', 4 * MIB + 1);
     assert.deepEqual([json.status, json.type], [413, 'application/problem+json']);
