@@ -58,10 +58,10 @@ static bool is_pasting(void)
     return poll(&input, 1, PASTE_GAP_MS) > 0;
 }
 
-/* Returns true if the entry is now whole. */
+/* Returns true if the entry is now whole. A line from the history may hold breaks of its own. */
 static bool add_line(GString *entry, const char *line)
 {
-    g_string_append_len(entry, line, (gssize)strcspn(line, "\r\n"));
+    g_string_append_len(entry, line, (gssize)strlen(line) - g_str_has_suffix(line, "\n"));
     bool pasting = is_pasting();
     if (!pasting && !g_str_has_suffix(entry->str, "\\"))
         return true;

@@ -16,6 +16,7 @@ import { useStack } from '../support/stack.ts';
 
 const CTRL_C = '\x03';
 const CTRL_D = '\x04';
+const UP = '\x1b[A';
 const PROMPT = '\n> ';
 const HOSTILE = 'a\x1b]0;title\x07\x1b[2J\x9bb';
 
@@ -429,6 +430,8 @@ describe('covey', () => {
       await terminal.answer(PROMPT, `/attach '${file('my notes.txt', 'Wrens are small.')}'\r`);
       await terminal.answer(PROMPT, 'pasted\r\tlines\r');
       await terminal.sees('You said:');
+      await terminal.answer(PROMPT, `${UP}\r`);
+      await terminal.sees('You said:');
       await terminal.answer(PROMPT, CTRL_D);
 
       assert.equal((await terminal.ended).status, 0, terminal.stdout);
@@ -436,6 +439,7 @@ describe('covey', () => {
       assert.deepEqual(texts.slice(0, 3), ['Grüße 語', 'First reply', 'Go on']);
       assert.ok(texts[4].includes('pasted\n\tlines') && rawBody.includes('Wrens are small.'));
       assert.doesNotMatch(rawBody, /never sent/);
+      assert.equal(model.calls[4].texts.at(-1), 'pasted\n\tlines');
     });
 
     it('asks which agent, and continues the latest chat', async () => {
