@@ -272,6 +272,20 @@ describe('search', () => {
       assert.deepEqual(await find(person, 'car'), [CAR]);
     });
 
+    it('embeds one by one for a provider that refuses a batch', async () => {
+      const { maxInputs } = fake;
+      fake.maxInputs = 1;
+      const person = await newPerson(stack);
+      const text = 'The automobile is blue. '.repeat(300);
+      await person.create('/api/wiki', { title: 'Blue', text });
+      await caughtUp();
+      fake.maxInputs = maxInputs;
+      const calls = fake.calls.filter(({ input }) => input[0].includes('automobile is blue'));
+      const [refused, ...singles] = calls.map(({ input }) => input.length);
+      assert.ok(refused > 1);
+      assert.deepEqual(singles, Array(refused).fill(1));
+    });
+
     it('embeds the start of a text that is too long for the model', async () => {
       fake.maxTokens = 50;
       const long = 'automobile '.repeat(60).trim();

@@ -8,7 +8,6 @@ import { json } from 'node:stream/consumers';
 import { sendJson } from './call.ts';
 
 const KEY = 'sk-fake-embedder';
-const MAX_INPUTS = 2048;
 const DIMENSIONS = { 'embed-small': 384, 'embed-large': 1536 };
 
 function addWord(vector: number[], word: string) {
@@ -28,6 +27,8 @@ export class FakeEmbedder {
   readonly calls: { model: string; input: string[] }[] = [];
   /** A token is four characters. */
   maxTokens = 8192;
+  /** OpenAI's limit; others take as few as 10. */
+  maxInputs = 2048;
   /** A status to answer with, or no answer at all. */
   fault?: number | 'silence';
   /** A text for which it gives a vector of zeros. */
@@ -74,7 +75,7 @@ export class FakeEmbedder {
     if (this.fault === 'silence') return;
     if (this.fault) return refuse(this.fault, 'Out of order.');
     if (!(model in DIMENSIONS)) return refuse(404, `The model '${model}' does not exist.`);
-    if (!input.length || input.length > MAX_INPUTS || input.includes(''))
+    if (!input.length || input.length > this.maxInputs || input.includes(''))
       return refuse(400, "'$.input' is invalid.");
     const tokens = input.map(({ length }) => Math.ceil(length / 4));
     if (tokens.some((count) => count > this.maxTokens))
