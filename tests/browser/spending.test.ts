@@ -105,6 +105,7 @@ describe('spending', () => {
     await tab.seesHeading(provider.name);
     await tab.button('Test connection').click();
     await tab.sees('You can still save this provider.');
+    await tab.sees('a model runs only once its prices are saved');
     await tab.page.getByText('No price').click();
     await tab.fill({ 'Input price': '1', 'Output price': '2' });
     await assertAccessible(tab.page);

@@ -37,6 +37,3 @@ export function isTransient(error: unknown): boolean {
     error.status >= 500
   );
 }
-
-/** What follows a model's name when a budget refuses it for lack of a price. */
-export const UNPRICED = ' has no known price';

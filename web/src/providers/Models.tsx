@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { PlugZap, Plus, Radar } from 'lucide-react';
 import { useState } from 'react';
 import { api, unwrap } from '../api/client';
-import { hasStatus, UNPRICED } from '../api/error';
+import { ApiError } from '../api/error';
 import type { Input, Model } from '../api/types';
 import { plural } from '../lib/format';
 import { Button } from '../ui/Button';
@@ -120,8 +120,8 @@ export function Models({ target, value: models, onValue, onFound }: Props) {
           Test connection
         </Button>
       </div>
-      {test.error && hasStatus(test.error, 402) ? (
-        <Untested refusal={test.error.message} />
+      {test.error instanceof ApiError && test.error.status === 402 ? (
+        <Untested refusal={test.error} />
       ) : (
         <ErrorNotice error={test.error ?? discover.error} />
       )}
@@ -135,15 +135,18 @@ export function Models({ target, value: models, onValue, onFound }: Props) {
 }
 
 /** A test is a model call like any other, so a budget can refuse it. */
-function Untested({ refusal }: { refusal: string }) {
+function Untested({ refusal }: { refusal: ApiError }) {
   return (
     <Notice>
       <strong>Not tested, because of a budget. You can still save this provider.</strong>
-      <p>
-        {refusal.includes(UNPRICED)
-          ? 'Under a cap, a model runs only once its prices are saved. Open the model above, enter its input and output prices, and save. Then test it from the provider’s page.'
-          : refusal}
-      </p>
+      {refusal.type === '/problems/unpriced' ? (
+        <p>
+          Under a cap, a model runs only once its prices are saved. Open the model above, enter its
+          input and output prices, and save. Then test it from the provider’s page.
+        </p>
+      ) : (
+        <p>{refusal.message}</p>
+      )}
     </Notice>
   );
 }

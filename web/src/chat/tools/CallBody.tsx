@@ -8,13 +8,13 @@ import { CopyButton } from '../../ui/CopyButton';
 import { toastError } from '../../ui/Notice';
 import { Disclosure } from '../../ui/Page';
 import { Arguments } from './Arguments';
-import { type Call, decisionOf, detailsOf } from './call';
+import { type Call, detailsOf } from './call';
 import { LiveOutput, type Watch } from './LiveOutput';
 import { asOnTerminal, withoutFence } from './output';
 
 export default function CallBody({ call, watch }: { call: Call; watch: Watch }) {
-  const { diff } = detailsOf(call);
-  const unfinished = call.name === 'shell' && (!call.result || decisionOf(call) === 'Stopped');
+  const { diff, undone } = detailsOf(call);
+  const unfinished = call.name === 'shell' && (!call.result || undone === 'stopped');
   const input = <Arguments input={call.input} />;
   return (
     <div className="call-body stack tight">

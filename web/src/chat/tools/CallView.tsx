@@ -7,7 +7,7 @@ import { lazyPart } from '../../lib/lazy';
 import { Markdown } from '../../markdown/Markdown';
 import { Badge } from '../../ui/Page';
 import { AttachmentLink } from '../Attachment';
-import { type Call, decisionOf, detailsOf } from './call';
+import { type Call, detailsOf, undoneAs } from './call';
 import { lookOf } from './looks';
 
 const CallBody = lazyPart(() => import('./CallBody'));
@@ -72,20 +72,14 @@ function Outcome({ call, status }: Props) {
     if (status !== 'running' && status !== 'queued') return <Badge>Stopped</Badge>;
     return <LoaderCircle className="spinning" role="img" aria-label="Running" />;
   }
-  const decision = decisionOf(call);
-  if (decision) return <Badge>{decision}</Badge>;
+  const undone = undoneAs(call);
+  if (undone) return <Badge>{undone}</Badge>;
   const { exit_code, limit, status: http, diff } = detailsOf(call);
   if (limit) return <Badge tone="bad">Limit reached</Badge>;
   if (typeof exit_code === 'number')
     return <Badge tone={exit_code ? 'bad' : ''}>Exit {exit_code}</Badge>;
   if (typeof http === 'number') return <Badge tone={http >= 400 ? 'bad' : ''}>HTTP {http}</Badge>;
-  if (call.result.is_error) {
-    return /^Not (run|done)\b/.test(call.result.text) ? (
-      <Badge>Not run</Badge>
-    ) : (
-      <Badge tone="bad">Failed</Badge>
-    );
-  }
+  if (call.result.is_error) return <Badge tone="bad">Failed</Badge>;
   if (call.name === 'shell' && call.input.background === true) return <Badge>Background</Badge>;
   if (!diff || !/^@@/m.test(diff)) return null;
   const hunks = diff.slice(diff.search(/^@@/m));

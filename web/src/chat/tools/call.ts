@@ -20,22 +20,23 @@ interface Details {
   status?: number;
   terminal_id?: string;
   todos?: Todo[];
+  undone?: keyof typeof UNDONE;
 }
 
 export const detailsOf = ({ result }: Call) => (result?.details ?? {}) as Details;
 
-/** How the results begin that record a person's decision, or its lack, rather than a failure. */
-const DECISIONS = [
-  ['Not run: the person refused', 'Refused'],
-  ['Not run: the request for approval expired', 'Expired'],
-  ['Not done: the person sent', 'Skipped'],
-  ['Not done: the person stopped', 'Stopped'],
-  ['Stopped: ', 'Stopped'],
-] as const;
+const UNDONE = {
+  refused: 'Refused',
+  expired: 'Expired',
+  skipped: 'Skipped',
+  stopped: 'Stopped',
+  not_run: 'Not run',
+};
 
-export function decisionOf({ result }: Call) {
-  if (!result?.is_error) return undefined;
-  return DECISIONS.find(([start]) => result.text.startsWith(start))?.[1];
+/** A word for why the call was not carried out, if it was not. */
+export function undoneAs(call: Call) {
+  const { undone } = detailsOf(call);
+  return undone && UNDONE[undone];
 }
 
 /** A model may write anything as its arguments; what is not an object is shown as it came. */

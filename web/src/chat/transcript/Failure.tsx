@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import type { Run } from '../../api/types';
 import { lazyPart } from '../../lib/lazy';
 import { Notice } from '../../ui/Notice';
 import { Prose } from '../../ui/Prose';
@@ -8,7 +9,8 @@ const Remedy = lazyPart(() => import('./Remedy'));
 /** A run's error has a line for each model: "Cause. Advice. (What the provider said) Effect." */
 const PARTS = /^(.*?\.)(?: |$)(.*?)(?:\((.*)\)(.*))?$/;
 
-export function Failure({ error, children }: { error: string; children: ReactNode }) {
+export function Failure({ run, children }: { run: Run; children: ReactNode }) {
+  const error = run.error ?? 'The reply failed.';
   return (
     <Notice tone="error">
       <div className="stack tight">
@@ -28,7 +30,7 @@ export function Failure({ error, children }: { error: string; children: ReactNod
           );
         })}
         <div className="remedies row wrap">
-          <Remedy error={error} />
+          <Remedy run={run} />
           {children}
         </div>
       </div>

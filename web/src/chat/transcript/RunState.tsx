@@ -105,7 +105,7 @@ export function Ended({
     );
   }
   return (
-    <Failure error={run.error ?? 'The reply failed.'}>
+    <Failure run={run}>
       {button && (
         <>
           {button}
