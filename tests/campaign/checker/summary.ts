@@ -24,8 +24,10 @@ export function* summary(evidence: Evidence) {
   const { journal, runs, messages, undelivered } = evidence;
   const paths = tally(evidence);
   yield `${row('Path', 'sent', 'accepted', 'served')}  final states`;
-  for (const { path, sent, accepted, served, states } of paths)
-    yield `${row(path, sent, accepted, served)}  ${[...states].map(([state, { length }]) => `${length} ${state}`).join(', ')}`;
+  for (const { path, sent, accepted, served, states } of paths) {
+    const ends = [...states].map(([state, { length }]) => `${length} ${state}`);
+    yield `${row(path, sent, accepted, served)}  ${ends.join(', ')}`;
+  }
   yield row(
     'all',
     ...(['sent', 'accepted', 'served'] as const).map((count) =>
@@ -42,7 +44,11 @@ export function* summary(evidence: Evidence) {
 
   const shown = journal.shown.flatMap(({ texts }) => texts);
   const interrupted = messages.filter(({ text }) => text.includes('outcome unknown'));
-  yield `\nSeed ${journal.plan[0].seed}: ${runs.length} runs and ${journal.prompt.length} model calls in ${seconds(journal.settled.at(-1)!.at - journal.plan[0].at)}.`;
-  yield `${countEffects(evidence).size} side effects; ${interrupted.length} calls closed as "outcome unknown".`;
-  yield `${shown.length} messages on platforms; ${shown.filter(isLabelled).length} labelled repeats; ${undelivered.length} unconfirmed.`;
+  const [{ seed, at: began }] = journal.plan;
+  const took = seconds(journal.settled.at(-1)!.at - began);
+  yield `\nSeed ${seed}: ${runs.length} runs and ${journal.prompt.length} model calls in ${took}.`;
+  yield `${countEffects(evidence).size} side effects; ` +
+    `${interrupted.length} calls closed as "outcome unknown".`;
+  yield `${shown.length} messages on platforms; ` +
+    `${shown.filter(isLabelled).length} labelled repeats; ${undelivered.length} unconfirmed.`;
 }

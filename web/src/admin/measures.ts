@@ -74,7 +74,10 @@ export const MEASURES: Measure[] = [
     Icon: Eraser,
     appliesTo: (user) => user.status === 'deactivated',
     effect:
-      'This deletes their messages, their agents and all that is private to them, and cannot be undone. Projects, rooms, chats and workflows that they use with colleagues pass to one of those, with all the files in them. Their spending and audit entries stay, under “Erased person”.',
+      'This deletes their messages, their agents and all that is private to them, and cannot ' +
+      'be undone. Projects, rooms, chats and workflows that they use with colleagues pass to ' +
+      'one of those, with all the files in them. Their spending and audit entries stay, ' +
+      'under “Erased person”.',
     done: 'Erased.',
     take: (id) => unwrap(api.POST('/api/users/{id}/erase', byId(id))),
   },

@@ -42,13 +42,17 @@ async function erase(guestId: string) {
   await refresh('connectors');
 }
 
+const INTRO =
+  'Whoever writes to the bot appears here. A direct message gets them a code that links their ' +
+  'Covey account. Without an account, they can be a guest.';
+
 export function Senders({ connector }: { connector: Connector }) {
   const query = useInfiniteQuery(sendersQuery(connector.id));
   const isOpen = connector.allow_senders.includes(ANYONE);
   return (
     <Section
       title="People"
-      intro="Whoever writes to the bot appears here. A direct message gets them a code that links their Covey account. Without an account, they can be a guest."
+      intro={INTRO}
       action={useCanWrite() && <LinkButton href="/pair">Enter a code</LinkButton>}
     >
       {isOpen && <Notice>Anyone who can reach the bot is let in as a guest.</Notice>}

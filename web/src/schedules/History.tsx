@@ -2,8 +2,8 @@ import './schedules.css';
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { itemsOf } from '../api/client';
 import type { Occurrence, Schedule } from '../api/types';
+import { RunLinks } from '../autonomy/RunLinks';
 import { DELIVERY_STATUSES } from '../connectors/statuses';
-import { LinkButton } from '../ui/Button';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
 import { Badge, Section } from '../ui/Page';
@@ -48,8 +48,7 @@ export function History({ schedule: { id, time_zone } }: { schedule: Schedule })
 }
 
 function OccurrenceRow({ occurrence, zone }: { occurrence: Occurrence; zone: string }) {
-  const { due_at, last_due_at, count, manual, reason, error, chat_id, workflow_run_id } =
-    occurrence;
+  const { due_at, last_due_at, count, manual, reason, error } = occurrence;
   const result = RESULTS[occurrence.run_status ?? occurrence.outcome];
   const delivery = occurrence.delivery && DELIVERY_STATUSES[occurrence.delivery];
   const details = [
@@ -70,16 +69,7 @@ function OccurrenceRow({ occurrence, zone }: { occurrence: Occurrence; zone: str
       }
       detail={details.filter(Boolean).join(' ')}
     >
-      {workflow_run_id && (
-        <LinkButton small tone="quiet" href={`/workflows/runs/${workflow_run_id}`}>
-          Open run
-        </LinkButton>
-      )}
-      {chat_id && (
-        <LinkButton small tone="quiet" href={`/chats/${chat_id}`}>
-          Open chat
-        </LinkButton>
-      )}
+      <RunLinks {...occurrence} />
     </RecordRow>
   );
 }

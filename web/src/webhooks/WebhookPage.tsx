@@ -4,8 +4,9 @@ import { useCanWrite } from '../account/me';
 import { refresh } from '../api/cache';
 import { api, byId, itemsOf, unwrap } from '../api/client';
 import type { Webhook, WebhookReceipt } from '../api/types';
+import { RunLinks } from '../autonomy/RunLinks';
 import { capitalize, formatMoment } from '../lib/format';
-import { Button, LinkButton } from '../ui/Button';
+import { Button } from '../ui/Button';
 import { Missing } from '../ui/Found';
 import { Loaded } from '../ui/Loaded';
 import { MoreButton } from '../ui/MoreButton';
@@ -102,7 +103,7 @@ const TONES: Record<string, 'good' | 'warm' | 'bad' | undefined> = {
 };
 
 function ReceiptRow(receipt: WebhookReceipt) {
-  const { event, outcome, run_status, reason, chat_id, workflow_run_id, created_at } = receipt;
+  const { event, outcome, run_status, reason, created_at } = receipt;
   const state = run_status ?? outcome;
   return (
     <RecordRow
@@ -110,16 +111,7 @@ function ReceiptRow(receipt: WebhookReceipt) {
       badges={<Badge tone={TONES[state]}>{capitalize(state)}</Badge>}
       detail={[formatMoment(created_at), reason].filter(Boolean).join(' · ')}
     >
-      {workflow_run_id && (
-        <LinkButton small tone="quiet" href={`/workflows/runs/${workflow_run_id}`}>
-          Open run
-        </LinkButton>
-      )}
-      {chat_id && (
-        <LinkButton small tone="quiet" href={`/chats/${chat_id}`}>
-          Open chat
-        </LinkButton>
-      )}
+      <RunLinks {...receipt} />
     </RecordRow>
   );
 }
