@@ -10,72 +10,13 @@ import { newPerson, newScene, range, unique } from '../support/fixtures.ts';
 import { Listener } from '../support/listener.ts';
 import { examplesOf, Shell } from '../support/manual.ts';
 import { useStack } from '../support/stack.ts';
+import { builtIn, edges, jq, onMessage, swarmsOn, turns } from '../support/swarms.ts';
 import { viaUseTool } from '../support/tools.ts';
-
-const nameIn = (call: Call) => /You are “(\w+)” in the swarm/.exec(call.prompt.system)![1];
-const edges = (text: string) => text.split(' ').map((edge) => edge.split('>'));
-const builtIn = (name: string, config = {}) => ({ name, handler: name, config });
-const jq = (name: string, filter: string) => ({ name, command: `jq '${filter}'` });
-const onMessage = (name: string, filter: string) =>
-  jq(name, `select(.type == "message") | ${filter}`);
-
-/** Answers with each script in turn, and then with nothing to pass on. */
-const turns =
-  (...scripts: Script[]): Script =>
-  (call) =>
-    (scripts.shift() ?? say('Noted.'))(call);
 
 describe('messages in a swarm', () => {
   const stack = useStack({ env: { COVEY_LEASE_MS: '2000', COVEY_RETRY_MS: '1' } });
   const newBot = useBots(stack);
-
-  function follow(id: string, owner = stack.admin) {
-    const path = `/api/swarms/${id}`;
-    const oldestFirst = async (list: string) => (await owner.list(`${path}/${list}`)).reverse();
-    const open = "SELECT FROM nodes WHERE graph_id = $1 AND finished_at IS NULL AND data ? 'chain'";
-    const messages = () => oldestFirst('messages');
-    return {
-      id,
-      path,
-      messages,
-      send: (to: string, text = 'Go.') => owner.create(`${path}/messages`, { to, text }),
-      rests: () => eventually(async () => (await stack.sql(open, id)).length === 0),
-      said: async () => (await messages()).map((m) => `${m.from ?? ''}>${m.to} ${m.text}`),
-      events: async (type: string) =>
-        (await owner.get(`${path}/events?type=${type}`)).items.reverse(),
-      member: async (name: string) =>
-        (await owner.list(`${path}/members`)).find((m) => m.name === name),
-      told: async () =>
-        (await owner.list('/api/notifications'))
-          .filter((n) => n.path === `/swarms/${id}`)
-          .map((n) => n.text.replace(/^(\w+) in “.*?”:/, '$1:')),
-      apply: (op: string, payload: object) =>
-        owner.expect(200, 'POST', `${path}/overlay`, { ops: [{ op, payload }] }),
-      act: (verb: string) => owner.expect(200, 'POST', `${path}/${verb}`),
-    };
-  }
-
-  async function newSwarm(scripts: Record<string, Script>, { configs = {}, ...fields } = {}) {
-    const { model, agent } = await newScene(stack, {
-      script: (call) => scripts[nameIn(call)](call),
-    });
-    const agents = Object.keys(scripts).map((name) => ({
-      name,
-      agent_id: agent.id,
-      config: configs[name],
-    }));
-    const { id } = await stack.admin.create('/api/swarms', {
-      name: unique('s'),
-      agents,
-      topology: [],
-      ...fields,
-    });
-    return {
-      ...follow(id),
-      model,
-      callsOf: (name: string) => model.calls.filter((call) => nameIn(call) === name),
-    };
-  }
+  const { follow, newSwarm } = swarmsOn(stack);
 
   describe('side by side', { concurrency: true }, () => {
     it('carries lines, blocks and broadcasts, and nothing that is quoted or fenced', async () => {
@@ -226,7 +167,8 @@ describe('messages in a swarm', () => {
       const busy = jq(
         'busy',
         `if .type == "init" then {state: [.config.data], timer_seconds: 1}
-        elif .type == "message" then {state: (.state + [.text]), reply: "r", send: [{to: "gateway", text: {n: 1}}, {to: "nobody", text: "x"}], broadcast: "b"}
+        elif .type == "message" then {state: (.state + [.text]), reply: "r",
+           send: [{to: "gateway", text: {n: 1}}, {to: "nobody", text: "x"}], broadcast: "b"}
         else {state: (.state + [.type])} end`,
       );
       const swarm = await newSwarm(
