@@ -43,6 +43,12 @@ const Spec *spec_built_in(void);
 /* The lines must outlast it. */
 Spec *spec_parse(const char *lines);
 
+/* The JSON on the line with this key, borrowed. */
+json_t *spec_part(const Spec *spec, const char *key);
+
+/* The operation that reads this path, which may be no more than listed, or NULL. */
+const Operation *spec_reader_of(const Spec *spec, const char *path);
+
 const Operation *spec_operation(const Spec *spec, size_t index);
 
 /* NULL if there is none. */
