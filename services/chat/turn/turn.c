@@ -88,26 +88,33 @@ static bool show_waiting(const char *why, void *turn)
     return turn_report(turn, &(RunReport){ .outcome = OUTCOME_CONTINUES, .cause = why });
 }
 
+static Charge charge_of(const Turn *turn, bool is_summary)
+{
+    const Candidate *candidate = turn_candidate(turn);
+    const Lineup *lineup = turn->lineup;
+    return (Charge){
+        .purpose = is_summary ? "summary" : "reply",
+        .model = candidate->model,
+        .prices = candidate->prices,
+        .own_provider = candidate->is_own,
+        .user_id = turn->run->owner.text,
+        .sponsor_id = lineup->sponsor_id,
+        .mission_id = lineup->mission_id,
+        .agent_id = lineup->agent_id,
+        .project_id = lineup->project_id,
+        .provider_id = candidate->provider_id,
+        .run_id = turn->run->id.text,
+        .lease = turn->run->lease.text,
+    };
+}
+
 Meter turn_meter(Turn *turn, bool is_summary)
 {
     const Candidate *candidate = turn_candidate(turn);
     const Lineup *lineup = turn->lineup;
     return (Meter){
         .db = turn->db,
-        .charge = {
-            .purpose = is_summary ? "summary" : "reply",
-            .model = candidate->model,
-            .prices = candidate->prices,
-            .own_provider = candidate->is_own,
-            .user_id = turn->run->owner.text,
-            .sponsor_id = lineup->sponsor_id,
-.mission_id = lineup->mission_id,
-.agent_id = lineup->agent_id,
-            .project_id = lineup->project_id,
-            .provider_id = candidate->provider_id,
-            .run_id = turn->run->id.text,
-            .lease = turn->run->lease.text,
-        },
+        .charge = charge_of(turn, is_summary),
         .preset = candidate->endpoint.preset,
         .limits = {
             .tool_bytes = lineup->tool_bytes,
