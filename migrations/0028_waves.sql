@@ -50,14 +50,3 @@ CREATE FUNCTION is_waiting_for_wave(m missions) RETURNS boolean STABLE
         FROM wave_tasks w JOIN planned_tasks p USING (mission_id, number)
         LEFT JOIN nodes n ON n.id = p.task_id
         WHERE (w.mission_id, w.wave, w.outcome) = (m.id, m.wave, 'working'));
-
--- Whether the agent's shell would run a command for that person without asking. A check that a
--- model wrote may do no more than that. This is policy_of() for that one tool, which the missions
--- service cannot call: change the two together.
-CREATE FUNCTION has_free_shell(agent uuid, person uuid) RETURNS boolean STABLE
-    RETURN coalesce((SELECT CASE
-        WHEN t.policy <> 'allow' THEN false
-        WHEN t.policy = 'allow' AND (a.owner_id = person OR is_admin(a.owner_id)) THEN true
-        ELSE NOT a.network END
-        FROM agents a LEFT JOIN agent_tools t ON t.agent_id = a.id AND t.tool = 'shell'
-        WHERE a.id = agent), false);

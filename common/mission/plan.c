@@ -1,6 +1,30 @@
 #include "common/mission/plan.h"
 
 #include "common/mission/mission.h"
+#include "common/policy.h"
+
+static bool has_free_shell(const PGresult *agents, int row)
+{
+    return row_text(agents, row, "id") &&
+           policy_chosen(row_text(agents, row, "policy"), !row_bool(agents, row, "is_borrowed"),
+                         policy_usual(row_bool(agents, row, "network"))) == POLICY_ALLOW;
+}
+
+bool plan_may_check(Db *db, const char *mission_id, bool *may_check, GError **error)
+{
+    g_autoptr(PGresult) agents = db_query_one(
+        db,
+        "SELECT a.id, a.network, t.policy, " SQL_IS_BORROWED " AS is_borrowed"
+        " FROM missions m JOIN chats c ON c.id = m.chat_id JOIN users u ON u.id = m.owner_id,"
+        " unnest(ARRAY[c.agent_id, coalesce(m.worker_id, c.agent_id)]) involved (id)"
+        " LEFT JOIN agents a ON a.id = involved.id"
+        " LEFT JOIN agent_tools t ON t.agent_id = a.id AND t.tool = 'shell' WHERE m.id = $1",
+        DB_ARGS(mission_id), "mission", error);
+    if (!agents)
+        return false;
+    *may_check = has_free_shell(agents, 0) && has_free_shell(agents, 1);
+    return true;
+}
 
 bool plan_note_setback(Db *db, const Setback *setback, GError **error)
 {

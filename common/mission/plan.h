@@ -9,6 +9,10 @@ enum { MIN_PLANNED_TASKS = 3, MAX_PLANNED_TASKS = 7, MAX_CLARIFYING_QUESTIONS = 
 #define SQL_HAS_TASKS_LEFT                                                                         \
     "EXISTS (SELECT FROM planned_tasks WHERE mission_id = m.id AND status < 'accepted')"
 
+/* A check command that a model wrote may do no more than its shell. So may_check is set to whether
+ * both the mission's agent and its workers' would run a command for its owner without asking. */
+bool plan_may_check(Db *db, const char *mission_id, bool *may_check, GError **error);
+
 typedef struct {
     const char *mission_id; /* locked */
     int64_t number;

@@ -11,10 +11,8 @@ static PGresult *lock_for(Db *db, const char *run_id, GError **error)
         db,
         "SELECT m.id, m.phase, m.wave, m.max_waves - m.wave AS waves_left,"
         " " SQL_HAS_TASKS_LEFT " AS has_tasks_left,"
-        " (SELECT count(*) FROM planned_tasks WHERE mission_id = m.id) AS n_planned,"
-        " has_free_shell(c.agent_id, m.owner_id)"
-        "  AND has_free_shell(coalesce(m.worker_id, c.agent_id), m.owner_id) AS may_check"
-        " FROM runs r JOIN missions m ON m.id = r.origin_id JOIN chats c ON c.id = m.chat_id"
+        " (SELECT count(*) FROM planned_tasks WHERE mission_id = m.id) AS n_planned"
+        " FROM runs r JOIN missions m ON m.id = r.origin_id"
         " WHERE r.id = $1 AND r.origin = 'mission' AND m.run_id = $1 AND m.phase IS NOT NULL"
         " FOR NO KEY UPDATE OF m",
         DB_ARGS(run_id), error);
@@ -52,7 +50,8 @@ static bool check_order(const json_t *task, size_t place, int *depths, GError **
     return true;
 }
 
-static bool check_tasks(const PGresult *mission, const json_t *tasks, GError **error)
+static bool check_tasks(const PGresult *mission, const json_t *tasks, bool may_check,
+                        GError **error)
 {
     size_t n_tasks = json_array_size(tasks);
     if (n_tasks < MIN_PLANNED_TASKS || n_tasks > MAX_PLANNED_TASKS)
@@ -68,8 +67,7 @@ static bool check_tasks(const PGresult *mission, const json_t *tasks, GError **e
             text_is_blank(json_get_text(task, "scope")))
             return fail(error, APP_ERROR_INVALID,
                         "Task %zu needs words in objective, done_when and scope.", i + 1);
-        if (!text_is_blank(json_get_text(task, "check_command")) &&
-            !row_bool(mission, 0, "may_check"))
+        if (!text_is_blank(json_get_text(task, "check_command")) && !may_check)
             return fail(error, APP_ERROR_FORBIDDEN,
                         "Task %zu may have no check_command: the shell is off or asks first, for"
                         " you or for the workers. Say in done_when what the audit will look at.",
@@ -118,7 +116,9 @@ bool plan_make(Db *db, const char *run_id, const json_t *arguments, GString *rep
         return fail(error, APP_ERROR_CONFLICT,
                     "There is a plan already, with tasks that have not been accepted. %s",
                     is_in(mission, "auditing") ? "Call mission_audit." : "End your turn.");
-    if (!check_tasks(mission, tasks, error))
+    bool may_check = false;
+    if (!plan_may_check(db, row_text(mission, 0, "id"), &may_check, error) ||
+        !check_tasks(mission, tasks, may_check, error))
         return false;
 
     store_tasks(db, mission, tasks);

@@ -4,17 +4,6 @@
 
 #define IS_ANY(name, ...) g_strv_contains((const char *[]){ __VA_ARGS__, NULL }, name)
 
-static const char *const policy_names[] = {
-    [POLICY_ALLOW] = "allow",
-    [POLICY_ASK] = "ask",
-    [POLICY_OFF] = "off",
-};
-
-const char *policy_name(Policy policy)
-{
-    return policy_names[policy];
-}
-
 static bool is_operation(const ToolEntry *entry)
 {
     return entry->method != NULL;
@@ -67,35 +56,24 @@ static bool may_be_waived(const ToolEntry *entry, const Policies *policies)
            !g_str_equal(entry->tool.name, "memory_share");
 }
 
-static bool find_choice(const char *key, const ToolEntry *entry, const Policies *policies,
-                        Policy *policy)
-{
-    const char *chosen = json_get_text(policies->chosen, key);
-    for (*policy = may_be_waived(entry, policies) ? POLICY_ALLOW : POLICY_ASK;
-         chosen && *policy <= POLICY_OFF; ++*policy)
-        if (g_str_equal(chosen, policy_names[*policy]))
-            return true;
-    return false;
-}
-
 /* mcp_SERVER_* stands for each of a server's tools that has no policy of its own. */
-static bool find_servers_choice(const ToolEntry *entry, const Policies *policies, Policy *policy)
+static const char *servers_choice(const char *name, const Policies *policies)
 {
-    const char *name = entry->tool.name;
     const char *end = mcp_is_tool_name(name) ? strchr(name + strlen(MCP_PREFIX), '_') : NULL;
     g_autofree char *pattern = end ? g_strdup_printf("%.*s_*", (int)(end - name), name) : NULL;
-    return pattern && find_choice(pattern, entry, policies, policy);
+    return pattern ? json_get_text(policies->chosen, pattern) : NULL;
 }
 
 static Policy decide(const ToolEntry *entry, const Policies *policies, Policy usual)
 {
-    Policy chosen = usual;
     if (is_forbidden(entry, policies))
         return POLICY_OFF;
-    if (find_choice(entry->tool.name, entry, policies, &chosen) ||
-        find_servers_choice(entry, policies, &chosen))
-        return chosen;
-    return is_suspect(entry, policies) ? POLICY_ASK : usual;
+
+    const char *name = entry->tool.name;
+    bool may_waive = may_be_waived(entry, policies);
+    Policy policy = is_suspect(entry, policies) ? POLICY_ASK : usual;
+    policy = policy_chosen(servers_choice(name, policies), may_waive, policy);
+    return policy_chosen(json_get_text(policies->chosen, name), may_waive, policy);
 }
 
 bool policy_is_off(const char *name, const Policies *policies)
@@ -122,12 +100,10 @@ static Policy decide_for_terminal(const ToolEntry *entry, const Policies *polici
     return shell == POLICY_ASK && !entry->tool.uses_network ? own : MAX(shell, own);
 }
 
-/* has_free_shell(), in SQL, must agree with this about `shell`. */
 Policy policy_of(const ToolEntry *entry, const Policies *policies, bool network)
 {
     const Tool *tool = &entry->tool;
-    bool asks = tool->effect == TOOL_OUTSIDE || (tool->uses_network && network);
-    Policy usual = asks ? POLICY_ASK : POLICY_ALLOW;
+    Policy usual = policy_usual(tool->effect == TOOL_OUTSIDE || (tool->uses_network && network));
     if (g_str_has_prefix(tool->name, "terminals_")) /* the operations, which are for /mcp */
         return POLICY_OFF;
     if (g_str_has_prefix(tool->name, "terminal_"))

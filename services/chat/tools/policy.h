@@ -1,9 +1,8 @@
 /* policy.h - Whether a run may use a tool freely, after asking, or not at all. */
 #pragma once
 
+#include "common/policy.h"
 #include "services/chat/tools/registry.h"
-
-typedef enum { POLICY_ALLOW, POLICY_ASK, POLICY_OFF } Policy;
 
 /* The agent's departures from the defaults, and what in a run's setting makes those stricter. A
  * zeroed one gives the defaults. */
@@ -17,8 +16,6 @@ struct Policies {
     bool is_guest;        /* the person has no account */
     bool is_only_to_view; /* the project is */
 };
-
-const char *policy_name(Policy policy);
 
 Policy policy_of(const ToolEntry *entry, const Policies *policies, bool network);
 

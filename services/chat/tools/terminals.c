@@ -1,6 +1,6 @@
 /* terminals.c - Tools that work in the terminals of the chat's project, where people can watch.
  *
- * gate.c holds them to the agent's policy for shell.
+ * policy.c holds them to the agent's policy for shell.
  */
 #include "common/settings.h"
 #include "services/chat/terminals/keeper.h"

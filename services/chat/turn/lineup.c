@@ -120,7 +120,7 @@ static void load_stand_in(Candidate *candidate)
 
 #define RIGHTS_COLUMNS                                                                             \
     "a.network, c.shared, c.project_id, folder_of(c) AS folder, " SQL_RUN_MODE " AS mode,"         \
-    " a.owner_id <> r.owner_id AND NOT is_admin(a.owner_id) AS is_borrowed,"                       \
+    " " SQL_IS_BORROWED " AS is_borrowed,"                                                         \
     " a.owner_id <> c.owner_id AS is_strangers, u.role = 'guest' AS is_guest,"                     \
     " c.one_off AND c.connector_id IS NULL AS is_one_off,"                                         \
     " CASE WHEN c.project_id IS NOT NULL THEN project_access(c.project_id, u.id) END AS access,"   \

@@ -1,13 +1,12 @@
 #include "services/missions/waves/dispatch.h"
 
+#include "common/mission/plan.h"
 #include "services/missions/tasks/task.h"
 
-/* Some task is always due: the first that is left comes after none that are. A shell's policy may
- * have changed since the plan was made. */
+/* Some task is always due: the first that is left comes after none that are. */
 static const char due_sql[] =
     "SELECT p.*, n.id AS node_id, n.error AS node_error, c.project_id, c.shared,"
     " a.id AS agent_id, a.name AS worker,"
-    " has_free_shell(c.agent_id, m.owner_id) AND has_free_shell(a.id, m.owner_id) AS may_check,"
     " to_json(array(SELECT b.id FROM planned_tasks e JOIN nodes b ON b.id = e.task_id"
     "  WHERE e.mission_id = $1 AND e.number = ANY (p.after) AND e.status = 'accepted'"
     "  AND b.status = 'completed')) AS blocker_ids"
@@ -22,11 +21,12 @@ typedef struct {
     const Mission *mission;
     Graph board;
     const PGresult *tasks;
+    bool may_check; /* a shell's policy may have changed since the plan was made */
 } Wave;
 
-static const char *command_of(const PGresult *tasks, int row)
+static const char *command_of(const Wave *wave, int row)
 {
-    return row_bool(tasks, row, "may_check") ? row_text(tasks, row, "check_command") : NULL;
+    return wave->may_check ? row_text(wave->tasks, row, "check_command") : NULL;
 }
 
 /* The board adds its template, its check and any error that it knows of. */
@@ -67,7 +67,7 @@ static bool add_task(const Wave *wave, int row, const char *brief, Id *id, GErro
                   .title = row_text(tasks, row, "title"),
                   .brief = brief,
                   .agent_id = row_text(tasks, row, "agent_id"),
-                  .command = command_of(tasks, row),
+                  .command = command_of(wave, row),
                   .blocker_ids = blocker_ids,
                   .max_attempts = 1,
                   .data = data },
@@ -81,7 +81,7 @@ static void repeat_task(const Wave *wave, int row, const char *brief, const Id *
 {
     json_auto_t *changes =
         json_pack("{s:s, s:s, s:s?}", "brief", brief, "agent_id",
-                  row_text(wave->tasks, row, "agent_id"), "command", command_of(wave->tasks, row));
+                  row_text(wave->tasks, row, "agent_id"), "command", command_of(wave, row));
     node_edit(&wave->board, id->text, changes);
     node_release(&wave->board, id->text);
 }
@@ -102,7 +102,7 @@ static bool send_out(const Wave *wave, int row, GError **error)
              " INSERT INTO wave_tasks (mission_id, number, wave, is_recovery, worker)"
              " SELECT id, $2, wave, $5::plan_status = 'failed', $6 FROM missions WHERE id = $1",
              DB_ARGS(wave->mission->id, row_text(tasks, row, "number"), id.text,
-                     command_of(tasks, row), row_text(tasks, row, "status"),
+                     command_of(wave, row), row_text(tasks, row, "status"),
                      row_text(tasks, row, "worker")),
              NULL);
     return true;
@@ -142,6 +142,8 @@ bool dispatch_wave(const Mission *mission, GError **error)
         return tasks && mission_pause(mission, NO_AGENT, true, error);
 
     wave.tasks = tasks;
+    if (!plan_may_check(mission->db, mission->id, &wave.may_check, error))
+        return false;
     graph_set_width(&wave.board, board.width);
     db_defer(mission->db, "UPDATE missions SET phase = 'working', wave = wave + 1 WHERE id = $1",
              DB_ARGS(mission->id), NULL);
