@@ -22,18 +22,23 @@ static void check(const Fake *fake, const char *expected)
 
 static void test_lists_chat_models_known_ones_first(void)
 {
-    g_autoptr(Fake) fake = FAKE(
-        "openai", FAKE_OK
-        "{'data':[{'id':'watts-1'},{'id':'text-embedding-3'},{'id':'gpt-4o-mini-tts'},{'id':'whisper-1'},{'id':'gpt-5.5'},{'id':'watts-1'},{},{'id':'x','capabilities':{'completion_chat':false}}]}");
+    g_autoptr(Fake) fake =
+        FAKE("openai",
+             FAKE_OK "{'data':[{'id':'watts-1'},{'id':'text-embedding-3'},{'id':'gpt-4o-mini-tts'},"
+                     "{'id':'whisper-1'},{'id':'gpt-5.5'},{'id':'watts-1'},{},"
+                     "{'id':'x','capabilities':{'completion_chat':false}}]}");
     check(fake, "[['gpt-5.5',1050000,128000,5.0,30.0,0.5],['watts-1',null,null,null,null,null]]");
     fake_expect(fake, "GET /base/models ", NULL);
 }
 
 static void test_listed_sizes_and_prices_are_taken(void)
 {
-    g_autoptr(Fake) router = FAKE(
-        "openrouter", FAKE_OK
-        "{'data':[{'id':'a','context_length':9,'top_provider':{'max_completion_tokens':4},'pricing':{'prompt':'0.000003','completion':'0'}},{'id':'auto','pricing':{'prompt':'-1','completion':'-1'}},{'id':'p','architecture':{'output_modalities':['image']}}]}");
+    g_autoptr(Fake) router =
+        FAKE("openrouter", FAKE_OK
+             "{'data':[{'id':'a','context_length':9,'top_provider':{'max_completion_tokens':4},"
+             "'pricing':{'prompt':'0.000003','completion':'0'}},{'id':'auto',"
+             "'pricing':{'prompt':'-1','completion':'-1'}},{'id':'p',"
+             "'architecture':{'output_modalities':['image']}}]}");
     check(router, "[['a',9,4,3.0,0.0,null],['auto',null,null,null,null,null]]");
 
     g_autoptr(Fake) together = FAKE(
@@ -41,9 +46,11 @@ static void test_listed_sizes_and_prices_are_taken(void)
         "[{'id':'a','type':'chat','pricing':{'input':0.2,'output':0}},{'id':'b','type':'rerank'}]");
     check(together, "[['a',null,null,0.2,null,null]]");
 
-    g_autoptr(Fake) nebius = FAKE(
-        "nebius", FAKE_OK
-        "{'data':[{'id':'a','context_length':9,'architecture':{'modality':'text+image->text'},'pricing':{'prompt':'0.000003','completion':'0'}},{'id':'bge','architecture':{'modality':'text->embedding'}}]}");
+    g_autoptr(Fake) nebius =
+        FAKE("nebius", FAKE_OK
+             "{'data':[{'id':'a','context_length':9,'architecture':{'modality':'text+image->text'},"
+             "'pricing':{'prompt':'0.000003','completion':'0'}},{'id':'bge',"
+             "'architecture':{'modality':'text->embedding'}}]}");
     check(nebius, "[['a',9,null,3.0,null,null]]");
     fake_expect(nebius, "GET /base/models?verbose=true ", NULL);
 
