@@ -103,6 +103,12 @@ static bool refuse_for_room(const Job *job, GError **error)
                     "Too many terminals are open: a person or a project may have %d, and the "
                     "server %d. Close one.",
                     jobs_room_in_share(job->kind), room_in_all(job->kind));
+    if (job->kind == JOB_SERVER)
+        return fail(
+            error, APP_ERROR_TOO_MANY,
+            "Too many coding agents, MCP servers and language servers are at work: a person "
+            "or a project may have %d, and the server %d. Try again later.",
+            jobs_room_in_share(job->kind), room_in_all(job->kind));
 
     g_autoptr(GString) ids = g_string_new(NULL);
     for (const GList *link = jobs.head; link && job->kind == JOB_BACKGROUND; link = link->next) {

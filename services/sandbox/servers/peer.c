@@ -36,6 +36,7 @@ struct Peer {
     GQueue waiters;
     int64_t last_id;
     bool is_retired;
+    bool is_admitted;
     bool has_ended;
     GError *end; /* why no more answers will come */
 };
@@ -83,6 +84,12 @@ void peer_kill(Peer *peer)
 {
     peer_retire(peer);
     shutdown(peer->leash[NEAR], SHUT_WR);
+}
+
+bool peer_is_waiting(Peer *peer)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&peer->lock);
+    return !peer->is_admitted && !peer->end;
 }
 
 bool peer_is_usable(Peer *peer)
@@ -225,6 +232,9 @@ static void run(Peer *peer, GError **error)
     };
     g_autoptr(Job) job =
         job_admit(&command.folder, &command.person, JOB_SERVER, peer->leash[FAR], error);
+    g_mutex_lock(&peer->lock);
+    peer->is_admitted = job != NULL;
+    g_mutex_unlock(&peer->lock);
     g_autoptr(Process) process = job ? process_start_fed(&command, peer->input[FAR], error) : NULL;
     Questions *questions = NULL;
     if (!process ||

@@ -54,6 +54,9 @@ void peer_retire(Peer *peer);
 /* Ends it without asking. */
 void peer_kill(Peer *peer);
 
+/* True until there has been room for it to start. */
+bool peer_is_waiting(Peer *peer);
+
 /* False once it has been retired, or has ended. */
 bool peer_is_usable(Peer *peer);
 bool peer_has_ended(Peer *peer);

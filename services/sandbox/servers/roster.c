@@ -19,6 +19,37 @@ static GMutex lock;
 static GQueue entries; /* least recently used first */
 static bool is_ticking;
 
+static bool is_in(const Entry *entry, const Folder *folder)
+{
+    return g_str_equal(entry->folder.id.text, folder->id.text) &&
+           g_str_equal(entry->folder.store.text, folder->store.text);
+}
+
+/* If the peers of the person and the folder (or everyone's) are more than fit, the one that has
+ * idled longest gives way. */
+static void make_room(const char *person, const Folder *folder, int room)
+{
+    const Entry *idlest = NULL;
+    for (const GList *link = entries.head; link; link = link->next) {
+        const Entry *entry = link->data;
+        if (!peer_is_usable(entry->peer) ||
+            (person && !json_has_text(entry->launch, "person", person) && !is_in(entry, folder)))
+            continue;
+        room--;
+        if (!idlest && entry->n_borrowers == 0)
+            idlest = entry;
+    }
+    if (room < 0 && idlest)
+        peer_kill(idlest->peer);
+}
+
+static void make_room_for(const Entry *entry)
+{
+    make_room(json_get_text(entry->launch, "person"), &entry->folder,
+              jobs_room_in_share(JOB_SERVER));
+    make_room(NULL, NULL, settings.sandbox_servers);
+}
+
 static void tend(Entry *entry)
 {
     if (peer_has_ended(entry->peer)) {
@@ -28,6 +59,9 @@ static void tend(Entry *entry)
         g_free(entry);
         return;
     }
+    /* All were at work when it came, but one may be idle by now. */
+    if (entry->n_borrowers > 0 && peer_is_waiting(entry->peer))
+        make_room_for(entry);
     if (entry->is_overdue)
         peer_kill(entry->peer);
     if (entry->n_borrowers == 0 && time_left_ms(entry->idle_at) <= 0)
@@ -47,12 +81,6 @@ static gboolean tick(void *data G_GNUC_UNUSED)
     return is_ticking;
 }
 
-static bool is_in(const Entry *entry, const Folder *folder)
-{
-    return g_str_equal(entry->folder.id.text, folder->id.text) &&
-           g_str_equal(entry->folder.store.text, folder->store.text);
-}
-
 static Entry *find(const Folder *folder, const char *key)
 {
     for (const GList *link = entries.head; link; link = link->next) {
@@ -64,28 +92,8 @@ static Entry *find(const Folder *folder, const char *key)
     return NULL;
 }
 
-/* If the peers of the person and the folder (or everyone's) fill the room, the one that has idled
- * longest gives way. */
-static void make_room(const char *person, const Folder *folder, int room)
-{
-    const Entry *idlest = NULL;
-    for (const GList *link = entries.head; link; link = link->next) {
-        const Entry *entry = link->data;
-        if (!peer_is_usable(entry->peer) ||
-            (person && !json_has_text(entry->launch, "person", person) && !is_in(entry, folder)))
-            continue;
-        room--;
-        if (!idlest && entry->n_borrowers == 0)
-            idlest = entry;
-    }
-    if (room <= 0 && idlest)
-        peer_kill(idlest->peer);
-}
-
 static Entry *start(const Folder *folder, json_t *launch, GError **error)
 {
-    make_room(json_get_text(launch, "person"), folder, jobs_room_in_share(JOB_SERVER));
-    make_room(NULL, NULL, settings.sandbox_servers);
     Peer *peer = peer_new(folder, launch, error);
     if (!peer)
         return NULL;
@@ -107,11 +115,12 @@ Peer *roster_borrow(const Folder *folder, json_t *launch, GError **error)
         peer_kill(entry->peer);
         entry = NULL;
     }
-    if (!entry)
-        entry = start(folder, launch, error);
-    if (!entry)
+    const bool is_new = !entry;
+    if (is_new && !(entry = start(folder, launch, error)))
         return NULL;
     entry->n_borrowers++;
+    if (is_new)
+        make_room_for(entry);
     return peer_ref(entry->peer);
 }
 
