@@ -13,7 +13,7 @@ ON_SANITIZED := COVEY_BIN="$(CURDIR)/$(SANITIZED)/bin"
 .PHONY: test test-unit fuzz test-e2e test-browser test-live test-compose test-conformance bench
 .PHONY: test-faults test-planted test-coding-agents test-packages release-stack sanitized-stack
 .PHONY: test-threads test-soak
-.PHONY: test-limits test-schema
+.PHONY: test-limits test-waits test-schema
 
 test: ## Run the unit, fuzz, end-to-end and browser tests
 	@tests/run-suites test-unit fuzz test-e2e+test-browser
@@ -48,6 +48,11 @@ test-soak: release-stack ## See that nothing grows over TURNS (200,000) turns on
 
 test-limits: release-stack ## Try limits from both sides, under caps on CPU time and memory
 	@cd tests && npx tsx --test --test-concurrency=1 --test-reporter=spec limits/*.test.ts
+
+WAITS = limits/waits/*.test.ts $(if $(LONG),limits/waits/hour.slow.ts)
+test-waits: release-stack ## Wait out the limits on time, in 12 minutes; LONG=1 adds those of up to an hour
+	@deploy/install-packages test-waits
+	@cd tests && npx tsx --test --test-concurrency=16 --test-reporter=spec $(WAITS)
 
 test-schema: release-stack ## As root: run Schemathesis on every operation; OPERATIONS, EXAMPLES (25), SEED
 	@deploy/install-packages test-schema

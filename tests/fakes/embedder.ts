@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { sendJson } from './call.ts';
 
 const KEY = 'sk-fake-embedder';
@@ -33,6 +34,7 @@ export class FakeEmbedder {
   fault?: number | 'silence';
   /** A text for which it gives a vector of zeros. */
   blindTo?: string;
+  delayMs = 0;
   baseUrl = '';
 
   private readonly server = createServer((request, response) => this.serve(request, response));
@@ -73,6 +75,7 @@ export class FakeEmbedder {
     const { model, input } = (await json(request)) as (typeof this.calls)[number];
     this.calls.push({ model, input });
     if (this.fault === 'silence') return;
+    if (this.delayMs) await sleep(this.delayMs);
     if (this.fault) return refuse(this.fault, 'Out of order.');
     if (!(model in DIMENSIONS)) return refuse(404, `The model '${model}' does not exist.`);
     if (!input.length || input.length > this.maxInputs || input.includes(''))

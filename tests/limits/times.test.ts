@@ -5,6 +5,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { before, describe, it } from 'node:test';
+import { callTools, say } from '../fakes/scripts.ts';
 import { useBots } from '../support/bots.ts';
 import { Chat } from '../support/chat.ts';
 import type { Client } from '../support/client.ts';
@@ -15,33 +16,15 @@ import { newPerson, newScene, unique } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
 import { parked, runTool, startTools, viaUseTool } from '../support/tools.ts';
 import { fromStandard } from '../support/webhooks.ts';
+import { ageingOn, DAY, HOUR, MINUTE, type Maker } from './ageing.ts';
 
-const MINUTE = 60;
-const HOUR = 60 * MINUTE;
-const DAY = 24 * HOUR;
 /** More than the tests take. */
 const MARGIN = 5 * MINUTE;
-
-/** Makes one that is so many seconds old, and gives a way to ask whether it is still there. */
-type Maker = (age: number) => Promise<() => Promise<boolean>>;
 
 describe('a limit on time', () => {
   const stack = useStack({ env: { COVEY_DRAIN_MS: '100' } });
   const newBot = useBots(stack);
-
-  /** Moves `table.column` back in the rows that have the value, and gives a test for those rows. */
-  async function backdate(place: string, age: number, key: string, value: string) {
-    const [table, column] = place.split('.');
-    const moved = await stack.sql(
-      `UPDATE ${table} SET ${column} = ${column} - make_interval(secs => $1)
-       WHERE ${key} = $2 AND ${column} IS NOT NULL RETURNING true`,
-      age,
-      value,
-    );
-    assert.ok(moved.length, `There is no ${place} to move`);
-    return async () =>
-      (await stack.sql(`SELECT FROM ${table} WHERE ${key} = $1`, value)).length > 0;
-  }
+  const { backdate } = ageingOn(stack);
 
   const answers =
     (client: () => Client, method: string, path: string, body?: object) => async () => {
@@ -79,6 +62,23 @@ describe('a limit on time', () => {
     const bot = await newBot('telegram', { allow_senders: [] });
     return { id: bot.id, code: await bot.code(bot.fake.person()) };
   }
+
+  const mission =
+    (fields: object): Maker =>
+    async (age) => {
+      const script = callTools(viaUseTool('wait', { seconds: 7 * DAY }));
+      const input = {
+        agent_id: (await newScene(stack, { script })).agent.id,
+        goal: 'a',
+        ...fields,
+      };
+      const { id } = await stack.admin.create('/api/missions', input);
+      const waits = `SELECT FROM runs WHERE origin_id = $1 AND status = 'waiting'`;
+      await eventually(async () => (await stack.sql(waits, id)).length);
+      await backdate('missions.changed_at', age, 'id', id);
+      return async () =>
+        (await stack.admin.get(`/api/missions/${id}`)).status !== 'budget_exhausted';
+    };
 
   const LIMITS: [what: string, seconds: number, make: Maker][] = [
     [
@@ -195,6 +195,31 @@ describe('a limit on time', () => {
       'a sender who never got a chat',
       7 * DAY,
       async (age) => backdate('identities.told_at', age, 'connector_id', (await stranger()).id),
+    ],
+    [
+      'a conversation that never got a chat',
+      7 * DAY,
+      async (age) => {
+        const { id } = await stranger();
+        const sent = `DELETE FROM deliveries WHERE connector_id = $1 AND status = 'sent' RETURNING id`;
+        await eventually(async () => (await stack.sql(sent, id)).length);
+        return backdate('conversations.created_at', age, 'connector_id', id);
+      },
+    ],
+    ["a mission's usual time", DAY, mission({})],
+    ['the usual time of a mission in waves', 90 * MINUTE, mission({ waves: {} })],
+    [
+      'the time between reflections',
+      6 * HOUR,
+      async (age) => {
+        const owner = await newPerson(stack);
+        const { agent, model } = await newScene(stack, { owner, script: say('{"changes": []}') });
+        await owner.patch('/api/reflection', { agent_id: agent.id });
+        await stack.sql('UPDATE reflections SET tried_at = now() WHERE owner_id = $1', owner.id);
+        await owner.create('/api/memories', { text: 'a' });
+        await backdate('reflections.tried_at', age, 'owner_id', owner.id);
+        return async () => model.calls.length === 0;
+      },
     ],
     [
       "the key of a platform's event",

@@ -20,7 +20,7 @@ export class Routes {
   tryEndpoint: (url: string) => Promise<boolean>;
   /** How often each message has been edited. */
   readonly edits = new Map<string, number>();
-  private readonly nonces = new Map();
+  readonly nonces = new Map();
 
   constructor(
     private readonly world: World,
