@@ -8,8 +8,8 @@ import { refresh } from '../api/cache';
 import { api, byId, unwrap } from '../api/client';
 import type { Room, RoomMessage } from '../api/types';
 import { CommandHint } from '../chat/composer/CommandHint';
-import { hasKeyboard, MIRRORED } from '../chat/composer/Composer';
 import { draftOf } from '../chat/composer/draft';
+import { hasKeyboard, MessageField } from '../chat/composer/MessageField';
 import { useOneAtATime } from '../lib/hooks';
 import { useStore } from '../lib/store';
 import { IconButton } from '../ui/Button';
@@ -96,23 +96,17 @@ export function RoomComposer({ room, replyTo, onReplyEnd, onSent }: Props) {
             <IconButton small label="Do not reply" icon={X} onClick={onReplyEnd} />
           </div>
         )}
-        <div className="composer-text" data-text={text.slice(0, MIRRORED)}>
-          <textarea
-            ref={field}
-            rows={1}
-            dir="auto"
-            aria-label="Message"
-            placeholder={`Message ${room.name}`}
-            autoFocus={hasKeyboard}
-            value={text}
-            onChange={({ target }) => {
-              draft.edit({ text: target.value });
-              setCaret(target.selectionStart);
-            }}
-            onSelect={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
-            onKeyDown={onKeyDown}
-          />
-        </div>
+        <MessageField
+          ref={field}
+          placeholder={`Message ${room.name}`}
+          value={text}
+          onChange={({ target }) => {
+            draft.edit({ text: target.value });
+            setCaret(target.selectionStart);
+          }}
+          onSelect={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
+          onKeyDown={onKeyDown}
+        />
         <div className="room-composer-row row">
           <span className="grow hint truncate">{text === '' && 'Type @ to mention someone'}</span>
           {canStop && (

@@ -11,15 +11,10 @@ import { ErrorNotice, Notice } from '../../ui/Notice';
 import { AttachmentChip, UploadChip } from '../Attachment';
 import { CommandHint, useCommands } from './CommandHint';
 import type { Draft, DraftState } from './draft';
+import { hasKeyboard, MessageField } from './MessageField';
 import { useFileDrop, useUploads } from './uploads';
 
 type Outgoing = Input<'messages_send'>;
-
-/** On a touch screen Enter makes a new line, and focus would raise the keyboard over the chat. */
-export const hasKeyboard = !matchMedia('(pointer: coarse)').matches;
-
-/** Enough text to fill the field at its tallest. */
-export const MIRRORED = 4000;
 
 interface Props {
   draft: Draft;
@@ -140,20 +135,14 @@ export function Composer({
             ))}
           </ul>
         )}
-        <div className="composer-text" data-text={text.slice(0, MIRRORED)}>
-          <textarea
-            ref={field}
-            rows={1}
-            dir="auto"
-            aria-label="Message"
-            placeholder={dragging ? 'Drop files to attach them' : `Message ${agentName}`}
-            autoFocus={hasKeyboard}
-            value={text}
-            onChange={(event) => draft.edit({ text: event.target.value })}
-            onKeyDown={onKeyDown}
-            onPaste={onPaste}
-          />
-        </div>
+        <MessageField
+          ref={field}
+          placeholder={dragging ? 'Drop files to attach them' : `Message ${agentName}`}
+          value={text}
+          onChange={(event) => draft.edit({ text: event.target.value })}
+          onKeyDown={onKeyDown}
+          onPaste={onPaste}
+        />
         <div className="row">
           <IconButton
             label="Attach files"
