@@ -1,9 +1,9 @@
 #include "services/chat/extensions/package.h"
-#include "common/skill/store.h"
-#include "common/text.h"
 
 #include "common/bundle/source.h"
 #include "common/bundle/store.h"
+#include "common/skill/store.h"
+#include "common/text.h"
 #include "services/chat/extensions/manifest.h"
 
 enum { MAX_PANEL_BYTES = 2 * 1024 * 1024 };

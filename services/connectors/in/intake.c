@@ -1,12 +1,12 @@
 #include "services/connectors/in/intake.h"
-#include "common/log.h"
-#include "services/connectors/in/rush.h"
 
+#include "common/log.h"
 #include "common/text.h"
 #include "services/connectors/approvals.h"
 #include "services/connectors/in/commands.h"
 #include "services/connectors/in/downloads.h"
 #include "services/connectors/in/room.h"
+#include "services/connectors/in/rush.h"
 #include "services/connectors/station.h"
 
 /* No platform marks the end of an album, so its messages get this long to arrive. */
