@@ -72,7 +72,7 @@ CREATE TABLE budgets (
     period budget_period NOT NULL,
     unit budget_unit NOT NULL DEFAULT 'usd',
     cap bigint NOT NULL CHECK (cap >= 0),
-    is_default boolean NOT NULL DEFAULT false, -- nobody chose it, so it lets unpriced models run
+    is_default boolean NOT NULL DEFAULT false, -- nobody chose it, so it goes by presumed_cost()
     created_at timestamptz NOT NULL DEFAULT now(),
 
     -- Running totals of the ledger and the reservations, so that a call need add up neither.
@@ -81,6 +81,7 @@ CREATE TABLE budgets (
     warned integer NOT NULL DEFAULT 0, -- the last percentage told, since period_start
     held bigint NOT NULL DEFAULT 0 CHECK (held >= 0),
     refused boolean NOT NULL DEFAULT false, -- a mission's has turned a call down
+    told_in timestamptz NOT NULL DEFAULT '-infinity', -- the last period in which any other's refusal was told
 
     UNIQUE (mission_id, unit),
     CHECK (num_nonnulls(user_id, agent_id, project_id, mission_id) <= 1)
@@ -96,6 +97,13 @@ CREATE FUNCTION scopes_of(l ledger) RETURNS uuid[] IMMUTABLE
 
 CREATE FUNCTION amount_of(l ledger, unit budget_unit) RETURNS bigint IMMUTABLE
     RETURN CASE unit WHEN 'usd' THEN l.nano_usd ELSE l.input_tokens + l.output_tokens END;
+
+-- What a call counts for under a limit that nobody chose. Refusing a model with no price there would
+-- stop it out of the box, so it is taken for a dear one: $5 a million tokens in, $0.50 cached, $25 out.
+CREATE FUNCTION presumed_cost(l ledger) RETURNS bigint IMMUTABLE
+    RETURN CASE WHEN l.unpriced
+        THEN (l.input_tokens - l.cached_tokens) * 5000 + l.cached_tokens * 500 + l.output_tokens * 25000
+        ELSE l.nano_usd END;
 
 CREATE FUNCTION period_began(period budget_period) RETURNS timestamptz STABLE
     RETURN CASE period WHEN 'total' THEN '-infinity' ELSE date_trunc(period::text, now(), 'UTC') END;
@@ -127,11 +135,22 @@ DECLARE
     scopes uuid[] := scopes_of(entry);
     b budgets;
     caps uuid[] := '{}';
+    is_presumed boolean := false;
 BEGIN
+    -- Under a cap that someone chose, the call is refused instead, and that cap must be the one named.
+    IF entry.unpriced AND entry.mission_id IS NOT NULL THEN
+        is_presumed := NOT EXISTS (
+            SELECT FROM budgets WHERE scope_id = ANY (scopes) AND unit = 'usd' AND NOT is_default);
+    END IF;
+    IF is_presumed THEN
+        least_usd := presumed_cost(entry);
+        most_usd := least_usd;
+    END IF;
+
     usd := most_usd;
     tokens := most_tokens;
     FOR b IN SELECT * FROM budgets WHERE scope_id = ANY (scopes) AND (unit = 'tokens' OR most_usd > 0)
-             AND NOT (is_default AND entry.unpriced)
+             AND (is_presumed OR NOT (is_default AND entry.unpriced))
              ORDER BY id FOR NO KEY UPDATE LOOP
         caps := caps || b.id;
         IF b.unit = 'usd' THEN
@@ -187,7 +206,8 @@ BEGIN
     END IF;
 
     WITH totals AS (
-        UPDATE budgets b SET spent = spent_now(b) + amount_of(entry, unit),
+        UPDATE budgets b SET
+            spent = spent_now(b) + CASE WHEN is_default THEN presumed_cost(entry) ELSE amount_of(entry, unit) END,
             warned = CASE WHEN period_start >= period_began(period) THEN warned ELSE 0 END,
             period_start = greatest(period_start, period_began(period)),
             held = held - CASE WHEN id = ANY (freed.held_in)

@@ -39,7 +39,8 @@ static bool confirm(Db *db, const Charge *charge, Tokens estimate, int64_t max_o
 Reserved ledger_reserve(Db *db, const Charge *charge, const Need *need, int64_t *max_output,
                         GError **error)
 {
-    /* No cap has room for a price that is unknown. */
+    /* No cap has room for a price that is unknown. For a default one, reserve_call() presumes it.
+     */
     const Prices *prices = &charge->prices;
     int64_t least =
         prices->known ? price_bound(prices, need->most_input, need->least_output) : G_MAXINT64;

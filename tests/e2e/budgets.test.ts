@@ -343,6 +343,19 @@ describe('budgets', () => {
     assert.deepEqual(await member.list('/api/notifications?unread=true'), [newest]);
   });
 
+  it('tells whoever set a cap of its first refusal, and again once it has been changed', async () => {
+    const owner = await newPerson(stack);
+    const { chat, budget } = await cappedScene(0.000001, { owner });
+    const told = async (person: Person) =>
+      (await person.list('/api/notifications')).filter(({ text }) => /\$0\.00000\d .* has begun to refuse/.test(text)).length;
+    await chat.askInVain('One');
+    await chat.askInVain('Two');
+    assert.deepEqual([await told(stack.admin), await told(owner)], [1, 0]);
+    await stack.admin.patch(`/api/budgets/${budget.id}`, { usd: 0.000002 });
+    await chat.askInVain('Three');
+    assert.equal(await told(stack.admin), 2);
+  });
+
   it('charges a cancelled call an estimate, whether or not it had begun to answer', async () => {
     const said = 'word'.repeat(100);
     const { chat, agent, model } = await cappedScene(1, {});

@@ -55,7 +55,7 @@ describe('missions', () => {
     stack.sql('SELECT FROM runs WHERE origin_id = $1 AND finished_at IS NULL', id);
 
   describe('side by side', { concurrency: true }, () => {
-    it('stops at $20 by default, which an unpriced model may pass unless it was chosen', async () => {
+    it('stops at $20 by default, and counts an unpriced model at a presumed price', async () => {
       async function onModel(prices: object, script: Script, fields = {}) {
         const provider = { models: [{ id: 'fake-1', ...prices }] };
         const { agent } = await newScene(stack, { script, provider });
@@ -68,6 +68,9 @@ describe('missions', () => {
       assert.ok(used.usd > 0 && used.usd <= 20 && used.turns < 50, JSON.stringify(used));
 
       await (await onModel({}, claim())).reaches('completed');
+      // Its one call is presumed to have cost all but a little of the $20.
+      const unpriced = await onModel({}, (call) => (diligent(call), call.finish({ input: 0, output: 799_990 })));
+      assert.match((await unpriced.reaches('budget_exhausted')).reason, /counting fake-1 at a presumed price/);
       const chosen = await onModel({}, claim(), { budget: { usd: 20 } });
       assert.match((await chosen.reaches('paused')).reason, /no known price/);
     });

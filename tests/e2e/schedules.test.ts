@@ -125,6 +125,16 @@ describe('schedules', () => {
       await overspend(3);
     });
 
+    it('counts a model with no price towards that, at a presumed one', async () => {
+      const script = (call) => (call.say('Fine.'), call.finish({ input: 1_000_000, output: 1000 }));
+      const { agent } = await newScene(stack, { provider: { models: [{ id: 'fake-1' }] }, script });
+      const schedule = await hourly(agent);
+      await pass(HOUR, schedule);
+      await eventually(async () => (await stack.sql('SELECT FROM schedules WHERE id = $1 AND spent = 5025e6', schedule.id)).length);
+      await pass(HOUR, schedule);
+      await eventually(async () => (await schedule.read()).status === 'paused');
+    });
+
     it('agrees with cron-parser, away from clock changes', async () => {
       const pick = seededRandom('cron');
       let compared = 0;

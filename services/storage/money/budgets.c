@@ -157,7 +157,7 @@ static json_t *update_budget(Request *request, GError **error)
     if (json_object_get(request->input, "usd"))
         db_defer(request->db,
                  "UPDATE budgets SET cap = $2, warned = least(warned, warning_level(spent, $2)),"
-                 " by_admin = by_admin OR $3 WHERE id = $1",
+                 " told_in = DEFAULT, by_admin = by_admin OR $3 WHERE id = $1",
                  DB_ARGS(request->id.text, DB_INT(given_cap(request)),
                          DB_BOOL(request->access == ACCESS_ADMIN)),
                  NULL);
