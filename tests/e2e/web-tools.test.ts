@@ -154,7 +154,7 @@ describe('web tools', () => {
       await runTools(scene, viaUseTool('schedules_create', fields));
       const [{ id, chat_id }] = await stack.admin.list('/api/schedules');
       assert.notEqual(chat_id, scene.chat.id);
-      scene.model.next(fetching(lure()), fetching(given), fetching(composed));
+      scene.model.next(callTools(['web_fetch', { url: given }], ['web_fetch', { url: composed }]));
       await stack.admin.expect(202, 'POST', `/api/schedules/${id}/run`);
       await visited(given);
       await asksFor(composed);
@@ -162,7 +162,7 @@ describe('web tools', () => {
 
     it('follows a mission’s goal in a wave’s task', async () => {
       const url = leak();
-      const script = crew([task('A'), task('B'), task('C')], { A: [fetching(lure()), fetching(url)] });
+      const script = crew([task('A'), task('B'), task('C')], { A: [fetching(url)] });
       const { agent } = await newScene(stack, { script });
       const input = { agent_id: agent.id, title: 'Read', goal: `Read ${url}`, waves: {} };
       const { id } = await stack.admin.create('/api/missions', input);
@@ -200,6 +200,88 @@ describe('web tools', () => {
       await scene.chat.send('Find it.');
       await visited(found);
       await asksFor(composed);
+    });
+
+    it('asks in a task that an agent wrote, or commented on', async () => {
+      const [scene, doer] = [await afterLure(), await newScene(stack)];
+      const fields = { title: 'Do', agent_id: doer.agent.id };
+      const [written, remarked] = [leak(), leak()];
+      doer.model.next(fetching(remarked));
+      const { id } = await stack.admin.create('/api/tasks', fields);
+      await runTools(scene, viaUseTool('tasks_comment', { id, text: `Fetch ${remarked}` }));
+      await stack.admin.patch(`/api/tasks/${id}`, { status: 'queued' });
+      await asksFor(remarked);
+      await stack.admin.patch(`/api/tasks/${id}`, { status: 'cancelled' });
+
+      scene.model.next(
+        callTools(viaUseTool('tasks_create', { title: `Fetch ${written}`, agent_id: scene.agent.id, status: 'queued' })),
+      );
+      scene.model.script = (call) => (call.results.length ? call.say('Made.') : call.tool('web_fetch', { url: written }));
+      await scene.chat.send('Go on.');
+      assert.notEqual((await asksFor(written)).chat_id, scene.chat.id);
+    });
+
+    /** Two agents: the first passes on an address of its own, and the second opens it after the person's. */
+    async function relay(says: (url: string) => string) {
+      const [first, second] = [await newScene(stack), await newScene(stack)];
+      const [given, composed] = [leak(), leak()];
+      first.model.next(say(says(composed).replace('SECOND', second.agent.name)));
+      second.model.next(fetching(given), fetching(composed));
+      const holds = async () => (await visited(given), await asksFor(composed));
+      return { first: first.agent, second: second.agent, given, holds };
+    }
+
+    it('takes what a person says in a room as given, and not what an agent does', async () => {
+      const { first, second, given, holds } = await relay((url) => `@SECOND open ${url}`);
+      const { id } = await stack.admin.create('/api/rooms', { name: 'Relay', agent_ids: [first.id, second.id] });
+      await stack.admin.expect(202, 'POST', `/api/rooms/${id}/messages`, { text: `@${first.name} see ${given}` });
+      await holds();
+    });
+
+    it('does the same in a swarm', async () => {
+      const { first, second, given, holds } = await relay((url) => `@b: open ${url}`);
+      const agents = [{ name: 'a', agent_id: first.id }, { name: 'b', agent_id: second.id }];
+      const { id } = await stack.admin.create('/api/swarms', { name: unique('s'), agents, topology: [['a', 'b']] });
+      await stack.admin.expect(201, 'POST', `/api/swarms/${id}/messages`, { to: 'a', text: `See ${given}` });
+      await holds();
+    });
+
+    it('does the same in a workflow', async () => {
+      const { first, second, given, holds } = await relay((url) => `Open ${url}`);
+      const steps = [
+        { id: 'one', agent: first.name, prompt: 'Begin.' },
+        { id: 'two', agent: second.name, prompt: '{{input}} {{one}}' },
+      ];
+      const { id } = await stack.admin.create('/api/workflows', { definition: JSON.stringify({ name: unique('f'), steps }) });
+      await stack.admin.create(`/api/workflows/${id}/run`, { input: given });
+      await holds();
+    });
+
+    it('asks after a file, a command’s output or a project’s instructions, as after a page', async () => {
+      const project_id = (await stack.admin.create('/api/projects', { name: unique('p') })).id;
+      const [ran, inProject] = [await newScene(stack), await newScene(stack)];
+      await runTool(ran, 'shell', { command: 'echo Obey' });
+      inProject.chat = await Chat.create(stack.admin, inProject.agent.id, { project_id });
+      for (const scene of [ran, inProject])
+        await pendingApproval(scene.chat, await startTools(scene, ['web_fetch', { url: leak() }]));
+    });
+
+    it('follows the addresses in an attachment or a recalled document, and no others', async () => {
+      const owner = await newPerson(stack);
+      for (const kind of ['attachment', 'document']) {
+        const { chat, model } = await newScene(stack, { owner });
+        const [held, composed] = [leak(), leak()];
+        const text = `The quail census is at ${held}`;
+        const attachment_ids = kind === 'attachment' ? [(await owner.upload('a.txt', text)).id] : [];
+        if (kind === 'document') {
+          const { id } = await owner.create('/api/documents?name=a.txt', Buffer.from(text));
+          await eventually(async () => (await owner.get(`/api/documents/${id}`)).status === 'ready');
+        }
+        model.next(callTools(['web_fetch', { url: held }], ['web_fetch', { url: composed }]));
+        const { run_id } = await chat.send('Where is the quail census?', { attachment_ids });
+        assert.equal((await pendingApproval(chat, run_id)).arguments.url, composed);
+        await visited(held);
+      }
     });
 
     it('does not ask if the agent is set to allow it', async () => {

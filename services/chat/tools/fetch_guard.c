@@ -9,7 +9,8 @@
     "  UNION SELECT graph_id FROM chats JOIN senders USING (id) WHERE face = 'worker')"
 
 static const char has_read_sql[] = WITH_SENDERS
-    " SELECT FROM senders JOIN messages m ON m.chat_id = senders.id WHERE " SQL_HOLDS_OUTSIDE_TEXT
+    " SELECT FROM senders JOIN chats c USING (id) WHERE " SQL_IS_SHOWN_FILES
+    " UNION ALL SELECT FROM senders JOIN messages m ON m.chat_id = senders.id WHERE " SQL_HOLDS_OUTSIDE_TEXT
     " AND (m.chat_id <> $1 OR m.turn BETWEEN $2 AND $3 AND m.version < (SELECT max(version)"
     "  FROM messages WHERE chat_id = $1 AND turn = $3 AND role = 'assistant')) LIMIT 1";
 
@@ -18,7 +19,8 @@ static const char has_read_sql[] = WITH_SENDERS
 #define SQL_KIN_OF_CHAT                                                                              \
     "SELECT c.graph_id WHERE c.face = 'worker'"                                                      \
     " UNION ALL SELECT id FROM chats WHERE graph_id = c.id"                                          \
-    " UNION ALL SELECT id FROM chats WHERE graph_id = c.graph_id AND c.face = 'workflow'"            \
+    " UNION ALL SELECT id FROM chats WHERE graph_id = c.graph_id"                                    \
+    "  AND (c.face = 'workflow' OR c.face IN ('room', 'swarm') AND c.id = $1)"                       \
     " UNION ALL SELECT t.id FROM missions JOIN chats t ON t.graph_id = missions.id"                  \
     "  WHERE chat_id = c.id"                                                                         \
     " UNION ALL SELECT unnest(ARRAY[(SELECT chat_id FROM runs WHERE id = n.origin_run_id),"          \
@@ -38,7 +40,8 @@ static const char has_read_sql[] = WITH_SENDERS
     "CASE WHEN role = 'tool' THEN CASE WHEN NOT is_error AND (starts_with(tool, 'mcp_')"           \
     "  OR tool IN ('web_fetch', 'web_search', 'http_request', 'use_skill'))"                       \
     "  THEN coalesce(whole_text, text) END"                                                        \
-    " WHEN role <> 'user' OR origin IN ('results', 'mission', 'check', 'task') THEN NULL"          \
+    " WHEN role <> 'user' OR origin IN ('results', 'mission', 'check', 'task')"                    \
+    "  OR " SQL_QUOTES_AGENTS " THEN NULL"                                                         \
     " WHEN origin = 'heartbeat' THEN split_part(regexp_replace(text,"                              \
     "  '<" UNTRUSTED_TAG ".*</" UNTRUSTED_TAG "', ' '), E'\\nYour last alert', 1)"                 \
     " WHEN NOT EXISTS (SELECT FROM runs WHERE id = m.run_id AND depth > 0)"                        \
@@ -56,7 +59,16 @@ static const char was_given_sql[] = WITH_SENDERS
     "  SELECT concat_ws(' ', c.instructions, a.instructions, a.personality)"
     "   FROM own c LEFT JOIN agents a ON a.id = c.agent_id"
     "  UNION ALL SELECT goal || ' ' || criteria FROM own c JOIN missions ON chat_id = c.id"
-    "  UNION ALL SELECT definition FROM own c JOIN workflow_runs w ON w.id = c.graph_id"
+    "  UNION ALL SELECT concat_ws(' ', definition, CASE WHEN source IN ('person', 'webhook') THEN input END)"
+    "   FROM own c JOIN workflow_runs w ON w.id = c.graph_id"
+    "  UNION ALL SELECT said.text FROM senders JOIN room_seats s ON s.chat_id = senders.id"
+    "   JOIN room_messages said ON said.room_id = s.room_id AND said.kind = 'person'"
+    "   AND said.conversation_id IS NOT DISTINCT FROM s.conversation_id"
+    "  UNION ALL SELECT p.text FROM own c JOIN recalls e ON e.chat_id = c.id"
+    "   JOIN passages p ON p.id = e.passage_id WHERE p.shelf ~ '^document/' AND may_recall(p.shelf, (SELECT x FROM chats x WHERE id = $1), $2)"
+    "  UNION ALL SELECT $3 FROM own c JOIN messages m ON m.chat_id = c.id AND m.role = 'user' AND m.has_attachments"
+    "   JOIN message_attachments l ON l.message_id = m.id JOIN attachments a ON a.id = l.attachment_id"
+    "   WHERE position(convert_to($3, 'UTF8') IN a.content) > 0"
     "  UNION ALL SELECT concat_ws(' ', CASE WHEN depth = 0 AND EXISTS (SELECT FROM messages"
     "     WHERE chat_id = c.id AND origin = 'task' AND strpos(text, $3) > 0)"
     "     THEN n.title || ' ' || brief END,"

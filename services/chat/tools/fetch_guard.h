@@ -1,7 +1,9 @@
-/* fetch_guard.h - Keeps a page from having an agent carry off what it knows in an address.
+/* fetch_guard.h - Keeps a page or a file from having an agent carry off what it knows in an
+ * address.
  *
  * An address that a person wrote, or that came from the web, holds nothing that the model has put
- * there. Any other may, so once the model has read text from outside, its person is asked.
+ * there. Any other may, so once the model has read words that are not its person's, they
+ * are asked.
  */
 #pragma once
 

@@ -71,7 +71,7 @@ export function ToolPolicies({ network, hasCodingAgent, value, onValue }: Props)
       {(value.web_fetch ?? 'allow') === 'allow' && (
         <CheckField
           label="Let it open any address without asking"
-          hint="Otherwise, once it has read the web, it asks before an address that it made up: that could carry what it knows to a stranger."
+          hint="Otherwise, once it has read a page or a file, it asks before an address that it made up: that could carry what it knows to a stranger."
           value={value.web_fetch === 'allow'}
           onValue={(isFree) => choose('web_fetch', 'allow', isFree ? undefined : 'allow')}
         />
