@@ -261,7 +261,9 @@ describe('backends', () => {
 
   it('is chosen by those it is open to, for good, and cannot be deleted while in use', async () => {
     const member = await newPerson(stack);
-    const { id, name } = await change(backends.remote, { open_to: 'admins' });
+    const { id, name, open_to } = backends.remote;
+    assert.equal(open_to, 'admins');
+    await change(backends.ssh, { open_to: 'everyone' });
     const seen = (await member.list('/api/backends')).map((b) => [b.id, b.settings]);
     assert.deepEqual(seen, [[backends.ssh.id, null]]);
     await member.refused(404, 'POST', '/api/projects', { name: 'no', backend_id: id });

@@ -37,7 +37,7 @@ enum { MAX_PEM_CHARS = 20000 };
 const Shape backend_settings_input = { .fields = FIELDS(SETTINGS) };
 
 const Shape backend_input = {
-    .fields = FIELDS({ NAME_FIELD }, { KIND_FIELD }, { OPEN_TO_FIELD, .fallback = "\"everyone\"" },
+    .fields = FIELDS({ NAME_FIELD }, { KIND_FIELD }, { OPEN_TO_FIELD, .fallback = "\"admins\"" },
                      SETTINGS),
 };
 

@@ -39,7 +39,7 @@ interface Props {
 
 export function BackendDialog({ backend, kinds, onClose }: Props) {
   const [name, setName] = useState(backend?.name ?? '');
-  const [openTo, setOpenTo] = useState(backend?.open_to ?? 'everyone');
+  const [openTo, setOpenTo] = useState(backend?.open_to ?? 'admins');
   const [chosen, setChosen] = useState(backend?.kind ?? 'ssh');
   const [typed, setTyped] = useState<Record<string, string>>({});
   const kind = kinds.find(({ kind }) => kind === chosen);
