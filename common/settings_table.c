@@ -125,8 +125,9 @@ const Setting settings_table[] = {
       .about = "The most time that an agent may ask for, up to 3600" },
     { "COVEY_SANDBOX_BACKGROUND_SECONDS", NUMBER(sandbox_background_seconds, 14400, 1, 604800),
       .about = "Time in the background" },
-    { "COVEY_SANDBOX_SPARE_DISK_MB", NUMBER(sandbox_spare_disk_mb, 512, 0, G_MAXINT),
-      .about = "Disk space that commands must leave free" },
+    { "COVEY_SANDBOX_SPARE_DISK_MB", NUMBER(sandbox_spare_disk_mb, 2048, 0, G_MAXINT),
+      .about =
+          "Disk space that commands, uploads and backups must leave free. PostgreSQL's log alone may grow by 1 GB" },
     { "COVEY_SANDBOX_COMMANDS", NUMBER(sandbox_commands, 64, 1, 4096),
       .about = "Commands at once. One person or folder may have an eighth" },
     { "COVEY_SANDBOX_BACKGROUND", NUMBER(sandbox_background, 32, 1, 4096),

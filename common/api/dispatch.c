@@ -9,9 +9,12 @@
 #include "common/api/validate.h"
 #include "common/audit.h"
 #include "common/log.h"
+#include "common/spare_disk.h"
 
 /* Parsing takes far more memory than the text, and a stranger sends little but a password. */
 enum { MAX_PUBLIC_JSON_BYTES = 64 * 1024 };
+
+enum { LARGE_BODY_BYTES = 100 * 1000 };
 
 typedef struct {
     Request *request;
@@ -67,6 +70,14 @@ static bool read_body(Request *request, const Route *route, GError **error)
     return add_input(request, route->body_schema, fields, error);
 }
 
+/* Short requests go on, so that people can still talk and make room. A sandbox minds its own disk.
+ */
+static bool check_disk(const Request *request, GError **error)
+{
+    const size_t length = g_ascii_strtoull(request_param(request, "CONTENT_LENGTH"), NULL, 10);
+    return length < LARGE_BODY_BYTES || !*request->user.text || spare_disk_check(error);
+}
+
 static bool call_handler(Db *db G_GNUC_UNUSED, void *data, GError **error)
 {
     Call *call = data;
@@ -100,7 +111,7 @@ static bool perform(Request *request, const Route *route, GError **error)
     if (request->by_agent && !operation->tool)
         return fail(error, APP_ERROR_FORBIDDEN, "Only a person may do this.");
     if (!read_query(request, route, error) || !read_body(request, route, error) ||
-        !allowance_check(request, error))
+        !check_disk(request, error) || !allowance_check(request, error))
         return false;
 
     Call call = { request, NULL };

@@ -1,10 +1,13 @@
 #include "common/bundle/store.h"
 
+#include "common/spare_disk.h"
+
 bool bundle_store(Db *db, const Bundle *bundle, BundleDigest *digest, GError **error)
 {
     g_autoptr(GBytes) packed = bundle_pack(bundle);
     *digest = bundle_digest(packed);
-    return db_exec(db,
+    return spare_disk_check(error) &&
+           db_exec(db,
                    "INSERT INTO bundles (digest, content) VALUES ($1, $2)"
                    " ON CONFLICT (digest) DO UPDATE SET loose_since = now()",
                    (DbArgs){ DB_VALUES(digest->text), .blob = packed }, error);

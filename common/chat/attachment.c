@@ -2,6 +2,7 @@
 
 #include "common/id.h"
 #include "common/media.h"
+#include "common/spare_disk.h"
 
 #define SQL_UNUSED "NOT EXISTS (SELECT FROM message_attachments l WHERE l.attachment_id = a.id)"
 
@@ -32,6 +33,9 @@ json_t *attachment_store(Db *db, const char *owner_id, const char *name, GBytes 
 json_t *attachment_store_as(Db *db, const char *owner_id, const char *name, const char *media_type,
                             GBytes *content, GError **error)
 {
+    if (!spare_disk_check(error))
+        return NULL;
+
     Id id = id_new();
     bool stored = db_exec(
         db,

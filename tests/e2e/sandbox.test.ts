@@ -350,6 +350,17 @@ describe('the sandbox', () => {
       assert.equal(await output('wc -c < filler; rm filler'), '0\n');
     });
 
+    it('keeps files and long texts out of the database on such a disk, and still takes short ones', async () => {
+      const file = Buffer.from('Small.');
+      for (const [path, body] of [
+        ['/api/attachments?name=a.txt', file],
+        ['/api/documents?name=a.txt', file],
+        ['/api/wiki', { title: 'Long', text: 'word '.repeat(20_000) }],
+      ] as const)
+        assert.match(await stack.admin.refused(409, 'POST', path, body), /disk is nearly full/);
+      await stack.admin.create('/api/wiki', { title: 'Short', text: 'word' });
+    });
+
     it('says why bubblewrap cannot work, and runs nothing in its place', async (t) => {
       // Not in /tmp, of which the daemon may have its own.
       const programs = fs.mkdtempSync('/var/tmp/covey-test-');

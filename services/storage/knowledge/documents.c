@@ -3,6 +3,7 @@
 #include "common/knowledge/reading.h"
 #include "common/sandbox/parse.h"
 #include "common/settings.h"
+#include "common/spare_disk.h"
 #include "common/web/url.h"
 #include "services/storage/knowledge/place.h"
 #include "services/storage/knowledge/reader.h"
@@ -84,7 +85,7 @@ static bool read_place(Request *request, Place *place, GError **error)
 static json_t *add(Request *request, const char *title, const char *url, GError **error)
 {
     Place place;
-    if (!read_place(request, &place, error))
+    if (!read_place(request, &place, error) || !spare_disk_check(error))
         return NULL;
 
     Id id = id_new();
