@@ -96,7 +96,9 @@ BEGIN
             FROM unnest(source.link_titles, source.link_keys) AS links (title, key));
 END $$;
 
--- Who takes over what an erased person gave a project or, with none, the team.
+-- Who takes over what an erased person gave a project or, with none, the team. Someone who has
+-- never logged in can still be withdrawn, and so must own nothing.
 CREATE FUNCTION heir_of(person uuid, project uuid) RETURNS uuid STABLE
     RETURN coalesce((SELECT owner_id FROM projects WHERE id = project), (SELECT id FROM users
-        WHERE role = 'admin' AND status = 'active' AND id <> person ORDER BY id LIMIT 1));
+        WHERE role = 'admin' AND status = 'active' AND last_login_at IS NOT NULL AND id <> person
+        ORDER BY id LIMIT 1));

@@ -5,7 +5,7 @@ import { describe, it } from 'node:test';
 import { Cli } from '../support/cli.ts';
 import type { Client } from '../support/client.ts';
 import { eventually } from '../support/eventually.ts';
-import { newBusyScene, addPerson, newScene, range, unique } from '../support/fixtures.ts';
+import { newBusyScene, addPerson, newPerson, newProvider, newScene, range, unique } from '../support/fixtures.ts';
 import { Listener } from '../support/listener.ts';
 import { useStack } from '../support/stack.ts';
 import { addSecondFactor, currentStep, totpCode } from '../support/totp.ts';
@@ -43,6 +43,22 @@ describe('people', () => {
         assert.match(await stack.admin.refused(409, 'PATCH', path, body), /last active admin/);
       await stack.admin.refused(409, 'DELETE', path);
       await change(stack.admin, { role: 'admin', active: true });
+    });
+
+    it('is one who has logged in, as is the heir of an erased admin', async () => {
+      const account = { email: `${unique('absent')}@example.com`, password: unique('password-') };
+      const absent = await stack.admin.create('/api/users', { ...account, name: 'Absent', role: 'admin' });
+      const stepDown = stack.admin.refused(409, 'PATCH', `/api/users/${stack.admin.id}`, { role: 'member' });
+      assert.match(await stepDown, /last active admin/);
+
+      const [leaver, heir] = [await newPerson(stack, 'admin'), await newPerson(stack, 'admin')];
+      const provider = await newProvider(leaver, await stack.fakeModel());
+      await change(stack.admin, { role: 'member' });
+      await leaver.expect(204, 'POST', '/api/me/erase', { password: leaver.password });
+      await heir.patch(`/api/users/${stack.admin.id}`, { role: 'admin' });
+      assert.equal((await heir.get(`/api/providers/${provider.id}`)).owner_id, heir.id);
+      await heir.delete(`/api/users/${absent.id}`);
+      await change(heir, { role: 'member' });
     });
 
     it('remains when all step down at once', async () => {

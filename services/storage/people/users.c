@@ -72,16 +72,19 @@ bool user_withdraw(Db *db, const char *id, GError **error)
     return db_write(db, "DELETE FROM users WHERE id = $1", DB_ARGS(id), error);
 }
 
+/* It counts those whom heir_of() does, so that there is always an heir. */
 bool user_check_not_last_admin(Db *db, const char *id, GError **error)
 {
     db_defer(db, "SELECT pg_advisory_xact_lock(hashtext('covey admins'))", DB_NO_ARGS, NULL);
     g_autoptr(PGresult) admins = db_query(
         db,
-        "SELECT every(id = $1) AS is_last FROM users WHERE role = 'admin' AND status = 'active'",
+        "SELECT every(id = $1) AS is_last FROM users WHERE role = 'admin' AND status = 'active'"
+        " AND last_login_at IS NOT NULL",
         DB_ARGS(id), error);
     if (admins && row_bool(admins, 0, "is_last"))
-        return fail(error, APP_ERROR_CONFLICT,
-                    "That is the last active admin. Make someone else an admin first.");
+        return fail(
+            error, APP_ERROR_CONFLICT,
+            "That is the last active admin. Make someone else an admin first, and have them log in.");
     return admins != NULL;
 }
 
