@@ -1,6 +1,7 @@
 #include "common/bundle/source.h"
 
 #include "common/sandbox/sandbox.h"
+#include "common/settings.h"
 #include "common/text.h"
 #include "common/web/url.h"
 
@@ -12,12 +13,14 @@ enum {
     SHA1_DIGITS = 40,
 };
 
-/* Given the address, the commit, the folder and the marker, prints a tar or nothing. Neither the
- * person's own settings nor the repository's attributes have a say in it, so a commit always gives
- * the same files. */
+/* Given the address, the commit, the folder and the marker, prints a tar or nothing. Its input is
+ * any further authority to trust. Neither the person's own settings nor the repository's attributes
+ * have a say in it, so a commit always gives the same files. */
 static const char fetch_script[] =
     "set -e -o pipefail\n"
     "export HOME=/tmp GIT_TERMINAL_PROMPT=0 GIT_ALLOW_PROTOCOL=http:https\n"
+    "export GIT_SSL_CAINFO=/tmp/authorities\n"
+    "cat /etc/ssl/certs/ca-certificates.crt - >$GIT_SSL_CAINFO\n"
     "git init --quiet --bare /tmp/repository; cd /tmp/repository; mkdir -p info\n"
     "echo '* -export-ignore -export-subst -text -ident' >info/attributes\n"
     "git fetch --quiet --depth=1 --no-tags -- \"$1\" \"$2\"\n"
@@ -80,9 +83,12 @@ Bundle *bundle_from_git(const Id *person, const GitSource *source, GError **erro
         return NULL;
 
     g_autofree char *address = url_format(url);
+    const char *pem = settings.sandbox_git_ca ?: "";
+    g_autoptr(GBytes) authority = g_bytes_new_static(pem, strlen(pem));
     const SandboxCommand command = {
         .argv = (const char *[]){ "bash", "-c", fetch_script, "git", address, source->commit, path,
                                   source->marker, NULL },
+        .input = authority,
         .timeout_ms = FETCH_MS,
         .network = true,
     };

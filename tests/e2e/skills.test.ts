@@ -11,6 +11,7 @@ import { Chat } from '../support/chat.ts';
 import { Cli } from '../support/cli.ts';
 import type { Client } from '../support/client.ts';
 import { newAgent, newPerson, newScene, unique, type Person } from '../support/fixtures.ts';
+import { GitHost } from '../support/git.ts';
 import { share } from '../support/sharing.ts';
 import { commitAll, printed, serveGit, skillText, writeFolder } from '../support/skills.ts';
 import type { Files } from '../support/skills.ts';
@@ -30,6 +31,7 @@ const TOOLS: Files = {
 
 describe('skills', () => {
   const scratch = mkdtempSync(join(tmpdir(), 'covey-skills-'));
+  const host = new GitHost();
   let stack: Stack, git: Awaited<ReturnType<typeof serveGit>>;
 
   const folderOf = (files: Files) => writeFolder(join(scratch, unique('folder')), files);
@@ -51,11 +53,13 @@ describe('skills', () => {
 
   before(async () => {
     git = await serveGit(() => scratch);
-    stack = await new Stack({ env: { COVEY_ALLOW_ADDRESSES: git.address } }).start();
+    await host.start();
+    stack = await new Stack({ env: { ...host.env, COVEY_ALLOW_ADDRESSES: `${git.address},${host.address}` } }).start();
   });
 
   after(async () => {
     git.server.close();
+    host.stop();
     rmSync(scratch, { recursive: true });
     await stack.stop();
   });
@@ -125,6 +129,13 @@ describe('skills', () => {
     assert.match(await refusedGit({ commit: '1'.repeat(40) }), /cannot fetch/);
     assert.match(await refusedGit({ url: `file://${folder}` }), /http/);
     assert.match(await refusedGit({ url: `${stack.url}/a.git` }), /403/); // not among those allowed
+  });
+
+  it("are imported from a server whose certificate is the team's own authority's", async () => {
+    host.intercept = (request) => void (request.headers.authorization = `Basic ${host.basic}`);
+    const url = host.commit('own', { 'own/SKILL.md': skillText('own') });
+    const input = { url, commit: host.run('own', 'git rev-parse HEAD') };
+    assert.deepEqual(names(await (await newPerson(stack)).create('/api/skills/import-git', input)), ['own']);
   });
 
   it('are refused whole if an archive escapes, has links or expands without bound', async () => {

@@ -31,7 +31,7 @@ export class GitHost {
       const { authorization } = request.headers;
       this.requests.push({ path: request.url!, authorization });
       if (await this.intercept?.(request, response)) return;
-      if (authorization === `Basic ${this.basic}`) return backend(request, response);
+      if (request.headers.authorization === `Basic ${this.basic}`) return backend(request, response);
       response.writeHead(401, { 'www-authenticate': 'Basic realm="git"' }).end('Who are you?');
     });
     await once(this.server.listen(0, '127.0.0.1'), 'listening');
