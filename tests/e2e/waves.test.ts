@@ -161,7 +161,8 @@ describe('waves', () => {
         'green: E accepted',
       ]);
       assert.match(briefs('A')[1], /No such file/);
-      assert.match(briefs('B')[1], /lacks care/);
+      assert.match(briefs('B')[1], /lacks care.*Undo whatever must not stay/s);
+      assert.doesNotMatch(briefs('A')[1], /Undo whatever/);
       const audit = model.calls.find(({ question }) => question.includes('Audit wave 1'))!;
       assert.match(audit.question, /No such file.*sloppy B.*Hiccup.*Made D/s);
       const errors = (await mission.report()).split('Errors and recoveries')[1];
@@ -184,7 +185,7 @@ describe('waves', () => {
 
       model.next(say('I see.'), callTools(['mission_drop', { task: 3, reason: 'Not wanted.' }]));
       await mission.root.send('Use the open shelf, and forget C.');
-      await mission.reaches('paused', /“B”.*lacks care/s);
+      await mission.reaches('paused', /“B” \(rejected, and what it changed has not been reverted\).*lacks care/s);
       await mission.act('start');
       await mission.reaches('completed');
       assert.deepEqual(await mission.waves(), [
@@ -194,6 +195,16 @@ describe('waves', () => {
       ]);
       assert.match(briefs('A')[1], /open shelf/);
       assert.match(await mission.report(), /Not done.*“C” \(dropped\).*Not wanted.*DONE$/s);
+    });
+
+    it('say that a task which was rejected and then dropped has left its changes', async () => {
+      const { mission, model } = await launch(crew(abc, { B: [say('sloppy'), say('sloppy')] }));
+      await mission.reaches('paused', /“B”/);
+      model.next(say('I see.'), callTools(['mission_drop', { task: 2, reason: 'Not wanted.' }]));
+      await mission.root.send('Forget B.');
+      await mission.reaches('completed');
+      assert.ok(model.calls.some(({ question }) => /are left.*Task 2: B \(rejected, and what/s.test(question)));
+      assert.match(await mission.report(), /Not done.*“B” \(dropped\) \(rejected, and what it changed/s);
     });
 
     it('wait at checkpoints, are BLOCKED when out of waves, and go on with more', async () => {

@@ -2,11 +2,12 @@
 
 #include "common/mission/plan.h"
 #include "services/missions/tasks/task.h"
+#include "services/missions/waves/rejected.h"
 
 /* Some task is always due: the first that is left comes after none that are. */
 static const char due_sql[] =
     "SELECT p.*, n.id AS node_id, n.error AS node_error, c.project_id, c.shared,"
-    " a.id AS agent_id, a.name AS worker,"
+    " a.id AS agent_id, a.name AS worker, " SQL_WAS_REJECTED " AS was_rejected,"
     " to_json(array(SELECT b.id FROM planned_tasks e JOIN nodes b ON b.id = e.task_id"
     "  WHERE e.mission_id = $1 AND e.number = ANY (p.after) AND e.status = 'accepted'"
     "  AND b.status = 'completed')) AS blocker_ids"
@@ -43,6 +44,8 @@ static char *describe(const Wave *wave, int row)
     if (row_text(tasks, row, "error") && !row_text(tasks, row, "node_error"))
         g_string_append_printf(text, "\n\nThis task was tried before, and not accepted: %s",
                                row_text(tasks, row, "error"));
+    if (row_bool(tasks, row, "was_rejected"))
+        g_string_append(text, "\n\nThe rejection reverted nothing. Undo whatever must not stay.");
     if (row_text(tasks, row, "answer"))
         g_string_append_printf(text, "\n\nThe mission's owner has since written: %s",
                                row_text(tasks, row, "answer"));

@@ -2,6 +2,7 @@
 
 #include "common/fence.h"
 #include "common/mission/plan.h"
+#include "services/missions/waves/rejected.h"
 #include "services/missions/waves/waves.h"
 
 /* What a worker wrote or named is fenced, so that it cannot pass for another task's part. */
@@ -50,8 +51,9 @@ static bool append_answer(const Mission *mission, GString *text, GError **error)
 {
     g_autoptr(PGresult) rows = db_query(
         mission->db,
-        "SELECT string_agg(format('- Task %s: %s%s', number, title, '. It went wrong: ' || error),"
-        " E'\\n' ORDER BY number) AS tasks FROM planned_tasks WHERE mission_id = $1 AND status < 'accepted'",
+        "SELECT string_agg(format('- Task %s: %s%s%s', number, title, " SQL_IF_REJECTED
+        ", '. It went wrong: ' || error),"
+        " E'\\n' ORDER BY number) AS tasks FROM planned_tasks p WHERE mission_id = $1 AND status < 'accepted'",
         DB_ARGS(mission->id), error);
     if (rows)
         g_string_append_printf(

@@ -1,6 +1,7 @@
 /* report.c - What waves add to a mission's report. */
 #include "common/text.h"
 #include "services/missions/waves/record.h"
+#include "services/missions/waves/rejected.h"
 
 enum { LINE_CHARS = 500 };
 
@@ -50,8 +51,9 @@ static bool append_undone(const Mission *mission, GString *text, GError **error)
 {
     g_autoptr(PGresult) rows = db_query(
         mission->db,
-        "SELECT format('Task %s, “%s”%s', number, title, CASE status WHEN 'dropped' THEN ' (dropped)' END)"
-        " AS text FROM planned_tasks WHERE mission_id = $1 AND status <> 'accepted' ORDER BY number",
+        "SELECT format('Task %s, “%s”%s%s', number, title, CASE status WHEN 'dropped' THEN ' (dropped)' END, " SQL_IF_REJECTED
+        ")"
+        " AS text FROM planned_tasks p WHERE mission_id = $1 AND status <> 'accepted' ORDER BY number",
         DB_ARGS(mission->id), error);
     if (PQntuples(rows) > 0)
         append_list(text, "Not done", rows);

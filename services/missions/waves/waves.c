@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "services/missions/waves/dispatch.h"
+#include "services/missions/waves/rejected.h"
 #include "services/missions/waves/results.h"
 
 enum { EVIDENCE_CHARS = 400, ANSWER_CHARS = 8000 };
@@ -28,8 +29,9 @@ static bool ask_for_help(const Mission *mission, const PGresult *stuck, GError *
     g_autoptr(GString) question = g_string_new("It needs your help.");
     for (int row = 0; row < PQntuples(stuck); row++) {
         g_autofree char *evidence = text_summary(row_text(stuck, row, "error"), EVIDENCE_CHARS);
-        g_string_append_printf(question, "\nTask %s, “%s”: %s", row_text(stuck, row, "number"),
-                               row_text(stuck, row, "title"), evidence);
+        g_string_append_printf(question, "\nTask %s, “%s”%s: %s", row_text(stuck, row, "number"),
+                               row_text(stuck, row, "title"), row_text(stuck, row, "remains"),
+                               evidence);
     }
     g_string_append(question,
                     "\nWrite in its chat to say how to go on, or put it right and resume.");
@@ -89,10 +91,11 @@ static bool go_on(const Mission *mission, bool *agents_turn, GError **error)
     if (waves_are_spent(mission))
         return run_out(mission, error);
 
-    g_autoptr(PGresult) stuck = db_query(mission->db,
-                                         "SELECT number, title, error FROM planned_tasks"
-                                         " WHERE mission_id = $1 AND status = 'stuck' ORDER BY 1",
-                                         DB_ARGS(mission->id), error);
+    g_autoptr(PGresult) stuck =
+        db_query(mission->db,
+                 "SELECT number, title, error, " SQL_IF_REJECTED " AS remains FROM planned_tasks p"
+                 " WHERE mission_id = $1 AND status = 'stuck' ORDER BY 1",
+                 DB_ARGS(mission->id), error);
     if (!stuck)
         return false;
     if (PQntuples(stuck) > 0)
