@@ -9,6 +9,7 @@
 #include "common/api/server.h"
 #include "common/catalogue.h"
 #include "common/copy.h"
+#include "common/deadman.h"
 #include "common/heap.h"
 #include "common/log.h"
 #include "common/maintenance.h"
@@ -106,6 +107,10 @@ static bool serve(const Service *service, GError **error)
 
     if ((!service->isolated && !join(service, error)) ||
         (service->start && !service->start(error)) || !server_start(settings.socket, error))
+        return false;
+    /* The sandbox has no other copy to stand in, and its end would take people's terminals along.
+     */
+    if (!service->isolated && !deadman_start(error))
         return false;
     if (!service->isolated)
         bus_start(service->name);

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_PARAMETERS = 32, MAX_TRIES = 4, HUGE_BYTES = 8 * 1024 * 1024 };
+enum { MAX_PARAMETERS = 32, MAX_TRIES = 4, HUGE_BYTES = 8 * 1024 * 1024, HOUR_SECONDS = 3600 };
 
 typedef struct {
     const char *preparing; /* set if this step prepares that SQL, and does not run it */
@@ -26,6 +26,7 @@ struct Db {
     GArray *steps;          /* of Step: all that this query or transaction has sent */
     GQueue endings;
     size_t n_answered;
+    int statement_seconds;
     bool in_transaction;
     bool deadlocked;
 };
@@ -73,6 +74,7 @@ const char *db_format_int(char buffer[DB_INT_SIZE], int64_t number)
 
 static bool borrow(Db *db, GError **error)
 {
+    db->statement_seconds = STATEMENT_SECONDS;
     db->connection = pool_borrow(db->lane, error);
     return db->connection != NULL;
 }
@@ -119,8 +121,10 @@ static void send_statement(Db *db, const char *sql, DbArgs args, DbCommitted the
         is_raw[count++] = true;
         db->connection->swollen |= size > HUGE_BYTES;
     }
+    db_watch_begin(db->connection->watch, db->statement_seconds); /* a large one is sent at once */
     bool sent = PQsendQueryPrepared(db->connection->pg, prepare(db, sql), count, values, lengths,
                                     is_raw, args.raw_results);
+    db_watch_end(db->connection->watch);
     add_step(db, sent, (Step){ .then = then });
 }
 
@@ -145,6 +149,7 @@ static bool read_step(Connection *connection, Step *step)
 static bool round_trip(Db *db, GError **error)
 {
     Connection *connection = db->connection;
+    db_watch_begin(connection->watch, db->statement_seconds);
     connection->broken = connection->broken || !PQpipelineSync(connection->pg);
 
     const Step *failed = NULL;
@@ -156,6 +161,7 @@ static bool round_trip(Db *db, GError **error)
 
     /* Outside a transaction the sync is the commit, so it can fail when every step succeeded. */
     g_autoptr(PGresult) sync = connection->broken ? NULL : PQgetResult(connection->pg);
+    db_watch_end(connection->watch);
     connection->broken = PQresultStatus(sync) != PGRES_PIPELINE_SYNC;
     if (!failed && !connection->broken)
         return true;
@@ -201,6 +207,12 @@ void db_defer(Db *db, const char *sql, DbArgs args, DbCommitted then)
 {
     g_assert(db->in_transaction);
     send_statement(db, sql, args, then);
+}
+
+void db_be_patient(Db *db)
+{
+    db->statement_seconds = HOUR_SECONDS;
+    db_defer(db, "SET LOCAL statement_timeout = '1h'", DB_NO_ARGS, NULL);
 }
 
 void db_finally(Db *db, DbEnded ended, void *data)

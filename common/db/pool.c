@@ -28,11 +28,13 @@ static const char any_session[] =
 /* Every statement is written for an index. Planning each once, and never as a scan, keeps a plan
  * made while a table was empty right for when it is full. The idle limit frees the locks of a
  * frozen service. */
-static const char pooled_session[] = "SET plan_cache_mode = force_generic_plan;"
-                                     "SET enable_seqscan = off; SET jit = off;"
-                                     "SET statement_timeout = '30s';"
-                                     "SET idle_in_transaction_session_timeout = '5s';"
-                                     "SET client_connection_check_interval = 0";
+static const char pooled_session[] =
+    "SET plan_cache_mode = force_generic_plan;"
+    "SET enable_seqscan = off; SET jit = off;"
+    "SET statement_timeout = '" G_STRINGIFY(
+        STATEMENT_SECONDS) "s';"
+                           "SET idle_in_transaction_session_timeout = '5s';"
+                           "SET client_connection_check_interval = 0";
 
 typedef struct {
     GCond admitted;
@@ -105,6 +107,7 @@ static Connection *connection_new(GError **error)
     PQenterPipelineMode(pg); /* which fails only if a result is unread */
 
     Connection *connection = g_new0(Connection, 1);
+    connection->watch = db_watch_new(PQsocket(pg));
     connection->pg = g_steal_pointer(&pg);
     connection->prepared = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return connection;
@@ -113,6 +116,7 @@ static Connection *connection_new(GError **error)
 static void connection_free(Connection *connection)
 {
     PQfinish(connection->pg);
+    db_watch_free(connection->watch);
     g_hash_table_unref(connection->prepared);
     g_free(connection);
 }

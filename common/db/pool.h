@@ -1,13 +1,17 @@
 /* pool.h - Connections to PostgreSQL. */
 #pragma once
 
-#include "common/db/db.h"
+#include "common/db/watch.h"
+
+/* The most that a statement on a pooled connection may take. */
+#define STATEMENT_SECONDS 30
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGconn, PQfinish)
 
 typedef struct {
     PGconn *pg;           /* in pipeline mode */
     GHashTable *prepared; /* the address of some SQL -> its statement's name */
+    DbWatch *watch;
     int n_names;
     bool broken;
     bool swollen; /* it has carried something huge, and libpq never shrinks its buffers */

@@ -5,6 +5,7 @@
  */
 #include "common/audit.h"
 #include "common/chat/run.h"
+#include "common/db/watch.h"
 #include "common/login.h"
 #include "common/sandbox/discard.h"
 #include "services/storage/operations.h"
@@ -219,7 +220,7 @@ static const char *const last_statements[] = {
 static bool delete_records(Db *db, const char *user_id, GError **error)
 {
     /* However much they have, it must go. */
-    db_defer(db, "SET LOCAL statement_timeout = '1h'", DB_NO_ARGS, NULL);
+    db_be_patient(db);
     if (!bequeath(db, user_id, error) || !stop_runs(db, user_id, error) ||
         !delete_chats(db, user_id, error) ||
         !for_each(db,
