@@ -252,6 +252,38 @@ describe('a window of time', () => {
 
   lasts('a loop', 7 * DAY, loop, 3);
 
+  it('holds for the day in which a schedule has spent', async () => {
+    const { agent } = await newScene(stack);
+    for (const [daysAgo, outcome] of [
+      [0, 'paused'],
+      [1, 'run'],
+    ]) {
+      const input = { agent_id: agent.id, prompt: 'a', every_seconds: HOUR };
+      const { id } = await stack.admin.create('/api/schedules', input);
+      const spend = `UPDATE schedules SET spent = 6e9,
+        spent_on = (now() AT TIME ZONE 'UTC')::date - $2::integer WHERE id = $1`;
+      await stack.sql(spend, id, daysAgo);
+      await pass(HOUR, id);
+      const path = `/api/schedules/${id}`;
+      const isPaused = async () => (await stack.admin.get(path)).status === 'paused' && 'paused';
+      const first = async () => (await stack.admin.list(`${path}/history`))[0]?.outcome;
+      await eventually(async () => (await isPaused()) || first());
+      assert.equal((await isPaused()) || (await first()), outcome);
+    }
+  });
+
+  const notification: Maker = async (age) => {
+    const { id } = await newPerson(stack);
+    const add = "INSERT INTO notifications (id, owner_id, text) VALUES ($1, $1, 'a')";
+    await stack.sql(add, id);
+    const isThere = await backdate('notifications.created_at', age, 'id', id);
+    for (const notifications_days of [8, 7])
+      await stack.admin.patch('/api/retention', { notifications_days });
+    return isThere;
+  };
+
+  lasts('a rule of retention', 7 * DAY, notification, 3);
+
   describe('of backups', () => {
     async function change(assignments: string, age: number) {
       await stack.sql(`UPDATE backup_schedule SET ${assignments}`, `${age} s`);

@@ -10,7 +10,7 @@ import { newPerson } from '../../support/fixtures.ts';
 import { addServer, askFake, fakeCommand } from '../../support/mcp.ts';
 import { newRelayScene, post } from '../../support/relay.ts';
 import { decide, pendingApproval } from '../../support/tools.ts';
-import { completion, MINUTE, SIDE_BY_SIDE, sleep, until, useWaits } from './waiting.ts';
+import { completion, MINUTE, now, SIDE_BY_SIDE, sleep, until, useWaits } from './waiting.ts';
 
 describe('a wait of a kept process', SIDE_BY_SIDE, () => {
   const { stack, ownStack, inTurn, trial, cutsOff, lasts } = useWaits();
@@ -71,6 +71,18 @@ describe('a wait of a kept process', SIDE_BY_SIDE, () => {
     2,
     async () => assert.equal(await hearsOfStop(1), true),
     async () => assert.equal(await hearsOfStop(20), false),
+  );
+
+  trial('a change of rights in the middle of a turn', 1, () =>
+    inTurn(async () => {
+      const { agent, chat, file } = await newCodingScene(stack);
+      const { run_id } = await chat.send(steps({ sh: 'touch begun' }, { hangs: true }));
+      await eventually(() => existsSync(file('begun')));
+      await stack.admin.patch(`/api/agents/${agent.id}`, { tools: { write_file: 'off' } });
+      const began = now();
+      assert.match((await chat.ended(run_id, 'failed', 8000)).error, /changed while it worked/);
+      return `stopped after ${(now() - began).toFixed(1)} s`;
+    }),
   );
 
   lasts('an idle process', 10 * MINUTE, async () => {

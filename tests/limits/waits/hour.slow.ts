@@ -12,6 +12,7 @@ import { eventually } from '../../support/eventually.ts';
 import { install, newPackage, review } from '../../support/extensions.ts';
 import { newScene, unique } from '../../support/fixtures.ts';
 import { GitHost } from '../../support/git.ts';
+import { decide, pendingApproval } from '../../support/tools.ts';
 import { Visitor } from '../../support/visitor.ts';
 import { askOverMcp } from './askers.ts';
 import { call, completion, DAY, HOUR, MINUTE, now, SIDE_BY_SIDE, sleep } from './waiting.ts';
@@ -123,6 +124,15 @@ describe('a limit of up to an hour', SIDE_BY_SIDE, () => {
         ({ message }) => (assert.match(message, /cut off/), false),
       );
     };
+  });
+
+  trial('that turn through the wait for an approval', 30 * MINUTE, async () => {
+    const { chat } = await inTurn(() => newCodingScene(stack));
+    const { run_id } = await chat.send(steps({ sh: 'true', asks: true }, { say: 'Done.' }));
+    const approval = await pendingApproval(chat, run_id);
+    await sleep(32 * MINUTE);
+    await decide(chat, approval, { allow: true });
+    await completion(chat, run_id);
   });
 
   lasts('an idle terminal', HOUR, async () => {

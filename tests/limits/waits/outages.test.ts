@@ -6,13 +6,14 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { describe } from 'node:test';
 import { echo, say } from '../../fakes/scripts.ts';
+import { serve, Site } from '../../fakes/site.ts';
 import { Cli } from '../../support/cli.ts';
 import { open } from '../../support/client.ts';
 import { eventually } from '../../support/eventually.ts';
 import { newBusyScene, newScene } from '../../support/fixtures.ts';
 import { commandProcesses } from '../../support/sandbox.ts';
 import { lockFor } from './holds.ts';
-import { call, completion, MINUTE, SIDE_BY_SIDE, sleep, useWaits } from './waiting.ts';
+import { call, completion, delayed, MINUTE, SIDE_BY_SIDE, sleep, useWaits } from './waiting.ts';
 
 const MIB = 1024 * 1024;
 
@@ -106,6 +107,22 @@ describe('a wait for a caller or a part', SIDE_BY_SIDE, () => {
       await own.ready();
       await completion(chat, first.run_id);
       assert.equal(model.calls.length, 1, 'It was begun again');
+    };
+  });
+
+  cutsOff("a stopping service's deliveries", 3, /still pending/, async (seconds) => {
+    const site = new Site();
+    await site.start();
+    const own = await ownStack({ COVEY_ALLOW_ADDRESSES: site.address });
+    const url = site.put('/in', delayed(seconds, serve('text/plain', '')));
+    const input = { name: 'a', url, events: ['task.failed'] };
+    const { id } = await own.admin.create('/api/subscriptions', input);
+    return async () => {
+      await call(own.admin, 'POST', `/api/subscriptions/${id}/ping`);
+      await eventually(() => site.visits.length);
+      await own.launcher.down('connectors-1', 'SIGTERM').finally(() => site.stop());
+      const [{ status }] = await own.sql('SELECT status FROM deliveries');
+      assert.equal(status, 'sent', `It is still ${status}`);
     };
   });
 

@@ -109,6 +109,15 @@ describe('a pause', SIDE_BY_SIDE, () => {
     }),
   );
 
+  keeps('wakes that are gathered', [0.25], async () => {
+    const { agent, chat, model } = await newScene(stack, { script: say('HEARTBEAT_OK') });
+    const heartbeat = { every_seconds: HOUR, chat_id: chat.id };
+    await stack.admin.patch(`/api/agents/${agent.id}`, { heartbeat });
+    const wokenAt = performance.now();
+    await call(stack.admin, 'POST', `/api/heartbeats/${agent.id}/wake`, { text: 'Go' });
+    return () => [wokenAt, ...model.calls.map(({ at }) => at)];
+  });
+
   keeps('schedules that catch up', [1, 1, 1, 1, 1], async () => {
     const { agent } = await newScene(stack);
     for (const i of range(6))
