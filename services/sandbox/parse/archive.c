@@ -4,8 +4,11 @@
 #include <archive_entry.h>
 #include <locale.h>
 #include <stdio.h>
+#include <zlib.h>
 
 enum { BLOCK_BYTES = 64 * 1024, MAX_ENTRIES = 4 * BUNDLE_MAX_FILES };
+enum { MAX_TAR_BYTES = 4 * BUNDLE_MAX_BYTES }; /* with room for every entry's headers */
+enum { GZIP_ONLY = MAX_WBITS + 16 };
 
 typedef struct archive Archive;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_read_free)
@@ -94,13 +97,46 @@ static bool read_entries(Reading *reading, GError **error)
     return fail(error, APP_ERROR_TOO_LARGE, "It has more than %d entries.", MAX_ENTRIES);
 }
 
+static bool is_at_gzip(const z_stream *stream)
+{
+    return stream->avail_in >= 2 && memcmp(stream->next_in, "\x1f\x8b", 2) == 0;
+}
+
+/* libarchive 3.6 skips gzip's checksum, and tar has none for its files. Several gzips may follow
+ * one another, and padding may follow those. */
+static bool check_gzip(GBytes *archive, GError **error)
+{
+    z_stream stream = { .next_in = (Bytef *)g_bytes_get_data(archive, NULL),
+                        .avail_in = (uInt)g_bytes_get_size(archive) };
+    if (!is_at_gzip(&stream))
+        return true;
+
+    size_t n_unpacked = 0;
+    int status = inflateInit2(&stream, GZIP_ONLY);
+    while (status == Z_OK && n_unpacked <= MAX_TAR_BYTES) {
+        Bytef block[BLOCK_BYTES];
+        stream.next_out = block;
+        stream.avail_out = sizeof block;
+        status = inflate(&stream, Z_NO_FLUSH);
+        n_unpacked += sizeof block - stream.avail_out;
+        if (status == Z_STREAM_END && is_at_gzip(&stream))
+            status = inflateReset(&stream);
+    }
+    inflateEnd(&stream);
+    if (status == Z_OK)
+        return refuse_size(error) != NULL;
+    return status == Z_STREAM_END ||
+           fail(error, APP_ERROR_INVALID, "It is damaged: it does not match its checksum.");
+}
+
 Bundle *archive_to_bundle(GBytes *archive, GError **error)
 {
     g_autoptr(Archive) reader = archive_read_new();
     g_autoptr(Bundle) bundle = bundle_new();
     Reading reading = { reader, bundle, .n_read = 0 };
     bool read = (open_archive(reader, archive) || explain(reader, error)) &&
-                read_entries(&reading, error) && bundle_finish(bundle, error);
+                read_entries(&reading, error) && check_gzip(archive, error) &&
+                bundle_finish(bundle, error);
     return read ? g_steal_pointer(&bundle) : NULL;
 }
 
