@@ -66,10 +66,16 @@ bool zip_begin(Zip *zip, const ZipFile *file, GError **error)
     /* On Windows, a backslash could lead out of the folder. */
     g_autofree char *path =
         g_strdelimit(text_from_bytes(file->path, strlen(file->path)), "\\", '_');
+    /* A backend can report any name and time. libarchive 3.6 checks neither against ZIP's fields:
+     * it overruns its buffer for the one, and crashes on a year that no int holds. */
+    if (strlen(path) > UINT16_MAX)
+        return fail(error, APP_ERROR_TOO_LARGE, "A file's path is too long for a ZIP archive.");
+    const time_t modified_at = file->modified_at ?: time(NULL);
+
     struct archive_entry *entry = archive_entry_new();
     archive_entry_set_pathname(entry, path);
     archive_entry_set_mode(entry, AE_IFREG | (file->executable ? 0755 : 0644));
-    archive_entry_set_mtime(entry, file->modified_at ?: time(NULL), 0);
+    archive_entry_set_mtime(entry, CLAMP(modified_at, 0, UINT32_MAX), 0);
     int result = archive_write_header(zip->archive, entry);
     archive_entry_free(entry);
     return check(zip, result, error);
