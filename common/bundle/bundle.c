@@ -271,7 +271,8 @@ Bundle *bundle_unpack(GBytes *packed, GError **error)
 BundleDigest bundle_digest(GBytes *packed)
 {
     unsigned char hash[SHA256_DIGEST_LENGTH];
-    SHA256(g_bytes_get_data(packed, NULL), g_bytes_get_size(packed), hash);
+    if (!SHA256(g_bytes_get_data(packed, NULL), g_bytes_get_size(packed), hash))
+        g_error("OpenSSL offers no SHA-256: check the providers in its openssl.cnf");
     BundleDigest digest;
     for (size_t i = 0; i < sizeof hash; i++)
         g_snprintf(digest.text + 2 * i, 3, "%02x", hash[i]);

@@ -2,8 +2,10 @@
 
 #include "common/error.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/un.h>
 
 enum { DEFAULT_PORT = 6379, MAX_BATCH = 512, MAX_UNSENT = 50000 };
 
@@ -29,6 +31,8 @@ redisReply *redis_call(redisContext *redis, GError **error, const char *format, 
     g_autoptr(redisReply) reply = redisvCommand(redis, format, args);
     va_end(args);
 
+    if (!reply && redis->err == REDIS_ERR_IO && errno == EAGAIN) /* how hiredis times out */
+        return fail_null(error, APP_ERROR_UNAVAILABLE, "Redis: no answer in time");
     if (!reply || reply->type == REDIS_REPLY_ERROR)
         return fail_null(error, APP_ERROR_UNAVAILABLE, "Redis: %s",
                          reply ? reply->str : redis->errstr);
@@ -63,8 +67,18 @@ static struct timeval timeval_from_ms(long milliseconds)
     return (struct timeval){ milliseconds / 1000, milliseconds % 1000 * 1000 };
 }
 
+/* hiredis uses write(), so a Redis that has hung up would otherwise end the program. */
+static void block_broken_pipe(void)
+{
+    sigset_t broken_pipe;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, NULL);
+}
+
 redisContext *redis_connect(int timeout_ms, GError **error)
 {
+    block_broken_pipe();
     struct timeval to_connect = timeval_from_ms(REDIS_TIMEOUT_MS);
     int port = g_uri_get_port(server) > 0 ? g_uri_get_port(server) : DEFAULT_PORT;
     g_autoptr(redisContext) redis =
@@ -117,12 +131,6 @@ static bool take_batch(GPtrArray *commands)
 
 static void *run_sender(void *data G_GNUC_UNUSED)
 {
-    /* hiredis uses write(), so a Redis that has restarted would otherwise end a command. */
-    sigset_t broken_pipe;
-    sigemptyset(&broken_pipe);
-    sigaddset(&broken_pipe, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &broken_pipe, NULL);
-
     g_autoptr(redisContext) redis = NULL;
     for (bool more = true; more;) {
         g_autoptr(GPtrArray) commands =
@@ -167,6 +175,9 @@ bool redis_init(const char *url, const char *installation_id, GError **error)
         !(is_unix() || (g_str_equal(g_uri_get_scheme(server), "redis") && g_uri_get_host(server))))
         return fail(error, APP_ERROR_INVALID,
                     "REDIS_URL must look like redis://user:password@host:port/0 or unix:///path.");
+    /* hiredis would cut it short. */
+    if (is_unix() && strlen(g_uri_get_path(server)) >= sizeof((struct sockaddr_un){ 0 }.sun_path))
+        return fail(error, APP_ERROR_INVALID, "REDIS_URL's path is too long for a socket.");
 
     prefix = g_strdup_printf("covey:%.8s", installation_id);
     unsent = g_async_queue_new();

@@ -1,8 +1,10 @@
-/* What happens when the system refuses a thread or memory, or Redis has gone. */
+/* What happens when the system refuses a thread, memory or SHA-256, or Redis has gone. */
 #include "common/api/listener.h"
+#include "common/bundle/bundle.h"
 #include "common/error.h"
 #include "common/redis/redis.h"
 #include "common/threads.h"
+#include "services/storage/backup/digest.h"
 #include "services/storage/backup/passphrase.h"
 #include "services/storage/people/password.h"
 
@@ -129,6 +131,57 @@ static void test_sender_outlives_redis(void)
     g_rmdir(folder);
 }
 
+static void test_caller_is_told_of_redis(void)
+{
+    (void)signal(SIGPIPE, SIG_DFL);
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *path = g_build_filename(folder, "redis", NULL);
+    g_autofree char *url = g_strconcat("unix://", path, NULL);
+    g_autofree char *too_long = g_strdup_printf("unix:///%0107d", 0);
+    int listener = listener_open(path, NULL);
+    g_assert_false(redis_init(too_long, "00000000", NULL));
+    g_assert_true(redis_init(url, "00000000", NULL));
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(redisContext) dropped = redis_connect(1, NULL);
+    close(accept(listener, NULL, NULL));
+    g_assert_null(redis_call(dropped, &error, "PING"));
+    g_assert_cmpstr(error->message, ==, "Redis: Broken pipe");
+
+    g_clear_error(&error);
+    g_autoptr(redisContext) ignored = redis_connect(1, NULL);
+    g_assert_null(redis_call(ignored, &error, "PING"));
+    g_assert_cmpstr(error->message, ==, "Redis: no answer in time");
+
+    redis_stop();
+    close(listener);
+    g_unlink(path);
+    g_rmdir(folder);
+}
+
+static void digest_a_backup(void)
+{
+    EVP_MD_CTX_free(digest_new());
+}
+
+static void digest_a_bundle(void)
+{
+    g_autoptr(GBytes) packed = g_bytes_new_static("x", 1);
+    bundle_digest(packed);
+}
+
+static void test_no_sha256_is_no_checksum(const void *data)
+{
+    if (g_test_subprocess()) {
+        EVP_set_default_properties(NULL, "provider=none");
+        (g_str_equal(data, "backup") ? digest_a_backup : digest_a_bundle)();
+        return;
+    }
+    g_test_trap_subprocess(NULL, 0, 0);
+    g_test_trap_assert_failed();
+    g_test_trap_assert_stderr("*OpenSSL offers no SHA-256*");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -137,6 +190,9 @@ int main(int argc, char **argv)
     g_test_add_func("/shortage/no-memory-is-no-wrong-passphrase",
                     test_no_memory_is_no_wrong_passphrase);
     g_test_add_func("/shortage/sender-outlives-redis", test_sender_outlives_redis);
+    g_test_add_func("/shortage/caller-is-told-of-redis", test_caller_is_told_of_redis);
+    g_test_add_data_func("/shortage/no-sha256/backup", "backup", test_no_sha256_is_no_checksum);
+    g_test_add_data_func("/shortage/no-sha256/bundle", "bundle", test_no_sha256_is_no_checksum);
     g_test_add_func("/shortage/work-waits-for-a-thread", test_work_waits_for_a_thread);
     return g_test_run();
 }

@@ -10,7 +10,8 @@ typedef EVP_MD_CTX Digest;
 static inline Digest *digest_new(void)
 {
     Digest *digest = EVP_MD_CTX_new();
-    EVP_DigestInit_ex2(digest, EVP_sha256(), NULL);
+    if (!digest || !EVP_DigestInit_ex2(digest, EVP_sha256(), NULL))
+        g_error("OpenSSL offers no SHA-256: check the providers in its openssl.cnf");
     return digest;
 }
 

@@ -17,6 +17,15 @@ static char *prefix_of(const char *table)
     return g_strconcat(TABLES_PREFIX, table, "/", NULL);
 }
 
+/* libpq may have dropped the rows for want of memory, and the server would not miss them. If the
+ * server has gone instead, the result holds its last words. */
+static bool break_off(PGconn *pg, const char *table, GError **error)
+{
+    PQputCopyEnd(pg, "Covey could not send the rows");
+    g_autoptr(PGresult) ended = PQgetResult(pg);
+    return refused(pg, ended, table, error);
+}
+
 static bool send_parts(PGconn *pg, const char *table, Unpacker *unpacker, GError **error)
 {
     g_autofree char *prefix = prefix_of(table);
@@ -24,11 +33,12 @@ static bool send_parts(PGconn *pg, const char *table, Unpacker *unpacker, GError
         const void *bytes = NULL;
         ssize_t length = 0;
         while ((length = unpacker_read(unpacker, &bytes, error)) > 0)
-            PQputCopyData(pg, bytes, (int)length); /* a failure shows in the result */
+            if (PQputCopyData(pg, bytes, (int)length) != 1)
+                return break_off(pg, table, error);
         if (length < 0 || !unpacker_next(unpacker, error))
             return false;
     }
-    PQputCopyEnd(pg, NULL);
+    PQputCopyEnd(pg, NULL); /* a failure shows in the result */
     return true;
 }
 
