@@ -5,13 +5,14 @@ import { spawn } from 'node:child_process';
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
+import type { ServerResponse } from 'node:http';
 import { connect as connectHttp2 } from 'node:http2';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { after, before, describe, it } from 'node:test';
+import { after, before, describe, it, type TestContext } from 'node:test';
 import { connect, type ConnectionOptions } from 'node:tls';
 import { answerTo } from '../fakes/scripts.ts';
 import { open, read } from '../support/client.ts';
@@ -196,43 +197,62 @@ describe('with a domain', () => {
   });
 });
 
+/** start() runs the keeper against it, until its first report. */
+async function fakeAuthority(t: TestContext, answer: (response: ServerResponse) => void) {
+  const folder = fs.mkdtempSync(join(scratch, 'authority-'));
+  const { cert, key } = await selfSigned(folder);
+  const identity = { cert: fs.readFileSync(cert), key: fs.readFileSync(key) };
+  const server = createServer(identity, (_, response) => answer(response));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close());
+  fs.mkdirSync(join(folder, 'challenges'));
+  fs.writeFileSync(join(folder, 'nginx.pid'), 'none');
+
+  const COVEY_ACME_URL = `https://127.0.0.1:${(server.address() as AddressInfo).port}/`;
+  const env = { ...cleanEnv(), COVEY_DOMAIN: DOMAIN, COVEY_ACME_URL, COVEY_ACME_CA: cert };
+  async function start() {
+    const keeper = spawn(join(ROOT, 'deploy/keep-certificate'), [folder, folder], {
+      env,
+      detached: true,
+    });
+    const [line] = await once(keeper.stdout, 'data');
+    process.kill(-keeper.pid!);
+    return JSON.parse(line).message;
+  }
+  return { start };
+}
+
 describe('an authority that limits the rate', () => {
   it('is left alone for as long as it asks, across restarts', async (t) => {
-    const folder = fs.mkdtempSync(join(scratch, 'limited-'));
-    const { cert, key } = await selfSigned(folder);
     let requests = 0;
-    const server = createServer(
-      { cert: fs.readFileSync(cert), key: fs.readFileSync(key) },
-      (_, response) => {
-        requests++;
-        response.writeHead(429, { 'retry-after': 'Fri, 01 Jan 2100 00:00:00 GMT' });
-        response.end(
-          '{"type":"urn:ietf:params:acme:error:rateLimited","detail":"too many for \\"covey.test\\""}',
-        );
-      },
-    );
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    t.after(() => server.close());
-    fs.mkdirSync(join(folder, 'challenges'));
-    fs.writeFileSync(join(folder, 'nginx.pid'), 'none');
-
-    const COVEY_ACME_URL = `https://127.0.0.1:${(server.address() as AddressInfo).port}/`;
-    const env = { ...cleanEnv(), COVEY_DOMAIN: DOMAIN, COVEY_ACME_URL, COVEY_ACME_CA: cert };
-    for (const start of ['first', 'second']) {
-      const keeper = spawn(join(ROOT, 'deploy/keep-certificate'), [folder, folder], {
-        env,
-        detached: true,
-      });
-      const [line] = await once(keeper.stdout, 'data');
-      process.kill(-keeper.pid!);
-      assert.match(
-        JSON.parse(line).message,
-        /failed: too many for "covey.test"\. The next try is at 2100-01-01/,
-        start,
+    const { start } = await fakeAuthority(t, (response) => {
+      requests++;
+      response.writeHead(429, { 'retry-after': 'Fri, 01 Jan 2100 00:00:00 GMT' });
+      response.end(
+        '{"type":"urn:ietf:params:acme:error:rateLimited","detail":"too many for \\"covey.test\\""}',
       );
-    }
+    });
+    for (const which of ['first', 'second'])
+      assert.match(
+        await start(),
+        /failed: too many for "covey.test"\. The next try is at 2100-01-01/,
+        which,
+      );
     assert.equal(requests, 1);
   });
+});
+
+describe('an address that is no usable authority', () => {
+  const directory = { newOrder: 'x', newNonce: 'x', newAccount: 'x', revokeCert: 'x' };
+  const meta = { termsOfService: 'x', externalAccountRequired: true };
+  for (const [name, status, body, cause] of [
+    ['a web page', 404, '<p>Not here</p>\n', /failed: An error .* \(Status 404\)\. The next/],
+    ['one for customers', 200, JSON.stringify({ ...directory, meta }), /an external account/],
+  ] as const)
+    it(`is named as the cause: ${name}`, async (t) => {
+      const { start } = await fakeAuthority(t, (response) => response.writeHead(status).end(body));
+      assert.match(await start(), cause);
+    });
 });
 
 // Only the function that reads them is run, so nothing can be asked of any authority.
