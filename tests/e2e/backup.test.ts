@@ -81,6 +81,7 @@ describe('backups', () => {
   const [sealed, plain, changed] = ['sealed', 'plain', 'changed'].map((name) => join(folder, name));
   let world: World;
   let scene: Awaited<ReturnType<typeof newScene>>;
+  let writer: typeof scene;
   let busy: Awaited<ReturnType<typeof newBusyScene>>;
   let guarded: Person;
   let listing: string;
@@ -113,6 +114,9 @@ describe('backups', () => {
     assert.equal(stdout, `${sealed}\n`);
     assert.match(stderr, /Saving files: .*\n.* holds 3 people.* and 10 files.*\nIt is encrypted/);
 
+    writer = await newScene(stack);
+    await runTool(writer, 'write_file', { path: 'note', content: 'Kept' });
+    assert.equal((await writer.chat.client.list(`${writer.chat.path}/edits`)).length, 1);
     busy = await newBusyScene(stack);
     await stack.admin.patch('/api/retention', { chats_days: 3650 });
     await stack.operate(['backup', plain]);
@@ -252,6 +256,7 @@ describe('backups', () => {
     await assert.rejects(stack.nobody.logIn(guarded.email, guarded.password), /code/);
     assert.match((await busy.chat.run(busy.first.run_id)).error, /restored from a backup/);
     assert.equal(busy.model.calls.length, 1);
+    assert.deepEqual(await stack.admin.list(`${writer.chat.path}/edits`), [], 'no undo is offered');
     await busy.chat.retry(busy.first.run_id);
     await busy.chat.ask('and on it goes');
 
@@ -296,7 +301,7 @@ describe('backups', () => {
     assert.deepEqual(fs.readdirSync(shelf), [old[1], scheduled.name, manual.name, 'mine.backup']);
     // The service is not root, and gets into the closed folder all the same.
     const { stderr } = await stack.operate(['restore', scheduled.name]);
-    assert.match(stderr, /holds the master key[^]* and 10 files \(.*\)\.\nIt would replace/);
+    assert.match(stderr, /holds the master key[^]* and 11 files \(.*\)\.\nIt would replace/);
 
     const key = fs.readFileSync(join(stack.home, 'master.key'), 'utf8');
     fs.writeFileSync(changed, `${'cd'.repeat(32)}\r\n${'ef'.repeat(32)},${key.toUpperCase()}`);

@@ -23,6 +23,10 @@ static const char end_work[] =
     " FROM (SELECT chat_id, max(version) AS version FROM ended GROUP BY 1) last"
     " WHERE c.id = last.chat_id;"
 
+    /* An archive lacks the records with which turns are undone. */
+    "UPDATE runs SET edited_files = 0, edits_undone = false, edits_have_gaps = true"
+    " WHERE edited_files > 0;"
+
     "UPDATE deliveries SET status = 'unknown', finished_at = now(),"
     " error = 'Covey was restored from a backup that was made before this was sent.'"
     " WHERE status = 'pending';"
