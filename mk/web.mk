@@ -7,7 +7,7 @@ WEB_SOURCES := $(filter-out %/schema.d.ts,$(call files,web/src web/public web/wo
 
 %/node_modules/.package-lock.json: %/package-lock.json
 	@echo "  npm   $*"
-	@cd $* && npm ci --include=dev --no-audit --no-fund --loglevel=error
+	@cd $* && npm ci --include=dev --no-audit --no-fund --no-progress --loglevel=error
 	@touch $@
 
 # nginx sends the .gz beside a file, so nothing is compressed for each request.

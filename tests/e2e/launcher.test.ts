@@ -76,6 +76,7 @@ describe('make run', () => {
 
       signal(-make.pid!, stop);
       await closed;
+      assert.equal(output.includes('Covey is stopping.'), stop === 'SIGINT');
       assert.deepEqual(
         processes.filter(({ pid }) => isAlive(pid)),
         [],

@@ -41,6 +41,10 @@ function RestoreButton({ name }: { name: string }) {
             </p>
             <CopyBox text={`covey restore ${name}`} label="Copy the command" />
             <p className="soft">
+              If you started Covey with <code>make run</code>, go to that folder and write{' '}
+              <code>build/bin/covey</code> for <code>covey</code>.
+            </p>
+            <p className="soft">
               Add <code>--yes</code> to go ahead. Everyone then logs in again, and{' '}
               <code>covey restore --undo --yes</code> brings back what was replaced. The manual’s
               page on backups has the commands for Compose.
@@ -85,7 +89,12 @@ function Shelf({ schedule, backups }: { schedule: BackupSchedule; backups: Backu
   return (
     <Section
       title="On the server"
-      intro="Copy them to another machine, or they are lost with this one."
+      intro={
+        <>
+          Copy them to another machine, or they are lost with this one. By default they are in{' '}
+          <code>backups/</code>, in the data folder that Covey names as it starts.
+        </>
+      }
       action={
         <Button busy={make.isPending || schedule.working} onClick={() => make.mutate()}>
           Back up now

@@ -37,8 +37,9 @@ export function ScheduleForm({ saved }: { saved: BackupSchedule }) {
     >
       {!saved.has_passphrase && (
         <Notice>
-          These backups open only with the master key. Keep a copy of it away from the server, or
-          set <code>COVEY_BACKUP_PASSPHRASE</code>.
+          These backups open only with the master key, by default <code>master.key</code> in the
+          data folder. Keep a copy of it away from the server, or set{' '}
+          <code>COVEY_BACKUP_PASSPHRASE</code>.
         </Notice>
       )}
       <Form action={save} submitLabel="Save">
