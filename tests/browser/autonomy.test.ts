@@ -11,6 +11,22 @@ describe('work that agents do on their own', { concurrency: true }, () => {
   const stack = useStack();
   const open = useBrowser();
 
+  it('is a mission named for its template, whose page takes the price that holds it up', async (t) => {
+    const provider = { models: [{ id: 'unlisted' }] };
+    const { model, agent } = await newScene(stack, { provider, ids: ['unlisted'] });
+    model.next((call: Call) => call.tool('mission_complete', { text: 'They pass.' }));
+    const tab = await open(t, `${stack.url}/missions/new`, { as: stack.admin });
+    await tab.field('Make the tests pass').check();
+    await tab.field('Agent').selectOption(agent.id);
+    await tab.fill({ 'Check command': 'true' });
+    await tab.button('Start mission').click();
+    await tab.seesHeading('Make the tests pass');
+    await tab.button('Set prices').click();
+    await tab.fill({ 'Input price': '1', 'Output price': '2' });
+    await tab.button('Save').click();
+    await tab.sees('Its check agreed.');
+  });
+
   it('is a mission, followed live from a template past its cap to its report', async (t) => {
     const person = await newPerson(stack);
     const { model } = await newScene(stack, { owner: person, script: say('Onward.') });

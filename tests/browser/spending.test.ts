@@ -101,17 +101,16 @@ describe('spending', () => {
     await chat.askInVain('Hello');
     const tab = await open(t, `${stack.url}/chats/${chat.id}`, { as: stack.admin });
     tab.expectErrors(/status of 402/);
-    await tab.link('Set prices').click();
-    await tab.seesHeading(provider.name);
+    await tab.page.goto(`/providers/${provider.id}`);
     await tab.button('Test connection').click();
     await tab.sees('You can still save this provider.');
     await tab.sees('a model runs only once its prices are saved');
-    await tab.page.getByText('No price').click();
+    await tab.link('Hello').click();
+    await tab.button('Set prices').click();
     await tab.fill({ 'Input price': '1', 'Output price': '2' });
     await assertAccessible(tab.page);
     await tab.button('Save').click();
-    await tab.seesHeading('Providers');
-    await tab.link('Hello').click();
+    await tab.dialog.waitFor({ state: 'detached' });
     await tab.button('Retry').click();
     await tab.shows(tab.replies, ['You said: Hello']);
 

@@ -20,7 +20,7 @@ interface Props {
   onChange: (changes: Partial<Brief>) => void;
 }
 
-export function GoalFields({ brief, onChange }: Props) {
+export function GoalFields({ brief, defaultTitle, onChange }: Props & { defaultTitle?: string }) {
   return (
     <>
       <TextArea
@@ -50,7 +50,7 @@ export function GoalFields({ brief, onChange }: Props) {
       </Disclosure>
       <TextField
         label="Title"
-        placeholder="The start of the goal"
+        placeholder={defaultTitle ?? 'The start of the goal'}
         value={brief.title}
         onValue={(title) => onChange({ title })}
       />

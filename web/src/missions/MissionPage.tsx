@@ -8,11 +8,13 @@ import { useDestinations } from '../autonomy/DestinationField';
 import { every } from '../autonomy/duration';
 import { capitalize, formatMoment } from '../lib/format';
 import { useProjectName } from '../projects/queries';
+import { MissingPrices } from '../providers/SetPrices';
 import { LinkButton } from '../ui/Button';
 import { Facts } from '../ui/Facts';
 import { Found } from '../ui/Found';
 import { Notice } from '../ui/Notice';
 import { Page, Section } from '../ui/Page';
+import { Prose } from '../ui/Prose';
 import { StatusBadge } from '../ui/Status';
 import { Burn } from './Burn';
 import { Controls, MainButton } from './Controls';
@@ -48,11 +50,14 @@ export default function MissionPage({ id }: { id: string }) {
           {mission.reason && (
             <Notice tone={TONES[mission.status]}>
               <strong>{LEADS[mission.status] ?? 'Why it stopped'}:</strong>{' '}
-              <span className="milestone-text">{mission.reason}</span>
+              <span className="milestone-text">
+                <Prose text={mission.reason} />
+              </span>
             </Notice>
           )}
           <div className="row wrap">
             {canWrite && <MainButton mission={mission} />}
+            {canWrite && mission.reason && <MissingPrices error={mission.reason} />}
             <LinkButton small icon={MessageSquare} href={`/chats/${mission.chat_id}`}>
               Open its chat
             </LinkButton>

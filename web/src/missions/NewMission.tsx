@@ -58,6 +58,8 @@ function NewMissionForm({ agents }: { agents: Agent[] }) {
   });
   const [waves, setWaves] = useState<WaveSettings>({ workers: 4, max_waves: 6 });
   const { agent_id, project_id, conversation_id, draft, inWaves } = rest.values;
+  // A goal that is still the template's begins like every other made from it.
+  const defaultTitle = (brief.goal === template.goal && template.title) || undefined;
 
   const create = useMutation({
     mutationFn: async () => {
@@ -65,7 +67,7 @@ function NewMissionForm({ agents }: { agents: Agent[] }) {
       if (blank) throw new Error(`Replace ${blank} with your own words first.`);
       const body = {
         ...brief,
-        title: brief.title.trim() || undefined,
+        title: brief.title.trim() || defaultTitle,
         agent_id,
         project_id: project_id || undefined,
         conversation_id: conversation_id || undefined,
@@ -101,7 +103,12 @@ function NewMissionForm({ agents }: { agents: Agent[] }) {
         title="The job"
         intro={unfilled(template, template) && 'Replace what stands in [brackets].'}
       >
-        <GoalFields key={template.title} brief={brief} onChange={change} />
+        <GoalFields
+          key={template.title}
+          brief={brief}
+          defaultTitle={defaultTitle}
+          onChange={change}
+        />
         <div className="columns">
           <AgentField
             agents={agents}
