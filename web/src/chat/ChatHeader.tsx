@@ -9,30 +9,23 @@ import {
   Trash2,
 } from 'lucide-react';
 import { useState } from 'react';
-import { Link, useLocation } from 'wouter';
-import { useMe } from '../account/me';
-import { refresh } from '../api/cache';
-import { api, byId, unwrap } from '../api/client';
+import { Link } from 'wouter';
 import type { Agent, Chat } from '../api/types';
 import { lazyPart } from '../lib/lazy';
 import { useProjectName } from '../projects/queries';
 import { ShareButton } from '../sharing/ShareButton';
 import { IconButton } from '../ui/Button';
-import { DeleteDialog } from '../ui/DeleteButton';
-import { FormDialog } from '../ui/Dialog';
-import { TextField } from '../ui/Field';
 import { Menu, MenuItem } from '../ui/Menu';
 import { toastError } from '../ui/Notice';
 import { WorkspaceButton } from '../workspace/frame/WorkspaceButton';
 import { AgentMenu } from './AgentMenu';
-import { draftOf } from './composer/draft';
+import type { ChatDialogName } from './ChatDialog';
 import { GrantsItem, GrantsMenu } from './GrantsItem';
 import { Meters } from './Meters';
 import { chatTitle, updateChat } from './queries';
 import { useChatRights } from './rights';
 
-const DraftDialog = lazyPart(() => import('../skills/DraftDialog'));
-const WorkersDialog = lazyPart(() => import('../workers/WorkersDialog'));
+const ChatDialog = lazyPart(() => import('./ChatDialog'));
 
 export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent | undefined }) {
   const project = useProjectName(chat.project_id);
@@ -82,18 +75,7 @@ export function ChatHeader({ chat, agent }: { chat: Chat; agent: Agent | undefin
 }
 
 function ChatMenu({ chat }: { chat: Chat }) {
-  const me = useMe();
-  const [, navigate] = useLocation();
-  const [open, setOpen] = useState<'rename' | 'skill' | 'workers' | 'delete' | null>(null);
-  const close = () => setOpen(null);
-
-  async function remove() {
-    await unwrap(api.DELETE('/api/chats/{id}', byId(chat.id)));
-    draftOf(me.id, chat.id).clear();
-    navigate('/', { replace: true });
-    void refresh('chats');
-  }
-
+  const [open, setOpen] = useState<ChatDialogName | null>(null);
   return (
     <>
       <Menu align="end" trigger={<IconButton label="Chat options" icon={Ellipsis} />}>
@@ -115,29 +97,7 @@ function ChatMenu({ chat }: { chat: Chat }) {
         </MenuItem>
         <GrantsItem chatId={chat.id} />
       </Menu>
-      {open === 'rename' && <RenameDialog chat={chat} onClose={close} />}
-      {open === 'skill' && <DraftDialog chatId={chat.id} onClose={close} />}
-      {open === 'workers' && <WorkersDialog chatId={chat.id} onClose={close} />}
-      {open === 'delete' && (
-        <DeleteDialog name={chatTitle(chat)} onDelete={remove} onClose={close}>
-          Its messages are removed for good{chat.shared && ', for everyone it is shared with'}.
-          Branches made from it stay.
-        </DeleteDialog>
-      )}
+      {open && <ChatDialog name={open} chat={chat} onClose={() => setOpen(null)} />}
     </>
-  );
-}
-
-function RenameDialog({ chat, onClose }: { chat: Chat; onClose: () => void }) {
-  const [title, setTitle] = useState(chat.title);
-  return (
-    <FormDialog
-      title="Rename chat"
-      submitLabel="Rename"
-      onSubmit={() => updateChat(chat.id, { title })}
-      onClose={onClose}
-    >
-      <TextField label="Title" required value={title} onValue={setTitle} />
-    </FormDialog>
   );
 }
