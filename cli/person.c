@@ -50,9 +50,12 @@ static json_t *ask_for_decision(Person *person, const json_t *approval, GError *
 {
     g_autofree char *arguments = render_json(json_object_get(approval, "arguments"), true);
     prepare_to_ask(person);
-    terminal_line(stderr, STYLE_BOLD, "Allow %s with these arguments?",
-                  json_get_text(approval, "tool"));
+    terminal_line(stderr, STYLE_BOLD, "Allow the agent to %s?", json_get_text(approval, "action"));
     terminal_write(stderr, arguments);
+    const char *key = NULL;
+    json_t *name = NULL;
+    json_object_foreach (json_object_get(approval, "names"), key, name)
+        terminal_line(stderr, STYLE_PLAIN, "%s is “%s”.", key, json_string_value(name));
     for (;;) {
         terminal_write(stderr, "Type y (once), a (always in this chat), or n and any reason.\n");
         g_autofree char *answer = read_answer(person, error);

@@ -2,6 +2,7 @@
 
 #include "common/audit.h"
 #include "common/chat/approval.h"
+#include "common/chat/approval_words.h"
 #include "common/outbox.h"
 #include "common/text.h"
 
@@ -14,12 +15,12 @@ static const struct {
     const char *outcome;
     Decision decision;
 } choices[APPROVAL_BUTTONS] = {
-    { "allow:", "Allow", "allowed", { .allow = true } },
+    { "allow:", "Allow", "allowed me to", { .allow = true } },
     { "always:",
       "Always here",
-      "allowed, from now on in this chat,",
+      "allowed me, from now on in this chat, to",
       { .allow = true, .always = true } },
-    { "refuse:", "Refuse", "refused", { .allow = false } },
+    { "refuse:", "Refuse", "refused to let me", { .allow = false } },
 };
 
 static PGresult *read_approval(Db *db, const char *id, GError **error)
@@ -33,14 +34,30 @@ static PGresult *read_approval(Db *db, const char *id, GError **error)
 }
 
 /* With its backticks escaped, as JSON allows, it cannot end the block that it is shown in. */
-static GString *format_arguments(const PGresult *approval)
+static GString *format_arguments(const json_t *arguments)
 {
-    json_auto_t *arguments = row_value(approval, 0, "arguments");
     g_autofree char *indented = json_dumps(arguments, JSON_INDENT(2) | JSON_ENCODE_ANY);
     GString *text = g_string_new(indented);
     if (text->len <= MAX_SHOWN_BYTES)
         g_string_replace(text, "```", "``\\u0060", 0);
     return text;
+}
+
+static void append_action(GString *markdown, const PGresult *approval)
+{
+    g_autofree char *action = approval_action(row_text(approval, 0, "tool"));
+    markdown_append_literal(markdown, action);
+}
+
+static void append_names(GString *markdown, json_t *names)
+{
+    const char *key = NULL;
+    json_t *name = NULL;
+    json_object_foreach (names, key, name) {
+        g_autofree char *line = g_strdup_printf("%s is “%s”.", key, json_string_value(name));
+        g_string_append(markdown, "\n\n");
+        markdown_append_literal(markdown, line);
+    }
 }
 
 bool approvals_describe(Db *db, const char *id, ApprovalMessage *message, GError **error)
@@ -49,17 +66,25 @@ bool approvals_describe(Db *db, const char *id, ApprovalMessage *message, GError
     if (!approval)
         return false;
 
-    g_autoptr(GString) arguments = format_arguments(approval);
+    json_auto_t *given = row_value(approval, 0, "arguments");
+    json_auto_t *names = approval_names(db, row_text(approval, 0, "owner_id"),
+                                        row_text(approval, 0, "tool"), given, error);
+    if (!names)
+        return false;
+
+    g_autoptr(GString) arguments = format_arguments(given);
     message->markdown = g_string_new(NULL);
     markdown_append_literal(message->markdown, row_text(approval, 0, "name"));
-    g_string_append_printf(message->markdown, ", may I use `%s`?\n\n",
-                           row_text(approval, 0, "tool"));
+    g_string_append(message->markdown, ", may I ");
+    append_action(message->markdown, approval);
+    g_string_append(message->markdown, "?\n\n");
     if (arguments->len > MAX_SHOWN_BYTES) {
         g_string_append(message->markdown,
                         "The details are too long to show here. Decide in Covey's inbox.");
         return true;
     }
     g_string_append_printf(message->markdown, "```json\n%s\n```", arguments->str);
+    append_names(message->markdown, names);
     for (size_t i = 0; i < APPROVAL_BUTTONS; i++) {
         g_snprintf(message->values[i], sizeof message->values[i], "%s%s", choices[i].word, id);
         message->buttons[message->n_buttons++] = (Button){ choices[i].label, message->values[i] };
@@ -71,7 +96,9 @@ static void show_outcome(const Visit *visit, const PGresult *approval, const cha
 {
     g_autoptr(GString) text = g_string_new(NULL);
     markdown_append_literal(text, row_text(approval, 0, "name"));
-    g_string_append_printf(text, " %s `%s`.", outcome, row_text(approval, 0, "tool"));
+    g_string_append_printf(text, " %s ", outcome);
+    append_action(text, approval);
+    g_string_append_c(text, '.');
 
     const NewDelivery in_place_of_buttons = {
         .conversation_id = visit->conversation_id,

@@ -74,7 +74,7 @@ describe('sharing', () => {
     await assertAccessible(host.page);
     await tab.button('Always in this chat').click();
     await host.sees('Packed.');
-    await tab.choose('Chat options', 'Stop always allowing write_todos');
+    await tab.choose('Chat options', 'Stop always allowing it to update the to-do list');
     await tab.button('Chat options').waitFor({ state: 'detached' });
 
     tab.expectErrors(/status of 404/);

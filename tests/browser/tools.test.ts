@@ -72,12 +72,29 @@ describe('an agent at work', () => {
 
     await tab.button('Chat options').click();
     await assertAccessible(page);
-    await page.getByRole('menuitem', { name: 'Stop always allowing write_todos' }).click();
+    await page.getByRole('menuitem', { name: 'Stop always allowing it to update the to-do list' }).click();
     model.next(callTools(plan('five')));
     await tab.send('Again');
     await tab.sees('Sending a message skips the call');
     await tab.send('Never mind');
     await tab.shows(page.locator('.call .badge:not(.bad)'), ['Refused', 'Skipped']);
+  });
+
+  it('asks in plain words, with names for ids and the exact call at hand', async (t) => {
+    const { tab, page, model, agent, provider } = await openChat(t);
+    const change = { id: agent.id, provider_id: provider.id, max_steps: 5 };
+    model.next(callTools(hidden('agents_update', change)));
+    await tab.send('Work');
+    const approval = page.getByRole('group', { name: 'Approval' });
+    await tab.sees('Allow the agent to change an agent?', approval);
+    await tab.shows(approval.locator('dt:visible'), ['Which', 'Provider', 'Max steps']);
+    await tab.shows(approval.locator('dd:visible'), [agent.name, provider.name, '5']);
+    await tab.shows(page.locator('.call strong'), ['Update agent']);
+    await approval.getByText('The exact call').click();
+    await tab.sees('agents_update', approval);
+    await tab.sees(`"id": "${agent.id}"`, approval);
+    await tab.button('Stop').click();
+    await approval.waitFor({ state: 'detached' });
   });
 
   it('says how commands ended, and shows the output of one that runs', async (t) => {

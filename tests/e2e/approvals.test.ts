@@ -46,12 +46,38 @@ describe('approvals', () => {
     await pendingApproval(chat, await startTools(scene, agentCreation(scene).use));
   });
 
+  it('says what it asks in words, and names only what the person can see', async () => {
+    const scene = await newScene(stack);
+    const theirs = await (await newPerson(stack)).create('/api/projects', { name: 'Private' });
+    const cron = '0 9 * * 1';
+    const fields = { agent_id: scene.agent.id, project_id: theirs.id, prompt: scene.agent.id };
+    const runId = await startTools(scene, viaUseTool('schedules_create', { ...fields, cron }));
+    const approval = await pendingApproval(scene.chat, runId);
+    assert.equal(approval.action, 'make a schedule');
+    assert.deepEqual(approval.names, { agent_id: scene.agent.name, cron: 'At 09:00 on Monday' });
+    assert.deepEqual(await stack.admin.get(`/api/approvals/${approval.id}`), approval);
+  });
+
+  it('has words for every tool that asks by default', async () => {
+    const { chat, approval } = await newAskingScene(stack);
+    const tools = await stack.admin.list('/api/tools');
+    const actionOf = async (tool: string) => {
+      await stack.sql('UPDATE approvals SET tool = $2 WHERE id = $1', approval.id, tool);
+      return (await chat.client.get(`/api/approvals/${approval.id}`)).action;
+    };
+    for (const { name } of tools.filter(({ network_policy }) => network_policy === 'ask'))
+      assert.doesNotMatch(await actionOf(name), /^use the tool/);
+    assert.equal(await actionOf('mcp_my-mail_send_all'), 'use the tool “send_all” of my-mail');
+  });
+
   it('asks again once "always" is withdrawn', async () => {
     const scene = await newAskingScene(stack);
     const { client, path } = scene.chat;
     await decide(scene.chat, scene.approval, { allow: true, always: true });
     await scene.chat.ended(scene.runId);
-    assert.deepEqual((await client.get(`${path}/grants`)).items, [{ tool: 'agents_create' }]);
+    assert.deepEqual((await client.get(`${path}/grants`)).items, [
+      { tool: 'agents_create', action: 'make an agent' },
+    ]);
     await client.delete(`${path}/grants`);
     await pendingApproval(scene.chat, await startTools(scene, agentCreation(scene).use));
   });

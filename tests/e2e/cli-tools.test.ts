@@ -129,7 +129,7 @@ describe('covey with tools', () => {
     model.next(...steps.map((step) => callTools(step)), say('Done.'));
     const terminal = covey.atTerminal('chat', '--chat', chat.id);
     await terminal.answer(PROMPT, 'Go\r');
-    await terminal.sees('Allow write_todos');
+    await terminal.sees('Allow the agent to update the to-do list?');
     await terminal.sees('"text": "a\\u202Eb"');
     for (const keys of ['yes, but later', 'n too soon', 'Y', 'a'])
       await terminal.answer(PROMPT, `${keys}\r`);
@@ -145,7 +145,7 @@ describe('covey with tools', () => {
     assert.equal((await terminal.ended).status, 0, terminal.stdout);
     assert.match(model.calls[1].results[0].text, /refused, saying: too soon$/);
     assert.match(model.calls[5].results[0].text, /A wren/);
-    assert.equal(terminal.stdout.split('Allow write_todos').length - 1, 3);
+    assert.equal(terminal.stdout.split('Allow the agent to').length - 1, 3);
   });
 
   it('takes up a waiting run, bears a decision made elsewhere, and stops on Ctrl-C', async () => {

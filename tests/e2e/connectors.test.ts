@@ -81,6 +81,7 @@ describe('connectors', () => {
         const asking = await eventually(() => bot.fake.shown(group).find(({ buttons }) => buttons.length));
         const original = { ...asking, buttons: [...asking.buttons] };
         assert.match(asking.text, RegExp(creation.fields.name));
+        assert.match(asking.text, /may I make an agent\?[^]*provider\\?_id is “.+”/);
 
         await bot.fake.press(group, other, original, 'Allow');
         await eventually(() => bot.fake.whispers(other).some((text) => /Only the person/.test(text)));

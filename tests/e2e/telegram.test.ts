@@ -415,7 +415,7 @@ describe('Telegram', () => {
       const topic = fake.group();
       model.next(callTools(creation.use), say('Done.'));
       await fake.say(topic, ada, 'Make one');
-      const asking = await hears(topic, 'may I use');
+      const asking = await hears(topic, 'may I make an agent?');
       await fake.press(topic, bob, asking, 'Allow');
       await eventually(() => fake.whispers(bob).length);
       assert.equal(await creation.count(), 0);

@@ -7,7 +7,7 @@ import { Menu, MenuItem } from '../ui/Menu';
 import { toastError } from '../ui/Notice';
 import { grantsQuery } from './queries';
 
-/** Names the tools that are always allowed in a chat, if any are, and withdraws that. */
+/** Says what is always allowed in a chat, if anything is, and withdraws that. */
 export function GrantsItem({ chatId }: { chatId: string }) {
   const query = grantsQuery(chatId);
   const grants = useQuery(query).data;
@@ -21,7 +21,7 @@ export function GrantsItem({ chatId }: { chatId: string }) {
   return (
     <MenuItem onSelect={() => void withdraw().catch(toastError)}>
       <ShieldOff />
-      Stop always allowing {grants.map(({ tool }) => tool).join(', ')}
+      Stop always allowing it to {grants.map(({ action }) => action).join(', ')}
     </MenuItem>
   );
 }

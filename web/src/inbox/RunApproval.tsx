@@ -8,12 +8,13 @@ import { api, byId, unwrap } from '../api/client';
 import type { Approval, Input, Run } from '../api/types';
 import { Arguments } from '../chat/tools/Arguments';
 import { asInput } from '../chat/tools/call';
-import { formatMoment } from '../lib/format';
+import { capitalize, formatMoment } from '../lib/format';
 import { Button } from '../ui/Button';
 import { FormDialog } from '../ui/Dialog';
 import { TextField } from '../ui/Field';
 import { Loaded } from '../ui/Loaded';
 import { toastError } from '../ui/Notice';
+import { Disclosure } from '../ui/Page';
 import { approvalsQuery } from './queries';
 
 /** The request that a run is parked on. */
@@ -33,14 +34,35 @@ function Request({ approval }: { approval: Approval }) {
     <div className="approval stack tight" role="group" aria-label="Approval">
       <p className="row">
         <ShieldQuestion />
-        <strong>
-          Allow <code>{approval.tool}</code>?
-        </strong>
+        <strong>Allow the agent to {approval.action}?</strong>
       </p>
-      <Arguments input={asInput(approval.arguments)} />
+      <Details approval={approval} />
       {useCanWrite() && <Choices approval={approval} />}
       <p className="hint">Expires {formatMoment(approval.expires_at)}</p>
     </div>
+  );
+}
+
+function labelOf(argument: string, isNamed: boolean) {
+  if (isNamed && argument === 'id') return 'Which';
+  if (isNamed && argument === 'cron') return 'When';
+  return capitalize((isNamed ? argument.replace(/_id$/, '') : argument).replaceAll('_', ' '));
+}
+
+/** Every argument, with names in place of ids. Names need not be unique, so the ids stay at hand. */
+function Details({ approval }: { approval: Approval }) {
+  const input = asInput(approval.arguments);
+  const names = new Map(Object.entries(approval.names));
+  const shown = Object.entries(input).map(
+    ([key, value]) => [key, names.get(key) ?? value] as const,
+  );
+  return (
+    <>
+      <Arguments input={Object.fromEntries(shown)} label={(key) => labelOf(key, names.has(key))} />
+      <Disclosure summary="The exact call">
+        <Arguments input={{ tool: approval.tool, arguments: input }} />
+      </Disclosure>
+    </>
   );
 }
 
@@ -61,7 +83,7 @@ function Choices({ approval }: { approval: Approval }) {
         Allow once
       </Button>
       <Button
-        title={`Allows every ${approval.tool} call in this chat, whatever its arguments`}
+        title={`Lets it ${approval.action} in this chat without asking, whatever the details`}
         busy={busy}
         onClick={() => decide.mutate({ allow: true, always: true })}
       >
@@ -73,7 +95,7 @@ function Choices({ approval }: { approval: Approval }) {
       {refusing && (
         <FormDialog
           danger
-          title={`Refuse ${approval.tool}`}
+          title={`Refuse to let it ${approval.action}`}
           submitLabel="Refuse"
           onSubmit={() => decide.mutateAsync({ allow: false, reason: reason.trim() || undefined })}
           onClose={() => setRefusing(false)}

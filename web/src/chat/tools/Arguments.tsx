@@ -8,15 +8,19 @@ function spell(value: unknown): string {
   return text.replace(UNSEEN, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
 
+interface Props extends Pick<Call, 'input'> {
+  label?: (name: string) => string;
+}
+
 /** Every argument, whole. */
-export function Arguments({ input }: Pick<Call, 'input'>) {
+export function Arguments({ input, label = String }: Props) {
   const entries = Object.entries(input);
   return (
     entries.length > 0 && (
       <dl className="arguments">
         {entries.map(([name, value]) => (
           <div key={name}>
-            <dt className="hint">{name}</dt>
+            <dt className="hint">{spell(label(name))}</dt>
             <dd>
               <pre>{spell(value)}</pre>
             </dd>

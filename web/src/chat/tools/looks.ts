@@ -80,11 +80,16 @@ const SUBJECTS = [
 ];
 const SUBJECT_LENGTH = 200;
 
+/** Covey's operations have the noun first, as in `schedules_create`. */
+const inWords = (name: string) =>
+  name
+    .replace(/^coding_/, '')
+    .replace(/^([a-z]+?)s?_(create|update|delete|pause|get)$/, '$2 $1')
+    .replace(/^([a-z]+s)_(list|search)$/, '$2 $1')
+    .replaceAll('_', ' ');
+
 export function lookOf({ name, input }: Call) {
-  const [label, Icon] = LOOKS.get(name) ?? [
-    capitalize(name.replace(/^coding_/, '').replaceAll('_', ' ')),
-    Wrench,
-  ];
+  const [label, Icon] = LOOKS.get(name) ?? [capitalize(inWords(name)), Wrench];
   const subject = SUBJECTS.map((key) => input[key]).find((value) => typeof value === 'string');
   const method =
     name === 'http_request' && typeof input.method === 'string' ? `${input.method} ` : '';
