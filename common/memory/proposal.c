@@ -6,6 +6,14 @@ enum { MAX_WAITING = 100 };
 
 #define REVIEW_PAGE "/memory"
 
+bool proposals_check_room(int64_t n_waiting, GError **error)
+{
+    return n_waiting < MAX_WAITING ||
+           fail(error, APP_ERROR_TOO_MANY,
+                "At most %d proposed memories may await review. Accept or reject some first.",
+                MAX_WAITING);
+}
+
 /* Of two proposals at once, one waits, so that neither the count nor the notice is doubled. */
 static bool make_room(Db *db, const char *owner_id, bool *is_told, GError **error)
 {
@@ -20,9 +28,7 @@ static bool make_room(Db *db, const char *owner_id, bool *is_told, GError **erro
     if (!rows)
         return false;
     *is_told = row_bool(rows, 0, "is_told");
-    return row_int(rows, 0, "waiting") < MAX_WAITING ||
-           fail(error, APP_ERROR_TOO_MANY, "%d proposed memories already await review.",
-                MAX_WAITING);
+    return proposals_check_room(row_int(rows, 0, "waiting"), error);
 }
 
 static const char insert_sql[] =

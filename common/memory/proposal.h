@@ -15,6 +15,9 @@ typedef struct {
     MemorySource source;
 } NewProposal;
 
+/* Fails with APP_ERROR_TOO_MANY if no more may wait beside so many. */
+bool proposals_check_room(int64_t n_waiting, GError **error);
+
 /* Tells the person. Sets *is_new to false, and does nothing, if the same is known, waiting or
  * rejected, or if what it replaces has changed. Too many waiting is APP_ERROR_TOO_MANY. */
 bool proposal_add(Db *db, const NewProposal *proposal, bool *is_new, GError **error);

@@ -4,7 +4,9 @@
 #include "common/text.h"
 #include "services/chat/aside.h"
 
-enum { LIST_BYTES = 12000, MAX_OUTPUT_TOKENS = 4096, MAX_CHANGES = 20, REASON_CHARS = 200 };
+enum { LIST_BYTES = 12000, MAX_OUTPUT_TOKENS = 4096, REASON_CHARS = 200 };
+
+#define MAX_CHANGES 20
 
 #define INSTRUCTIONS                                                                                  \
     "You look after a person's long-term memory. You are given their memories and their latest "      \
@@ -16,10 +18,12 @@ enum { LIST_BYTES = 12000, MAX_OUTPUT_TOKENS = 4096, MAX_CHANGES = 20, REASON_CH
     "{\"changes\": [{\"text\": \"a new memory\", \"message\": 2, \"reason\": \"why\"}, "              \
     "{\"text\": \"one in place of others\", \"replaces\": [1, 4], \"reason\": \"why\"}, "             \
     "{\"replaces\": [3], \"reason\": \"why it should go\"}]}\n"                                       \
-    "If nothing should change, answer {\"changes\": []}."
+    "Give at most " G_STRINGIFY(MAX_CHANGES) " changes, the most important first. "                   \
+                                             "If nothing should change, answer {\"changes\": []}."
 
 static const char reading_sql[] =
     "SELECT f.agent_id, now()::text AS as_of, " SQL_HAS_NEWS " AS has_news,"
+    " (SELECT count(*) FROM proposals WHERE owner_id = f.owner_id AND NOT rejected) AS n_waiting,"
     " (SELECT json_agg(x) FROM (SELECT id, text, pinned FROM memories WHERE space = f.owner_id"
     "  ORDER BY updated_at DESC LIMIT 200) x) AS memories,"
     " (SELECT json_agg(x) FROM (SELECT m.chat_id, m.run_id,"
@@ -134,6 +138,10 @@ static bool store(Db *db, void *data, GError **error)
 
 static json_t *ask(Db *db, const Reflection *reflection, Cancel *cancel, GError **error)
 {
+    /* An answer that could not be kept is not worth paying for. */
+    if (!proposals_check_room(json_get_int(reflection->reading, "n_waiting"), error))
+        return NULL;
+
     g_autoptr(GString) text = g_string_new(NULL);
     append_list(text, "memories", json_object_get(reflection->reading, "memories"));
     append_list(text, "messages", json_object_get(reflection->reading, "messages"));
