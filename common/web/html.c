@@ -346,7 +346,8 @@ static void on_text(void *data, const xmlChar *text, int length)
 static int on_read(void *data, char *buffer, int size)
 {
     Walker *walker = data;
-    walker->cut |= walker->parser->maxatts > 2 * MAX_ATTRIBUTES ||
+    /* An attribute takes two places in an array that grows by doubling. */
+    walker->cut |= walker->parser->maxatts > 4 * MAX_ATTRIBUTES ||
                    xmlDictSize(walker->parser->dict) > MAX_NAMES;
     size_t length = walker->cut ? 0 : strnlen(walker->unread, (size_t)size);
     memcpy(buffer, walker->unread, length);
