@@ -8,6 +8,23 @@
 /* Of all its blockers' results together. */
 enum { MAX_RESULTS_BYTES = 200 * 1000 };
 
+/* The most that one result may take. What the short ones leave goes to the long ones. */
+static size_t find_share(const PGresult *rows)
+{
+    for (size_t share = 0;;) {
+        size_t room = MAX_RESULTS_BYTES;
+        size_t n_long = 0;
+        for (int row = 0; row < PQntuples(rows); row++) {
+            const size_t length = (size_t)row_int(rows, row, "bytes");
+            n_long += length > share;
+            room -= length > share ? 0 : length;
+        }
+        if (n_long == 0 || room / n_long == share)
+            return share;
+        share = room / n_long;
+    }
+}
+
 /* A result may be anyone's words, so it is fenced: it cannot pass for part of the brief. */
 static bool append_results(Db *db, const Node *node, GString *text, GError **error)
 {
@@ -15,13 +32,14 @@ static bool append_results(Db *db, const Node *node, GString *text, GError **err
         return true;
     g_autoptr(PGresult) rows =
         db_query(db,
-                 "SELECT title, result," SQL_HAS_READ_OUTSIDE(
+                 "SELECT title, result, octet_length(result) AS bytes," SQL_HAS_READ_OUTSIDE(
                      "n.chat_id") " FROM blockers JOIN nodes n ON id = blocker_id"
                                   " WHERE node_id = $1 AND result <> '' ORDER BY number",
                  DB_ARGS(node->id), error);
+    const size_t share = find_share(rows);
     for (int row = 0; row < PQntuples(rows); row++) {
         const char *result = row_text(rows, row, "result");
-        size_t length = text_fit(result, MAX_RESULTS_BYTES / (size_t)PQntuples(rows));
+        size_t length = text_fit(result, share);
         g_autofree char *shown = g_strndup(result, length);
         g_string_append_printf(text, "\n\n## Result of “%s”\n\n", row_text(rows, row, "title"));
         fence_append_result(text, shown, row_bool(rows, row, "has_read_outside"));
