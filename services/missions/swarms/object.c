@@ -154,5 +154,7 @@ bool object_call(const Graph *graph, const Node *node, GError **error)
         return false;
     json_auto_t *input = make_input(node, object);
     json_auto_t *output = handler_find(row_text(object, 0, "handler"))->handle(input);
+    if (json_get_text(output, "fault"))
+        return node_fail(graph, node->id, "refused", json_get_text(output, "fault"), error);
     return carry_out(graph, node, output, error) && node_complete(graph, node->id, NULL, error);
 }

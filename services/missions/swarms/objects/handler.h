@@ -1,7 +1,8 @@
 /* handler.h - A built-in object is one file, and one row in handler.c.
  *
  * It is a pure function from the input that an executable reads to the output that one writes,
- * which ../object.h describes. Only a built-in one may also say `tell`: text for the person.
+ * which ../object.h describes. Only a built-in one may also say `tell`, text for the person, or
+ * `fault`, why it cannot handle the message.
  */
 #pragma once
 
