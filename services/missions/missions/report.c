@@ -10,7 +10,8 @@ enum { MILESTONE_CHARS = 300, REPLY_CHARS = 600 };
 
 static const char facts_sql[] =
     "SELECT m.title, m.status, m.reason, m.claim, " USE_COLUMNS ","
-    " (SELECT json_agg(text ORDER BY id) FROM (SELECT id, text FROM milestones WHERE mission_id = m.id"
+    " (SELECT json_build_object('latest', json_agg(text ORDER BY id), 'has_earlier', max(n) > count(*))"
+    " FROM (SELECT id, text, count(*) OVER () AS n FROM milestones WHERE mission_id = m.id"
     "  AND (kind = 'progress' OR (kind = 'check' AND m.phase IS NULL))"
     " AND ($2 OR id > (SELECT id FROM reports WHERE mission_id = m.id"
     "   ORDER BY id DESC LIMIT 1) IS NOT FALSE) ORDER BY id DESC LIMIT 20) latest) AS milestones,"
@@ -72,9 +73,12 @@ static void append_use(GString *text, const json_t *facts)
 
 static void append_work(GString *text, const json_t *facts, bool final)
 {
-    const json_t *milestones = json_object_get(facts, "milestones");
+    const json_t *found = json_object_get(facts, "milestones");
+    const json_t *milestones = json_object_get(found, "latest");
     if (json_array_size(milestones) > 0)
         g_string_append(text, final ? "\n\n**Milestones**\n" : "\n\n**Since the last report**\n");
+    if (json_get_bool(found, "has_earlier"))
+        g_string_append(text, "\nEarlier ones are on the mission's page.\n");
     for (size_t i = 0; i < json_array_size(milestones); i++) {
         g_autofree char *line =
             text_summary(json_string_value(json_array_get(milestones, i)), MILESTONE_CHARS);

@@ -39,12 +39,15 @@ static bool append_comments(Db *db, const Node *node, GString *text, GError **er
         db,
         "SELECT regexp_replace(text, '\\r\\n?|\\n', E'\\n> ', 'g') AS quoted,"
         " CASE WHEN agent_name IS NOT NULL THEN 'The agent ' || agent_name"
-        "  WHEN owner_id = $2 THEN 'The person for whom you work' ELSE name || ', someone else,' END AS author"
+        "  WHEN owner_id = $2 THEN 'The person for whom you work' ELSE name || ', someone else,' END AS author,"
+        " count(*) OVER () > $3 AS has_earlier"
         " FROM task_comments c JOIN users u ON u.id = owner_id WHERE task_id = $1"
         " ORDER BY c.id DESC LIMIT $3",
         DB_ARGS(node->id, node->origin.person.text, DB_INT(BRIEFED_COMMENTS)), error);
     if (PQntuples(rows) > 0)
         g_string_append(text, "\n\n## The latest comments");
+    if (PQntuples(rows) > 0 && row_bool(rows, 0, "has_earlier"))
+        g_string_append(text, "\n\n[Earlier ones are left out. tasks_get has them.]");
     for (int row = PQntuples(rows) - 1; row >= 0; row--)
         g_string_append_printf(text, "\n\n%s wrote:\n> %s", row_text(rows, row, "author"),
                                row_text(rows, row, "quoted"));

@@ -2,6 +2,7 @@
 
 #include "common/fence.h"
 #include "common/mission/plan.h"
+#include "common/sandbox/git.h"
 #include "services/missions/waves/rejected.h"
 #include "services/missions/waves/waves.h"
 
@@ -23,9 +24,12 @@ static void append_part(GString *text, const PGresult *tasks, int row)
         g_string_append_printf(text, "This has passed: %s\n\n",
                                row_text(tasks, row, "check_command"));
     fence_append_result(text, row_text(tasks, row, "result"), has_read_outside);
-    if (row_text(tasks, row, "changed"))
+    json_auto_t *changed = row_value(tasks, row, "changed");
+    if (json_is_array(changed))
         fence_append_result(g_string_append(text, "\n\nThe files that git saw it change:\n\n"),
                             row_text(tasks, row, "changed"), has_read_outside);
+    if (json_array_size(changed) == GIT_MAX_CONFLICTS)
+        g_string_append(text, "\n\nThose are the first, and there may be more.");
 }
 
 static bool append_audit(const Mission *mission, GString *text, GError **error)

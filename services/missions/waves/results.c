@@ -11,7 +11,8 @@ static PGresult *read_ended(const Mission *mission, GError **error)
 {
     return db_query(
         mission->db,
-        "SELECT w.number, n.id, n.status, n.failure, left(n.result, $3) AS result, left(n.error, $3) AS error,"
+        "SELECT w.number, n.id, n.status, n.failure, left(n.error, $3) AS error, left(n.result, $3)"
+        " || CASE WHEN length(n.result) > $3 THEN E'\\n[The rest is cut.]' ELSE '' END AS result,"
         " n.failure = 'run' AND EXISTS (SELECT FROM budgets WHERE mission_id = $1 AND refused) AS is_capped"
         " FROM wave_tasks w JOIN planned_tasks p USING (mission_id, number)"
         " LEFT JOIN nodes n ON n.id = p.task_id"

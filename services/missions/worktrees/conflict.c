@@ -17,7 +17,7 @@ static char *describe(const Node *node, const PGresult *tree, const json_t *file
     markdown_append_literal(text, row_text(tree, 0, "target"));
     g_string_append(text, json_array_size(files) < GIT_MAX_CONFLICTS
                               ? ", in these files:\n"
-                              : ", in these files and more:\n");
+                              : ", in these files and perhaps more:\n");
     /* In a block of code, which needs no escapes that a model would take for part of a name. */
     for (size_t i = 0; i < json_array_size(files); i++) {
         g_autofree char *name = g_strdup(json_string_value(json_array_get(files, i)));
