@@ -41,8 +41,9 @@ const Setting settings_table[] = {
                "`XDG_DATA_HOME`" },
     { "DATABASE_URL", .text = &settings.database_url, .required = true, .withheld = true,
       .shown_default = "a private server",
-      .about = "A PostgreSQL 15 or later, as a libpq URL. The database must be Covey's alone, with "
-               "encoding UTF8, and no pooler between" },
+      .about =
+          "A PostgreSQL 15 or later, as a libpq URL. The database must be Covey's alone, with "
+          "encoding UTF8, and no pooler between. Over a network that is not private, add `?sslmode=verify-full`: libpq otherwise trusts any server" },
     { "REDIS_URL", .text = &settings.redis_url, .required = true, .withheld = true,
       .shown_default = "a private server",
       .about = "`redis://[user:password@]host:port/db` or `unix:///path`; no TLS" },

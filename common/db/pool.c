@@ -2,6 +2,7 @@
 
 #include "common/cancel.h"
 #include "common/db/plain.h"
+#include "common/db/url.h"
 #include "common/installation.h"
 #include "common/lanes.h"
 #include "common/settings.h"
@@ -13,13 +14,14 @@ enum { MAX_WAIT_MS = 20000, OLDEST_VERSION = 15 };
 /* Undoes what a server, database or role may have been set to. An answer must not come before its
  * commit is on the disk, and a backup or migration takes as long as it takes. transaction_timeout
  * came with PostgreSQL 17. The connection check frees the locks of a killed process, even in a
- * long statement. */
+ * long statement, and the keepalives those of a host that has vanished: in a minute, not hours. */
 static const char any_session[] =
     "SET timezone = 'UTC'; SET datestyle = 'ISO';"
     "SET default_transaction_isolation = 'read committed';"
     "SET statement_timeout = 0; SET lock_timeout = 0;"
     "SET idle_in_transaction_session_timeout = 0; SET idle_session_timeout = 0;"
     "SET client_connection_check_interval = '1s';"
+    "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;"
     "SELECT set_config('transaction_timeout', '0', false)"
     " WHERE current_setting('transaction_timeout', true) <> '0';"
     "SELECT set_config('synchronous_commit', 'on', false)"
@@ -64,24 +66,18 @@ static bool set_up(PGconn *pg, const char *session, GError **error)
 
 PGconn *pool_connect(GError **error)
 {
-    /* Later values win, so the URL may change the timeouts and not the encoding. */
-    const char *names[] = { "connect_timeout",
-                            "keepalives_idle",
-                            "tcp_user_timeout",
-                            "fallback_application_name",
-                            "dbname",
-                            "client_encoding",
-                            NULL };
-    const char *values[] = { "5",    "10", "20000", g_get_prgname(), settings.database_url,
-                             "UTF8", NULL };
+    if (!db_url_check(settings.database_url, error))
+        return NULL;
 
-    /* libpq would quote a URL that it cannot parse, password and all. */
-    PQconninfoOption *parsed = PQconninfoParse(settings.database_url, NULL);
-    if (!parsed)
-        return fail_null(error, APP_ERROR_INVALID,
-                         "DATABASE_URL must look like postgresql://user:password@host/database.");
-    PQconninfoFree(parsed);
-
+    /* Later values win, so the URL may change the timeouts and not the encoding. While a query
+     * waits for its answer, the user timeout is looked at only when a keepalive is due. */
+    const char *names[] = { "connect_timeout",           "keepalives_idle",
+                            "keepalives_interval",       "tcp_user_timeout",
+                            "fallback_application_name", "dbname",
+                            "client_encoding",           NULL };
+    const char *values[] = {
+        "5", "10", "5", "20000", g_get_prgname(), settings.database_url, "UTF8", NULL,
+    };
     g_autoptr(PGconn) pg = PQconnectdbParams(names, values, true);
     if (PQstatus(pg) != CONNECTION_OK) {
         g_warning("cannot connect to PostgreSQL: %s", PQerrorMessage(pg));
