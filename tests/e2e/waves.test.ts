@@ -280,6 +280,26 @@ describe('waves', () => {
         await mission.act('cancel');
       });
 
+    it("plan a check only if the workers' shell would run it without asking", async () => {
+      const member = await newPerson(stack);
+      const waived = { network: true, tools: { shell: 'allow' } };
+      const cases = [
+        [stack.admin, {}, /Planned tasks/],
+        [stack.admin, { tools: { shell: 'off' } }, /no check_command/],
+        [stack.admin, { network: true }, /no check_command/],
+        [stack.admin, waived, /Planned tasks/],
+        [member, { ...waived, visibility: 'team' }, /no check_command/],
+      ] as const;
+      for (const [owner, agent, answer] of cases) {
+        const workers = await newScene(stack, { owner, agent });
+        const checked = plan([...abc, task('D', { check_command: 'true' })]);
+        const waves = { agent_id: workers.agent.id };
+        const { mission, model } = await launch(stall(), { waves }, [checked]);
+        assert.match((await model.call(1)).question, answer);
+        await mission.act('cancel');
+      }
+    });
+
     it("keep to their own: no stranger's agent, and no waves for a plain mission", async () => {
       const { agent, provider, model } = await newScene(stack, { script: claim });
       const foreign = await newAgent(await newPerson(stack), provider);
