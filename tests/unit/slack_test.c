@@ -44,6 +44,8 @@ static void test_only_slacks_addresses_are_called(void)
         "https://a.test#.slack.com/",
         "https://a.test%2f.slack.com/",
         "http://127.0.0.1/",
+        "https://slac\uFEFFk.com/",
+        "https://sla\u200Dck.com/",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
         g_assert_true(slack_owns_url(SLACK_API_BASE, own[i]));

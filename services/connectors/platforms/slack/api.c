@@ -175,10 +175,13 @@ static bool is_under(GUri *uri, const char *base_url)
     return (n_before == 0 || host[n_before - 1] == '.') && (is_secure(uri) || !is_secure(base));
 }
 
-/* A host of plain characters, and no user, leave GLib and libcurl nothing to read differently. */
+/* A host of plain characters, and no user, leave GLib and libcurl nothing to read differently.
+ * Without NON_DNS, GLib would first make an international name plain, by rules that are not curl's.
+ */
 bool slack_owns_url(const char *api_base, const char *url)
 {
-    g_autoptr(GUri) uri = url ? g_uri_parse(url, G_URI_FLAGS_ENCODED, NULL) : NULL;
+    const GUriFlags as_written = G_URI_FLAGS_ENCODED | G_URI_FLAGS_NON_DNS;
+    g_autoptr(GUri) uri = url ? g_uri_parse(url, as_written, NULL) : NULL;
     const char *host = uri ? g_uri_get_host(uri) : NULL;
     if (!host || g_uri_get_userinfo(uri) || host[strspn(host, G_CSET_a_2_z G_CSET_DIGITS ".-_:")])
         return false;
