@@ -13,13 +13,33 @@ enum { MAX_MESSAGE_BYTES = 1024 * 1024 };
     " m.skill->>'name' AS skill, m.tool_calls, m.call_id, m.tool, m.is_error, m.details, m.whole_text IS NOT NULL AS trimmed," \
     " m.created_at, m.version AS _version, m.draft AS _draft"
 
-/* Selects messages in some order until they pass 4 MiB. The one that does has _fills_page. */
-#define SELECT_MESSAGES(more_columns, condition, order, limit)                                     \
-    "SELECT " MESSAGE_COLUMNS more_columns ", m.total >= 4194304 AS _fills_page FROM (SELECT m.*," \
-    "  sum(octet_length(text) + octet_length(reasoning)) OVER (ORDER BY " order                    \
-    " ROWS UNBOUNDED PRECEDING) AS total"                                                          \
-    "  FROM messages m WHERE " condition " ORDER BY " order " LIMIT " limit ") m"                  \
-    " WHERE m.total - octet_length(text) - octet_length(reasoning) < 4194304 ORDER BY " order
+#define SQL_PAGE_BYTES "4194304"
+
+/* With the cast "::text" it is exact. With none it may be less, but unpacks nothing. */
+#define SQL_MESSAGE_BYTES(cast)                                                                    \
+    "(octet_length(text) + octet_length(reasoning) + coalesce(pg_column_size(tool_calls" cast      \
+    "), 0)"                                                                                        \
+    " + coalesce(pg_column_size(details" cast "), 0))"
+
+/* Follows SELECT's columns, and adds to them the running sum of bytes. */
+#define SQL_RUNNING_SUM(bytes, order, name)                                                        \
+    ", sum(" bytes ") OVER (ORDER BY " order " ROWS UNBOUNDED PRECEDING) AS " name
+
+/* Selects messages in some order until they pass 4 MiB. The one that does has _fills_page. Their
+ * stored sizes are added up first, so that little is unpacked only to be left for a later page. */
+#define SELECT_MESSAGES(more_columns, condition, order, limit)                                                 \
+    "SELECT " MESSAGE_COLUMNS more_columns ", m.total >= " SQL_PAGE_BYTES " AS _fills_page"                    \
+    " FROM (SELECT m.*" SQL_RUNNING_SUM(                                                                       \
+        SQL_MESSAGE_BYTES("::text"), order,                                                                    \
+        "total") "  FROM (SELECT m.*" SQL_RUNNING_SUM(SQL_MESSAGE_BYTES(""), order,                            \
+                                                      "stored") "   FROM messages m WHERE " condition          \
+                                                                " ORDER BY " order " LIMIT " limit             \
+                                                                ") m"                                          \
+                                                                "  WHERE m.stored - " SQL_MESSAGE_BYTES(       \
+                                                                    "") " < " SQL_PAGE_BYTES ") m"             \
+                                                                        " WHERE m.total - " SQL_MESSAGE_BYTES( \
+                                                                            "::text") " < " SQL_PAGE_BYTES     \
+                                                                                      " ORDER BY " order
 
 /* SQL that is true of `messages m`, in the chat $1, if the model is shown it. */
 #define SQL_IN_HISTORY "m.turn NOT IN (SELECT turn FROM runs WHERE chat_id = $1 AND NOT in_history)"
