@@ -106,9 +106,9 @@ describe('a limit in a folder', () => {
     holds('branches', [2000, 200_000], /Cut at 2000\./, async (count) => {
       const others = `seq -f "$(git rev-parse HEAD) refs/heads/b%07.0f" ${count - 1}`;
       const { git } = await newProject(`${COMMIT}; ${others} >.git/packed-refs`);
-      const { items } = await git('branches');
+      const { items, more } = await git('branches');
       assert.equal(items.find(({ current }) => current)?.name, 'main');
-      whole(items.length, count);
+      whole(items.length, count, more);
     });
   });
 

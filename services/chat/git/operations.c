@@ -63,6 +63,13 @@ static const Shape branch_shape = {
                      { "remote_only", FIELD_BOOLEAN, .about = "It has never been checked out." }),
 };
 
+static const Shape branches_shape = {
+    .fields = FIELDS({ "items", FIELD_RECORD, .list = true, .shape = &branch_shape,
+                       .about = "Up to 2,000, always with the current one." },
+                     { "more", FIELD_BOOLEAN, .about = "True if some are left out." },
+                     { "note", FIELD_TEXT, .nullable = true, .about = "Says how many." }),
+};
+
 static const Shape transfer_shape = {
     .fields = FIELDS(
         { "kind", FIELD_TEXT, .choices = "clone fetch pull push", .about = "Which." },
@@ -130,7 +137,7 @@ const Operation git_operations[] = {
       "List the present branch's commits, newest first", .query = &page_query,
       .output = &commit_shape, .list = true },
     { "GET", GIT_PATH "/branches", "git branches", ACCESS_VIEWER, serve_read,
-      "List a project's branches, and its remote's", .output = &branch_shape, .list = true },
+      "List a project's branches, and its remote's", .output = &branches_shape },
     { "POST", GIT_PATH "/init", "git init", ACCESS_MEMBER, serve_write,
       "Start a repository in a project", .body = &init_input },
     { "POST", GIT_PATH "/stage", "git stage", ACCESS_MEMBER, serve_write,

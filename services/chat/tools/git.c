@@ -62,6 +62,8 @@ static void describe_files(GString *text, const json_t *status)
         if (json_get_text(file, "unstaged"))
             g_string_append_printf(text, "%s: %s\n", json_get_text(file, "unstaged"), path);
     }
+    if (json_get_int(status, "n_files") > (json_int_t)json_array_size(files))
+        g_string_append_printf(text, "[Only the first %zu are listed.]", json_array_size(files));
 }
 
 static bool run_status(const ToolCall *call, ToolResult *result, GError **error)

@@ -157,16 +157,19 @@ json_t *git_parse_branches(const GString *bytes)
     size_t room = GIT_MAX_BRANCHES - (*bytes->str == '*' || strstr(bytes->str, "\n*"));
     for (char **line = lines; *line && **line; line++) {
         room += **line == '*';
-        if (json_array_size(branches) == room)
-            continue;
         const char *local = after_prefix(*line + 1, LOCAL_BRANCHES);
         const char *name = local ?: after_prefix(*line + 1, REMOTE_BRANCHES);
-        if (name && g_hash_table_add(seen, (char *)name))
+        if (name && g_hash_table_add(seen, (char *)name) && json_array_size(branches) < room)
             json_array_append_new(branches,
                                   json_pack("{s:o, s:b, s:b}", "name", json_from_string(name),
                                             "current", **line == '*', "remote_only", !local));
     }
-    return branches;
+    const size_t n_unlisted = g_hash_table_size(seen) - 1 - json_array_size(branches);
+    json_t *note = n_unlisted > 0
+                       ? json_sprintf("Only %d branches are listed, and %zu more are not.",
+                                      GIT_MAX_BRANCHES, n_unlisted)
+                       : NULL;
+    return json_pack("{s:o, s:b, s:o?}", "items", branches, "more", n_unlisted > 0, "note", note);
 }
 
 char *git_parse_default_branch(const GString *bytes)

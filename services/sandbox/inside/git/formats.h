@@ -12,7 +12,8 @@ json_t *git_parse_status(const GString *bytes);
 #define GIT_LOG_FORMAT "--format=%H%x00%an%x00%ae%x00%at%x00%s%x00%b"
 json_t *git_parse_log(const GString *bytes);
 
-/* Of `for-each-ref` in this format: [{name, current, remote_only}]. */
+/* Of `for-each-ref` in this format: {items: [{name, current, remote_only}], more, note}, with at
+ * most GIT_MAX_BRANCHES listed. */
 #define GIT_BRANCH_FORMAT "--format=%(HEAD)%(refname)"
 json_t *git_parse_branches(const GString *bytes);
 

@@ -133,5 +133,5 @@ json_t *git_branches(const json_t *arguments G_GNUC_UNUSED, GError **error)
             ? git_output(GIT("for-each-ref", GIT_BRANCH_FORMAT, LOCAL_BRANCHES, REMOTE_BRANCHES),
                          error)
             : g_string_new(NULL);
-    return output ? json_pack("{s:o, s:n}", "items", git_parse_branches(output), "next") : NULL;
+    return output ? git_parse_branches(output) : NULL;
 }

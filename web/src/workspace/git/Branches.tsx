@@ -56,15 +56,18 @@ export function Branches({ folderId: id, canWrite, status }: Place & { status: G
 function BranchItems({ id, onSelect }: { id: string; onSelect: (branch: string) => void }) {
   return (
     <Loaded query={useQuery(branchesQuery(id))}>
-      {({ items }) =>
-        items.map(({ name, current, remote_only }) => (
-          <MenuItem key={name} onSelect={() => onSelect(name)}>
-            {remote_only ? <Cloud aria-label="On the remote" /> : <GitBranch />}
-            <span className="truncate grow">{name}</span>
-            {current && <Check aria-label="Checked out" />}
-          </MenuItem>
-        ))
-      }
+      {({ items, note }) => (
+        <>
+          {note && <p className="menu-item soft">{note}</p>}
+          {items.map(({ name, current, remote_only }) => (
+            <MenuItem key={name} onSelect={() => onSelect(name)}>
+              {remote_only ? <Cloud aria-label="On the remote" /> : <GitBranch />}
+              <span className="truncate grow">{name}</span>
+              {current && <Check aria-label="Checked out" />}
+            </MenuItem>
+          ))}
+        </>
+      )}
     </Loaded>
   );
 }
