@@ -109,13 +109,23 @@ static void tell(const Remote *remote, const json_t *message)
     http_read_all(transfer, ignored, NULL);
 }
 
+/* The response that stands for a message past the limits on JSON. */
+static json_t *past_limits(const GError *cause)
+{
+    g_autofree char *words = g_strconcat("A message that cannot be read. ", cause->message, NULL);
+    return mcp_error(NULL, MCP_INTERNAL_ERROR, words, NULL);
+}
+
 static bool take_event(const SseEvent *event, void *data)
 {
     Exchange *exchange = data;
     if (*event->id)
         replace(&exchange->last_event, event->id);
-    json_auto_t *message = json_parse(event->data, event->length, NULL);
-    if (mcp_kind(message) == MCP_REQUEST && !mcp_request_version(exchange->message)) {
+    g_autoptr(GError) cause = NULL;
+    json_auto_t *message = json_parse(event->data, event->length, &cause);
+    if (error_is(cause, APP_ERROR_INVALID)) {
+        exchange->response = past_limits(cause);
+    } else if (mcp_kind(message) == MCP_REQUEST && !mcp_request_version(exchange->message)) {
         json_auto_t *answer = mcp_answer_server(message);
         tell(exchange->remote, answer);
     } else if (mcp_kind(message) == MCP_RESPONSE &&
@@ -141,9 +151,12 @@ static bool read_stream(Exchange *exchange, HttpTransfer *transfer, GString *byt
 /* An answer that is not JSON-RPC becomes an error response, since a probe must be able to go on. */
 static json_t *read_body(const HttpTransfer *transfer, const GString *body)
 {
-    json_auto_t *message = json_parse(body->str, body->len, NULL);
+    g_autoptr(GError) cause = NULL;
+    json_auto_t *message = json_parse(body->str, body->len, &cause);
     if (mcp_kind(message) == MCP_RESPONSE)
         return g_steal_pointer(&message);
+    if (error_is(cause, APP_ERROR_INVALID))
+        return past_limits(cause);
 
     const char *location = http_header(transfer, "location");
     g_autofree char *text = location ? text_from_bytes(location, strlen(location))

@@ -47,9 +47,13 @@ static void read_objects(Decoder *decoder, const char *text, size_t length)
     const char *at = memchr(text, '{', length);
     while (at && wants_more(decoder)) {
         size_t size = braces_walk(&(BraceWalk){ 0 }, at, (size_t)(end - at));
-        json_auto_t *event = json_parse(at, size, NULL);
+        g_autoptr(GError) cause = NULL;
+        json_auto_t *event = json_parse(at, size, &cause);
         if (event)
             read_event(decoder, event);
+        else if (error_is(cause, APP_ERROR_INVALID))
+            model_fail(&decoder->assembly.error, MODEL_ERROR_TRANSIENT,
+                       "The provider's reply cannot be read. %s", cause->message);
         else
             model_fail(&decoder->assembly.error, MODEL_ERROR_TRANSIENT,
                        "The provider's reply was cut off or garbled. Try again.");

@@ -46,15 +46,23 @@ char *lines_log(const Lines *lines)
     return text_is_blank(start) ? NULL : g_strstrip(g_strdup(start));
 }
 
-static void end_line(Lines *lines)
+/* A message that is past the limits on JSON cannot be passed over: someone may be waiting for it.
+ */
+static bool end_line(Lines *lines, GError **error)
 {
     g_autoptr(GString) line = lines->line;
     lines->line = g_string_new(NULL); /* so that a large one's room is given back */
-    json_auto_t *message = json_parse(line->str, line->len, NULL);
+    g_autoptr(GError) cause = NULL;
+    json_auto_t *message = json_parse(line->str, line->len, &cause);
+    if (error_is(cause, APP_ERROR_INVALID) && *line->str == '{')
+        return fail(error, APP_ERROR_UPSTREAM,
+                    "The server was stopped, because of a message that it sent. %s",
+                    cause->message);
     if (mcp_kind(message) == MCP_INVALID)
         lines_add_log(lines, line->str, line->len);
     else
         lines->handle(message, lines->data);
+    return true;
 }
 
 bool lines_feed(Lines *lines, const char *bytes, size_t length, GError **error)
@@ -67,8 +75,8 @@ bool lines_feed(Lines *lines, const char *bytes, size_t length, GError **error)
             return fail(error, APP_ERROR_UPSTREAM,
                         "The server was stopped, because it sent a message of over %d MiB.",
                         MCP_MAX_MESSAGE_BYTES >> 20);
-        if (newline)
-            end_line(lines);
+        if (newline && !end_line(lines, error))
+            return false;
         bytes = next;
     }
     return true;
