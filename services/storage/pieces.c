@@ -113,7 +113,12 @@ bool pieces_read(Pieces *pieces, GError **error)
 
     g_auto(SandboxResult) listing = { 0 };
     g_autoptr(GError) cause = NULL;
-    if (!run(pieces, argv, NULL, &listing, &cause))
+    const bool is_listed = run(pieces, argv, NULL, &listing, &cause);
+    if (listing.limit_hit && listing.output->len >= SANDBOX_MAX_OUTPUT_BYTES)
+        return fail(error, APP_ERROR_CONFLICT,
+                    "A folder has too many files: the list of their paths may take %d MiB.",
+                    SANDBOX_MAX_OUTPUT_BYTES >> 20);
+    if (!is_listed)
         return error_is(cause, APP_ERROR_NOT_FOUND) ||
                fail(error, cause->code, "%s", cause->message);
 

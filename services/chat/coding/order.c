@@ -39,9 +39,10 @@ static void append_message(GString *out, const PromptMessage *message)
         return;
     }
     const char *role = message->role == PROMPT_USER ? "user" : "assistant";
+    const size_t length = text_fit(message->text, MAX_RETOLD_BYTES / 2);
     if (!text_is_blank(message->text))
-        g_string_append_printf(out, "<%s>\n%.*s\n</%s>\n", role,
-                               (int)text_fit(message->text, MAX_RETOLD_BYTES / 2), message->text,
+        g_string_append_printf(out, "<%s>\n%.*s%s\n</%s>\n", role, (int)length, message->text,
+                               message->text[length] ? "\n[The rest of it is left out.]" : "",
                                role);
     for (size_t i = 0; i < json_array_size(message->tool_calls); i++) {
         const json_t *call = json_array_get(message->tool_calls, i);

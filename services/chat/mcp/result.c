@@ -27,7 +27,10 @@ static void add_bytes(const char *encoded, const json_t *holder, GString *out, G
                               media_type, g_steal_pointer(&content) };
         g_ptr_array_add(files, file);
         g_string_append_printf(out, "[%s is attached.]", file->name);
-    } else if (!media_type && size > 0 && g_utf8_validate_len(bytes, size, NULL)) {
+    } else if (media_type) {
+        g_string_append_printf(out, "[A file of %s is left out: a result may have %d.]", media_type,
+                               MAX_ATTACHMENTS);
+    } else if (size > 0 && g_utf8_validate_len(bytes, size, NULL)) {
         g_string_append_len(out, bytes, (gssize)size);
     } else {
         g_string_append_printf(out, "[%zu bytes of %s are left out.]", size,

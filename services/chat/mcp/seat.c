@@ -24,7 +24,9 @@ Seat *seat_take(const char *person_id, GError **error)
     if (!free_seat || n_theirs >= PER_PERSON)
         return fail_null(
             error, APP_ERROR_TOO_MANY,
-            "Too many requests are waiting for MCP servers. Try again when one has ended.");
+            "Too many requests are waiting for MCP servers: a person may have %d, and the "
+            "server %d. Try again when one has ended.",
+            PER_PERSON, N_SEATS);
     free_seat->person = id_from(person_id);
     return free_seat;
 }

@@ -25,9 +25,12 @@ static bool load_file(Content *content, const Session *session, const char *id, 
     }
     g_autoptr(GString) text = g_string_new(NULL);
     markdown_append_literal(text, row_text(row, 0, "name"));
-    g_string_append_printf(
-        text, " is larger than the %zu MiB that %s takes. It is in this chat in Covey.",
-        platform->max_upload_bytes / MIB, platform->label);
+    /* In the unit that the platform states it in. */
+    const bool is_binary = platform->max_upload_bytes % MIB == 0;
+    g_string_append_printf(text,
+                           " is larger than the %zu %s that %s takes. It is in this chat in Covey.",
+                           platform->max_upload_bytes / (is_binary ? MIB : 1000000),
+                           is_binary ? "MiB" : "MB", platform->label);
     set_text(content, platform, text->str);
     return true;
 }

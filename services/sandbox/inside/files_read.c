@@ -127,12 +127,12 @@ bool files_instructions(const json_t *arguments, FileAnswer *answer, GError **er
         return false;
 
     static const char *const wanted[] = { "AGENTS.md", "CLAUDE.md" };
+    const size_t room = (size_t)json_get_int(arguments, "max_bytes"); /* any note is extra */
     g_autoptr(GError) first = NULL;
     for (size_t rank = 0; rank < G_N_ELEMENTS(wanted); rank++)
         for (size_t i = 0; i < names->len && answer->text->len == 0; i++)
             if (g_ascii_strcasecmp(names->pdata[i], wanted[rank]) == 0)
-                read_instructions(names->pdata[i], files_room(arguments), answer,
-                                  first ? NULL : &first);
+                read_instructions(names->pdata[i], room, answer, first ? NULL : &first);
     if (!first || answer->text->len > 0)
         return true;
     g_propagate_error(error, g_steal_pointer(&first));

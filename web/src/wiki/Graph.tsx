@@ -58,17 +58,19 @@ function arrange({ pages }: WikiGraph) {
     pages.map(({ id, title, scope }) => [`/wiki/${id}`, { title, kind: scope, degree: 0 }]),
   );
   const links: [string, string][] = [];
+  let lacksMissing = false;
   for (const page of pages)
     for (const { id, title } of page.links) {
       const path = id ? `/wiki/${id}` : newPagePath(title, placeOf(page));
       if (!id && !nodes.has(path) && nodes.size < pages.length + MAX_MISSING)
         nodes.set(path, { title, kind: 'missing', degree: 0 });
       const target = nodes.get(path);
+      lacksMissing ||= !id && !target;
       if (!target || id === page.id) continue;
       target.degree++;
       links.push([`/wiki/${page.id}`, path]);
     }
-  return { nodes, links, points: layOut([...nodes.keys()], links) };
+  return { nodes, links, lacksMissing, points: layOut([...nodes.keys()], links) };
 }
 
 function span(values: number[], margin: number) {
@@ -77,7 +79,7 @@ function span(values: number[], margin: number) {
 }
 
 function Drawing({ graph, zoomed }: { graph: WikiGraph; zoomed: boolean }) {
-  const { nodes, links, points } = useMemo(() => arrange(graph), [graph]);
+  const { nodes, links, lacksMissing, points } = useMemo(() => arrange(graph), [graph]);
   const all = [...points.values()];
   const across = span(
     all.map(({ x }) => x),
@@ -88,31 +90,34 @@ function Drawing({ graph, zoomed }: { graph: WikiGraph; zoomed: boolean }) {
     MARGIN.y,
   );
   return (
-    <div className={`card wiki-graph ${zoomed ? '' : 'whole'}`} tabIndex={0}>
-      <svg
-        role="group"
-        aria-label="Pages and their links"
-        width={across.size}
-        height={down.size}
-        viewBox={`${across.least} ${down.least} ${across.size} ${down.size}`}
-      >
-        {links.map(([from, to], place) => {
-          const [a, b] = [points.get(from), points.get(to)];
-          return <line key={place} x1={a?.x} y1={a?.y} x2={b?.x} y2={b?.y} />;
-        })}
-        {[...nodes].map(([path, { title, kind, degree }]) => {
-          const { x, y } = points.get(path) ?? { x: 0, y: 0 };
-          const radius = Math.min(6 + 2 * Math.sqrt(degree), 18);
-          return (
-            <Link key={path} href={path} className={`node ${kind}`} aria-label={title}>
-              <circle cx={x} cy={y} r={radius} />
-              <text x={x} y={y + radius + 15}>
-                {title.length > MAX_LABEL ? `${title.slice(0, MAX_LABEL)}…` : title}
-              </text>
-            </Link>
-          );
-        })}
-      </svg>
-    </div>
+    <>
+      {lacksMissing && <Notice>Only {MAX_MISSING} of the unwritten pages are drawn.</Notice>}
+      <div className={`card wiki-graph ${zoomed ? '' : 'whole'}`} tabIndex={0}>
+        <svg
+          role="group"
+          aria-label="Pages and their links"
+          width={across.size}
+          height={down.size}
+          viewBox={`${across.least} ${down.least} ${across.size} ${down.size}`}
+        >
+          {links.map(([from, to], place) => {
+            const [a, b] = [points.get(from), points.get(to)];
+            return <line key={place} x1={a?.x} y1={a?.y} x2={b?.x} y2={b?.y} />;
+          })}
+          {[...nodes].map(([path, { title, kind, degree }]) => {
+            const { x, y } = points.get(path) ?? { x: 0, y: 0 };
+            const radius = Math.min(6 + 2 * Math.sqrt(degree), 18);
+            return (
+              <Link key={path} href={path} className={`node ${kind}`} aria-label={title}>
+                <circle cx={x} cy={y} r={radius} />
+                <text x={x} y={y + radius + 15}>
+                  {title.length > MAX_LABEL ? `${title.slice(0, MAX_LABEL)}…` : title}
+                </text>
+              </Link>
+            );
+          })}
+        </svg>
+      </div>
+    </>
   );
 }
