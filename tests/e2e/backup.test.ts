@@ -364,8 +364,8 @@ describe('backups', () => {
       COVEY_SOCKET: join(shelf, 'socket'),
     };
     await assert.rejects(storage([], env), ({ stderr }) => /not upgraded until/.test(stderr));
-    const earlier = [1, 2, 12, 12].map(
-      (from, i) => `covey-2020010${i + 1}T000000.000Z-upgrade-${from}.backup`,
+    const earlier = [1, 2, 3, 4, 5, 6, 7, 8, 12, 12].map(
+      (from, i) => `covey-${2000 + i}0101T000000.000Z-upgrade-${from}.backup`,
     );
     for (const name of earlier) fs.writeFileSync(join(shelf, name), '');
     const serving = storage([], { ...env, COVEY_BACKUPS: shelf });
@@ -376,7 +376,7 @@ describe('backups', () => {
     const [first, second, name, ...more] = fs
       .readdirSync(shelf)
       .filter((name) => name.endsWith('.backup'));
-    assert.deepEqual([first, second, ...more], earlier.slice(0, 2));
+    assert.deepEqual([first, second, ...more], earlier.slice(6, 8));
     const weak = { ...env, COVEY_BACKUP_PASSPHRASE: 'short' };
     await assert.rejects(storage([], weak), { code: 78 });
     const restoring = () => storage(['restore', join(shelf, name), '--yes'], env);
