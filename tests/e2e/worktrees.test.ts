@@ -224,7 +224,7 @@ describe('worktrees', () => {
     const kept = await Promise.all([failed, cancelled].map((task) => until(task, 'merge', /kept/)));
     await tidied();
     const names = [kept[0].branch, `${kept[0].branch}-aside`, kept[1].branch, branch];
-    const listed = (await admin.list(`/api/projects/${id}/git/branches`)).map(({ name }) => name);
+    const listed = (await admin.get(`/api/projects/${id}/git/branches`)).items.map(({ name }) => name);
     assert.deepEqual(listed, ['main', ...names]);
     assert.equal(
       await sh(names.map((name) => `git diff --name-only main ${name}`).join(';')),
