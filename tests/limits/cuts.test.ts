@@ -11,6 +11,7 @@ import { Chat } from '../support/chat.ts';
 import { Cli } from '../support/cli.ts';
 import { newCodeProject } from '../support/code.ts';
 import { newCodingScene, steps } from '../support/coding.ts';
+import { eventually } from '../support/eventually.ts';
 import { install, newPackage } from '../support/extensions.ts';
 import { PNG } from '../support/files.ts';
 import { newPerson, newScene, range, unique } from '../support/fixtures.ts';
@@ -126,6 +127,16 @@ describe('a limit that cuts', () => {
       },
       { cpuMs: 4000 },
     );
+  });
+
+  holds("a heartbeat's last alert", [500, 500_000], /Cut at (499|500)\./, async (length) => {
+    const { agent, model } = await newScene(stack, { script: say('q'.repeat(length)) });
+    await post('/api/heartbeats', { agent_id: agent.id, checklist: '- [ ] Look' });
+    const path = `/api/heartbeats/${agent.id}`;
+    await post(`${path}/beat`);
+    await eventually(async () => (await get(path)).last_outcome === 'alert');
+    await post(`${path}/beat`);
+    whole(longestRun((await model.call(1)).question), length);
   });
 
   describe('at the command line', () => {
