@@ -121,7 +121,7 @@ json_t *approval_names(Db *db, const char *person_id, const char *tool, json_t *
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (arguments, key, value) {
-        if (!is_id(key, value) || ++n_ids > MAX_IDS)
+        if (!person_id || !is_id(key, value) || ++n_ids > MAX_IDS)
             continue;
         g_autoptr(PGresult) found =
             db_query(db, find_name, DB_ARGS(json_string_value(value), person_id), error);

@@ -9,6 +9,6 @@
 char *approval_action(const char *tool);
 
 /* An object with words for the arguments that need them: the name behind each id of something that
- * the person can see, and a schedule's cron expression. */
+ * the person can see, and a schedule's cron expression. With no person, no id is named. */
 json_t *approval_names(Db *db, const char *person_id, const char *tool, json_t *arguments,
                        GError **error);

@@ -27,7 +27,9 @@ static PGresult *read_approval(Db *db, const char *id, GError **error)
 {
     return db_query_one(
         db,
-        "SELECT a.owner_id, a.tool, a.arguments, u.name, r.connector_id FROM approvals a"
+        "SELECT a.owner_id, a.tool, a.arguments, u.name, r.connector_id, EXISTS (SELECT FROM conversations v"
+        "  WHERE v.id = r.conversation_id AND NOT v.is_group AND is_read_by(v, a.owner_id)) AS is_private"
+        " FROM approvals a"
         " JOIN users u ON u.id = a.owner_id JOIN runs r ON r.id = a.run_id WHERE a.id = $1",
         DB_ARGS(g_uuid_string_is_valid(id) ? id : NULL), "request. Its chat may have been deleted",
         error);
@@ -67,8 +69,10 @@ bool approvals_describe(Db *db, const char *id, ApprovalMessage *message, GError
         return false;
 
     json_auto_t *given = row_value(approval, 0, "arguments");
-    json_auto_t *names = approval_names(db, row_text(approval, 0, "owner_id"),
-                                        row_text(approval, 0, "tool"), given, error);
+    /* Anyone in a group can have the model write an id, and would then read its name. */
+    const char *reader =
+        row_bool(approval, 0, "is_private") ? row_text(approval, 0, "owner_id") : NULL;
+    json_auto_t *names = approval_names(db, reader, row_text(approval, 0, "tool"), given, error);
     if (!names)
         return false;
 

@@ -81,7 +81,8 @@ describe('connectors', () => {
         const asking = await eventually(() => bot.fake.shown(group).find(({ buttons }) => buttons.length));
         const original = { ...asking, buttons: [...asking.buttons] };
         assert.match(asking.text, RegExp(creation.fields.name));
-        assert.match(asking.text, /may I make an agent\?[^]*provider\\?_id is “.+”/);
+        assert.match(asking.text, /may I make an agent\?/);
+        assert.doesNotMatch(asking.text, / is “/, 'a group is told no names');
 
         await bot.fake.press(group, other, original, 'Allow');
         await eventually(() => bot.fake.whispers(other).some((text) => /Only the person/.test(text)));
@@ -93,6 +94,11 @@ describe('connectors', () => {
         await eventually(() => bot.fake.whispers(sender).some((text) => /already allowed/.test(text)));
         assert.equal(await creation.count(), 1);
         assert.deepEqual((await bot.hears(group, /allowed/)).buttons, []);
+
+        const dm = bot.fake.dm(sender);
+        bot.model.next(callTools(creation.use));
+        await bot.fake.say(dm, sender, 'Another');
+        await bot.hears(dm, /provider\\?_id is “.+”/);
       });
 
       it('takes files in, and sends files out', async () => {
