@@ -344,6 +344,13 @@ describe('backups', () => {
     assert.equal(fs.readdirSync(shelf).length, 3);
   });
 
+  it('fit on another disk that is smaller than the spare room', async (t) => {
+    const small = fs.mkdtempSync('/dev/shm/covey-');
+    t.after(() => fs.rmSync(small, { recursive: true }));
+    await stack.operate(['backup', join(small, 'a')], { COVEY_SANDBOX_SPARE_DISK_MB: '1000000' });
+    assert.deepEqual(fs.readdirSync(small), ['a']);
+  });
+
   it('are taken before an upgrade, and restored by a role without special rights', async (t) => {
     const migrations = fs.readdirSync(join(ROOT, 'migrations')).sort().slice(0, 12);
     const scripts = migrations.map((name) => fs.readFileSync(join(ROOT, 'migrations', name)));

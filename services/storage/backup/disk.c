@@ -42,6 +42,14 @@ bool disk_write(int fd, const void *bytes, size_t length)
     return true;
 }
 
+static bool is_beside_files(int fd)
+{
+    struct stat own;
+    struct stat files;
+    return fstat(fd, &own) < 0 || stat(settings.sandbox_folders ?: "/", &files) < 0 ||
+           own.st_dev == files.st_dev;
+}
+
 bool disk_check_room(int fd, GError **error)
 {
     /* A pipe has no blocks. */
@@ -49,6 +57,11 @@ bool disk_check_room(int fd, GError **error)
     if (fstatvfs(fd, &disk) < 0 || disk.f_blocks == 0 ||
         (disk.f_bavail * disk.f_frsize >> 20) >= (fsblkcnt_t)settings.sandbox_spare_disk_mb)
         return true;
+    /* Another disk, such as a tmpfs, may be smaller than that when it is empty. */
+    if (!is_beside_files(fd))
+        return disk.f_bavail >= disk.f_blocks / 10 ||
+               fail(error, APP_ERROR_CONFLICT,
+                    "The disk is too full: less than a tenth of it would be left.");
     return fail(
         error, APP_ERROR_CONFLICT,
         "The disk is too full: less than COVEY_SANDBOX_SPARE_DISK_MB (%d MB) would be left.",
