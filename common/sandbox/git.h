@@ -10,6 +10,10 @@
 #define GIT_RELAY_HOST "remote.invalid"
 #define GIT_RELAY_URL "http://" GIT_RELAY_HOST "/"
 
+/* What the proxy says when a remote denies it. Its words reach a service only as git's output. */
+#define GIT_REFUSED_CREDENTIAL " refused your git credential"
+#define GIT_WANTS_CREDENTIAL " wants a credential"
+
 enum {
     GIT_MAX_FILES = 2000, /* that a status lists */
     GIT_MAX_BRANCHES = 2000,

@@ -234,6 +234,8 @@ describe('git', () => {
       await project.refused(409, 'clone', { url: `${host.url}/team2/x` }),
       /stored none/,
     );
+    const needsCredential = async () => (await project.get('remote')).transfer.needs_credential;
+    assert.equal(await needsCredential(), true);
     assert.deepEqual(
       host.requests.map(({ authorization }) => authorization),
       [undefined, undefined],
@@ -243,6 +245,7 @@ describe('git', () => {
       await project.as(bob).refused(409, 'clone', { url }),
       /refused your git credential/,
     );
+    assert.equal(await needsCredential(), true);
     assert.ok(!existsSync(project.file('.git')));
 
     await project.do('init');
@@ -256,6 +259,7 @@ describe('git', () => {
     assert.match(await project.refused(409, 'clone', { url }), /redirects to \S+\/elsewhere\. /);
     assert.equal(host.requests.length, 1);
     assert.match((await project.get('remote')).transfer.error, /redirects/);
+    assert.equal(await needsCredential(), false);
 
     let connections = 0;
     const unlisted = createServer((socket) => (connections++, socket.destroy())).unref();

@@ -213,7 +213,7 @@ describe('the official OpenAI client', () => {
     it('raises the right kind for a bad key, an unknown agent and what Covey cannot do', async () => {
       const { ask, model } = await setUp();
       await assert.rejects(connect('wrong').models.list(), OpenAI.AuthenticationError);
-      await assert.rejects(ask({ model: 'nobody' }), { status: 404, message: /model/ });
+      await assert.rejects(ask({ model: 'nobody' }), { status: 404, code: 'model_not_found' });
       const unsupported = {
         tools: [{ type: 'function', function: { name: 'f' } }],
         n: 2,

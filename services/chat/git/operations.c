@@ -74,7 +74,8 @@ static const Shape transfer_shape = {
     .fields = FIELDS(
         { "kind", FIELD_TEXT, .choices = "clone fetch pull push", .about = "Which." },
         { "progress", FIELD_TEXT, .about = "Git's latest line." },
-        { "error", FIELD_TEXT, .nullable = true, .about = "Why it failed; null while it runs." }),
+        { "error", FIELD_TEXT, .nullable = true, .about = "Why it failed; null while it runs." },
+        { "needs_credential", FIELD_BOOLEAN, .about = "It failed for want of one that works." }),
 };
 
 static const Shape remote_shape = {

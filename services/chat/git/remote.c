@@ -3,6 +3,7 @@
 #include "common/db/rows.h"
 #include "common/hint.h"
 #include "common/sandbox/announce.h"
+#include "common/sandbox/git.h"
 #include "common/text.h"
 #include "services/chat/git/address.h"
 #include "services/chat/git/credentials.h"
@@ -41,7 +42,9 @@ json_t *git_remote_show(const GitTask *task, GError **error)
         task->db,
         "SELECT (SELECT url FROM git_remotes WHERE project_id = $1), (SELECT to_json(t) FROM"
         " (SELECT kind, progress, coalesce(error, CASE WHEN alive_until < now() THEN"
-        "  '" INTERRUPTED "' END) AS error"
+        "  '" INTERRUPTED "' END) AS error,"
+        "  (error ~ '" GIT_REFUSED_CREDENTIAL "|" GIT_WANTS_CREDENTIAL
+        "') IS TRUE AS needs_credential"
         "  FROM git_transfers WHERE project_id = $1) t) AS transfer",
         DB_ARGS(task->folder.id.text), "project", error);
 }

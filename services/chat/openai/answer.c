@@ -57,7 +57,7 @@ json_t *answer_error(const GError *error, int *status)
         type = code = "insufficient_quota";
     else if (*status == 401)
         code = "invalid_api_key";
-    else if (g_str_has_prefix(error->message, "No such model"))
+    else if (error_is(error, APP_ERROR_NOT_FOUND) && strstr(error->message, WHAT_MODEL))
         code = "model_not_found";
     return json_pack("{s:{s:s, s:s, s:n, s:s?}}", "error", "message", error_detail(error), "type",
                      type, "param", "code", code);

@@ -171,8 +171,8 @@ static bool find_chat(Completion *call, GError **error)
         "SELECT a.id AS agent_id, (SELECT id FROM chats"
         "  WHERE agent_id = a.id AND owner_id = $1 AND api_name = $3) AS chat_id"
         " FROM agents a WHERE lower(a.name) = lower($2) AND" USABLE_BY_CLAIM_TO_NAME " LIMIT 1",
-        DB_ARGS(request->user.text, request_text(request, "model"), call->chat_name),
-        "model. Give an agent's name; /v1/models lists them", error);
+        DB_ARGS(request->user.text, request_text(request, "model"), call->chat_name), WHAT_MODEL,
+        error);
     if (!rows)
         return false;
     if (!row_text(rows, 0, "chat_id"))

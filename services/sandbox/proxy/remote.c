@@ -2,6 +2,7 @@
 
 #include "common/address.h"
 #include "common/error.h"
+#include "common/sandbox/git.h"
 #include "common/settings.h"
 #include "common/text.h"
 
@@ -178,13 +179,12 @@ static bool explain(const Exchange *exchange, CURLcode result, GError **error)
     if (location)
         return explain_redirect(exchange, location, error);
     if (is_denied && exchange->remote->authorization)
-        return fail(
-            error, APP_ERROR_UPSTREAM,
-            "%s refused your git credential (%ld). It may have expired, or lack this right.", url,
-            status);
+        return fail(error, APP_ERROR_UPSTREAM,
+                    "%s" GIT_REFUSED_CREDENTIAL " (%ld). It may have expired, or lack this right.",
+                    url, status);
     if (is_denied)
         return fail(error, APP_ERROR_UPSTREAM,
-                    "%s wants a credential, and you have stored none for it.", url);
+                    "%s" GIT_WANTS_CREDENTIAL ", and you have stored none for it.", url);
     return fail(error, APP_ERROR_UPSTREAM, "%s answered %ld.%s", url, status,
                 status == 404 ? " There is no such repository, or you may not see it." : "");
 }

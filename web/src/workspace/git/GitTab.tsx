@@ -38,7 +38,7 @@ export default function GitTab(place: Place) {
             </div>
             <div className="git-body stack">
               <TransferNotice {...place} transfer={remote?.transfer} />
-              {place.canWrite && remote?.url && remote.transfer?.error?.includes('credential') && (
+              {place.canWrite && remote?.url && remote.transfer?.needs_credential && (
                 <div className="row">
                   <CredentialButton url={remote.url} />
                 </div>
