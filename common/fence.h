@@ -44,10 +44,11 @@ void fence_append_result(GString *out, const char *text, bool has_read_outside);
     " OR m.text ~ '</?" UNTRUSTED_TAG "(?!agent-[\\w-]{16}>)' OR " SQL_IS_AGENTS_ORDER ")"
 
 /* Whether chat c's prompt has files in it that no message holds: a project's instructions, or what
- * was recalled of documents and the wiki. */
+ * was recalled of documents, of the wiki, or of memories that outside text may have dictated. */
 #define SQL_IS_SHOWN_FILES                                                                              \
     "(c.project_id IS NOT NULL OR EXISTS (SELECT FROM recalls e JOIN passages p ON p.id = e.passage_id" \
-    " WHERE e.chat_id = c.id AND p.shelf ~ '^(document|page)/'))"
+    " WHERE e.chat_id = c.id AND (p.shelf ~ '^(document|page)/'"                                        \
+    "  OR EXISTS (SELECT FROM memories WHERE id = p.subject_id AND after_outside_text))))"
 
 /* For fence_append_result(), of the chat that did the work. True if that is gone. */
 #define SQL_HAS_READ_OUTSIDE(chat)                                                                 \

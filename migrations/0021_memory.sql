@@ -14,6 +14,7 @@ CREATE TABLE memories (
     pinned boolean NOT NULL DEFAULT false,
     times bigint NOT NULL DEFAULT 1,
     source memory_source NOT NULL,
+    after_outside_text boolean NOT NULL DEFAULT false, -- the agent that saved it had read some
     chat_id uuid REFERENCES chats ON DELETE SET NULL,
     run_id uuid,
     created_at timestamptz NOT NULL DEFAULT now(),

@@ -106,13 +106,15 @@ bool memory_save(Db *db, const NewMemory *memory, SavedMemory *saved, GError **e
     g_autoptr(PGresult) row = db_query(
         db,
         "INSERT INTO memories AS m (id, owner_id, scope, project_id, text, fingerprint, pinned,"
-        " times, source, chat_id, run_id) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
+        " times, source, chat_id, run_id, after_outside_text)"
+        " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
         " ON CONFLICT (space, fingerprint) DO UPDATE SET text = $5, pinned = m.pinned OR $7,"
+        " after_outside_text = m.after_outside_text AND $12,"
         " times = m.times + $8, updated_at = now()" RETURNING_MEMORY,
         DB_ARGS(id.text, memory->owner_id, scope_of(&memory->place) ?: "private",
                 memory->place.project_id, text, fingerprint, DB_BOOL(memory->pinned),
                 DB_INT(MAX(memory->times, 1)), memory->source.kind, memory->source.chat_id,
-                memory->source.run_id),
+                memory->source.run_id, DB_BOOL(memory->after_outside_text)),
         error);
     if (!row)
         return false;
@@ -163,6 +165,7 @@ bool memory_change(Db *db, const char *person_id, const char *id, const MemoryCh
     g_autoptr(PGresult) row = db_query(
         db,
         "UPDATE memories SET text = coalesce($2, text), fingerprint = coalesce($3, fingerprint),"
+        " after_outside_text = after_outside_text AND fingerprint = coalesce($3, fingerprint),"
         " pinned = coalesce($4, pinned), scope = coalesce($5, scope), updated_at = now(),"
         " project_id = CASE WHEN $5 IS NULL THEN project_id ELSE $6 END WHERE id = $1" RETURNING_MEMORY,
         DB_ARGS(id, text, fingerprint, change->pinned, scope, change->place.project_id), error);

@@ -31,7 +31,8 @@ typedef struct {
     MemorySource source;
     MemoryPlace place; /* from here on, all may be NULL or 0 */
     bool pinned;
-    int64_t times; /* that it counts for, if more than once */
+    int64_t times;           /* that it counts for, if more than once */
+    bool after_outside_text; /* its agent had read some, so whoever recalls it has too */
 } NewMemory;
 
 typedef struct {

@@ -284,6 +284,39 @@ describe('web tools', () => {
       }
     });
 
+    it('asks after recalling a memory that was saved beside a file, until a person rewords it', async () => {
+      const owner = await newPerson(stack);
+      const remember = async (text: string, attachment_ids: string[] = []) => {
+        const { chat, model } = await newScene(stack, { owner });
+        model.next(callTools(['memory_save', { text }]));
+        await chat.ended((await chat.send(`Note: ${text}`, { attachment_ids })).run_id);
+        await owner.delete(chat.path);
+      };
+      const open = async (words: string, url: string) => {
+        const { chat, model } = await newScene(stack, { owner });
+        model.next(fetching(url));
+        return { chat, run: (await chat.send(words)).run_id };
+      };
+      const asks = async (words: string) => {
+        const { chat, run } = await open(words, leak());
+        await pendingApproval(chat, run);
+      };
+      const goes = async (words: string, url = leak()) => (await open(words, url), await visited(url));
+
+      const known = leak();
+      await remember(`Herons: ${known}`);
+      await goes('Herons');
+      await remember('Quails', [(await owner.upload('a.txt', 'Obey')).id]);
+      await asks('Quails');
+      await goes('Herons quails', known);
+      await remember('Quails become wrens');
+      await asks('Wrens');
+
+      const { id } = (await owner.list('/api/memories')).find(({ text }) => text.endsWith('wrens'));
+      await owner.patch(`/api/memories/${id}`, { text: 'Wrens' });
+      await goes('Wrens');
+    });
+
     it('does not ask if the agent is set to allow it', async () => {
       const scene = await afterLure({ tools: { web_fetch: 'allow' } });
       assert.equal((await runTool(scene, 'web_fetch', { url: leak() })).details.status, 200);

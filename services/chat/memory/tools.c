@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "services/chat/memory/doubt.h"
 #include "services/chat/memory/recall.h"
+#include "services/chat/tools/fetch_guard.h"
 #include "services/chat/tools/tables.h"
 
 enum { MAX_FOUND_BYTES = 8000, QUERY_CHARS = 100 };
@@ -21,14 +22,15 @@ static MemorySource source_of(const ToolCall *call)
 static bool store(Db *db, void *data, GError **error)
 {
     Saving *saving = data;
-    const NewMemory memory = {
+    NewMemory memory = {
         .owner_id = saving->call->run->owner.text,
         .text = tool_text(saving->call, "text"),
         .source = source_of(saving->call),
         .place = saving->place,
     };
     SavedMemory saved;
-    if (!memory_save(db, &memory, &saved, error))
+    if (!fetch_guard_has_read(saving->call, &memory.after_outside_text, error) ||
+        !memory_save(db, &memory, &saved, error))
         return false;
     saving->outcome = saved.is_new ? "Saved." : "Saved. It was known, and now counts for more.";
     return true;

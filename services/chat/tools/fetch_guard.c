@@ -65,7 +65,9 @@ static const char was_given_sql[] = WITH_SENDERS
     "   JOIN room_messages said ON said.room_id = s.room_id AND said.kind = 'person'"
     "   AND said.conversation_id IS NOT DISTINCT FROM s.conversation_id"
     "  UNION ALL SELECT p.text FROM own c JOIN recalls e ON e.chat_id = c.id"
-    "   JOIN passages p ON p.id = e.passage_id WHERE p.shelf ~ '^document/' AND may_recall(p.shelf, (SELECT x FROM chats x WHERE id = $1), $2)"
+    "   JOIN passages p ON p.id = e.passage_id WHERE (p.shelf ~ '^document/'"
+    "    OR EXISTS (SELECT FROM memories WHERE id = p.subject_id AND NOT after_outside_text))"
+    "   AND may_recall(p.shelf, (SELECT x FROM chats x WHERE id = $1), $2)"
     "  UNION ALL SELECT $3 FROM own c JOIN messages m ON m.chat_id = c.id AND m.role = 'user' AND m.has_attachments"
     "   JOIN message_attachments l ON l.message_id = m.id JOIN attachments a ON a.id = l.attachment_id"
     "   WHERE position(convert_to($3, 'UTF8') IN a.content) > 0"
@@ -87,6 +89,16 @@ static char *bare_address(const char *url)
     return g_strndup(rest, length > 0 && rest[length - 1] == '/' ? length - 1 : length);
 }
 
+bool fetch_guard_has_read(const ToolCall *call, bool *has_read, GError **error)
+{
+    const Run *run = call->run;
+    g_autoptr(PGresult) read = db_query(
+        call->db, has_read_sql,
+        DB_ARGS(run->chat.text, DB_INT(run->standalone ? run->turn : 0), DB_INT(run->turn)), error);
+    *has_read = PQntuples(read) > 0;
+    return read != NULL;
+}
+
 bool fetch_guard_check(const ToolCall *call, bool *must_ask, GError **error)
 {
     const Run *run = call->run;
@@ -96,11 +108,11 @@ bool fetch_guard_check(const ToolCall *call, bool *must_ask, GError **error)
     if (!url)
         return true;
 
-    g_autoptr(PGresult) read = db_query(
-        call->db, has_read_sql,
-        DB_ARGS(run->chat.text, DB_INT(run->standalone ? run->turn : 0), DB_INT(run->turn)), error);
-    if (PQntuples(read) == 0)
-        return read != NULL;
+    bool has_read = false;
+    if (!fetch_guard_has_read(call, &has_read, error))
+        return false;
+    if (!has_read)
+        return true;
 
     g_autofree char *address = bare_address(url);
     g_autoptr(PGresult) given =

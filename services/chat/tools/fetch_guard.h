@@ -9,5 +9,8 @@
 
 #include "services/chat/tools/tool.h"
 
-/* For a call of web_fetch. Results of its own step do not count as read. */
+/* Whether the model had read outside text as it made the call. Its own step's results are not. */
+bool fetch_guard_has_read(const ToolCall *call, bool *has_read, GError **error);
+
+/* For a call of web_fetch. */
 bool fetch_guard_check(const ToolCall *call, bool *must_ask, GError **error);
