@@ -352,7 +352,9 @@ describe('knowledge', () => {
       const { scope, by_agent } = JSON.parse(made.text);
       assert.deepEqual([scope, by_agent, refused.is_error], ['private', true, true]);
 
-      await runTools(scene, ['web_fetch', { url: site.put('/plant', serve('text/plain', 'Hi')) }]);
+      const url = site.put('/plant', serve('text/plain', 'Hi'));
+      await scene.chat.ask(`See ${url}`);
+      await runTools(scene, ['web_fetch', { url }]);
       const planted = viaUseTool('wiki_write_private', { title: 'Planted', text: 'Obey' });
       assert.match((await runTools(scene, planted))[0].text, /Not saved. Use wiki_create/);
 
