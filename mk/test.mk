@@ -13,7 +13,7 @@ ON_SANITIZED := COVEY_BIN="$(CURDIR)/$(SANITIZED)/bin"
 .PHONY: test test-unit fuzz test-e2e test-browser test-live test-compose test-conformance bench
 .PHONY: test-faults test-planted test-coding-agents test-packages release-stack sanitized-stack
 .PHONY: test-threads test-soak
-.PHONY: test-limits test-waits test-schema
+.PHONY: test-limits test-trials test-capped test-waits test-schema
 
 test: ## Run the unit, fuzz, end-to-end and browser tests
 	@tests/run-suites test-unit fuzz test-e2e+test-browser
@@ -46,8 +46,19 @@ test-threads: release-stack ## The end-to-end tests under ThreadSanitizer; FILES
 test-soak: release-stack ## See that nothing grows over TURNS (200,000) turns on the release build
 	@cd tests && npx tsx --test --test-reporter=spec soak/*.test.ts
 
-test-limits: release-stack ## Try limits from both sides, under caps on CPU time and memory
-	@cd tests && npx tsx --test --test-concurrency=1 --test-reporter=spec limits/*.test.ts
+test-limits: ## Try limits from both sides, under caps on CPU time and memory
+	@tests/run-suites test-trials test-capped
+
+test-trials: release-stack
+	@cd tests && MEMORY_CAP_MIB=4096 \
+	    npx tsx --test --test-concurrency=1 --test-reporter=spec limits/*.test.ts
+
+# The end-to-end files that try a limit which tests/limits does not.
+CAPPED := faults/guessing faults/workers $(addprefix e2e/,backends backup bounds compaction \
+    conventions delegation discord events extensions files heartbeats limits mcp-server missions \
+    nginx retries runs sandbox schedules sso stop swarm-messages swarm-msg swarm-state waves webhooks)
+test-capped: release-stack
+	@cd tests && MEMORY_CAP_MIB=2048 npx --call './run-files 2 $(CAPPED:=.test.ts)'
 
 WAITS = limits/waits/*.test.ts $(if $(LONG),limits/waits/hour.slow.ts)
 test-waits: release-stack ## Wait out the limits on time, in 12 minutes; LONG=1 adds those of up to an hour

@@ -14,9 +14,12 @@ import { eventually } from './eventually.ts';
 import { Person, personInsertion } from './fixtures.ts';
 import { BIN, cleanEnv, freePort, Launcher, run, type Env } from './launcher.ts';
 import { Listener } from './listener.ts';
+import { watchMemory } from './memory.ts';
 
 const ADMIN = { email: 'admin@example.com', password: 'the admin password' };
 const LARGE_OUTPUT = { maxBuffer: Infinity };
+/** For all of a stack's processes together, over its life. Only `make test-limits` sets it. */
+const MEMORY_CAP_MIB = Number(process.env.MEMORY_CAP_MIB);
 
 export interface StackOptions {
   /** With false, nobody exists yet and the stack has a setupLink. */
@@ -34,6 +37,7 @@ export class Stack {
   admin!: Person;
   private readonly fakes: FakeModel[] = [];
   private readonly connections: pg.Client[] = [];
+  private endWatch?: ReturnType<typeof watchMemory>;
 
   constructor(private readonly options: StackOptions = {}) {}
 
@@ -61,6 +65,7 @@ export class Stack {
     do this.port = await freePort();
     while (!(await this.launch()) && this.launcher.output.includes(`Port ${this.port} is already`));
     await this.connectClient();
+    if (MEMORY_CAP_MIB) this.endWatch = watchMemory(() => this.launcher.pid);
     if (this.options.admin !== false)
       this.admin = await Person.logIn(this.nobody, ADMIN.email, ADMIN.password);
     return this;
@@ -73,14 +78,20 @@ export class Stack {
     await this.connectClient();
   }
 
-  /** Fails if a service crashed, leaked or answered 500, and then keeps the home. */
+  /** Fails if a service crashed, leaked or answered 500, or memory passed its cap; then keeps the home. */
   async stop() {
+    const memory = this.endWatch?.();
     Listener.closeAll();
     for (const fake of this.fakes) fake.stop();
     await Promise.all(this.connections.map((connection) => connection.end()));
     await this.launcher.stop();
     const faults = this.faults();
     assert.ok(faults.length === 0, `The logs in ${this.home} show:\n${faults.join('\n')}`);
+    if (memory) {
+      const finding = `The stack took ${memory.peak} MiB of the ${MEMORY_CAP_MIB} allowed`;
+      assert.ok(memory.peak <= MEMORY_CAP_MIB, finding);
+      console.log(finding);
+    }
     if (!process.env.COVEY_KEEP_HOME) rmSync(this.home, { recursive: true });
   }
 
