@@ -121,6 +121,16 @@ json_t *platform_response_json(const PlatformResponse *response)
     return json_parse(response->body->str, response->body->len, NULL);
 }
 
+json_t *session_parse_frame(const Session *session, const GString *text)
+{
+    g_autoptr(GError) cause = NULL;
+    json_t *frame = json_parse(text->str, text->len, &cause);
+    if (!frame)
+        g_warning("connector %s passes over a message on its socket: %s", session->bot->id.text,
+                  cause->message);
+    return frame;
+}
+
 void platform_response_clear(PlatformResponse *response)
 {
     g_clear_pointer(&response->transfer, http_free);

@@ -78,6 +78,9 @@ bool session_send(Session *session, const PlatformRequest *request, PlatformResp
 /* The body as a new JSON value, or NULL. */
 json_t *platform_response_json(const PlatformResponse *response);
 
+/* A message from the platform's socket as a new JSON value, or NULL with the cause in the log. */
+json_t *session_parse_frame(const Session *session, const GString *text);
+
 /* Sets a PLATFORM_ERROR, shortened and with every credential taken out, and returns false. */
 bool session_fail(const Session *session, GError **error, PlatformError code, const char *format,
                   ...) G_GNUC_PRINTF(4, 5);

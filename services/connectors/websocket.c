@@ -260,10 +260,11 @@ static bool is_open(const WebSocket *socket, GError **error)
     if (socket->close_code != 0)
         return fail(error, APP_ERROR_UPSTREAM, "The server closed the connection with code %d.",
                     socket->close_code);
+    if (websocket_is_overrun(socket))
+        return fail(error, APP_ERROR_UPSTREAM, "The server sent a message of over 16 MiB.");
     if (!wslay_event_want_read(socket->frames))
-        return fail(
-            error, APP_ERROR_UPSTREAM,
-            "The server sent a malformed or oversized message, or closed with an unknown code.");
+        return fail(error, APP_ERROR_UPSTREAM,
+                    "The server sent a malformed message, or closed with an unknown code.");
     return !socket->broken || fail(error, APP_ERROR_UPSTREAM, "The connection was lost.");
 }
 
@@ -296,6 +297,9 @@ int websocket_receive(WebSocket *socket, int64_t timeout_ms, GString *message, G
     while (is_wanted(socket, error)) {
         if (wslay_event_recv(socket->frames) != 0)
             socket->broken = true;
+        /* Why wslay has stopped reading shows only in the code that it closes with. */
+        if (socket->close_code == 0 && !wslay_event_want_read(socket->frames))
+            wslay_event_send(socket->frames);
 
         g_autofree char *text = g_queue_pop_head(&socket->unread);
         if (text) {
@@ -331,6 +335,11 @@ int64_t websocket_heard_at(const WebSocket *socket)
 int websocket_close_code(const WebSocket *socket)
 {
     return socket->close_code;
+}
+
+bool websocket_is_overrun(const WebSocket *socket)
+{
+    return wslay_event_get_status_code_sent(socket->frames) == WSLAY_CODE_MESSAGE_TOO_BIG;
 }
 
 /* One try, with no waiting. If the server closed first, wslay has queued an echo of its code. */

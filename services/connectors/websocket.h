@@ -29,6 +29,9 @@ int64_t websocket_heard_at(const WebSocket *socket);
 /* The code with which the server closed, or 0 if it has not, or just hung up. */
 int websocket_close_code(const WebSocket *socket);
 
+/* Whether it has failed because the server began a message of over 16 MiB. */
+bool websocket_is_overrun(const WebSocket *socket);
+
 /* Never closes with 1000 or 1001, which would tell a server to forget the session. */
 void websocket_free(WebSocket *socket);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WebSocket, websocket_free)

@@ -278,7 +278,7 @@ static bool take_next(Gateway *gateway, GError **error)
         return count == 0 && save(gateway, error);
 
     /* Reconnecting over one that cannot be read would only bring it again. */
-    json_auto_t *payload = json_parse(text->str, text->len, NULL);
+    json_auto_t *payload = session_parse_frame(gateway->session, text);
     if (payload && !on_payload(gateway, payload, error))
         return false;
     if (gateway->is_live)
@@ -321,6 +321,12 @@ static bool finish(Gateway *gateway, const GError *cause, GError **error)
 {
     int code = gateway->socket ? websocket_close_code(gateway->socket) : 0;
     bool may_retry = heed_close_code(gateway, code, error);
+    if (gateway->socket && websocket_is_overrun(gateway->socket)) {
+        /* Resuming would bring the same message again, for ever. */
+        g_warning("connector %s gives up its session: %s", gateway->session->bot->id.text,
+                  cause->message);
+        forget_session(gateway);
+    }
     if (gateway->socket)
         save(gateway, NULL);
     if (!may_retry)

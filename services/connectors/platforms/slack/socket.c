@@ -36,12 +36,13 @@ static bool take_envelope(Session *session, WebSocket *socket, const json_t *fra
 }
 
 /* As websocket_receive(), but with JSON, which is NULL if it does not parse. */
-static int receive_frame(WebSocket *socket, int64_t timeout_ms, json_t **frame, GError **error)
+static int receive_frame(const Session *session, WebSocket *socket, int64_t timeout_ms,
+                         json_t **frame, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     int result = websocket_receive(socket, timeout_ms, text, error);
     if (result > 0)
-        *frame = json_parse(text->str, text->len, NULL);
+        *frame = session_parse_frame(session, text);
     return result;
 }
 
@@ -70,7 +71,8 @@ static bool serve(Session *session, WebSocket *socket, GError **error)
     for (;;) {
         const int64_t began_at = g_get_monotonic_time();
         json_auto_t *frame = NULL;
-        int result = receive_frame(socket, settings.platform_ms / PINGS_PER_SILENCE, &frame, error);
+        int result =
+            receive_frame(session, socket, settings.platform_ms / PINGS_PER_SILENCE, &frame, error);
         if (result < 0)
             return false;
         if (json_has_text(frame, "type", "disconnect"))
@@ -87,7 +89,7 @@ static void drain(Session *session, WebSocket *socket)
 {
     for (;;) {
         json_auto_t *frame = NULL;
-        if (receive_frame(socket, 0, &frame, NULL) <= 0 ||
+        if (receive_frame(session, socket, 0, &frame, NULL) <= 0 ||
             !take_envelope(session, socket, frame, NULL))
             return;
     }

@@ -106,8 +106,14 @@ json_t *telegram_call(Session *session, const TelegramCall *call, GError **error
     if (!session_send(session, &request, &response, error))
         return NULL;
 
+    g_autoptr(GError) cause = NULL;
     json_auto_t *answer =
-        json_parse_within(response.body->str, response.body->len, TELEGRAM_MAX_DEPTH, NULL);
+        json_parse_within(response.body->str, response.body->len, TELEGRAM_MAX_DEPTH, &cause);
+    if (error_is(cause, APP_ERROR_INVALID)) {
+        session_fail(session, error, call->creates ? PLATFORM_ERROR_DOUBTFUL : PLATFORM_ERROR_RETRY,
+                     "The answer to %s cannot be read. (%s)", call->method, cause->message);
+        return NULL;
+    }
     if (json_get_bool(answer, "ok"))
         return json_incref(json_object_get(answer, "result")) ?: json_null();
     /* The message already is what the edit would make it. */
