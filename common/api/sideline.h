@@ -13,6 +13,9 @@
  * if too many of the person's requests, or of all, are waiting. */
 Cancel *sideline_begin(Request *request, GError **error);
 
+/* The same for a request that ends what others wait for, which has some room past the limits. */
+Cancel *sideline_begin_relief(Request *request, GError **error);
+
 /* For the dispatcher, after any request's handler. error may hold its failure. */
 void sideline_end(Request *request, GError **error);
 

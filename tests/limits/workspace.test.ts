@@ -117,6 +117,19 @@ describe('a limit in the workspace', () => {
   );
 
   holds(
+    "a project's paths, in a turn that only ran commands",
+    [4400, 9000],
+    /not on record.*16 MiB/,
+    async (count) => {
+      const deep = `${'d'.repeat(250)}/`.repeat(15);
+      const { turn } = await newProject(`mkdir -p ${deep}; cd ${deep}; seq ${count} | xargs touch`);
+      await post(`${await turn('touch a')}/undo`, {});
+      await assert.rejects(post(`${await turn('true')}/undo`, {}), /made no edits/);
+    },
+    HEAVY,
+  );
+
+  holds(
     "the bytes of a folder's records",
     [4, 6],
     /kept/,
@@ -275,6 +288,27 @@ describe('a limit on terminals', () => {
     },
     HEAVY,
   );
+
+  for (const [method, verb] of [
+    ['POST', '/close'],
+    ['DELETE', ''],
+  ])
+    it(`lets someone with 300 requests waiting end the wait by ${method}`, async (t) => {
+      const input = { project_id: (await newProject()).id, command: 'exec sleep 600' };
+      const path = `/api/terminals/${(await post('/api/terminals', input)).id}`;
+      async function endWaits() {
+        const statuses: number[] = [];
+        const waits = range(310).map(async () =>
+          statuses.push((await stack.admin.request('GET', `${path}/log?wait_seconds=50`)).status),
+        );
+        await eventually(() => statuses.length >= 10);
+        assert.deepEqual(statuses, Array(10).fill(429));
+        const { status, text } = await stack.admin.request(method, path + verb);
+        assert.ok(status < 300, text);
+        await eventually(() => statuses.length === waits.length, 'the waits to end');
+      }
+      t.diagnostic(await holdTo(stack, { cpuMs: 15_000, mib: 64 }, [[method, endWaits]]));
+    });
 
   holds(
     'the bytes of the logs that are kept',

@@ -65,18 +65,33 @@ static json_t *list_turns(Request *request, GError **error)
         error);
 }
 
+static bool check_recorded(const PGresult *turn, GError **error)
+{
+    if (row_bool(turn, 0, "is_too_old"))
+        return fail(error, APP_ERROR_NOT_FOUND, "A turn's edits are kept for only %d days.",
+                    EDITS_KEPT_DAYS);
+    if (row_int(turn, 0, "edited_files") > 0)
+        return true;
+    if (row_bool(turn, 0, "ran_unwatched"))
+        return fail(error, APP_ERROR_NOT_FOUND,
+                    "What that turn changed is not on record. Commands are recorded only in a "
+                    "project whose files' paths add up to at most 16 MiB, and not in the "
+                    "background. A restore loses all records.");
+    return fail(error, APP_ERROR_NOT_FOUND, "That turn made no edits of a kind that is recorded.");
+}
+
 static PGresult *find_turn(Request *request, GError **error)
 {
-    return db_query_one(
+    g_autoptr(PGresult) turn = db_query_one(
         request->db,
-        "SELECT edited_folder, edits_undone, finished_at IS NOT NULL AS has_ended,"
+        "SELECT edited_folder, edited_files, edits_undone, finished_at IS NOT NULL AS has_ended,"
+        " coalesce(finished_at, now()) <= now() - make_interval(days => $3) AS is_too_old,"
         " edits_have_gaps OR c.project_id IS NULL AND EXISTS (SELECT FROM messages m"
         "  WHERE m.chat_id = c.id AND m.turn = r.turn AND m.tool = 'shell') AS ran_unwatched"
         " FROM runs r JOIN chats c ON c.id = r.chat_id"
-        " WHERE r.id = $1 AND may(c, $2, 'view') AND edited_files > 0"
-        " AND coalesce(finished_at, now()) > now() - make_interval(days => $3)",
-        DB_ARGS(request->id.text, request->user.text, DB_INT(EDITS_KEPT_DAYS)),
-        "run with edits that are still kept", error);
+        " WHERE r.id = $1 AND may(c, $2, 'view')",
+        DB_ARGS(request->id.text, request->user.text, DB_INT(EDITS_KEPT_DAYS)), "run", error);
+    return turn && check_recorded(turn, error) ? g_steal_pointer(&turn) : NULL;
 }
 
 static FileCall call_for(const Request *request, const PGresult *turn, const char *verb)

@@ -206,7 +206,9 @@ static bool is_still_allowed(const Request *request, const json_t *subject, GErr
 /* It is audited first, since a request that fails may yet have typed. */
 static json_t *carry_out(Request *request, const json_t *subject, Work work, GError **error)
 {
-    const TerminalUser user = { request->db, request->user.text, sideline_begin(request, error) };
+    bool ends_waits = work == close_one || work == delete_one;
+    Cancel *cancel = (ends_waits ? sideline_begin_relief : sideline_begin)(request, error);
+    const TerminalUser user = { request->db, request->user.text, cancel };
     json_auto_t *output = user.cancel && audit_success(request, json_null(), error)
                               ? work(&user, subject, request->input, error)
                               : NULL;

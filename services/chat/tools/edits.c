@@ -69,13 +69,17 @@ void edits_note_gap(const ToolCall *call)
 
 void edits_note(const ToolCall *call, const FileReply *reply)
 {
+    const int64_t n_files = json_get_int(reply->head, "data");
+    if (n_files < 0)
+        edits_note_gap(call);
+
     g_autoptr(GError) cause = NULL;
-    if (!is_in_worktree(call) && !db_exec(call->db,
-                                          "UPDATE runs SET edited_folder = $2, edited_files = $3"
-                                          " WHERE id = $1 AND edited_files <> $3",
-                                          DB_ARGS(call->run->id.text, call->folder.id.text,
-                                                  DB_INT(json_get_int(reply->head, "data"))),
-                                          &cause))
+    if (!is_in_worktree(call) &&
+        !db_exec(call->db,
+                 "UPDATE runs SET edited_folder = $2, edited_files = $3"
+                 " WHERE id = $1 AND edited_files <> $3",
+                 DB_ARGS(call->run->id.text, call->folder.id.text, DB_INT(MAX(n_files, 0))),
+                 &cause))
         g_message("a run's edits were not counted: %s", cause->message);
     folder_announce(call->db, folder_name(&call->folder));
 }

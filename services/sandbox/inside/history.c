@@ -126,7 +126,7 @@ int64_t history_end_command(const char *run)
     g_autoptr(Log) log = log_open(run);
     if (!was_watched)
         log_mark_incomplete(log);
-    return log_save(log);
+    return log_save(log) ?: (log_is_complete(log) ? 0 : -1);
 }
 
 void history_note_others(const char *const *paths)

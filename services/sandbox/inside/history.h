@@ -20,7 +20,8 @@ void history_begin_command(const char *run, int64_t seconds);
 /* True between the beginning of the run's command and its end. */
 bool history_is_watching(const char *run);
 
-/* These two return how many files the run has changed so far. */
+/* These two return how many files the run has changed so far. The first returns -1 in place of 0 if
+ * changes may have been missed. */
 int64_t history_end_command(const char *run);
 int64_t history_note_edit(const char *run, const Change *change);
 

@@ -88,6 +88,11 @@ void log_mark_incomplete(Log *log)
     log->has_changed = true;
 }
 
+bool log_is_complete(const Log *log)
+{
+    return !json_get_bool(log->record, "incomplete");
+}
+
 static json_t *describe_version(const Version *version)
 {
     if (!version->exists)
@@ -230,8 +235,7 @@ json_t *log_describe(const Log *log)
     for (const GList *link = paths; link; link = link->next)
         json_array_append_new(items,
                               describe_entry(link->data, json_object_get(log->files, link->data)));
-    return json_pack("{s:b, s:o}", "complete", !json_get_bool(log->record, "incomplete"), "items",
-                     items);
+    return json_pack("{s:b, s:o}", "complete", log_is_complete(log), "items", items);
 }
 
 /* Copies are not synced, so the hash is what shows that one has survived a loss of power. */

@@ -29,6 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Log, log_free)
 /* is_shared says that the change may be another turn's. */
 void log_add(Log *log, const Change *change, bool is_shared);
 void log_mark_incomplete(Log *log);
+bool log_is_complete(const Log *log);
 
 /* Returns its number of files. A new log pushes out the oldest. */
 int64_t log_save(Log *log);
