@@ -7,7 +7,6 @@ import { eventually } from '../support/eventually.ts';
 import { newPerson, range, unique } from '../support/fixtures.ts';
 import { addDocument, settled } from '../support/knowledge.ts';
 import { useStack } from '../support/stack.ts';
-import { holdTo } from './gauge.ts';
 import { MIB, trialsOn, whole } from './trials.ts';
 
 describe('a limit on knowledge', () => {
@@ -89,12 +88,15 @@ describe('a limit on knowledge', () => {
     whole(graph.pages.length, count, !graph.whole);
   });
 
-  it('draws 300 pages that each have 1,000 links', async (t) => {
-    const author = await newAuthor(300, 1000);
-    async function draw() {
-      const { pages } = await author.get('/api/wiki/graph');
-      assert.ok(pages.every(({ links }) => links.filter(({ id }) => id).length === 300));
-    }
-    t.diagnostic(await holdTo(stack, { cpuMs: 6000, mib: 256 }, [['the graph', draw]]));
-  });
+  holds(
+    'the links that are drawn',
+    [30, 300],
+    /Cut at 30\./,
+    async (count) => {
+      const graph = await (await newAuthor(count, 1000)).get('/api/wiki/graph');
+      assert.ok(graph.pages.every(({ links }) => links.filter(({ id }) => id).length === count));
+      whole(graph.pages.length, count, !graph.whole);
+    },
+    { cpuMs: 3000, mib: 48 },
+  );
 });

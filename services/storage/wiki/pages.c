@@ -4,7 +4,10 @@
 #include "services/storage/wiki/links.h"
 #include "services/storage/wiki/save.h"
 
-enum { MAX_TEXT_CHARS = 200 * 1000, MAX_DRAWN = 300 };
+enum { MAX_TEXT_CHARS = 200 * 1000 };
+
+/* Of the graph. Each link costs a look-up, and a line for the browser to lay out. */
+enum { MAX_DRAWN = 300, MAX_DRAWN_LINKS = 30 * 1000 };
 
 #define EDIT_COLUMNS                                                                               \
     "v.version, v.title, v.by_agent, v.created_at AS updated_at,"                                  \
@@ -74,7 +77,8 @@ static const Shape version_shape = {
 static const Shape graph_shape = {
     .name = "WikiGraph",
     .fields = FIELDS({ "whole", FIELD_BOOLEAN, .about = "False if older pages are left out." },
-                     { "pages", FIELD_RECORD, .list = true, .about = "The last 300 that changed.",
+                     { "pages", FIELD_RECORD, .list = true,
+                       .about = "The last 300 that changed, or as many as have 30,000 links.",
                        .shape = SHAPE(ID_FIELD, { TITLE_FIELD }, PLACE_FIELDS, { LINKS_FIELD }) }),
 };
 
@@ -126,15 +130,21 @@ static json_t *list_versions(Request *request, GError **error)
 
 static json_t *get_graph(Request *request, GError **error)
 {
-    g_autoptr(PGresult) rows = db_query(
-        request->db,
-        "SELECT (page).id, title, (page).scope, (page).project_id, wiki_links(page) AS links FROM ("
-        " SELECT p AS page, v.title" FROM_LATEST " WHERE" IS_READABLE
-        " ORDER BY v.created_at DESC LIMIT $2) latest",
-        DB_ARGS(request->user.text, DB_INT(MAX_DRAWN + 1)), error);
-    return rows ? json_pack("{s:b, s:o}", "whole", PQntuples(rows) <= MAX_DRAWN, "pages",
-                            rows_json(rows, MIN(PQntuples(rows), MAX_DRAWN)))
-                : NULL;
+    g_autoptr(PGresult) rows =
+        db_query(request->db,
+                 "SELECT id, title, scope, project_id, wiki_links(p) AS links, _found FROM ("
+                 " SELECT id, title, count(*) OVER () AS _found, row_number() OVER newest AS place,"
+                 "  sum(cardinality(link_keys)) OVER newest AS n_links FROM ("
+                 "  SELECT p.id, v.title, v.created_at, p.link_keys" FROM_LATEST
+                 " WHERE" IS_READABLE "  ORDER BY v.created_at DESC LIMIT $2 + 1) latest"
+                 " WINDOW newest AS (ORDER BY created_at DESC, id)) counted"
+                 " JOIN wiki_pages p USING (id) WHERE place <= $2 AND n_links <= $3 ORDER BY place",
+                 DB_ARGS(request->user.text, DB_INT(MAX_DRAWN), DB_INT(MAX_DRAWN_LINKS)), error);
+    if (!rows)
+        return NULL;
+    int n_pages = PQntuples(rows);
+    return json_pack("{s:b, s:o}", "whole", n_pages == 0 || n_pages == row_int(rows, 0, "_found"),
+                     "pages", rows_json(rows, n_pages));
 }
 
 /* Writes answer without the text, which an agent in a shared chat must not learn this way. */
