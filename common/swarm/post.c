@@ -126,8 +126,9 @@ static bool count_timer_turn(const Journey *journey, GError **error)
     const Member *member = journey->member;
     if (member->n_timer_turns >= member->max_timer_turns) {
         g_autofree char *why = g_strdup_printf(
-            "Covey paused the swarm “%s”: its timers had caused %" G_GINT64_FORMAT " turns with no"
-            " word from you, which is its max_timer_turns. Resume it to allow as many again.",
+            "Covey paused the swarm “%s”: its timers asked for more than %" G_GINT64_FORMAT " turns"
+            " with no word from you, which is its max_timer_turns. Resume it to run those that"
+            " wait, and to allow as many again.",
             member->swarm_name, member->max_timer_turns);
         swarm_attend(graph);
         graph_set_paused(graph, true);

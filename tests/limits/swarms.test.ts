@@ -218,6 +218,31 @@ describe("a limit on a swarm's agents", () => {
     { ...BUSY, mib: 200 },
   );
 
+  holds(
+    "the agents that one timer's broadcast wakes",
+    [200, 400],
+    /more than 200 turns/,
+    async (count) => {
+      const { model, agents } = await newAgents(count, say('Done.'));
+      const command = `jq -c '{message: {timer_seconds: 1}, timer: {broadcast: "Go"}}[.type] // {}'`;
+      const topology = agents.map(({ name }) => ['o', name]);
+      const objects = [{ name: 'o', command }];
+      const { path, send } = await newSwarm({ agents, objects, topology });
+      await send('o');
+      const isPaused = async () => (await get(path)).status === 'paused';
+      await eventually(async () => model.calls.length > 0 || (await isPaused()), 'turns', STUCK_MS);
+      if (await isPaused()) {
+        assert.equal(model.calls.length, 0);
+        await post(`${path}/resume`);
+      }
+      await model.call(count - 1, STUCK_MS);
+      const troubles = (await get(`${path}/events?level=warning`)).items;
+      assert.ok(troubles.length <= 1);
+      if (troubles.length) throw new Error(troubles[0].text);
+    },
+    { ...BUSY, mib: 200 },
+  );
+
   async function shell(command: string) {
     const { model, agents } = await newAgents(1, (call) =>
       call.results.length
