@@ -63,7 +63,11 @@ static bool decode_output(GBytes *output, FileReply *reply, GError **error)
     const char *bytes = g_bytes_get_data(output, &size);
     const char *end = size > 0 ? memchr(bytes, '\n', MIN(size, MAX_HEAD_BYTES)) : NULL;
     size_t head_size = end ? (size_t)(end - bytes) + 1 : 0;
-    reply->head = end ? json_parse(bytes, head_size, NULL) : NULL;
+    g_autoptr(GError) cause = NULL;
+    reply->head = end ? json_parse(bytes, head_size, &cause) : NULL;
+    if (cause && error_is(cause, APP_ERROR_INVALID))
+        return fail(error, APP_ERROR_UPSTREAM, "The sandbox's answer cannot be read. (%s)",
+                    cause->message);
 
     const char *refusal = json_get_text(reply->head, "error");
     if (refusal)

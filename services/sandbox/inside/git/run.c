@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 enum { MAX_COMPLAINT_BYTES = 1500, MAX_ERRORS_BYTES = 1024 * 1024 };
@@ -91,6 +92,22 @@ static void explain(const GitCall *call, const GString *output, const GString *e
          *complaint->str ? complaint->str : "Git failed, and gave no reason.");
 }
 
+/* Of a helper that the kernel has ended, git gives only the signal's number. */
+static bool check_file_size(int status, const GString *errors, GError **error)
+{
+    struct rlimit size = { 0 };
+    bool was_ended = (WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ) ||
+                     strstr(errors->str, "died of signal " G_STRINGIFY(SIGXFSZ));
+    if (!was_ended || getrlimit(RLIMIT_FSIZE, &size) != 0)
+        return true;
+    if (size.rlim_cur == 0)
+        return fail(error, APP_ERROR_CONFLICT, "Git cannot write, since the disk is nearly full.");
+    return fail(error, APP_ERROR_CONFLICT,
+                "Git needs a file or a pack of over %zu MiB, which is the sandbox's limit "
+                "(COVEY_SANDBOX_FILE_MB).",
+                (size_t)size.rlim_cur >> 20);
+}
+
 GString *git_output(const GitCall *call, GError **error)
 {
     GPid pid = 0;
@@ -115,7 +132,8 @@ GString *git_output(const GitCall *call, GError **error)
     descriptor_read(file, call->shows_progress ? output : errors, MAX_ERRORS_BYTES);
     if (status == 0 || output->len > max_bytes)
         return g_steal_pointer(&output);
-    explain(call, output, errors, error);
+    if (check_file_size(status, errors, error))
+        explain(call, output, errors, error);
     return NULL;
 }
 
