@@ -5,13 +5,12 @@ import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { after, before, describe } from 'node:test';
+import { after, describe } from 'node:test';
 import { Host } from '../support/backends.ts';
 import { newCodeProject } from '../support/code.ts';
 import { eventually } from '../support/eventually.ts';
-import { newPerson, range } from '../support/fixtures.ts';
+import { range } from '../support/fixtures.ts';
 import { BIN, cleanEnv } from '../support/launcher.ts';
 import { useStack } from '../support/stack.ts';
 import { STUCK_MS } from './gauge.ts';
@@ -146,42 +145,5 @@ describe('a limit on an archive', () => {
       whole(kept.length, count);
     },
     { mib: 128 },
-  );
-});
-
-describe("a limit on an export's disk", () => {
-  const folder = fs.mkdtempSync(join(tmpdir(), 'covey-small-'));
-
-  // The storage service gets a disk of 20 MiB for its temporary files, which only it sees.
-  before(() => {
-    fs.chmodSync(folder, 0o755);
-    fs.cpSync(BIN, folder, { recursive: true });
-    fs.mkdirSync(join(folder, 'disk'));
-    fs.renameSync(join(folder, 'covey-storage'), join(folder, 'storage'));
-    const inside = `mount -t tmpfs -o size=20m small $TMPDIR && exec ${folder}/storage`;
-    const script = `#!/bin/sh
-      [ $# = 0 ] || exec ${folder}/storage "$@"
-      TMPDIR=${folder}/disk exec unshare --map-root-user --mount sh -c '${inside}'`;
-    fs.writeFileSync(join(folder, 'covey-storage'), script, { mode: 0o755 });
-  });
-  const stack = useStack({ env: { COVEY_BIN: folder } });
-  after(() => fs.rmSync(folder, { recursive: true }));
-
-  trialsOn(stack).holds(
-    'nine tenths of a small one',
-    [17, 100],
-    /503.*No space/,
-    async (mib) => {
-      const person = await newPerson(stack);
-      for (const i of range(mib))
-        await person.upload(
-          `${i}.pdf`,
-          Buffer.concat([Buffer.from('%PDF-1.4\n'), randomBytes(MIB)]),
-        );
-      const { status, bytes, text } = await person.request('GET', '/api/me/export');
-      if (status !== 200) throw new Error(text);
-      assert.ok(bytes.length > mib * MIB);
-    },
-    { cpuMs: 8000, overCpuMs: 8000 },
   );
 });

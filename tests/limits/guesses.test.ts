@@ -67,6 +67,17 @@ describe('a limit on guesses', () => {
       ],
     ];
 
+  it('hashes two passwords at a time, of 64 MiB each, however many come', async (t) => {
+    const guess = async (i: number) => {
+      const { status } = await logIn(1000 + i, { email: `${i}@example.com` } as Person);
+      assert.equal(status, 401);
+    };
+    for (const count of [2, 24]) {
+      const work = () => Promise.all(range(count).map(guess));
+      t.diagnostic(await holdTo(stack, { cpuMs: 6000, mib: 3 * 64 - 16 }, [[`${count}`, work]]));
+    }
+  });
+
   for (const [what, burst, seconds, prepare] of LIMITS)
     it(`holds for ${what}`, async () => {
       await stack.sql('DELETE FROM throttles');

@@ -7,6 +7,7 @@ import { describe } from 'node:test';
 import { range } from '../support/fixtures.ts';
 import { BIN, cleanEnv, run } from '../support/launcher.ts';
 import { useStack } from '../support/stack.ts';
+import { buildEnlarger } from './disks.ts';
 import { MIB, trialsOn } from './trials.ts';
 
 describe('a threshold of health', () => {
@@ -52,6 +53,18 @@ describe('a threshold of health', () => {
     const fill = `mkdir ${stack.store}; fallocate -l ${100 - percent}M a`;
     const disk = onDisk(join(stack.home, 'folders'), 100, fill);
     return examine('disk', disk, { COVEY_SANDBOX_SPARE_DISK_MB: '0' });
+  });
+
+  holds("a large disk's free GiB", [20, 2], /warning +disk.*files/, (gib) => {
+    const disk = onDisk(join(stack.home, 'folders'), gib * 1024, `mkdir ${stack.store}`);
+    // The enlarger makes the backups' disk seem nearly full too, so that is given room.
+    const COVEY_BACKUPS = join(stack.home, 'roomy');
+    mkdirSync(COVEY_BACKUPS, { recursive: true });
+    const preload = ['env', `LD_PRELOAD=${buildEnlarger(stack.home)}`];
+    return examine('disk', [...onDisk(COVEY_BACKUPS, 1024 * 1024), ...disk, ...preload], {
+      COVEY_BACKUPS,
+      COVEY_SANDBOX_SPARE_DISK_MB: '0',
+    });
   });
 
   holds('the share of connections', [85, 93], /warning +database.*in use/, async (percent) => {

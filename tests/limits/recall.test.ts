@@ -1,13 +1,14 @@
 // The limits on what is recalled, reflected on and searched for.
 
 import assert from 'node:assert/strict';
-import { after, before, describe } from 'node:test';
+import { after, before, describe, it } from 'node:test';
 import { say } from '../fakes/scripts.ts';
 import { json, Site } from '../fakes/site.ts';
 import { eventually } from '../support/eventually.ts';
 import { newPerson, newScene, range, type Person } from '../support/fixtures.ts';
 import { useStack } from '../support/stack.ts';
 import { runTool } from '../support/tools.ts';
+import { holdTo } from './gauge.ts';
 import { trialsOn, whole } from './trials.ts';
 
 /** Different for each number, and not like any other by its stem or by a slip. */
@@ -105,6 +106,13 @@ describe('a limit on reflection', () => {
     );
   }
 
+  holds('the characters of a message that it reads', [1000, 100_000], /Cut at 1000\./, async (n) => {
+    const { chat, model, reflect } = await newReflection(0);
+    await chat.ask('語'.repeat(n));
+    await reflect();
+    whole(model.calls.at(-1)!.question.split('語').length - 1, n);
+  });
+
   holds('its proposals at a time', [20, 200], /Cut at 20\./, async (count) => {
     const { model, reflect } = await newReflection(1);
     model.next(changes(count));
@@ -139,6 +147,31 @@ describe('a limit on search', () => {
     const others = range(count - 1).map((i) => (i + 36).toString(36));
     await chat.ask(`${others.join(' ')} quail`);
     whole(facts(model.calls[0].question), 1);
+  });
+
+  holds("a message's characters", [4000, 400_000], /Cut at 0\./, async (length) => {
+    const { chat, model } = await newMind(1);
+    await chat.ask(' quail'.padStart(length, '— '));
+    whole(facts(model.calls[0].question), 1);
+  });
+
+  it('ranks the passage with two common words first, among 1,400 or 15,000', async (t) => {
+    for (const count of [1400, 15_000]) {
+      const owner = await newPerson(stack);
+      const memories = ['Only quail', 'Only plover', 'Both quail and plover'];
+      const [quail, plover] = await Promise.all(
+        memories.map((text) => owner.create('/api/memories', { text })),
+      );
+      await stack.sql(
+        `INSERT INTO passages (subject_id, position, shelf, owner_id, weight, words, title, text)
+         SELECT subject_id, n, shelf, owner_id, weight, words, title, text
+         FROM passages, generate_series(1, $2::integer) n WHERE subject_id = ANY ($1)`,
+        [quail.id, plover.id],
+        count / 2,
+      );
+      const find = async () => assert.match((await search(owner, 'quail plover'))[0].text, /Both/);
+      t.diagnostic(await holdTo(stack, { cpuMs: 300, mib: 16 }, [[`${count}`, find]]));
+    }
   });
 
   holds('the words that count', [16, 48], /Cut at 16\./, async (count) => {
