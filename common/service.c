@@ -22,6 +22,11 @@
 #include <sodium.h>
 #include <sys/signalfd.h>
 #include <sysexits.h>
+#include <unistd.h>
+
+#ifdef CHECKS_LEAKS
+#include <sanitizer/lsan_interface.h>
+#endif
 
 enum { LAST_WRITES_MS = 20 };
 
@@ -121,6 +126,15 @@ static bool serve(const Service *service, GError **error)
     return true;
 }
 
+/* Not by exit(): libxml2's destructor would pull its state from under threads that still run. */
+static _Noreturn void leave(void)
+{
+#ifdef CHECKS_LEAKS
+    __lsan_do_leak_check();
+#endif
+    _exit(EX_OK);
+}
+
 static int print_openapi(const Service *service)
 {
     json_auto_t *document = openapi_document(service->operations);
@@ -179,7 +193,7 @@ int service_run(const Service *service, int argc, char **argv)
     log_init(service->name);
     g_autoptr(GError) error = NULL;
     if (prepare(service, &error) && serve(service, &error))
-        return EX_OK;
+        leave();
 
     /* What is only unavailable, as when a restore begins just now, mends with the next start. */
     g_log(NULL, error_is(error, APP_ERROR_UNAVAILABLE) ? G_LOG_LEVEL_WARNING : G_LOG_LEVEL_CRITICAL,

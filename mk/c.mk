@@ -62,6 +62,8 @@ $(OUT)/obj/%.o: %.c mk/c.mk
 	@echo "  cc    $<"
 	@$(CC) $(LANGUAGE_FLAGS) $(WARNINGS) -g -pthread $(MODE_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+$(SANITIZED)/obj/common/service.o: MODE_CFLAGS += -DCHECKS_LEAKS
+
 # The compiler's dependency lists miss what EMBED() brings in.
 $(OUT)/obj/common/migrate.o: $(wildcard migrations/*.sql)
 $(OUT)/obj/services/storage/skills/shipped.o: $(wildcard skills/*/SKILL.md)
