@@ -8,8 +8,8 @@
 enum { FLAG_CONTENT_APPROVED = 1 << 18, FLAG_CONTENT_SWITCHED_ON = 1 << 19 };
 enum { DEFAULT_HOLD_MS = 1000, MAX_HOLD_SECONDS = 24 * 60 * 60 };
 
-/* Never more than 50 in a second. */
-static const Rate global_rate = { "global", .interval_ms = 25, .burst = 10 };
+/* At most 45 in a second, so that some may be delayed on the way and still not make 50. */
+static const Rate global_rate = { "global", .interval_ms = 25, .burst = 5 };
 
 /* Buckets. Discord gives no figures in advance. Each answer names its route's bucket, which other
  * routes may share, and which is counted apart for each channel or interaction. */
