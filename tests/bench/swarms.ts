@@ -73,12 +73,16 @@ export const swarmWorkloads: Workload[] = [
     ],
     async measure(rig) {
       const before = census(rig);
-      for (let left = IDLE_SWARMS; left > 0; left--) {
-        const { agents } = await rig.api.json('/api/swarms', ring(AGENTS, rig.agentId));
+      const ids: string[] = [];
+      while (ids.length < IDLE_SWARMS) {
+        const { id, agents } = await rig.api.json('/api/swarms', ring(AGENTS, rig.agentId));
         assert.equal(agents.length, AGENTS);
+        ids.push(id);
       }
       const cpu = await idleCpuPercent(rig);
       const after = census(rig);
+      // Three rounds' swarms are more than one person may keep.
+      for (const id of ids) await rig.api.remove(`/api/swarms/${id}`);
       return [after.processes - before.processes, after.threads - before.threads, cpu];
     },
   },

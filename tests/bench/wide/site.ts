@@ -46,7 +46,14 @@ export async function newSite(people: People, fakes: Fakes): Promise<Site> {
 /** A person may have only so many of these. */
 const LIMITED = ['subscriptions', 'connectors', 'mcp-servers', 'extensions', 'budgets'];
 
-async function clearEarlierScenes({ member, props }: Site) {
+async function clearEarlierScenes({ stack, member, props }: Site) {
+  // Providers are limited too, but agents use them. Of the props, the embedder was made last.
+  await stack.sql(
+    'UPDATE providers SET owner_id = $1 WHERE owner_id = $2 AND id > $3',
+    stack.admin.id,
+    member.id,
+    props.embedder,
+  );
   for (const kind of LIMITED)
     for (const { id } of await member.list(`/api/${kind}`))
       if (!Object.values(props).includes(id)) await member.request('DELETE', `/api/${kind}/${id}`);
