@@ -1,7 +1,7 @@
 // Times every route of the web app in Chromium, from following a link until its content shows.
 
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Browser, Page } from 'playwright-core';
 import { launchBrowser, openTab } from '../../browser/browser.ts';
@@ -24,19 +24,15 @@ const KINDS = { runs: 'workflow-runs', in: 'webhooks', out: 'subscriptions' };
 
 /** Read from the source, so that a new one is timed without anyone remembering. */
 function routes() {
-  const source = join(ROOT, 'web/src');
-  const patterns = readdirSync(source, { recursive: true, encoding: 'utf8' })
-    .filter((name) => name.endsWith('.tsx'))
-    .flatMap((name) => [
-      ...readFileSync(join(source, name), 'utf8').matchAll(
-        /(?:<Route\s+path="|href: '(?=\/team\/))([^"']+)/g,
-      ),
-    ])
-    .map(([, pattern]) => pattern);
-  const bare = (pattern: string) => pattern.replace(/\/(:\w+|\*)\?/g, '');
-  const all = patterns.flatMap((pattern) => [bare(pattern), bare(pattern.replace(':id?', ':id'))]);
-  // The wiki's views are no routes of their own.
-  const distinct = new Set([...all, '/wiki/:id/edit', '/wiki/:id/history']);
+  const find = (file: string, route: RegExp) => {
+    const found = [...readFileSync(join(ROOT, 'web/src/shell', file), 'utf8').matchAll(route)];
+    assert.ok(found.length > 0, `${file} no longer lists its routes as ${route}`);
+    return found.map(([, pattern]) => pattern);
+  };
+  const distinct = new Set([
+    ...find('App.tsx', /<Route path="([^"]+)"/g),
+    ...find('routes.tsx', /^ {2}'(\/[^']*)':/gm),
+  ]);
   return [...distinct].filter((route) => !(route in UNTIMED_PAGES)).sort();
 }
 
