@@ -6,7 +6,9 @@
 
 #define ALLOWANCE_IS_SPENT                                                                         \
     "It has spent over $" ALLOWANCE_USD                                                            \
-    " today outside any budget, counting any model with no price at a presumed one. Resume it to allow as much again. To allow more, set a budget that covers it, and then resume it."
+    " today outside any budget, counting any model with no price at a presumed one."               \
+    " Resume it to allow as much again."                                                           \
+    " To allow more, set a budget that covers it, and then resume it."
 
 #define SQL_TODAY "(now() AT TIME ZONE 'UTC')::date"
 
